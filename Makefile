@@ -1,0 +1,37 @@
+# Every target sets up .venv from the lock first, and needs only Python 3.11+, pip and make.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: demo serve test lint generate lock
+
+demo: $(READY)
+	$(BIN)/arbiter demo
+
+serve: $(READY)
+	$(BIN)/arbiter serve $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint
+	$(BIN)/python scripts/generate.py --check
+
+generate: $(READY)
+	$(BIN)/python scripts/generate.py
+
+# Needs uv, which nothing else here does.
+lock:
+	uv pip compile pyproject.toml --quiet --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+
+$(READY): requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
+	$(BIN)/pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,65 @@
+"""The `arbiter` command. Each subcommand is the `command` of the module with its name."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+import click
+
+from arbiter.core.refusal import Refusal
+
+COMMANDS = (
+    "demo",
+    "serve",
+    "tournament",
+    "bot",
+    "battle",
+    "deck",
+    "cards",
+    "replay",
+    "verify",
+    "keys",
+    "store",
+)
+
+
+class _Commands(click.Group):
+    """Imports a subcommand only when it is used, so that each starts quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"arbiter.cli.{cmd_name}").command
+        return command
+
+
+def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        source = import_module("arbiter.match.referee").__file__ or ""
+        click.echo(
+            f"arbiter {version('clash-arbiter')} ({'interpreted' if source.endswith('.py') else 'compiled'})"
+        )
+        ctx.exit()
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version, and whether the engines are compiled.",
+)
+def arbiter() -> None:
+    """A headless referee for Color Clash and Clash."""
+
+
+def main() -> None:
+    try:
+        arbiter(prog_name="arbiter")
+    except (Refusal, OSError) as error:
+        sys.exit(f"Error: {error}")

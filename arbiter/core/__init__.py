@@ -1,0 +1,1 @@
+"""The game and bot interfaces, seeded randomness and refusals."""

@@ -1,0 +1,108 @@
+"""What the arbiter needs of a game and of a bot.
+
+These are protocols because an interpreted class cannot subclass a compiled one.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, Protocol, TypeAlias, TypeVar
+
+from arbiter.core.randomness import Rng
+
+RULESET: Final = 1
+SPECTATOR: Final = -1
+
+
+class Event(Protocol):
+    """Something that happened. Events are immutable, and may be shared between matches."""
+
+    def seen_by(self, seat: int) -> "Event":
+        """The form that `seat`, or a SPECTATOR, may know: itself, if it holds no secret."""
+
+    def lines(self) -> list[str]:
+        """Its lines in the canonical log, secrets included."""
+
+
+class View(Protocol):
+    """What one seat may know. Each game adds its own fields; the arbiter sets these two for a bot."""
+
+    history: Sequence[Event]
+    rng: Rng
+
+
+SettingsT = TypeVar("SettingsT")
+ActionT = TypeVar("ActionT")
+ViewT_contra = TypeVar("ViewT_contra", contravariant=True)
+ActionT_co = TypeVar("ActionT_co", covariant=True)
+
+
+class Position(Protocol[ActionT]):
+    """One game under way. It appends what happens to the list of events that it was started with."""
+
+    @property
+    def to_act(self) -> tuple[int, ...]:
+        """The seats that owe the open decision, in rising order; empty once the game is over."""
+
+    @property
+    def winner(self) -> int | None:
+        """The winning seat; None before the end, and for a draw."""
+
+    def view(self, seat: int) -> View:
+        """A new view for `seat` or a SPECTATOR, sharing nothing mutable with the position."""
+
+    def check(self, seat: int, action: object) -> None:
+        """Raises a Refusal unless `action`, which may be any object, is legal for a seat in `to_act`."""
+
+    def advance(self, actions: list[ActionT]) -> None:
+        """Plays one checked action for each seat in `to_act`, in that order."""
+
+    def play_fallback(self, seats: list[int]) -> bool:
+        """Ends the turn for seats that ran out of time. False, with no change, if they must forfeit."""
+
+    def leave(self, seats: list[int]) -> None:
+        """Takes seats that are still playing off the table, at the same moment."""
+
+
+class Game(Protocol[SettingsT, ActionT]):
+    """A game's rules. The plain forms of its settings and actions are stored, so they never change."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def seat_counts(self) -> range: ...
+
+    def start(
+        self, settings: SettingsT, seats: int, seed: bytes, events: list[Event]
+    ) -> Position[ActionT]: ...
+
+    def load_settings(self, plain: Mapping[str, Any]) -> SettingsT:
+        """Checks plain settings. A missing key takes its default; any fault is a Refusal."""
+
+    def dump_settings(self, settings: SettingsT) -> dict[str, Any]:
+        """Every setting, as JSON data with no floats."""
+
+    def load_action(self, text: str) -> ActionT:
+        """The inverse of `dump_action`. Any other text is a Refusal."""
+
+    def dump_action(self, action: ActionT) -> str:
+        """A checked action as one line of ASCII."""
+
+
+class Bot(Protocol[ViewT_contra, ActionT_co]):
+    """A player. The arbiter makes a new one for each seat of each match."""
+
+    def act(self, view: ViewT_contra, /) -> ActionT_co: ...
+
+
+AnyGame: TypeAlias = Game[Any, Any]
+AnyBot: TypeAlias = Bot[Any, Any]
+
+
+@dataclass(frozen=True)
+class HouseBot:
+    """A bot that the arbiter plays itself. It keeps no state, so a restart does not change its moves."""
+
+    make: Callable[[], AnyBot]
+    # A bot that may think for over a millisecond is kept out of the server's process.
+    slow: bool = False

@@ -1,0 +1,95 @@
+"""Seeds and streams, as ruleset 1 defines them, and the separate randomness that bots get."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from struct import Struct
+from typing import Final, TypeVar
+
+T = TypeVar("T")
+
+SEED_BYTES: Final = 32
+_WORDS: Final = 1 << 32
+_read_words: Final = Struct(">8I").unpack
+_write_index: Final = Struct(">I").pack
+
+
+def seed_from_text(text: str) -> bytes:
+    return sha256(text.encode()).digest()
+
+
+def derive(secret: bytes, label: str) -> bytes:
+    """32 bytes that say nothing about `secret`, or about what any other label derives from it."""
+    return sha256(b"clash-arbiter/derive\0" + secret + label.encode()).digest()
+
+
+def _block(prefix: bytes, index: int) -> tuple[int, ...]:
+    return _read_words(sha256(prefix + _write_index(index)).digest())
+
+
+class Stream:
+    """The source of every random choice in a game."""
+
+    def __init__(self, seed: bytes, label: str) -> None:
+        self._prefix = seed + label.encode("ascii")
+        self._words: tuple[int, ...] = ()
+        self._taken = 0
+
+    def below(self, n: int) -> int:
+        """An unbiased integer from 0 to n - 1, for n from 1 to 2^32."""
+        # A rejection has a chance under one half, so this ends.
+        while True:
+            place = self._taken & 7
+            if place == 0:
+                self._words = _block(self._prefix, self._taken >> 3)
+            self._taken += 1
+            word = self._words[place]
+            if word < _WORDS - _WORDS % n:
+                return word % n
+
+    def shuffle(self, items: list[T]) -> None:
+        for i in range(len(items) - 1, 0, -1):
+            j = self.below(i + 1)
+            items[i], items[j] = items[j], items[i]
+
+
+class Rng:
+    """A bot's own randomness. It repeats for one key and decision, and says nothing about the deal.
+
+    Each decision starts a fast generator from its own SHA-256 word, so one decision's draws do not
+    foretell the next one's, and a restarted arbiter needs no saved state.
+    """
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+        self._index = -1
+        self._words: tuple[int, ...] = ()
+        self._decision = 0
+        self._state = -1
+
+    def start(self, decision: int) -> None:
+        """Moves to the draws of `decision`. The arbiter calls this; a bot need not."""
+        self._decision = decision
+        self._state = -1
+
+    def below(self, n: int) -> int:
+        """An integer from 0 to n - 1, for n from 1 to 2^30."""
+        if n < 1 or n > 1 << 30:
+            raise ValueError(f"below() needs a bound from 1 to 2^30, not {n}")
+        if self._state < 0:
+            if self._index != self._decision >> 3:
+                self._index = self._decision >> 3
+                self._words = _block(self._key, self._index)
+            self._state = self._words[self._decision & 7]
+        # A Weyl sequence through an integer hash. Every product fits a machine word when compiled.
+        self._state = x = (self._state + 0x9E3779B9) & 0xFFFFFFFF
+        x = ((x ^ (x >> 16)) * 0x21F0AAAD) & 0xFFFFFFFF
+        x = ((x ^ (x >> 15)) * 0x045D9F3B) & 0xFFFFFFFF
+        return ((x ^ (x >> 15)) * n) >> 32
+
+    def choice(self, items: Sequence[T]) -> T:
+        return items[self.below(len(items))]
+
+    def shuffle(self, items: list[T]) -> None:
+        for i in range(len(items) - 1, 0, -1):
+            j = self.below(i + 1)
+            items[i], items[j] = items[j], items[i]

@@ -1,0 +1,1 @@
+"""The services, their callers, and the listeners that carry them."""

@@ -1,0 +1,1 @@
+"""Live matches: commits, clocks, watchers and seating."""

@@ -1,0 +1,1 @@
+"""Tournaments: formats, ratings, the sequential test, runners and reports."""
