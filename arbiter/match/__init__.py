@@ -1,0 +1,1 @@
+"""The referee: a header and a list of inputs give everything else about a match."""

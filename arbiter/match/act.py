@@ -1,0 +1,13 @@
+"""The one input that is made for every move. It stands apart so that it can be compiled."""
+
+from typing import Any
+
+
+class Act:
+    """A seat's action for a decision, and the thinking time that it was charged."""
+
+    def __init__(self, seat: int, decision: int, action: Any, charged_ms: int = 0) -> None:
+        self.seat = seat
+        self.decision = decision
+        self.action = action
+        self.charged_ms = charged_ms

@@ -1,0 +1,151 @@
+"""Everything that is fixed when a match is created, and the commitment that binds it."""
+
+import json
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any, Final
+
+from arbiter.core.game import RULESET, AnyGame
+from arbiter.core.refusal import General, Refusal
+
+MAX_NAME_CHARS: Final = 64
+MAX_CLOCK_MS: Final = 24 * 3600 * 1000
+MIN_DECISION_MS: Final = 100
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+# Control characters, line breaks and direction overrides would let a name rewrite what is around it.
+_BIDI_OVERRIDES: Final = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
+
+
+def check_name(name: str, field: str = "name") -> str:
+    if len(name) > MAX_NAME_CHARS:
+        raise Refusal(General.INVALID_REQUEST, f"{field} has over {MAX_NAME_CHARS} characters")
+    if not name.isprintable() and any(
+        unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _BIDI_OVERRIDES for char in name
+    ):
+        raise Refusal(General.INVALID_REQUEST, f"{field} holds a control character")
+    return name
+
+
+class Setup:
+    """A game and its settings. Matches share one, since settings may hold a whole catalog."""
+
+    def __init__(self, game: AnyGame, settings: Any) -> None:
+        self.game = game
+        self.settings = settings
+        self.text: str = _canonical({"game": game.name, "settings": game.dump_settings(settings)})
+        self.digest = sha256(self.text.encode()).hexdigest()
+
+    @classmethod
+    def load(cls, text: str, games: Mapping[str, AnyGame]) -> "Setup":
+        plain = json.loads(text)
+        game = games[plain["game"]]
+        return cls(game, game.load_settings(plain["settings"]))
+
+    def check_seats(self, seats: int) -> None:
+        counts = self.game.seat_counts
+        if seats not in counts:
+            allowed = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+            raise Refusal(General.INVALID_SETTINGS, f"{self.game.name} takes {allowed} seats, not {seats}")
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    name: str = ""
+    house_bot: str = ""
+    # The player whose key acts for the seat.
+    player_id: str = ""
+    # Open until someone accepts its invitation.
+    invited: bool = False
+
+    def __post_init__(self) -> None:
+        check_name(self.name, "a seat's name")
+        if bool(self.house_bot) + bool(self.player_id) + self.invited > 1:
+            raise Refusal(
+                General.INVALID_REQUEST, "a seat takes only one of house_bot, player_id and invited"
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Clock:
+    decision_ms: int
+    reserve_ms: int = 0
+
+    def __post_init__(self) -> None:
+        if not MIN_DECISION_MS <= self.decision_ms <= MAX_CLOCK_MS:
+            raise Refusal(
+                General.INVALID_REQUEST,
+                f"a clock's decision_ms runs from {MIN_DECISION_MS} to {MAX_CLOCK_MS}",
+            )
+        if not 0 <= self.reserve_ms <= MAX_CLOCK_MS:
+            raise Refusal(General.INVALID_REQUEST, f"a clock's reserve_ms runs from 0 to {MAX_CLOCK_MS}")
+
+
+@dataclass(frozen=True, repr=False)
+class Header:
+    """A match's terms and its secret. It has no repr, so that a stray log line cannot show the secret."""
+
+    match_id: str
+    setup: Setup
+    seats: tuple[Seat, ...]
+    secret: bytes
+    # 32 bytes that are the seed, whatever the secret; or empty.
+    chosen_seed: bytes = b""
+    clock: Clock | None = None
+    wait_for_joins: bool = False
+    # One expiry or one illegal action forfeits, as in a tournament.
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        self.setup.check_seats(len(self.seats))
+
+    @cached_property
+    def terms(self) -> str:
+        """Everything but the secret, as canonical JSON. docs/verification.md specifies it."""
+        return _canonical(
+            {
+                "chosen_seed": self.chosen_seed.hex(),
+                "clock": [self.clock.decision_ms, self.clock.reserve_ms] if self.clock else None,
+                "match_id": self.match_id,
+                "ruleset": RULESET,
+                "seats": [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in self.seats],
+                "setup": self.setup.digest,
+                "strict": self.strict,
+                "wait_for_joins": self.wait_for_joins,
+            }
+        )
+
+    @classmethod
+    def load(cls, terms: str, setup: Setup, secret: bytes) -> "Header":
+        plain = json.loads(terms)
+        if plain["ruleset"] != RULESET:
+            raise ValueError(f"the match is under ruleset {plain['ruleset']}, and this arbiter has {RULESET}")
+        return cls(
+            match_id=plain["match_id"],
+            setup=setup,
+            seats=tuple(Seat(*seat) for seat in plain["seats"]),
+            secret=secret,
+            chosen_seed=bytes.fromhex(plain["chosen_seed"]),
+            clock=Clock(*plain["clock"]) if plain["clock"] else None,
+            wait_for_joins=plain["wait_for_joins"],
+            strict=plain["strict"],
+        )
+
+    @property
+    def terms_digest(self) -> str:
+        """As secret as the seed, since a chosen seed could be guessed from it."""
+        return sha256(self.terms.encode()).hexdigest()
+
+    @cached_property
+    def commitment(self) -> str:
+        return sha256(b"clash-arbiter/commitment\0" + self.secret + self.terms.encode()).hexdigest()
+
+    def seed(self, entropy: Sequence[bytes]) -> bytes:
+        """The match's seed, given each seat's entropy (empty for a seat that brought none)."""
+        if self.chosen_seed:
+            return self.chosen_seed
+        shares = b"".join([bytes([len(share)]) + share for share in entropy])
+        return sha256(b"clash-arbiter/seed\0" + self.secret + shares).digest()

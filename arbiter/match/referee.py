@@ -1,0 +1,293 @@
+"""The referee of one match: it checks inputs, applies them, and tells each seat what it may know."""
+
+from collections.abc import Iterable
+from typing import Any, Final
+
+from arbiter.core.game import Event, Position, View
+from arbiter.core.randomness import Rng, derive
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.act import Act
+from arbiter.match.events import (
+    Aborted,
+    ActionSealed,
+    ClockRestarted,
+    Departure,
+    SeatClaimed,
+    SeatJoined,
+    TimedOut,
+)
+from arbiter.match.header import Header, Seat, check_name
+from arbiter.match.inputs import (
+    Abort,
+    AbortCause,
+    Claim,
+    Input,
+    Join,
+    Leave,
+    LeaveCause,
+    RestartClock,
+    Timeout,
+)
+from arbiter.match.outcome import Result, State
+from arbiter.match.reasons import Refereeing
+
+MAX_ENTROPY_BYTES: Final = 64
+EXPIRIES_TO_FORFEIT: Final = 3
+
+
+class _Mind:
+    """What a bot in one seat carries from decision to decision."""
+
+    def __init__(self, rng: Rng) -> None:
+        self.rng = rng
+        self.history: list[Event] = []
+        self.revision = 0
+
+
+class Referee:
+    """Pure and deterministic: the same header and inputs always give the same match.
+
+    `check` never changes anything and `apply` never refuses, so a caller can store an input between them.
+    """
+
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        self.seats: list[Seat] = list(header.seats)
+        self.inputs: list[Input] = []
+        # Event i has revision i + 1.
+        self.events: list[Event] = []
+        self.decision = 0
+        # The seats whose action is still missing.
+        self.to_act: tuple[int, ...] = ()
+        self.sealed: dict[int, Any] = {}
+        self.entropy: dict[int, bytes] = {}
+        self.departures: list[Departure] = []
+        self.result: Result | None = None
+        self.position: Position[Any] | None = None
+        clock = header.clock
+        self.decision_ms: int = clock.decision_ms if clock else 0
+        self.reserves_ms: list[int] = [clock.reserve_ms if clock else 0] * len(self.seats)
+        self._expiries = [0] * len(self.seats)
+        self._seed = b""
+        self._minds: dict[int, _Mind] = {}
+        self._start_if_ready()
+
+    @property
+    def state(self) -> State:
+        if self.result is not None:
+            return State.ABORTED if self.result.abort_cause else State.FINISHED
+        return State.WAITING if self.position is None else State.LIVE
+
+    def awaited(self) -> list[int]:
+        """The seats that must still be claimed, or join, before the match starts."""
+        joins = self.header.wait_for_joins
+        return [
+            number
+            for number, seat in enumerate(self.seats)
+            if seat.invited or (joins and not seat.house_bot and number not in self.entropy)
+        ]
+
+    def has_left(self, seat: int) -> bool:
+        return any(departure.seat == seat for departure in self.departures)
+
+    def allowance_ms(self, seat: int) -> int:
+        """How long `seat` may think about one decision, in a match with a clock."""
+        return self.decision_ms + self.reserves_ms[seat]
+
+    def bot_view(self, seat: int) -> View:
+        """The view of a live match, with the seat's history and its own randomness."""
+        assert self.position is not None
+        mind = self._minds.get(seat)
+        if mind is None:
+            mind = self._minds[seat] = _Mind(Rng(derive(self._seed, f"bot/{seat}")))
+        for index in range(mind.revision, len(self.events)):
+            mind.history.append(self.events[index].seen_by(seat))
+        mind.revision = len(self.events)
+        mind.rng.start(self.decision)
+        view = self.position.view(seat)
+        view.history = mind.history
+        view.rng = mind.rng
+        return view
+
+    def repeated(self, entry: Input) -> int:
+        """The index of the accepted input that `entry` says again, or -1."""
+        if isinstance(entry, Act):
+            if entry.decision == self.decision and entry.seat in self.to_act:
+                return -1
+            for index in range(len(self.inputs) - 1, -1, -1):
+                old = self.inputs[index]
+                if isinstance(old, Act):
+                    if old.decision < entry.decision:
+                        break
+                    if (
+                        old.decision == entry.decision
+                        and old.seat == entry.seat
+                        and old.action == entry.action
+                    ):
+                        return index
+        elif isinstance(entry, Claim):
+            for index, old in enumerate(self.inputs):
+                if isinstance(old, Claim) and old.seat == entry.seat:
+                    return index if entry.player_id and old.player_id == entry.player_id else -1
+        elif isinstance(entry, (Join, Leave, Abort)) and entry in self.inputs:
+            return self.inputs.index(entry)
+        return -1
+
+    def check(self, entry: Input) -> None:
+        """Raises a Refusal unless `entry` may be applied now."""
+        if self.result is not None:
+            raise Refusal(Refereeing.MATCH_OVER, "the match is over")
+        if isinstance(entry, Act):
+            self._check_owed(entry.seat, entry.decision).check(entry.seat, entry.action)
+        elif isinstance(entry, Claim):
+            self._check_seated(entry.seat)
+            check_name(entry.name)
+            if not self.seats[entry.seat].invited:
+                raise Refusal(Refereeing.INVITATION_USED, f"seat {entry.seat} is already taken")
+        elif isinstance(entry, Join):
+            self._check_join(entry)
+        elif isinstance(entry, Leave):
+            self._check_seated(entry.seat)
+        elif isinstance(entry, Timeout):
+            self._check_clock(entry.decision)
+            if not entry.seats or list(entry.seats) != sorted(set(entry.seats)):
+                raise Refusal(General.INVALID_REQUEST, "a timeout names its seats once each, in rising order")
+            for seat in entry.seats:
+                self._check_owed(seat, entry.decision)
+        elif isinstance(entry, RestartClock):
+            self._check_clock(entry.decision)
+
+    def apply(self, entry: Input) -> None:
+        """Applies an input that has passed `check`."""
+        self.inputs.append(entry)
+        if isinstance(entry, Act):
+            self._act(entry)
+        elif isinstance(entry, Claim):
+            self.seats[entry.seat] = Seat(entry.name or self.seats[entry.seat].name, "", entry.player_id)
+            self.events.append(SeatClaimed(entry.seat, self.seats[entry.seat].name))
+            self._start_if_ready()
+        elif isinstance(entry, Join):
+            self.entropy[entry.seat] = entry.entropy
+            self.events.append(SeatJoined(entry.seat, bool(entry.entropy)))
+            self._start_if_ready()
+        elif isinstance(entry, Leave):
+            self._leave([entry.seat], entry.cause)
+        elif isinstance(entry, Timeout):
+            self._time_out(list(entry.seats))
+        elif isinstance(entry, RestartClock):
+            self.events.append(ClockRestarted())
+        else:
+            self._abort(entry.cause)
+
+    def play(self, inputs: Iterable[Input]) -> None:
+        for entry in inputs:
+            self.check(entry)
+            self.apply(entry)
+
+    def _check_seated(self, seat: int) -> None:
+        if not 0 <= seat < len(self.seats):
+            raise Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}")
+        if self.has_left(seat):
+            raise Refusal(Refereeing.SEAT_HAS_LEFT, f"seat {seat} has left the match")
+
+    def _check_decision(self, decision: int) -> Position[Any]:
+        if self.position is None:
+            raise Refusal(Refereeing.MATCH_NOT_STARTED, f"the match is waiting for seats {self.awaited()}")
+        if decision != self.decision:
+            raise Refusal(Refereeing.STALE_DECISION, f"the open decision is {self.decision}, not {decision}")
+        return self.position
+
+    def _check_owed(self, seat: int, decision: int) -> Position[Any]:
+        if seat in self.to_act:
+            return self._check_decision(decision)
+        self._check_seated(seat)
+        self._check_decision(decision)
+        if seat in self.sealed:
+            raise Refusal(
+                Refereeing.ALREADY_ACTED, f"seat {seat} has sealed another action for this decision"
+            )
+        owing = " and ".join([f"seat {other}" for other in self.to_act])
+        raise Refusal(Refereeing.NOT_YOUR_TURN, f"it is not seat {seat}'s turn: the match waits for {owing}")
+
+    def _check_clock(self, decision: int) -> None:
+        self._check_decision(decision)
+        if not self.decision_ms:
+            raise Refusal(General.INVALID_REQUEST, "the match has no clock")
+
+    def _check_join(self, entry: Join) -> None:
+        self._check_seated(entry.seat)
+        if entry.seat in self.entropy:
+            raise Refusal(Refereeing.ALREADY_JOINED, f"seat {entry.seat} has joined with other entropy")
+        if entry.seat not in self.awaited() or self.seats[entry.seat].invited:
+            raise Refusal(
+                Refereeing.JOIN_NOT_NEEDED, f"the match does not wait for seat {entry.seat} to join"
+            )
+        if len(entry.entropy) > MAX_ENTROPY_BYTES:
+            raise Refusal(General.INVALID_REQUEST, f"entropy has over {MAX_ENTROPY_BYTES} bytes")
+        if entry.entropy and self.header.chosen_seed:
+            raise Refusal(General.INVALID_REQUEST, "the match's seed was chosen, so join with no entropy")
+
+    def _start_if_ready(self) -> None:
+        if not self.awaited():
+            setup = self.header.setup
+            self._seed = self.header.seed([self.entropy.get(seat, b"") for seat in range(len(self.seats))])
+            self.position = setup.game.start(setup.settings, len(self.seats), self._seed, self.events)
+            self._open_decision(self.position)
+
+    def _open_decision(self, position: Position[Any]) -> None:
+        if self.sealed:
+            self.sealed = {}
+        self.decision += 1
+        self.to_act = position.to_act
+        if not self.to_act:
+            self.result = Result(position.winner, tuple(self.departures))
+
+    def _act(self, entry: Act) -> None:
+        position, seat = self.position, entry.seat
+        assert position is not None
+        self._expiries[seat] = 0
+        if entry.charged_ms > self.decision_ms:
+            self.reserves_ms[seat] = max(0, self.allowance_ms(seat) - entry.charged_ms)
+        if len(self.to_act) == 1 and not self.sealed:
+            position.advance([entry.action])
+        else:
+            self.sealed[seat] = entry.action
+            self.events.append(ActionSealed(seat))
+            self.to_act = tuple([other for other in self.to_act if other != seat])
+            if self.to_act:
+                return
+            position.advance([self.sealed[other] for other in position.to_act])
+        self._open_decision(position)
+
+    def _time_out(self, seats: list[int]) -> None:
+        position = self.position
+        assert position is not None
+        for seat in seats:
+            self.reserves_ms[seat] = 0
+            self._expiries[seat] += 1
+            self.events.append(TimedOut(seat))
+        limit = 1 if self.header.strict else EXPIRIES_TO_FORFEIT
+        spent = [seat for seat in seats if self._expiries[seat] >= limit]
+        if not spent and position.play_fallback(seats):
+            self._open_decision(position)
+        else:
+            self._leave(spent or seats, LeaveCause.TIMEOUT)
+
+    def _leave(self, seats: list[int], cause: LeaveCause) -> None:
+        for seat in seats:
+            self.departures.append(Departure(seat, cause))
+            self.events.append(self.departures[-1])
+        position = self.position
+        if position is None:
+            self._abort(AbortCause.WITHDRAWN)
+            return
+        owed = position.to_act
+        position.leave(seats)
+        # A leave out of turn keeps the decision, so that an action on its way is not made stale.
+        if position.to_act != owed:
+            self._open_decision(position)
+
+    def _abort(self, cause: AbortCause) -> None:
+        self.events.append(Aborted(cause))
+        self.to_act = ()
+        self.result = Result(None, tuple(self.departures), cause)
