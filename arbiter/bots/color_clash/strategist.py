@@ -1,0 +1,76 @@
+"""A bot that scores each playable card by five rules of thumb."""
+
+from typing import Final
+
+from arbiter.games.color_clash.cards import Move
+from arbiter.games.color_clash.codes import (
+    CARD_PLAYED,
+    COLOR_OF,
+    COLOR_PLAYED,
+    FLIP,
+    FREEZE,
+    MIRROR,
+    MOVES,
+    NINE,
+    PRISM,
+    STORM,
+    SURGE,
+    SYMBOL_OF,
+)
+from arbiter.games.color_clash.view import ColorClashView
+
+# The next seat is a threat with this many cards or fewer.
+THREAT: Final = 2
+
+
+class Strategist:
+    """Holds its Mirrors, plays twins, attacks a seat about to go out, keeps its color, and saves Prisms."""
+
+    def act(self, view: ColorClashView) -> Move:
+        if len(view.legal_moves) <= 2:
+            return view.legal_moves[0]
+        hand: list[int] = list(view.hand)
+        legal: list[int] = list(view.legal_moves)
+        next_size = view.hand_sizes[view.next_seat or 0]
+        two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
+        return MOVES[choose(legal, hand, view.top, view.penalty, next_size, two_seats)]
+
+
+def choose(legal: list[int], hand: list[int], top: int, penalty: int, next_size: int, two_seats: bool) -> int:
+    """The best move by the rules of thumb. It draws or passes only when it has nothing to play."""
+    best, best_score = legal[0], -1000
+    if len(legal) > 2:
+        for place in range(len(legal) - 1):
+            score = _score(legal[place], hand, top, penalty, next_size <= THREAT, two_seats)
+            if score > best_score:
+                best, best_score = legal[place], score
+    return best
+
+
+def _score(move: int, hand: list[int], top: int, penalty: int, threatened: bool, two_seats: bool) -> int:
+    card, color = CARD_PLAYED[move], COLOR_PLAYED[move]
+    symbol = SYMBOL_OF[card]
+    # Keep the strongest color in play.
+    followers = 0 if COLOR_OF[card] != color else -1
+    for held in hand:
+        if COLOR_OF[held] == color:
+            followers += 1
+    score = 4 * followers
+    if symbol <= NINE:
+        # A twin is a free turn.
+        return score + 40 if card == top else score
+    if symbol == MIRROR:
+        # Hold a Mirror for a big penalty.
+        return score + 30 if penalty >= 4 else score - 30
+    if symbol == PRISM:
+        # A Prism is the perfect last card.
+        return score - 100
+    if symbol == STORM:
+        return score + 10 if threatened else score - 80
+    if two_seats and symbol in (FREEZE, FLIP) and followers:
+        # Between two seats a skip is a free turn too, given a card to follow it with.
+        return score + 50
+    if symbol in (FREEZE, SURGE):
+        # Save these until the next seat is about to go out.
+        return score + 30 if threatened else score - 20
+    return score

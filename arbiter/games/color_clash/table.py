@@ -1,0 +1,335 @@
+"""The rules of Color Clash. docs/color-clash.md gives them in words."""
+
+from typing import Final
+
+from arbiter.core.game import SPECTATOR, Event
+from arbiter.core.randomness import Stream
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.color_clash.cards import Move
+from arbiter.games.color_clash.codes import (
+    CARD_PLAYED,
+    CARDS,
+    COLOR_OF,
+    COLOR_PLAYED,
+    COLORS,
+    DECK,
+    DRAW,
+    FIRST_MOVE_OF,
+    FLIP,
+    FREEZE,
+    MIRROR,
+    MOVES,
+    NINE,
+    NONE,
+    PASS,
+    STORM,
+    SURGE,
+    SYMBOL_OF,
+)
+from arbiter.games.color_clash.events import (
+    AIMED,
+    CLASHED,
+    DREW,
+    MATCH_WON,
+    PASSED,
+    PLAYED,
+    PLAYED_TO_ONE_CARD,
+    REVERSED,
+    SKIPPED,
+    WENT_OUT,
+    HandStarted,
+    HandWon,
+    Left,
+    Opened,
+    PenaltyTaken,
+    Reshuffled,
+    WholeDeal,
+)
+from arbiter.games.color_clash.hand import add_card, place_of
+from arbiter.games.color_clash.reasons import IllegalMove
+from arbiter.games.color_clash.view import ColorClashView, seat_after
+
+HAND_SIZE: Final = 7
+ACTION_LIMIT: Final = 2000
+NOBODY: Final = -1
+
+
+class Table:
+    """A match under way, once `start_hand` has dealt. Cards and moves are their codes."""
+
+    def __init__(self, seats: int, hands_to_win: int, seed: bytes, events: list[Event]) -> None:
+        self.seats = seats
+        self.hands_to_win = hands_to_win
+        self.seed = seed
+        self.events = events
+        self.score: tuple[int, ...] = (0,) * seats
+        self.left_seats: tuple[int, ...] = ()
+        self.winner: int | None = None
+        self.hand_number = 0
+        self.stream = Stream(seed, "")
+        # Each hand is kept in deck order. The draw pile's top card is first, and the discard pile's last.
+        self.hands: list[list[int]] = [[] for _ in range(seats)]
+        self.draw_pile: list[int] = []
+        self.discards: list[int] = []
+        self.color = NONE
+        self.starter = 0
+        self.turn = NOBODY
+        self.direction = 1
+        self.penalty = 0
+        self.penalty_from = NOBODY
+        self.has_drawn = False
+        self.drawn_card = NONE
+        self.actions = 0
+
+    # What a card does
+
+    def _take_effect(self, seat: int, card: int, covered: int) -> None:
+        symbol = SYMBOL_OF[card]
+        following = self.next_seat(seat)
+        if symbol <= NINE and card == covered:
+            self.events.append(CLASHED[seat])
+        elif symbol == FREEZE or (symbol == FLIP and self.seats - len(self.left_seats) == 2):
+            self.events.append(SKIPPED[following])
+            self.turn = self.next_seat(following)
+        elif symbol == FLIP:
+            self.events.append(REVERSED)
+            self.direction = -self.direction
+            self.turn = self.next_seat(seat)
+        elif symbol == SURGE:
+            self._aim(self.penalty + 2, following)
+        elif symbol == STORM:
+            self._aim(self.penalty + 4, following)
+        elif symbol == MIRROR and self.penalty:
+            self._mirror()
+        else:
+            self.turn = following
+
+    def _mirror(self) -> None:
+        """A Mirror sends the whole penalty back to the seat that last added to it or mirrored it."""
+        if self.penalty_from in self.left_seats:
+            self._end_turn()
+        else:
+            self._aim(self.penalty, self.penalty_from)
+
+    def _aim(self, penalty: int, target: int) -> None:
+        self.events.append(AIMED[target][penalty])
+        self.penalty = penalty
+        self.penalty_from = self.turn
+        self.turn = target
+
+    def _end_turn(self) -> None:
+        """The next seat plays, and any penalty lapses."""
+        self._give_turn(self.next_seat(self.turn))
+
+    def _give_turn(self, seat: int) -> None:
+        self.turn = seat
+        self.penalty = 0
+        self.has_drawn = False
+
+    def next_seat(self, seat: int) -> int:
+        return seat_after(seat, self.direction, self.seats, self.left_seats)
+
+    # What may be played
+
+    def _may_play(self, card: int) -> bool:
+        """Whether the seat with the turn may play a card that it holds."""
+        symbol = SYMBOL_OF[card]
+        if self.penalty:
+            return symbol in (SURGE, STORM, MIRROR)
+        if self.has_drawn and card != self.drawn_card:
+            return False
+        color = COLOR_OF[card]
+        return color in (self.color, NONE) or symbol == SYMBOL_OF[self.discards[-1]]
+
+    def legal_moves(self) -> list[int]:
+        moves: list[int] = []
+        previous = NONE
+        for card in self.hands[self.turn]:
+            if card != previous and self._may_play(card):
+                move = FIRST_MOVE_OF[card]
+                while CARD_PLAYED[move] == card:
+                    moves.append(move)
+                    move += 1
+            previous = card
+        moves.append(PASS if self.has_drawn else DRAW)
+        return moves
+
+    def check(self, seat: int, action: object) -> None:
+        if type(action) is not Move:
+            raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
+        move: int = action
+        card = CARD_PLAYED[move]
+        if card != NONE and place_of(self.hands[seat], card) < 0:
+            raise Refusal(IllegalMove.CARD_NOT_HELD, f"seat {seat} does not hold {CARDS[card]!s}")
+        if not (self._may_play(card) if card != NONE else move == (PASS if self.has_drawn else DRAW)):
+            raise self._refusal(move, card)
+
+    def _refusal(self, move: int, card: int) -> Refusal:
+        if self.penalty:
+            advice = f"play a Surge, Storm or Mirror, or draw to take the penalty of {self.penalty}"
+            return Refusal(IllegalMove.MUST_ANSWER_PENALTY, advice)
+        if move == DRAW:
+            return Refusal(IllegalMove.ALREADY_DREW, "a turn has one draw: play the drawn card or pass")
+        if move == PASS:
+            return Refusal(IllegalMove.NOTHING_DRAWN_YET, "play a card, or draw before passing")
+        if self.has_drawn and card != self.drawn_card:
+            return Refusal(IllegalMove.ONLY_DRAWN_CARD, "after a draw, play the drawn card or pass")
+        top, color = CARDS[self.discards[-1]], COLORS[self.color]
+        return Refusal(
+            IllegalMove.CARD_DOES_NOT_FIT, f"{CARDS[card]!s} does not fit on {top!s} with {color!s} in play"
+        )
+
+    # Actions
+
+    def advance(self, actions: list[Move]) -> None:
+        self.make(actions[0])
+
+    def make(self, move: int) -> None:
+        """Makes a legal move for the seat with the turn."""
+        seat = self.turn
+        self.actions += 1
+        if move == PASS:
+            self.events.append(PASSED[seat])
+            self._end_turn()
+        elif move != DRAW:
+            self._play(seat, move)
+        elif self.penalty:
+            self._take_penalty(seat)
+        else:
+            self.drawn_card = self._draw(seat)
+            self.has_drawn = True
+            self.events.append(DREW[seat][self.drawn_card])
+        if self.actions == ACTION_LIMIT and self.turn != NOBODY:
+            self._end_hand_at_limit()
+
+    def play_fallback(self, seats: list[int]) -> bool:
+        if not self.has_drawn:
+            self.make(DRAW)
+        # Not so after taking a penalty, or if the draw was the last action that the hand allowed.
+        if self.has_drawn:
+            self.make(PASS)
+        return True
+
+    def _play(self, seat: int, move: int) -> None:
+        card, covered, hand = CARD_PLAYED[move], self.discards[-1], self.hands[seat]
+        hand.pop(place_of(hand, card))
+        self.discards.append(card)
+        self.color = COLOR_PLAYED[move]
+        self.has_drawn = False
+        self.events.append((PLAYED_TO_ONE_CARD if len(hand) == 1 else PLAYED)[seat][move])
+        if hand:
+            self._take_effect(seat, card, covered)
+        else:
+            self.events.append(WENT_OUT[seat])
+            self._end_hand(seat)
+
+    def _take_penalty(self, seat: int) -> None:
+        drawn = [self._draw(seat) for _ in range(self.penalty)]
+        cards = tuple([CARDS[card] for card in drawn if card != NONE])
+        self.events.append(PenaltyTaken(seat, len(cards), cards))
+        self._end_turn()
+
+    def _draw(self, seat: int) -> int:
+        """Moves the top of the draw pile to the seat's hand. NONE if even a reshuffle gives no card."""
+        if not self.draw_pile:
+            if len(self.discards) == 1:
+                return NONE
+            self.draw_pile, self.discards = self.discards[:-1], self.discards[-1:]
+            self.stream.shuffle(self.draw_pile)
+            self.events.append(Reshuffled(len(self.draw_pile)))
+        card = self.draw_pile.pop(0)
+        add_card(self.hands[seat], card)
+        return card
+
+    def leave(self, seats: list[int]) -> None:
+        for seat in seats:
+            self.events.append(Left(seat))
+            self.left_seats = tuple(sorted([*self.left_seats, seat]))
+            self.draw_pile += self.hands[seat]
+            self.hands[seat] = []
+            self.stream.shuffle(self.draw_pile)
+        if self.seats - len(self.left_seats) == 1:
+            self._end_match(self.next_seat(self.turn))
+        elif self.turn in seats:
+            self._end_turn()
+
+    # Hands
+
+    def start_hand(self) -> None:
+        self.hand_number += 1
+        self.stream = Stream(self.seed, f"color-clash/hand/{self.hand_number}")
+        deck = DECK.copy()
+        self.stream.shuffle(deck)
+        seated = [seat for seat in range(self.seats) if seat not in self.left_seats]
+        dealt = [deck[i * HAND_SIZE : (i + 1) * HAND_SIZE] for i in range(len(seated))]
+        for seat, cards in zip(seated, dealt, strict=True):
+            self.hands[seat] = sorted(cards)
+        self.draw_pile = deck[len(seated) * HAND_SIZE :]
+        # Ten seats leave 42 cards, and only 36 of the deck are not numbers.
+        while SYMBOL_OF[self.draw_pile[0]] > NINE:
+            self.draw_pile.append(self.draw_pile.pop(0))
+        opening = self.draw_pile.pop(0)
+        self.discards = [opening]
+        self.color = COLOR_OF[opening]
+        self.direction = 1
+        self.actions = 0
+        self.starter = (self.hand_number - 1) % self.seats
+        if self.starter in self.left_seats:
+            self.starter = self.next_seat(self.starter)
+        self._give_turn(self.starter)
+        self.events.append(HandStarted(self.hand_number, self.starter))
+        shown = [tuple([CARDS[card] for card in cards]) for cards in dealt]
+        self.events.append(WholeDeal(tuple(seated), tuple(shown)))
+        self.events.append(Opened(CARDS[opening]))
+
+    def _end_hand_at_limit(self) -> None:
+        order = [(self.starter + step) % self.seats for step in range(self.seats)]
+        seated = [seat for seat in order if seat not in self.left_seats]
+        sizes = [len(self.hands[seat]) for seat in seated]
+        winner = seated[sizes.index(min(sizes))]
+        self.events.append(HandWon(winner, True))
+        self._end_hand(winner)
+
+    def _end_hand(self, winner: int) -> None:
+        score = list(self.score)
+        score[winner] += 1
+        self.score = tuple(score)
+        if score[winner] == self.hands_to_win:
+            self._end_match(winner)
+        else:
+            self.start_hand()
+
+    def _end_match(self, winner: int) -> None:
+        self.events.append(MATCH_WON[winner])
+        self.winner = winner
+        self._give_turn(NOBODY)
+
+    # What a seat may know
+
+    @property
+    def to_act(self) -> tuple[int, ...]:
+        return () if self.turn == NOBODY else (self.turn,)
+
+    def view(self, seat: int) -> ColorClashView:
+        seated = seat != SPECTATOR
+        has_turn = seated and seat == self.turn
+        return ColorClashView(
+            seat=seat if seated else None,
+            hand=[CARDS[card] for card in self.hands[seat]] if seated else [],
+            legal_moves=[MOVES[move] for move in self.legal_moves()] if has_turn else [],
+            hand_sizes=[len(hand) for hand in self.hands],
+            top=CARDS[self.discards[-1]],
+            color=COLORS[self.color],
+            turn=None if self.turn == NOBODY else self.turn,
+            reversed=self.direction < 0,
+            penalty=self.penalty,
+            penalty_from=self.penalty_from if self.penalty else None,
+            has_drawn=self.has_drawn,
+            drawn_card=CARDS[self.drawn_card] if has_turn and self.has_drawn else None,
+            draw_pile_size=len(self.draw_pile),
+            discard_pile_size=len(self.discards),
+            hand_number=self.hand_number,
+            hands_to_win=self.hands_to_win,
+            score=self.score,
+            left_seats=self.left_seats,
+        )

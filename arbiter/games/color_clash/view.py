@@ -1,0 +1,120 @@
+"""What one seat may know of a Color Clash table."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from arbiter.core.game import Event
+from arbiter.core.randomness import Rng
+from arbiter.games.color_clash.cards import Card, Color, Move
+
+_FIELDS: Final = (
+    "seat",
+    "hand",
+    "legal_moves",
+    "hand_sizes",
+    "top",
+    "color",
+    "turn",
+    "reversed",
+    "penalty",
+    "penalty_from",
+    "has_drawn",
+    "drawn_card",
+    "draw_pile_size",
+    "discard_pile_size",
+    "hand_number",
+    "hands_to_win",
+    "score",
+    "left_seats",
+)
+
+
+class ColorClashView:
+    """The table as `seat` sees it. Two views are equal if they show the same table."""
+
+    # The arbiter sets this for a bot: its own randomness.
+    rng: Rng
+
+    def __init__(
+        self,
+        seat: int | None,
+        hand: list[Card],
+        legal_moves: list[Move],
+        hand_sizes: list[int],
+        top: Card,
+        color: Color,
+        turn: int | None,
+        reversed: bool,
+        penalty: int,
+        penalty_from: int | None,
+        has_drawn: bool,
+        drawn_card: Card | None,
+        draw_pile_size: int,
+        discard_pile_size: int,
+        hand_number: int,
+        hands_to_win: int,
+        score: tuple[int, ...],
+        left_seats: tuple[int, ...],
+    ) -> None:
+        # None for a spectator.
+        self.seat = seat
+        # In deck order.
+        self.hand = hand
+        # The playable cards, then DRAW or PASS. Empty unless the seat has the turn.
+        self.legal_moves = legal_moves
+        self.hand_sizes = hand_sizes
+        self.top = top
+        # The color in play.
+        self.color = color
+        # None once the match has been won.
+        self.turn = turn
+        # True while play goes in falling seat order.
+        self.reversed = reversed
+        # The cards aimed at the seat with the turn, and the seat that a Mirror would send them to.
+        self.penalty = penalty
+        self.penalty_from = penalty_from
+        # Whether the seat with the turn has just drawn. Only that seat sees the card, which is in its hand.
+        self.has_drawn = has_drawn
+        self.drawn_card = drawn_card
+        self.draw_pile_size = draw_pile_size
+        self.discard_pile_size = discard_pile_size
+        self.hand_number = hand_number
+        self.hands_to_win = hands_to_win
+        # The hands that each seat has won.
+        self.score = score
+        self.left_seats = left_seats
+        # The arbiter sets this for a bot: every event of the match so far, as the seat saw it.
+        self.history: Sequence[Event] = ()
+
+    @property
+    def last_card_seats(self) -> list[int]:
+        """The seats that are marked as down to one card."""
+        return [seat for seat, size in enumerate(self.hand_sizes) if size == 1]
+
+    @property
+    def next_seat(self) -> int | None:
+        """The seat after the one with the turn, or None once the match has been won."""
+        if self.turn is None:
+            return None
+        return seat_after(self.turn, -1 if self.reversed else 1, len(self.hand_sizes), self.left_seats)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ColorClashView) and all(
+            getattr(self, name) == getattr(other, name) for name in _FIELDS
+        )
+
+    def __repr__(self) -> str:
+        fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])
+        return f"ColorClashView({fields})"
+
+
+def seat_after(seat: int, direction: int, seats: int, left_seats: tuple[int, ...]) -> int:
+    """The next seat that is still at the table. There must be one."""
+    while True:
+        seat += direction
+        if seat == seats:
+            seat = 0
+        elif seat < 0:
+            seat = seats - 1
+        if len(left_seats) == 0 or seat not in left_seats:
+            return seat
