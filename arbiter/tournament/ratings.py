@@ -1,0 +1,119 @@
+"""Bradley-Terry ratings on the Elo scale, with cluster-robust 95% intervals.
+
+An entrant wins a table with a chance in proportion to exp(strength), which for two seats is the
+Bradley-Terry model and for more is Luce's. docs/statistics.md explains each step.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Final, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+ELO_PER_UNIT: Final = 400 / math.log(10)
+_Z95: Final = 1.959964
+# Each entrant is given this many imaginary matches, half of them won, spread over the whole field.
+PRIOR_MATCHES: Final = 1.0
+# The measured spread is blended with the model's, as if this many more samples had shown the latter.
+_MODEL_SAMPLES: Final = 6
+_MAX_NEWTON_STEPS: Final = 200
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+class Sample(NamedTuple):
+    """Matches among the same entrants that may depend on each other, as those on one deal do."""
+
+    entrants: tuple[int, ...]
+    # Each entrant's wins, with a draw shared equally.
+    scores: tuple[float, ...]
+    # How many independent samples came out this way.
+    times: float
+
+
+class Estimate(NamedTuple):
+    """An Elo figure, give or take `margin` with 95% confidence."""
+
+    elo: float
+    margin: float
+
+    @property
+    def low(self) -> float:
+        return self.elo - self.margin
+
+    @property
+    def high(self) -> float:
+        return self.elo + self.margin
+
+
+class _Evidence:
+    """Samples from tables of one size, as arrays with a row for each."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.entrants = np.array([sample.entrants for sample in samples])
+        self.scores = np.array([sample.scores for sample in samples], dtype=float)
+        self.times = np.array([sample.times for sample in samples], dtype=float)
+        self.matches = self.scores.sum(axis=1)
+
+    def slopes(self, strengths: Floats) -> tuple[Floats, Floats, Floats]:
+        """The log-likelihood's gradient, its information, and the sum of the gradients' outer products."""
+        field, seats = len(strengths), self.entrants.shape[1]
+        seated = strengths[self.entrants]
+        odds = np.exp(seated - seated.max(axis=1, keepdims=True))
+        chances = odds / odds.sum(axis=1, keepdims=True)
+        surprises = self.scores - self.matches[:, None] * chances
+        cells = (self.entrants[:, :, None] * field + self.entrants[:, None, :]).ravel()
+
+        def total(blocks: Floats, weights: Floats) -> Floats:
+            sums = np.bincount(cells, (blocks * weights[:, None, None]).ravel(), field * field)
+            return np.asarray(sums, dtype=float).reshape(field, field)
+
+        gradient = np.bincount(self.entrants.ravel(), (surprises * self.times[:, None]).ravel(), field)
+        return (
+            np.asarray(gradient, dtype=float),
+            total(chances[:, :, None] * (np.eye(seats) - chances[:, None, :]), self.times * self.matches),
+            total(surprises[:, :, None] * surprises[:, None, :], self.times),
+        )
+
+
+class Ratings:
+    """Ratings average 0. They are finite for any results, and for none."""
+
+    def __init__(self, field: int, samples: Sequence[Sample]) -> None:
+        share = PRIOR_MATCHES / 2 / (field - 1)
+        prior = [Sample((a, b), (1, 0), share) for a in range(field) for b in range(field) if a != b]
+        evidence = [_Evidence(part) for part in (prior, samples) if part]
+        self._strengths = np.zeros(field)
+        for _ in range(_MAX_NEWTON_STEPS):
+            slopes = [part.slopes(self._strengths) for part in evidence]
+            gradient, information, scatter = (np.sum(terms, axis=0) for terms in zip(*slopes, strict=True))
+            # Only differences are known, so this is the inverse among ratings that average 0.
+            level = information.trace() / field**2
+            inverse = np.linalg.inv(information + level) - 1 / (level * field**2)
+            step = inverse @ gradient
+            if np.abs(step).max() < 1e-9:
+                break
+            self._strengths += step / max(1.0, 2 * np.abs(step).max())
+        self._modelled = inverse
+        self._measured = inverse @ scatter @ inverse
+        self._samples = np.zeros(field)
+        for sample in samples:
+            self._samples[list(sample.entrants)] += sample.times
+
+    def rating(self, entrant: int) -> Estimate:
+        return self._estimate({entrant: 1.0})
+
+    def lead(self, entrant: int, other: int) -> Estimate:
+        """How far `entrant` is above `other`. Its margin cannot be read off their own two."""
+        return self._estimate({entrant: 1.0, other: -1.0})
+
+    def _estimate(self, weights: dict[int, float]) -> Estimate:
+        who, contrast = list(weights), np.array(list(weights.values()))
+        measured = contrast @ self._measured[np.ix_(who, who)] @ contrast
+        modelled = contrast @ self._modelled[np.ix_(who, who)] @ contrast
+        samples = self._samples[who].min()
+        variance = (samples * measured + _MODEL_SAMPLES * modelled) / (max(samples - 1, 0) + _MODEL_SAMPLES)
+        return Estimate(
+            float(contrast @ self._strengths[who]) * ELO_PER_UNIT, _Z95 * math.sqrt(variance) * ELO_PER_UNIT
+        )

@@ -1,0 +1,97 @@
+"""The results of a run of matches at one table, in the compact form that is passed around and stored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Final, NamedTuple
+
+from arbiter.match.outcome import Result
+
+# In place of a winning seat.
+DRAW: Final = 8
+# An aborted match, which is neither rated nor played again.
+VOID: Final = 9
+
+
+class Cause(StrEnum):
+    """Why a bot lost a match without being beaten."""
+
+    TIMEOUT = "timeout"
+    ILLEGAL_ACTION = "illegal-action"
+    RESIGNED = "resigned"
+    # It raised an exception.
+    CRASH = "crash"
+    # Its process ended.
+    EXIT = "exit"
+    FLOOD = "flood"
+    NO_START = "no-start"
+    # It had failed too often at this table to be started again.
+    WITHDRAWN = "withdrawn"
+
+
+class Fault(NamedTuple):
+    # The match's index at its table.
+    match: int
+    entrant: int
+    cause: Cause
+    # It may name a card.
+    detail: str = ""
+    # The end of what the bot printed.
+    output: str = ""
+
+
+class Thinking(NamedTuple):
+    decisions: int = 0
+    seconds: float = 0.0
+    longest: float = 0.0
+
+    def plus(self, other: "Thinking") -> "Thinking":
+        return Thinking(
+            self.decisions + other.decisions, self.seconds + other.seconds, max(self.longest, other.longest)
+        )
+
+
+def winner_of(result: Result) -> int:
+    if result.abort_cause:
+        return VOID
+    return DRAW if result.winner is None else result.winner
+
+
+@dataclass
+class Results:
+    """Consecutive matches at one table, perhaps just one, from the index `first`."""
+
+    table: int
+    first: int
+    # For each match: the winning seat, DRAW or VOID; and how many actions it took.
+    winners: list[int] = field(default_factory=list)
+    actions: list[int] = field(default_factory=list)
+    # In the order of their matches.
+    faults: list[Fault] = field(default_factory=list)
+    # By entrant.
+    thinking: dict[int, Thinking] = field(default_factory=dict)
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.winners)
+
+    def between(self, first: int, end: int) -> "Results":
+        """Only those matches. Thinking time is not kept by match, so it stays whole."""
+        part = slice(first - self.first, end - self.first)
+        faults = [fault for fault in self.faults if first <= fault.match < end]
+        return Results(self.table, first, self.winners[part], self.actions[part], faults, self.thinking)
+
+    def dump(self) -> dict[str, Any]:
+        """As JSON data. This form is stored, so a key's meaning never changes."""
+        return {**vars(self), "thinking": [[entrant, *spent] for entrant, spent in self.thinking.items()]}
+
+    @classmethod
+    def load(cls, plain: Mapping[str, Any]) -> "Results":
+        return cls(
+            plain["table"],
+            plain["first"],
+            plain["winners"],
+            plain["actions"],
+            [Fault(match, who, Cause(cause), *text) for match, who, cause, *text in plain["faults"]],
+            {entrant: Thinking(*spent) for entrant, *spent in plain["thinking"]},
+        )

@@ -1,0 +1,122 @@
+"""Which matches are due, given the results so far. Pure: the plan and the results decide everything."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.plan import Plan, System
+from arbiter.tournament.results import Results
+from arbiter.tournament.swiss import pair_round
+from arbiter.tournament.table import Table
+
+
+def advancing(table: Table) -> int:
+    """Who goes through from a finished elimination table. If it is still level, the higher seed does."""
+    return min(table.entrants) if table.leader is None else table.leader
+
+
+class Schedule:
+    """To resume a tournament, make a new schedule and add its stored results, in any order."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        # By number. A round's tables appear when the round before it is over.
+        self.tables: list[Table] = []
+        # For each round so far, in the order drawn: a table, or an entrant that has a bye.
+        self.rounds: list[list[Table | int]] = []
+        # The tables that have matches due.
+        self.open: dict[int, Table] = {}
+        self._early: defaultdict[int, list[Results]] = defaultdict(list)
+        self._open_rounds()
+
+    @property
+    def finished(self) -> bool:
+        return not self.open
+
+    @property
+    def byes(self) -> list[int]:
+        return [slot for slots in self.rounds for slot in slots if isinstance(slot, int)]
+
+    @property
+    def played(self) -> int:
+        return sum(table.played for table in self.tables)
+
+    @property
+    def expected(self) -> int:
+        """How many matches there will be in all, unless a table stops early or needs tie-breaks."""
+        unopened = self.plan.table_count - len(self.tables)
+        return unopened * self.plan.matches + sum(
+            table.played if table.finished else max(table.horizon, self.plan.matches) for table in self.tables
+        )
+
+    def due(self) -> Iterator[Fixture]:
+        """Each match that has no result and may be played now, the tables taking turns.
+
+        It is lazy, as there may be millions, and is spent once a result is added.
+        """
+        queues = [_due_at(table) for table in self.open.values()]
+        while queues:
+            turns = [(queue, next(queue, None)) for queue in queues]
+            yield from (fixture for _, fixture in turns if fixture)
+            queues = [queue for queue, fixture in turns if fixture]
+
+    def add(self, results: Results) -> None:
+        """Takes results in any order. Repeats, and matches past a table's early stop, count for nothing."""
+        if results.table >= len(self.tables):
+            self._early[results.table].append(results)
+        elif table := self.open.get(results.table):
+            table.add(results)
+            if table.finished:
+                del self.open[table.number]
+                self._open_rounds()
+
+    def _open_rounds(self) -> None:
+        while not self.open and len(self.rounds) < self.plan.round_count:
+            self.rounds.append([self._seat(group) for group in self._draw()])
+
+    def _seat(self, group: tuple[int, ...]) -> Table | int:
+        if len(group) == 1:
+            return group[0]
+        table = Table(self.plan, len(self.tables), len(self.rounds), group)
+        self.tables.append(table)
+        for results in self._early.pop(table.number, ()):
+            table.add(results)
+        if not table.finished:
+            self.open[table.number] = table
+        return table
+
+    def _draw(self) -> list[tuple[int, ...]]:
+        field, seats = len(self.plan.entrants), self.plan.seats
+        match self.plan.system:
+            case System.ROUND_ROBIN:
+                return [_turned(group) for group in combinations(range(field), seats)]
+            case System.GAUNTLET:
+                return [_turned((0, *others)) for others in combinations(range(1, field), seats - 1)]
+            case System.SWISS:
+                return pair_round(field, self.tables, self.byes)
+            case System.ELIMINATION:
+                if self.rounds:
+                    line = [slot if isinstance(slot, int) else advancing(slot) for slot in self.rounds[-1]]
+                else:
+                    line = _bracket_order(self.plan.round_count)
+                pairs = [sorted(line[place : place + 2]) for place in range(0, len(line), 2)]
+                return [tuple(seed for seed in pair if seed < field) for pair in pairs]
+
+
+def _due_at(table: Table) -> Iterator[Fixture]:
+    return (table.seating.fixture(index) for gap in table.due() for index in gap)
+
+
+def _turned(group: tuple[int, ...]) -> tuple[int, ...]:
+    """Varies who opens a table, so that the spare match of an odd count favors nobody throughout."""
+    turn = (sum(group) - sum(range(len(group)))) % len(group)
+    return group[turn:] + group[:turn]
+
+
+def _bracket_order(rounds: int) -> list[int]:
+    """The seeds from top to bottom, placed so that the best meet last."""
+    line = [0]
+    for _ in range(rounds):
+        line = [seed for high in line for seed in (high, 2 * len(line) - 1 - high)]
+    return line

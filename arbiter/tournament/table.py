@@ -1,0 +1,141 @@
+"""One pairing of entrants, and its results so far."""
+
+from collections import Counter
+from typing import Final
+
+from arbiter.tournament.fixtures import Seating
+from arbiter.tournament.plan import Plan, System
+from arbiter.tournament.results import DRAW, VOID, Cause, Fault, Results, Thinking
+from arbiter.tournament.sequential import Finding, SequentialTest
+
+# A level best-of-N goes on until one match is won, for at most this many more.
+MAX_TIE_BREAKS: Final = 10
+# Every fault is counted, and this many for each entrant and cause are kept whole.
+FAULT_EXAMPLES: Final = 3
+
+
+class Table:
+    """Results count in the order of their matches, so the order in which they arrive changes nothing."""
+
+    def __init__(self, plan: Plan, number: int, round_number: int, entrants: tuple[int, ...]) -> None:
+        self.number = number
+        self.round = round_number
+        self.entrants = entrants
+        duplicate = plan.duplicate and all(plan.entrants[entrant].forgets for entrant in entrants)
+        self.seating = Seating(number, entrants, duplicate)
+        self.test = SequentialTest(plan.sprt) if plan.sprt else None
+        # The matches that count, from index 0 with no gap.
+        self.winners = bytearray()
+        self.actions = 0
+        self.wins = dict.fromkeys(entrants, 0)
+        self.draws = 0
+        self.fault_counts: Counter[tuple[int, Cause]] = Counter()
+        self.faults: list[Fault] = []
+        self.thinking = dict.fromkeys(entrants, Thinking())
+        self._matches = plan.matches
+        self._best_of = plan.system is System.ELIMINATION
+        self._early: dict[int, Results] = {}
+
+    @property
+    def played(self) -> int:
+        return len(self.winners)
+
+    @property
+    def horizon(self) -> int:
+        """The matches below this index are played or due. It moves as results come in."""
+        played = self.played
+        if self.test and self.test.finding is not Finding.UNDECIDED:
+            return played
+        if not self._best_of:
+            return self._matches
+        lead = max(self.wins.values()) - min(self.wins.values())
+        left = max(0, self._matches - played)
+        if lead > left or played >= self._matches + MAX_TIE_BREAKS:
+            return played
+        # The fewest further matches that could settle it.
+        return played + (left - lead) // 2 + 1
+
+    @property
+    def finished(self) -> bool:
+        return self.played >= self.horizon
+
+    @property
+    def leader(self) -> int | None:
+        """The entrant with the most wins; None if that is shared."""
+        most = max(self.wins.values())
+        leaders = [entrant for entrant, wins in self.wins.items() if wins == most]
+        return leaders[0] if len(leaders) == 1 else None
+
+    def due(self) -> list[range]:
+        """The indexes that are due and have no result."""
+        gaps, start = [], self.played
+        for first, results in sorted(self._early.items()):
+            gaps.append(range(start, min(first, self.horizon)))
+            start = max(start, results.end)
+        return [gap for gap in (*gaps, range(start, self.horizon)) if gap]
+
+    def add(self, results: Results) -> None:
+        """A match that already has a result, or that turns out not to be needed, is passed over."""
+        if results.first not in self._early or self._early[results.first].end < results.end:
+            self._early[results.first] = results
+        while self._early and min(self._early) <= self.played:
+            self._count(self._early.pop(min(self._early)))
+        if self.finished:
+            self._early.clear()
+
+    def deal_is_over(self, index: int) -> bool:
+        """True once the match counts and no other is still to be played on its deal."""
+        size = len(self.entrants) if self.seating.duplicate else 1
+        return index < self.played and (self.finished or index - index % size + size <= self.played)
+
+    def rotations(self) -> Counter[tuple[float, ...]]:
+        """How often a rotation gave each list of scores, which is in the order of `entrants`."""
+        size, cycle = len(self.entrants), len(self.seating.orders)
+        whole = self.played - self.played % size
+        seen: Counter[tuple[float, ...]] = Counter()
+        for start in range(0, min(cycle, whole), size):
+            columns = [self.winners[start + turn : whole : cycle] for turn in range(size)]
+            for winners, count in Counter(zip(*columns, strict=True)).items():
+                seen[self._scores(start, bytes(winners))] += count
+        if whole < self.played:
+            seen[self._scores(whole, self.winners[whole:])] += 1
+        seen.pop((0.0,) * size, None)
+        return seen
+
+    def _scores(self, first: int, winners: bytes | bytearray) -> tuple[float, ...]:
+        orders = self.seating.orders
+        scores = dict.fromkeys(self.entrants, winners.count(DRAW) / len(self.entrants))
+        for index, seat in enumerate(winners, first):
+            if seat < DRAW:
+                scores[orders[index % len(orders)][seat]] += 1
+        return tuple(scores.values())
+
+    def _count(self, results: Results) -> None:
+        first = self.played
+        # A table that may stop early is looked at after each match.
+        step = 1 if self.test or self._best_of else self._matches
+        while self.played < results.end and not self.finished:
+            start = self.played - results.first
+            self._tally(results.winners[start : start + min(step, self.horizon - self.played)])
+            if self.test and self.played % 2 == 0 and VOID not in self.winners[-2:]:
+                score = self._scores(self.played - 2, self.winners[-2:])[0] / 2
+                self.test.add(score, last=self.played + 2 > self._matches)
+        if self.played == first:
+            return
+        counted = results.between(first, self.played)
+        self.actions += sum(counted.actions)
+        for fault in counted.faults:
+            self.fault_counts[fault.entrant, fault.cause] += 1
+            if self.fault_counts[fault.entrant, fault.cause] <= FAULT_EXAMPLES:
+                self.faults.append(fault)
+        for entrant, spent in counted.thinking.items():
+            self.thinking[entrant] = self.thinking[entrant].plus(spent)
+
+    def _tally(self, winners: list[int]) -> None:
+        orders = self.seating.orders
+        for offset in range(min(len(orders), len(winners))):
+            alike = winners[offset :: len(orders)]
+            for seat, entrant in enumerate(orders[(self.played + offset) % len(orders)]):
+                self.wins[entrant] += alike.count(seat)
+        self.draws += winners.count(DRAW)
+        self.winners.extend(winners)
