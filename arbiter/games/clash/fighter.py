@@ -1,0 +1,85 @@
+"""A card's stats at a level and traits."""
+
+from typing import Any, Final, NamedTuple
+
+from arbiter.games.clash.cards import NO_TRAITS, Affinity, CardDefinition, Traits
+
+MAX_OWN_DODGE: Final = 10
+
+# An affinity's place in the cycle, which is how a battle knows it.
+FIRE: Final = 0
+NATURE: Final = 1
+AIR: Final = 2
+WATER: Final = 3
+EARTH: Final = 4
+NEUTRAL: Final = 5
+_ELEMENTS: Final = {affinity: place for place, affinity in enumerate(Affinity)}
+
+
+class Face(NamedTuple):
+    """A card as a player sees it. Dodge is hidden."""
+
+    card_id: str
+    name: str
+    affinity: Affinity
+    tier: int
+    stage: int
+    level: int
+    hp: int
+    atk: int
+    armor: int
+    mov: int
+    spd: int
+    range: int
+
+
+def _round(numerator: int, denominator: int) -> int:
+    """Halves round up."""
+    return (2 * numerator + denominator) // (2 * denominator)
+
+
+def _percent(rank: int) -> int:
+    return 100 + 8 * rank
+
+
+class Fighter:
+    """A card with its level and traits worked in. It is never changed, so battles may share it."""
+
+    def __init__(self, card: CardDefinition, level: int = 0, traits: Traits = NO_TRAITS) -> None:
+        self.card = card
+        self.level = level
+        self.traits = traits
+        self.id: str = card.id
+        self.element: int = _ELEMENTS[card.affinity]
+        self.range: int = card.range
+        self.hp: int = _round(card.hp * (100 + level) * _percent(traits.hp), 10_000)
+        self.spd: int = _round(card.raw_spd * _percent(traits.spd), 100)
+        self.atk: int = max(
+            1, _round(card.raw_atk * (100 + level) * _percent(traits.atk) * (100 + self.spd), 100_000_000)
+        )
+        self.armor: int = _round(card.armor * _percent(traits.armor), 100)
+        self.mov: int = _round(card.mov * _percent(traits.mov), 100)
+        self.dodge: int = min(MAX_OWN_DODGE, _round(card.dodge * _percent(traits.dodge), 100))
+
+    def face(self) -> Face:
+        card = self.card
+        return Face(
+            card.id,
+            card.name,
+            card.affinity,
+            card.tier,
+            card.stage,
+            self.level,
+            self.hp,
+            self.atk,
+            self.armor,
+            self.mov,
+            self.spd,
+            self.range,
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Fighter, (self.card, self.level, self.traits)
+
+    def __repr__(self) -> str:
+        return f"<Fighter {self.id} at level {self.level}>"

@@ -1,0 +1,32 @@
+"""Clash, as the arbiter's game interface has it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from arbiter.core.game import Event
+from arbiter.games.clash.deck import Deck, dump_deck, load_deck
+from arbiter.games.clash.position import ClashPosition
+from arbiter.games.clash.settings import ClashSettings, dump_settings, load_settings
+
+
+class Clash:
+    name = "clash"
+    seat_counts = range(2, 3)
+
+    def start(self, settings: ClashSettings, seats: int, seed: bytes, events: list[Event]) -> ClashPosition:
+        return ClashPosition(settings, seed, events)
+
+    def load_settings(self, plain: Mapping[str, Any]) -> ClashSettings:
+        return load_settings(plain)
+
+    def dump_settings(self, settings: ClashSettings) -> dict[str, Any]:
+        return dump_settings(settings)
+
+    def load_action(self, text: str) -> Deck:
+        return load_deck(text)
+
+    def dump_action(self, action: Deck) -> str:
+        return dump_deck(action)
+
+
+CLASH = Clash()

@@ -1,0 +1,62 @@
+"""A Clash match: one decision, in which both seats field a deck, and then the battle."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from arbiter.core.game import Event
+from arbiter.core.randomness import Rng
+from arbiter.games.clash.battle import Battle
+from arbiter.games.clash.catalog import Catalog
+from arbiter.games.clash.deck import Deck, as_deck, check_deck
+from arbiter.games.clash.events import End, EndCause
+from arbiter.games.clash.formats import Format
+from arbiter.games.clash.line_up import field_deck
+from arbiter.games.clash.settings import ClashSettings
+
+NO_CATALOG = Catalog(())
+
+
+@dataclass
+class ClashView:
+    """What a seat or a spectator may know."""
+
+    format: Format
+    # Empty for a spectator, and once the match is over.
+    catalog: Catalog
+    # Those of seats 0 and 1; empty until both are in.
+    decks: tuple[Deck, ...] = ()
+    history: Sequence[Event] = field(default=(), compare=False, repr=False)
+    rng: Rng = field(default_factory=lambda: Rng(b""), compare=False, repr=False)
+
+
+class ClashPosition:
+    """The referee keeps each deck sealed, so a position has both or neither."""
+
+    def __init__(self, settings: ClashSettings, seed: bytes, events: list[Event]) -> None:
+        self.to_act: tuple[int, ...] = (0, 1)
+        self.winner: int | None = None
+        self._settings = settings
+        self._seed = seed
+        self._events = events
+        self._decks: tuple[Deck, ...] = ()
+
+    def view(self, seat: int) -> ClashView:
+        catalog = self._settings.catalog if seat in self.to_act else NO_CATALOG
+        return ClashView(self._settings.format, catalog, self._decks)
+
+    def check(self, seat: int, action: object) -> None:
+        check_deck(as_deck(action), self._settings.catalog, self._settings.format)
+
+    def advance(self, actions: list[Deck]) -> None:
+        self._decks = tuple(actions)
+        a, b = [field_deck(deck, self._settings.catalog) for deck in actions]
+        self.winner = Battle(a, b).fight(self._seed, self._events)
+        self.to_act = ()
+
+    def play_fallback(self, seats: list[int]) -> bool:
+        return False
+
+    def leave(self, seats: list[int]) -> None:
+        self.winner = 1 - seats[0] if len(seats) == 1 else None
+        self._events.append(End(self.winner, EndCause.FORFEIT))
+        self.to_act = ()

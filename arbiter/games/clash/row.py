@@ -1,0 +1,89 @@
+"""One side's living cards during a battle: their lanes, their links and what they have left."""
+
+from typing import Final
+
+from arbiter.games.clash.fighter import AIR, Fighter
+from arbiter.games.clash.links import AIR_DODGE, MAX_DODGE, TIER_BY_SIZE, run_end
+
+LANES: Final = 5
+CENTER: Final = 2
+
+
+class Unit:
+    """A fighter in a battle."""
+
+    def __init__(self, fighter: Fighter, side: int) -> None:
+        self.fighter = fighter
+        self.side = side
+        self.lane = 0
+        self.hp = 0
+        self.armor = 0
+        self.link_tier = 0
+        self.dodge_chance = 0
+        self.dodge_counter = 0
+        self.swings = 0
+        # Its id's place among all the ids in the battle, and its place in the round's order.
+        self.id_rank = 0
+        self.initiative = 0
+
+
+class Row:
+    """A row never has gaps, so `units[i]` is in lane `first_lane + i`."""
+
+    def __init__(self, line_up: list[Fighter], side: int) -> None:
+        self.side = side
+        self.fielded = [Unit(fighter, side) for fighter in line_up]
+        self.units: list[Unit] = []
+        self.fighters: list[Fighter] = []
+        self.first_lane = 0
+        self._line_up = line_up
+
+    def reset(self) -> None:
+        self.units = self.fielded.copy()
+        self.fighters = self._line_up.copy()
+        for unit in self.units:
+            unit.hp = unit.fighter.hp
+            unit.armor = unit.fighter.armor
+            unit.dodge_counter = 0
+            unit.swings = 0
+        self._stand_from((LANES - len(self.units)) // 2)
+
+    def target_for(self, attacker: Unit) -> Unit | None:
+        """The nearest card, if it is in range. With no gaps no other is as near, so there is no tie."""
+        place = max(0, min(attacker.lane - self.first_lane, len(self.units) - 1))
+        nearest = self.units[place]
+        return nearest if abs(nearest.lane - attacker.lane) <= attacker.fighter.range else None
+
+    def remove(self, unit: Unit) -> None:
+        place = unit.lane - self.first_lane
+        self.units.pop(place)
+        self.fighters.pop(place)
+
+    def collapse(self) -> None:
+        """Closes up into the most central block; of two, the one with less movement, then the lower."""
+        lane = (LANES - len(self.units)) // 2
+        if len(self.units) % 2 == 0 and self._movement_to(lane + 1) < self._movement_to(lane):
+            lane += 1
+        self._stand_from(lane)
+
+    def total_hp(self) -> int:
+        return sum([unit.hp for unit in self.units])
+
+    def _movement_to(self, lane: int) -> int:
+        movement = 0
+        for unit in self.units:
+            movement += abs(unit.lane - lane)
+            lane += 1
+        return movement
+
+    def _stand_from(self, lane: int) -> None:
+        self.first_lane = lane
+        end = tier = 0
+        for place, unit in enumerate(self.units):
+            if place == end:
+                end = run_end(self.fighters, place)
+                tier = TIER_BY_SIZE[end - place]
+            unit.lane = lane + place
+            unit.link_tier = tier
+            bonus = AIR_DODGE[tier] if unit.fighter.element == AIR else 0
+            unit.dodge_chance = min(MAX_DODGE, unit.fighter.dodge + bonus)
