@@ -1,0 +1,20 @@
+"""The baseline: any legal deck."""
+
+from arbiter.bots.clash.training import train
+from arbiter.games.clash.deck import DECK_SIZE, Deck
+from arbiter.games.clash.draft import Draft
+from arbiter.games.clash.position import ClashView
+
+
+class RandomBot:
+    """Takes random cards in a random order, and gives its levels and ranks to random ones of them."""
+
+    def act(self, view: ClashView) -> Deck:
+        offers = list(view.catalog.cards)
+        view.rng.shuffle(offers)
+        draft = Draft(view.catalog, view.format)
+        draft.fill(offers)
+        view.rng.shuffle(draft.cards)
+        favorites = list(range(DECK_SIZE))
+        view.rng.shuffle(favorites)
+        return train(draft.cards, favorites, view.format)
