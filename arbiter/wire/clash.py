@@ -1,0 +1,97 @@
+"""Clash on the wire."""
+
+from functools import lru_cache
+
+from arbiter.core.game import AnyGame
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.clash import CLASH, Catalog, ClashSettings, ClashView, Deck, Format
+from arbiter.games.clash.deck import as_deck
+from arbiter.games.clash.events import ClashEvent
+from arbiter.games.clash.position import NO_CATALOG
+from arbiter.games.clash.reasons import ClashReason
+from arbiter.v1 import clash_pb2, match_pb2
+from arbiter.wire import clash_events
+from arbiter.wire.clash_cards import (
+    read_catalog,
+    read_deck,
+    read_format,
+    write_deck,
+    write_definition,
+    write_format,
+)
+
+
+# A catalog is most of a prompt, and the same in every match, so each end converts it once.
+@lru_cache(maxsize=8)
+def _catalog_message(catalog: Catalog) -> clash_pb2.ClashView:
+    message = clash_pb2.ClashView()
+    for card in catalog:
+        write_definition(card, message.catalog.add())
+    return message
+
+
+@lru_cache(maxsize=8)
+def _catalog_of(view: bytes) -> Catalog:
+    return read_catalog(clash_pb2.ClashView.FromString(view).catalog)
+
+
+# Most callers ask for the same few formats, and new settings check that some deck is legal.
+@lru_cache(maxsize=64)
+def _settings(caps: Format, catalog: Catalog) -> ClashSettings:
+    return ClashSettings(caps, catalog)
+
+
+class ClashCodec:
+    game: AnyGame = CLASH
+    field = "clash"
+
+    def write_settings(self, settings: ClashSettings, out: clash_pb2.ClashSettings, whole: bool) -> None:
+        write_format(settings.format, out.format)
+        if whole:
+            # The commitment covers the caps and not their name, so a record leaves the name out.
+            out.format.name = ""
+            out.catalog.extend(_catalog_message(settings.catalog).catalog)
+
+    def read_settings(self, message: clash_pb2.ClashSettings, house: ClashSettings | None) -> ClashSettings:
+        if house is None:
+            return ClashSettings(read_format(message.format), read_catalog(message.catalog))
+        if message.catalog:
+            raise Refusal(General.INVALID_SETTINGS, "a match uses the server's cards, so leave catalog empty")
+        return _settings(read_format(message.format), house.catalog)
+
+    def write_view(self, view: ClashView, out: match_pb2.MatchView) -> None:
+        if view.catalog:
+            out.clash.CopyFrom(_catalog_message(view.catalog))
+        write_format(view.format, out.clash.format)
+        for deck in view.decks:
+            write_deck(deck, out.clash.decks.add())
+
+    def read_view(self, message: match_pb2.MatchView) -> ClashView:
+        view = message.clash
+        catalog = _catalog_of(view.SerializeToString()) if view.catalog else NO_CATALOG
+        # The caps, and not the name, which may be that of a format newer than this version.
+        caps = Format(*[getattr(view.format, cap) for cap in Format._fields])
+        return ClashView(caps, catalog, tuple(map(read_deck, view.decks)))
+
+    def write_event(self, event: ClashEvent, out: match_pb2.Event) -> None:
+        clash_events.write_event(event, out.clash)
+
+    def read_event(self, message: match_pb2.Event) -> ClashEvent | None:
+        return clash_events.read_event(message.clash)
+
+    def write_action(self, action: Deck, out: match_pb2.Action) -> None:
+        try:
+            write_deck(as_deck(action), out.deck)
+        except ValueError:
+            out.Clear()
+            raise Refusal(
+                ClashReason.BAD_DECK, "the deck is not legal: an id, level or rank is far out of range"
+            ) from None
+
+    def read_action(self, message: match_pb2.Action) -> Deck:
+        if message.WhichOneof("kind") != "deck":
+            raise Refusal(General.INVALID_ACTION, "an action in Clash is a deck")
+        return read_deck(message.deck)
+
+
+CODEC = ClashCodec()
