@@ -1,5 +1,6 @@
 """What happens at a Color Clash table, as each seat may see it and as the log writes it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -207,3 +208,14 @@ PASSED = [Passed(seat) for seat in _SEATS]
 WENT_OUT = [HandWon(seat, False) for seat in _SEATS]
 MATCH_WON = [MatchWon(seat) for seat in _SEATS]
 REVERSED = Reversed()
+OPENED = {int(card): Opened(card) for card in Card}
+FIRST_HAND_STARTED = HandStarted(1, 0)
+
+
+def shared_events() -> Iterator[object]:
+    """Every event above. Each lives as long as the process, so a cache may know it by its identity."""
+    for table in PLAYED, PLAYED_TO_ONE_CARD, DREW, AIMED, TAKEN_UNSEEN:
+        for row in table:
+            yield from row
+    yield from (*DREW_UNSEEN, *CLASHED, *SKIPPED, *PASSED, *WENT_OUT, *MATCH_WON, *OPENED.values())
+    yield from (REVERSED, FIRST_HAND_STARTED)

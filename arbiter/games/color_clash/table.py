@@ -30,7 +30,9 @@ from arbiter.games.color_clash.events import (
     AIMED,
     CLASHED,
     DREW,
+    FIRST_HAND_STARTED,
     MATCH_WON,
+    OPENED,
     PASSED,
     PLAYED,
     PLAYED_TO_ONE_CARD,
@@ -40,7 +42,6 @@ from arbiter.games.color_clash.events import (
     HandStarted,
     HandWon,
     Left,
-    Opened,
     PenaltyTaken,
     Reshuffled,
     WholeDeal,
@@ -277,10 +278,11 @@ class Table:
         if self.starter in self.left_seats:
             self.starter = self.next_seat(self.starter)
         self._give_turn(self.starter)
-        self.events.append(HandStarted(self.hand_number, self.starter))
+        first = self.hand_number == 1
+        self.events.append(FIRST_HAND_STARTED if first else HandStarted(self.hand_number, self.starter))
         shown = [tuple([CARDS[card] for card in cards]) for cards in dealt]
         self.events.append(WholeDeal(tuple(seated), tuple(shown)))
-        self.events.append(Opened(CARDS[opening]))
+        self.events.append(OPENED[opening])
 
     def _end_hand_at_limit(self) -> None:
         order = [(self.starter + step) % self.seats for step in range(self.seats)]

@@ -1,0 +1,174 @@
+"""Color Clash on the wire.
+
+Views and events are written for every remote move, so both take the quickest way into a message: a view
+is packed as bytes and parsed, and an event that matches share is copied from a message made once.
+"""
+
+from dataclasses import fields
+from typing import Any, Final
+
+from arbiter.core.game import Event
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.color_clash import COLOR_CLASH, Card, ColorClashView, Move, Settings, events
+from arbiter.games.color_clash.codes import CARDS, COLORS, MOVES
+from arbiter.v1 import color_clash_pb2, match_pb2
+from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
+from arbiter.wire.color_clash_packing import pack_view
+
+# An event's fields have the names of its message's.
+_KINDS: Final[dict[type[Any], str]] = {
+    events.HandStarted: "hand_started",
+    events.Dealt: "dealt",
+    events.Opened: "opened",
+    events.Played: "played",
+    events.Clashed: "clashed",
+    events.Skipped: "skipped",
+    events.Reversed: "reversed",
+    events.PenaltyAimed: "penalty_aimed",
+    events.Reshuffled: "reshuffled",
+    events.Drew: "drew",
+    events.PenaltyTaken: "penalty_taken",
+    events.Passed: "passed",
+    events.Left: "left",
+    events.HandWon: "hand_won",
+    events.MatchWon: "match_won",
+}
+_CLASSES: Final = {kind: cls for cls, kind in _KINDS.items()}
+_FIELDS: Final = {cls: [field.name for field in fields(cls)] for cls in _KINDS}
+_MAX_EVENTS_KEPT: Final = 8192
+
+_MOVE_BY_NUMBER: Final = {int(move): move for move in Move}
+
+
+class ColorClashCodec:
+    game: Final = COLOR_CLASH
+    field: Final = "color_clash"
+
+    def __init__(self) -> None:
+        # The bytes of each shared event, by its identity; empty until it is first written.
+        self._written: dict[int, bytes] = dict.fromkeys(map(id, events.shared_events()), b"")
+        self._read: dict[bytes, Event] = {}
+
+    def write_settings(
+        self, settings: Settings, out: color_clash_pb2.ColorClashSettings, whole: bool
+    ) -> None:
+        out.hands_to_win = settings.hands_to_win
+
+    def read_settings(self, message: color_clash_pb2.ColorClashSettings, house: Settings | None) -> Settings:
+        return Settings(message.hands_to_win or 1)
+
+    def write_view(self, view: ColorClashView, out: match_pb2.MatchView) -> None:
+        out.MergeFromString(pack_view(view))
+
+    def read_view(self, message: match_pb2.MatchView) -> ColorClashView:
+        table = message.color_clash
+        # A slice copies a repeated field out in half the time that iterating it takes.
+        hand_sizes, penalty = table.hand_sizes[:], table.penalty
+        return ColorClashView(
+            seat=message.seat or (0 if message.HasField("seat") else None),
+            hand=[CARDS[card] for card in table.hand[:]],
+            legal_moves=[MOVES[move] for move in table.legal_moves[:]],
+            hand_sizes=hand_sizes,
+            top=CARDS[table.top],
+            color=COLORS[table.color],
+            turn=table.turn or (0 if table.HasField("turn") else None),
+            reversed=table.reversed,
+            penalty=penalty,
+            penalty_from=table.penalty_from if penalty else None,
+            has_drawn=table.has_drawn,
+            drawn_card=CARDS[table.drawn_card],
+            draw_pile_size=table.draw_pile_size,
+            discard_pile_size=table.discard_pile_size,
+            hand_number=table.hand_number,
+            hands_to_win=table.hands_to_win,
+            score=tuple(table.score[:]) or (0,) * len(hand_sizes),
+            # With cards in every hand, no seat can have left.
+            left_seats=tuple(table.left_seats[:]) if 0 in hand_sizes else (),
+        )
+
+    def write_event(self, event: Event, out: match_pb2.Event) -> None:
+        written = self._written.get(id(event))
+        if written is None:
+            _fill_event(event, out)
+        elif written:
+            out.MergeFromString(written)
+        else:
+            _fill_event(event, out)
+            self._written[id(event)] = match_pb2.Event(color_clash=out.color_clash).SerializeToString()
+
+    def read_event(self, message: match_pb2.Event) -> Event | None:
+        key = message.color_clash.SerializeToString()
+        event = self._read.get(key)
+        if event is None:
+            event = _event_of(message.color_clash)
+            # An event that lists cards is unlikely to come again.
+            if event and not getattr(event, "cards", ()) and len(self._read) < _MAX_EVENTS_KEPT:
+                self._read[key] = event
+        return event
+
+    def write_action(self, action: Any, out: match_pb2.Action) -> None:
+        if type(action) is not Move:
+            raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
+        out.move = action  # type: ignore[assignment]
+
+    def read_action(self, message: match_pb2.Action) -> Move:
+        move = _MOVE_BY_NUMBER.get(message.move)
+        if move is not None:
+            return move
+        if message.move:
+            raise Refusal(General.INVALID_ACTION, f"Color Clash has no move with the number {message.move}")
+        raise Refusal(General.INVALID_ACTION, "a Color Clash action needs `move`, such as MOVE_DRAW")
+
+
+def _fill_event(event: Event, out: match_pb2.Event) -> None:
+    """A whole deal has no kind, so it cannot be sent by mistake."""
+    message = getattr(out.color_clash, _KINDS[type(event)])
+    message.SetInParent()
+    for name in _FIELDS[type(event)]:
+        value = getattr(event, name)
+        if isinstance(value, tuple):
+            getattr(message, name).extend(value)
+        elif value is not None:
+            setattr(message, name, value)
+
+
+def _event_of(message: color_clash_pb2.ColorClashEvent) -> Event | None:
+    kind = message.WhichOneof("kind")
+    if kind is None:
+        return None
+    cls, body = _CLASSES[kind], getattr(message, kind)
+    event: Event = cls(*[_value_of(name, getattr(body, name)) for name in _FIELDS[cls]])
+    return event
+
+
+def _value_of(name: str, value: Any) -> object:
+    match name:
+        case "card":
+            return CARDS[value]
+        case "cards":
+            return tuple([CARDS[card] for card in value[:]])
+        case "color":
+            return COLORS[value]
+        case "seats":
+            return tuple(value[:])
+    return value
+
+
+def describe_cards() -> DescribeCardsResponse:
+    response = DescribeCardsResponse()
+    for card in Card:
+        response.cards.add(
+            card=card,
+            color=card.color,
+            shape=card.color.shape if card.color else None,
+            symbol=card.symbol,
+            count=card.copies,
+            notation=str(card),
+        )
+    for move in Move:
+        named_color = move.color if move.card and move.card.is_wild else None
+        response.moves.add(move=move, card=move.card, named_color=named_color, notation=str(move))
+    return response
+
+
+CODEC: Final = ColorClashCodec()
