@@ -1,0 +1,66 @@
+"""Compiles the hot modules with mypyc when a wheel is built, and puts the protos in it."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_py import build_py
+from setuptools.errors import CCompilerError, ExecError, PlatformError
+
+# A compiled class cannot be subclassed or patched from interpreted code, and checks its annotations when
+# it runs. Enums and frozen dataclasses gain nothing, so their modules are left out.
+COMPILED = [
+    "arbiter/core/randomness.py",
+    "arbiter/match/act.py",
+    "arbiter/match/referee.py",
+    "arbiter/games/color_clash/codes.py",
+    "arbiter/games/color_clash/hand.py",
+    "arbiter/games/color_clash/table.py",
+    "arbiter/games/color_clash/view.py",
+    "arbiter/bots/color_clash/random.py",
+    "arbiter/bots/color_clash/search.py",
+    "arbiter/bots/color_clash/strategist.py",
+    "arbiter/bots/color_clash/unseen.py",
+    "arbiter/wire/color_clash_packing.py",
+]
+
+
+def can_compile() -> bool:
+    """Whether there is a C compiler, and Python's headers for it."""
+    from distutils import ccompiler, sysconfig  # setuptools' own copy
+
+    with tempfile.TemporaryDirectory() as scratch:
+        probe = Path(scratch, "probe.c")
+        probe.write_text("#include <Python.h>\n")
+        try:
+            compiler = ccompiler.new_compiler()
+            sysconfig.customize_compiler(compiler)
+            compiler.compile([str(probe)], output_dir=scratch, include_dirs=[sysconfig.get_python_inc()])
+        except (CCompilerError, ExecError, PlatformError, OSError):
+            return False
+    return True
+
+
+def extensions() -> list[Extension]:
+    # Only a wheel is compiled, so an editable install can never run a stale module.
+    if "bdist_wheel" not in sys.argv:
+        return []
+    if not can_compile():
+        print("No C compiler or no Python headers: the engines will run interpreted.", file=sys.stderr)
+        return []
+    from mypyc.build import mypycify
+
+    # Faults in the modules that these only import are for `make lint` to find, and must not stop an install.
+    options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
+    return mypycify([*options, *COMPILED], opt_level="2", debug_level="0", group_name="arbiter.engines")
+
+
+class BuildWithProtos(build_py):
+    def run(self) -> None:
+        super().run()
+        if not self.editable_mode:
+            self.copy_tree("protos", str(Path(self.build_lib, "arbiter", "protos")))
+
+
+setup(ext_modules=extensions(), cmdclass={"build_py": BuildWithProtos})
