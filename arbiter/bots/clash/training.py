@@ -18,9 +18,9 @@ def train(cards: list[CardDefinition], favorites: list[int], caps: Format) -> De
     for lane in favorites:
         levels[lane] = min(MAX_LEVEL, levels_left)
         levels_left -= levels[lane]
-    for pair in _TRAIT_PAIRS:
+    for first, second in _TRAIT_PAIRS:
         for lane in favorites:
-            for trait in pair:
-                ranks[lane][trait] = min(MAX_RANK, ranks_left)
-                ranks_left -= ranks[lane][trait]
+            spent = min(2 * MAX_RANK, ranks_left)
+            ranks[lane][first], ranks[lane][second] = spent - spent // 2, spent // 2
+            ranks_left -= spent
     return Deck([DeckCard(card.id, levels[lane], Traits(*ranks[lane])) for lane, card in enumerate(cards)])

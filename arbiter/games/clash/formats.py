@@ -21,7 +21,7 @@ class Format(NamedTuple):
 
 # The most that five cards can use.
 _UNCAPPED: Final = Format(5, 25, 500, 150)
-STANDARD: Final = Format(max_stage3_cards=2, max_total_tier=12, max_total_level=50, max_total_trait_ranks=10)
+STANDARD: Final = Format(max_stage3_cards=2, max_total_tier=12, max_total_level=25, max_total_trait_ranks=5)
 FORMATS: Final = {"standard": STANDARD, "open": _UNCAPPED._replace(max_stage3_cards=2)}
 
 

@@ -1,0 +1,180 @@
+"""`arbiter deck`: tools for building a Clash deck. Their JSON is that of ClashService's responses."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+
+from arbiter.cards import read_deck, read_line_up
+from arbiter.cli.battle import DECK_FILE, check_seed
+from arbiter.cli.catalog_option import catalog_option, chosen_catalog
+from arbiter.cli.face_table import print_faces
+from arbiter.games.clash.deck import faults_of, usage_of
+from arbiter.games.clash.formats import FORMATS, Format, load_format
+from arbiter.games.clash.links import effect_of, links_of
+from arbiter.games.clash.odds import (
+    DEFAULT_BATTLES,
+    DEFAULT_BATTLES_PER_ORDER,
+    DEFAULT_SEED,
+    Odds,
+    Series,
+    best_order,
+    order_trials,
+)
+from arbiter.wire import clash_tools
+
+MAX_BATTLES = 1_000_000
+MAX_BATTLES_PER_ORDER = 10_000
+
+_CAP_NAMES = ("cards at stage 3", "total tier", "total level", "total trait ranks")
+_output_option = click.option(
+    "--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to print the answer."
+)
+_seed_option = click.option(
+    "--seed",
+    default=DEFAULT_SEED,
+    callback=check_seed,
+    help="The text that every battle's seed is made from.",
+)
+
+
+def _cap_options(function: Callable[..., None]) -> Callable[..., None]:
+    for cap, name in reversed(list(zip(Format._fields, _CAP_NAMES, strict=True))):
+        flag = "--" + cap.replace("_", "-")
+        function = click.option(flag, type=int, help=f"Another cap on {name}.")(function)
+    return function
+
+
+def _print_json(message: Message) -> None:
+    click.echo(MessageToJson(message, always_print_fields_with_no_presence=True))
+
+
+def _describe(odds: Odds) -> str:
+    low, high = odds.interval
+    return (
+        f"{odds.score:.1%} (95% interval {low:.1%} to {high:.1%}): "
+        f"{odds.wins:,} won, {odds.draws:,} drawn, {odds.losses:,} lost"
+    )
+
+
+@click.group("deck")
+def command() -> None:
+    """Check a Clash deck, and see its faces, links, odds and best order.
+
+    A deck file is CSV or JSON, with its cards in lane order.
+    """
+
+
+@command.command()
+@click.argument("deck", type=DECK_FILE)
+@click.option(
+    "--match-format", type=click.Choice(list(FORMATS)), default="standard", help="The caps to hold it to."
+)
+@_cap_options
+@_output_option
+@catalog_option
+def check(deck: Path, match_format: str, output: str, catalog_path: Path | None, **own_caps: Any) -> None:
+    """List all that a match would refuse in a deck.
+
+    The exit status is 1 if there is any fault.
+    """
+    catalog = chosen_catalog(catalog_path)
+    caps = load_format({"name": match_format} | {cap: n for cap, n in own_caps.items() if n is not None})
+    cards = read_deck(deck, catalog)
+    faults, usage = faults_of(cards, catalog, caps), usage_of(cards, catalog)
+    if output == "json":
+        _print_json(clash_tools.verdict_response(faults, caps, usage))
+    else:
+        click.echo("The deck is not legal." if faults else "The deck is legal.")
+        for fault in faults:
+            click.echo(f"  {fault.message}")
+        used = [f"{name} {n} of {cap}" for name, n, cap in zip(_CAP_NAMES, usage, caps, strict=True)]
+        click.echo(f"It uses: {', '.join(used)}.")
+    if faults:
+        raise SystemExit(1)
+
+
+@command.command()
+@click.argument("deck", type=DECK_FILE)
+@_output_option
+@catalog_option
+def faces(deck: Path, output: str, catalog_path: Path | None) -> None:
+    """Show each card at its level and traits."""
+    line_up = read_line_up(deck, chosen_catalog(catalog_path))
+    if output == "json":
+        _print_json(clash_tools.faces_response(line_up))
+    else:
+        print_faces(fighter.face() for fighter in line_up)
+
+
+@command.command()
+@click.argument("deck", type=DECK_FILE)
+@_output_option
+@catalog_option
+def links(deck: Path, output: str, catalog_path: Path | None) -> None:
+    """Show the links that a deck starts with."""
+    formed = links_of(read_line_up(deck, chosen_catalog(catalog_path)))
+    if output == "json":
+        _print_json(clash_tools.links_response(formed))
+        return
+    for link in formed:
+        click.echo(f"{link.affinity} tier {link.tier} ({', '.join(link.card_ids)}): {effect_of(link)}")
+    if not formed:
+        click.echo("No neighbors are linked.")
+
+
+@command.command()
+@click.argument("deck", type=DECK_FILE)
+@click.argument("opponent", type=DECK_FILE)
+@click.option(
+    "--battles", type=click.IntRange(1, MAX_BATTLES), default=DEFAULT_BATTLES, help="How many to fight."
+)
+@_seed_option
+@_output_option
+@catalog_option
+def odds(deck: Path, opponent: Path, battles: int, seed: str, output: str, catalog_path: Path | None) -> None:
+    """Estimate a deck's odds against another.
+
+    Battle i, from 0, is the one that `arbiter battle --seed SEED/i` shows.
+    """
+    catalog = chosen_catalog(catalog_path)
+    result = Series(read_line_up(deck, catalog), read_line_up(opponent, catalog), seed, battles).fight()
+    if output == "json":
+        _print_json(clash_tools.odds_response(result))
+    else:
+        click.echo(f"The deck scores {_describe(result)}")
+
+
+@command.command("best-order")
+@click.argument("deck", type=DECK_FILE)
+@click.argument("opponent", type=DECK_FILE)
+@click.option(
+    "--battles-per-order",
+    type=click.IntRange(1, MAX_BATTLES_PER_ORDER),
+    default=DEFAULT_BATTLES_PER_ORDER,
+    help="How many to fight with each of the up to 120 orders.",
+)
+@_seed_option
+@_output_option
+@catalog_option
+def order(
+    deck: Path, opponent: Path, battles_per_order: int, seed: str, output: str, catalog_path: Path | None
+) -> None:
+    """Find a deck's best lane order against another.
+
+    The odds shown are from 1,000 further battles, since those that picked the order would flatter it.
+    """
+    catalog = chosen_catalog(catalog_path)
+    given, other = read_line_up(deck, catalog), read_line_up(opponent, catalog)
+    trials = order_trials(given, other, seed, battles_per_order)
+    best = best_order(trials, [trial.fight() for trial in trials])
+    best_odds, given_odds = Series(best, other, seed).fight(), Series(given, other, seed).fight()
+    if output == "json":
+        _print_json(clash_tools.order_response(best, catalog, best_odds, given_odds))
+    else:
+        click.echo(f"Best order: {' '.join(fighter.id for fighter in best)}")
+        click.echo(f"It scores {_describe(best_odds)}")
+        click.echo(f"The given order scores {_describe(given_odds)}")

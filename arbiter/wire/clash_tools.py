@@ -1,0 +1,114 @@
+"""The questions and answers of the Clash deck tools, to and from protobuf."""
+
+from collections.abc import Iterable, Sequence
+
+from arbiter.core.log import digest_of, log_of
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.clash.cards import CardDefinition
+from arbiter.games.clash.catalog import Catalog
+from arbiter.games.clash.deck import Fault, Usage
+from arbiter.games.clash.events import ClashEvent
+from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.formats import FORMATS, Format
+from arbiter.games.clash.line_up import LineUpCard
+from arbiter.games.clash.links import Link
+from arbiter.games.clash.odds import Odds
+from arbiter.v1 import clash_service_pb2 as service
+from arbiter.wire.clash_cards import (
+    read_definition,
+    read_traits,
+    write_definition,
+    write_face,
+    write_format,
+    write_link,
+    write_traits,
+)
+from arbiter.wire.clash_events import SIDE_NUMBERS, write_event
+
+
+def read_cards(messages: Sequence[service.LineUpCard], name: str, most: int) -> list[LineUpCard]:
+    if len(messages) > most:
+        raise Refusal(General.INVALID_REQUEST, f"{name} has at most {most} cards, not {len(messages)}")
+    return [
+        LineUpCard(
+            read_definition(card.definition) if card.HasField("definition") else card.card_id,
+            card.level,
+            read_traits(card.traits),
+        )
+        for card in messages
+    ]
+
+
+def catalog_response(cards: Iterable[CardDefinition], next_page_token: str) -> service.ListCatalogResponse:
+    out = service.ListCatalogResponse(next_page_token=next_page_token)
+    for card in cards:
+        write_definition(card, out.cards.add())
+    for caps in FORMATS.values():
+        write_format(caps, out.formats.add())
+    return out
+
+
+def verdict_response(faults: Iterable[Fault], caps: Format, usage: Usage) -> service.ValidateDeckResponse:
+    out = service.ValidateDeckResponse(usage=service.DeckUsage(**usage._asdict()))
+    write_format(caps, out.format)
+    for fault in faults:
+        kind = service.DeckFault.Kind.Value(f"KIND_{fault.kind.name}")
+        out.faults.add(kind=kind, lane=fault.lane, message=fault.message)
+    return out
+
+
+def faces_response(fighters: Iterable[Fighter]) -> service.GetFacesResponse:
+    out = service.GetFacesResponse()
+    for fighter in fighters:
+        write_face(fighter.face(), out.faces.add())
+    return out
+
+
+def links_response(links: Iterable[Link]) -> service.GetLinksResponse:
+    out = service.GetLinksResponse()
+    for link in links:
+        write_link(link, out.links.add())
+    return out
+
+
+def battle_response(
+    winner: int | None, events: Sequence[ClashEvent], seed: str
+) -> service.ResolveBattleResponse:
+    log = log_of(events)
+    out = service.ResolveBattleResponse(
+        winner=SIDE_NUMBERS[winner], log=log, digest=digest_of(log), seed=seed
+    )
+    for event in events:
+        write_event(event, out.events.add())
+    return out
+
+
+def odds_response(odds: Odds) -> service.EstimateOddsResponse:
+    return service.EstimateOddsResponse(odds=_odds_message(odds))
+
+
+def order_response(
+    best: Iterable[Fighter], catalog: Catalog, odds: Odds, given_odds: Odds
+) -> service.FindBestOrderResponse:
+    out = service.FindBestOrderResponse(odds=_odds_message(odds), given_odds=_odds_message(given_odds))
+    for fighter in best:
+        card = out.best.cards.add(level=fighter.level)
+        write_traits(fighter.traits, card.traits)
+        if catalog.get(fighter.id) == fighter.card:
+            card.card_id = fighter.id
+        else:
+            write_definition(fighter.card, card.definition)
+    return out
+
+
+def _odds_message(odds: Odds) -> service.Odds:
+    low, high = odds.interval
+    return service.Odds(
+        battles=odds.battles,
+        wins=odds.wins,
+        draws=odds.draws,
+        losses=odds.losses,
+        score=odds.score,
+        score_low=low,
+        score_high=high,
+    )
