@@ -16,8 +16,12 @@ COMPILED = [
     "arbiter/match/referee.py",
     "arbiter/games/color_clash/codes.py",
     "arbiter/games/color_clash/hand.py",
+    "arbiter/games/color_clash/shared_events.py",
     "arbiter/games/color_clash/table.py",
     "arbiter/games/color_clash/view.py",
+    "arbiter/games/clash/battle.py",
+    "arbiter/games/clash/fighter.py",
+    "arbiter/games/clash/row.py",
     "arbiter/bots/color_clash/random.py",
     "arbiter/bots/color_clash/search.py",
     "arbiter/bots/color_clash/strategist.py",
@@ -53,7 +57,7 @@ def extensions() -> list[Extension]:
 
     # Faults in the modules that these only import are for `make lint` to find, and must not stop an install.
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*options, *COMPILED], opt_level="2", debug_level="0", group_name="arbiter.engines")
+    return mypycify([*options, *COMPILED], opt_level="3", debug_level="0", group_name="arbiter.engines")
 
 
 class BuildWithProtos(build_py):

@@ -5,7 +5,7 @@ These are protocols because an interpreted class cannot subclass a compiled one.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Protocol, TypeAlias, TypeVar
+from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar
 
 from arbiter.core.randomness import Rng
 
@@ -21,6 +21,15 @@ class Event(Protocol):
 
     def lines(self) -> list[str]:
         """Its lines in the canonical log, secrets included."""
+
+
+class PublicEvent:
+    """A base for events that hold no secret. The referee passes one to a bot without asking for its form."""
+
+    __slots__ = ()
+
+    def seen_by(self, seat: int) -> Self:
+        return self
 
 
 class View(Protocol):

@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from hashlib import sha256
 from struct import Struct
-from typing import Final, TypeVar
+from typing import TYPE_CHECKING, Final, TypeVar
+
+if TYPE_CHECKING:
+    # A machine word when compiled, and a plain int otherwise.
+    from mypy_extensions import i64
 
 T = TypeVar("T")
 
 SEED_BYTES: Final = 32
 _WORDS: Final = 1 << 32
-_read_words: Final = Struct(">8I").unpack
 _write_index: Final = Struct(">I").pack
 
 
@@ -22,8 +25,15 @@ def derive(secret: bytes, label: str) -> bytes:
     return sha256(b"clash-arbiter/derive\0" + secret + label.encode()).digest()
 
 
-def _block(prefix: bytes, index: int) -> tuple[int, ...]:
-    return _read_words(sha256(prefix + _write_index(index)).digest())
+def _block(prefix: bytes, index: int) -> bytes:
+    return sha256(prefix + _write_index(index)).digest()
+
+
+def _word(block: bytes, place: int) -> int:
+    """One of a block's eight big-endian words."""
+    at = 4 * place
+    high: i64 = block[at] * 256 + block[at + 1]
+    return high << 16 | block[at + 2] * 256 + block[at + 3]
 
 
 class Stream:
@@ -31,7 +41,7 @@ class Stream:
 
     def __init__(self, seed: bytes, label: str) -> None:
         self._prefix = seed + label.encode("ascii")
-        self._words: tuple[int, ...] = ()
+        self._block = b""
         self._taken = 0
 
     def below(self, n: int) -> int:
@@ -40,10 +50,11 @@ class Stream:
         while True:
             place = self._taken & 7
             if place == 0:
-                self._words = _block(self._prefix, self._taken >> 3)
+                self._block = _block(self._prefix, self._taken >> 3)
             self._taken += 1
-            word = self._words[place]
-            if word < _WORDS - _WORDS % n:
+            word = _word(self._block, place)
+            # The first test only spares a division.
+            if word < _WORDS - n or word < _WORDS - _WORDS % n:
                 return word % n
 
     def shuffle(self, items: list[T]) -> None:
@@ -62,7 +73,7 @@ class Rng:
     def __init__(self, key: bytes) -> None:
         self._key = key
         self._index = -1
-        self._words: tuple[int, ...] = ()
+        self._block = b""
         self._decision = 0
         self._state = -1
 
@@ -78,10 +89,11 @@ class Rng:
         if self._state < 0:
             if self._index != self._decision >> 3:
                 self._index = self._decision >> 3
-                self._words = _block(self._key, self._index)
-            self._state = self._words[self._decision & 7]
+                self._block = _block(self._key, self._index)
+            self._state = _word(self._block, self._decision & 7)
         # A Weyl sequence through an integer hash. Every product fits a machine word when compiled.
-        self._state = x = (self._state + 0x9E3779B9) & 0xFFFFFFFF
+        self._state = (self._state + 0x9E3779B9) & 0xFFFFFFFF
+        x: i64 = self._state
         x = ((x ^ (x >> 16)) * 0x21F0AAAD) & 0xFFFFFFFF
         x = ((x ^ (x >> 15)) * 0x045D9F3B) & 0xFFFFFFFF
         return ((x ^ (x >> 15)) * n) >> 32

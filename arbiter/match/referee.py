@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Final
 
-from arbiter.core.game import Event, Position, View
+from arbiter.core.game import Event, Position, PublicEvent, View
 from arbiter.core.randomness import Rng, derive
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
@@ -101,7 +101,8 @@ class Referee:
         if mind is None:
             mind = self._minds[seat] = _Mind(Rng(derive(self._seed, f"bot/{seat}")))
         for index in range(mind.revision, len(self.events)):
-            mind.history.append(self.events[index].seen_by(seat))
+            event = self.events[index]
+            mind.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
         mind.revision = len(self.events)
         mind.rng.start(self.decision)
         view = self.position.view(seat)

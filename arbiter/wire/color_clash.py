@@ -11,6 +11,7 @@ from arbiter.core.game import Event
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash import COLOR_CLASH, Card, ColorClashView, Move, Settings, events
 from arbiter.games.color_clash.codes import CARDS, COLORS, MOVES
+from arbiter.games.color_clash.shared_events import shared_events
 from arbiter.v1 import color_clash_pb2, match_pb2
 from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
 from arbiter.wire.color_clash_packing import pack_view
@@ -46,7 +47,7 @@ class ColorClashCodec:
 
     def __init__(self) -> None:
         # The bytes of each shared event, by its identity; empty until it is first written.
-        self._written: dict[int, bytes] = dict.fromkeys(map(id, events.shared_events()), b"")
+        self._written: dict[int, bytes] = dict.fromkeys(map(id, shared_events()), b"")
         self._read: dict[bytes, Event] = {}
 
     def write_settings(

@@ -10,7 +10,6 @@ from arbiter.games.color_clash.codes import (
     FLIP,
     FREEZE,
     MIRROR,
-    MOVES,
     NINE,
     PRISM,
     STORM,
@@ -30,13 +29,14 @@ class Strategist:
         if len(view.legal_moves) <= 2:
             return view.legal_moves[0]
         hand: list[int] = list(view.hand)
-        legal: list[int] = list(view.legal_moves)
         next_size = view.hand_sizes[view.next_seat or 0]
         two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
-        return MOVES[choose(legal, hand, view.top, view.penalty, next_size, two_seats)]
+        return choose(view.legal_moves, hand, view.top, view.penalty, next_size, two_seats)
 
 
-def choose(legal: list[int], hand: list[int], top: int, penalty: int, next_size: int, two_seats: bool) -> int:
+def choose(
+    legal: list[Move], hand: list[int], top: int, penalty: int, next_size: int, two_seats: bool
+) -> Move:
     """The best move by the rules of thumb. It draws or passes only when it has nothing to play."""
     best, best_score = legal[0], -1000
     if len(legal) > 2:

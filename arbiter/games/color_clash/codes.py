@@ -22,14 +22,14 @@ PASS: Final = int(Move.PASS)
 
 DECK: Final[list[int]] = [int(card) for card in Card for _ in range(card.copies)]
 
-# By card.
-COLOR_OF: Final[list[int]] = [NONE] + [int(card.color or NONE) for card in Card]
-SYMBOL_OF: Final[list[int]] = [NONE] + [int(card.symbol) for card in Card]
-FIRST_MOVE_OF: Final[list[int]] = [NONE] + [int(card.moves[0]) for card in Card]
+# By card. Compiled code reads bytes faster than a list.
+COLOR_OF: Final = bytes([NONE] + [int(card.color or NONE) for card in Card])
+SYMBOL_OF: Final = bytes([NONE] + [int(card.symbol) for card in Card])
+FIRST_MOVE_OF: Final = bytes([NONE] + [int(card.moves[0]) for card in Card])
 
 # By move.
-CARD_PLAYED: Final[list[int]] = [NONE] + [int(move.card or NONE) for move in Move]
-COLOR_PLAYED: Final[list[int]] = [NONE] + [int(move.color or NONE) for move in Move]
+CARD_PLAYED: Final = bytes([NONE] + [int(move.card or NONE) for move in Move])
+COLOR_PLAYED: Final = bytes([NONE] + [int(move.color or NONE) for move in Move])
 
 # From a code back to its member, far faster than calling the enum.
 _NOTHING: Final[list[Any]] = [None]

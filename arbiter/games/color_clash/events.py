@@ -1,17 +1,14 @@
 """What happens at a Color Clash table, as each seat may see it and as the log writes it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Final
 
+from arbiter.core.game import PublicEvent
 from arbiter.games.color_clash.cards import Card, Color
 
-
-class _Public:
-    __slots__ = ()
-
-    def seen_by(self, seat: int) -> Self:
-        return self
+MAX_SEATS: Final = 10
+# Every Surge and every Storm in one stack.
+MAX_PENALTY: Final = 8 * 2 + 4 * 4
 
 
 def _line(*words: object) -> str:
@@ -19,7 +16,7 @@ def _line(*words: object) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class HandStarted(_Public):
+class HandStarted(PublicEvent):
     hand_number: int
     starter: int
 
@@ -28,7 +25,7 @@ class HandStarted(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Dealt(_Public):
+class Dealt(PublicEvent):
     """A deal as one viewer sees it: the seats dealt to, and its own cards in the order dealt."""
 
     seats: tuple[int, ...]
@@ -53,7 +50,7 @@ class WholeDeal:
 
 
 @dataclass(frozen=True, slots=True)
-class Opened(_Public):
+class Opened(PublicEvent):
     card: Card
 
     def lines(self) -> list[str]:
@@ -61,7 +58,7 @@ class Opened(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Played(_Public):
+class Played(PublicEvent):
     """`color` is the color now in play: the card's own, or the one named for a wild card."""
 
     seat: int
@@ -75,7 +72,7 @@ class Played(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Clashed(_Public):
+class Clashed(PublicEvent):
     """The seat played a number on its twin, and goes again."""
 
     seat: int
@@ -85,7 +82,7 @@ class Clashed(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Skipped(_Public):
+class Skipped(PublicEvent):
     seat: int
 
     def lines(self) -> list[str]:
@@ -93,13 +90,13 @@ class Skipped(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Reversed(_Public):
+class Reversed(PublicEvent):
     def lines(self) -> list[str]:
         return ["reverse"]
 
 
 @dataclass(frozen=True, slots=True)
-class PenaltyAimed(_Public):
+class PenaltyAimed(PublicEvent):
     seat: int
     penalty: int
 
@@ -108,7 +105,7 @@ class PenaltyAimed(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Reshuffled(_Public):
+class Reshuffled(PublicEvent):
     count: int
 
     def lines(self) -> list[str]:
@@ -146,7 +143,7 @@ class PenaltyTaken:
 
 
 @dataclass(frozen=True, slots=True)
-class Passed(_Public):
+class Passed(PublicEvent):
     seat: int
 
     def lines(self) -> list[str]:
@@ -154,7 +151,7 @@ class Passed(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class Left(_Public):
+class Left(PublicEvent):
     seat: int
 
     def lines(self) -> list[str]:
@@ -162,7 +159,7 @@ class Left(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class HandWon(_Public):
+class HandWon(PublicEvent):
     """`at_limit` is true if the seat won by holding the fewest cards at the action limit."""
 
     seat: int
@@ -173,49 +170,15 @@ class HandWon(_Public):
 
 
 @dataclass(frozen=True, slots=True)
-class MatchWon(_Public):
+class MatchWon(PublicEvent):
     seat: int
 
     def lines(self) -> list[str]:
         return [f"match-won {self.seat}"]
 
 
-MAX_SEATS = 10
-# Every Surge and every Storm in one stack.
-MAX_PENALTY = 8 * 2 + 4 * 4
-
-# The common events are made once and shared by all matches, since making one costs more than a move does.
-# Each table is by seat, then by the code of a card or move, or by a number of cards.
-_SEATS = range(MAX_SEATS)
-_PENALTIES = range(MAX_PENALTY + 1)
-_PLAYS = [(card, move.color) for card in Card for move in card.moves if move.color]
-
-
-def _plays(seat: int, one_card_left: bool) -> list[Played]:
-    """No move has the code 0, so that place just repeats the first."""
-    return [Played(seat, card, color, one_card_left) for card, color in _PLAYS[:1] + _PLAYS]
-
-
-PLAYED = [_plays(seat, False) for seat in _SEATS]
-PLAYED_TO_ONE_CARD = [_plays(seat, True) for seat in _SEATS]
-DREW = [[Drew(seat, 0, None)] + [Drew(seat, 1, card) for card in Card] for seat in _SEATS]
-DREW_UNSEEN = [Drew(seat, 1, None) for seat in _SEATS]
-AIMED = [[PenaltyAimed(seat, penalty) for penalty in _PENALTIES] for seat in _SEATS]
-TAKEN_UNSEEN = [[PenaltyTaken(seat, count, ()) for count in _PENALTIES] for seat in _SEATS]
-CLASHED = [Clashed(seat) for seat in _SEATS]
-SKIPPED = [Skipped(seat) for seat in _SEATS]
-PASSED = [Passed(seat) for seat in _SEATS]
-WENT_OUT = [HandWon(seat, False) for seat in _SEATS]
-MATCH_WON = [MatchWon(seat) for seat in _SEATS]
-REVERSED = Reversed()
-OPENED = {int(card): Opened(card) for card in Card}
-FIRST_HAND_STARTED = HandStarted(1, 0)
-
-
-def shared_events() -> Iterator[object]:
-    """Every event above. Each lives as long as the process, so a cache may know it by its identity."""
-    for table in PLAYED, PLAYED_TO_ONE_CARD, DREW, AIMED, TAKEN_UNSEEN:
-        for row in table:
-            yield from row
-    yield from (*DREW_UNSEEN, *CLASHED, *SKIPPED, *PASSED, *WENT_OUT, *MATCH_WON, *OPENED.values())
-    yield from (REVERSED, FIRST_HAND_STARTED)
+# What the other seats see of a draw, by seat, and of a penalty taken, by seat and count.
+DREW_UNSEEN: Final = [Drew(seat, 1, None) for seat in range(MAX_SEATS)]
+TAKEN_UNSEEN: Final = [
+    [PenaltyTaken(seat, count, ()) for count in range(MAX_PENALTY + 1)] for seat in range(MAX_SEATS)
+]

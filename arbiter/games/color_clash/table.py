@@ -26,7 +26,10 @@ from arbiter.games.color_clash.codes import (
     SURGE,
     SYMBOL_OF,
 )
-from arbiter.games.color_clash.events import (
+from arbiter.games.color_clash.events import HandStarted, HandWon, Left, PenaltyTaken, Reshuffled, WholeDeal
+from arbiter.games.color_clash.hand import add_card, place_of
+from arbiter.games.color_clash.reasons import IllegalMove
+from arbiter.games.color_clash.shared_events import (
     AIMED,
     CLASHED,
     DREW,
@@ -39,15 +42,7 @@ from arbiter.games.color_clash.events import (
     REVERSED,
     SKIPPED,
     WENT_OUT,
-    HandStarted,
-    HandWon,
-    Left,
-    PenaltyTaken,
-    Reshuffled,
-    WholeDeal,
 )
-from arbiter.games.color_clash.hand import add_card, place_of
-from arbiter.games.color_clash.reasons import IllegalMove
 from arbiter.games.color_clash.view import ColorClashView, seat_after
 
 HAND_SIZE: Final = 7
@@ -142,21 +137,21 @@ class Table:
         color = COLOR_OF[card]
         return color in (self.color, NONE) or symbol == SYMBOL_OF[self.discards[-1]]
 
-    def legal_moves(self) -> list[int]:
-        moves: list[int] = []
+    def legal_moves(self) -> list[Move]:
+        moves: list[Move] = []
         previous = NONE
         for card in self.hands[self.turn]:
             if card != previous and self._may_play(card):
                 move = FIRST_MOVE_OF[card]
                 while CARD_PLAYED[move] == card:
-                    moves.append(move)
+                    moves.append(MOVES[move])
                     move += 1
             previous = card
-        moves.append(PASS if self.has_drawn else DRAW)
+        moves.append(MOVES[PASS if self.has_drawn else DRAW])
         return moves
 
     def check(self, seat: int, action: object) -> None:
-        if type(action) is not Move:
+        if not isinstance(action, Move):
             raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
         move: int = action
         card = CARD_PLAYED[move]
@@ -318,7 +313,7 @@ class Table:
         return ColorClashView(
             seat=seat if seated else None,
             hand=[CARDS[card] for card in self.hands[seat]] if seated else [],
-            legal_moves=[MOVES[move] for move in self.legal_moves()] if has_turn else [],
+            legal_moves=self.legal_moves() if has_turn else [],
             hand_sizes=[len(hand) for hand in self.hands],
             top=CARDS[self.discards[-1]],
             color=COLORS[self.color],
