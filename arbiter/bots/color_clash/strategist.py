@@ -7,8 +7,6 @@ from arbiter.games.color_clash.codes import (
     CARD_PLAYED,
     COLOR_OF,
     COLOR_PLAYED,
-    FLIP,
-    FREEZE,
     MIRROR,
     NINE,
     PRISM,
@@ -48,29 +46,34 @@ def choose(
 
 
 def _score(move: int, hand: list[int], top: int, penalty: int, threatened: bool, two_seats: bool) -> int:
+    """The weights were fitted by playing the random bot."""
     card, color = CARD_PLAYED[move], COLOR_PLAYED[move]
     symbol = SYMBOL_OF[card]
-    # Keep the strongest color in play.
-    followers = 0 if COLOR_OF[card] != color else -1
+    same_color = same_symbol = copies = 0
     for held in hand:
-        if COLOR_OF[held] == color:
-            followers += 1
-    score = 4 * followers
+        if held == card:
+            copies += 1
+        elif COLOR_OF[held] == color:
+            same_color += 1
+        elif SYMBOL_OF[held] == symbol:
+            same_symbol += 1
+    # Keep the strongest color in play.
+    score = 4 * (same_color if symbol >= PRISM else same_color + copies - 1)
     if symbol <= NINE:
-        # A twin is a free turn.
-        return score + 40 if card == top else score
+        # A twin is a free turn, and one of a pair sets up the other.
+        score += 70 if card == top else 3 * (copies - 1)
+        # A number that is also held in another color is a bridge between the two.
+        return score - 14 * same_symbol
     if symbol == MIRROR:
         # Hold a Mirror for a big penalty.
-        return score + 30 if penalty >= 4 else score - 30
+        return score + 30 if penalty >= 4 else score - 60
     if symbol == PRISM:
         # A Prism is the perfect last card.
         return score - 100
     if symbol == STORM:
-        return score + 10 if threatened else score - 80
-    if two_seats and symbol in (FREEZE, FLIP) and followers:
-        # Between two seats a skip is a free turn too, given a card to follow it with.
-        return score + 50
-    if symbol in (FREEZE, SURGE):
-        # Save these until the next seat is about to go out.
-        return score + 30 if threatened else score - 20
-    return score
+        return score + 10 if threatened and not penalty else score - 110
+    if two_seats and symbol != SURGE:
+        # Between two seats a skip is a free turn too, but only with a card to follow it.
+        return score + 55 if same_color + same_symbol + copies > 1 else score - 35
+    # Save a Freeze, Flip or Surge until the next seat is about to go out.
+    return score + 45 if threatened and not penalty else score - 30
