@@ -33,7 +33,10 @@ class PublicEvent:
 
 
 class View(Protocol):
-    """What one seat may know. Each game adds its own fields; the arbiter sets these two for a bot."""
+    """What one seat may know. Each game adds its own fields; the arbiter sets these two for a bot.
+
+    Views and events must survive `pickle`, compiled too: that is how a tournament's Python bots get them.
+    """
 
     history: Sequence[Event]
     rng: Rng

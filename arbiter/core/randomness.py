@@ -77,6 +77,10 @@ class Rng:
         self._decision = 0
         self._state = -1
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Compiled, the class cannot be copied or unpickled without its constructor's argument.
+        return Rng, (self._key,), {"_decision": self._decision, "_state": self._state}
+
     def start(self, decision: int) -> None:
         """Moves to the draws of `decision`. The arbiter calls this; a bot need not."""
         self._decision = decision

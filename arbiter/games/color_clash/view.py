@@ -103,6 +103,11 @@ class ColorClashView:
             getattr(self, name) == getattr(other, name) for name in _FIELDS
         )
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
+        for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
+        return ColorClashView, tuple([getattr(self, name) for name in _FIELDS]), for_bots
+
     def __repr__(self) -> str:
         fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])
         return f"ColorClashView({fields})"
