@@ -14,6 +14,7 @@ COMPILED = [
     "arbiter/core/randomness.py",
     "arbiter/match/act.py",
     "arbiter/match/referee.py",
+    "arbiter/tournament/loop.py",
     "arbiter/games/color_clash/codes.py",
     "arbiter/games/color_clash/hand.py",
     "arbiter/games/color_clash/shared_events.py",

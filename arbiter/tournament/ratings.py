@@ -78,13 +78,17 @@ class _Evidence:
 
 
 class Ratings:
-    """Ratings average 0. They are finite for any results, and for none."""
+    """They are finite for any results, and for none.
+
+    0 is the average of the entrants that have both scored and dropped points. How far off any other
+    is cannot be known, and counting it would widen everyone's interval.
+    """
 
     def __init__(self, field: int, samples: Sequence[Sample]) -> None:
         share = PRIOR_MATCHES / 2 / (field - 1)
         prior = [Sample((a, b), (1, 0), share) for a in range(field) for b in range(field) if a != b]
         evidence = [_Evidence(part) for part in (prior, samples) if part]
-        self._strengths = np.zeros(field)
+        self._strengths: Floats = np.zeros(field)
         for _ in range(_MAX_NEWTON_STEPS):
             slopes = [part.slopes(self._strengths) for part in evidence]
             gradient, information, scatter = (np.sum(terms, axis=0) for terms in zip(*slopes, strict=True))
@@ -95,11 +99,21 @@ class Ratings:
             if np.abs(step).max() < 1e-9:
                 break
             self._strengths += step / max(1.0, 2 * np.abs(step).max())
-        self._modelled = inverse
-        self._measured = inverse @ scatter @ inverse
-        self._samples = np.zeros(field)
+        self._samples = [0.0] * field
+        scored, dropped = set(), set()
         for sample in samples:
-            self._samples[list(sample.entrants)] += sample.times
+            for entrant, score in zip(sample.entrants, sample.scores, strict=True):
+                self._samples[entrant] += sample.times
+                if score > 0:
+                    scored.add(entrant)
+                if score < sum(sample.scores):
+                    dropped.add(entrant)
+        anchors = sorted(scored & dropped) if len(scored & dropped) > 1 else list(range(field))
+        centering = np.eye(field)
+        centering[:, anchors] -= 1 / len(anchors)
+        self._strengths = centering @ self._strengths
+        self._modelled = centering @ inverse @ centering.T
+        self._measured = centering @ inverse @ scatter @ inverse @ centering.T
 
     def rating(self, entrant: int) -> Estimate:
         return self._estimate({entrant: 1.0})
@@ -112,7 +126,7 @@ class Ratings:
         who, contrast = list(weights), np.array(list(weights.values()))
         measured = contrast @ self._measured[np.ix_(who, who)] @ contrast
         modelled = contrast @ self._modelled[np.ix_(who, who)] @ contrast
-        samples = self._samples[who].min()
+        samples = min(self._samples[entrant] for entrant in who)
         variance = (samples * measured + _MODEL_SAMPLES * modelled) / (max(samples - 1, 0) + _MODEL_SAMPLES)
         return Estimate(
             float(contrast @ self._strengths[who]) * ELO_PER_UNIT, _Z95 * math.sqrt(variance) * ELO_PER_UNIT

@@ -1,0 +1,122 @@
+"""`arbiter tournament`: its options."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import click
+
+from arbiter.cli.catalog_option import catalog_option
+from arbiter.cli.tournament_options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
+from arbiter.cli.tournament_run import run, write_records
+from arbiter.games import GAMES
+from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
+from arbiter.tournament.pools import MAX_WORKERS
+
+_EXAMPLES = """\b
+Examples:
+  arbiter tournament --bot my_bot.py --bot strategist
+  arbiter tournament --bot new.py --bot old.py --sprt 0 10
+  arbiter tournament --bot 'node bot.js' --bot random --bot search --out ladder
+"""
+
+
+@click.command(epilog=_EXAMPLES)
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--bot",
+    "bots",
+    multiple=True,
+    metavar="[NAME=]BOT",
+    help="A house bot, file.py, file.py:Class, module:Class, or a command. Give it once for each bot.",
+)
+@click.option("--game", type=click.Choice(list(GAMES), False), default=next(iter(GAMES)), help="The game.")
+@click.option(
+    "--set", "settings", multiple=True, metavar="KEY=VALUE", help="A game setting, such as hands_to_win=3."
+)
+@catalog_option
+@click.option(
+    "--system",
+    type=click.Choice([system.value for system in System], False),
+    default=System.ROUND_ROBIN.value,
+    help="Who meets whom. In a gauntlet the first bot meets each of the others.",
+)
+@click.option(
+    "--matches",
+    type=int,
+    metavar="N",
+    help=f"Matches for each pairing: {DEFAULT_MATCHES:,} by default. Elimination is best of N "
+    f"({DEFAULT_BEST_OF}), and --sprt stops at N at the latest ({DEFAULT_SPRT_MATCHES:,}).",
+)
+@click.option("--seats", type=int, metavar="N", default=2, help=f"Seats at a table, from 2 to {MAX_SEATS}.")
+@click.option("--rounds", type=int, metavar="N", help="Swiss rounds. By default, enough to find a winner.")
+@click.option(
+    "--duplicate/--no-duplicate",
+    default=True,
+    help="Play each deal once from every seat, where no command bot is at the table.",
+)
+@click.option(
+    "--sprt",
+    type=float,
+    nargs=2,
+    metavar="ELO0 ELO1",
+    help="Stop once it is clear whether the first of two bots leads by ELO0 or by ELO1.",
+)
+@click.option(
+    "--sprt-errors",
+    type=float,
+    nargs=2,
+    metavar="ALPHA BETA",
+    help="The chances of a false pass and of a false failure: 0.05 each by default.",
+)
+@click.option(
+    "--decision-limit",
+    type=float,
+    metavar="SECONDS",
+    default=DEFAULT_DECISION_MS // 1000,
+    help="A bot that takes longer over one decision forfeits the match.",
+)
+@click.option("--seed", metavar="TEXT", help="Decides every deal. By default it is secret until the end.")
+@click.option(
+    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Processes: one a core by default."
+)
+@click.option("--dask", metavar="ADDRESS", help="Play on the Dask cluster with this scheduler.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Keep every match and the report here. The same command then resumes a run that was stopped.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(["table", "json", "csv", "html"], False),
+    default="table",
+    help="The form of the result on standard output.",
+)
+@click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics during the run.")
+@click.option(
+    "--record",
+    metavar="MATCH",
+    help="Play nothing: print the record of a match in --out, such as t1m17. 'all' writes them all there.",
+)
+@click.option(
+    "--deal",
+    metavar="HEX",
+    help="Play one match on this deal, with the bots seated in order, to see a fault.",
+)
+def command(file: Path | None, **values: Any) -> None:
+    """Play bots against each other and rate them. It needs no server.
+
+    FILE is a TOML file with these options as its keys. Bots run as you, and are not sandboxed.
+    """
+    # The matrices are tiny, and a thread pool in each process would only fight over the cores.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if file:
+        from arbiter.cli.tournament_file import merge_file
+
+        values = merge_file(file, click.get_current_context())
+    options = Options(**values)
+    if options.record is None:
+        run(options)
+    else:
+        write_records(options.out, options.record)

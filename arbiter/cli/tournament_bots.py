@@ -1,0 +1,72 @@
+"""What `--bot` may say: a house bot, a Python bot or a command, with or without a name of its own."""
+
+import re
+import shlex
+import shutil
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import MAX_NAME_CHARS
+from arbiter.tournament.loading import split_reference
+from arbiter.tournament.plan import Entrant, Kind
+
+# A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.
+_NAMED: Final = re.compile(r"([^=\s/]+)=(.*)|([^=]+?) += +(.*)", re.DOTALL)
+_COMMAND_PREFIX: Final = "cmd:"
+
+
+def read_entrants(texts: Sequence[str], house_bots: Collection[str], directory: Path) -> tuple[Entrant, ...]:
+    """A name that comes up again gets a number, as in random#2."""
+    entrants: dict[str, Entrant] = {}
+    for text in map(str.strip, texts):
+        named = None if _is_python(text, directory, must_exist=True) else _NAMED.fullmatch(text)
+        label, text = (named[1] or named[3], (named[2] or named[4] or "").strip()) if named else ("", text)
+        kind, source, default = _classify(text, house_bots, directory)
+        name = base = label or default[:MAX_NAME_CHARS]
+        copies = 1
+        while name in entrants:
+            copies += 1
+            name = f"{base[: MAX_NAME_CHARS - 4]}#{copies}"
+        entrants[name] = Entrant(name, kind, source)
+    return tuple(entrants.values())
+
+
+def write_entrant(entrant: Entrant) -> str:
+    """The text that gives the same bot again."""
+    return _COMMAND_PREFIX + entrant.source if entrant.kind is Kind.COMMAND else entrant.source
+
+
+def _is_python(text: str, directory: Path, must_exist: bool) -> bool:
+    parts = split_reference(text)
+    if parts is None:
+        return False
+    return not must_exist or (isinstance(parts[0], Path) and (directory / parts[0]).is_file())
+
+
+def _classify(text: str, house_bots: Collection[str], directory: Path) -> tuple[Kind, str, str]:
+    """Its kind, its source, and its name if it is given none."""
+    if text in house_bots:
+        return Kind.HOUSE, text, text
+    forced = text.startswith(_COMMAND_PREFIX)
+    # `python bot.py` is a command, unless a file has that very name.
+    if not forced and _is_python(text, directory, must_exist=" " in text):
+        return Kind.PYTHON, text, Path(text).name
+    line = text.removeprefix(_COMMAND_PREFIX).strip()
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise _refusal(f"cannot read the command {line!r}: {error}") from None
+    if not words or (not forced and len(words) == 1 and "/" not in line):
+        raise _refusal(
+            f"there is no bot {text!r}. Give a house bot ({', '.join(house_bots)}), file.py, module:Class, "
+            "or a command such as 'node bot.js' or ./bot"
+        )
+    if not shutil.which(str(directory.absolute() / words[0]) if "/" in words[0] else words[0]):
+        raise _refusal(f"cannot run the bot {line!r}: {words[0]} is missing or is not executable")
+    return Kind.COMMAND, line, " ".join(" ".join(Path(word).name for word in words).split())
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, message)

@@ -1,0 +1,86 @@
+"""A tournament's TOML file, whose keys are the command's options. An option that is given overrides it."""
+
+import codecs
+import difflib
+import json
+import tomllib
+from pathlib import Path
+from typing import Any, Final
+
+import click
+from click.core import ParameterSource
+
+from arbiter.core.refusal import General, Refusal
+
+MAX_FILE_BYTES: Final = 1 << 20
+_NOT_IN_A_FILE: Final = ("file", "record", "deal")
+
+
+def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
+    """Every option's value, and as `directory` the place that the bots' paths start from."""
+    values = dict(context.params, directory=Path())
+    del values["file"]
+    parameters = {p.name: p for p in context.command.params if p.name and p.name not in _NOT_IN_A_FILE}
+    parameters["catalog"] = parameters.pop("catalog_path")
+    seen: set[str] = set()
+    for key, value in _parse(path).items():
+        name = key.lower().replace("-", "_")
+        if name not in parameters:
+            guesses = difflib.get_close_matches(name, parameters, 1)
+            advice = f"did you mean {guesses[0]}?" if guesses else f"the keys are {', '.join(parameters)}"
+            raise _refusal(path, f"there is no key {key!r}; {advice}")
+        if name in seen:
+            raise _refusal(path, f"{name} is given twice")
+        seen.add(name)
+        try:
+            value = parameters[name].type_cast_value(context, _as_typed(value, parameters[name]))
+        except (click.BadParameter, ValueError) as error:
+            raise _refusal(path, f"{key}: {error}") from None
+        name = parameters[name].name or name
+        if name == "settings":
+            values[name] = value + values[name]
+        elif context.get_parameter_source(name) is not ParameterSource.COMMANDLINE:
+            values[name] = path.parent / value if isinstance(value, Path) else value
+            if name == "bots":
+                values["directory"] = path.parent
+    return values
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        data = file.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise _refusal(path, f"it is over {MAX_FILE_BYTES >> 20} MiB")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        raise _refusal(path, f"line {line} is not UTF-8; save the file as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise _refusal(path, f"it is not valid TOML: {error}") from None
+
+
+def _as_typed(value: Any, parameter: click.Parameter) -> str | list[str]:
+    """The value as it would be typed, so that it meets the same checks: 2.5 is then no whole number."""
+    if parameter.name == "settings":
+        if not isinstance(value, dict):
+            raise ValueError("it must be a table, as in [settings]")
+        return [f"{key}={json.dumps(setting, default=str)}" for key, setting in value.items()]
+    if parameter.multiple or parameter.nargs > 1:
+        if not isinstance(value, list):
+            raise ValueError("it must be a list, in [square brackets]")
+        return [_scalar(item) for item in value]
+    return _scalar(value)
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, (list, dict)):
+        raise ValueError("a list or table is not expected there")
+    if isinstance(value, str) and "\0" in value:
+        raise ValueError("it holds a null character")
+    return str(value)
+
+
+def _refusal(path: Path, message: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, f"{path}: {message}")

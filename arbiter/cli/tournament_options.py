@@ -1,0 +1,132 @@
+"""From the options of `arbiter tournament` to the tournament that they describe, and back to a command."""
+
+import json
+import math
+import os
+import re
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Final
+
+import click
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.cli.catalog_option import house_settings
+from arbiter.cli.tournament_bots import read_entrants, write_entrant
+from arbiter.games import GAMES
+from arbiter.match.header import Setup
+from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.job import Parts, Stage
+from arbiter.tournament.loading import read_source, split_reference
+from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System
+
+DEFAULT_MATCHES: Final = 1000
+DEFAULT_BEST_OF: Final = 7
+DEFAULT_SPRT_MATCHES: Final = 100_000
+MAX_SEED_CHARS: Final = 1000
+PARTS: Final = Parts("arbiter.games:GAMES", "arbiter.bots:HOUSE_BOTS", "arbiter.cli.tournament_host:host")
+
+
+@dataclass(frozen=True)
+class Options:
+    bots: tuple[str, ...]
+    game: str
+    settings: tuple[str, ...]
+    catalog_path: Path | None
+    system: str
+    matches: int | None
+    seats: int
+    rounds: int | None
+    duplicate: bool
+    sprt: tuple[float, float] | None
+    sprt_errors: tuple[float, float] | None
+    decision_limit: float
+    seed: str | None
+    workers: int | None
+    dask: str | None
+    out: Path | None
+    format: str
+    metrics: str | None
+    record: str | None
+    deal: str | None
+    directory: Path = Path()
+
+    def stage(self) -> Stage:
+        """With no secret yet, since a run that resumes finds its seed in the folder."""
+        self._check()
+        plan, game = self._plan(), GAMES[self.game]
+        if self.dask and any(entrant.kind is Kind.COMMAND for entrant in plan.entrants):
+            raise click.UsageError("--dask runs house and Python bots, and not commands")
+        plain = house_settings(self.catalog_path).get(self.game, {}) | dict(map(_setting, self.settings))
+        setup = Setup(game, game.load_settings(plain))
+        setup.check_seats(plan.seats)
+        sources = {}
+        for number, entrant in enumerate(plan.entrants):
+            parts = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
+            if parts and isinstance(parts[0], Path):
+                sources[number] = read_source(self.directory / parts[0])
+        directory = str(self.directory.absolute())
+        return Stage(PARTS, plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""))
+
+    def rerun(self, stage: Stage, fixture: Fixture) -> str:
+        """The shell command that plays one match again."""
+        words = ["arbiter", "tournament", "--game", self.game]
+        for setting in self.settings:
+            words += ["--set", setting]
+        if self.catalog_path:
+            words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
+        if stage.plan.decision_ms != DEFAULT_DECISION_MS:
+            words += ["--decision-limit", f"{self.decision_limit:g}"]
+        for entrant in fixture.entrants:
+            words += ["--bot", write_entrant(stage.plan.entrants[entrant])]
+        line = shlex.join([*words, "--deal", stage.seed(fixture).hex()])
+        return line if self.directory == Path() else f"cd {shlex.quote(str(self.directory))} && {line}"
+
+    def _check(self) -> None:
+        if len(self.bots) < 2:
+            raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
+        if self.sprt_errors and not self.sprt:
+            raise click.UsageError("--sprt-errors needs --sprt")
+        if self.rounds is not None and self.rounds < 1:
+            raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
+        if not math.isfinite(self.decision_limit * 1000):
+            raise click.UsageError("--decision-limit must be a number of seconds")
+        if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):
+            raise click.UsageError(f"--seed takes 1 to {MAX_SEED_CHARS} printable characters")
+        if self.dask and self.workers:
+            raise click.UsageError("--dask uses the cluster's workers, so leave out --workers")
+        if self.deal is not None:
+            if not re.fullmatch("[0-9a-fA-F]{64}", self.deal):
+                raise click.UsageError("--deal takes the 64 hex digits that a fault's report gives")
+            if self.out or self.sprt or self.matches not in (None, 1) or self.system != System.ROUND_ROBIN:
+                raise click.UsageError(
+                    "--deal plays one match, so leave out --out, --matches, --system and --sprt"
+                )
+
+    def _plan(self) -> Plan:
+        system = System(self.system)
+        default = DEFAULT_BEST_OF if system is System.ELIMINATION else DEFAULT_MATCHES
+        plan = Plan(
+            entrants=read_entrants(self.bots, HOUSE_BOTS[self.game], self.directory),
+            matches=(DEFAULT_SPRT_MATCHES if self.sprt else default)
+            if self.matches is None
+            else self.matches,
+            system=system,
+            seats=self.seats,
+            rounds=self.rounds or 0,
+            duplicate=self.duplicate,
+            decision_ms=round(self.decision_limit * 1000),
+            sprt=Sprt(*self.sprt, *(self.sprt_errors or ())) if self.sprt else None,
+        )
+        return replace(plan, matches=1, seats=len(self.bots), duplicate=False) if self.deal else plan
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    key, sign, value = text.partition("=")
+    if not sign:
+        raise click.UsageError(f"--set takes KEY=VALUE, not {text!r}")
+    try:
+        return key.strip().replace("-", "_"), json.loads(value)
+    except (ValueError, RecursionError):
+        return key.strip().replace("-", "_"), value.strip()

@@ -1,0 +1,151 @@
+"""Wires one run of `arbiter tournament` together. What only some runs need is imported when they do."""
+
+import os
+import re
+import secrets
+import signal
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from arbiter.cli.tournament_options import PARTS, Options
+from arbiter.core.randomness import seed_from_text
+from arbiter.tournament.child import TAIL_BYTES
+from arbiter.tournament.job import Done
+from arbiter.tournament.plan import Kind
+from arbiter.tournament.pools import MAX_WORKERS, dask_workers, local_workers
+from arbiter.tournament.python_player import PythonPlayer
+from arbiter.tournament.runner import Runner
+
+if TYPE_CHECKING:
+    from arbiter.tournament.folder import Folder
+    from arbiter.tournament.outcome import Outcome
+
+_FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
+
+
+def run(options: Options) -> None:
+    stage = options.stage()
+    for number, entrant in enumerate(stage.plan.entrants):
+        if entrant.kind is Kind.PYTHON:
+            PythonPlayer(stage, number).check()
+    metrics = _address(options.metrics) if options.metrics else None
+    with ExitStack() as stack:
+        folder = None
+        if options.out:
+            from arbiter.tournament.folder import open_folder
+
+            folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=_FILES.values()))
+        seed = options.seed or (folder and folder.seed) or options.deal or secrets.token_hex(16)
+        runner = Runner(replace(stage, secret=seed_from_text(seed)))
+        if metrics:
+            from arbiter.tournament.metrics import serve_metrics
+
+            port = stack.enter_context(serve_metrics(*metrics, runner.schedule, options.game))
+            click.echo(
+                f"Metrics at http://{(options.metrics or '').rpartition(':')[0]}:{port}/metrics", err=True
+            )
+        if folder:
+            folder.begin(runner.stage, seed)
+            for results in folder.results():
+                runner.count(results)
+            if runner.schedule.played:
+                click.echo(f"{folder.path} already holds {runner.schedule.played:,} matches.", err=True)
+        output = {} if runner.schedule.finished else _play(runner, options, folder)
+
+        from arbiter.tournament.outcome import outcome_of
+
+        outcome = outcome_of(
+            runner.schedule, options.game, seed, output, partial(options.rerun, runner.stage)
+        )
+        if folder:
+            for form, name in _FILES.items():
+                folder.write(name, _render(outcome, form))
+        _print(outcome, options.format)
+        if folder:
+            click.echo(f"The report is {folder.path / _FILES['html']}", err=True)
+
+
+def write_records(out: Path | None, key: str) -> None:
+    from arbiter.tournament.folder import open_folder
+    from arbiter.wire.record import record_to_json
+
+    if out is None:
+        raise click.UsageError("--record needs the tournament's --out folder")
+    with open_folder(out, to_play=False) as folder:
+        if key != "all":
+            click.echo(record_to_json(next(folder.records(PARTS, key))))
+            return
+        count = 0
+        for record in folder.records(PARTS):
+            folder.write(f"records/{record.header.match_id}.json", record_to_json(record))
+            count += 1
+        click.echo(f"Wrote {count:,} records to {out / 'records'}", err=True)
+
+
+def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int, str]:
+    """Returns the end of what each bot printed."""
+    output: dict[int, str] = {}
+
+    def counted(done: Done) -> None:
+        if folder:
+            folder.append(done)
+        for entrant, text in done.output.items():
+            output[entrant] = (output.get(entrant, "") + text)[-TAIL_BYTES:]
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with ExitStack() as stack:
+            pool = dask_workers(options.dask) if options.dask else local_workers(options.workers or _cores())
+            play = partial(runner.run, stack.enter_context(pool), counted, keep_inputs=folder is not None)
+            if sys.stderr.isatty():
+                from arbiter.tournament.terminal import live_standings
+
+                play(stack.enter_context(live_standings(runner.schedule)))
+            else:
+                play()
+    except KeyboardInterrupt:
+        advice = "The same command resumes it." if folder else "With --out FOLDER, a run can be resumed."
+        click.echo(f"Stopped after {runner.schedule.played:,} matches. {advice}", err=True)
+        sys.exit(128 + signal.SIGINT)
+    return output
+
+
+def _cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MAX_WORKERS)
+
+
+def _address(text: str) -> tuple[str, int]:
+    found = re.fullmatch(r"\[?(.+?)\]?:([0-9]{1,5})", text)
+    if not found or int(found[2]) > 65535:
+        raise click.UsageError(f"--metrics takes HOST:PORT, such as 127.0.0.1:9100, not {text!r}")
+    return found[1], int(found[2])
+
+
+def _render(outcome: "Outcome", form: str) -> str:
+    from arbiter.tournament.outcome import as_csv, as_json
+
+    if form == "html":
+        from arbiter.tournament.report import as_html
+
+        return as_html(outcome)
+    return as_json(outcome) if form == "json" else as_csv(outcome)
+
+
+def _print(outcome: "Outcome", form: str) -> None:
+    if form == "table":
+        from arbiter.tournament.terminal import show
+
+        show(outcome, sys.stdout)
+        return
+    click.echo(_render(outcome, form).encode(), nl=False)
+    if outcome.result["faults"]:
+        from arbiter.tournament.terminal import fault_lines
+
+        click.echo("\n".join(fault_lines(outcome)), err=True)

@@ -1,0 +1,75 @@
+"""Where jobs run: in processes on this machine, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.tournament.child import kill_children
+from arbiter.tournament.runner import Workers
+
+MAX_WORKERS: Final = 256
+_DASK_WAIT_SECONDS: Final = 10
+
+
+def _follow(lifeline: Connection) -> None:
+    """Ends the worker and its bots when the parent closes the pipe, which dying does too."""
+
+    def end(*_: object) -> None:
+        kill_children()
+        os._exit(0)
+
+    def wait() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        end()
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The pool terminates the other workers as soon as one has gone, and they must stop their bots first.
+    signal.signal(signal.SIGTERM, end)
+    # Standard output is for the result alone.
+    os.dup2(2, 1)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Workers]:
+    context = multiprocessing.get_context("spawn")
+    theirs, ours = context.Pipe(duplex=False)
+    with theirs, ProcessPoolExecutor(count, context, _follow, (theirs,)) as executor, ours:
+        try:
+            yield Workers(executor, count, private=True)
+        except BrokenExecutor:
+            raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
+
+
+@contextmanager
+def dask_workers(address: str) -> Iterator[Workers]:
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise Refusal(General.INVALID_REQUEST, "--dask needs: pip install 'clash-arbiter[dask]'") from None
+    try:
+        client = distributed.Client(address, timeout=_DASK_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"there is no Dask scheduler at {address}: {error}") from None
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_DASK_WAIT_SECONDS)
+        except TimeoutError:
+            raise ConnectionError(f"the Dask scheduler at {address} has no workers") from None
+        # One job waits behind each running one, to cover the round trip.
+        yield Workers(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
+    except ImportError as error:
+        raise ChildProcessError(f"a Dask worker needs the same clash-arbiter installed: {error}") from None
+    except (distributed.KilledWorker, CancelledError) as error:
+        raise ConnectionError(f"the Dask cluster at {address} gave up on a job: {error}") from None
+    finally:
+        client.close()

@@ -1,0 +1,34 @@
+"""When a bot that keeps failing is withdrawn from a table, so that it does not fail slowly every time."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Final
+
+from arbiter.tournament.results import Cause, Results
+
+STRIKES_TO_WITHDRAW: Final = 3
+# The faults that cost a wait or a new process. An exception or an illegal action costs neither.
+STRIKES: Final = {Cause.TIMEOUT: 1, Cause.EXIT: 1, Cause.FLOOD: 1, Cause.NO_START: STRIKES_TO_WITHDRAW}
+WITHDRAWAL: Final = (
+    f"it did not start, or it hung, exited or flooded in {STRIKES_TO_WITHDRAW} matches in a row at this table"
+)
+
+
+class Strikes:
+    """Follows one table's results in order, so the outcome does not depend on the number of workers."""
+
+    def __init__(self) -> None:
+        self.withdrawn: frozenset[int] = frozenset()
+        self._strikes: Counter[int] = Counter()
+        self._last_struck = -1
+
+    def add(self, results: Results) -> None:
+        for match, faults in groupby(results.faults, lambda fault: fault.match):
+            struck = {fault.entrant: STRIKES[fault.cause] for fault in faults if fault.cause in STRIKES}
+            if struck:
+                # Another's strike does not clear a bot's own, or two that always hang would take turns.
+                if match != self._last_struck + 1:
+                    self._strikes.clear()
+                self._last_struck = match
+                self._strikes.update(struck)
+                self.withdrawn |= {who for who in struck if self._strikes[who] >= STRIKES_TO_WITHDRAW}
