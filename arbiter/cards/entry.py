@@ -67,7 +67,7 @@ class Entry:
     def word(self, name: str) -> object:
         """An id or an affinity, in lower case. Any other kind of value is left for its range to refuse."""
         value = self.values[name]
-        return str(value).lower() if type(value) in (str, int) else value
+        return unicodedata.normalize("NFKC", str(value)).lower() if type(value) in (str, int) else value
 
     def number(self, name: str) -> object:
         """An int, if the value is a whole number. Any other value is left for its range to refuse."""

@@ -31,10 +31,19 @@ def _parse(text: str, file: str) -> object:
     try:
         return json.loads(text, object_pairs_hook=_Pairs)
     except json.JSONDecodeError as error:
-        problem = "it must hold one list of cards" if error.msg == "Extra data" else error.msg
-        raise refuse(f"{file}, line {error.lineno}, column {error.colno}", f"not JSON: {problem}") from None
+        place = f"{file}, line {error.lineno}, column {error.colno}"
+        raise refuse(place, f"not JSON: {_cause(error)}") from None
     except (ValueError, RecursionError):
         raise refuse(file, "it holds a number that is too long, or is nested too deeply") from None
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "remove the comma before this bracket"
+    if after.startswith(("//", "/*", "#", "```")):
+        return "remove this comment or fence"
+    return "it must hold one list of cards" if error.msg == "Extra data" else error.msg
 
 
 def _cards_in(document: object, file: str) -> list[object]:

@@ -34,9 +34,11 @@ def read_text(path: Path) -> str:
             text = data.decode(encoding)
         except UnicodeDecodeError:
             continue
-        if "\0" not in text:
-            # DOS tools end a file with Ctrl-Z.
-            return text.lstrip("\ufeff").removesuffix("\x1a")
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise refuse(f"{path}, line {line}", "it holds a NUL character, which text does not")
+        # DOS tools end a file with Ctrl-Z.
+        return text.lstrip("\ufeff").removesuffix("\x1a")
     raise refuse(str(path), "it is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
 
 
@@ -44,7 +46,8 @@ def _likely_encodings(data: bytes) -> list[str]:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return [encoding]
-    if b"\0" in data:
+    # With no mark, UTF-16 still shows: every other byte of its ASCII is 0.
+    if data.count(0) > len(data) // 4:
         return ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
     # Windows-1252 is what Excel's plain "CSV" is in the West. Only a name can be other than ASCII.
     return ["utf-8", "cp1252"]
