@@ -5,18 +5,22 @@ from typing import Final
 from arbiter.bots.color_clash.strategist import Strategist, choose
 from arbiter.bots.color_clash.unseen import Unseen
 from arbiter.games.color_clash.cards import Move
-from arbiter.games.color_clash.codes import MOVES, NONE
+from arbiter.games.color_clash.codes import MOVES, NINE, NONE, PRISM, STORM, SYMBOL_OF
 from arbiter.games.color_clash.table import NOBODY, Table
 from arbiter.games.color_clash.view import ColorClashView
 
 # The actions that it plays out for one decision, whatever the size of the table.
-EFFORT: Final = 30_000
-# The strategist's move starts with a lead of one win in this many deals, so that noise does not unseat it.
-DEALS_PER_HEAD_START: Final = 50
+EFFORT: Final = 8000
+# A playout stops after this many actions for each seat. Going further adds more noise than knowledge.
+HORIZON: Final = 8
+# Chances are whole thousandths, so that every machine picks the same move.
+CERTAIN: Final = 1000
+# The strategist's move gets this much extra on each deal, so that noise alone does not unseat it.
+HEAD_START: Final = 12
 
 
 class Search:
-    """Picks the move that wins the hand most often when every seat then plays as the strategist does.
+    """Picks the move with the best chance of the hand if every seat then plays as the strategist does.
 
     It works in rounds, and drops the worse half of the moves after each (sequential halving).
     """
@@ -30,9 +34,8 @@ class Search:
         usual: int = Strategist().act(view)
         moves: list[int] = list(view.legal_moves[:-1])
         unseen, table = Unseen(view), Table(len(view.hand_sizes), 1, b"", [])
-        wins = [0] * len(MOVES)
+        totals = [0] * len(MOVES)
         effort_per_round = self.effort // (len(moves) - 1).bit_length()
-        deals = 0
         while len(moves) > 1:
             spent = 0
             while spent < effort_per_round:
@@ -41,12 +44,9 @@ class Search:
                     _arrange(table, view, hands, draw_pile, discards)
                     _play_out(table, move)
                     spent += table.actions
-                    if table.winner == view.seat:
-                        wins[move] += 1
-                deals += 1
-                if deals % DEALS_PER_HEAD_START == 0:
-                    wins[usual] += 1
-            ranked = sorted([(-wins[move], move != usual, move) for move in moves])
+                    totals[move] += _chance(table, view.seat or 0)
+                totals[usual] += HEAD_START
+            ranked = sorted([(-totals[move], move != usual, move) for move in moves])
             moves = [move for _, _, move in ranked[: (len(moves) + 1) // 2]]
         return MOVES[moves[0]]
 
@@ -73,8 +73,29 @@ def _arrange(
 
 
 def _play_out(table: Table, move: int) -> None:
-    two_seats = table.seats - len(table.left_seats) == 2
+    seated = table.seats - len(table.left_seats)
     table.make(move)
-    while table.turn != NOBODY:
+    while table.turn != NOBODY and (table.actions < HORIZON * seated or table.has_drawn):
         hand, next_size = table.hands[table.turn], len(table.hands[table.next_seat(table.turn)])
-        table.make(choose(table.legal_moves(), hand, table.discards[-1], table.penalty, next_size, two_seats))
+        top = table.discards[-1]
+        table.make(choose(table.legal_moves(), hand, top, table.penalty, next_size, seated == 2))
+
+
+def _chance(table: Table, seat: int) -> int:
+    """Each seat's chance is taken to fall with the square of what it has left to shed."""
+    if table.winner is not None:
+        return CERTAIN if table.winner == seat else 0
+    own = total = 0
+    for other, hand in enumerate(table.hands):
+        if hand:
+            # In tenths of a card. A card that acts weighs less than a number, and having the turn helps.
+            burden = 7 * table.penalty - 3 if other == table.turn else 0
+            for card in hand:
+                symbol = SYMBOL_OF[card]
+                burden += 10 if symbol <= NINE else -2 if symbol == STORM else 2 if symbol == PRISM else 5
+            burden = max(burden, 0) + 15
+            weight = 1 + 1_000_000 // (burden * burden)
+            total += weight
+            if other == seat:
+                own = weight
+    return CERTAIN * own // total

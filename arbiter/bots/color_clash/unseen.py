@@ -35,7 +35,7 @@ class Unseen:
     def __init__(self, view: ColorClashView) -> None:
         self.discards: list[int] = []
         # For each card of each seat, oldest first, the set of cards that it is thought not to be.
-        self.ruled_out: list[list[int]] = [[] for _ in view.hand_sizes]
+        self.ruled_out: list[list[int]] = [[0] * HAND_SIZE for _ in view.hand_sizes]
         self._read_history(view)
         self._hand: list[int] = list(view.hand)
         self._seat = view.seat
@@ -49,7 +49,6 @@ class Unseen:
         start = len(history)
         while start > 0 and not isinstance(history[start - 1], HandStarted):
             start -= 1
-        self.ruled_out = [[0] * HAND_SIZE for _ in view.hand_sizes]
         color = NONE
         for event in history[start:] if start else []:
             if isinstance(event, Opened):
