@@ -1,0 +1,169 @@
+"""Stored matches: their headers, inputs and tokens, and who drives them."""
+
+import json
+from collections.abc import Sequence
+from typing import Final, TypeAlias
+
+from arbiter.store.commit import add_tokens, commit
+from arbiter.store.database import Database, Sql
+from arbiter.store.rows import Batch, Receipt, StoredInput, StoredMatch, Tokens
+
+Loaded: TypeAlias = list[tuple[StoredMatch, list[StoredInput]]]
+
+_COLUMNS: Final = (
+    "number, id, setup, terms, secret, commitment, no_spectators, creator, deal, start_limit_ms, tokens,"
+    " created_ms, state, claimed_seats, result"
+)
+
+
+class MatchStore:
+    """Every method raises StoreError when the database fails."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def commit(self, batch: Batch) -> Receipt:
+        return await self._database.write(lambda sql: commit(sql, batch))
+
+    async def add_tokens(self, number: int, fresh: Tokens) -> Tokens:
+        return await self._database.write(lambda sql: add_tokens(sql, number, fresh))
+
+    async def tokens(self, number: int) -> Tokens:
+        rows = await self._database.read(
+            lambda sql: sql.run("SELECT tokens FROM matches WHERE number = ?", number)
+        )
+        return dict(json.loads(rows[0][0])) if rows else {}
+
+    async def setup(self, digest: str) -> str | None:
+        rows = await self._database.read(
+            lambda sql: sql.run("SELECT body FROM setups WHERE digest = ?", digest)
+        )
+        return rows[0][0] if rows else None
+
+    async def id_of_request(self, request: str) -> str | None:
+        rows = await self._database.read(
+            lambda sql: sql.run("SELECT id FROM matches WHERE request = ?", request)
+        )
+        return rows[0][0] if rows else None
+
+    async def load(self, ids: Sequence[str]) -> Loaded:
+        """Those of the matches that exist, each with all its inputs."""
+
+        def work(sql: Sql) -> Loaded:
+            statement = f"SELECT {_COLUMNS}, ? - created_ms FROM given CROSS JOIN matches WHERE id = wanted"
+            rows = sql.run_with("wanted", [(id,) for id in ids], statement, sql.now_ms())
+            matches = [StoredMatch(*row) for row in rows]
+            inputs = _inputs_from(sql, [(match.number, 0) for match in matches]) if matches else {}
+            return [(match, inputs.get(match.number, [])) for match in matches]
+
+        return await self._database.read(work)
+
+    async def inputs_from(self, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
+        """For each (match, index), the inputs from that index on, if there are any."""
+        return await self._database.read(lambda sql: _inputs_from(sql, heads))
+
+    async def page(self, before: int, size: int, state: str | None, with_hidden: bool) -> list[StoredMatch]:
+        """Newest first, from the match numbered below `before`."""
+        where = "" if with_hidden else " AND no_spectators = 0"
+        where += " AND state = ?" if state else ""
+        statement = f"SELECT {_COLUMNS} FROM matches WHERE number < ?{where} ORDER BY number DESC LIMIT ?"
+        params = (before, state, size) if state else (before, size)
+        return [
+            StoredMatch(*row) for row in await self._database.read(lambda sql: sql.run(statement, *params))
+        ]
+
+    async def page_of_player(self, player_id: str, before: int, size: int) -> list[StoredMatch]:
+        """The player's unfinished matches, newest first."""
+        statement = (
+            f"SELECT {_COLUMNS} FROM owners CROSS JOIN matches WHERE player_id = ? AND match_number < ?"
+            " AND number = match_number AND ended_ms IS NULL ORDER BY match_number DESC LIMIT ?"
+        )
+        rows = await self._database.read(lambda sql: sql.run(statement, player_id, before, size))
+        return [StoredMatch(*row) for row in rows]
+
+    async def ids_of_player(self, player_id: str) -> list[str]:
+        """The ids of the player's unfinished matches."""
+        return await self._ids(
+            "owners CROSS JOIN matches WHERE player_id = ? AND number = match_number", player_id
+        )
+
+    async def ids_of_driver(self, driver: str) -> list[str]:
+        return await self._ids("matches WHERE driver = ? AND ended_ms IS NULL", driver)
+
+    async def _ids(self, source: str, key: str) -> list[str]:
+        [(ids,)] = await self._database.read(
+            lambda sql: sql.run(f"SELECT {sql.lines_of('id')} FROM {source}", key)
+        )
+        return list(ids.split("\n")) if ids else []
+
+    async def deal_in_play(self, deal: str) -> bool:
+        statement = "SELECT 1 FROM matches WHERE deal = ? AND ended_ms IS NULL LIMIT 1"
+        return bool(await self._database.read(lambda sql: sql.run(statement, deal)))
+
+    async def hold(self, driver: str, lease_ms: int) -> tuple[bool, bool]:
+        """Renews the lease, and adopts the matches of every driver whose lease has run out.
+
+        Returns whether our own had run out or is new, and whether any match was adopted.
+        """
+
+        def work(sql: Sql) -> tuple[bool, bool]:
+            now_ms = sql.now_ms()
+            renewed = sql.run(
+                "UPDATE leases SET expires_ms = ? WHERE driver = ? AND expires_ms > ? RETURNING 1",
+                *(now_ms + lease_ms, driver, now_ms),
+            )
+            if not renewed:
+                sql.run("DELETE FROM leases WHERE driver = ?", driver)
+                sql.run("INSERT INTO leases VALUES (?, ?)", driver, now_ms + lease_ms)
+            gone = sql.run(
+                "SELECT DISTINCT driver FROM matches WHERE ended_ms IS NULL"
+                " AND driver NOT IN (SELECT driver FROM leases WHERE expires_ms > ?) ORDER BY driver",
+                now_ms,
+            )
+            for (old,) in gone:
+                sql.run("UPDATE matches SET driver = ? WHERE driver = ? AND ended_ms IS NULL", driver, old)
+            sql.run("DELETE FROM leases WHERE expires_ms < ?", now_ms - 3_600_000)
+            return not renewed, bool(gone)
+
+        return await self._database.write(work)
+
+    async def release(self, driver: str) -> None:
+        """Gives up the lease, so that another replica need not wait for it to run out."""
+        await self._database.write(lambda sql: sql.run("DELETE FROM leases WHERE driver = ?", driver))
+
+    async def delete_ended(self, age_ms: int, limit: int) -> int:
+        """Deletes up to `limit` matches that ended over `age_ms` ago, and returns how many."""
+
+        def work(sql: Sql) -> int:
+            old = sql.run(
+                "SELECT number FROM matches WHERE ended_ms < ? ORDER BY ended_ms LIMIT ?",
+                sql.now_ms() - age_ms,
+                limit,
+            )
+            if old:
+                sql.run_with("old", old, "DELETE FROM matches WHERE number IN (SELECT old FROM given)")
+                sql.run_with("old", old, "DELETE FROM inputs WHERE match_number IN (SELECT old FROM given)")
+            return len(old)
+
+        return await self._database.write(work)
+
+
+def _inputs_from(sql: Sql, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
+    lines = sql.lines_of("position || ' ' || at_ms || ' ' || line")
+    rows = sql.run_with(
+        "wanted, head",
+        heads,
+        f"SELECT wanted, {lines} FROM given CROSS JOIN inputs"
+        " WHERE match_number = wanted AND position >= head GROUP BY wanted",
+    )
+    now_ms = sql.now_ms() if rows else 0
+    return {number: sorted(_parse(line, now_ms) for line in text.split("\n")) for number, text in rows}
+
+
+def _parse(text: str, now_ms: int) -> StoredInput:
+    try:
+        position, at_ms, line = text.split(" ", 2)
+        return StoredInput(int(position), line, max(0, now_ms - int(at_ms)))
+    except ValueError:
+        # A damaged row fails its own match's replay, and not the read of all the others.
+        return StoredInput(-1, text, 0)

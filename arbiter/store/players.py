@@ -1,0 +1,65 @@
+"""Stored players, with the hashes of their keys."""
+
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from arbiter.store.database import Database, Sql, Topic
+
+_COLUMNS: Final = "number, id, name, key_hash, guest, revoked, created_ms"
+
+
+class Player(NamedTuple):
+    number: int
+    id: str
+    name: str
+    key_hash: str
+    guest: int
+    revoked: int
+    created_ms: int
+
+
+class PlayerStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def create(self, id: str, name: str, key_hash: str, guest: bool, request: str | None) -> Player:
+        """A repeated request keeps its player, which gets the new key."""
+
+        def work(sql: Sql) -> Player:
+            [row] = sql.run(
+                "INSERT INTO players (id, name, key_hash, guest, request, created_ms)"
+                " VALUES (?, ?, ?, ?, ?, ?)"
+                f" ON CONFLICT (request) DO UPDATE SET key_hash = excluded.key_hash RETURNING {_COLUMNS}",
+                *(id, name, key_hash, int(guest), request, sql.now_ms()),
+            )
+            return Player(*row)
+
+        return await self._database.write(work)
+
+    async def load(self, ids: Sequence[str]) -> list[Player]:
+        statement = f"SELECT {_COLUMNS} FROM given CROSS JOIN players WHERE id = wanted"
+        rows = await self._database.read(lambda sql: sql.run_with("wanted", [(id,) for id in ids], statement))
+        return [Player(*row) for row in rows]
+
+    async def page(self, before: int, size: int) -> list[Player]:
+        statement = (
+            f"SELECT {_COLUMNS} FROM players WHERE guest = 0 AND number < ? ORDER BY number DESC LIMIT ?"
+        )
+        return [
+            Player(*row) for row in await self._database.read(lambda sql: sql.run(statement, before, size))
+        ]
+
+    async def revoke(self, id: str) -> Player | None:
+        def work(sql: Sql) -> Player | None:
+            rows = sql.run(f"UPDATE players SET revoked = 1 WHERE id = ? RETURNING {_COLUMNS}", id)
+            sql.notify(Topic.PLAYER, [id])
+            return Player(*rows[0]) if rows else None
+
+        return await self._database.write(work)
+
+    async def delete_guests(self, age_ms: int, limit: int) -> None:
+        statement = (
+            "DELETE FROM players WHERE number IN"
+            " (SELECT number FROM players WHERE guest = 1 AND created_ms < ? LIMIT ?)"
+        )
+        await self._database.write(lambda sql: sql.run(statement, sql.now_ms() - age_ms, limit))

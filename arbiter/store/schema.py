@@ -1,0 +1,31 @@
+"""Brings a database up to this version's schema.
+
+The files in migrations/ run in order inside the caller's transaction, under the database's own lock. The
+usual runners keep their lock in a table, where kill -9 would leave it held.
+"""
+
+import re
+from collections.abc import Mapping
+from importlib.resources import files
+
+from arbiter.store.database import Sql, StoreError
+
+
+def migrations() -> list[str]:
+    scripts = sorted(files("arbiter.store").joinpath("migrations").iterdir(), key=lambda script: script.name)
+    return [script.read_text(encoding="utf-8") for script in scripts if script.name.endswith(".sql")]
+
+
+def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
+    """`dialect` spells the scripts' `{serial}` and `{clustered}`."""
+    scripts = migrations()
+    sql.run("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)")
+    [(version,)] = sql.run("SELECT coalesce(max(version), 0) FROM schema_versions")
+    if version > len(scripts):
+        raise StoreError(
+            f"the store has schema {version}, and this arbiter knows up to {len(scripts)}: upgrade it"
+        )
+    for number, script in enumerate(scripts[version:], version + 1):
+        for statement in re.sub(r"--.*", "", script).format_map(dialect).split(";")[:-1]:
+            sql.run(statement)
+        sql.run("INSERT INTO schema_versions VALUES (?)", number)

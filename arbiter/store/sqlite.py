@@ -1,0 +1,151 @@
+"""SQLite as the database: one process, one writer thread, and an fsync for each commit."""
+
+import asyncio
+import fcntl
+import json
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from functools import cache
+from pathlib import Path
+from typing import Final, TypeVar
+
+from arbiter.store.database import InputRow, Row, Sql, StoreError, Topic
+from arbiter.store.schema import migrate
+
+T = TypeVar("T")
+
+APPLICATION_ID: Final = int.from_bytes(b"Clsh")
+_DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "WITHOUT ROWID"}
+_APPEND: Final = "INSERT INTO inputs SELECT match_number, position, line, ? FROM given"
+
+
+@cache
+def _given(columns: str) -> str:
+    fields = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(columns.count(",") + 1))
+    return f"WITH given ({columns}) AS (SELECT {fields} FROM json_each(?)) "
+
+
+class SqliteSql:
+    """Rows travel in bulk as JSON, because every row stepped gives up the GIL to a busy event loop."""
+
+    def __init__(self, connection: sqlite3.Connection, clock: Callable[[], float]) -> None:
+        self.connection = connection
+        self._clock = clock
+
+    def run(self, statement: str, *params: object) -> list[Row]:
+        return self.connection.execute(statement, params).fetchall()
+
+    def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
+        return self.run(_given(columns) + statement, json.dumps(rows), *params)
+
+    def append_inputs(self, rows: Sequence[InputRow], at_ms: int) -> set[int]:
+        columns = "match_number, position, line"
+        with suppress(sqlite3.IntegrityError):
+            self.run_with(columns, rows, _APPEND, at_ms)
+            return set()
+        stored = self.run_with(
+            columns, rows, f"{_APPEND} WHERE true ON CONFLICT DO NOTHING RETURNING match_number", at_ms
+        )
+        return {row[0] for row in rows} - {number for (number,) in stored}
+
+    def lines_of(self, expression: str) -> str:
+        return f"group_concat({expression}, char(10))"
+
+    def now_ms(self) -> int:
+        return int(self._clock() * 1000)
+
+    def notify(self, topic: Topic, keys: Sequence[str]) -> None:
+        """There is no other replica to tell."""
+
+    def transact(self, begin: str, work: Callable[[Sql], T]) -> T:
+        try:
+            try:
+                self.connection.execute(begin)
+                result = work(self)
+                self.connection.execute("COMMIT")
+            finally:
+                if self.connection.in_transaction:
+                    self.connection.execute("ROLLBACK")
+        except sqlite3.Error as error:
+            raise StoreError(str(error)) from error
+        return result
+
+
+class SqliteDatabase:
+    shared = False
+
+    def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
+        self.path = path = path.resolve()
+        with ExitStack() as stack:
+            try:
+                stack.callback(os.close, _lock(path))
+                self.writer = SqliteSql(stack.enter_context(closing(_connect(path))), clock)
+                self._prepare()
+                self.reader = SqliteSql(stack.enter_context(closing(_connect(path))), clock)
+            except (OSError, sqlite3.Error) as error:
+                cause = getattr(error, "strerror", None) or error
+                raise StoreError(f"cannot open the store {path}: {cause}") from error
+            self._writing = stack.enter_context(ThreadPoolExecutor(1, "store-write"))
+            self._reading = stack.enter_context(ThreadPoolExecutor(1, "store-read"))
+            self._resources = stack.pop_all()
+
+    def _prepare(self) -> None:
+        run = self.writer.run
+        if run("SELECT 1 FROM sqlite_master LIMIT 1") and run("PRAGMA application_id") != [(APPLICATION_ID,)]:
+            raise StoreError("it is another program's database")
+        run("PRAGMA journal_mode = WAL")
+        run("PRAGMA synchronous = FULL")
+        run("PRAGMA fullfsync = ON")
+        run("PRAGMA cache_size = -32768")
+
+        def upgrade(sql: Sql) -> None:
+            sql.run(f"PRAGMA application_id = {APPLICATION_ID}")
+            migrate(sql, _DIALECT)
+            # We hold the lock, so whoever held these leases is gone.
+            sql.run("DELETE FROM leases")
+            sql.run("DELETE FROM tickets")
+
+        self.writer.transact("BEGIN IMMEDIATE", upgrade)
+
+    async def write(self, work: Callable[[Sql], T]) -> T:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._writing, self.writer.transact, "BEGIN IMMEDIATE", work)
+
+    async def read(self, work: Callable[[Sql], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._reading, self.reader.transact, "BEGIN", work
+        )
+
+    def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
+        """There is no other replica to hear."""
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+def _lock(path: Path) -> int:
+    """Takes the store for this process, and makes its files private. The kernel frees the lock on exit."""
+    if path.is_dir():
+        raise StoreError("it is a folder")
+    # A separate file, since closing any descriptor of the database would drop SQLite's own locks on it.
+    descriptor = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        path.touch(0o600)
+        for file in path, Path(f"{path}-wal"), Path(f"{path}-shm"):
+            if file.exists() and file.stat().st_mode & 0o077:
+                file.chmod(0o600)
+    except OSError as error:
+        os.close(descriptor)
+        if isinstance(error, BlockingIOError):
+            raise StoreError("another arbiter is using it; replicas need PostgreSQL") from None
+        raise
+    return descriptor
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=5)
