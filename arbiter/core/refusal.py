@@ -13,6 +13,7 @@ class Code(IntEnum):
     RESOURCE_EXHAUSTED = 8
     FAILED_PRECONDITION = 9
     ABORTED = 10
+    INTERNAL = 13
     UNAVAILABLE = 14
     DATA_LOSS = 15
     UNAUTHENTICATED = 16
@@ -37,6 +38,7 @@ class General(Reason):
     INVALID_ACTION = Code.INVALID_ARGUMENT, "The action is unset, unknown, or belongs to another game."
     LIMIT_REACHED = Code.RESOURCE_EXHAUSTED, "One of the server's limits was reached; the message names it."
     STORE_UNAVAILABLE = Code.UNAVAILABLE, "The store did not confirm the call. Send it again."
+    INTERNAL_ERROR = Code.INTERNAL, "A fault in the arbiter, which its log describes. Please report it."
     SHUTTING_DOWN = Code.UNAVAILABLE, "The server is stopping. Send the call again."
 
 

@@ -1,0 +1,52 @@
+"""Ids, and the secrets that callers hold: seat tokens, invitation codes and player keys.
+
+A secret reads KIND_SUBJECT_RANDOM. The subject, a match or player id, says where to look; only the hash of
+the kind and the random part is stored, so a seat token can be made before its match has an id.
+"""
+
+import os
+import re
+import time
+from hashlib import sha256
+from typing import Final, NamedTuple
+
+SEAT: Final = "seat"
+INVITATION: Final = "invite"
+PLAYER: Final = "player"
+
+is_id: Final = re.compile(r"[0-9a-z-]{1,64}").fullmatch
+_SHAPE: Final = re.compile(rf"({SEAT}|{INVITATION}|{PLAYER})_([0-9a-z-]{{1,64}})_([0-9a-f]{{32}})")
+
+
+def new_id() -> str:
+    """Ids rise with time, which keeps inserts at one end of the store's index."""
+    return f"{time.time_ns() // 1_000_000:011x}{os.urandom(7).hex()[1:]}"
+
+
+def hash_of(*parts: str) -> str:
+    return sha256("\0".join(parts).encode()).hexdigest()
+
+
+class Credential(NamedTuple):
+    kind: str
+    subject: str
+    random: str
+
+    @classmethod
+    def mint(cls, kind: str, subject: str = "") -> "Credential":
+        return cls(kind, subject, os.urandom(16).hex())
+
+    @classmethod
+    def parse(cls, text: str) -> "Credential | None":
+        found = _SHAPE.fullmatch(text)
+        return cls(*found.groups()) if found else None
+
+    @property
+    def hash(self) -> str:
+        return hash_of(self.kind, self.random)
+
+    def text(self, subject: str = "") -> str:
+        return f"{self.kind}_{subject or self.subject}_{self.random}"
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} of {self.subject}>"

@@ -1,0 +1,69 @@
+"""Whether the store answers. While it does not, clocks stand still and the server is not ready."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Final
+
+import structlog
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.metrics import Metrics
+from arbiter.store.database import StoreError
+
+# After a pause this long, of the event loop or of a commit, every open decision's clock starts again.
+STALL_SECONDS: Final = 1.0
+
+log = structlog.get_logger()
+
+
+def unavailable() -> Refusal:
+    return Refusal(
+        General.STORE_UNAVAILABLE, "the store did not confirm the call; it is safe to send it again"
+    )
+
+
+class StoreHealth:
+    def __init__(self, time: FairTime, metrics: Metrics) -> None:
+        self.up = True
+        self.on_change: list[Callable[[], None]] = []
+        self.on_stall: list[Callable[[], None]] = []
+        self._time = time
+        self._metrics = metrics
+        metrics.store_up.set_function(lambda: self.up)
+
+    def failed(self, error: StoreError) -> None:
+        self._metrics.store_errors.inc()
+        if self.up:
+            log.error("store failed", cause=str(error))
+            self._set(up=False)
+
+    def succeeded(self) -> None:
+        """Only a write counts, since a full disk still reads."""
+        if not self.up:
+            log.info("store recovered")
+            self._set(up=True)
+            self.stalled()
+
+    def stalled(self) -> None:
+        self._metrics.stalls.inc()
+        for callback in self.on_stall:
+            callback()
+
+    @contextmanager
+    def timing_commit(self) -> Iterator[None]:
+        real_time = asyncio.get_running_loop().time
+        started = real_time()
+        yield
+        seconds = real_time() - started
+        self._metrics.commit_seconds.observe(seconds)
+        if seconds > STALL_SECONDS and self.up:
+            self.stalled()
+        self.succeeded()
+
+    def _set(self, up: bool) -> None:
+        self.up = up
+        self._time.paused = not up
+        for callback in self.on_change:
+            callback()

@@ -1,0 +1,74 @@
+"""What callers hand to the sequencer, and get back."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.inputs import Input
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.store.rows import Grant, NewMatch
+
+
+class Waiter:
+    """One future for a whole batch of orders, since a future for each would cost more than the move."""
+
+    __slots__ = ("arrived_at", "done", "open")
+
+    def __init__(self, count: int, arrived_at: float) -> None:
+        self.open = count
+        self.arrived_at = arrived_at
+        self.done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+
+class Order:
+    """An input on its way into a match. With no input, it only waits until the match is up to date.
+
+    Once settled, either `refusal` is set, or `index` is the input's place in the match.
+    """
+
+    __slots__ = ("entry", "index", "match", "refusal", "waiter")
+    waiter: Waiter
+
+    def __init__(self, match: LiveMatch, entry: Input | None) -> None:
+        self.match = match
+        self.entry = entry
+        self.refusal: Refusal | None = None
+        self.index = -1
+
+    def settle(self, refusal: Refusal | None = None) -> None:
+        if refusal is not None:
+            self.refusal = refusal
+        waiter = self.waiter
+        waiter.open -= 1
+        if not waiter.open and not waiter.done.done():
+            waiter.done.set_result(None)
+
+
+class ClaimOrder(Order):
+    """A claim, whose token and owner are committed with it."""
+
+    __slots__ = ("grant",)
+
+    def __init__(self, match: LiveMatch, entry: Input, grant: Grant) -> None:
+        super().__init__(match, entry)
+        self.grant = grant
+
+
+class ClockOrder(Order):
+    """An input that is decided at the last moment, since an action may have come in ahead of it."""
+
+    __slots__ = ("decide",)
+
+    def __init__(self, match: LiveMatch, decide: Callable[[LiveMatch], Input | None]) -> None:
+        super().__init__(match, None)
+        self.decide = decide
+
+
+@dataclass(slots=True)
+class Creation:
+    """A new match on its way into the store. `done` gives the match, or None if the store declined it."""
+
+    match: LiveMatch
+    row: NewMatch
+    done: asyncio.Future[LiveMatch | None]

@@ -1,0 +1,198 @@
+"""Pairs callers who want the same match. Tickets live in the store, so callers may be on any replica."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import Clock, Seat, Setup
+from arbiter.runtime.credentials import SEAT, Credential, hash_of
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.runtime import Runtime
+from arbiter.runtime.seating import MatchPlan, Seating
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import StoreError, Topic
+from arbiter.store.tickets import Ticket, TicketStore
+
+DEFAULT_CLOCK: Final = Clock(decision_ms=60_000)
+MAX_WAIT_MS: Final = 600_000
+JOIN_LIMIT_MS: Final = 30_000
+TICKET_LIFE_MS: Final = 5_000
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What callers must agree on to be paired."""
+
+    setup: Setup
+    seat_count: int
+    clock: Clock
+    wait_for_joins: bool
+
+    @property
+    def pool(self) -> str:
+        return hash_of(self.setup.digest, repr((self.seat_count, self.clock, self.wait_for_joins)))
+
+
+@dataclass(frozen=True, repr=False)
+class Seated:
+    match: LiveMatch
+    seat: int
+    token: str
+
+
+@dataclass
+class _Caller:
+    wakeup: Wakeup
+    house_bot: str
+    house_bot_at: float
+    waiting: int = 0
+    seated: Ticket | None = None
+
+
+@dataclass
+class _Pool:
+    """This replica's part of one pool."""
+
+    wish: Wish
+    wakeup: Wakeup = field(default_factory=Wakeup)
+    callers: dict[int, _Caller] = field(default_factory=dict)
+    gone: set[int] = field(default_factory=set)
+
+
+class QuickMatch:
+    def __init__(self, runtime: Runtime, seating: Seating) -> None:
+        self._runtime = runtime
+        self._seating = seating
+        self._tickets = TicketStore(runtime.database)
+        self._pools: dict[str, _Pool] = {}
+        self._now = asyncio.get_running_loop().time
+
+    async def wait(
+        self, wish: Wish, seat: Seat, house_bot: str, house_bot_after_ms: int, wakeup: Wakeup
+    ) -> AsyncGenerator[int | Seated]:
+        """Yields how many wait, whenever that changes, and last the seat. Closing it gives up the place."""
+        wish.setup.check_seats(wish.seat_count)
+        self._seating.check(wish.setup, [Seat(house_bot=house_bot)] * wish.seat_count)
+        if house_bot_after_ms > MAX_WAIT_MS:
+            raise Refusal(General.INVALID_REQUEST, f"house_bot_after_ms is at most {MAX_WAIT_MS}")
+        token, started = Credential.mint(SEAT), self._now()
+        caller = _Caller(wakeup, house_bot, started + house_bot_after_ms / 1000)
+        adding = asyncio.create_task(self._enter(wish, seat, token, caller))
+        try:
+            await asyncio.shield(adding)
+            told = 0
+            while (ticket := caller.seated) is None:
+                if caller.waiting != told:
+                    yield (told := caller.waiting)
+                    continue
+                left = started + (MAX_WAIT_MS + TICKET_LIFE_MS) / 1000 - self._now()
+                if left <= 0:
+                    raise Refusal(Access.NO_OPPONENT, "nobody else asked for such a match in ten minutes")
+                await wakeup.wait_up_to(left)
+            assert ticket.match_id is not None and ticket.seat is not None
+            match = await self._runtime.shelf.get(ticket.match_id)
+            yield Seated(match, ticket.seat, token.text(match.id))
+        finally:
+            adding.add_done_callback(self._leave)
+
+    async def _enter(self, wish: Wish, seat: Seat, token: Credential, caller: _Caller) -> tuple[_Pool, int]:
+        number = await self._tickets.add(wish.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS)
+        pool = self._pools.get(wish.pool)
+        if pool is None:
+            pool = self._pools[wish.pool] = _Pool(wish)
+            self._runtime.spawn(self._serve(pool))
+        pool.callers[number] = caller
+        pool.wakeup.wake()
+        return pool, number
+
+    @staticmethod
+    def _leave(adding: asyncio.Task[tuple[_Pool, int]]) -> None:
+        if not adding.cancelled() and adding.exception() is None:
+            pool, number = adding.result()
+            del pool.callers[number]
+            pool.gone.add(number)
+            pool.wakeup.wake()
+
+    async def _serve(self, pool: _Pool) -> None:
+        key, poll_seconds = pool.wish.pool, self._runtime.policy.poll_seconds
+        renewed_at = self._now()
+        with self._runtime.signals.listening(Topic.POOL, key, pool.wakeup):
+            while pool.callers or pool.gone:
+                # Whatever fails is tried again at the next poll, and abandoned tickets run out by themselves.
+                with suppress(StoreError, Refusal):
+                    if gone := list(pool.gone):
+                        pool.gone.clear()
+                        await self._tickets.remove(key, gone)
+                    if pool.callers and self._now() - renewed_at >= poll_seconds:
+                        await self._tickets.renew(list(pool.callers), TICKET_LIFE_MS)
+                        renewed_at = self._now()
+                    await self._look(pool)
+                now = self._now()
+                soon = [caller.house_bot_at - now for caller in pool.callers.values() if caller.house_bot]
+                if pool.callers:
+                    await pool.wakeup.wait_up_to(min([poll_seconds, *(wait for wait in soon if wait > 0)]))
+            del self._pools[key]
+
+    async def _look(self, pool: _Pool) -> None:
+        """Tells our callers their news, and forms the tables that are ours to form."""
+        tickets = await self._tickets.in_pool(pool.wish.pool)
+        waiting = [ticket for ticket in tickets if ticket.match_id is None and ticket.number not in pool.gone]
+        tables = [
+            self._form(pool.wish, table, house_bot)
+            for table in _tables(waiting, pool.wish.seat_count)
+            if (house_bot := self._ready(pool, table)) is not None
+        ]
+        for ticket in tickets:
+            if caller := pool.callers.get(ticket.number):
+                caller.waiting = len(waiting)
+                caller.seated = ticket if ticket.match_id else None
+                caller.wakeup.wake()
+        if any(await asyncio.gather(*tables)):
+            pool.wakeup.wake()
+
+    def _ready(self, pool: _Pool, table: list[Ticket]) -> str | None:
+        """The house bot for the empty seats, if the table is ours to form now."""
+        if len(table) == pool.wish.seat_count:
+            return "" if table[0].number in pool.callers else None
+        ours = [pool.callers[ticket.number] for ticket in table if ticket.number in pool.callers]
+        return next(
+            (one.house_bot for one in ours if one.house_bot and one.house_bot_at <= self._now()), None
+        )
+
+    async def _form(self, wish: Wish, table: list[Ticket], house_bot: str) -> bool:
+        seats = [Seat(ticket.name, player_id=ticket.player_id) for ticket in table]
+        seats += [Seat(house_bot, house_bot)] * (wish.seat_count - len(table))
+        plan = MatchPlan(
+            wish.setup,
+            tuple(seats),
+            wish.clock,
+            wait_for_joins=wish.wait_for_joins,
+            creator=table[0].player_id,
+            start_limit_ms=JOIN_LIMIT_MS,
+        )
+        tokens = {ticket.token_hash: seat for seat, ticket in enumerate(table)}
+        return (
+            await self._seating.store(plan, tokens, tickets=tuple(ticket.number for ticket in table))
+            is not None
+        )
+
+
+def _tables(waiting: list[Ticket], size: int) -> list[list[Ticket]]:
+    """First come, first seated, but nobody plays against themselves."""
+    full: list[list[Ticket]] = []
+    filling: list[list[Ticket]] = []
+    for ticket in waiting:
+        for table in filling:
+            if not ticket.player_id or all(other.player_id != ticket.player_id for other in table):
+                break
+        else:
+            filling.append(table := [])
+        table.append(ticket)
+        if len(table) == size:
+            filling.remove(table)
+            full.append(table)
+    return full + filling

@@ -1,0 +1,23 @@
+"""Why a call may not reach a match or a seat."""
+
+from arbiter.core.refusal import Code, Reason
+
+
+class Access(Reason):
+    """Reasons about who is calling, and what exists."""
+
+    MATCH_NOT_FOUND = Code.NOT_FOUND, "No match has this id, or retention has deleted it."
+    MATCH_SET_ASIDE = Code.DATA_LOSS, "The stored match cannot be replayed. The server's log says why."
+    PLAYER_NOT_FOUND = Code.NOT_FOUND, "No player has this id."
+    UNKNOWN_HOUSE_BOT = Code.INVALID_ARGUMENT, "The game has no house bot of this name."
+    TOKEN_REQUIRED = Code.UNAUTHENTICATED, "The call needs a seat token or a key, and has none."
+    WRONG_TOKEN = Code.UNAUTHENTICATED, "The seat token, key or invitation code is unknown or revoked."
+    NOT_YOUR_SEAT = Code.PERMISSION_DENIED, "The token or key is valid, but not for this seat."
+    SEAT_REQUIRED = Code.INVALID_ARGUMENT, "The caller has several seats in the match, and named none."
+    OPERATOR_ONLY = Code.PERMISSION_DENIED, "The call needs an operator key."
+    PLAYER_ONLY = Code.PERMISSION_DENIED, "The call needs a player key."
+    GUESTS_OFF = Code.PERMISSION_DENIED, "The server was not started with `--guests`."
+    NO_SPECTATORS = Code.PERMISSION_DENIED, "Only the match's seats and operators may see it."
+    REQUEST_ID_REUSED = Code.ALREADY_EXISTS, "The `request_id` was used for a different request."
+    DEAL_IN_PLAY = Code.FAILED_PRECONDITION, "The record waits for other matches that share its seed."
+    NO_OPPONENT = Code.ABORTED, "Nobody else asked for such a quick match in time."

@@ -1,0 +1,291 @@
+"""The one path by which a match changes: check, commit, apply.
+
+A round takes at most one input for each match and commits them together. Nothing is applied before it is
+committed, so memory never runs ahead of the store and a failed commit has nothing to undo.
+"""
+
+import asyncio
+from collections import Counter
+from typing import Final, Protocol
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.act import Act
+from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
+from arbiter.match.reasons import Refereeing
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.health import StoreHealth, unavailable
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, Order, Waiter
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import StoreError
+from arbiter.store.matches import MatchStore
+from arbiter.store.rows import Batch, NewMatch, Receipt
+
+MAX_ROUND_ORDERS: Final = 4096
+RETRY_SECONDS: Final = 0.1
+
+
+class Audience(Protocol):
+    """Told of each change once it is committed and applied."""
+
+    def created(self, match: LiveMatch) -> LiveMatch:
+        """Returns the copy of the match to use from now on."""
+
+    def changed(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
+        """`entry` is the input that we committed, or None after catching up with the store."""
+
+    def summarized(self, match: LiveMatch) -> None: ...
+
+    def lease_lost(self, match: LiveMatch) -> None: ...
+
+    def set_aside(self, match: LiveMatch, error: Exception) -> None: ...
+
+
+class Sequencer:
+    def __init__(
+        self,
+        store: MatchStore,
+        shared: bool,
+        driver: str,
+        time: FairTime,
+        health: StoreHealth,
+        metrics: Metrics,
+        audience: Audience,
+    ) -> None:
+        self._store = store
+        self._shared = shared
+        self._driver = driver
+        self._time = time
+        self._health = health
+        self._metrics = metrics
+        self._audience = audience
+        self._work = Wakeup()
+        self._orders: list[Order] = []
+        self._creations: list[Creation] = []
+        self._behind: set[LiveMatch] = set()
+        self._unsummarized: set[LiveMatch] = set()
+        self._flushes: list[asyncio.Future[None]] = []
+
+    def submit(self, orders: list[Order]) -> asyncio.Future[None]:
+        """Queues the orders. The future is done when all are settled; cancelling it does not recall them."""
+        waiter = Waiter(len(orders), self._time.now())
+        for order in orders:
+            order.waiter = waiter
+        if orders:
+            self._orders += orders
+            self._work.wake()
+        else:
+            waiter.done.set_result(None)
+        return waiter.done
+
+    def create(self, match: LiveMatch, row: NewMatch) -> asyncio.Future[LiveMatch | None]:
+        creation = Creation(match, row, asyncio.get_running_loop().create_future())
+        self._creations.append(creation)
+        self._work.wake()
+        return creation.done
+
+    def catch_up(self, match: LiveMatch) -> None:
+        """Has the next round read the match's newer inputs, before it checks any order."""
+        match.behind = True
+        self._behind.add(match)
+        self._work.wake()
+
+    def summarize(self, match: LiveMatch) -> None:
+        self._unsummarized.add(match)
+        self._work.wake()
+
+    def flush(self) -> asyncio.Future[None]:
+        """Done after the next round, which stores the summary of everything acknowledged so far."""
+        self._flushes.append(asyncio.get_running_loop().create_future())
+        self._work.wake()
+        return self._flushes[-1]
+
+    async def run(self) -> None:
+        while True:
+            await self._work.wait()
+            flushes, self._flushes = self._flushes, []
+            succeeded = await self._round()
+            for flush in flushes:
+                if not flush.done():
+                    flush.set_result(None)
+            if not succeeded:
+                await asyncio.sleep(RETRY_SECONDS)
+            if self._orders or self._behind or self._unsummarized:
+                self._work.wake()
+                # A round with nothing to store never yields by itself.
+                await asyncio.sleep(0)
+
+    async def _round(self) -> bool:
+        orders, self._orders = self._orders[:MAX_ROUND_ORDERS], self._orders[MAX_ROUND_ORDERS:]
+        creations, self._creations = self._creations, []
+        behind, self._behind = self._behind, set()
+        summarized: set[LiveMatch] = set()
+        try:
+            if behind:
+                await self._read_newer_inputs(behind)
+            batch = Batch(self._driver, creations=[creation.row for creation in creations])
+            orders = self._check(orders, behind, batch)
+            behind = {order.match for order in orders}
+            summarized, self._unsummarized = self._unsummarized, set()
+            for match in summarized:
+                batch.summaries.append(match.summary())
+                if match.referee.result:
+                    batch.released += [(owner, match.number) for owner in match.owners()]
+            if not (orders or creations or summarized):
+                return True
+            with self._health.timing_commit():
+                receipt = await self._store.commit(batch)
+        except StoreError as error:
+            self._fail(error, orders, creations, behind)
+            self._unsummarized |= summarized
+            return False
+        for match in summarized:
+            self._audience.summarized(match)
+        self._apply(orders, receipt)
+        for creation in creations:
+            self._finish_creation(creation, receipt)
+        return True
+
+    async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
+        newer = await self._store.inputs_from(
+            list({(match.number, len(match.revisions)) for match in matches})
+        )
+        now = self._time.now()
+        for match in matches:
+            match.behind = match in self._behind
+            # Two copies of one match may be here, each with its own head.
+            inputs = {row.position: row for row in newer.get(match.number, ())}
+            unseen = [row for position, row in inputs.items() if not 0 <= position < len(match.revisions)]
+            if unseen and not match.set_aside:
+                was_waiting = match.referee.position is None
+                try:
+                    match.replay(unseen, now)
+                except Exception as error:
+                    self._audience.set_aside(match, error)
+                else:
+                    self._audience.changed(match, was_waiting, None)
+
+    def _check(self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch) -> list[Order]:
+        """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
+        taken: dict[int, Order] = {}
+        later: list[Order] = []
+        for order in orders:
+            match = order.match
+            if match.set_aside:
+                order.settle(match.unusable())
+            elif order.entry is None and type(order) is Order:
+                order.settle()
+            elif match.number in taken:
+                later.append(order)
+            else:
+                try:
+                    line = self._line_for(order, batch)
+                except Refusal as refusal:
+                    if self._shared and match not in caught_up and match.referee.result is None:
+                        # Another replica may have moved the match on, so look before refusing.
+                        self.catch_up(match)
+                        later.append(order)
+                    elif self._forfeits(order, refusal):
+                        later.append(order)
+                    else:
+                        order.settle(refusal.with_traceback(None))
+                except Exception as error:
+                    self._audience.set_aside(match, error)
+                    later.append(order)
+                else:
+                    if line is None:
+                        order.settle()
+                    else:
+                        order.index = len(match.revisions)
+                        batch.inputs.append((match.number, order.index, line))
+                        taken[match.number] = order
+        self._orders[:0] = later
+        return list(taken.values())
+
+    def _line_for(self, order: Order, batch: Batch) -> str | None:
+        """The line to store for an order, or None if it changes nothing. Raises its Refusal."""
+        match, entry = order.match, order.entry
+        referee = match.referee
+        if type(order) is ClockOrder:
+            entry = order.entry = order.decide(match)
+        if entry is None:
+            return None
+        order.index = referee.repeated(entry)
+        if order.index >= 0:
+            return None
+        referee.check(entry)
+        if type(entry) is Act:
+            if referee.decision_ms and not referee.seats[entry.seat].house_bot:
+                entry.charged_ms = min(
+                    match.elapsed_ms(order.waiter.arrived_at), referee.allowance_ms(entry.seat)
+                )
+        elif type(order) is ClaimOrder:
+            batch.grants[match.number] = order.grant
+        elif type(order) is ClockOrder and type(entry) is not RestartClock:
+            batch.leased.append(match.number)
+        return dump_input(entry, match.game)
+
+    @staticmethod
+    def _forfeits(order: Order, refusal: Refusal) -> bool:
+        """In a strict match, turns an illegal action into its seat's forfeit. Being late is not illegal."""
+        entry = order.entry
+        if not order.match.header.strict or type(entry) is not Act or isinstance(refusal.reason, Refereeing):
+            return False
+        order.refusal = refusal
+        order.entry = Leave(entry.seat, LeaveCause.ILLEGAL_ACTION, f"{refusal.reason.name}: {refusal}")
+        return True
+
+    def _apply(self, orders: list[Order], receipt: Receipt) -> None:
+        now = self._time.now()
+        again: list[Order] = []
+        actions: list[str] = []
+        for order in orders:
+            match, entry = order.match, order.entry
+            assert entry is not None
+            if match.number in receipt.unleased:
+                self._audience.lease_lost(match)
+                order.settle()
+            elif match.number in receipt.conflicts:
+                self.catch_up(match)
+                again.append(order)
+            else:
+                # Settled first, so that a stream can send its acknowledgement and its next prompt as one.
+                order.settle()
+                was_waiting = match.referee.position is None
+                try:
+                    match.apply(entry, now)
+                except Exception as error:
+                    self._audience.set_aside(match, error)
+                    continue
+                if type(entry) is Act:
+                    actions.append(match.game.name)
+                self._audience.changed(match, was_waiting, entry)
+        for game, count in Counter(actions).items():
+            self._metrics.actions.labels(game).inc(count)
+        if again:
+            self._metrics.commit_conflicts.inc(len(again))
+            self._orders[:0] = again
+
+    def _finish_creation(self, creation: Creation, receipt: Receipt) -> None:
+        match: LiveMatch | None = None
+        if creation.row.id in receipt.created:
+            creation.match.number = receipt.created[creation.row.id]
+            creation.match.created_ms = receipt.now_ms
+            creation.match.opened_at = self._time.now()
+            match = self._audience.created(creation.match)
+        if not creation.done.done():
+            creation.done.set_result(match)
+
+    def _fail(
+        self, error: StoreError, orders: list[Order], creations: list[Creation], unsure: set[LiveMatch]
+    ) -> None:
+        self._health.failed(error)
+        for match in unsure:
+            self.catch_up(match)
+        refusal = unavailable()
+        for order in orders:
+            order.settle(refusal)
+        for creation in creations:
+            if not creation.done.done():
+                creation.done.set_exception(refusal)

@@ -1,0 +1,177 @@
+"""The matches that this replica has in memory, and the way to fetch any other."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import structlog
+
+from arbiter.core.game import AnyGame
+from arbiter.core.refusal import Refusal
+from arbiter.match.header import Header, Seat, Setup
+from arbiter.match.outcome import Result, State
+from arbiter.runtime.credentials import is_id
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.sequencer import Sequencer
+from arbiter.store.database import StoreError
+from arbiter.store.matches import MatchStore
+from arbiter.store.rows import StoredInput, StoredMatch
+
+MAX_SETUPS: Final = 256
+# A match that another replica drives is forgotten when nobody here has used it for this long.
+UNUSED_SECONDS: Final = 60.0
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Listing:
+    """What a list shows of a match."""
+
+    header: Header
+    seats: Sequence[Seat]
+    state: State
+    result: Result | None
+    no_spectators: bool
+    created_ms: int
+
+    @classmethod
+    def of(cls, match: LiveMatch) -> "Listing":
+        referee = match.referee
+        return cls(
+            match.header, referee.seats, referee.state, referee.result, match.no_spectators, match.created_ms
+        )
+
+
+class Shelf:
+    """Only unfinished matches are kept. One that is over is replayed from the store for each use."""
+
+    def __init__(
+        self,
+        store: MatchStore,
+        games: Mapping[str, AnyGame],
+        sequencer: Sequencer,
+        time: FairTime,
+        metrics: Metrics,
+    ) -> None:
+        self.by_id: dict[str, LiveMatch] = {}
+        self.by_number: dict[int, LiveMatch] = {}
+        self._store = store
+        self._games = games
+        self._sequencer = sequencer
+        self._time = time
+        self._metrics = metrics
+        self._setups: dict[str, Setup] = {}
+
+    def keep(self, match: LiveMatch) -> LiveMatch:
+        """Returns the kept copy, which is another one if it got here first."""
+        match = self.by_number[match.number] = self.by_id.setdefault(match.id, match)
+        return match
+
+    def forget(self, match: LiveMatch) -> None:
+        if self.by_id.get(match.id) is match:
+            del self.by_id[match.id], self.by_number[match.number]
+
+    def forget_unused(self) -> None:
+        cutoff = self._time.now() - UNUSED_SECONDS
+        for match in list(self.by_id.values()):
+            if not match.driven and not match.listeners and match.used_at < cutoff:
+                self.forget(match)
+
+    async def get(self, match_id: str) -> LiveMatch:
+        """The match, which may be behind the store. Runtime.read gives one that is not."""
+        match = self.by_id.get(match_id)
+        if match is not None:
+            match.used_at = self._time.now()
+            return match
+        loaded = await self._store.load([match_id]) if is_id(match_id) else []
+        if not loaded:
+            raise Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
+        match = await self._revive(*loaded[0])
+        if match is None:
+            raise LiveMatch.unusable()
+        return match
+
+    async def get_many(self, ids: Sequence[str]) -> list[LiveMatch]:
+        """Those of the matches that exist and can be replayed."""
+        matches = [self.by_id[id] for id in ids if id in self.by_id]
+        missing = [id for id in ids if id not in self.by_id]
+        for start in range(0, len(missing), 200):
+            for row, inputs in await self._store.load(missing[start : start + 200]):
+                if (match := await self._revive(row, inputs)) is not None:
+                    matches.append(match)
+        return matches
+
+    async def listings(self, rows: Sequence[StoredMatch]) -> list[Listing]:
+        """Leaves out a row that is too damaged to show."""
+        listings = []
+        for row in rows:
+            try:
+                header = await self._header(row)
+                seats = (
+                    [Seat(*seat) for seat in json.loads(row.claimed_seats)]
+                    if row.claimed_seats
+                    else header.seats
+                )
+                result = Result.load(row.result) if row.result else None
+                state = State(row.state)
+            except StoreError:
+                raise
+            except Exception as error:
+                self.report(row.id, error)
+            else:
+                listings.append(
+                    Listing(header, seats, state, result, bool(row.no_spectators), row.created_ms)
+                )
+        return listings
+
+    def report(self, match_id: str, error: Exception, inputs_applied: int = 0) -> None:
+        # The error's message is left out, since it could name a card.
+        cause = error.reason.name if isinstance(error, Refusal) else type(error).__name__
+        log.error("match set aside", match_id=match_id, cause=cause, inputs_applied=inputs_applied)
+        self._metrics.matches_set_aside.inc()
+
+    async def _revive(self, row: StoredMatch, inputs: list[StoredInput]) -> LiveMatch | None:
+        match = None
+        try:
+            header = await self._header(row)
+            now = self._time.now()
+            match = LiveMatch(header, now)
+            match.tokens = dict(json.loads(row.tokens))
+            match.opened_at = now - row.age_ms / 1000
+            match.replay(inputs, now)
+            if row.result and match.referee.result != Result.load(row.result):
+                raise ValueError("the inputs do not give the stored result")
+        except StoreError:
+            raise
+        except Exception as error:
+            self.report(row.id, error, len(match.revisions) if match else 0)
+            return None
+        match.number, match.created_ms, match.creator = row.number, row.created_ms, row.creator
+        match.no_spectators, match.deal, match.start_limit_ms = (
+            bool(row.no_spectators),
+            row.deal,
+            row.start_limit_ms,
+        )
+        if match.referee.result is not None:
+            return match
+        if match.id not in self.by_id:
+            # Inputs may have been committed since the read began.
+            self._sequencer.catch_up(match)
+        return self.keep(match)
+
+    async def _header(self, row: StoredMatch) -> Header:
+        setup = self._setups.get(row.setup_digest)
+        if setup is None:
+            setup = Setup.load(await self._store.setup(row.setup_digest) or "", self._games)
+            if len(self._setups) >= MAX_SETUPS:
+                self._setups.clear()
+            self._setups[row.setup_digest] = setup
+        header = Header.load(row.terms, setup, bytes.fromhex(row.secret))
+        if header.commitment != row.commitment:
+            raise ValueError("the stored header does not match its commitment")
+        return header

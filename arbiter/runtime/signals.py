@@ -1,0 +1,33 @@
+"""News that is not about one match in memory: a player's seats, a quick-match pool, a tournament."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from arbiter.runtime.wakeup import Listener
+from arbiter.store.database import Topic
+
+
+class Signals:
+    """A signal says only "look again". On a shared store one may be lost, so listeners also poll."""
+
+    def __init__(self) -> None:
+        self._listeners: dict[tuple[Topic, str], list[Listener]] = {}
+
+    def send(self, topic: Topic, key: str) -> None:
+        for listener in self._listeners.get((topic, key), ()):
+            listener.wake()
+
+    def is_heard(self, topic: Topic, key: str) -> bool:
+        """Whether anyone on this replica listens, as a player's open Play stream does."""
+        return (topic, key) in self._listeners
+
+    @contextmanager
+    def listening(self, topic: Topic, key: str, listener: Listener) -> Iterator[None]:
+        listeners = self._listeners.setdefault((topic, key), [])
+        listeners.append(listener)
+        try:
+            yield
+        finally:
+            listeners.remove(listener)
+            if not listeners:
+                del self._listeners[topic, key]
