@@ -1,0 +1,162 @@
+"""A record on the wire, and as the JSON file that users keep."""
+
+import json
+from typing import Final
+
+from google.protobuf import json_format
+
+from arbiter.core.game import RULESET
+from arbiter.core.randomness import SEED_BYTES
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.act import Act
+from arbiter.match.header import Header, Setup
+from arbiter.match.inputs import Abort, Claim, Input, Join, Leave, RestartClock, Timeout
+from arbiter.match.record import RECORD_VERSION, Record
+from arbiter.v1 import record_pb2
+from arbiter.wire import values
+from arbiter.wire.codec import Codec
+from arbiter.wire.codecs import CODECS, codec_of
+
+MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
+
+
+def write_record(record: Record, out: record_pb2.Record) -> None:
+    header = record.header
+    codec = CODECS[header.setup.game.name]
+    out.format_version, out.ruleset, out.match_id = RECORD_VERSION, RULESET, header.match_id
+    codec.write_settings(header.setup.settings, getattr(out, codec.field), True)
+    values.write_seats(header.seats, out.seats)
+    values.write_clock(header.clock, out)
+    out.wait_for_joins, out.strict = header.wait_for_joins, header.strict
+    out.chosen_seed, out.secret = header.chosen_seed.hex(), header.secret.hex()
+    out.terms_digest, out.commitment, out.digest = record.terms_digest, record.commitment, record.digest
+    out.entropy_seats.extend(record.entropy_seats)
+    for entry in record.inputs:
+        _write_input(entry, codec, out.inputs.add())
+    out.log.extend(record.log)
+    values.write_result(record.result, out.result)
+
+
+def read_record(message: record_pb2.Record) -> Record:
+    """Raises a Refusal for what is no record at all. Whether it holds together is for `verify` to say."""
+    _check_version(message.format_version)
+    if message.ruleset != RULESET:
+        raise _bad(f"it is under ruleset {message.ruleset}, and this arbiter knows ruleset {RULESET}")
+    codec = codec_of(message)
+    header = Header(
+        match_id=message.match_id,
+        setup=Setup(codec.game, codec.read_settings(getattr(message, codec.field), None)),
+        seats=values.read_seats(message.seats),
+        secret=values.read_hex(message.secret, "the secret"),
+        chosen_seed=values.read_hex(message.chosen_seed, "the chosen seed"),
+        clock=values.read_clock(message),
+        wait_for_joins=message.wait_for_joins,
+        strict=message.strict,
+    )
+    if len(header.secret) != SEED_BYTES or len(header.chosen_seed) not in (0, SEED_BYTES):
+        raise _bad(f"its secret, and its chosen seed if any, must have {SEED_BYTES} bytes")
+    result = message.result
+    if not message.HasField("result") or result.abort_cause not in (0, *values.ABORT_CAUSE_OF):
+        raise _bad("its result is missing or unknown")
+    if any(departure.cause not in values.LEAVE_CAUSE_OF for departure in result.departures):
+        raise _bad("a departure in its result has no known cause")
+    return Record(
+        header=header,
+        inputs=tuple(_read_input(entry, codec, number) for number, entry in enumerate(message.inputs, 1)),
+        terms_digest=message.terms_digest,
+        commitment=message.commitment,
+        entropy_seats=tuple(message.entropy_seats),
+        log=tuple(message.log),
+        digest=message.digest,
+        result=values.read_result(result),
+    )
+
+
+def record_to_json(record: Record) -> str:
+    message = record_pb2.Record()
+    write_record(record, message)
+    return json_format.MessageToJson(message) + "\n"
+
+
+def record_from_json(data: bytes) -> Record:
+    """Takes a Record or a whole GetRecord reply, in any encoding that a shell's redirection may give it."""
+    if len(data) > MAX_RECORD_BYTES:
+        raise _bad(f"it has over {MAX_RECORD_BYTES} bytes")
+    try:
+        plain = json.loads(data, object_pairs_hook=_without_repeats)
+    except (ValueError, RecursionError) as error:
+        raise _bad(f"it is not JSON: {error}") from None
+    if isinstance(plain, dict) and plain.keys() == {"record"}:
+        plain = plain["record"]
+    if not isinstance(plain, dict):
+        raise _bad("it is not a JSON object")
+    _check_version(plain.get("formatVersion", plain.get("format_version")))
+    try:
+        return read_record(json_format.ParseDict(plain, record_pb2.Record()))
+    except json_format.ParseError as error:
+        raise _bad(str(error).splitlines()[0][:300]) from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """With a key given twice, a reader could be shown one value while the other was verified."""
+    plain = dict(pairs)
+    if len(plain) != len(pairs):
+        raise ValueError("an object has the same key twice")
+    return plain
+
+
+def _check_version(version: object) -> None:
+    if not version:
+        raise _bad("it has no formatVersion")
+    if str(version) != str(RECORD_VERSION):
+        raise _bad(f"its format is version {version!r:.20}, and this arbiter reads version {RECORD_VERSION}")
+
+
+def _bad(fault: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, f"the record cannot be read: {fault}")
+
+
+def _write_input(entry: Input, codec: Codec, out: record_pb2.Input) -> None:
+    match entry:
+        case Act():
+            out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms
+            codec.write_action(entry.action, out.act.action)
+        case Claim():
+            out.claim.seat, out.claim.name, out.claim.player_id = entry.seat, entry.name, entry.player_id
+        case Join():
+            out.join.seat, out.join.entropy = entry.seat, entry.entropy.hex()
+        case Timeout():
+            out.timeout.decision = entry.decision
+            out.timeout.seats.extend(entry.seats)
+        case Leave():
+            out.leave.seat, out.leave.note = entry.seat, entry.note
+            out.leave.cause = values.LEAVE_CAUSES[entry.cause]
+        case RestartClock():
+            out.restart_clock.decision = entry.decision
+        case Abort():
+            out.abort.cause = values.ABORT_CAUSES[entry.cause]
+
+
+def _read_input(message: record_pb2.Input, codec: Codec, number: int) -> Input:
+    try:
+        match message.WhichOneof("kind"):
+            case "act":
+                act = message.act
+                return Act(act.seat, act.decision, codec.read_action(act.action), act.charged_ms)
+            case "claim":
+                return Claim(message.claim.seat, message.claim.name, message.claim.player_id)
+            case "join":
+                return Join(message.join.seat, values.read_hex(message.join.entropy, "entropy"))
+            case "timeout":
+                return Timeout(message.timeout.decision, tuple(message.timeout.seats))
+            case "leave" if message.leave.cause in values.LEAVE_CAUSE_OF:
+                return Leave(
+                    message.leave.seat, values.LEAVE_CAUSE_OF[message.leave.cause], message.leave.note
+                )
+            case "restart_clock":
+                return RestartClock(message.restart_clock.decision)
+            case "abort" if message.abort.cause in values.ABORT_CAUSE_OF:
+                return Abort(values.ABORT_CAUSE_OF[message.abort.cause])
+    except Refusal as refusal:
+        raise _bad(f"input {number}: {refusal}") from None
+    raise _bad(f"input {number} is of no known kind")
