@@ -8,6 +8,7 @@ READY := .venv/.ready
 demo: $(READY)
 	$(BIN)/arbiter demo
 
+serve: export ARBITER_METRICS ?= 127.0.0.1:9464
 serve: $(READY)
 	$(BIN)/arbiter serve $(ARGS)
 

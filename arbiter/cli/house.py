@@ -1,0 +1,48 @@
+"""Runs the house bots for a server: quick ones on the spot, and slow ones in its worker processes."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Any
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.games import GAMES
+from arbiter.match.header import Header, Setup
+from arbiter.match.inputs import dump_input, load_input
+from arbiter.match.referee import Referee
+from arbiter.rpc.workers import Workers
+
+
+@lru_cache(maxsize=16)
+def _setup(text: str) -> Setup:
+    return Setup.load(text, GAMES)
+
+
+def _act(referee: Referee, seat: int) -> Any:
+    bot = HOUSE_BOTS[referee.header.setup.game.name][referee.seats[seat].house_bot].make()
+    return bot.act(referee.bot_view(seat))
+
+
+def _act_on_replay(setup: str, terms: str, secret: bytes, lines: list[str], seat: int) -> str:
+    referee = Referee(Header.load(terms, _setup(setup), secret))
+    game = referee.header.setup.game
+    referee.play(load_input(line, game) for line in lines)
+    return game.dump_action(_act(referee, seat))
+
+
+class ServerHouseBots:
+    def __init__(self, workers: Workers) -> None:
+        self._workers = workers
+
+    def names(self, game: str) -> Collection[str]:
+        return HOUSE_BOTS[game].keys()
+
+    async def choose(self, referee: Referee, seat: int) -> Any:
+        header = referee.header
+        game = header.setup.game
+        if not HOUSE_BOTS[game.name][referee.seats[seat].house_bot].slow:
+            return _act(referee, seat)
+        lines = [dump_input(entry, game) for entry in referee.inputs]
+        action = await self._workers.run(
+            _act_on_replay, header.setup.text, header.terms, header.secret, lines, seat
+        )
+        return game.load_action(action)

@@ -1,0 +1,165 @@
+"""`arbiter serve`."""
+
+import asyncio
+import gc
+import resource
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+import click
+import structlog
+import uvloop
+
+from arbiter.cli.catalog_option import catalog_option, house_settings
+from arbiter.cli.key_file import read_operator_keys
+from arbiter.cli.logs import LEVELS, configure_logs
+from arbiter.cli.options import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
+from arbiter.cli.server import ServerConfig, running_server
+from arbiter.rpc.listening import Address, Tls
+from arbiter.runtime.limits import Limits
+from arbiter.runtime.runtime import Policy
+from arbiter.store import open_database
+from arbiter.store.database import Database
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+_LIMIT_NAMES: Final = [limit.name for limit in fields(Limits)]
+
+log = structlog.get_logger()
+
+
+def _option(flag: str, *names: str, **settings: Any) -> Callable[[Command], Command]:
+    variable = "ARBITER_" + flag.removeprefix("--").upper().replace("-", "_")
+    return click.option(flag, *names, envvar=variable, show_envvar=True, **settings)
+
+
+def _read_limits(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> Limits:
+    chosen = {}
+    for pair in pairs:
+        name, _equals, number = pair.partition("=")
+        if name not in _LIMIT_NAMES:
+            raise click.BadParameter(f"there is no limit {name!r}; the limits are {', '.join(_LIMIT_NAMES)}")
+        if not (number.isascii() and number.isdigit() and len(number) <= 9 and int(number)):
+            raise click.BadParameter(f"{name} needs a whole number from 1 to 999999999")
+        chosen[name] = int(number)
+    return Limits(**chosen)
+
+
+@click.command("serve")
+@_option(
+    "--grpc", type=AddressType(), default=DEFAULT_ADDRESS, help="Serve gRPC here. Port 0 picks a free one."
+)
+@_option("--metrics", type=AddressType(), help="Serve Prometheus metrics here, at /metrics.")
+@_option(
+    "--store", metavar="URL", default=DEFAULT_STORE, help="sqlite:///FILE or postgresql://USER@HOST/DATABASE."
+)
+@catalog_option
+@_option("--operator-keys", type=FILE, help="A file of operator keys, from `arbiter keys new-operator`.")
+@_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
+@_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
+@_option("--tls-cert", type=FILE, help="Serve TLS with this PEM certificate chain.")
+@_option("--tls-key", type=FILE, help="The certificate's PEM private key.")
+@_option("--tls-client-ca", type=FILE, help="Admit only clients with a certificate that this CA signed.")
+@_option(
+    "--idle-time",
+    type=DurationType(0.1),
+    default="24h",
+    help="Abort an unclocked match that idles this long.",
+)
+@_option(
+    "--retention", type=DurationType(1), help="Delete a match this long after it ends. By default, never."
+)
+@_option(
+    "--limit", "limits", metavar="NAME=NUMBER", multiple=True, callback=_read_limits, help="Change a limit."
+)
+@_option(
+    "--drain-time",
+    type=DurationType(),
+    default="500ms",
+    help="On SIGTERM, serve on this long while not ready.",
+)
+@_option("--log-level", type=click.Choice(LEVELS), default="info", help="The least that is logged.")
+def command(
+    grpc: Address,
+    metrics: Address | None,
+    store: str,
+    catalog_path: Path | None,
+    operator_keys: Path | None,
+    guests: bool,
+    allow_keyless: bool,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+    tls_client_ca: Path | None,
+    idle_time: float,
+    retention: float | None,
+    limits: Limits,
+    drain_time: float,
+    log_level: str,
+) -> None:
+    """Run the arbiter until SIGTERM or Ctrl-C.
+
+    On loopback it needs no set-up. On any other address it needs --operator-keys.
+    """
+    for address in (grpc,):
+        if address and not address.is_loopback and not operator_keys and not allow_keyless:
+            raise click.ClickException(
+                f"{address} is not loopback, so give --operator-keys, or --allow-keyless to trust everyone"
+            )
+    config = ServerConfig(
+        grpc=grpc,
+        metrics=metrics,
+        tls=_tls(tls_cert, tls_key, tls_client_ca),
+        operator_keys=read_operator_keys(operator_keys) if operator_keys else (),
+        guests=guests,
+        house_settings=house_settings(catalog_path),
+        policy=Policy(limits, idle_time, retention),
+        drain_seconds=drain_time,
+    )
+    configure_logs(log_level)
+    _tune_process()
+    with closing(open_database(store)) as database:
+        sys.exit(uvloop.run(_serve(config, database)))
+
+
+def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> Tls | None:
+    if not (cert or key or client_ca):
+        return None
+    if not (cert and key):
+        raise click.ClickException("TLS needs both --tls-cert and --tls-key")
+    tls = Tls(cert, key, client_ca)
+    tls.check()
+    return tls
+
+
+def _tune_process() -> None:
+    # The store's threads need the GIL between statements, and by default would wait 5 ms for it each time.
+    sys.setswitchinterval(0.001)
+    # Moves make little cyclic garbage, and a full collection visits every live match.
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 50)
+    with suppress(ValueError, OSError):
+        _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+async def _serve(config: ServerConfig, database: Database) -> int:
+    loop = asyncio.get_running_loop()
+    signalled = asyncio.Event()
+    for number in signal.SIGTERM, signal.SIGINT:
+        loop.add_signal_handler(number, signalled.set)
+    async with running_server(config, database) as server:
+        crashed = server.backend.runtime.crashed
+        crashed.add_done_callback(lambda _: signalled.set())
+        log.info("listening", **{name: str(address) for name, address in server.addresses.items()})
+        await signalled.wait()
+        if crashed.done():
+            log.error("stopping after a fault", exc_info=crashed.result())
+        else:
+            log.info("stopping")
+    log.info("stopped")
+    return int(crashed.done())

@@ -1,0 +1,93 @@
+"""Puts a whole server together, for `arbiter serve` and for the commands that embed one."""
+
+import asyncio
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from prometheus_client import CollectorRegistry, start_http_server
+
+from arbiter.cli.house import ServerHouseBots
+from arbiter.games import GAMES
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.dispatch import Dispatcher
+from arbiter.rpc.grpc_listener import GrpcListener
+from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.services import SERVICES
+from arbiter.rpc.workers import Workers
+from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import Database
+
+# How long calls under way get to finish when the server stops.
+GRACE_SECONDS: Final = 3.0
+
+
+@dataclass(frozen=True, repr=False)
+class ServerConfig:
+    grpc: Address = Address("127.0.0.1", 0)  # noqa: RUF009
+    metrics: Address | None = None
+    tls: Tls | None = None
+    operator_keys: tuple[str, ...] = ()
+    guests: bool = False
+    # Plain settings by game, such as the catalog, that every match starts from.
+    house_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    # How long to go on serving once health says NOT_SERVING, so that load balancers can notice.
+    drain_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Server:
+    backend: Backend
+    # The real addresses, by listener: "grpc", and whichever others are on.
+    addresses: dict[str, Address]
+
+
+@asynccontextmanager
+async def running_server(config: ServerConfig, database: Database) -> AsyncIterator[Server]:
+    """Serves until the block ends, and then drains. The caller opens and closes `database`."""
+    settings = {name: game.load_settings(config.house_settings.get(name, {})) for name, game in GAMES.items()}
+    async with AsyncExitStack() as stack:
+        workers = Workers()
+        stack.callback(workers.close)
+        runtime = Runtime(database, GAMES, ServerHouseBots(workers), config.policy)
+        backend = Backend(runtime, workers, settings, config.operator_keys, config.guests)
+        stack.push_async_callback(runtime.stop)
+        dispatcher = Dispatcher(backend, [service(backend) for service in SERVICES])
+
+        # Every port is taken before any match is resumed, so a server that cannot start changes nothing.
+        listener = GrpcListener(dispatcher, config.grpc, config.tls)
+        stack.push_async_callback(listener.stop, GRACE_SECONDS)
+        addresses = {"grpc": listener.address}
+        if config.metrics:
+            addresses["metrics"] = _serve_metrics(config.metrics, runtime.metrics.registry, stack)
+
+        await runtime.start()
+        runtime.spawn(backend.gate.run())
+        await listener.start()
+        readiness = asyncio.create_task(_report_readiness(runtime, listener))
+        try:
+            yield Server(backend, addresses)
+        finally:
+            readiness.cancel()
+            await listener.set_ready(False)
+            await asyncio.sleep(config.drain_seconds)
+            backend.gate.close()
+
+
+async def _report_readiness(runtime: Runtime, listener: GrpcListener) -> None:
+    changed = Wakeup()
+    runtime.health.on_change.append(changed.wake)
+    while True:
+        await listener.set_ready(runtime.health.up)
+        await changed.wait()
+
+
+def _serve_metrics(address: Address, registry: CollectorRegistry, stack: AsyncExitStack) -> Address:
+    address.bind().close()
+    server, _ = start_http_server(address.port, address.host, registry)
+    stack.callback(server.server_close)
+    stack.push_async_callback(asyncio.to_thread, server.shutdown)
+    return Address(address.host, server.server_port)

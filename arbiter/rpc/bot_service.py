@@ -1,0 +1,193 @@
+"""BotService: the half of a Play stream that reads batches. prompts.py is the half that writes."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.act import Act
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller, pick_seat
+from arbiter.rpc.prompts import MAX_BATCH_ITEMS, Prompter
+from arbiter.rpc.requests import join_of
+from arbiter.runtime.credentials import Credential, is_id
+from arbiter.runtime.health import unavailable
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.orders import Order
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import StoreError, Topic
+from arbiter.v1 import bot_service_pb2 as pb
+from arbiter.wire.codecs import CODECS
+
+# A refused item costs as much of the caller's rate as a whole batch, and so does this many good ones.
+_ITEMS_PER_CALL: Final = 64
+
+
+class BotService:
+    descriptor = pb.DESCRIPTOR.services_by_name["BotService"]
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    async def play(
+        self, requests: AsyncIterator[pb.PlayRequest], caller: Caller
+    ) -> AsyncIterator[pb.PlayResponse]:
+        prompter = Prompter(self._backend, caller.wakeup)
+        stream = _Stream(self._backend, caller, prompter)
+        tasks: list[asyncio.Task[None]] = []
+        try:
+            if caller.token_match is not None:
+                await stream.attach([(caller.token_match, caller.token_seat, 0)])
+            if caller.player is not None:
+                await stream.attach_owned(caller.player.id)
+                tasks.append(asyncio.create_task(stream.follow_player(caller.player.id)))
+            tasks.append(asyncio.create_task(stream.read(requests)))
+            for task in tasks:
+                task.add_done_callback(lambda _: caller.wakeup.wake())
+            yield prompter.next_response()
+            while True:
+                if prompter.has_news():
+                    caller.wakeup.wake()
+                elif ended := [task for task in tasks if task.done()]:
+                    ended[0].result()
+                    return
+                await caller.wakeup.wait()
+                if prompter.has_news():
+                    yield prompter.next_response()
+        finally:
+            for task in tasks:
+                task.cancel()
+            prompter.close()
+
+
+class _Stream:
+    def __init__(self, backend: Backend, caller: Caller, prompter: Prompter) -> None:
+        self._backend = backend
+        self._runtime = backend.runtime
+        self._caller = caller
+        self._prompter = prompter
+
+    async def read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+        """One batch at a time, so that a flooding bot only slows itself."""
+        prompter = self._prompter
+        async for request in requests:
+            refused = prompter.refused
+            items = len(request.attachments) + len(request.joins) + len(request.actions)
+            if items > MAX_BATCH_ITEMS:
+                too_big = f"a batch holds at most {MAX_BATCH_ITEMS} items, so all {items} are refused"
+                prompter.refuse(Refusal(General.LIMIT_REACHED, too_big))
+            else:
+                if request.attachments:
+                    await self._attach_tokens(request)
+                await self._submit(request)
+            prompter.settle(request.batch_id)
+            calls = 1 + items // _ITEMS_PER_CALL + prompter.refused - refused
+            if delay := self._backend.gate.delay_for(self._caller, calls):
+                await asyncio.sleep(delay)
+            await prompter.wait_for_room()
+
+    async def follow_player(self, player_id: str) -> None:
+        news = Wakeup()
+        with self._runtime.signals.listening(Topic.PLAYER, player_id, news):
+            while True:
+                with suppress(StoreError):
+                    await self.attach_owned(player_id)
+                await news.wait_up_to(self._runtime.policy.poll_seconds)
+
+    async def attach_owned(self, player_id: str) -> None:
+        prompter = self._prompter
+        ids = await self._runtime.store.ids_of_player(player_id)
+        matches = await self._runtime.shelf.get_many(
+            [id for id in ids if not prompter.has_all_of(id, player_id)]
+        )
+        await self._runtime.refresh(matches)
+        for match in matches:
+            if match.id not in prompter.ended:
+                for seat in match.seats_of(player_id):
+                    if prompter.has_room() and seat not in prompter.seats.get(match.id, ()):
+                        prompter.attach(match, seat, 0)
+
+    async def attach(self, seats: list[tuple[LiveMatch, int, int]]) -> None:
+        await self._runtime.refresh([match for match, _, _ in seats])
+        for match, seat, revision in seats:
+            self._prompter.attach(match, seat, min(revision, len(match.referee.events)))
+
+    async def _attach_tokens(self, request: pb.PlayRequest) -> None:
+        caller, prompter = self._caller, self._prompter
+        seats: list[tuple[LiveMatch, int, int]] = []
+        for attachment in request.attachments:
+            try:
+                match, seat = await self._backend.gate.seat_of(attachment.seat_token)
+                if not prompter.has_room(len(seats)) and seat not in prompter.seats.get(match.id, ()):
+                    raise self._runtime.policy.limits.reached("stream_seats")
+            except (Refusal, StoreError) as error:
+                token = Credential.parse(attachment.seat_token)
+                refused = prompter.refuse(_as_refusal(error), token.subject if token else "")
+                refused.seat_token = attachment.seat_token[:200]
+            else:
+                seats.append((match, seat, attachment.after_revision))
+                if (owner := match.referee.seats[seat].player_id) and owner not in caller.seat_owners:
+                    caller.seat_owners += (owner,)
+        await self.attach(seats)
+
+    async def _submit(self, request: pb.PlayRequest) -> None:
+        orders: list[Order] = []
+        items: list[Any] = []
+        for join in request.joins:
+            try:
+                match, seat = await self._find_seat(join)
+                orders.append(Order(match, join_of(join, match.header, seat)))
+                items.append(join)
+            except (Refusal, StoreError) as error:
+                self._refuse(_as_refusal(error), join)
+        attached = self._prompter.seats
+        for item in request.actions:
+            try:
+                held, seat = attached.get(item.match_id), item.seat
+                if held and seat in held and (seat or item.HasField("seat")):
+                    match = held[seat].match
+                else:
+                    match, seat = await self._find_seat(item)
+                orders.append(Order(match, Act(seat, item.decision, self._read_action(match, item))))
+                items.append(item)
+            except (Refusal, StoreError) as error:
+                self._refuse(_as_refusal(error), item)
+        await self._runtime.sequencer.submit(orders)
+        for order, item in zip(orders, items, strict=True):
+            if order.refusal is not None:
+                self._refuse(order.refusal, item)
+
+    @staticmethod
+    def _read_action(match: LiveMatch, item: pb.PlayAction) -> Any:
+        try:
+            return CODECS[match.game.name].read_action(item.action)
+        except Refusal:
+            if match.header.strict:
+                # The referee refuses this too, and makes a forfeit of it if the decision is the seat's.
+                return None
+            raise
+
+    async def _find_seat(self, item: Any) -> tuple[LiveMatch, int]:
+        """Also finds a seat whose match has just ended, and one that the player was given a moment ago."""
+        prompter = self._prompter
+        if held := prompter.seats.get(item.match_id):
+            seat = pick_seat({*held, *prompter.ended.get(item.match_id, ())}, item)
+            return next(iter(held.values())).match, seat
+        if item.match_id not in prompter.ended and self._caller.player is None:
+            raise Refusal(
+                Access.NOT_YOUR_SEAT, "the stream has no seat in this match; attach its token first"
+            )
+        match = await self._runtime.read(item.match_id)
+        return match, pick_seat({*prompter.ended.get(match.id, ()), *self._caller.seats_in(match)}, item)
+
+    def _refuse(self, refusal: Refusal, item: Any) -> None:
+        refused = self._prompter.refuse(refusal, item.match_id if is_id(item.match_id) else "")
+        refused.decision = getattr(item, "decision", 0)
+        if item.HasField("seat"):
+            refused.seat = item.seat
+
+
+def _as_refusal(error: Refusal | StoreError) -> Refusal:
+    return error if isinstance(error, Refusal) else unavailable()

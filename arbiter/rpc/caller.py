@@ -1,0 +1,97 @@
+"""Who is calling, and which seats and sights that gives them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from arbiter.core.game import SPECTATOR
+from arbiter.core.refusal import Refusal
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.players import Player
+
+
+@dataclass(slots=True, repr=False)
+class Caller:
+    """Made anew for each call."""
+
+    address: str
+    # Whose limits the call counts against.
+    account: str
+    # The server has no keys, so anyone may do an operator's work. That opens no hidden match.
+    keyless: bool
+    # One of these is set, or none for an anonymous caller.
+    operator: bool = False
+    player: Player | None = None
+    token_match: LiveMatch | None = None
+    token_seat: int = SPECTATOR
+    # The owners of the seats that a Play stream has attached by token.
+    seat_owners: tuple[str, ...] = ()
+    # A stream waits on this, so that shutdown and revocation can end it.
+    wakeup: Wakeup = field(default_factory=Wakeup)
+
+    @property
+    def unlimited(self) -> bool:
+        """Whether it has an operator's limits."""
+        return self.operator or self.keyless
+
+    @property
+    def creator(self) -> str:
+        """The identity that its creations are filed under; empty with no key."""
+        return self.account if self.operator or self.player else ""
+
+    def players(self) -> set[str]:
+        """The players whose revocation ends this caller's stream."""
+        own = self.player.id if self.player else ""
+        if self.token_match is not None:
+            own = self.token_match.referee.seats[self.token_seat].player_id
+        return {own, *self.seat_owners} - {""}
+
+    def require_operator(self) -> None:
+        if not self.operator and not (self.keyless and self.player is None):
+            self._refuse(Access.OPERATOR_ONLY, "an operator key")
+
+    def require_player(self) -> Player:
+        if self.player is None:
+            self._refuse(Access.PLAYER_ONLY, "a player key")
+        return self.player
+
+    def seats_in(self, match: LiveMatch) -> list[int]:
+        if self.token_match is not None:
+            return [self.token_seat] if self.token_match.id == match.id else []
+        return match.seats_of(self.player.id) if self.player else []
+
+    def seat_in(self, match: LiveMatch, request: Any) -> int:
+        """The seat that the caller acts for: `request.seat`, or else its only one."""
+        if self.player is None and self.token_match is None:
+            self._refuse(Access.NOT_YOUR_SEAT, "the seat's token, or its player's key")
+        return pick_seat(self.seats_in(match), request)
+
+    def viewpoint_in(self, match: LiveMatch, request: Any) -> int:
+        """As `seat_in`, but a caller with no seat is a spectator, if the match allows them."""
+        if request.HasField("seat") or self.token_match is not None or self.seats_in(match):
+            return self.seat_in(match, request)
+        self.require_sight_of(match)
+        return SPECTATOR
+
+    def require_sight_of(self, match: LiveMatch) -> None:
+        if match.no_spectators and not self.operator and not self.seats_in(match):
+            raise Refusal(Access.NO_SPECTATORS, "only the seats of this match, and operators, may see it")
+
+    def _refuse(self, reason: Access, needed: str) -> NoReturn:
+        if not self.operator and self.player is None and self.token_match is None:
+            raise Refusal(Access.TOKEN_REQUIRED, f"send {needed} as `authorization: Bearer …`")
+        raise Refusal(reason, f"this call needs {needed}")
+
+
+def pick_seat(held: Collection[int], request: Any) -> int:
+    if request.HasField("seat"):
+        if request.seat in held:
+            return int(request.seat)
+        raise Refusal(Access.NOT_YOUR_SEAT, f"seat {request.seat} of this match is not yours")
+    if not held:
+        raise Refusal(Access.NOT_YOUR_SEAT, "you have no seat in this match")
+    if len(held) > 1:
+        raise Refusal(Access.SEAT_REQUIRED, f"you have seats {sorted(held)} in this match, so set `seat`")
+    return next(iter(held))

@@ -1,0 +1,111 @@
+"""LobbyService."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from dataclasses import replace
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import Seat
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller, pick_seat
+from arbiter.rpc.match_service import write_page
+from arbiter.rpc.requests import Page, request_id_of, seats_of
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.quick_match import DEFAULT_CLOCK, QuickMatch, Seated, Wish
+from arbiter.runtime.seating import MatchPlan
+from arbiter.runtime.shelf import Listing
+from arbiter.v1 import lobby_service_pb2 as pb
+from arbiter.wire.matches import write_match
+from arbiter.wire.values import read_clock
+
+
+def _seating(match: LiveMatch, seat: int, token: str) -> pb.Seating:
+    seating = pb.Seating(seat=seat, seat_token=token)
+    write_match(Listing.of(match), seating.match)
+    return seating
+
+
+def _seat_for(caller: Caller, name: str) -> Seat:
+    """A seat that is the caller's. Only a server without keys seats the anonymous."""
+    if caller.keyless and caller.player is None:
+        return Seat(name)
+    player = caller.require_player()
+    return Seat(name or player.name, player_id=player.id)
+
+
+class LobbyService:
+    descriptor = pb.DESCRIPTOR.services_by_name["LobbyService"]
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._runtime = backend.runtime
+        self._seating = backend.seating
+        self._quick_match = QuickMatch(backend.runtime, backend.seating)
+
+    async def quick_match(
+        self, request: pb.QuickMatchRequest, caller: Caller
+    ) -> AsyncIterator[pb.QuickMatchResponse]:
+        seat, clock = _seat_for(caller, request.name), read_clock(request) or DEFAULT_CLOCK
+        wish = Wish(self._backend.setup_of(request), request.seat_count or 2, clock, request.wait_for_joins)
+        self._seating.check_room(caller.creator, limited=not caller.unlimited)
+        waiting = self._quick_match.wait(
+            wish, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup
+        )
+        async with aclosing(waiting) as updates:
+            async for update in updates:
+                if isinstance(update, Seated):
+                    yield pb.QuickMatchResponse(seating=_seating(update.match, update.seat, update.token))
+                else:
+                    yield pb.QuickMatchResponse(waiting=update)
+
+    async def create_table(self, request: pb.CreateTableRequest, caller: Caller) -> pb.CreateTableResponse:
+        own, setup = _seat_for(caller, ""), self._backend.setup_of(request)
+        seats = seats_of(request, setup)
+        if any(seat.player_id for seat in seats):
+            raise Refusal(General.INVALID_REQUEST, "a table's seats take no player_id; invite the others")
+        if all(seat.house_bot for seat in seats):
+            raise Refusal(General.INVALID_REQUEST, "a table needs a seat that is not a house bot's")
+        plan = MatchPlan(
+            setup,
+            tuple(
+                seat if seat.house_bot or seat.invited else replace(own, name=seat.name or own.name)
+                for seat in seats
+            ),
+            clock=read_clock(request),
+            wait_for_joins=request.wait_for_joins,
+            no_spectators=request.no_spectators,
+            creator=caller.creator,
+            request_id=request_id_of(request, caller),
+        )
+        match, secrets = await self._seating.create(plan, limited=not caller.unlimited)
+        response = pb.CreateTableResponse()
+        write_match(Listing.of(match), response.match)
+        for seat, secret, now in zip(seats, secrets, match.referee.seats, strict=True):
+            response.seat_tokens.append("" if seat.invited else secret)
+            response.invitation_codes.append(secret if now.invited else "")
+        return response
+
+    async def accept_invitation(
+        self, request: pb.AcceptInvitationRequest, caller: Caller
+    ) -> pb.AcceptInvitationResponse:
+        own = _seat_for(caller, request.name)
+        taken = await self._seating.accept(request.invitation_code, own.name, own.player_id)
+        return pb.AcceptInvitationResponse(seating=_seating(*taken))
+
+    async def list_my_matches(
+        self, request: pb.ListMyMatchesRequest, caller: Caller
+    ) -> pb.ListMyMatchesResponse:
+        player, page = caller.require_player(), Page(request)
+        await self._runtime.sequencer.flush()
+        rows = await self._runtime.store.page_of_player(player.id, page.before, page.rows_to_read)
+        response = pb.ListMyMatchesResponse()
+        await write_page(self._runtime.shelf, page, rows, response)
+        return response
+
+    async def retake_seat(self, request: pb.RetakeSeatRequest, caller: Caller) -> pb.RetakeSeatResponse:
+        player = caller.require_player()
+        match = await self._runtime.read(request.match_id)
+        seat = pick_seat(match.seats_of(player.id), request)
+        return pb.RetakeSeatResponse(
+            seating=_seating(match, seat, await self._seating.new_token(match, seat))
+        )

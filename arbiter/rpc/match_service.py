@@ -1,0 +1,156 @@
+"""MatchService."""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, Final, TypeVar
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.act import Act
+from arbiter.match.inputs import Abort, AbortCause, Input, Leave
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller
+from arbiter.rpc.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.orders import Order
+from arbiter.runtime.seating import MatchPlan
+from arbiter.runtime.shelf import Listing, Shelf
+from arbiter.store.rows import StoredMatch
+from arbiter.v1 import match_service_pb2 as pb
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.events import write_events
+from arbiter.wire.matches import write_match
+from arbiter.wire.record import write_record
+from arbiter.wire.values import STATE_OF, read_clock
+
+MAX_EVENTS_PER_MESSAGE: Final = 1000
+
+Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
+
+
+async def write_page(shelf: Shelf, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
+    for listing in await shelf.listings(rows[: page.size]):
+        write_match(listing, out.matches.add())
+    out.next_page_token = page.next_token(rows)
+
+
+class MatchService:
+    descriptor = pb.DESCRIPTOR.services_by_name["MatchService"]
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._runtime = backend.runtime
+
+    async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
+        caller.require_operator()
+        setup = self._backend.setup_of(request)
+        plan = MatchPlan(
+            setup,
+            seats_of(request, setup),
+            clock=read_clock(request),
+            chosen_seed=chosen_seed_of(request),
+            wait_for_joins=request.wait_for_joins,
+            no_spectators=request.no_spectators,
+            creator=caller.creator,
+            request_id=request_id_of(request, caller),
+            guards_deal=caller.operator,
+        )
+        if any(seat.invited for seat in plan.seats):
+            raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
+        match, tokens = await self._backend.seating.create(plan)
+        response = pb.CreateMatchResponse(seat_tokens=tokens)
+        write_match(Listing.of(match), response.match)
+        return response
+
+    async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
+        match = await self._runtime.read(request.match_id)
+        response = pb.GetMatchResponse()
+        self._backend.write_view(match, caller.viewpoint_in(match, request), response.view)
+        write_match(Listing.of(match), response.match)
+        return response
+
+    async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
+        page, state = Page(request), STATE_OF.get(request.state)
+        if request.state and state is None:
+            raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
+        await self._runtime.sequencer.flush()
+        rows = await self._runtime.store.page(
+            page.before, page.rows_to_read, state and state.value, caller.operator
+        )
+        response = pb.ListMatchesResponse()
+        await write_page(self._runtime.shelf, page, rows, response)
+        return response
+
+    async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
+        match, seat = await self._seat(request, caller)
+        await self._runtime.settle(Order(match, join_of(request, match.header, seat)))
+        response = pb.JoinMatchResponse()
+        self._backend.write_view(match, seat, response.view)
+        return response
+
+    async def submit_action(self, request: pb.SubmitActionRequest, caller: Caller) -> pb.SubmitActionResponse:
+        match, seat = await self._seat(request, caller)
+        action = CODECS[match.game.name].read_action(request.action)
+        return await self._play(match, seat, Act(seat, request.decision, action), pb.SubmitActionResponse())
+
+    async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
+        match, seat = await self._seat(request, caller)
+        return await self._play(match, seat, Leave(seat), pb.ResignResponse())
+
+    async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
+        caller.require_operator()
+        match = await self._runtime.shelf.get(request.match_id)
+        caller.require_sight_of(match)
+        await self._runtime.settle(Order(match, Abort(AbortCause.OPERATOR)))
+        response = pb.AbortMatchResponse()
+        write_match(Listing.of(match), response.match)
+        return response
+
+    async def watch_match(
+        self, request: pb.WatchMatchRequest, caller: Caller
+    ) -> AsyncIterator[pb.WatchMatchResponse]:
+        match = await self._runtime.read(request.match_id)
+        seat, referee, seen = caller.viewpoint_in(match, request), match.referee, request.after_revision
+        if seen > len(referee.events):
+            raise Refusal(
+                General.INVALID_REQUEST, f"after_revision is past the latest, {len(referee.events)}"
+            )
+        match.listeners[caller.wakeup] = None
+        try:
+            while True:
+                until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
+                response = pb.WatchMatchResponse()
+                write_events(referee, CODECS[match.game.name], seat, seen, until, response.events)
+                if until == len(referee.events):
+                    self._backend.write_view(match, seat, response.view)
+                seen = until
+                yield response
+                while seen == len(referee.events):
+                    if referee.result is not None:
+                        return
+                    await caller.wakeup.wait()
+                    match.check_usable()
+        finally:
+            del match.listeners[caller.wakeup]
+
+    async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
+        match = await self._runtime.read(request.match_id)
+        caller.require_sight_of(match)
+        response = pb.GetRecordResponse()
+        write_record(await self._runtime.record(match), response.record)
+        return response
+
+    async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
+        match = caller.token_match
+        if match is None or match.id != request.match_id:
+            match = await self._runtime.shelf.get(request.match_id)
+            if match.referee.position is None:
+                # Another replica may just have given the caller a seat.
+                await self._runtime.refresh([match])
+        return match, caller.seat_in(match, request)
+
+    async def _play(self, match: LiveMatch, seat: int, entry: Input, response: Response) -> Response:
+        index = await self._runtime.settle(Order(match, entry))
+        self._backend.write_view(match, seat, response.view)
+        write_events(
+            match.referee, CODECS[match.game.name], seat, *match.revisions_of(index), response.events
+        )
+        return response

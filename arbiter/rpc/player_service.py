@@ -1,0 +1,71 @@
+"""PlayerService."""
+
+from arbiter.core.refusal import Refusal
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller
+from arbiter.rpc.rates import Rate
+from arbiter.rpc.requests import Page, request_id_of
+from arbiter.runtime.credentials import hash_of
+from arbiter.runtime.reasons import Access
+from arbiter.store.players import Player
+from arbiter.v1 import player_service_pb2 as pb
+
+
+def _message(player: Player) -> pb.Player:
+    message = pb.Player(
+        id=player.id, name=player.name, guest=bool(player.guest), revoked=bool(player.revoked)
+    )
+    message.create_time.FromMilliseconds(player.created_ms)
+    return message
+
+
+class PlayerService:
+    descriptor = pb.DESCRIPTOR.services_by_name["PlayerService"]
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._players = backend.runtime.players
+        self._limits = limits = backend.runtime.policy.limits
+        self._guests_by_address = Rate(limits.caller_guests_per_minute / 60, limits.caller_guests_per_minute)
+        self._guests = Rate(limits.guests_per_minute / 60, limits.guests_per_minute)
+
+    async def create_player(self, request: pb.CreatePlayerRequest, caller: Caller) -> pb.CreatePlayerResponse:
+        caller.require_operator()
+        player, key = await self._create(request, caller, guest=False)
+        return pb.CreatePlayerResponse(player=player, key=key)
+
+    async def create_guest(self, request: pb.CreateGuestRequest, caller: Caller) -> pb.CreateGuestResponse:
+        if not caller.unlimited:
+            if not self._backend.guests:
+                raise Refusal(
+                    Access.GUESTS_OFF, "this server gives no guest keys; ask its operator for a key"
+                )
+            # By address even with a key, or each guest could fetch more guests.
+            if not self._guests_by_address.admit(caller.address):
+                raise self._limits.reached("caller_guests_per_minute")
+            if not self._guests.admit(""):
+                raise self._limits.reached("guests_per_minute")
+        player, key = await self._create(request, caller, guest=True)
+        return pb.CreateGuestResponse(player=player, key=key)
+
+    async def list_players(self, request: pb.ListPlayersRequest, caller: Caller) -> pb.ListPlayersResponse:
+        caller.require_operator()
+        page = Page(request)
+        rows = await self._players.store.page(page.before, page.rows_to_read)
+        return pb.ListPlayersResponse(
+            players=map(_message, rows[: page.size]), next_page_token=page.next_token(rows)
+        )
+
+    async def revoke_player(self, request: pb.RevokePlayerRequest, caller: Caller) -> pb.RevokePlayerResponse:
+        caller.require_operator()
+        player = await self._players.revoke(request.player_id)
+        await self._backend.gate.end_revoked_streams()
+        return pb.RevokePlayerResponse(player=_message(player))
+
+    async def _create(
+        self, request: pb.CreatePlayerRequest | pb.CreateGuestRequest, caller: Caller, guest: bool
+    ) -> tuple[pb.Player, str]:
+        request_id = request_id_of(request, caller)
+        scoped = hash_of(caller.creator, str(guest), request.name, request_id) if request_id else None
+        player, key = await self._players.create(request.name, guest, scoped)
+        return _message(player), key

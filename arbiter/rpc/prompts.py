@@ -1,0 +1,161 @@
+"""The half of a Play stream that writes: it knows the stream's seats, and which of them have news.
+
+It keeps a cursor for each seat and never a queue of messages, so a bot that stops reading costs no more.
+"""
+
+from collections import OrderedDict
+from typing import Final
+
+from arbiter.core.refusal import Refusal
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.match_service import MAX_EVENTS_PER_MESSAGE
+from arbiter.rpc.refusals import message_of
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.shelf import Listing
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.v1 import bot_service_pb2 as pb
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.events import write_events
+from arbiter.wire.matches import write_match
+
+MAX_BATCH_ITEMS: Final = 1024
+# Keeps a response well under the 4 MB that gRPC clients take by default.
+_RESPONSE_BYTES: Final = 1_500_000
+_EVENT_BYTES: Final = 100
+_ENDED_REMEMBERED: Final = 2048
+
+
+class _Seat:
+    __slots__ = ("codec", "due", "match", "prompted", "revision", "seat", "wakeup")
+
+    def __init__(
+        self, match: LiveMatch, seat: int, revision: int, due: dict["_Seat", None], wakeup: Wakeup
+    ) -> None:
+        self.match = match
+        self.seat = seat
+        self.codec = CODECS[match.game.name]
+        self.revision = revision
+        # The decision that the seat was last prompted for; 0 is the join.
+        self.prompted = -1
+        self.due = due
+        self.wakeup = wakeup
+
+    def wake(self) -> None:
+        referee = self.match.referee
+        owes = self.seat in (referee.to_act if referee.decision else referee.awaited())
+        if (owes and self.prompted != referee.decision) or referee.result is not None or self.match.set_aside:
+            if not self.due:
+                self.wakeup.wake()
+            self.due[self] = None
+
+
+class Prompter:
+    def __init__(self, backend: Backend, wakeup: Wakeup) -> None:
+        self.seats: dict[str, dict[int, _Seat]] = {}
+        # The seats of the matches that ended last, whose late actions still deserve their true answer.
+        self.ended: OrderedDict[str, list[int]] = OrderedDict()
+        self.refused = 0
+        self._backend = backend
+        self._wakeup = wakeup
+        self._count = 0
+        self._due: dict[_Seat, None] = {}
+        self._response = pb.PlayResponse()
+        self._unsent_refusals = 0
+        self._sent = Wakeup()
+
+    def has_room(self, taken: int = 0) -> bool:
+        return self._count + taken < self._backend.runtime.policy.limits.stream_seats
+
+    def has_all_of(self, match_id: str, player_id: str) -> bool:
+        """Whether the stream holds every seat that the player has, or may yet get, in the match."""
+        held = self.seats.get(match_id)
+        if not held:
+            return match_id in self.ended
+        seats = next(iter(held.values())).match.referee.seats
+        return all(n in held for n, seat in enumerate(seats) if seat.invited or seat.player_id == player_id)
+
+    def attach(self, match: LiveMatch, seat: int, revision: int) -> None:
+        """Attaching a seat again has it prompted again, from `revision`."""
+        if old := self.seats.get(match.id, {}).get(seat):
+            self._detach(old)
+        held = self.seats.setdefault(match.id, {})[seat] = _Seat(
+            match, seat, revision, self._due, self._wakeup
+        )
+        self._count += 1
+        match.listeners[held] = None
+        held.wake()
+
+    def refuse(self, refusal: Refusal, match_id: str = "") -> pb.PlayRefusal:
+        """Returns the message, for the caller to say more in."""
+        self._backend.refusals.note(refusal, "BotService/Play", match_id)
+        self.refused += 1
+        self._unsent_refusals += 1
+        self._wakeup.wake()
+        reason = refusal.reason
+        return self._response.refusals.add(
+            match_id=match_id, code=reason.code, reason=reason.name, message=message_of(refusal)
+        )
+
+    def settle(self, batch_id: int) -> None:
+        if batch_id:
+            self._response.settled_batch_id = batch_id
+            self._wakeup.wake()
+
+    async def wait_for_room(self) -> None:
+        while self._unsent_refusals:
+            await self._sent.wait()
+
+    def has_news(self) -> bool:
+        return bool(self._due or self._unsent_refusals or self._response.settled_batch_id)
+
+    def next_response(self) -> pb.PlayResponse:
+        response, room = self._response, _RESPONSE_BYTES
+        add_prompt = response.prompts.add
+        for held in list(self._due)[:MAX_BATCH_ITEMS]:
+            if held.match.set_aside:
+                self.refuse(held.match.unusable(), held.match.id).seat = held.seat
+                self._detach(held)
+            elif (room := room - self._write_prompt(held, add_prompt())) < 0:
+                break
+        self._response, self._unsent_refusals = pb.PlayResponse(), 0
+        self._sent.wake()
+        return response
+
+    def close(self) -> None:
+        for held in [held for seats in self.seats.values() for held in seats.values()]:
+            self._detach(held)
+
+    def _write_prompt(self, held: _Seat, out: pb.Prompt) -> int:
+        """Returns a bound on the prompt's size."""
+        match, seat, after = held.match, held.seat, held.revision
+        referee = match.referee
+        out.match_id, out.seat = match.id, seat
+        latest = len(referee.events)
+        until = held.revision = min(latest, after + MAX_EVENTS_PER_MESSAGE)
+        write_events(referee, held.codec, seat, after, until, out.events)
+        if until == latest:
+            self._backend.write_view(match, seat, out.view)
+            held.prompted = referee.decision
+            del self._due[held]
+            if referee.result is not None:
+                self._end(held)
+            elif not referee.decision:
+                write_match(Listing.of(match), out.match)
+        # A view is never much larger than its game's settings, which hold the catalog.
+        return (until - after) * _EVENT_BYTES + len(match.header.setup.text) + 300
+
+    def _end(self, held: _Seat) -> None:
+        self._detach(held)
+        seats = self.ended.setdefault(held.match.id, [])
+        if held.seat not in seats:
+            seats.append(held.seat)
+        if len(self.ended) > _ENDED_REMEMBERED:
+            self.ended.popitem(last=False)
+
+    def _detach(self, held: _Seat) -> None:
+        seats = self.seats[held.match.id]
+        del seats[held.seat], held.match.listeners[held]
+        self._due.pop(held, None)
+        self._count -= 1
+        if not seats:
+            del self.seats[held.match.id]

@@ -1,0 +1,71 @@
+"""Checks of the fields that several requests share."""
+
+from collections.abc import Sequence
+from typing import Any, Final, Protocol
+
+from arbiter.core.randomness import seed_from_text
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import Header, Seat, Setup
+from arbiter.match.inputs import Join
+from arbiter.match.reasons import Refereeing
+from arbiter.rpc.caller import Caller
+from arbiter.wire.values import read_hex, read_seats
+
+DEFAULT_PAGE_SIZE: Final = 50
+MAX_PAGE_SIZE: Final = 200
+MAX_SEED_BYTES: Final = 256
+MAX_REQUEST_ID_CHARS: Final = 128
+MIN_KEYLESS_REQUEST_ID_CHARS: Final = 22
+_FIRST_PAGE: Final = 10**18
+
+
+class Numbered(Protocol):
+    @property
+    def number(self) -> int: ...
+
+
+class Page:
+    """A page of rows, newest first. Its token is the number of the last row of the page before."""
+
+    def __init__(self, request: Any) -> None:
+        token = request.page_token
+        if token and not (token.isascii() and token.isdigit() and len(token) <= 18):
+            raise Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
+        self.before = int(token) if token else _FIRST_PAGE
+        self.size: int = min(request.page_size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
+        # One row more than the page shows whether another page follows.
+        self.rows_to_read = self.size + 1
+
+    def next_token(self, rows: Sequence[Numbered]) -> str:
+        return str(rows[self.size - 1].number) if len(rows) > self.size else ""
+
+
+def request_id_of(request: Any, caller: Caller) -> str:
+    request_id: str = request.request_id
+    if len(request_id) > MAX_REQUEST_ID_CHARS:
+        raise Refusal(General.INVALID_REQUEST, f"request_id has over {MAX_REQUEST_ID_CHARS} characters")
+    if request_id and not caller.creator and len(request_id) < MIN_KEYLESS_REQUEST_ID_CHARS:
+        raise Refusal(
+            General.INVALID_REQUEST,
+            f"with no key, whoever guesses a request_id gets its secrets, so it needs at least"
+            f" {MIN_KEYLESS_REQUEST_ID_CHARS} characters; use a random UUID",
+        )
+    return request_id
+
+
+def chosen_seed_of(request: Any) -> bytes:
+    if len(request.seed.encode()) > MAX_SEED_BYTES:
+        raise Refusal(General.INVALID_REQUEST, f"seed has over {MAX_SEED_BYTES} bytes")
+    return seed_from_text(request.seed) if request.seed else b""
+
+
+def seats_of(request: Any, setup: Setup) -> tuple[Seat, ...]:
+    setup.check_seats(len(request.seats))
+    return read_seats(request.seats)
+
+
+def join_of(request: Any, header: Header, seat: int) -> Join:
+    """Entropy counts only if it answers the commitment, which shows that it was sent after it."""
+    if (request.entropy or request.commitment) and request.commitment != header.commitment:
+        raise Refusal(Refereeing.WRONG_COMMITMENT, "send the match's own commitment with the entropy")
+    return Join(seat, read_hex(request.entropy, "entropy"))
