@@ -11,3 +11,7 @@ class Act:
         self.decision = decision
         self.action = action
         self.charged_ms = charged_ms
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without this, a compiled class cannot be copied or pickled."""
+        return Act, (self.seat, self.decision, self.action, self.charged_ms)
