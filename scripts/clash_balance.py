@@ -18,7 +18,7 @@ from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.formats import STANDARD
 from arbiter.games.clash.line_up import field_deck
 from arbiter.games.clash.links import links_of
-from arbiter.games.clash.odds import Odds, Series
+from arbiter.games.clash.odds import Odds, Series, order_trials
 
 LineUp = Sequence[Fighter]
 
@@ -51,7 +51,7 @@ def main() -> None:
     field = decks_by("strategist", 100, catalog)
     searched = decks_by("search", 60, catalog)
     mixed = [deck for deck in field if len(links_of(deck)) == 2]
-    rows = {
+    rows: dict[str, Sequence[LineUp]] = {
         "decks with two links": mixed,
         "the same cards, with no neighbors linked": [min(permutations(d), key=linked_cards) for d in mixed],
         "strategist, with every range set to 0": [
@@ -75,8 +75,8 @@ def main() -> None:
 
     gaps = []
     for deck, opponent in zip(field[:20], field[20:40], strict=True):
-        scores = [Series(order, opponent, battles=10).fight().score for order in permutations(deck)]
-        best, worst = (list(permutations(deck))[scores.index(pick(scores))] for pick in (max, min))
+        trials = order_trials(deck, opponent, "balance", 10)
+        worst, *_, best = [trial.a for trial in sorted(trials, key=lambda trial: trial.fight().score)]
         gaps.append(meet([best], [opponent], 100).score - meet([worst], [opponent], 100).score)
     print(f"The median gap between a deck's best and worst order, against one opponent: {median(gaps):.0%}")
 

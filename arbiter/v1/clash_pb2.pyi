@@ -453,7 +453,7 @@ class ClashView(_message.Message):
 
     @_builtins.property
     def catalog(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardDefinition]:
-        """The cards to choose from. Empty for a spectator, and once the viewer has no deck left to field."""
+        """The cards to choose from. Empty for a spectator, and after the battle or a forfeit."""
 
     @_builtins.property
     def decks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Deck]:

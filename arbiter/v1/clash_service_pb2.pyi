@@ -154,7 +154,7 @@ class ValidateDeckRequest(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def deck(self) -> _clash_pb2.Deck:
-        """The deck. Unset: one with no cards yet."""
+        """The deck. Unset: one with no cards yet. One of over 100 cards is refused outright."""
 
     @_builtins.property
     def format(self) -> _clash_pb2.ClashFormat:

@@ -6,11 +6,14 @@ from typing import Any, Final
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash.cards import NO_TRAITS, STAT_RANGES, Affinity, CardDefinition, Traits, quote
 from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import Deck, DeckCard
+from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, bad_deck
 from arbiter.games.clash.fighter import Face
 from arbiter.games.clash.formats import Format, load_format
 from arbiter.games.clash.links import Link, effect_of
 from arbiter.v1 import clash_pb2
+
+# One message can hold half a million empty cards, and reading them would hold up the server.
+MAX_CARDS_READ: Final = 100
 
 _AFFINITY_NUMBERS: Final = {
     affinity: clash_pb2.Affinity.Value(f"AFFINITY_{affinity.name}") for affinity in Affinity
@@ -61,6 +64,8 @@ def write_deck(deck: Deck, out: clash_pb2.Deck) -> None:
 
 
 def read_deck(message: clash_pb2.Deck) -> Deck:
+    if len(message.cards) > MAX_CARDS_READ:
+        raise bad_deck("the deck is not legal", [f"a deck has {DECK_SIZE} cards, not {len(message.cards)}"])
     return Deck([DeckCard(card.card_id, card.level, read_traits(card.traits)) for card in message.cards])
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from arbiter.core.log import digest_of, log_of
-from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash.cards import CardDefinition
 from arbiter.games.clash.catalog import Catalog
 from arbiter.games.clash.deck import Fault, Usage
@@ -26,9 +25,7 @@ from arbiter.wire.clash_cards import (
 from arbiter.wire.clash_events import SIDE_NUMBERS, write_event
 
 
-def read_cards(messages: Sequence[service.LineUpCard], name: str, most: int) -> list[LineUpCard]:
-    if len(messages) > most:
-        raise Refusal(General.INVALID_REQUEST, f"{name} has at most {most} cards, not {len(messages)}")
+def read_cards(messages: Iterable[service.LineUpCard]) -> list[LineUpCard]:
     return [
         LineUpCard(
             read_definition(card.definition) if card.HasField("definition") else card.card_id,

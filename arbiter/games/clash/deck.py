@@ -15,6 +15,8 @@ from arbiter.games.clash.reasons import ClashReason
 DECK_SIZE: Final = 5
 # Bounds the list of faults, however long a deck is sent.
 MAX_CARDS_CHECKED: Final = 10
+# Less than what the server can send of a refusal's message.
+MAX_MESSAGE_BYTES: Final = 1350
 
 _STORED_CARD: Final = re.compile(r"([a-z0-9_-]{1,64}):(0|[1-9][0-9]{0,2}):([0-5]{6})")
 
@@ -109,10 +111,10 @@ def card_faults(cards: Sequence[DeckCard], place: str = "lane") -> list[Fault]:
         if fault := number_fault(level, 0, MAX_LEVEL):
             faults.append(Fault(FaultKind.LEVEL_OUT_OF_RANGE, f"{place} {lane}: level {fault}", lane))
         if min(traits) < 0 or max(traits) > MAX_RANK:
-            for trait, rank in zip(Traits._fields, traits, strict=True):
-                if fault := number_fault(rank, 0, MAX_RANK):
-                    message = f"{place} {lane}: the {trait} trait {fault}"
-                    faults.append(Fault(FaultKind.RANK_OUT_OF_RANGE, message, lane))
+            ranks = traits._asdict().items()
+            wrong = ", ".join(f"{trait} {quote(rank)}" for trait, rank in ranks if not 0 <= rank <= MAX_RANK)
+            message = f"{place} {lane}: trait ranks run from 0 to {MAX_RANK}, not {wrong}"
+            faults.append(Fault(FaultKind.RANK_OUT_OF_RANGE, message, lane))
     return faults
 
 
@@ -139,8 +141,18 @@ def faults_of(deck: Deck, catalog: Catalog, caps: Format) -> list[Fault]:
 
 def check_deck(deck: Deck, catalog: Catalog, caps: Format) -> None:
     if faults := faults_of(deck, catalog, caps):
-        listed = "; ".join(fault.message for fault in faults)
-        raise Refusal(ClashReason.BAD_DECK, f"the deck is not legal: {listed}")
+        raise bad_deck("the deck is not legal", [fault.message for fault in faults])
+
+
+def bad_deck(heading: str, faults: Sequence[str]) -> Refusal:
+    """Lists as many faults as fit. Only a deck with dozens of them has more."""
+    message = f"{heading}: {faults[0]}"
+    for listed, fault in enumerate(faults[1:], 1):
+        if len(f"{message}; {fault}".encode()) > MAX_MESSAGE_BYTES:
+            message += f"; and {len(faults) - listed} more"
+            break
+        message += f"; {fault}"
+    return Refusal(ClashReason.BAD_DECK, message)
 
 
 def dump_deck(deck: Deck) -> str:
