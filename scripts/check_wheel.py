@@ -42,7 +42,7 @@ def run(*command: str | Path, cwd: Path, **variables: str) -> str:
         command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=STEP_SECONDS
     )
     if done.returncode:
-        sys.exit(f"{done.stdout}{done.stderr}\nFailed: {' '.join(map(str, command))}")
+        sys.exit(f"{done.stdout[-8000:]}{done.stderr[-8000:]}\nFailed: {' '.join(map(str, command))}")
     return done.stdout
 
 

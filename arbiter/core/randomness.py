@@ -81,10 +81,6 @@ class Rng:
         # Compiled, the class cannot be copied or unpickled without its constructor's argument.
         return Rng, (self._key,), {"_decision": self._decision, "_state": self._state}
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """Without this, a compiled class cannot be copied or pickled."""
-        return Rng, (self._key,), {"_decision": self._decision, "_state": self._state}
-
     def start(self, decision: int) -> None:
         """Moves to the draws of `decision`. The arbiter calls this; a bot need not."""
         self._decision = decision

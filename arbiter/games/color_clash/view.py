@@ -108,11 +108,6 @@ class ColorClashView:
         for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
         return ColorClashView, tuple([getattr(self, name) for name in _FIELDS]), for_bots
 
-    def __reduce__(self) -> tuple[object, ...]:
-        """Without this, a compiled class cannot be copied or pickled."""
-        for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
-        return ColorClashView, tuple([getattr(self, name) for name in _FIELDS]), for_bots
-
     def __repr__(self) -> str:
         fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])
         return f"ColorClashView({fields})"
