@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Final
 
@@ -21,35 +20,40 @@ _QUOTED_FORMULA: Final = re.compile(r'="([^"]*)"')
 def csv_entries(text: str, file: str) -> Iterator[Entry]:
     delimiter, header_row = _find_header(text, file)
     columns: list[str | None] = []
-    number = 0
-    try:
-        for number, cells in enumerate(_rows(text, delimiter), 1):
-            place = f"{file}, row {number}"
-            if number == header_row:
-                columns = _read_header(cells, place)
-            elif number > header_row and not _holds_no_card(cells, columns):
-                yield _read_row(cells, columns, Entry(place, "column", commas_group_digits=delimiter == ","))
-    except csv.Error as error:
-        raise refuse(f"{file}, row {number + 1}", f"{error}; is a quote left open?") from None
+    for number, cells in islice(enumerate(_rows(text, delimiter), 1), header_row - 1, None):
+        place = f"{file}, row {number}"
+        if isinstance(cells, csv.Error):
+            raise refuse(place, f"{cells}; is a quote left open?")
+        if number == header_row:
+            columns = _read_header(cells, place)
+        elif not _holds_no_card(cells, columns):
+            yield _read_row(cells, columns, Entry(place, "column", commas_group_digits=delimiter == ","))
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+def _rows(text: str, delimiter: str) -> Iterator[list[str] | csv.Error]:
+    """A row that cannot be read is given as its error, since that is no fault in a title."""
     # Strict, since a quote that is left open would swallow the rows after it without a word. That also
     # refuses padding after a closing quote, so it is taken out first.
     lines = io.StringIO(re.sub(rf'(?<!")" +(?=[{delimiter}\r\n]|\Z)', '"', text), newline=None)
-    for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-        yield [trim(cell) for cell in cells]
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    # Each turn takes at least one line, so this ends.
+    while True:
+        try:
+            yield [trim(cell) for cell in next(reader)]
+        except csv.Error as error:
+            yield error
+        except StopIteration:
+            return
 
 
 def _find_header(text: str, file: str) -> tuple[str, int]:
     """The delimiter and row that give the most known headings, with an id among them."""
     most, found = 0, None
     for delimiter in _DELIMITERS:
-        with suppress(csv.Error):
-            for number, cells in enumerate(islice(_rows(text, delimiter), MAX_HEADER_ROW), 1):
-                names = {field_named(cell) for cell in cells} - {None}
-                if "id" in names and len(names) > most:
-                    most, found = len(names), (delimiter, number)
+        for number, cells in enumerate(islice(_rows(text, delimiter), MAX_HEADER_ROW), 1):
+            names = {field_named(cell) for cell in cells} - {None} if isinstance(cells, list) else set()
+            if "id" in names and len(names) > most:
+                most, found = len(names), (delimiter, number)
     if found is None:
         raise refuse(file, f"none of its first {MAX_HEADER_ROW} rows is a header with an id column")
     return found
