@@ -48,7 +48,7 @@ def test_a_deck_stays_sealed_until_both_are_in():
     assert one.position.view(SPECTATOR).decks == (STRONG, WEAK)
 
 
-def test_only_a_seat_that_has_a_deck_to_build_is_sent_the_catalog():
+def test_the_catalog_is_shown_only_to_seats_and_only_before_the_battle():
     assert match().position.view(1).catalog == SETUP.settings.catalog
     assert not match().position.view(SPECTATOR).catalog
     assert not match(Act(0, 1, STRONG), Act(1, 1, WEAK)).position.view(1).catalog
