@@ -9,12 +9,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
+from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.tournament.results import Cause
 
 # A bot has this long to start, or one decision's time if that is longer.
 START_SECONDS: Final = 10.0
 MAX_OUTPUT_BYTES: Final = 16 << 20
 TAIL_BYTES: Final = 4096
+_MAX_NOTE_CHARS: Final = 200
 _STOP_SECONDS: Final = 5.0
 _WARDEN: Final = Path(__file__).with_name("warden.py")
 
@@ -28,6 +30,15 @@ class Misconduct(Exception):
         super().__init__(cause, detail)
         self.cause = cause
         self.detail = detail
+
+    @classmethod
+    def timeout(cls, seconds: float) -> "Misconduct":
+        return cls(Cause.TIMEOUT, f"it gave no answer within {seconds:g} s")
+
+    def leave(self, seat: int) -> Leave:
+        """The forfeit as the match's record has it, with the last line of a traceback."""
+        cause = LeaveCause(self.cause) if self.cause.value in list(LeaveCause) else LeaveCause.BOT_FAULT
+        return Leave(seat, cause, self.detail.strip().rpartition("\n")[2][:_MAX_NOTE_CHARS])
 
 
 class Child:

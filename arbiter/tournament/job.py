@@ -18,7 +18,7 @@ class Parts(NamedTuple):
     games: str
     # A mapping from each game's name to its house bots by name.
     house_bots: str
-    # A class that fits arbiter.tournament.hosted.Host. Only command entrants need it.
+    # A function that fits arbiter.tournament.hosted.Host. Only command entrants need it.
     host: str = ""
 
 
@@ -58,18 +58,17 @@ class Headers:
         self._stage = stage
         self._setup = stage.setup
         self._clock = Clock(stage.plan.decision_ms)
-        self._seats = [Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in stage.plan.entrants]
+        self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
 
     def of(self, fixture: Fixture) -> Header:
-        return Header(
-            fixture.key,
-            self._setup,
-            tuple([self._seats[entrant] for entrant in fixture.entrants]),
-            fixture.secret(self._stage.secret),
-            chosen_seed=self._stage.seed(fixture),
-            clock=self._clock,
-            strict=True,
-        )
+        seats = self._seats.get(fixture.entrants)
+        if seats is None:
+            entrants = [self._stage.plan.entrants[entrant] for entrant in fixture.entrants]
+            seats = tuple(Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in entrants)
+            self._seats[fixture.entrants] = seats
+        # The seed is chosen, so the secret decides nothing, and a record reveals both.
+        seed = self._stage.seed(fixture)
+        return Header(fixture.key, self._setup, seats, seed, seed, self._clock, strict=True)
 
 
 class Job(NamedTuple):

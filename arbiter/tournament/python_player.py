@@ -141,7 +141,7 @@ class PythonPlayer:
                 if not chunk:
                     poll.unregister(self._replies)
             if left <= 0:
-                raise Misconduct(Cause.TIMEOUT, f"it gave no answer within {limit:g} s")
+                raise Misconduct.timeout(limit)
             unsent = unsent and self._send(unsent)
 
     def _send(self, data: bytes) -> bytes:

@@ -8,7 +8,6 @@ from typing import Any, Final
 
 from arbiter.core.game import View
 from arbiter.core.refusal import Refusal
-from arbiter.match.inputs import Leave, LeaveCause, Timeout
 from arbiter.match.referee import Referee
 from arbiter.tournament.child import TAIL_BYTES, Misconduct
 from arbiter.tournament.fixtures import Fixture
@@ -50,7 +49,12 @@ def _player(stage: Stage, number: int) -> Player:
     entrant = stage.plan.entrants[number]
     if entrant.kind is Kind.HOUSE:
         return HousePlayer(resolve_name(stage.parts.house_bots)[stage.setup.game.name][entrant.source])
-    return PythonPlayer(stage, number)
+    if entrant.kind is Kind.PYTHON:
+        return PythonPlayer(stage, number)
+    # Only now is there any need to import a server.
+    from arbiter.tournament.hosted import CommandPlayer
+
+    return CommandPlayer(stage, number)
 
 
 def _absent(view: View) -> Any:
@@ -62,6 +66,8 @@ class _Sitting:
         self._job = job
         self._players = players
         self._users = {e: player for e, player in players.items() if not isinstance(player, HousePlayer)}
+        entrants = job.stage.plan.entrants
+        self._commands = {player for e, player in players.items() if entrants[e].kind is Kind.COMMAND}
         self._quick = all(isinstance(player, HousePlayer) and not player.slow for player in players.values())
         self._watches = {entrant: Stopwatch() for entrant in players}
         self._results = Results(job.seating.table, job.matches.start)
@@ -75,7 +81,12 @@ class _Sitting:
         for index in job.matches:
             fixture = job.seating.fixture(index)
             referee = Referee(headers.of(fixture))
-            self._play_match(fixture, referee)
+            if self._users:
+                self._gather(fixture, referee)
+            if self._commands and self._commands & set(self._present(fixture, referee).values()):
+                referee = self._play_hosted(fixture, referee)
+            elif referee.result is None:
+                self._play_here(fixture, referee)
             assert referee.result is not None
             results.winners.append(winner_of(referee.result))
             results.actions.append(count_actions(referee))
@@ -91,11 +102,26 @@ class _Sitting:
         inputs = pack_inputs(texts) if texts else b""
         return Done(results, time.monotonic() - self._began, inputs, self._output)
 
-    def _play_match(self, fixture: Fixture, referee: Referee) -> None:
-        if self._users:
-            self._gather(fixture, referee)
-        if referee.result is not None:
-            return
+    def _present(self, fixture: Fixture, referee: Referee) -> dict[int, Player]:
+        seats = [] if referee.result else enumerate(fixture.entrants)
+        return {seat: self._players[entrant] for seat, entrant in seats if not referee.has_left(seat)}
+
+    def _play_hosted(self, fixture: Fixture, begun: Referee) -> Referee:
+        from arbiter.tournament.hosted import HostedMatch
+
+        present = self._present(fixture, begun)
+        match = HostedMatch(begun.header, present, [self._watches[entrant] for entrant in fixture.entrants])
+        referee = match.play(begun.inputs)
+        for departure in referee.departures:
+            if departure.seat in present:
+                self._note(fixture, departure.seat, match.fault_of(departure.seat, departure.cause))
+        for seat in match.misconduct:
+            # It failed as the match was ending, which costs it nothing but a new start.
+            if not referee.has_left(seat):
+                present[seat].stop()
+        return referee
+
+    def _play_here(self, fixture: Fixture, referee: Referee) -> None:
         seed = referee.header.chosen_seed
         bots: list[Callable[[View], Any]] = [
             _absent
@@ -130,12 +156,7 @@ class _Sitting:
         self._began += time.monotonic() - began
 
     def _forfeit(self, fixture: Fixture, referee: Referee, seat: int, misconduct: Misconduct) -> None:
-        cause, detail = misconduct.cause, misconduct.detail
-        if cause is Cause.TIMEOUT:
-            referee.play([Timeout(referee.decision, (seat,))])
-        else:
-            why = LeaveCause.ILLEGAL_ACTION if cause is Cause.ILLEGAL_ACTION else LeaveCause.BOT_FAULT
-            referee.play([Leave(seat, why, detail.strip().rpartition("\n")[2][:200])])
+        referee.play([misconduct.leave(seat)])
         self._note(fixture, seat, misconduct)
 
     def _note(self, fixture: Fixture, seat: int, misconduct: Misconduct) -> None:

@@ -1,0 +1,100 @@
+"""Measures, on simulated bots of known strength, the figures in docs/statistics.md.
+
+    python scripts/simulate_statistics.py [--runs N]
+
+The results go through the real schedule, ratings and sequential test.
+"""
+
+import argparse
+import math
+import os
+import random
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
+from arbiter.tournament.results import DRAW, Results
+from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.sequential import Finding
+from arbiter.tournament.standings import summarize
+
+_BATCH = 200
+
+
+def entrants(count: int) -> tuple[Entrant, ...]:
+    return tuple(Entrant(f"bot{number}", Kind.HOUSE, "") for number in range(count))
+
+
+def simulate(
+    plan: Plan, elos: Sequence[float], luck: float, rng: random.Random, draws: float = 0
+) -> Schedule:
+    """The highest strength plus Gumbel noise wins, which gives exactly the chances that the ratings model.
+
+    With chance `luck` a deal fixes each seat's noise for all its matches. With a negative `luck` it fixes
+    each bot's, so that the matches of a deal repeat each other: the case that fools a naive interval.
+    """
+    schedule = Schedule(plan)
+    while not schedule.finished:
+        table = next(iter(schedule.open.values()))
+        results, deal, fixed, noise = Results(table.number, table.played), -1, False, {}
+        for index in range(table.played, min(table.horizon, table.played + _BATCH * plan.seats)):
+            fixture = table.seating.fixture(index)
+            if fixture.deal != deal or not fixed:
+                noise = {key: -math.log(rng.expovariate(1)) for key in (*range(plan.seats), *table.entrants)}
+            if fixture.deal != deal:
+                deal, fixed = fixture.deal, rng.random() < abs(luck)
+            form = [
+                elos[entrant] * math.log(10) / 400 + noise[seat if luck > 0 else entrant]
+                for seat, entrant in enumerate(fixture.entrants)
+            ]
+            results.winners.append(DRAW if rng.random() < draws else form.index(max(form)))
+            results.actions.append(0)
+        schedule.add(results)
+    return schedule
+
+
+def coverage(plan: Plan, elos: Sequence[float], luck: float, runs: int, draws: float = 0) -> float:
+    """How often a rating's interval holds the truth. `elos` average 0."""
+    rng = random.Random(1)
+    return fmean(
+        row.rating.low <= elos[row.entrant] <= row.rating.high
+        for _ in range(runs)
+        for row in summarize(simulate(plan, elos, luck, rng, draws)).standings
+    )
+
+
+def findings(sprt: Sprt, lead: float, luck: float, runs: int) -> tuple[Counter[Finding], float]:
+    """How the sequential test ends, and after how many matches on average."""
+    rng, plan = random.Random(1), Plan(entrants(2), 100_000, sprt=sprt)
+    tables = [simulate(plan, [lead, 0], luck, rng).tables[0] for _ in range(runs)]
+    return Counter(table.test.finding for table in tables if table.test), fmean(t.played for t in tables)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000)
+    runs = parser.parse_args().runs
+    two, ladder = entrants(2), [-140, -100, -60, -20, 20, 60, 100, 140]
+    for title, plan, elos, luck, draws in (
+        ("2 bots 100 Elo apart, 20 matches", Plan(two, 20), [50, -50], 0, 0),
+        ("2 bots 100 Elo apart, 200 matches", Plan(two, 200), [50, -50], 0, 0),
+        ("the same, and half the deals favor a seat", Plan(two, 200), [50, -50], 0.5, 0),
+        ("the same, and each deal's matches repeat", Plan(two, 200), [50, -50], -1, 0),
+        ("2 bots 600 Elo apart, 200 matches", Plan(two, 200), [300, -300], 0, 0),
+        ("2 equal bots, 200 matches, 60% drawn", Plan(two, 200), [0, 0], 0, 0.6),
+        ("4 bots at one table, 200 matches", Plan(entrants(4), 200, seats=4), ladder[2:6], 0.5, 0),
+        ("Swiss, 8 bots, 20 matches a table", Plan(entrants(8), 20, System.SWISS), ladder, 0.5, 0),
+        ("elimination, 8 bots, best of 7", Plan(entrants(8), 7, System.ELIMINATION), ladder, 0, 0),
+    ):
+        print(f"{title}: covered {coverage(plan, elos, luck, runs, draws):.1%}", flush=True)
+    for lead in (0, 50):
+        found, matches = findings(Sprt(0, 50), lead, 0.5, runs)
+        passed = found[Finding.UPPER] / runs
+        print(f"bounds 0 and 50, true lead {lead}: passed {passed:.1%}, in {matches:.0f} matches on average")
+
+
+if __name__ == "__main__":
+    main()

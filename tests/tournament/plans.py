@@ -1,0 +1,33 @@
+"""Plans and made-up results for the tests of the pure core."""
+
+import random
+
+from arbiter.tournament.plan import Entrant, Kind, Plan
+from arbiter.tournament.results import Results
+from arbiter.tournament.schedule import Schedule
+
+
+def plan_of(field, matches, kind=Kind.HOUSE, **rest):
+    return Plan(tuple(Entrant(f"bot{number}", kind, "") for number in range(field)), matches, **rest)
+
+
+def result_of(fixture, seat):
+    return Results(fixture.table, fixture.match, [seat], [10 + fixture.match])
+
+
+def best_seed_wins(fixture):
+    return fixture.entrants.index(min(fixture.entrants))
+
+
+def by_chance(fixture):
+    return random.Random(fixture.key + repr(fixture.entrants)).randrange(len(fixture.entrants))
+
+
+def play_out(plan, winner):
+    """Plays one match at a time. Gives the schedule, and the fixtures in the order played."""
+    schedule, played = Schedule(plan), []
+    while fixture := next(schedule.due(), None):
+        played.append(fixture)
+        schedule.add(result_of(fixture, winner(fixture)))
+    assert schedule.finished
+    return schedule, played

@@ -1,0 +1,42 @@
+import json
+import os
+import signal
+
+import pytest
+
+from tests.tournament.runs import HOUSE, result_of, running, wait_for, write_bot
+
+# Each bot's parent is its warden, whose parent is the worker.
+HELD = """
+    if os.path.exists({hold!r}) and not view.rng.below(300):
+        with open({held!r}, 'a') as held: print(psutil.Process().parent().ppid(), file=held)
+        while os.path.exists({hold!r}): time.sleep(0.05)
+"""
+
+
+def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path):
+    distributed = pytest.importorskip("distributed", reason="pip install 'clash-arbiter[dask]'")
+    hold, held = tmp_path / "hold", tmp_path / "held"
+    bot = write_bot(tmp_path / "held.py", HELD.format(hold=str(hold), held=str(held)), top="import psutil")
+    options = "--bot", bot, *HOUSE, "--matches", 61, "--seed", "a", "--decision-limit", 150
+    local = result_of(*options, cwd=tmp_path)
+    hold.touch()
+    cluster = distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        local_directory=str(tmp_path / "dask"),
+    )
+    with (
+        cluster,
+        running(*options, "--dask", cluster.scheduler_address, "--format", "json", cwd=tmp_path) as run,
+    ):
+        worker = int(wait_for(lambda: held.exists() and held.read_text().split())[0])
+        assert worker in [nanny.pid for nanny in cluster.workers.values()]
+        os.kill(worker, signal.SIGKILL)
+        hold.unlink()
+        printed, said = run.communicate()
+    assert run.returncode == 0, said
+    assert json.loads(printed) == local

@@ -1,0 +1,116 @@
+import random
+from collections import Counter
+from itertools import combinations, islice
+
+import pytest
+
+from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
+from arbiter.tournament.results import DRAW, VOID, Results
+from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import summarize
+from arbiter.tournament.table import MAX_TIE_BREAKS
+from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out, result_of
+
+
+def pairings(fixtures):
+    return Counter(tuple(sorted(fixture.entrants)) for fixture in fixtures)
+
+
+def test_a_round_robin_plays_exactly_the_matches_asked_for_each_pairing():
+    schedule, played = play_out(plan_of(4, 7), by_chance)
+    assert pairings(played) == dict.fromkeys(combinations(range(4), 2), 7)
+    assert schedule.played == schedule.expected == len({fixture.key for fixture in played}) == 42
+
+
+def test_the_spare_match_of_an_odd_count_is_shared_out():
+    _, played = play_out(plan_of(5, 1), by_chance)
+    assert Counter(fixture.entrants[0] for fixture in played) == dict.fromkeys(range(5), 2)
+
+
+def test_a_gauntlet_pairs_the_first_bot_with_each_other():
+    _, played = play_out(plan_of(4, 3, system=System.GAUNTLET), by_chance)
+    assert pairings(played) == {(0, 1): 3, (0, 2): 3, (0, 3): 3}
+
+
+@pytest.mark.parametrize("seats", [2, 3, 4])
+def test_a_duplicate_deal_is_played_once_from_every_seat_and_neighbors_vary(seats):
+    _, played = play_out(plan_of(seats, 24, seats=seats), by_chance)
+    taken = Counter((f.seed(b"s"), seat, entrant) for f in played for seat, entrant in enumerate(f.entrants))
+    assert set(taken.values()) == {1} and len({f.seed(b"s") for f in played}) == 24 // seats
+    followers = Counter(f.entrants[(f.entrants.index(0) + 1) % seats] for f in played)
+    assert followers == dict.fromkeys(range(1, seats), 24 // (seats - 1))
+
+
+def test_a_bot_that_could_remember_gets_fresh_deals_and_balanced_seats():
+    kinds = Kind.HOUSE, Kind.PYTHON, Kind.COMMAND, Kind.REMOTE
+    _, played = play_out(Plan(tuple(Entrant(kind, kind, "") for kind in kinds), 6), by_chance)
+    for pair in combinations(range(4), 2):
+        table = [fixture for fixture in played if set(fixture.entrants) == set(pair)]
+        assert len({fixture.seed(b"s") for fixture in table}) == (3 if pair == (0, 1) else 6)
+        assert Counter(fixture.entrants[0] for fixture in table) == dict.fromkeys(pair, 3)
+
+
+def test_a_shared_deal_is_not_over_until_all_its_matches_are():
+    schedule = Schedule(plan_of(3, 4, seats=3))
+    table, released = schedule.tables[0], []
+    for index in range(4):
+        schedule.add(Results(0, index, [0], [1]))
+        released.append([table.deal_is_over(match) for match in range(4)].count(True))
+    assert released == [0, 0, 3, 4]
+
+
+def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_table_once_it_is_won():
+    schedule, played = play_out(plan_of(6, 5, system=System.ELIMINATION), best_seed_wins)
+    summary = summarize(schedule)
+    assert [[bout.entrants for bout in bouts] for bouts in summary.rounds] == [
+        [(0,), (3, 4), (1,), (2, 5)],
+        [(0, 3), (1, 2)],
+        [(0, 1)],
+    ]
+    assert set(pairings(played).values()) == {3}
+    assert [row.entrant for row in summary.standings[:2]] == [0, 1]
+    assert summary.verdict.startswith("bot0 wins the tournament.")
+
+
+def test_a_level_best_of_n_goes_on_until_a_match_is_won():
+    outcomes = iter([0, 0, DRAW, DRAW, 1])
+    schedule, played = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: next(outcomes))
+    assert (len(played), summarize(schedule).standings[0].entrant) == (5, 1)
+
+
+def test_after_nothing_but_draws_the_higher_seed_goes_through():
+    schedule, played = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: DRAW)
+    assert (len(played), summarize(schedule).rounds[0][0].winner) == (3 + MAX_TIE_BREAKS, 0)
+
+
+def test_an_aborted_match_is_not_rated_and_not_played_again():
+    schedule, played = play_out(plan_of(2, 6), lambda f: VOID if f.match < 3 else best_seed_wins(f))
+    assert len(played) == 6
+    assert [(row.wins, row.matches) for row in summarize(schedule).standings] == [(3, 3), (0, 3)]
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        plan_of(5, 7, seats=3),
+        plan_of(7, 3, system=System.SWISS),
+        plan_of(7, 5, system=System.ELIMINATION),
+        plan_of(2, 10_000, sprt=Sprt(0, 100)),
+    ],
+    ids=["round-robin", "swiss", "elimination", "sprt"],
+)
+def test_neither_the_order_of_results_nor_repeats_nor_a_restart_changes_the_standings(plan):
+    expected = summarize(play_out(plan, by_chance)[0])
+    rng, schedule, stored = random.Random(1), Schedule(plan), []
+    while not schedule.finished:
+        fixture = rng.choice(list(islice(schedule.due(), 40)))
+        assert all((old.table, old.first) != fixture[:2] for old in stored)
+        stored.append(result_of(fixture, by_chance(fixture)))
+        schedule.add(stored[-1])
+        schedule.add(rng.choice(stored))
+    resumed = Schedule(plan)
+    for results in rng.sample(stored, len(stored)):
+        resumed.add(results)
+    assert resumed.finished
+    for summary in map(summarize, (schedule, resumed)):
+        assert vars(summary) | {"test": None} == vars(expected) | {"test": None}

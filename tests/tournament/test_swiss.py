@@ -1,0 +1,69 @@
+from collections import Counter
+
+import pytest
+
+from arbiter.tournament.plan import System
+from arbiter.tournament.standings import summarize
+from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
+
+
+def rounds_of(field, rounds, winner=by_chance):
+    schedule, _ = play_out(plan_of(field, 2, system=System.SWISS, rounds=rounds), winner)
+    return [[bout.entrants for bout in bouts] for bouts in summarize(schedule).rounds]
+
+
+def fewest_rematches(players, met, may_rest):
+    """By trying every way to pair the round."""
+    if len(players) % 2:
+        return min(fewest_rematches(players - {resting}, met, ()) for resting in may_rest)
+    if not players:
+        return 0
+    first = min(players)
+    return min(
+        met[frozenset((first, other))] + fewest_rematches(players - {first, other}, met, ())
+        for other in players - {first}
+    )
+
+
+@pytest.mark.parametrize("field", range(3, 34, 2))
+def test_an_odd_field_has_no_second_bye_and_no_rematch(field):
+    rounds = rounds_of(field, 0)
+    assert len(rounds) == (field - 1).bit_length()
+    for groups in rounds:
+        assert sorted(entrant for group in groups for entrant in group) == list(range(field))
+    groups = [frozenset(group) for groups in rounds for group in groups]
+    assert len(set(groups)) == len(groups)
+
+
+@pytest.mark.parametrize("field", range(3, 10))
+def test_however_many_rounds_are_played_no_rematch_was_avoidable(field):
+    met, unrested = Counter(), set(range(field))
+    for groups in rounds_of(field, field - 1 + field % 2):
+        pairs = [frozenset(group) for group in groups if len(group) == 2]
+        assert sum(met[pair] for pair in pairs) == fewest_rematches(set(range(field)), met, unrested)
+        met.update(pairs)
+        for group in groups:
+            if len(group) == 1:
+                unrested.remove(group[0])
+
+
+def test_the_top_half_meets_the_bottom_half_and_then_winners_meet_winners():
+    first, second, _ = rounds_of(8, 3, best_seed_wins)
+    assert first == [(0, 4), (1, 5), (2, 6), (3, 7)]
+    assert all((a < 4) == (b < 4) for a, b in second)
+
+
+def test_equal_points_are_split_by_the_opponents_points():
+    schedule, _ = play_out(plan_of(9, 1, system=System.SWISS), by_chance)
+    summary = summarize(schedule)
+    points = Counter(bout.winner for bouts in summary.rounds for bout in bouts)
+    for row in summary.standings:
+        beaten = [opponent for opponent, tally in row.against.items() if tally.wins]
+        assert row.swiss == (
+            points[row.entrant],
+            sum(map(points.__getitem__, row.against)),
+            sum(map(points.__getitem__, beaten)),
+        )
+    scores = [row.swiss for row in summary.standings]
+    assert scores == sorted(scores, reverse=True)
+    assert len({score.buchholz for score in scores if score.points == 2}) > 1
