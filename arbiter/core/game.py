@@ -118,3 +118,5 @@ class HouseBot:
     make: Callable[[], AnyBot]
     # A bot that may think for over a millisecond is kept out of the server's process.
     slow: bool = False
+    # Keeping a history is a fifth of a quick bot's match, so one that never reads it may be spared.
+    reads_history: bool = True

@@ -94,20 +94,21 @@ class Referee:
         """How long `seat` may think about one decision, in a match with a clock."""
         return self.decision_ms + self.reserves_ms[seat]
 
-    def bot_view(self, seat: int) -> View:
-        """The view of a live match, with the seat's history and its own randomness."""
+    def bot_view(self, seat: int, with_history: bool = True) -> View:
+        """The view of a live match, with the seat's own randomness and, unless spared, its history."""
         assert self.position is not None
         mind = self._minds.get(seat)
         if mind is None:
             mind = self._minds[seat] = _Mind(Rng(derive(self._seed, f"bot/{seat}")))
-        for index in range(mind.revision, len(self.events)):
-            event = self.events[index]
-            mind.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
-        mind.revision = len(self.events)
         mind.rng.start(self.decision)
         view = self.position.view(seat)
-        view.history = mind.history
         view.rng = mind.rng
+        if with_history:
+            for index in range(mind.revision, len(self.events)):
+                event = self.events[index]
+                mind.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
+            mind.revision = len(self.events)
+            view.history = mind.history
         return view
 
     def repeated(self, entry: Input) -> int:

@@ -143,3 +143,16 @@ class TestUnseen:
         blind = embers()
         view.history = [HandStarted(1, 0), Opened(Card.EMBER_4), *(e.seen_by(1) for e in table.table.events)]
         assert embers() < 3 < 50 < blind
+
+
+@pytest.mark.parametrize("name", [name for name, bot in BOTS.items() if not bot.reads_history])
+def test_a_bot_that_is_spared_its_history_makes_the_same_moves(name):
+    referee, bot = start("spared", seats=3), BOTS[name].make()
+    while referee.to_act:
+        (seat,) = referee.to_act
+        view = referee.bot_view(seat, with_history=False)
+        move = bot.act(view)
+        assert not view.history
+        assert bot.act(referee.bot_view(seat)) is move
+        referee.play([Act(seat, referee.decision, move)])
+    assert len(referee.bot_view(0).history) == len(referee.events)

@@ -6,7 +6,7 @@ from arbiter.bots.color_clash.strategist import Strategist
 from arbiter.core.game import HouseBot
 
 BOTS: dict[str, HouseBot] = {
-    "random": HouseBot(RandomBot),
-    "strategist": HouseBot(Strategist),
+    "random": HouseBot(RandomBot, reads_history=False),
+    "strategist": HouseBot(Strategist, reads_history=False),
     "search": HouseBot(Search, slow=True),
 }

@@ -1,6 +1,6 @@
 """A bot that scores each playable card by five rules of thumb."""
 
-from typing import Final
+from typing import Final, cast
 
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
@@ -26,7 +26,7 @@ class Strategist:
     def act(self, view: ColorClashView) -> Move:
         if len(view.legal_moves) <= 2:
             return view.legal_moves[0]
-        hand: list[int] = list(view.hand)
+        hand = cast("list[int]", view.hand)
         next_size = view.hand_sizes[view.next_seat or 0]
         two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
         return choose(view.legal_moves, hand, view.top, view.penalty, next_size, two_seats)

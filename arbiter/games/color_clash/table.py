@@ -26,7 +26,15 @@ from arbiter.games.color_clash.codes import (
     SURGE,
     SYMBOL_OF,
 )
-from arbiter.games.color_clash.events import HandStarted, HandWon, Left, PenaltyTaken, Reshuffled, WholeDeal
+from arbiter.games.color_clash.events import (
+    MAX_SEATS,
+    HandStarted,
+    HandWon,
+    Left,
+    PenaltyTaken,
+    Reshuffled,
+    WholeDeal,
+)
 from arbiter.games.color_clash.hand import add_card, place_of
 from arbiter.games.color_clash.reasons import IllegalMove
 from arbiter.games.color_clash.shared_events import (
@@ -48,6 +56,7 @@ from arbiter.games.color_clash.view import ColorClashView, seat_after
 HAND_SIZE: Final = 7
 ACTION_LIMIT: Final = 2000
 NOBODY: Final = -1
+_ALONE: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
 
 
 class Table:
@@ -127,7 +136,7 @@ class Table:
 
     # What may be played
 
-    def _may_play(self, card: int) -> bool:
+    def _may_play(self, card: int, top: int) -> bool:
         """Whether the seat with the turn may play a card that it holds."""
         symbol = SYMBOL_OF[card]
         if self.penalty:
@@ -135,13 +144,13 @@ class Table:
         if self.has_drawn and card != self.drawn_card:
             return False
         color = COLOR_OF[card]
-        return color in (self.color, NONE) or symbol == SYMBOL_OF[self.discards[-1]]
+        return color in (self.color, NONE) or symbol == SYMBOL_OF[top]
 
     def legal_moves(self) -> list[Move]:
         moves: list[Move] = []
-        previous = NONE
+        previous, top = NONE, self.discards[-1]
         for card in self.hands[self.turn]:
-            if card != previous and self._may_play(card):
+            if card != previous and self._may_play(card, top):
                 move = FIRST_MOVE_OF[card]
                 while CARD_PLAYED[move] == card:
                     moves.append(MOVES[move])
@@ -157,7 +166,11 @@ class Table:
         card = CARD_PLAYED[move]
         if card != NONE and place_of(self.hands[seat], card) < 0:
             raise Refusal(IllegalMove.CARD_NOT_HELD, f"seat {seat} does not hold {CARDS[card]!s}")
-        if not (self._may_play(card) if card != NONE else move == (PASS if self.has_drawn else DRAW)):
+        if card == NONE:
+            legal = move == (PASS if self.has_drawn else DRAW)
+        else:
+            legal = self._may_play(card, self.discards[-1])
+        if not legal:
             raise self._refusal(move, card)
 
     def _refusal(self, move: int, card: int) -> Refusal:
@@ -305,7 +318,7 @@ class Table:
 
     @property
     def to_act(self) -> tuple[int, ...]:
-        return () if self.turn == NOBODY else (self.turn,)
+        return () if self.turn == NOBODY else _ALONE[self.turn]
 
     def view(self, seat: int) -> ColorClashView:
         seated = seat != SPECTATOR
