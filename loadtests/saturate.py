@@ -1,0 +1,282 @@
+"""Creates Color Clash matches and plays both seats of each over BotService.Play, as fast as a server allows.
+
+    python loadtests/saturate.py --target HOST:PORT --seconds N
+
+When the time is up it creates no more, and plays out those in flight, so it leaves nothing behind.
+"""
+
+import asyncio
+import json
+import sys
+from collections import Counter, deque
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from itertools import accumulate
+from random import random
+from time import perf_counter, process_time
+from typing import Any, Final
+
+import click
+import grpc
+import uvloop
+
+from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse, Prompt
+from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
+from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED, MatchView
+from arbiter.v1.match_service_pb2 import CreateMatchRequest
+from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
+
+MAX_BATCH_ITEMS: Final = 1024
+MAX_CREATES_AT_ONCE: Final = 64
+PATIENCE_SECONDS: Final = 30
+# Latencies are counted in steps of a tenth of a millisecond.
+_STEPS_PER_SECOND: Final = 10_000
+_NEW_MATCH: Final = CreateMatchRequest(color_clash={}, seats=[{"name": "ann"}, {"name": "bo"}])  # type: ignore[arg-type, list-item]
+
+
+class WrongAnswer(Exception):
+    """The server refused something, or broke its contract."""
+
+
+@dataclass(frozen=True)
+class Load:
+    target: str
+    seconds: float
+    matches: int
+    streams: int
+    batch: int
+    rate: float | None
+    total: int | None
+    key: str | None
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.began = perf_counter()
+        self.created = 0
+        self.finished = 0
+        # One entry for each action, made when the server has shown its effect.
+        self.latencies: Counter[int] = Counter()
+
+    def summary(self) -> dict[str, float]:
+        seconds, actions = perf_counter() - self.began, self.latencies.total()
+        return {
+            "actions": actions,
+            "matches": self.finished,
+            "seconds": round(seconds, 3),
+            "actions_per_second": round(actions / seconds),
+            "p50_ms": self._percentile_ms(0.5),
+            "p99_ms": self._percentile_ms(0.99),
+            "generator_cpu_seconds": round(process_time(), 3),
+        }
+
+    def _percentile_ms(self, share: float) -> float:
+        steps, wanted = sorted(self.latencies), share * self.latencies.total()
+        for step, count in zip(steps, accumulate(self.latencies[step] for step in steps), strict=True):
+            if count >= wanted:
+                return (step + 1) * 1000 / _STEPS_PER_SECOND
+        return 0.0
+
+
+class Table:
+    """What the two bots know of one match."""
+
+    __slots__ = ("decision", "id", "move", "revisions", "seat", "seats_left", "sent_at")
+
+    def __init__(self, match_id: str) -> None:
+        self.id = match_id
+        self.revisions = [0, 0]
+        self.seats_left = 2
+        self.decision = self.seat = self.move = 0
+        # 0 while no action is on its way.
+        self.sent_at = 0.0
+
+
+class Stream:
+    """One connection, with one Play stream that keeps `places` matches in flight."""
+
+    def __init__(self, load: Load, places: int, tally: Tally, creating: asyncio.Semaphore) -> None:
+        self._load = load
+        self._tally = tally
+        self._creating = creating
+        self._places = places
+        self._metadata = (("authorization", f"Bearer {load.key}"),) if load.key else ()
+        self._tables: dict[str, Table] = {}
+        self._tokens: deque[str] = deque()
+        self._ready: deque[Table] = deque()
+        self._news = asyncio.Event()
+        self._settled = asyncio.Event()
+        self._tasks = asyncio.TaskGroup()
+
+    async def run(self) -> None:
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0)]
+        async with grpc.aio.insecure_channel(self._load.target, options) as channel, self._tasks:
+            self._create_match = MatchServiceStub(channel).CreateMatch
+            call: Any = BotServiceStub(channel).Play(metadata=self._metadata)
+            self._tasks.create_task(self._write(call))
+            for _ in range(self._places):
+                self._refill()
+            while (response := await call.read()) is not grpc.aio.EOF:
+                self._take(response)
+            if self._places:
+                raise WrongAnswer("the server ended the stream early")
+
+    def _refill(self) -> None:
+        load, tally = self._load, self._tally
+        if perf_counter() - tally.began < load.seconds and tally.created != load.total:
+            tally.created += 1
+            self._tasks.create_task(self._create())
+        else:
+            self._places -= 1
+            self._news.set()
+
+    async def _create(self) -> None:
+        async with self._creating:
+            created = await self._create_match(_NEW_MATCH, metadata=self._metadata)
+        self._tables[created.match.id] = Table(created.match.id)
+        self._tokens.extend(created.seat_tokens)
+        self._news.set()
+
+    def _take(self, response: PlayResponse) -> None:
+        for refusal in response.refusals:
+            raise WrongAnswer(f"refused with {refusal.reason}: {refusal.message}")
+        now, waits = perf_counter(), []
+        for prompt in response.prompts:
+            table = self._tables.get(prompt.match_id)
+            if table is None:
+                raise WrongAnswer(f"a prompt came for match {prompt.match_id}, which is not on the stream")
+            if table.sent_at:
+                waits.append(int((now - table.sent_at) * _STEPS_PER_SECOND))
+                table.sent_at = 0.0
+            self._answer(table, prompt)
+        self._tally.latencies.update(waits)
+        if self._ready:
+            self._news.set()
+        if response.settled_batch_id:
+            self._settled.set()
+
+    def _answer(self, table: Table, prompt: Prompt) -> None:
+        seat, view = prompt.seat, prompt.view
+        revision = table.revisions[seat] = table.revisions[seat] + len(prompt.events)
+        if view.revision != revision:
+            raise WrongAnswer(f"match {table.id} is at revision {view.revision} after {revision} events")
+        if view.decision != table.decision + 1:
+            raise WrongAnswer(f"match {table.id} went from decision {table.decision} to {view.decision}")
+        moves = view.color_clash.legal_moves
+        # The last legal move is the draw or the pass, which `random` makes only when it must.
+        plays = len(moves) - 1
+        if plays < 0:
+            self._finish(table, view)
+        else:
+            table.decision += 1
+            table.seat, table.move = seat, moves[int(random() * plays)]
+            self._ready.append(table)
+
+    def _finish(self, table: Table, view: MatchView) -> None:
+        if view.state != MATCH_STATE_FINISHED or not view.result.HasField("winner") or view.result.departures:
+            raise WrongAnswer(f"match {table.id} has no legal move, and was not won by play")
+        table.seats_left -= 1
+        if not table.seats_left:
+            del self._tables[table.id]
+            self._tally.finished += 1
+            self._refill()
+
+    async def _write(self, call: Any) -> None:
+        load, ready, tokens = self._load, self._ready, self._tokens
+        interval = load.streams / load.rate if load.rate else 0.0
+        due_at = 0.0
+        while self._places:
+            now, request = perf_counter(), PlayRequest(batch_id=1)
+            for _ in range(min(len(tokens), MAX_BATCH_ITEMS // 2)):
+                request.attachments.add(seat_token=tokens.popleft())
+            add = request.actions.add
+            for _ in range(min(len(ready), load.batch, MAX_BATCH_ITEMS - len(request.attachments))):
+                if due_at > now:
+                    break
+                table = ready.popleft()
+                add(match_id=table.id, seat=table.seat, decision=table.decision).action.move = table.move  # type: ignore[assignment]
+                # A paced action is timed from when it was due, so that a slow server cannot hide its queue.
+                # Once the matches are running out, the schedule cannot be kept, and starts from each action.
+                table.sent_at = due_at if due_at and self._is_full() else now
+                if interval:
+                    due_at = table.sent_at + interval
+            if request.actions or request.attachments:
+                # With one batch on its way at a time, whatever comes up meanwhile goes into the next.
+                self._settled.clear()
+                await call.write(request)
+                await self._settled.wait()
+            elif ready:
+                await asyncio.sleep(max(due_at - now, 0.001))
+            else:
+                self._news.clear()
+                await self._news.wait()
+        await call.done_writing()
+
+    def _is_full(self) -> bool:
+        return self._places >= self._load.matches // self._load.streams
+
+
+async def _watch_progress(tally: Tally) -> None:
+    seen, silent_seconds = -1, 0
+    while silent_seconds < PATIENCE_SECONDS:
+        await asyncio.sleep(1)
+        actions = tally.latencies.total()
+        seen, silent_seconds = actions, silent_seconds + 1 if actions == seen else 0
+    raise WrongAnswer(f"no action was answered for {PATIENCE_SECONDS} seconds")
+
+
+async def saturate(load: Load) -> dict[str, float]:
+    tally, creating = Tally(), asyncio.Semaphore(MAX_CREATES_AT_ONCE)
+    shares = [len(range(first, load.matches, load.streams)) for first in range(load.streams)]
+    async with asyncio.TaskGroup() as tasks:
+        watchdog = tasks.create_task(_watch_progress(tally))
+        await asyncio.wait([tasks.create_task(Stream(load, n, tally, creating).run()) for n in shares])
+        watchdog.cancel()
+    return tally.summary()
+
+
+def _run(work: Coroutine[Any, Any, dict[str, float]], target: str) -> dict[str, float]:
+    try:
+        return uvloop.run(work)
+    except ExceptionGroup as group:
+        error: BaseException | None = group.subgroup((WrongAnswer, grpc.aio.AioRpcError))
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if error is None:
+            raise
+        if isinstance(error, grpc.aio.AioRpcError):
+            sys.exit(f"Failed: {target} answered {error.code().name}: {error.details()}")
+        sys.exit(f"Failed: {error}")
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.option("--target", metavar="HOST:PORT", required=True, help="The server's gRPC address.")
+@click.option(
+    "--seconds", type=click.FloatRange(0.1, 86_400), required=True, help="How long to create matches."
+)
+@click.option("--matches", type=click.IntRange(1, 100_000), default=600, help="Matches in flight.")
+@click.option(
+    "--streams", type=click.IntRange(1, 1000), default=2, help="Streams, each on its own connection."
+)
+@click.option(
+    "--batch", type=click.IntRange(1, MAX_BATCH_ITEMS), default=1024, help="Most actions a message."
+)
+@click.option("--rate", type=click.FloatRange(1), help="Actions a second. By default, as many as possible.")
+@click.option("--total", type=click.IntRange(1), help="Create no more than this many matches.")
+@click.option(
+    "--key", envvar="ARBITER_KEY", show_envvar=True, help="An operator key, if the server has keys."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def main(as_json: bool, **options: Any) -> None:
+    options["streams"] = min(options["streams"], options["matches"])
+    load = Load(**options)
+    summary = _run(saturate(load), load.target)
+    text = (
+        "{actions} actions in {matches} matches, in {seconds:.1f} s: {actions_per_second} actions a second\n"
+        "From an action to the next prompt: p50 {p50_ms} ms, p99 {p99_ms} ms"
+    )
+    click.echo(json.dumps(summary) if as_json else text.format(**summary))
+
+
+if __name__ == "__main__":
+    main()
