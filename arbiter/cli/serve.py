@@ -21,6 +21,7 @@ from arbiter.cli.logs import LEVELS, configure_logs
 from arbiter.cli.options import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
 from arbiter.cli.server import ServerConfig, running_server
 from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.web_origins import read_origin
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.store import open_database
@@ -28,6 +29,7 @@ from arbiter.store.database import Database
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_UI_ADDRESS: Final = Address("127.0.0.1", 8080)
 _LIMIT_NAMES: Final = [limit.name for limit in fields(Limits)]
 
 log = structlog.get_logger()
@@ -50,10 +52,27 @@ def _read_limits(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) 
     return Limits(**chosen)
 
 
+def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    try:
+        return tuple(map(read_origin, texts))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 @click.command("serve")
 @_option(
     "--grpc", type=AddressType(), default=DEFAULT_ADDRESS, help="Serve gRPC here. Port 0 picks a free one."
 )
+@_option("--web", type=AddressType(), help="Serve Connect and gRPC-Web here, for browsers and curl.")
+@_option(
+    "--cors-origin",
+    "cors_origins",
+    metavar="ORIGIN",
+    multiple=True,
+    callback=_read_origins,
+    help="Let this origin's pages call the web port. Repeat it for more.",
+)
+@_option("--ui", is_flag=True, help=f"Serve the web client too. Without --web, on {_UI_ADDRESS}.")
 @_option("--metrics", type=AddressType(), help="Serve Prometheus metrics here, at /metrics.")
 @_option(
     "--store", metavar="URL", default=DEFAULT_STORE, help="sqlite:///FILE or postgresql://USER@HOST/DATABASE."
@@ -86,6 +105,9 @@ def _read_limits(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) 
 @_option("--log-level", type=click.Choice(LEVELS), default="info", help="The least that is logged.")
 def command(
     grpc: Address,
+    web: Address | None,
+    cors_origins: tuple[str, ...],
+    ui: bool,
     metrics: Address | None,
     store: str,
     catalog_path: Path | None,
@@ -105,13 +127,19 @@ def command(
 
     On loopback it needs no set-up. On any other address it needs --operator-keys.
     """
-    for address in (grpc,):
+    web = web or (_UI_ADDRESS if ui else None)
+    if cors_origins and not web:
+        raise click.ClickException("--cors-origin needs --web")
+    for address in grpc, web:
         if address and not address.is_loopback and not operator_keys and not allow_keyless:
             raise click.ClickException(
                 f"{address} is not loopback, so give --operator-keys, or --allow-keyless to trust everyone"
             )
     config = ServerConfig(
         grpc=grpc,
+        web=web,
+        cors_origins=cors_origins,
+        ui=ui,
         metrics=metrics,
         tls=_tls(tls_cert, tls_key, tls_client_ca),
         operator_keys=read_operator_keys(operator_keys) if operator_keys else (),

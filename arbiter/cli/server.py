@@ -15,6 +15,8 @@ from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.grpc_listener import GrpcListener
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.services import SERVICES
+from arbiter.rpc.web_app import WebApp
+from arbiter.rpc.web_listener import WebListener
 from arbiter.rpc.workers import Workers
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.runtime.wakeup import Wakeup
@@ -27,6 +29,9 @@ GRACE_SECONDS: Final = 3.0
 @dataclass(frozen=True, repr=False)
 class ServerConfig:
     grpc: Address = Address("127.0.0.1", 0)  # noqa: RUF009
+    web: Address | None = None
+    cors_origins: tuple[str, ...] = ()
+    ui: bool = False
     metrics: Address | None = None
     tls: Tls | None = None
     operator_keys: tuple[str, ...] = ()
@@ -61,12 +66,20 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
         listener = GrpcListener(dispatcher, config.grpc, config.tls)
         stack.push_async_callback(listener.stop, GRACE_SECONDS)
         addresses = {"grpc": listener.address}
+        listeners: list[GrpcListener | WebListener] = [listener]
+        if config.web:
+            app = WebApp(backend, dispatcher, config.web.host, config.cors_origins, config.ui)
+            web = WebListener(app, config.web, config.tls, config.policy.limits.streams)
+            stack.push_async_callback(web.stop, GRACE_SECONDS)
+            listeners.append(web)
+            addresses["web"] = web.address
         if config.metrics:
             addresses["metrics"] = _serve_metrics(config.metrics, runtime.metrics.registry, stack)
 
         await runtime.start()
         runtime.spawn(backend.gate.run())
-        await listener.start()
+        for each in listeners:
+            await each.start()
         readiness = asyncio.create_task(_report_readiness(runtime, listener))
         try:
             yield Server(backend, addresses)
@@ -75,6 +88,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
             await listener.set_ready(False)
             await asyncio.sleep(config.drain_seconds)
             backend.gate.close()
+            await asyncio.gather(*(each.stop(GRACE_SECONDS) for each in listeners))
 
 
 async def _report_readiness(runtime: Runtime, listener: GrpcListener) -> None:

@@ -1,0 +1,95 @@
+"""What the web port does with a request: checks where it came from, and routes it to a call or a file."""
+
+from collections.abc import Collection
+from typing import Final, cast
+
+from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.dispatch import Dispatcher, Method
+from arbiter.rpc.web_calls import WebCalls
+from arbiter.rpc.web_origins import Origins
+from arbiter.rpc.web_refusals import Web, response_of
+from arbiter.rpc.web_text import TEXT_TYPES, call_as_text
+from arbiter.rpc.web_ui import read_ui
+
+_GRPC_WEB_TYPES: Final = (
+    "application/grpc-web+proto",
+    "application/grpc-web",
+    "application/grpc-web+json",
+    *TEXT_TYPES,
+)
+_UNARY_TYPES: Final = ("application/json", "application/proto", *_GRPC_WEB_TYPES)
+_STREAM_TYPES: Final = ("application/connect+json", "application/connect+proto", *_GRPC_WEB_TYPES)
+
+
+class WebApp:
+    def __init__(
+        self, backend: Backend, dispatcher: Dispatcher, own_host: str, origins: Collection[str], ui: bool
+    ) -> None:
+        self._refusals = backend.refusals
+        self._origins = Origins(origins, backend.gate.keyless, own_host)
+        self._methods = {method.path: method for method in dispatcher.methods}
+        self._calls = cast(ASGIApp, WebCalls(dispatcher, backend.refusals))
+        self._files = read_ui() if ui else {}
+        self._with_cors = CORSMiddleware(
+            self._route,
+            allow_origins=origins,
+            allow_methods=("GET", "POST"),
+            allow_headers=("*",),
+            allow_private_network=True,
+            expose_headers=("grpc-status", "grpc-message", "grpc-status-details-bin"),
+            max_age=7200,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # connectrpc answers UNKNOWN to a header that is not UTF-8.
+        scope["headers"] = [
+            (name, value.decode(errors="replace").encode()) for name, value in scope["headers"]
+        ]
+        headers = Headers(scope=scope)
+        try:
+            self._origins.check(headers.get("origin"), headers.get("host", ""), scope["scheme"] == "https")
+        except Refusal as refusal:
+            await self._refuse(refusal, 403)(scope, receive, send)
+        else:
+            await self._with_cors(scope, receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path, headers = scope["path"], Headers(scope=scope)
+        app: ASGIApp
+        if path in self._methods:
+            app = self._call(self._methods[path], scope, headers)
+        elif path in self._files and scope["method"] in ("GET", "HEAD"):
+            app = self._files[path].response_to(headers)
+        else:
+            hint = "" if self._files else "; the web client needs --ui"
+            message = f"nothing is here; POST to a method, such as /arbiter.v1.MatchService/GetMatch{hint}"
+            app = self._refuse(Refusal(Web.UNKNOWN_PATH, message), 404)
+        await app(scope, receive, send)
+
+    def _call(self, method: Method, scope: Scope, headers: Headers) -> ASGIApp:
+        """connectrpc would turn down a wrong verb or content type with an empty body."""
+        if scope["method"] == "GET" and scope["query_string"] and "content-type" not in headers:
+            return self._calls
+        if scope["method"] != "POST":
+            return self._refuse(Refusal(General.INVALID_REQUEST, "use POST"), 405, {"allow": "POST"})
+        types = _STREAM_TYPES if method.descriptor.server_streaming else _UNARY_TYPES
+        content_type = headers.get("content-type", "").partition(";")[0].strip().lower()
+        if content_type not in types:
+            message = f"{method.label} needs the content-type {types[0]}, {types[1]} or {types[2]}"
+            return self._refuse(Refusal(General.INVALID_REQUEST, message), 415)
+        others = [header for header in scope["headers"] if header[0] != b"content-type"]
+        scope["headers"] = [*others, (b"content-type", content_type.encode())]
+        return self._call_as_text if content_type in TEXT_TYPES else self._calls
+
+    async def _call_as_text(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await call_as_text(self._calls, scope, receive, send)
+
+    def _refuse(self, refusal: Refusal, http_status: int, headers: dict[str, str] | None = None) -> Response:
+        self._refusals.note(refusal, "web")
+        return response_of(refusal, http_status, headers)

@@ -1,0 +1,178 @@
+"""Serves the dispatcher's methods over Connect and gRPC-Web. It is the one adapter to connectrpc."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any, Final, NamedTuple
+
+from connectrpc.code import Code
+from connectrpc.errors import ConnectError, ErrorDetail
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.request import RequestContext
+from connectrpc.server import ConnectASGIApplication, Endpoint
+from google.protobuf import json_format
+from google.protobuf.descriptor_pb2 import MethodOptions
+from google.protobuf.message import Message
+from protobuf import wkt
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
+from arbiter.rpc.refusals import RefusalLog, error_info_of, message_of
+from arbiter.rpc.web_refusals import Web
+
+# JSON is parsed in Python, on the serving loop, where a megabyte of tiny values would take a second.
+MAX_JSON_COMMAS: Final = 10_000
+
+Context = RequestContext[Any, Any]
+
+
+class _Body(NamedTuple):
+    codec: str
+    data: bytes
+
+
+class _Codec:
+    """Leaves requests unparsed, so that a bad one is admitted, refused and counted like any other."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def name(self) -> str:
+        return self._name
+
+    def encode(self, message: Message) -> bytes:
+        if self._name == "proto":
+            return message.SerializeToString()
+        return json.dumps(json_format.MessageToDict(message), separators=(",", ":")).encode()
+
+    def decode(self, data: bytes | bytearray, message_class: type[Any]) -> _Body:
+        return _Body(self._name, bytes(data))
+
+
+class _JsonMethod(Method):
+    """The same method, for requests in JSON."""
+
+    def __init__(self, method: Method) -> None:
+        vars(self).update(vars(method))
+
+    def parse(self, request: Message | bytes) -> Message:
+        assert isinstance(request, bytes)
+        if not request.lstrip().startswith(b"{"):
+            raise Refusal(General.INVALID_REQUEST, "the request must be a JSON object, such as {}")
+        if request.count(b",") > MAX_JSON_COMMAS:
+            raise Refusal(General.LIMIT_REACHED, f"a request in JSON may hold {MAX_JSON_COMMAS} commas")
+        try:
+            return json_format.Parse(request.decode(), self.request_class())
+        except (json_format.ParseError, UnicodeDecodeError) as error:
+            cause = " ".join(str(error).split())
+            raise Refusal(
+                General.INVALID_REQUEST, f"the JSON is no {self.descriptor.input_type.name}: {cause}"
+            ) from None
+
+
+class _Reason(ErrorDetail):
+    """An ErrorInfo that Connect also spells out, as `debug`, for clients with no protobuf."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        self._info = info = error_info_of(refusal)
+        type_url = f"type.googleapis.com/{info.DESCRIPTOR.full_name}"
+        super().__init__(wkt.Any(type_url=type_url, value=info.SerializeToString()))
+
+    def value(self, *_: Any) -> Any:
+        return wkt.Struct.from_json(json_format.MessageToJson(self._info))
+
+
+def _error(refusal: Refusal) -> ConnectError:
+    return ConnectError(Code[refusal.reason.code.name], message_of(refusal), [_Reason(refusal)])
+
+
+class _Framing:
+    """Gives a reason to what the library turns down itself, some of which it would call INTERNAL."""
+
+    def __init__(self, refusals: RefusalLog) -> None:
+        self._refusals = refusals
+
+    async def on_start(self, ctx: Context) -> None:
+        pass
+
+    async def on_end(self, token: None, ctx: Context, error: Exception | None) -> None:
+        if isinstance(error, Refusal):
+            refusal = error
+        elif not isinstance(error, ConnectError) or error.details:
+            return
+        elif error.code == Code.RESOURCE_EXHAUSTED:
+            refusal = Refusal(General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes")
+        elif error.code in (Code.INVALID_ARGUMENT, Code.INTERNAL, Code.UNIMPLEMENTED):
+            refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}")
+        else:
+            return
+        self._refusals.note(refusal, f"{ctx.method.service_name.rpartition('.')[2]}/{ctx.method.name}")
+        raise _error(refusal)
+
+
+class WebCalls(ConnectASGIApplication[Dispatcher]):
+    def __init__(self, dispatcher: Dispatcher, refusals: RefusalLog) -> None:
+        self._dispatcher = dispatcher
+        self._refusals = refusals
+        super().__init__(
+            service=dispatcher,
+            endpoints=lambda _: {method.path: self._endpoint(method) for method in dispatcher.methods},
+            interceptors=[_Framing(refusals)],
+            read_max_bytes=MAX_REQUEST_BYTES,
+            codecs=[_Codec("proto"), _Codec("json")],
+        )
+
+    @property
+    def path(self) -> str:
+        return ""
+
+    def _endpoint(self, method: Method) -> Any:
+        dispatcher, descriptor = self._dispatcher, method.descriptor
+        by_codec = {"proto": method, "json": _JsonMethod(method)}
+
+        async def unary(body: _Body, ctx: Context) -> Message:
+            try:
+                return await dispatcher.unary(by_codec[body.codec], body.data, *_credentials(ctx))
+            except Refusal as refusal:
+                raise _error(refusal) from None
+
+        async def stream(body: _Body, ctx: Context) -> AsyncIterator[Message]:
+            try:
+                call = dispatcher.stream(by_codec[body.codec], body.data, *_credentials(ctx))
+                async with aclosing(call) as responses:
+                    async for response in responses:
+                        yield response
+            except Refusal as refusal:
+                raise _error(refusal) from None
+
+        def two_way(bodies: AsyncIterator[_Body], ctx: Context) -> AsyncIterator[Message]:
+            refusal = Refusal(
+                Web.GRPC_ONLY,
+                f"{descriptor.name} streams both ways, which needs the gRPC port;"
+                " here, play with WatchMatch and SubmitAction",
+            )
+            self._refusals.note(refusal, method.label)
+            raise _error(refusal)
+
+        if descriptor.client_streaming:
+            return Endpoint.bidi_stream(_info(method, StreamType.BIDI_STREAM), two_way)
+        if descriptor.server_streaming:
+            return Endpoint.server_stream(_info(method, StreamType.SERVER_STREAM), stream)
+        return Endpoint.unary(_info(method, StreamType.UNARY), unary)
+
+
+def _info(method: Method, stream_type: StreamType) -> MethodInfo[_Body, Message]:
+    reads_only = method.descriptor.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS
+    return MethodInfo(
+        name=method.descriptor.name,
+        service_name=method.descriptor.containing_service.full_name,
+        input=_Body,
+        output=Message,
+        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS if reads_only else IdempotencyLevel.UNKNOWN,
+        stream_type=stream_type,
+    )
+
+
+def _credentials(ctx: Context) -> tuple[str, str]:
+    """The call's authorization, and its peer's host. Anyone can forge X-Forwarded-For, so it is not read."""
+    return ctx.request_headers.get("authorization", ""), (ctx.client_address or "").rpartition(":")[0]

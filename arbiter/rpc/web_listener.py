@@ -1,0 +1,119 @@
+"""Listens for HTTP on the web port."""
+
+import asyncio
+import socket
+import ssl
+from typing import Final
+
+import h11
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.server import ServerState
+
+from arbiter.rpc.listening import Address, Tls
+
+# Connections allowed beyond the limit on streams, each of which needs one of its own.
+SPARE_CONNECTIONS: Final = 1_000
+# For a TLS handshake, for a whole request to arrive, and for a connection to idle between requests.
+REQUEST_SECONDS: Final = 20
+
+_SOCKET_OPTIONS: Final = [
+    (socket.IPPROTO_TCP, "TCP_NODELAY", 1),
+    # Find a client that vanished from an idle stream, in about the time that gRPC takes.
+    (socket.SOL_SOCKET, "SO_KEEPALIVE", 1),
+    (socket.IPPROTO_TCP, "TCP_KEEPIDLE", 30),
+    (socket.IPPROTO_TCP, "TCP_KEEPINTVL", 5),
+    (socket.IPPROTO_TCP, "TCP_KEEPCNT", 4),
+]
+
+
+class _Connection(H11Protocol):
+    """By itself, uvicorn accepts any number of connections, and waits for a slow request for ever."""
+
+    def __init__(self, config: uvicorn.Config, state: ServerState, max_connections: int) -> None:
+        super().__init__(config, state, {})
+        self._max_connections = max_connections
+        self._patience: asyncio.TimerHandle | None = None
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        if len(self.connections) > self._max_connections:
+            transport.abort()
+        else:
+            self._time_request(True)
+
+    def handle_events(self) -> None:
+        super().handle_events()
+        self._time_request(self.conn.their_state in (h11.IDLE, h11.SEND_BODY))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._time_request(False)
+        super().connection_lost(exc)
+
+    def _time_request(self, awaited: bool) -> None:
+        if awaited and self._patience is None:
+            self._patience = self.loop.call_later(REQUEST_SECONDS, self.transport.abort)
+        elif not awaited and self._patience is not None:
+            self._patience.cancel()
+            self._patience = None
+
+
+class WebListener:
+    """Runs uvicorn's protocol without its Server, which would take over the process's signals."""
+
+    def __init__(self, app: ASGIApp, address: Address, tls: Tls | None, max_streams: int) -> None:
+        self._config = uvicorn.Config(
+            app,
+            interface="asgi3",
+            ws="none",
+            lifespan="off",
+            proxy_headers=False,
+            access_log=False,
+            log_config=None,
+            # Its warnings are one for each bad request, with no limit.
+            log_level="error",
+            timeout_keep_alive=REQUEST_SECONDS,
+        )
+        self._config.load()
+        self._max_connections = max_streams + SPARE_CONNECTIONS
+        self._state = ServerState()
+        self._tls = _context_of(tls) if tls else None
+        self._server: asyncio.Server | None = None
+        self._socket = address.bind()
+        for level, name, value in _SOCKET_OPTIONS:
+            if hasattr(socket, name):
+                self._socket.setsockopt(level, getattr(socket, name), value)
+        self.address = Address(address.host, self._socket.getsockname()[1])
+
+    async def start(self) -> None:
+        self._server = await asyncio.get_running_loop().create_server(
+            lambda: _Connection(self._config, self._state, self._max_connections),
+            sock=self._socket,
+            backlog=self._config.backlog,
+            ssl=self._tls,
+            ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,
+        )
+
+    async def stop(self, grace_seconds: float) -> None:
+        """May be called again."""
+        (self._server or self._socket).close()
+        for connection in list(self._state.connections):
+            if not connection.transport.is_closing():
+                connection.shutdown()
+        if self._state.tasks:
+            await asyncio.wait(self._state.tasks, timeout=grace_seconds)
+        # To a call that is still running, this looks like its client hanging up.
+        for connection in list(self._state.connections):
+            connection.transport.abort()
+        if self._state.tasks:
+            await asyncio.wait(self._state.tasks, timeout=1)
+
+
+def _context_of(tls: Tls) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tls.cert, tls.key, password="")
+    if tls.client_ca:
+        context.verify_mode = ssl.CERT_REQUIRED
+        context.load_verify_locations(tls.client_ca)
+    return context

@@ -1,0 +1,29 @@
+"""What only the web port refuses, and how it says so before a call has begun."""
+
+from base64 import b64encode
+
+from starlette.responses import JSONResponse
+
+from arbiter.core.refusal import Code, Reason, Refusal
+from arbiter.rpc.refusals import error_info_of, message_of
+
+
+class Web(Reason):
+    """Reasons that only the web port gives."""
+
+    FOREIGN_ORIGIN = Code.PERMISSION_DENIED, "The calling page's origin is not a `--cors-origin`."
+    FOREIGN_HOST = Code.PERMISSION_DENIED, "A server without keys was called by a name that is not its own."
+    GRPC_ONLY = Code.FAILED_PRECONDITION, "The call streams both ways, which only the gRPC port can do."
+    UNKNOWN_PATH = Code.NOT_FOUND, "The path is neither a method nor a file of the web client."
+
+
+def response_of(refusal: Refusal, http_status: int, headers: dict[str, str] | None = None) -> JSONResponse:
+    """In the form of a Connect error."""
+    info = error_info_of(refusal)
+    detail = {
+        "type": info.DESCRIPTOR.full_name,
+        "value": b64encode(info.SerializeToString()).decode().rstrip("="),
+        "debug": {"reason": info.reason, "domain": info.domain},
+    }
+    error = {"code": refusal.reason.code.name.lower(), "message": message_of(refusal), "details": [detail]}
+    return JSONResponse(error, http_status, headers)

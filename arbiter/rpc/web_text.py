@@ -1,0 +1,40 @@
+"""gRPC-Web's base64 form, which Google's JavaScript client needs for streams, and connectrpc lacks."""
+
+import binascii
+from base64 import b64decode, b64encode
+from typing import Final
+
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from arbiter.core.refusal import General, Refusal
+
+TEXT_TYPES: Final = ("application/grpc-web-text", "application/grpc-web-text+proto")
+
+
+async def call_as_text(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
+    """Lets `app` see binary gRPC-Web."""
+    MutableHeaders(scope=scope)["content-type"] = "application/grpc-web+proto"
+    held = b""
+
+    async def decoded() -> Message:
+        nonlocal held
+        message = await receive()
+        if message["type"] != "http.request":
+            return message
+        text = held + message.get("body", b"")
+        whole = len(text) - len(text) % 4 if message.get("more_body") else len(text)
+        held = text[whole:]
+        try:
+            return {**message, "body": b64decode(text[:whole], validate=True)}
+        except binascii.Error:
+            raise Refusal(General.INVALID_REQUEST, "the body is not base64") from None
+
+    async def encoded(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            MutableHeaders(scope=message)["content-type"] = TEXT_TYPES[1]
+        else:
+            message["body"] = b64encode(message.get("body", b""))
+        await send(message)
+
+    await app(scope, decoded, encoded)
