@@ -774,7 +774,7 @@ class ColorClashView(_message.Message):
     @_builtins.property
     def legal_moves(self) -> _containers.RepeatedScalarFieldContainer[Global___Move.ValueType]:
         """The viewer's legal moves: its playable cards in deck order, then a draw or a pass.
-        Empty unless it has the turn.
+        Empty unless it has the turn. An abort leaves the table as it stood, so act only if `to_act` names you.
         """
 
     @_builtins.property
