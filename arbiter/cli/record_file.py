@@ -13,13 +13,14 @@ from arbiter.wire.record import MAX_RECORD_BYTES, record_from_json
 def read_verified(
     file: BinaryIO, commitment: str | None = None, entropy: bytes | None = None
 ) -> tuple[Record, Referee]:
+    name = getattr(file, "name", "<stdin>")
     try:
         record = record_from_json(file.read(MAX_RECORD_BYTES + 1))
         return record, verify(record, commitment, entropy)
     except Refusal as refusal:
-        raise click.ClickException(f"{file.name}: {refusal}") from None
+        raise click.ClickException(f"{name}: {refusal}") from None
     except Altered as altered:
-        raise click.ClickException(f"{file.name} does not verify: {altered}") from None
+        raise click.ClickException(f"{name} does not verify: {altered}") from None
 
 
 def outcome_of(referee: Referee) -> str:

@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import Final, Self, TypeVar
 
-from arbiter.store.database import InputRow, Row, Sql, StoreError, Topic
+from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, Topic
 from arbiter.store.schema import migrate
 
 T = TypeVar("T")
@@ -37,18 +37,28 @@ class SqliteSql:
         self._clock = clock
 
     def run(self, statement: str, *params: object) -> list[Row]:
-        return self.connection.execute(statement, params).fetchall()
+        values = [self.now_ms() if param is NOW else param for param in params]
+        return self.connection.execute(statement, values).fetchall()
 
     def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
-        return self.run(_given(columns) + statement, json.dumps(rows), *params)
+        return self.run(_given(columns) + statement, json.dumps(rows), *params) if rows else []
 
-    def append_inputs(self, rows: Sequence[InputRow], at_ms: int) -> set[int]:
+    def send(self, statement: str, *params: object) -> None:
+        self.run(statement, *params)
+
+    def send_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> None:
+        self.run_with(columns, rows, statement, *params)
+
+    def last(self) -> Self:
+        return self
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
         columns = "match_number, position, line"
         with suppress(sqlite3.IntegrityError):
-            self.run_with(columns, rows, _APPEND, at_ms)
+            self.run_with(columns, rows, _APPEND, NOW)
             return set()
         stored = self.run_with(
-            columns, rows, f"{_APPEND} WHERE true ON CONFLICT DO NOTHING RETURNING match_number", at_ms
+            columns, rows, f"{_APPEND} WHERE true ON CONFLICT DO NOTHING RETURNING match_number", NOW
         )
         return {row[0] for row in rows} - {number for (number,) in stored}
 
@@ -148,4 +158,7 @@ def _lock(path: Path) -> int:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=5)
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=5)
+    # Damaged text then fails the replay of its own match, and not the read of every other.
+    connection.text_factory = lambda data: data.decode(errors="replace")
+    return connection
