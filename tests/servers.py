@@ -27,12 +27,44 @@ OPERATOR_KEY = "an-operator-key-for-the-tests"
 METHODS = {method.name: method for service in SERVICES for method in service.descriptor.methods}
 
 
-class Client:
+class Calls:
+    """Common steps, for anything that has the RPCs as methods."""
+
+    async def create(self, key="", seats=2, **fields):
+        """A new match, of Color Clash unless `clash` is given. Returns its id and seat tokens."""
+        game = {} if "clash" in fields or "colorClash" in fields else {"colorClash": {}}
+        created = await self.CreateMatch(
+            key, seats=[{}] * seats if isinstance(seats, int) else seats, **game, **fields
+        )
+        return created.match.id, list(created.seat_tokens)
+
+    async def view(self, match_id, token=""):
+        return (await self.GetMatch(token, matchId=match_id)).view
+
+    async def move(self, match_id, tokens):
+        """Makes the first legal move of a Color Clash match, for whichever seat has the turn."""
+        token = tokens[(await self.view(match_id, next(filter(None, tokens)))).to_act[0]]
+        view = await self.view(match_id, token)
+        action = {"move": view.color_clash.legal_moves[0]}
+        return await self.SubmitAction(token, matchId=match_id, decision=view.decision, action=action)
+
+    async def finish(self, match_id, tokens):
+        for _ in range(20_000):
+            if (view := (await self.move(match_id, tokens)).view).HasField("result"):
+                return view
+        raise AssertionError("the match did not end")
+
+    def metric(self, name, **labels):
+        """The sum of the matching samples, for a server in this process."""
+        return _sum(self.backend.runtime.metrics.registry.collect(), name, labels)
+
+
+class Client(Calls):
     """Calls any RPC by name, with fields in their JSON form: `await client.GetMatch(token, matchId=id)`."""
 
-    def __init__(self, address, credentials=None):
+    def __init__(self, address, credentials=None, options=()):
         self.address = str(address)
-        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.max_reconnect_backoff_ms", 200)]
+        options = [*options, ("grpc.use_local_subchannel_pool", 1), ("grpc.max_reconnect_backoff_ms", 200)]
         if credentials:
             self.channel = grpc.aio.secure_channel(self.address, credentials, options)
         else:
@@ -64,34 +96,6 @@ class Client:
             return stub(request or ParseDict(fields, request_class()), metadata=metadata, timeout=120)
 
         return call
-
-    async def create(self, key="", seats=2, **fields):
-        """A new match, of Color Clash unless `clash` is given. Returns its id and seat tokens."""
-        game = {} if "clash" in fields or "colorClash" in fields else {"colorClash": {}}
-        created = await self.CreateMatch(
-            key, seats=[{}] * seats if isinstance(seats, int) else seats, **game, **fields
-        )
-        return created.match.id, list(created.seat_tokens)
-
-    async def view(self, match_id, token=""):
-        return (await self.GetMatch(token, matchId=match_id)).view
-
-    async def move(self, match_id, tokens):
-        """Makes the first legal move of a Color Clash match, for whichever seat has the turn."""
-        token = tokens[(await self.view(match_id, next(filter(None, tokens)))).to_act[0]]
-        view = await self.view(match_id, token)
-        action = {"move": view.color_clash.legal_moves[0]}
-        return await self.SubmitAction(token, matchId=match_id, decision=view.decision, action=action)
-
-    async def finish(self, match_id, tokens):
-        for _ in range(20_000):
-            if (view := (await self.move(match_id, tokens)).view).HasField("result"):
-                return view
-        raise AssertionError("the match did not end")
-
-    def metric(self, name, **labels):
-        """The sum of the matching samples, for a server in this process."""
-        return _sum(self.backend.runtime.metrics.registry.collect(), name, labels)
 
     async def __aenter__(self):
         return self

@@ -1,0 +1,146 @@
+"""The real runtime, services and SQL, under a fake clock and a store that fails on demand."""
+
+import asyncio
+import random
+import selectors
+from contextlib import closing
+from functools import wraps
+
+from google.protobuf.json_format import ParseDict
+
+from arbiter.cli.house import ServerHouseBots
+from arbiter.games import GAMES
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.dispatch import Dispatcher
+from arbiter.rpc.services import SERVICES
+from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.store.database import StoreError
+from arbiter.store.sqlite import SqliteDatabase
+from tests.servers import Calls
+
+
+class VirtualLoop(asyncio.SelectorEventLoop):
+    """Jumps to the next timer in place of waiting for it."""
+
+    def __init__(self):
+        self.now = 1000.0
+        loop = self
+
+        class Jumping(selectors.DefaultSelector):
+            def select(self, timeout=None):
+                assert timeout is not None, "every task waits for another"
+                loop.now += timeout
+                return []
+
+        super().__init__(Jumping())
+
+    def time(self):
+        return self.now
+
+
+def stall(seconds):
+    """Time passes while the event loop does nothing."""
+    asyncio.get_running_loop().now += seconds
+
+
+class FaultyDatabase:
+    """One replica's link to the store. Each write may fail before it commits, or lose its reply after."""
+
+    def __init__(self, sqlite, shared, rng):
+        self.shared = shared
+        self.down = False
+        self.failure_rate = 0.0
+        self.commit_seconds = 0.001
+        self._sqlite = sqlite
+        self._rng = rng
+
+    async def write(self, work):
+        await self._travel()
+        result = self._sqlite.writer.transact("BEGIN IMMEDIATE", work)
+        await asyncio.sleep(self.commit_seconds)
+        await self._travel()
+        return result
+
+    async def read(self, work):
+        await self._travel()
+        result = self._sqlite.reader.transact("BEGIN", work)
+        await self._travel()
+        return result
+
+    async def _travel(self):
+        await asyncio.sleep(self._rng.random() / 1000)
+        if self.down or self._rng.random() < self.failure_rate:
+            raise StoreError("a simulated fault")
+
+    def listen(self, hear):
+        """Every notification is lost, so replicas must get by on polling."""
+
+
+class Replica(Calls):
+    def __init__(self, database, policy):
+        self.database = database
+        self.runtime = Runtime(database, GAMES, ServerHouseBots(None), policy)
+        settings = {name: game.load_settings({}) for name, game in GAMES.items()}
+        self.backend = Backend(self.runtime, None, settings, (), False)
+        self._dispatcher = Dispatcher(self.backend, [service(self.backend) for service in SERVICES])
+        self._methods = {method.descriptor.name: method for method in self._dispatcher.methods}
+
+    def __getattr__(self, name):
+        method = self._methods[name]
+
+        def call(token="", /, **fields):
+            send = self._dispatcher.stream if method.descriptor.server_streaming else self._dispatcher.unary
+            return send(
+                method, ParseDict(fields, method.request_class()), token and f"Bearer {token}", "test"
+            )
+
+        return call
+
+    async def crash(self):
+        """Stops with no last word to the store."""
+        self.database.down = True
+        self.backend.gate.close()
+        await self.runtime.stop()
+
+
+class World:
+    def __init__(self, sqlite, seed):
+        self.sqlite = sqlite
+        self.rng = random.Random(seed)
+        self.replicas = []
+
+    async def start(self, shared=False, **policy):
+        if not shared:
+            # As opening the file does.
+            self.sqlite.writer.run("DELETE FROM leases")
+        replica = Replica(FaultyDatabase(self.sqlite, shared, self.rng), Policy(**policy))
+        self.replicas.append(replica)
+        await replica.runtime.start()
+        return replica
+
+    def stored_inputs(self, match_id):
+        statement = (
+            "SELECT line FROM inputs JOIN matches ON number = match_number WHERE id = ? ORDER BY position"
+        )
+        return [line for (line,) in self.sqlite.reader.run(statement, match_id)]
+
+
+def simulated(test):
+    """Runs an async test on a VirtualLoop. Its `world` argument is the fixture of conftest.py."""
+
+    @wraps(test)
+    def run(world, **params):
+        async def main():
+            clock = asyncio.get_running_loop().time
+            with closing(SqliteDatabase(world, clock)) as sqlite:
+                sqlite.writer.run("PRAGMA synchronous = OFF")
+                made = World(sqlite, params.get("seed", 0))
+                await asyncio.wait_for(test(made, **params), 3600)
+                assert not [
+                    one.runtime.crashed.result() for one in made.replicas if one.runtime.crashed.done()
+                ]
+
+        with asyncio.Runner(loop_factory=VirtualLoop) as runner:
+            runner.run(main())
+
+    return run
