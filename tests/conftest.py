@@ -2,6 +2,7 @@ from contextlib import AsyncExitStack, ExitStack
 
 import pytest
 
+from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.servers import ServerProcess, serving
 
 

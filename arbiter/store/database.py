@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from enum import StrEnum
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[Any, ...]
 # A match's number, the input's index in that match, and its line.
 InputRow: TypeAlias = tuple[int, int, str]
+# A parameter that stands for `Sql.now_ms()`, and saves the round trip that asking for it may take.
+NOW: Final = object()
 
 
 class StoreError(OSError):
@@ -29,9 +31,20 @@ class Sql(Protocol):
     def run(self, statement: str, *params: object) -> list[Row]: ...
 
     def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
-        """Runs `statement` with `rows`, which hold only integers and text, as a table `given (columns)`."""
+        """Runs `statement` with `rows`, which hold only integers and text, as a table `given (columns)`.
 
-    def append_inputs(self, rows: Sequence[InputRow], at_ms: int) -> set[int]:
+        With no rows it does nothing.
+        """
+
+    def send(self, statement: str, *params: object) -> None:
+        """As `run`, but it may wait to travel with the next statement, or the commit."""
+
+    def send_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> None: ...
+
+    def last(self) -> "Sql":
+        """Promises that the next statement to be run is the last, so the commit may travel with it."""
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
         """Inserts at most one input for each match, and notifies. Returns those whose index was taken."""
 
     def lines_of(self, expression: str) -> str:
@@ -45,7 +58,11 @@ class Sql(Protocol):
 
 
 class Database(Protocol):
-    """`work` runs on another thread, so it must touch nothing that the event loop may change."""
+    """`work` runs on another thread, so it must touch nothing that the event loop may change.
+
+    It may be run again after a rollback. On a shared database, writes overlap and each statement sees what
+    others have committed, so a write that depends on a row must lock it. A read sees one snapshot.
+    """
 
     @property
     def shared(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final, TypeAlias
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import Database, Sql
+from arbiter.store.database import NOW, Database, Sql
 from arbiter.store.rows import Batch, Receipt, StoredInput, StoredMatch, Tokens
 
 Loaded: TypeAlias = list[tuple[StoredMatch, list[StoredInput]]]
@@ -30,19 +30,19 @@ class MatchStore:
 
     async def tokens(self, number: int) -> Tokens:
         rows = await self._database.read(
-            lambda sql: sql.run("SELECT tokens FROM matches WHERE number = ?", number)
+            lambda sql: sql.last().run("SELECT tokens FROM matches WHERE number = ?", number)
         )
         return dict(json.loads(rows[0][0])) if rows else {}
 
     async def setup(self, digest: str) -> str | None:
         rows = await self._database.read(
-            lambda sql: sql.run("SELECT body FROM setups WHERE digest = ?", digest)
+            lambda sql: sql.last().run("SELECT body FROM setups WHERE digest = ?", digest)
         )
         return rows[0][0] if rows else None
 
     async def id_of_request(self, request: str) -> str | None:
         rows = await self._database.read(
-            lambda sql: sql.run("SELECT id FROM matches WHERE request = ?", request)
+            lambda sql: sql.last().run("SELECT id FROM matches WHERE request = ?", request)
         )
         return rows[0][0] if rows else None
 
@@ -51,7 +51,7 @@ class MatchStore:
 
         def work(sql: Sql) -> Loaded:
             statement = f"SELECT {_COLUMNS}, ? - created_ms FROM given CROSS JOIN matches WHERE id = wanted"
-            rows = sql.run_with("wanted", [(id,) for id in ids], statement, sql.now_ms())
+            rows = sql.run_with("wanted", [(id,) for id in ids], statement, NOW)
             matches = [StoredMatch(*row) for row in rows]
             inputs = _inputs_from(sql, [(match.number, 0) for match in matches]) if matches else {}
             return [(match, inputs.get(match.number, [])) for match in matches]
@@ -69,7 +69,8 @@ class MatchStore:
         statement = f"SELECT {_COLUMNS} FROM matches WHERE number < ?{where} ORDER BY number DESC LIMIT ?"
         params = (before, state, size) if state else (before, size)
         return [
-            StoredMatch(*row) for row in await self._database.read(lambda sql: sql.run(statement, *params))
+            StoredMatch(*row)
+            for row in await self._database.read(lambda sql: sql.last().run(statement, *params))
         ]
 
     async def page_of_player(self, player_id: str, before: int, size: int) -> list[StoredMatch]:
@@ -78,7 +79,7 @@ class MatchStore:
             f"SELECT {_COLUMNS} FROM owners CROSS JOIN matches WHERE player_id = ? AND match_number < ?"
             " AND number = match_number AND ended_ms IS NULL ORDER BY match_number DESC LIMIT ?"
         )
-        rows = await self._database.read(lambda sql: sql.run(statement, player_id, before, size))
+        rows = await self._database.read(lambda sql: sql.last().run(statement, player_id, before, size))
         return [StoredMatch(*row) for row in rows]
 
     async def ids_of_player(self, player_id: str) -> list[str]:
@@ -92,13 +93,13 @@ class MatchStore:
 
     async def _ids(self, source: str, key: str) -> list[str]:
         [(ids,)] = await self._database.read(
-            lambda sql: sql.run(f"SELECT {sql.lines_of('id')} FROM {source}", key)
+            lambda sql: sql.last().run(f"SELECT {sql.lines_of('id')} FROM {source}", key)
         )
         return list(ids.split("\n")) if ids else []
 
     async def deal_in_play(self, deal: str) -> bool:
         statement = "SELECT 1 FROM matches WHERE deal = ? AND ended_ms IS NULL LIMIT 1"
-        return bool(await self._database.read(lambda sql: sql.run(statement, deal)))
+        return bool(await self._database.read(lambda sql: sql.last().run(statement, deal)))
 
     async def hold(self, driver: str, lease_ms: int) -> tuple[bool, bool]:
         """Renews the lease, and adopts the matches of every driver whose lease has run out.
@@ -129,7 +130,7 @@ class MatchStore:
 
     async def release(self, driver: str) -> None:
         """Gives up the lease, so that another replica need not wait for it to run out."""
-        await self._database.write(lambda sql: sql.run("DELETE FROM leases WHERE driver = ?", driver))
+        await self._database.write(lambda sql: sql.last().run("DELETE FROM leases WHERE driver = ?", driver))
 
     async def delete_ended(self, age_ms: int, limit: int) -> int:
         """Deletes up to `limit` matches that ended over `age_ms` ago, and returns how many."""
@@ -150,7 +151,7 @@ class MatchStore:
 
 def _inputs_from(sql: Sql, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
     lines = sql.lines_of("position || ' ' || at_ms || ' ' || line")
-    rows = sql.run_with(
+    rows = sql.last().run_with(
         "wanted, head",
         heads,
         f"SELECT wanted, {lines} FROM given CROSS JOIN inputs"

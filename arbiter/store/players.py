@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from arbiter.store.database import Database, Sql, Topic
+from arbiter.store.database import NOW, Database, Sql, Topic
 
 _COLUMNS: Final = "number, id, name, key_hash, guest, revoked, created_ms"
 
@@ -26,11 +26,11 @@ class PlayerStore:
         """A repeated request keeps its player, which gets the new key."""
 
         def work(sql: Sql) -> Player:
-            [row] = sql.run(
+            [row] = sql.last().run(
                 "INSERT INTO players (id, name, key_hash, guest, request, created_ms)"
                 " VALUES (?, ?, ?, ?, ?, ?)"
                 f" ON CONFLICT (request) DO UPDATE SET key_hash = excluded.key_hash RETURNING {_COLUMNS}",
-                *(id, name, key_hash, int(guest), request, sql.now_ms()),
+                *(id, name, key_hash, int(guest), request, NOW),
             )
             return Player(*row)
 
@@ -38,7 +38,9 @@ class PlayerStore:
 
     async def load(self, ids: Sequence[str]) -> list[Player]:
         statement = f"SELECT {_COLUMNS} FROM given CROSS JOIN players WHERE id = wanted"
-        rows = await self._database.read(lambda sql: sql.run_with("wanted", [(id,) for id in ids], statement))
+        rows = await self._database.read(
+            lambda sql: sql.last().run_with("wanted", [(id,) for id in ids], statement)
+        )
         return [Player(*row) for row in rows]
 
     async def page(self, before: int, size: int) -> list[Player]:
@@ -46,7 +48,8 @@ class PlayerStore:
             f"SELECT {_COLUMNS} FROM players WHERE guest = 0 AND number < ? ORDER BY number DESC LIMIT ?"
         )
         return [
-            Player(*row) for row in await self._database.read(lambda sql: sql.run(statement, before, size))
+            Player(*row)
+            for row in await self._database.read(lambda sql: sql.last().run(statement, before, size))
         ]
 
     async def revoke(self, id: str) -> Player | None:
@@ -60,6 +63,6 @@ class PlayerStore:
     async def delete_guests(self, age_ms: int, limit: int) -> None:
         statement = (
             "DELETE FROM players WHERE number IN"
-            " (SELECT number FROM players WHERE guest = 1 AND created_ms < ? LIMIT ?)"
+            " (SELECT number FROM players WHERE guest = 1 AND created_ms < ? - ? LIMIT ?)"
         )
-        await self._database.write(lambda sql: sql.run(statement, sql.now_ms() - age_ms, limit))
+        await self._database.write(lambda sql: sql.last().run(statement, NOW, age_ms, limit))

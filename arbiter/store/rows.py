@@ -1,5 +1,6 @@
 """The plain values that go into and come out of the match store."""
 
+import time
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -87,6 +88,7 @@ class Batch:
     summaries: list[Summary] = field(default_factory=list)
     # (player, match) for the matches that have ended.
     released: list[tuple[str, int]] = field(default_factory=list)
+    made_at: float = field(default_factory=time.monotonic)
 
 
 class Receipt(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arbiter.store.database import Database, Sql, Topic
+from arbiter.store.database import NOW, Database, Sql, Topic
 
 
 class Ticket(NamedTuple):
@@ -22,12 +22,12 @@ class TicketStore:
 
     async def add(self, pool: str, name: str, player_id: str, token_hash: str, life_ms: int) -> int:
         def work(sql: Sql) -> int:
-            [(number,)] = sql.run(
-                "INSERT INTO tickets (pool, name, player_id, token_hash, expires_ms) VALUES (?, ?, ?, ?, ?)"
-                " RETURNING number",
-                *(pool, name, player_id, token_hash, sql.now_ms() + life_ms),
-            )
             sql.notify(Topic.POOL, [pool])
+            [(number,)] = sql.last().run(
+                "INSERT INTO tickets (pool, name, player_id, token_hash, expires_ms)"
+                " VALUES (?, ?, ?, ?, ? + ?) RETURNING number",
+                *(pool, name, player_id, token_hash, NOW, life_ms),
+            )
             return int(number)
 
         return await self._database.write(work)
@@ -40,22 +40,21 @@ class TicketStore:
         )
         return [
             Ticket(*row)
-            for row in await self._database.read(lambda sql: sql.run(statement, pool, sql.now_ms()))
+            for row in await self._database.read(lambda sql: sql.last().run(statement, pool, NOW))
         ]
 
     async def renew(self, numbers: Sequence[int], life_ms: int) -> None:
         def work(sql: Sql) -> None:
-            now_ms = sql.now_ms()
-            statement = "UPDATE tickets SET expires_ms = ? WHERE number IN (SELECT mine FROM given)"
-            sql.run_with("mine", [(number,) for number in numbers], statement, now_ms + life_ms)
-            sql.run("DELETE FROM tickets WHERE expires_ms < ?", now_ms - 3_600_000)
+            statement = "UPDATE tickets SET expires_ms = ? + ? FROM given WHERE number = mine"
+            sql.send_with("mine", [(number,) for number in sorted(numbers)], statement, NOW, life_ms)
+            sql.send("DELETE FROM tickets WHERE expires_ms < ? - 3600000", NOW)
 
         await self._database.write(work)
 
     async def remove(self, pool: str, numbers: Sequence[int]) -> None:
         def work(sql: Sql) -> None:
             statement = "DELETE FROM tickets WHERE number IN (SELECT mine FROM given)"
-            sql.run_with("mine", [(number,) for number in numbers], statement)
+            sql.send_with("mine", [(number,) for number in numbers], statement)
             sql.notify(Topic.POOL, [pool])
 
         await self._database.write(work)

@@ -1,0 +1,146 @@
+"""One transaction on PostgreSQL. BEGIN, COMMIT and whatever needs no answer travel with other statements."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Final, Self
+
+from arbiter.store.database import NOW, InputRow, Row, Topic
+from arbiter.store.postgres_link import Link, Statement, Unreachable
+
+CHANNEL: Final = "arbiter"
+# PostgreSQL takes payloads under 8,000 bytes.
+MAX_PAYLOAD_BYTES: Final = 7_900
+BEGIN_WRITE: Final = Statement(b"BEGIN ISOLATION LEVEL READ COMMITTED")
+BEGIN_READ: Final = Statement(b"BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+_UNTYPED, _BIGINT, _NUMERIC = 0, 20, 1700
+_NOW: Final = "(date_part('epoch', now()) * 1000)::bigint"
+_CLOCK: Final = Statement(f"SELECT {_NOW}".encode())
+_COMMIT: Final = Statement(b"COMMIT")
+# A replica may still hold a copy of a match that has since ended and been deleted.
+_APPEND: Final = (
+    ", stored AS (INSERT INTO inputs SELECT match_number, position, line, ? FROM given"
+    " WHERE EXISTS (SELECT FROM matches WHERE number = match_number OFFSET 0)"
+    " ON CONFLICT DO NOTHING RETURNING match_number)"
+    " SELECT match_number FROM given EXCEPT SELECT match_number FROM stored"
+)
+_json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+class PostgresSql:
+    def __init__(self, link: Link, begin: Statement, sender: str) -> None:
+        # From here on, a lost connection leaves the outcome unknown.
+        self.commit_sent = False
+        self._link = link
+        self._sender = sender
+        self._unsent = [begin, _CLOCK]
+        self._now_ms: int | None = None
+        self._last = False
+
+    def run(self, statement: str, *params: object) -> list[Row]:
+        self.send(statement, *params)
+        if not self._last:
+            return self._exchange()[-1]
+        self._unsent.append(_COMMIT)
+        return self._exchange()[-2]
+
+    def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
+        return self.run(_given(columns, rows) + statement, _table(rows), *params) if rows else []
+
+    def send(self, statement: str, *params: object) -> None:
+        if self.commit_sent:
+            raise RuntimeError("a statement follows the transaction's last")
+        bound = [_bind(param) for param in params if param is not NOW]
+        text = _numbered(statement, tuple(param is NOW for param in params))
+        self._unsent.append(Statement(text, [value for value, _ in bound], [kind for _, kind in bound]))
+
+    def send_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> None:
+        if rows:
+            self.send(_given(columns, rows) + statement, _table(rows), *params)
+
+    def last(self) -> Self:
+        self._last = True
+        return self
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
+        # Every replica takes its locks in the same order.
+        rows = sorted(rows)
+        self.notify(Topic.MATCH, [str(row[0]) for row in rows])
+        return {number for (number,) in self.run_with("match_number, position, line", rows, _APPEND, NOW)}
+
+    def lines_of(self, expression: str) -> str:
+        return f"string_agg({expression}, chr(10))"
+
+    def now_ms(self) -> int:
+        if self._now_ms is None:
+            self._exchange()
+        assert self._now_ms is not None
+        return self._now_ms
+
+    def notify(self, topic: Topic, keys: Sequence[str]) -> None:
+        head = f"{self._sender} {topic} "
+        for piece in _pieces(" ".join(keys).encode(errors="replace"), MAX_PAYLOAD_BYTES - len(head)):
+            self.send(f"SELECT pg_notify('{CHANNEL}', ?)", head + piece.decode())
+
+    def commit(self) -> None:
+        if not self.commit_sent:
+            self._unsent.append(_COMMIT)
+            self._exchange()
+
+    def _exchange(self) -> list[list[Row]]:
+        statements, self._unsent = self._unsent, []
+        if statements[-1] is _COMMIT:
+            if self._link.is_dropped():
+                raise Unreachable("PostgreSQL ended the session")
+            self.commit_sent = True
+        answers = self._link.exchange(statements)
+        if self._now_ms is None:
+            [(self._now_ms,)] = answers[1]
+        return answers
+
+
+def _pieces(words: bytes, size: int) -> Iterator[bytes]:
+    """A word that fits no piece is left out, and its listeners find the news when they poll."""
+    while len(words) > size:
+        if (cut := words.rfind(b" ", 0, size + 1)) > 0:
+            yield words[:cut]
+        words = words[max(cut, 0) :].partition(b" ")[2]
+    if words:
+        yield words
+
+
+@lru_cache(maxsize=512)
+def _numbered(statement: str, is_now: tuple[bool, ...]) -> bytes:
+    text, *rest = statement.split("?")
+    number = 0
+    for now, piece in zip(is_now, rest, strict=True):
+        number += not now
+        text += (_NOW if now else f"${number}") + piece
+    return text.encode()
+
+
+def _bind(param: object) -> tuple[bytes | None, int]:
+    if isinstance(param, int):
+        return b"%d" % param, _BIGINT if -(2**63) <= param < 2**63 else _NUMERIC
+    return None if param is None else _storable(str(param)).encode(errors="replace"), _UNTYPED
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL has no NUL. Text with one is refused before it is stored, but may still be looked for."""
+    return text.replace("\0", "\N{REPLACEMENT CHARACTER}")
+
+
+def _given(columns: str, rows: Sequence[Row]) -> str:
+    fields = ", ".join(
+        f"(value ->> {place})::bigint" if isinstance(field, int) else f"value ->> {place}"
+        for place, field in enumerate(rows[0])
+    )
+    return f"WITH given ({columns}) AS MATERIALIZED (SELECT {fields} FROM jsonb_array_elements(?)) "
+
+
+def _table(rows: Sequence[Row]) -> str:
+    text = _json(rows)
+    if "\\u0000" in text:
+        return _json([[_storable(one) if isinstance(one, str) else one for one in row] for row in rows])
+    return text
