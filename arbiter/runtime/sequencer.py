@@ -170,13 +170,14 @@ class Sequencer:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
         taken: dict[int, Order] = {}
         later: list[Order] = []
+        doubted: set[int] = set()
         for order in orders:
             match = order.match
             if match.set_aside:
                 order.settle(match.unusable())
             elif order.entry is None and type(order) is Order:
                 order.settle()
-            elif match.number in taken:
+            elif match.number in taken or match.number in doubted:
                 later.append(order)
             else:
                 try:
@@ -185,6 +186,7 @@ class Sequencer:
                     if self._shared and match not in caught_up and match.referee.result is None:
                         # Another replica may have moved the match on, so look before refusing.
                         self.catch_up(match)
+                        doubted.add(match.number)
                         later.append(order)
                     elif self._forfeits(order, refusal):
                         later.append(order)
