@@ -1,1 +1,41 @@
-"""The Python SDK."""
+"""The Python SDK of Clash Arbiter. docs/sdk.md is its manual.
+
+The public API is `__all__` here, in `arbiter_client.color_clash` and in `arbiter_client.clash`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from arbiter.core.game import Bot
+from arbiter.core.randomness import Rng
+from arbiter.match.events import Departure, TimedOut
+from arbiter_client._errors import ArbiterError
+from arbiter_client._local import LocalMatch, play_locally
+from arbiter_client._result import SeatResult
+from arbiter_client._tls import Tls
+
+__all__ = [
+    "ArbiterError",
+    "BlockingClient",
+    "Bot",
+    "Client",
+    "Departure",
+    "LocalMatch",
+    "Rng",
+    "SeatResult",
+    "TimedOut",
+    "Tls",
+    "play_locally",
+]
+
+if TYPE_CHECKING:
+    from arbiter_client._blocking import BlockingClient
+    from arbiter_client._client import Client
+else:
+
+    def __getattr__(name: str) -> object:
+        # These two import gRPC, which a bot that is played in-process has no use for.
+        module = {"Client": "_client", "BlockingClient": "_blocking"}.get(name)
+        if module is None:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{module}"), name)

@@ -1,0 +1,124 @@
+"""The options that every command which calls a server shares, and the client that they describe."""
+
+import asyncio
+import functools
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+import click
+
+from arbiter.cli.options import DEFAULT_ADDRESS, FILE, AddressType, DurationType
+from arbiter_client import ArbiterError, Client, Tls
+
+T = TypeVar("T")
+
+# A server that was never there is more likely a wrong address than a restart.
+FIRST_CONTACT_SECONDS: Final = 2.0
+MAX_SECRETS_BYTES: Final = 4 << 20
+
+
+@dataclass(frozen=True, repr=False)
+class Connection:
+    address: str
+    key: str
+    tls: Tls | None
+    retry_seconds: float
+
+    def run(self, work: Callable[[Client], Awaitable[T]]) -> T:
+        """Does `work` with a client. A refusal, or a server that is out of reach, is a one-line error."""
+        # gRPC would print a line of its own for each failed handshake.
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+        try:
+            return asyncio.run(self._run(work))
+        except ArbiterError as error:
+            raise click.ClickException(str(error)) from None
+
+    async def _run(self, work: Callable[[Client], Awaitable[T]]) -> T:
+        async with self._client(min(self.retry_seconds, FIRST_CONTACT_SECONDS)) as probe:
+            await probe.call("DescribeCards")
+        async with self._client(self.retry_seconds) as client:
+            return await work(client)
+
+    def _client(self, retry_seconds: float) -> Client:
+        return Client(self.address, key=self.key, tls=self.tls, retry_seconds=retry_seconds)
+
+
+def read_secrets(path: Path) -> list[str]:
+    """The keys or tokens in a file: one a line, with blank lines and # comments."""
+    with path.open("rb") as file:
+        data = file.read(MAX_SECRETS_BYTES + 1)
+    if len(data) > MAX_SECRETS_BYTES:
+        raise click.ClickException(f"{path} has over {MAX_SECRETS_BYTES >> 20} MiB")
+    lines = [line.partition("#")[0].strip() for line in data.decode("utf-8-sig", "replace").splitlines()]
+    if not any(lines):
+        raise click.ClickException(f"{path} holds no key or token")
+    return [line for line in lines if line]
+
+
+def _option(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
+    return click.option(flag, envvar=f"ARBITER_{variable}", show_envvar=True, **settings)
+
+
+# The variables for TLS differ from those of `arbiter serve`, whose files are the server's own.
+_OPTIONS: Final = (
+    _option(
+        "--address", "ADDRESS", type=AddressType(), default=DEFAULT_ADDRESS, help="The server's gRPC port."
+    ),
+    _option(
+        "--key",
+        "KEY",
+        metavar="KEY",
+        help="Your key. Other users can read a command line; prefer the variable.",
+    ),
+    _option(
+        "--key-file",
+        "KEY_FILE",
+        type=FILE,
+        help="A file with your key, which wins over --key. Its first is used.",
+    ),
+    _option("--tls", "TLS", is_flag=True, help="Use TLS. Each of the next three implies it."),
+    _option("--ca", "CA", type=FILE, help="Trust this PEM certificate, and not the public authorities."),
+    _option("--client-cert", "CLIENT_CERT", type=FILE, help="Your PEM certificate, for mutual TLS."),
+    _option("--client-key", "CLIENT_KEY", type=FILE, help="That certificate's PEM private key."),
+    _option(
+        "--retry-time",
+        "RETRY_TIME",
+        type=DurationType(),
+        default="60s",
+        help="How long to wait for a server that has gone away.",
+    ),
+)
+
+
+def connection_options(command: Callable[..., T]) -> Callable[..., T]:
+    """Adds the options to a command, which gets them as its `connection` argument."""
+
+    @functools.wraps(command)
+    def with_connection(
+        *,
+        address: object,
+        key: str | None,
+        key_file: Path | None,
+        tls: bool,
+        ca: Path | None,
+        client_cert: Path | None,
+        client_key: Path | None,
+        retry_time: float,
+        **others: Any,
+    ) -> T:
+        if (client_cert is None) != (client_key is None):
+            raise click.UsageError("mutual TLS needs both --client-cert and --client-key")
+        connection = Connection(
+            str(address),
+            read_secrets(key_file)[0] if key_file else (key or "").strip(),
+            Tls(ca=ca, cert=client_cert, key=client_key) if tls or ca or client_cert else None,
+            retry_time,
+        )
+        return command(connection=connection, **others)
+
+    for option in reversed(_OPTIONS):
+        option(with_connection)
+    return with_connection

@@ -1,0 +1,125 @@
+"""The asynchronous client. Its calls take the fields of the contract's requests, and give its messages."""
+
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
+from contextlib import aclosing
+from typing import Any, Self
+
+import grpc
+
+from arbiter.core.refusal import Refusal
+from arbiter.games.clash import Deck
+from arbiter.games.color_clash import Move
+from arbiter.v1 import match_service_pb2 as pb
+from arbiter.v1.lobby_service_pb2 import Seating
+from arbiter.v1.match_pb2 import Action
+from arbiter.v1.record_pb2 import Record
+from arbiter.wire import clash, color_clash
+from arbiter_client._connection import Connection
+from arbiter_client._errors import ArbiterError, refused
+from arbiter_client._play import Play
+from arbiter_client._result import SeatResult
+from arbiter_client._seat import Bots
+from arbiter_client._tls import Tls
+
+
+class Client:
+    """One connection to an arbiter, or to a load balancer in front of several.
+
+    `key` is a player's or an operator's, and goes with every call that is given no seat token. While the
+    server is unavailable a call is tried again for `retry_seconds`, and then fails with an ArbiterError.
+    """
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:50051",
+        *,
+        key: str = "",
+        tls: Tls | None = None,
+        retry_seconds: float = 60.0,
+    ) -> None:
+        self._connection = Connection(address, key, tls, retry_seconds)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+    @property
+    def channel(self) -> grpc.aio.Channel:
+        """For the generated stubs in `arbiter.v1`. Their calls get neither the key nor retries."""
+        return self._connection.channel
+
+    async def play(
+        self,
+        bot: Bots,
+        tokens: Iterable[str] | AsyncIterable[str] | None = None,
+        *,
+        seed: str = "",
+        on_error: Callable[[ArbiterError], object] | None = None,
+    ) -> AsyncGenerator[SeatResult, None]:
+        """Plays seats with a new `bot()` for each, and yields each seat's result when its match ends.
+
+        With `tokens` it plays those seats and ends after the last: empty tokens are skipped, and an
+        asynchronous iterable adds seats during play. Without, it plays every seat that the client's player
+        key has or gets, and never ends by itself. `seed` fixes `view.rng`.
+
+        A bot's exception, an illegal action or a wrong token is raised, which ends all play. With
+        `on_error` it goes there instead, and only that match is left unplayed.
+        """
+        async with aclosing(Play(self._connection, bot, seed, on_error).run(tokens)) as results:
+            async for result in results:
+                yield result
+
+    async def call(self, method: str, /, *, token: str = "", **fields: Any) -> Any:
+        """Any unary call of the contract by its name, such as "ValidateDeck". It fills in `request_id`."""
+        return await self._connection.call(method, token, fields)
+
+    async def create_match(self, **fields: Any) -> pb.CreateMatchResponse:
+        """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""
+        response: pb.CreateMatchResponse = await self.call("CreateMatch", **fields)
+        return response
+
+    async def quick_match(self, **fields: Any) -> Seating:
+        """Takes the fields of a QuickMatchRequest, and waits for a seat."""
+        async with aclosing(self._connection.stream("QuickMatch", "", fields)) as updates:
+            while not (update := await anext(updates)).HasField("seating"):
+                pass
+        seating: Seating = update.seating
+        return seating
+
+    async def get_match(
+        self, match_id: str, *, token: str = "", seat: int | None = None
+    ) -> pb.GetMatchResponse:
+        response: pb.GetMatchResponse = await self.call("GetMatch", token=token, match_id=match_id, seat=seat)
+        return response
+
+    async def submit(
+        self, match_id: str, decision: int, action: Move | Deck, *, token: str = "", seat: int | None = None
+    ) -> pb.SubmitActionResponse:
+        message = Action()
+        try:
+            (clash.CODEC if isinstance(action, Deck) else color_clash.CODEC).write_action(action, message)  # type: ignore[arg-type]
+        except Refusal as refusal:
+            raise refused(refusal) from None
+        response: pb.SubmitActionResponse = await self.call(
+            "SubmitAction", token=token, match_id=match_id, seat=seat, decision=decision, action=message
+        )
+        return response
+
+    async def resign(self, match_id: str, *, token: str = "", seat: int | None = None) -> pb.ResignResponse:
+        response: pb.ResignResponse = await self.call("Resign", token=token, match_id=match_id, seat=seat)
+        return response
+
+    def watch(
+        self, match_id: str, *, token: str = "", seat: int | None = None, after_revision: int = 0
+    ) -> AsyncGenerator[pb.WatchMatchResponse, None]:
+        """Every event once and in order, across broken connections, until the match ends."""
+        return self._connection.watch(match_id, token, seat, after_revision)
+
+    async def get_record(self, match_id: str, *, token: str = "") -> Record:
+        record: Record = (await self.call("GetRecord", token=token, match_id=match_id)).record
+        return record

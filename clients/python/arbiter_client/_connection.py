@@ -1,0 +1,224 @@
+"""A channel to a server, and calls on it that outlast the server's absence."""
+
+import asyncio
+import logging
+import pkgutil
+import random
+import re
+import ssl
+import time
+import uuid
+from collections.abc import AsyncGenerator, Mapping
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Final
+
+import grpc
+from google.protobuf.message_factory import GetMessageClass
+from google.rpc import error_details_pb2, status_pb2
+
+import arbiter.v1
+from arbiter.v1.match_service_pb2 import WatchMatchResponse
+from arbiter_client._errors import ArbiterError
+from arbiter_client._tls import Tls
+
+FIRST_PAUSE_SECONDS: Final = 0.05
+LONGEST_PAUSE_SECONDS: Final = 1.0
+ATTEMPT_SECONDS: Final = 60.0
+
+_OPTIONS: Final = {
+    # A server that has stopped answering is noticed within a ping's interval and its timeout.
+    "grpc.keepalive_time_ms": 5_000,
+    "grpc.keepalive_timeout_ms": 6_000,
+    "grpc.http2.ping_timeout_ms": 6_000,
+    "grpc.http2.max_pings_without_data": 0,
+    "grpc.initial_reconnect_backoff_ms": 100,
+    "grpc.max_reconnect_backoff_ms": 1_000,
+    # Despite its name, this is how long one attempt to connect may take.
+    "grpc.min_reconnect_backoff_ms": 6_000,
+    "grpc.dns_min_time_between_resolutions_ms": 1_000,
+    # Otherwise channels to one address share a connection, and its backoff.
+    "grpc.use_local_subchannel_pool": 1,
+    # The record of a long match can be over gRPC's default of 4 MB.
+    "grpc.max_receive_message_length": 64 << 20,
+}
+# With no reason attached, these come from a broken connection or a proxy, and not from the arbiter.
+_BROKEN: Final = ("CANCELLED", "DEADLINE_EXCEEDED", "INTERNAL", "UNKNOWN")
+_is_loopback: Final = re.compile(r"(localhost|127\.[0-9.]+|\[::1\]):[0-9]+").fullmatch
+_is_secret: Final = re.compile(r"[!-~]{1,256}").fullmatch
+
+log = logging.getLogger("arbiter_client")
+
+
+def error_of(error: grpc.aio.AioRpcError) -> ArbiterError:
+    info = error_details_pb2.ErrorInfo()
+    details = (error.trailing_metadata() or grpc.aio.Metadata()).get("grpc-status-details-bin")
+    if isinstance(details, bytes):
+        for detail in status_pb2.Status.FromString(details).details:
+            detail.Unpack(info)
+    return ArbiterError(error.code().name, info.reason, error.details() or "the call failed")
+
+
+def may_pass(error: ArbiterError) -> bool:
+    return error.code == "UNAVAILABLE" or (error.code in _BROKEN and not error.reason)
+
+
+class Outage:
+    """Spaces out the attempts that follow a failure, and ends them in time."""
+
+    def __init__(self, address: str, seconds: float) -> None:
+        self._address = address
+        self._seconds = seconds
+        self._deadline: float | None = None
+        self._pause = FIRST_PAUSE_SECONDS
+
+    def end(self) -> None:
+        self._deadline, self._pause = None, FIRST_PAUSE_SECONDS
+
+    def pause_after(self, error: ArbiterError) -> float:
+        """The seconds to wait before the next attempt. Raises once the time for attempts is over."""
+        now = time.monotonic()
+        if self._deadline is None:
+            self._deadline = now + self._seconds
+            log.info("trying %s again for up to %g s: %s", self._address, self._seconds, error)
+        if now >= self._deadline:
+            cause = error.message.rpartition("last error: ")[2]
+            message = f"gave up on {self._address} after {self._seconds:g} s: {cause}"
+            raise ArbiterError(error.code, error.reason or "UNREACHABLE", message) from None
+        pause, self._pause = self._pause, min(2 * self._pause, LONGEST_PAUSE_SECONDS)
+        return min(pause * random.uniform(0.5, 1), self._deadline - now)
+
+
+class Connection:
+    def __init__(self, address: str, key: str, tls: Tls | None, retry_seconds: float) -> None:
+        if not retry_seconds >= 0:
+            raise ValueError(f"retry_seconds must be 0 or more, not {retry_seconds}")
+        self.address = address
+        self.key = key
+        self.closed = False
+        self._retry_seconds = retry_seconds
+        self._credentials = tls and _credentials(tls)
+        self._channel: grpc.aio.Channel | None = None
+
+    @property
+    def channel(self) -> grpc.aio.Channel:
+        """Made on first use, since it belongs to the loop that is running then."""
+        if self.closed:
+            raise ArbiterError("CANCELLED", "", "the client is closed")
+        if self._channel is None:
+            options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not _is_loopback(self.address)))]
+            if self._credentials:
+                self._channel = grpc.aio.secure_channel(self.address, self._credentials, options)
+            else:
+                self._channel = grpc.aio.insecure_channel(self.address, options)
+        return self._channel
+
+    async def close(self) -> None:
+        self.closed = True
+        if self._channel is not None:
+            await self._channel.close()
+
+    def outage(self) -> Outage:
+        return Outage(self.address, self._retry_seconds)
+
+    async def call(self, name: str, token: str, fields: Mapping[str, Any]) -> Any:
+        """Every unary call of the contract is safe to repeat, once it has a `request_id` if it takes one."""
+        path, request = _request(name, fields, streams=False)
+        if "request_id" in request.DESCRIPTOR.fields_by_name and not request.request_id:
+            request.request_id = str(uuid.uuid4())
+        outage, metadata = self.outage(), authorization(token or self.key)
+        while True:
+            stub = self.channel.unary_unary(path, type(request).SerializeToString, _parser(name))
+            try:
+                return await stub(request, metadata=metadata, timeout=ATTEMPT_SECONDS)
+            except grpc.aio.AioRpcError as error:
+                await _wait_out(error_of(error), outage)
+
+    async def stream(self, name: str, token: str, fields: Mapping[str, Any]) -> AsyncGenerator[Any, None]:
+        """A server's stream, opened again whenever it breaks, with `fields` as they are by then."""
+        outage, metadata = self.outage(), authorization(token or self.key)
+        while True:
+            path, request = _request(name, fields, streams=True)
+            stub = self.channel.unary_stream(path, type(request).SerializeToString, _parser(name))
+            call = stub(request, metadata=metadata)
+            try:
+                async for response in call:
+                    outage.end()
+                    yield response
+                failure = ended_early()
+            except grpc.aio.AioRpcError as error:
+                failure = error_of(error)
+            finally:
+                call.cancel()
+            await _wait_out(failure, outage)
+
+    async def watch(
+        self, match_id: str, token: str, seat: int | None, after_revision: int
+    ) -> AsyncGenerator[WatchMatchResponse, None]:
+        fields = {"match_id": match_id, "seat": seat, "after_revision": after_revision}
+        updates = self.stream("WatchMatch", token, fields)
+        try:
+            async for update in updates:
+                if update.events:
+                    fields["after_revision"] = update.events[-1].revision
+                over = update.view.HasField("result")
+                yield update
+                if over:
+                    return
+        finally:
+            await updates.aclose()
+
+
+def ended_early() -> ArbiterError:
+    return ArbiterError("UNAVAILABLE", "", "the server ended the stream")
+
+
+def authorization(secret: str) -> tuple[tuple[str, str], ...]:
+    if secret and not _is_secret(secret):
+        message = "a token or key has at most 256 ASCII characters, with no space or line break"
+        raise ArbiterError("UNAUTHENTICATED", "WRONG_TOKEN", message)
+    return (("authorization", f"Bearer {secret}"),) if secret else ()
+
+
+async def _wait_out(error: ArbiterError, outage: Outage) -> None:
+    if not may_pass(error):
+        raise error from None
+    await asyncio.sleep(outage.pause_after(error))
+
+
+@cache
+def _methods() -> dict[str, Any]:
+    names = [each.name for each in pkgutil.iter_modules(arbiter.v1.__path__)]
+    files = [import_module(f"arbiter.v1.{name}").DESCRIPTOR for name in names if name.endswith("_pb2")]
+    services = [service for file in files for service in file.services_by_name.values()]
+    return {method.name: method for service in services for method in service.methods}
+
+
+def _request(name: str, fields: Mapping[str, Any], streams: bool) -> tuple[str, Any]:
+    method = _methods().get(name)
+    if method is None or method.server_streaming != streams:
+        raise ValueError(f"the contract has no unary call {name!r}")
+    request = GetMessageClass(method.input_type)(**fields)
+    return f"/{method.containing_service.full_name}/{name}", request
+
+
+def _parser(name: str) -> Any:
+    return GetMessageClass(_methods()[name].output_type).FromString
+
+
+def _credentials(tls: Tls) -> grpc.ChannelCredentials:
+    ca, key, cert = [Path(path).read_bytes() if path else None for path in (tls.ca, tls.key, tls.cert)]
+    # gRPC would report a bad file only as a server that it cannot reach.
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if tls.ca:
+            context.load_verify_locations(tls.ca)
+    except ssl.SSLError:
+        raise OSError(f"{tls.ca} holds no PEM certificate") from None
+    try:
+        if tls.cert:
+            context.load_cert_chain(tls.cert, tls.key, password="")
+    except ssl.SSLError:
+        raise OSError(f"{tls.cert} and {tls.key} are not a PEM certificate and its unencrypted key") from None
+    return grpc.ssl_channel_credentials(ca, key, cert)

@@ -1,0 +1,38 @@
+"""What a Clash bot sees and answers with: a ClashView in, and a Deck out. The events tell the battle."""
+
+from arbiter.games.clash import Affinity, CardDefinition, Catalog, ClashView, Deck, DeckCard, Format, Traits
+from arbiter.games.clash.events import (
+    Coin,
+    Collapse,
+    Defeat,
+    Dodge,
+    End,
+    Fielded,
+    Heal,
+    Hit,
+    Idle,
+    LinkChanged,
+    Round,
+)
+
+__all__ = [
+    "Affinity",
+    "CardDefinition",
+    "Catalog",
+    "ClashView",
+    "Coin",
+    "Collapse",
+    "Deck",
+    "DeckCard",
+    "Defeat",
+    "Dodge",
+    "End",
+    "Fielded",
+    "Format",
+    "Heal",
+    "Hit",
+    "Idle",
+    "LinkChanged",
+    "Round",
+    "Traits",
+]

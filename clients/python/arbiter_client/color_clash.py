@@ -1,0 +1,44 @@
+"""What a Color Clash bot sees and answers with: a ColorClashView in, and a Move out."""
+
+from arbiter.games.color_clash import Card, Color, ColorClashView, Move, Shape, Symbol
+from arbiter.games.color_clash.events import (
+    Clashed,
+    Dealt,
+    Drew,
+    HandStarted,
+    HandWon,
+    Left,
+    MatchWon,
+    Opened,
+    Passed,
+    PenaltyAimed,
+    PenaltyTaken,
+    Played,
+    Reshuffled,
+    Reversed,
+    Skipped,
+)
+
+__all__ = [
+    "Card",
+    "Clashed",
+    "Color",
+    "ColorClashView",
+    "Dealt",
+    "Drew",
+    "HandStarted",
+    "HandWon",
+    "Left",
+    "MatchWon",
+    "Move",
+    "Opened",
+    "Passed",
+    "PenaltyAimed",
+    "PenaltyTaken",
+    "Played",
+    "Reshuffled",
+    "Reversed",
+    "Shape",
+    "Skipped",
+    "Symbol",
+]
