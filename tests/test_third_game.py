@@ -1,0 +1,53 @@
+"""A game that the arbiter has never heard of is refereed, timed, stored and resumed as it stands.
+
+tests/tournament/test_runner.py plays a tournament of the same game.
+"""
+
+from contextlib import asynccontextmanager, closing
+
+import pytest
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.act import Act
+from arbiter.match.header import Clock, Seat, Setup
+from arbiter.match.record import verify
+from arbiter.runtime.orders import Order
+from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.seating import MatchPlan, Seating
+from arbiter.store import open_database
+from tests.servers import eventually
+from tests.tournament.sticks import GAMES, Perfect
+
+
+class House:
+    def names(self, game):
+        return ["perfect"]
+
+    async def choose(self, referee, seat):
+        return Perfect().act(referee.bot_view(seat))
+
+
+@asynccontextmanager
+async def running(store_url):
+    with closing(open_database(store_url)) as database:
+        runtime = Runtime(database, GAMES, House(), Policy())
+        await runtime.start()
+        yield runtime
+        await runtime.stop()
+
+
+async def test_a_stored_match_of_a_third_game_survives_a_restart_and_verifies(store_url):
+    seats = (Seat("ann"), Seat(house_bot="perfect"))
+    async with running(store_url) as runtime:
+        match, _ = await Seating(runtime).create(
+            MatchPlan(Setup(GAMES["sticks"], {"least": 30}), seats, Clock(600_000))
+        )
+        with pytest.raises(Refusal, match="take 1 or 2"):
+            await runtime.settle(Order(match, Act(0, 1, 3)))
+        await runtime.settle(Order(match, Act(0, 1, 1)))
+    async with running(store_url) as runtime:
+        match = await runtime.read(match.id)
+        while await eventually(lambda: match.referee.result or match.referee.to_act == (0,)) is True:
+            await runtime.settle(Order(match, Act(0, match.referee.decision, 1)))
+    async with running(store_url) as runtime:
+        assert verify(await runtime.record(await runtime.read(match.id))).result.winner == 1
