@@ -22,9 +22,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	$(BIN)/python scripts/generate.py --check
+	$(BIN)/python scripts/reference.py --check
 
 generate: $(READY)
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/reference.py
 
 # Needs uv, which nothing else here does.
 lock:

@@ -1,0 +1,86 @@
+"""Holds the manual to the product. Pages on bots, frontends and operations have their own tests."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from arbiter.runtime.limits import Limits
+from arbiter.wire.record import record_from_json
+from tests.cli.test_verify import ENTROPY, played  # noqa: F401
+from tests.programs import require
+
+ROOT = Path(__file__).parents[1]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.DOTALL | re.MULTILINE)
+
+
+def shell(script, folder):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    ran = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", script],
+        cwd=folder,
+        env=os.environ | {"PATH": path, "TOKEN": ""},
+        capture_output=True,
+        text=True,
+        timeout=150,
+    )
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for target, _, anchor in (
+        link.partition("#") for link in re.findall(r"\]\((?!http)([^)\s]+)\)", text_of(page))
+    ):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text_of(linked), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]
+
+
+def test_every_guarantee_names_a_test_that_exists():
+    named = re.findall(r"`([\w/]+\.py)::(\w+)`", text_of("docs/guarantees.md"))
+    assert len(named) == len(
+        re.findall(r"^\| (?!Guarantee|---)", text_of("docs/guarantees.md"), re.MULTILINE)
+    )
+    assert not [name for file, name in named if f"def {name}(" not in text_of(f"tests/{file}")]
+
+
+def test_the_limits_page_has_every_named_limit_and_its_default():
+    rows = re.findall(r"\| ([\d,]+) \| `(\w+)` \|", text_of("docs/limits.md"))
+    assert {name: int(number.replace(",", "")) for number, name in rows} == asdict(Limits())
+
+
+def test_the_verification_pages_program_checks_real_records(played):  # noqa: F811
+    program, clash_setup = blocks("docs/verification.md", "python")
+    for_clash = re.sub(r"^setup = .*", lambda _: clash_setup, program, flags=re.MULTILINE)
+    for source, record, entropy in (program, played[1], ENTROPY), (for_clash, played[2], ["", ""]):
+        text = json.dumps(record)
+        seed = subprocess.check_output([sys.executable, "-I", "-S", "-c", source], input=text, text=True)
+        assert (
+            seed.strip() == record_from_json(text.encode()).header.seed([*map(bytes.fromhex, entropy)]).hex()
+        )
+
+
+def test_the_api_pages_first_match_plays(start_process, tmp_path):
+    require("grpcurl", "micromamba install -c conda-forge grpcurl")
+    require("jq", "apt-get install jq")
+    [script] = blocks("docs/api.md", "sh")
+    assert "seat 1 won" in shell(script.replace("127.0.0.1:50051", start_process().address), tmp_path)
