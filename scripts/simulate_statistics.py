@@ -75,7 +75,7 @@ def findings(sprt: Sprt, lead: float, luck: float, runs: int) -> tuple[Counter[F
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     runs = parser.parse_args().runs
     two, ladder = entrants(2), [-140, -100, -60, -20, 20, 60, 100, 140]
     for title, plan, elos, luck, draws in (

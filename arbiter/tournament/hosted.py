@@ -199,7 +199,7 @@ class HostedMatch:
 
     def fault_of(self, seat: int, cause: LeaveCause) -> Misconduct:
         """Why a seat left."""
-        if seat in self.misconduct:
+        if seat in self.misconduct and (seat in self._acts or cause is LeaveCause.BOT_FAULT):
             return self.misconduct[seat]
         if cause is LeaveCause.TIMEOUT:
             return Misconduct.timeout(self._match.referee.decision_ms / 1000)

@@ -24,11 +24,13 @@ class Stopwatch:
             self.longest = seconds
 
 
-def play_on(referee: Referee, bots: list[Callable[[View], Any]], watches: list[Stopwatch] | None) -> None:
+def play_on(
+    referee: Referee, bots: list[Callable[[View], Any]], watches: list[Stopwatch] | None, with_history: bool
+) -> None:
     """Plays to the end. If it raises, the first seat of `referee.to_act` is to blame and has not acted."""
     while referee.result is None:
         seat = referee.to_act[0]
-        view = referee.bot_view(seat)
+        view = referee.bot_view(seat, with_history)
         if watches is None:
             action = bots[seat](view)
         else:

@@ -23,6 +23,7 @@ class Player(Protocol):
 class HousePlayer:
     def __init__(self, bot: HouseBot) -> None:
         self.slow = bot.slow
+        self.reads_history = bot.reads_history
         self._make = bot.make
 
     def start(self) -> None:

@@ -1,6 +1,5 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster."""
 
-import multiprocessing
 import os
 import signal
 import threading
@@ -9,6 +8,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecut
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
+from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Final
 
 from arbiter.core.refusal import General, Refusal
@@ -32,6 +32,7 @@ def _follow(lifeline: Connection) -> None:
         end()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     # The pool terminates the other workers as soon as one has gone, and they must stop their bots first.
     signal.signal(signal.SIGTERM, end)
     # Standard output is for the result alone.
@@ -39,9 +40,20 @@ def _follow(lifeline: Connection) -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
+class _Context(SpawnContext):
+    class Process(SpawnProcess):
+        def start(self) -> None:
+            # The mask is inherited, so Ctrl-C cannot hit a worker that has yet to ignore it.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                super().start()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
-    context = multiprocessing.get_context("spawn")
+    context = _Context()
     theirs, ours = context.Pipe(duplex=False)
     with theirs, ProcessPoolExecutor(count, context, _follow, (theirs,)) as executor, ours:
         try:

@@ -33,9 +33,9 @@ def as_html(outcome: Outcome) -> str:
 
 
 def _ticks(standings: list[dict[str, Any]]) -> range:
-    """Round ratings that span every interval, in about six steps or fewer."""
+    """Round ratings that span every interval, in about eight steps or fewer."""
     low, high = min(row["rating_low"] for row in standings), max(row["rating_high"] for row in standings)
-    rough = max(1.0, (high - low) / 5)
+    rough = max(1.0, (high - low) / 7)
     power = 10 ** int(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
     return range(math.floor(low / step) * step, (math.floor(high / step) + 1) * step + 1, step)

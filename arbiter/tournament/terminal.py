@@ -117,8 +117,8 @@ def _standings(outcome: Outcome, most_rows: int | None) -> Table:
         table.add_row(
             str(row["rank"]),
             Text(row["name"]),
-            f"{round(row['rating']):+d}",
-            f"±{row['rating_high'] - row['rating']:.0f}",
+            f"{round(row['rating']):+d}" if row["matches"] else "-",
+            f"±{row['rating_high'] - row['rating']:.0f}" if row["matches"] else "-",
             *[f"{row[key]:,}".removesuffix(".0") for key in counts],
             mean_thinking(outcome.thinking[row["name"]]),
         )

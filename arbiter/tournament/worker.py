@@ -1,7 +1,7 @@
 """Plays a job's matches. This is what runs in a worker, on this machine or on a Dask cluster."""
 
 import time
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Any, Final
@@ -19,6 +19,7 @@ from arbiter.tournament.players import HousePlayer, Player
 from arbiter.tournament.python_player import PythonPlayer
 from arbiter.tournament.results import Cause, Fault, Results, Thinking, winner_of
 from arbiter.tournament.strikes import STRIKES, WITHDRAWAL
+from arbiter.tournament.table import FAULT_EXAMPLES
 
 # A job hands back what it has after this long, so that little is lost to a kill.
 _MAX_JOB_SECONDS: Final = 4.0
@@ -68,11 +69,14 @@ class _Sitting:
         self._users = {e: player for e, player in players.items() if not isinstance(player, HousePlayer)}
         entrants = job.stage.plan.entrants
         self._commands = {player for e, player in players.items() if entrants[e].kind is Kind.COMMAND}
-        self._quick = all(isinstance(player, HousePlayer) and not player.slow for player in players.values())
+        house = [player for player in players.values() if isinstance(player, HousePlayer)]
+        self._quick = not self._users and not any(player.slow for player in house)
+        self._with_history = bool(self._users) or any(player.reads_history for player in house)
         self._watches = {entrant: Stopwatch() for entrant in players}
         self._results = Results(job.seating.table, job.matches.start)
         self._output = dict.fromkeys(self._users, "")
         self._began = time.monotonic()
+        self._faults: Counter[tuple[int, Cause]] = Counter()
         self._struck = False
 
     def play(self) -> Done:
@@ -115,9 +119,9 @@ class _Sitting:
         for departure in referee.departures:
             if departure.seat in present:
                 self._note(fixture, departure.seat, match.fault_of(departure.seat, departure.cause))
-        for seat in match.misconduct:
-            # It failed as the match was ending, which costs it nothing but a new start.
-            if not referee.has_left(seat):
+        for seat, misconduct in match.misconduct.items():
+            # It may have failed once its match was decided, which costs it nothing but a new start.
+            if misconduct.cause in STRIKES:
                 present[seat].stop()
         return referee
 
@@ -133,7 +137,7 @@ class _Sitting:
         watches = [self._watches[entrant] for entrant in fixture.entrants] if timed else None
         while referee.result is None:
             try:
-                play_on(referee, bots, watches)
+                play_on(referee, bots, watches, self._with_history)
             except Misconduct as misconduct:
                 self._forfeit(fixture, referee, referee.to_act[0], misconduct)
             except Refusal as refusal:
@@ -165,6 +169,9 @@ class _Sitting:
             self._players[entrant].stop()
             self._struck = True
         fault = Fault(fixture.match, entrant, cause, misconduct.detail, self._take_output(entrant))
+        self._faults[entrant, cause] += 1
+        if self._faults[entrant, cause] > FAULT_EXAMPLES:
+            fault = Fault(fixture.match, entrant, cause)
         self._results.faults.append(fault)
 
     def _take_output(self, entrant: int) -> str:
