@@ -1,0 +1,151 @@
+"""`arbiter demo`."""
+
+import asyncio
+import signal
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+import click
+
+from arbiter.cli import demo_text
+from arbiter.cli.demo_processes import POLL_SECONDS, Process, Server
+from arbiter.match.record import Altered, verify
+from arbiter.match.referee import Referee
+from arbiter.wire.record import read_record
+from arbiter_client import ArbiterError, Client
+
+T = TypeVar("T")
+Item = TypeVar("Item")
+
+BOTS: Final = ("strategist", "random")
+COLOR_CLASH_MATCHES: Final = 500
+CLASH_BATTLES: Final = 50
+CALLS_AT_ONCE: Final = 50
+# Many times what it takes. Only a process that hangs makes the demo last this long.
+MAX_SECONDS: Final = 120
+
+
+@click.command("demo")
+def command() -> None:
+    """Watch two bots play both games on a temporary server.
+
+    Starts `arbiter serve` and two `arbiter bot` processes, prints the results, a battle and the throughput,
+    verifies every record, and stops everything. It uses free ports on loopback and leaves no file behind.
+    """
+    started = time.monotonic()
+    with tempfile.TemporaryDirectory(prefix="arbiter-demo-") as folder, ExitStack() as stack:
+        try:
+            asyncio.run(_Demo(Path(folder), stack).supervise())
+        except ArbiterError as error:
+            raise click.ClickException(str(error)) from None
+    click.echo(demo_text.farewell(time.monotonic() - started))
+
+
+class _Demo:
+    def __init__(self, folder: Path, stack: ExitStack) -> None:
+        self._folder = folder
+        self._stack = stack
+        self._server = Server(folder)
+        self._bots: list[Process] = []
+        stack.callback(self._server.stop)
+
+    async def supervise(self) -> None:
+        """Runs the demo until it ends, a process dies, or a signal comes."""
+        show, signalled = asyncio.create_task(self._show()), asyncio.Event()
+        for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+            asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+        deadline = time.monotonic() + MAX_SECONDS
+        while not show.done():
+            await asyncio.wait([show], timeout=5 * POLL_SECONDS)
+            if signalled.is_set():
+                raise click.Abort
+            for process in self._server, *self._bots:
+                process.check()
+            if time.monotonic() > deadline:
+                raise click.ClickException(f"the demo did not finish within {MAX_SECONDS} s")
+        show.result()
+
+    async def _show(self) -> None:
+        server = self._server
+        await server.listening()
+        click.echo(demo_text.server_started(server.address, server.pid))
+        async with Client(server.address) as client:
+            seats = [await self._start_bot(client, name) for name in BOTS]
+            click.echo(demo_text.bots_started([(bot.name, bot.pid) for bot in self._bots]))
+            while (before := await server.metrics())["arbiter_open_streams"] < len(BOTS):
+                await asyncio.sleep(5 * POLL_SECONDS)
+
+            click.echo(
+                f"Playing {COLOR_CLASH_MATCHES} Color Clash matches and {CLASH_BATTLES} Clash battles..."
+            )
+            games = ["color_clash"] * COLOR_CLASH_MATCHES + ["clash"] * CLASH_BATTLES
+            # The bots take turns to go first, and each adds entropy of its own to the deal.
+            requests: list[dict[str, Any]] = [
+                {game: {}, "seats": seats[::-1] if number % 2 else seats, "wait_for_joins": True}
+                for number, game in enumerate(games)
+            ]
+            started = time.monotonic()
+            created = await _each(lambda request: client.create_match(**request), requests)
+            saved = await self._results(len(created))
+            seconds, after = time.monotonic() - started, await server.metrics()
+
+            referees = await _each(
+                lambda each: _verified(client, each.match.id, saved[each.match.id]), created
+            )
+        color_clash, clash = referees[:COLOR_CLASH_MATCHES], referees[COLOR_CLASH_MATCHES:]
+        shown = demo_text.shortest(clash)
+        for section in (
+            demo_text.battle(shown),
+            demo_text.results(BOTS, {"Color Clash": color_clash, "Clash": clash}),
+            demo_text.verified(
+                len(referees), {"the battle above": shown, "a Color Clash match": color_clash[0]}
+            ),
+            demo_text.throughput(server.metrics_url, before, after, seconds),
+        ):
+            click.echo(f"\n{section}")
+
+    async def _start_bot(self, client: Client, name: str) -> dict[str, str]:
+        """Returns the seat that the bot plays."""
+        issued = await client.call("CreatePlayer", name=name)
+        bot = Process(
+            name, self._folder, "bot", name, "--address", self._server.address, ARBITER_KEY=issued.key
+        )
+        self._stack.callback(bot.stop)
+        self._bots.append(bot)
+        return {"name": name, "player_id": issued.player.id}
+
+    async def _results(self, matches: int) -> dict[str, list[dict[str, str]]]:
+        """Waits for both bots' results. Gives, by match, the commitment and entropy that each one saved."""
+        while True:
+            lines = [line for bot in self._bots for line in bot.lines()]
+            if errors := [line for line in lines if line.startswith("Error: ")]:
+                raise click.ClickException(errors[0].removeprefix("Error: "))
+            results = [line for line in lines if line.startswith("match ")]
+            if len(results) == matches * len(self._bots):
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        saved = defaultdict(list)
+        for words in map(str.split, results):
+            saved[words[1]].append({name: words[words.index(name) + 1] for name in ("commitment", "entropy")})
+        return saved
+
+
+async def _each(call: Callable[[Item], Awaitable[T]], items: Sequence[Item]) -> list[T]:
+    answers: list[T] = []
+    for first in range(0, len(items), CALLS_AT_ONCE):
+        answers += await asyncio.gather(*map(call, items[first : first + CALLS_AT_ONCE]))
+    return answers
+
+
+async def _verified(client: Client, match_id: str, saved: list[dict[str, str]]) -> Referee:
+    record = read_record(await client.get_record(match_id))
+    try:
+        referees = [verify(record, seat["commitment"], bytes.fromhex(seat["entropy"])) for seat in saved]
+    except Altered as altered:
+        raise click.ClickException(f"match {match_id} does not verify: {altered}") from None
+    return referees[0]
