@@ -19,6 +19,8 @@ from arbiter.store.matches import MatchStore
 LEASE_MS: Final = 5_000
 # With the only lock on the store, there is nobody to lose a lease to.
 _SOLE_LEASE_MS: Final = 10**13
+# The most matches whose heads one poll reads. Any more take turns.
+MAX_POLLED: Final = 5_000
 
 log = structlog.get_logger()
 
@@ -47,12 +49,15 @@ class Driver:
         self._house = house
         self._health = health
         self._metrics = metrics
-        # The store may say that we drive matches that we do not know of.
-        self._unsure = True
+        # How many more times to ask the store which matches we drive.
+        self._doubts = 0
+        self._unpolled: list[LiveMatch] = []
+        self._silent: set[tuple[str, bool]] | None = None
         health.on_change.append(self.doubt)
 
     def doubt(self) -> None:
-        self._unsure = True
+        # On a shared store, a commit that we gave up on may still land after the first look.
+        self._doubts = 2 if self._shared else 1
 
     def take(self, match: LiveMatch) -> None:
         if not match.driven:
@@ -71,28 +76,62 @@ class Driver:
 
     async def hold(self) -> None:
         """Renews the lease and takes up whatever is ours to drive. Raises StoreError."""
-        lapsed, adopted = await self._store.hold(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
-        self._health.succeeded()
-        if lapsed or adopted or self._unsure:
-            self._unsure = False
-            ids = await self._store.ids_of_driver(self.name)
-            self._resume(await self._shelf.get_many(ids))
+        while True:
+            hold = await self._store.hold(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
+            self._health.succeeded()
+            self._mind_others(hold.others)
+            if hold.lapsed or self._doubts:
+                self._doubts = max(0, self._doubts - 1)
+                await self._reconcile()
+            else:
+                self._resume(await self._shelf.get_many(hold.adopted))
+            if not hold.adopted:
+                return
 
     async def run(self, poll_seconds: float) -> None:
         while True:
             await asyncio.sleep(poll_seconds)
             self._shelf.forget_unused()
             if self._shared:
-                # Notifications can be lost, so look at the head of every match that someone here waits on.
-                for match in self._shelf.by_id.values():
-                    if match.driven or match.listeners:
-                        self._sequencer.catch_up(match)
-            if self._shared or self._unsure:
+                self._poll()
+            if self._shared or self._doubts:
                 try:
                     await self.hold()
                 except StoreError as error:
                     self.doubt()
                     self._health.failed(error)
+
+    def _poll(self) -> None:
+        """Notifications can be lost, so looks at the head of every match that someone here waits on."""
+        if not self._unpolled:
+            self._unpolled = [
+                match for match in self._shelf.by_id.values() if match.driven or match.listeners
+            ]
+        for match in self._unpolled[-MAX_POLLED:]:
+            if match.referee.result is None:
+                self._sequencer.catch_up(match)
+        del self._unpolled[-MAX_POLLED:]
+
+    def _mind_others(self, leases: dict[str, int]) -> None:
+        """A silent replica may be sitting on actions and prompts of our matches, so it stalls us too.
+
+        That happens once when its renewal is overdue, and again when its lease runs out.
+        """
+        silent = {(name, left_ms <= 0) for name, left_ms in leases.items() if left_ms < LEASE_MS / 2}
+        if self._silent is not None and silent - self._silent:
+            log.warning("another replica is silent")
+            self._health.stalled()
+        self._silent = silent
+
+    async def _reconcile(self) -> None:
+        """Drives just what the store says is ours."""
+        driven = [match for match in self._shelf.by_id.values() if match.driven]
+        ids = await self._store.ids_of_driver(self.name)
+        ours = set(ids)
+        for match in driven:
+            if match.id not in ours:
+                self.drop(match)
+        self._resume(await self._shelf.get_many(ids))
 
     def _resume(self, matches: list[LiveMatch]) -> None:
         resumed = 0

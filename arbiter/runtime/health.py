@@ -52,6 +52,15 @@ class StoreHealth:
             callback()
 
     @contextmanager
+    def timing_read(self) -> Iterator[None]:
+        """For a read that holds up every order behind it."""
+        real_time = asyncio.get_running_loop().time
+        started = real_time()
+        yield
+        if real_time() - started > STALL_SECONDS and self.up:
+            self.stalled()
+
+    @contextmanager
     def timing_commit(self) -> Iterator[None]:
         real_time = asyncio.get_running_loop().time
         started = real_time()

@@ -125,6 +125,8 @@ class Runtime:
             Order(match, None) for match in matches if (shared or match.behind) and not match.referee.result
         ]
         for order in orders:
+            # Or the shelf might forget a copy that is about to be listened to.
+            order.match.used_at = self.time.now()
             self.sequencer.catch_up(order.match)
         await self.sequencer.submit(orders)
         if any(order.refusal and not order.match.set_aside for order in orders):
@@ -206,10 +208,14 @@ class Runtime:
             log.info("match finished", match_id=match.id, game=game, winner=result.winner)
 
     def _hear(self, topic: Topic, keys: list[str]) -> None:
+        # A match that has just been used may be about to get a listener.
+        lately = self.time.now() - self.policy.poll_seconds
         for key in keys:
             if topic is not Topic.MATCH:
                 self.signals.send(topic, key)
-            elif (match := self.shelf.by_number.get(int(key))) and (match.driven or match.listeners):
+            elif (match := self.shelf.by_number.get(int(key)) if key.isdecimal() else None) and (
+                match.driven or match.listeners or match.used_at > lately
+            ):
                 self.sequencer.catch_up(match)
 
     async def _delete_old(self) -> None:

@@ -64,6 +64,8 @@ class Sequencer:
         self._orders: list[Order] = []
         self._creations: list[Creation] = []
         self._behind: set[LiveMatch] = set()
+        # Those of them whose input the store declined, so it must hold a newer one.
+        self._outrun: set[LiveMatch] = set()
         self._unsummarized: set[LiveMatch] = set()
         self._flushes: list[asyncio.Future[None]] = []
 
@@ -148,9 +150,10 @@ class Sequencer:
         return True
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
-        newer = await self._store.inputs_from(
-            list({(match.number, len(match.revisions)) for match in matches})
-        )
+        heads = list({(match.number, len(match.revisions)) for match in matches})
+        with self._health.timing_read():
+            newer = await self._store.inputs_from(heads)
+        outrun, self._outrun = self._outrun, set()
         now = self._time.now()
         for match in matches:
             match.behind = match in self._behind
@@ -165,6 +168,8 @@ class Sequencer:
                     self._audience.set_aside(match, error)
                 else:
                     self._audience.changed(match, was_waiting, None)
+            elif match in outrun:
+                self._audience.set_aside(match, LookupError("the match has been deleted"))
 
     def _check(self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch) -> list[Order]:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
@@ -249,6 +254,7 @@ class Sequencer:
                 self._audience.lease_lost(match)
                 order.settle()
             elif match.number in receipt.conflicts:
+                self._outrun.add(match)
                 self.catch_up(match)
                 again.append(order)
             else:

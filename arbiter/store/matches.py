@@ -6,10 +6,25 @@ from typing import Final, TypeAlias
 
 from arbiter.store.commit import add_tokens, commit
 from arbiter.store.database import NOW, Database, Sql
-from arbiter.store.rows import Batch, Receipt, StoredInput, StoredMatch, Tokens
+from arbiter.store.rows import Batch, Hold, Receipt, StoredInput, StoredMatch, Tokens
 
 Loaded: TypeAlias = list[tuple[StoredMatch, list[StoredInput]]]
 
+MAX_ADOPTED: Final = 1000
+
+# It hops along the index from one driver to the next, so its cost does not grow with their matches.
+_ORPHANING_DRIVER: Final = (
+    "WITH RECURSIVE drivers (name) AS (SELECT min(driver) FROM matches WHERE ended_ms IS NULL UNION ALL"
+    " SELECT (SELECT min(driver) FROM matches WHERE ended_ms IS NULL AND driver > name)"
+    " FROM drivers WHERE name IS NOT NULL)"
+    " SELECT name FROM drivers WHERE name IS NOT NULL"
+    " AND NOT EXISTS (SELECT 1 FROM leases WHERE driver = name AND expires_ms > ?) LIMIT 1"
+)
+# The driver is checked again, outside the index, for when another replica adopts at the same moment.
+_ADOPT: Final = (
+    "UPDATE matches SET driver = ? WHERE driver || '' = ? AND number IN"
+    " (SELECT number FROM matches WHERE driver = ? AND ended_ms IS NULL LIMIT ?) RETURNING id"
+)
 _COLUMNS: Final = (
     "number, id, setup, terms, secret, commitment, no_spectators, creator, deal, start_limit_ms, tokens,"
     " created_ms, state, claimed_seats, result"
@@ -101,30 +116,20 @@ class MatchStore:
         statement = "SELECT 1 FROM matches WHERE deal = ? AND ended_ms IS NULL LIMIT 1"
         return bool(await self._database.read(lambda sql: sql.last().run(statement, deal)))
 
-    async def hold(self, driver: str, lease_ms: int) -> tuple[bool, bool]:
-        """Renews the lease, and adopts the matches of every driver whose lease has run out.
+    async def hold(self, driver: str, lease_ms: int) -> Hold:
+        """Renews the lease, and adopts up to MAX_ADOPTED matches of a driver whose lease has run out."""
 
-        Returns whether our own had run out or is new, and whether any match was adopted.
-        """
-
-        def work(sql: Sql) -> tuple[bool, bool]:
-            now_ms = sql.now_ms()
-            renewed = sql.run(
-                "UPDATE leases SET expires_ms = ? WHERE driver = ? AND expires_ms > ? RETURNING 1",
-                *(now_ms + lease_ms, driver, now_ms),
+        def work(sql: Sql) -> Hold:
+            sql.send("DELETE FROM leases WHERE expires_ms < ? - 3600000", NOW)
+            leases: dict[str, int] = dict(sql.run("SELECT driver, expires_ms - ? FROM leases", NOW))
+            sql.send(
+                "INSERT INTO leases VALUES (?, ? + ?)"
+                " ON CONFLICT (driver) DO UPDATE SET expires_ms = excluded.expires_ms",
+                *(driver, NOW, lease_ms),
             )
-            if not renewed:
-                sql.run("DELETE FROM leases WHERE driver = ?", driver)
-                sql.run("INSERT INTO leases VALUES (?, ?)", driver, now_ms + lease_ms)
-            gone = sql.run(
-                "SELECT DISTINCT driver FROM matches WHERE ended_ms IS NULL"
-                " AND driver NOT IN (SELECT driver FROM leases WHERE expires_ms > ?) ORDER BY driver",
-                now_ms,
-            )
-            for (old,) in gone:
-                sql.run("UPDATE matches SET driver = ? WHERE driver = ? AND ended_ms IS NULL", driver, old)
-            sql.run("DELETE FROM leases WHERE expires_ms < ?", now_ms - 3_600_000)
-            return not renewed, bool(gone)
+            gone = sql.run(_ORPHANING_DRIVER, NOW)
+            adopted = sql.last().run(_ADOPT, driver, *gone[0], *gone[0], MAX_ADOPTED) if gone else []
+            return Hold(leases.pop(driver, 0) <= 0, [id for (id,) in adopted], leases)
 
         return await self._database.write(work)
 
@@ -137,13 +142,11 @@ class MatchStore:
 
         def work(sql: Sql) -> int:
             old = sql.run(
-                "SELECT number FROM matches WHERE ended_ms < ? ORDER BY ended_ms LIMIT ?",
-                sql.now_ms() - age_ms,
-                limit,
+                "SELECT number FROM matches WHERE ended_ms < ? - ? ORDER BY ended_ms LIMIT ?",
+                *(NOW, age_ms, limit),
             )
-            if old:
-                sql.run_with("old", old, "DELETE FROM matches WHERE number IN (SELECT old FROM given)")
-                sql.run_with("old", old, "DELETE FROM inputs WHERE match_number IN (SELECT old FROM given)")
+            sql.send_with("old", old, "DELETE FROM matches WHERE number IN (SELECT old FROM given)")
+            sql.send_with("old", old, "DELETE FROM inputs WHERE match_number IN (SELECT old FROM given)")
             return len(old)
 
         return await self._database.write(work)

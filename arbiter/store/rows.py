@@ -99,3 +99,14 @@ class Receipt(NamedTuple):
     # The number of each match that was created, by id.
     created: dict[str, int]
     now_ms: int
+
+
+class Hold(NamedTuple):
+    """What a driver learns when it renews its lease."""
+
+    # Its own lease had run out, or is new.
+    lapsed: bool
+    # The ids of the matches that it has just taken over.
+    adopted: list[str]
+    # The milliseconds left on each other driver's lease; negative once it has run out.
+    others: dict[str, int]
