@@ -107,6 +107,10 @@ class SqliteDatabase:
         run = self.writer.run
         if run("SELECT 1 FROM sqlite_master LIMIT 1") and run("PRAGMA application_id") != [(APPLICATION_ID,)]:
             raise StoreError("it is another program's database")
+        # Only now, so that a mistyped path does not change someone else's file.
+        for file in self.path, Path(f"{self.path}-wal"), Path(f"{self.path}-shm"):
+            if file.exists() and file.stat().st_mode & 0o077:
+                file.chmod(0o600)
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
@@ -138,17 +142,15 @@ class SqliteDatabase:
 
 
 def _lock(path: Path) -> int:
-    """Takes the store for this process, and makes its files private. The kernel frees the lock on exit."""
+    """Takes the store for this process. The kernel frees the lock on exit."""
     if path.is_dir():
         raise StoreError("it is a folder")
     # A separate file, since closing any descriptor of the database would drop SQLite's own locks on it.
     descriptor = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        path.touch(0o600)
-        for file in path, Path(f"{path}-wal"), Path(f"{path}-shm"):
-            if file.exists() and file.stat().st_mode & 0o077:
-                file.chmod(0o600)
+        if not path.exists():
+            path.touch(0o600)
     except OSError as error:
         os.close(descriptor)
         if isinstance(error, BlockingIOError):

@@ -1,0 +1,72 @@
+"""Copies a SQLite store into an empty PostgreSQL database, in one transaction."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+from psycopg.sql import SQL, Identifier, Literal
+
+from arbiter.store.backup import reading
+from arbiter.store.database import Row, StoreError
+from arbiter.store.postgres import prepare
+from arbiter.store.postgres_link import Link, Target
+from arbiter.store.postgres_sql import BEGIN_WRITE, PostgresSql
+from arbiter.store.sqlite import SqliteDatabase
+
+
+def copy_store(path: Path, url: str) -> dict[str, int]:
+    """Returns the rows copied, by table. It holds the source as a server would, so none can write to it."""
+    target = Target(url)
+    with reading(path):
+        pass
+    with closing(SqliteDatabase(path)) as source, closing(Link(target)) as link:
+        sql = PostgresSql(link, BEGIN_WRITE, "copy")
+        prepare(link, sql)
+        sql.run("SELECT set_config('statement_timeout', '0', true), set_config('enable_seqscan', 'on', true)")
+        try:
+            counts = _copy_tables(source.reader.connection, link.connection)
+        except sqlite3.Error as error:
+            raise StoreError(f"nothing was copied, since {path} cannot be read: {error}") from None
+        except psycopg.Error as error:
+            # Only the first line, since the details can quote a row.
+            cause = error.diag.message_primary or target.describe(error)
+            raise StoreError(f"nothing was copied: {cause}") from None
+        sql.commit()
+    return counts
+
+
+def _copy_tables(source: sqlite3.Connection, target: psycopg.Connection[Row]) -> dict[str, int]:
+    listed = source.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+    )
+    # Both sides have just been migrated to the same version.
+    tables = [name for (name,) in listed if name != "schema_versions"]
+    target.execute(SQL("LOCK {} IN EXCLUSIVE MODE").format(SQL(", ").join(map(Identifier, tables))))
+    target.execute("DELETE FROM leases WHERE expires_ms < date_part('epoch', now()) * 1000")
+    for table in tables:
+        if target.execute(SQL("SELECT 1 FROM {} LIMIT 1").format(Identifier(table))).fetchone():
+            cause = "a server is using it" if table == "leases" else f"it has {table}"
+            raise StoreError(f"nothing was copied, since the database is not empty: {cause}")
+    counts = {table: _copy_table(source, target, table) for table in tables}
+    # Not the highest row's number: those of deleted rows must not come round again.
+    for table, highest in source.execute("SELECT name, seq FROM sqlite_sequence"):
+        [(column,)] = source.execute("SELECT name FROM pragma_table_info(?) WHERE pk", (table,))
+        restart = SQL("ALTER TABLE {} ALTER {} RESTART WITH {}")
+        target.execute(restart.format(Identifier(table), Identifier(column), Literal(highest + 1)))
+    return counts
+
+
+def _copy_table(source: sqlite3.Connection, target: psycopg.Connection[Row], table: str) -> int:
+    name = Identifier(table).as_string()
+    rows = source.execute(f"SELECT * FROM {name}")
+    columns = SQL(", ").join(Identifier(column[0]) for column in rows.description)
+    with target.cursor().copy(SQL("COPY {} ({}) FROM STDIN").format(Identifier(table), columns)) as copy:
+        for row in rows:
+            copy.write_row(row)
+    count = f"SELECT count(*) FROM {name}"
+    [(had,)], [(has,)] = source.execute(count), target.execute(count)
+    if had != has:
+        raise StoreError(f"nothing was copied, since {has} of the {had} rows of {table} arrived")
+    target.execute(f"ANALYZE {name}")
+    return int(has)

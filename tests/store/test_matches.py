@@ -1,0 +1,197 @@
+"""Every test here runs on SQLite and on PostgreSQL."""
+
+import asyncio
+import time
+
+import pytest
+
+from arbiter.store import matches
+from arbiter.store.commit import MAX_TOKENS_PER_SEAT
+from arbiter.store.database import StoreError
+from arbiter.store.rows import Batch, Grant, Summary
+from tests.store.filling import MINUTE, append, create, end, lines, new_match, run
+
+AWKWARD = "'); DROP TABLE inputs; -- ? $1 %s \\u0000 \\ \" {a,b} é 🃏"
+
+
+async def test_a_match_comes_back_as_it_was_stored(store):
+    fields = {"creator": "me", "deal": "deal", "start_limit_ms": 2**40, "no_spectators": True}
+    [number] = await create(store, "m", terms=AWKWARD, setup=AWKWARD, tokens={"hash": 1}, **fields)
+    for index in range(12):
+        await append(store, (number, index, f"{index} {AWKWARD}"))
+    [(match, inputs)] = await store.load(["m", "missing"])
+    assert {name: getattr(match, name) for name in fields} == fields
+    assert (match.number, match.terms, match.state, match.result) == (number, AWKWARD, "live", None)
+    assert abs(match.created_ms - time.time() * 1000) < MINUTE and 0 <= match.age_ms < MINUTE
+    assert [row[:2] for row in inputs] == [(index, f"{index} {AWKWARD}") for index in range(12)]
+    assert await store.setup("digest") == AWKWARD
+    assert await store.tokens(number) == {"hash": 1}
+
+
+async def test_a_conflict_does_not_fail_the_group(store):
+    one, two = await create(store, "one", "two")
+    await append(store, (one, 0, "first"))
+    receipt = await append(store, (one, 0, "late"), (two, 0, "fine"), creations=[new_match("three")])
+    assert (receipt.conflicts, list(receipt.created)) == ({one}, ["three"])
+    assert (await lines(store, "one"), await lines(store, "two")) == (["first"], ["fine"])
+
+
+async def test_of_racing_commits_exactly_one_takes_each_index(store):
+    ids = [f"m{n}" for n in range(200)]
+    numbers = await create(store, *ids)
+    orders = {"up": numbers, "down": numbers[::-1], "mixed": numbers[::2] + numbers[1::2]}
+    receipts = await asyncio.gather(
+        *(append(store, *[(number, 0, name) for number in order]) for name, order in orders.items())
+    )
+    for match, inputs in await store.load(ids):
+        winners = [
+            name for name, got in zip(orders, receipts, strict=True) if match.number not in got.conflicts
+        ]
+        assert len(winners) == 1 and [row.line for row in inputs] == winners
+
+
+async def test_catching_up_reads_only_what_is_new(store):
+    one, two = await create(store, "one", "two")
+    for index in range(3):
+        await append(store, (one, index, f"line {index}"), (two, index, "other"))
+    newer = await store.inputs_from([(one, 1), (two, 3)])
+    assert {number: [row.line for row in rows] for number, rows in newer.items()} == {
+        one: ["line 1", "line 2"]
+    }
+
+
+async def test_a_request_creates_one_match_however_often_it_is_sent(store):
+    batches = [Batch("a", creations=[new_match(f"{n}{m}", request="r") for m in "xy"]) for n in range(3)]
+    created = [id for receipt in await asyncio.gather(*map(store.commit, batches)) for id in receipt.created]
+    assert created == [await store.id_of_request("r")]
+    assert await store.id_of_request("another") is None
+
+
+async def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(database, store):
+    def work(sql):
+        sql.run("INSERT INTO setups VALUES ('kept', 'no')")
+        sql.run("INSERT INTO setups VALUES ('kept', 'twice')")
+
+    def faulty(sql):
+        sql.run("INSERT INTO setups VALUES ('kept', 'no')")
+        raise KeyError
+
+    with pytest.raises(StoreError):
+        await database.write(work)
+    with pytest.raises(KeyError):
+        await database.write(faulty)
+    await create(store, "m")
+    assert await run(database, "SELECT digest FROM setups") == [("digest",)]
+
+
+async def test_a_timeout_commits_only_under_its_drivers_valid_lease(store):
+    await store.hold("a", MINUTE)
+    await store.hold("b", MINUTE)
+    [ours], [theirs] = await create(store, "ours"), await create(store, "theirs", driver="b")
+    receipt = await append(
+        store, (ours, 0, "timeout"), (theirs, 0, "timeout"), leased=[ours, theirs], made_at=1e18
+    )
+    assert receipt.unleased == receipt.conflicts == {theirs}
+    await store.hold("a", -1)
+    assert (await append(store, (ours, 1, "timeout"), leased=[ours], made_at=1e18)).unleased == {ours}
+    assert (await lines(store, "ours"), await lines(store, "theirs")) == (["timeout"], [])
+
+
+async def test_a_timeout_that_the_store_kept_waiting_is_dropped(store):
+    await store.hold("a", MINUTE)
+    one, two = await create(store, "one", "two")
+    receipt = await append(
+        store, (one, 0, "timeout"), (two, 0, "move"), leased=[one], made_at=time.monotonic() - 2
+    )
+    assert receipt.unleased == {one}
+    assert (await lines(store, "one"), await lines(store, "two")) == ([], ["move"])
+
+
+async def test_only_the_unfinished_matches_of_a_lapsed_driver_are_adopted(store):
+    assert (await store.hold("a", MINUTE)).lapsed
+    _, over = await create(store, "live", "over")
+    await end(store, over)
+    hold = await store.hold("b", MINUTE)
+    assert hold.adopted == [] and 0 < hold.others["a"] <= MINUTE
+    assert not (await store.hold("a", -1)).lapsed
+    assert (await store.hold("b", MINUTE))[:2] == (False, ["live"])
+    assert (await store.hold("a", MINUTE))[:2] == (True, [])
+    assert (await store.ids_of_driver("a"), await store.ids_of_driver("b")) == ([], ["live"])
+    await store.release("b")
+    assert (await store.hold("a", MINUTE)).adopted == ["live"]
+
+
+async def test_racing_drivers_adopt_each_match_once_and_a_few_at_a_time(store, monkeypatch):
+    monkeypatch.setattr(matches, "MAX_ADOPTED", 7)
+    ids = [f"m{n:02}" for n in range(60)]
+    await create(store, *ids[:30], driver="gone")
+    await create(store, *ids[30:], driver="lost")
+    adopted = []
+    while holds := [h for h in await asyncio.gather(*(store.hold(d, MINUTE) for d in "abc")) if h.adopted]:
+        assert all(len(hold.adopted) <= 7 for hold in holds)
+        adopted += [id for hold in holds for id in hold.adopted]
+    assert sorted(adopted) == ids
+
+
+async def test_a_seats_oldest_tokens_make_way_and_no_racing_token_is_lost(store):
+    [number] = await create(store, "m", tokens={"old": 0, "other": 1})
+    await asyncio.gather(*(store.add_tokens(number, {f"new{n}": 0}) for n in range(MAX_TOKENS_PER_SEAT)))
+    assert await store.tokens(number) == {"other": 1} | {f"new{n}": 0 for n in range(MAX_TOKENS_PER_SEAT)}
+
+
+async def test_a_grant_commits_only_with_its_claim(store):
+    [number] = await create(store, "m")
+    for player in "ann", "bo":
+        await append(store, (number, 0, "claim"), grants={number: Grant(f"{player}'s", 1, player)})
+    assert await store.tokens(number) == {"ann's": 1}
+    assert (await store.ids_of_player("ann"), await store.ids_of_player("bo")) == (["m"], [])
+
+
+async def test_an_older_summary_never_replaces_a_newer(store):
+    [number] = await create(store, "m", state="waiting")
+    for summary in Summary(number, 5, "live", "seats", ""), Summary(number, 4, "waiting", "", ""):
+        await append(store, summaries=[summary])
+    [(match, _)] = await store.load(["m"])
+    assert (match.state, match.claimed_seats, match.result) == ("live", "seats", None)
+
+
+async def test_an_ended_match_leaves_its_players_list_and_frees_its_deal(store):
+    one, two = await create(store, "one", "two", owners=("ann",), deal="deal")
+    assert [match.id for match in await store.page_of_player("ann", 10**18, 9)] == ["two", "one"]
+    await end(store, one, released=[("ann", one)])
+    assert await store.ids_of_player("ann") == ["two"] and await store.deal_in_play("deal")
+    await end(store, two)
+    assert not await store.deal_in_play("deal") and await store.page_of_player("ann", 10**18, 9) == []
+
+
+async def test_pages_go_from_the_newest_and_obey_their_filters(store):
+    one, _, three = await create(store, "one", "two", "three")
+    await create(store, "hidden", no_spectators=True)
+    await end(store, one)
+
+    async def page(before=10**18, size=9, state=None, with_hidden=False):
+        return [match.id for match in await store.page(before, size, state, with_hidden)]
+
+    assert await page(size=2) == ["three", "two"]
+    assert await page(before=three) == ["two", "one"]
+    assert await page(state="finished") == ["one"]
+    assert await page(state="live", with_hidden=True) == ["hidden", "three", "two"]
+
+
+async def test_retention_deletes_only_old_ended_matches_and_never_reuses_a_number(database, store):
+    numbers = live, recent, *old = await create(store, "live", "recent", "old", "older")
+    await append(store, *[(number, 0, "line") for number in numbers])
+    await end(store, *old)
+    await run(database, "UPDATE matches SET ended_ms = ended_ms - ?", 10 * MINUTE)
+    await end(store, recent)
+    assert [await store.delete_ended(5 * MINUTE, 1) for _ in range(3)] == [1, 1, 0]
+    assert await run(database, "SELECT match_number FROM inputs ORDER BY 1") == [(live,), (recent,)]
+    assert (await create(store, "new"))[0] > max(numbers)
+
+
+@pytest.mark.parametrize("text", ["m\0", AWKWARD + "\0" + "x" * 100_000], ids=["nul", "long"])
+async def test_looking_for_any_text_finds_nothing_and_fails_nothing(store, text):
+    await create(store, "match", request="match", owners=("match",))
+    assert await store.load([text]) == await store.load([]) == await store.ids_of_player(text) == []
+    assert await store.id_of_request(text) is None
+    assert await store.page(2**63 - 1, 1, text, True) == []

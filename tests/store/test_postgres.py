@@ -1,0 +1,253 @@
+import asyncio
+import sys
+import threading
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+
+import psycopg
+import pytest
+
+from arbiter.core.refusal import Refusal
+from arbiter.store import open_database, postgres_link
+from arbiter.store.database import StoreError, Topic
+from arbiter.store.matches import MatchStore
+from arbiter.store.postgres_link import Link
+from arbiter.store.rows import Summary
+from tests.postgres import query
+from tests.servers import eventually, free_port
+from tests.store.filling import append, create, end, lines, run
+
+OURS = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'arbiter'"
+
+
+@pytest.fixture
+def url(postgres_url):
+    return postgres_url
+
+
+@pytest.fixture
+def other(url):
+    """A second replica's connections."""
+    with closing(open_database(url)) as database:
+        yield database
+
+
+def test_replicas_that_start_together_migrate_once(url):
+    query(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET default_transaction_isolation = serializable")
+    with ThreadPoolExecutor(6) as threads, ExitStack() as stack:
+        for database in threads.map(open_database, [url] * 6):
+            stack.callback(database.close)
+    assert query(url, "SELECT count(*) FROM schema_versions WHERE version = 1") == [(1,)]
+
+
+def test_another_programs_table_is_left_alone(url):
+    query(url, "CREATE TABLE matches (sulphur TEXT)")
+    with pytest.raises(StoreError, match='"matches" already exists'):
+        open_database(url)
+    assert query(url, "SELECT tablename FROM pg_tables WHERE schemaname = 'public'") == [("matches",)]
+
+
+def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
+    with pytest.raises(StoreError, match="must be UTF8"):
+        open_database(postgres.create_database("ENCODING LATIN1 TEMPLATE template0"))
+
+
+def test_a_missing_driver_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    with pytest.raises(StoreError, match=r"pip install 'clash-arbiter\[postgres\]'"):
+        open_database(f"postgresql://127.0.0.1:{free_port()}/db")
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("hunter2@127.0.0.1:{port}/postgres", "password authentication failed"),
+        ("hunter2@127.0.0.1:{closed}/postgres", "Connection refused"),
+        ("hunter2%zz@127.0.0.1:{port}/postgres", "percent-encode"),
+        ("a@hunter2@127.0.0.1:{port}/postgres", "percent-encode"),
+        ("hunter2/b@127.0.0.1:{port}/postgres", "percent-encode"),
+        ("x@127.0.0.1:{port}/postgres?passwd=hunter2", "options that libpq knows"),
+    ],
+)
+def test_no_error_shows_the_password(postgres, rest, cause):
+    with pytest.raises((StoreError, Refusal), match=cause) as caught:
+        open_database("postgresql://arbiter:" + rest.format(port=postgres.port, closed=free_port()))
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+@pytest.mark.parametrize(("default", "used"), [("off", "on"), ("remote_apply", "remote_apply")])
+async def test_commits_are_synchronous_whatever_the_default(url, default, used):
+    query(url, f"ALTER DATABASE {url.rpartition('/')[2]} SET synchronous_commit = {default}")
+    with closing(open_database(url)) as database:
+        assert await run(database, "SHOW synchronous_commit") == [(used,)]
+
+
+async def test_a_commit_of_moves_and_a_catch_up_take_one_round_trip_each(store, monkeypatch):
+    one, two = await create(store, "one", "two")
+    trips, exchange = [], Link.exchange
+    monkeypatch.setattr(Link, "exchange", lambda link, sent: trips.append(sent) or exchange(link, sent))
+    await append(
+        store, (one, 0, "move"), summaries=[Summary(two, 9, "finished", "", "won")], released=[("p", two)]
+    )
+    assert len(trips) == 1
+    assert list(await store.inputs_from([(one, 0)])) == [one]
+    assert len(trips) == 2
+
+
+async def test_a_deleted_match_takes_no_more_inputs(database, store):
+    [number] = await create(store, "m")
+    await end(store, number)
+    await store.delete_ended(-1000, 1)
+    assert (await append(store, (number, 0, "stale"))).conflicts == {number}
+    assert await run(database, "SELECT * FROM inputs") == []
+
+
+async def test_huge_numbers_and_broken_text_are_only_values(store):
+    await create(store, "m")
+    assert [match.id for match in await store.page(10**30, 5, None, True)] == ["m"]
+    assert await store.load(["\ud800"]) == await store.ids_of_player("\ud800") == []
+
+
+async def test_a_read_sees_one_snapshot(url, database):
+    def work(sql):
+        before = sql.run("SELECT * FROM setups")
+        query(url, "INSERT INTO setups VALUES ('new', '')")
+        return before, sql.run("SELECT * FROM setups")
+
+    assert await database.read(work) == ([], [])
+
+
+async def tell(database, topic, keys):
+    await database.write(lambda sql: sql.notify(topic, keys))
+
+
+async def reach(teller, heard):
+    async def arrived():
+        await tell(teller, Topic.POOL, ["hello"])
+        return (Topic.POOL, ["hello"]) in heard
+
+    heard.clear()
+    await eventually(arrived)
+
+
+async def test_others_hear_any_number_of_keys_and_nobody_hears_itself(url, database, other):
+    heard = []
+    database.listen(lambda *news: heard.append(news))
+    await reach(other, heard)
+    await tell(database, Topic.PLAYER, ["own"])
+    for junk in "", "someone newer-topic 1":
+        query(url, "SELECT pg_notify('arbiter', %s)", junk)
+    keys = [str(10**12 + n) for n in range(4096)]
+    await tell(other, Topic.MATCH, [*keys[:9], "x" * 9000, *keys[9:]])
+    await eventually(lambda: heard[-1][1][-1] == keys[-1])
+    assert [key for topic, got in heard if topic is not Topic.POOL for key in got] == keys
+
+
+async def test_a_restart_between_calls_fails_none_and_listening_resumes(postgres, database, store, other):
+    heard = []
+    database.listen(lambda *news: heard.append(news))
+    [number] = await create(store, "m")
+    await reach(other, heard)
+    postgres.crash()
+    with pytest.raises(StoreError, match="cannot connect"):
+        await append(MatchStore(other), (number, 0, "lost"))
+    postgres.start()
+    await append(store, (number, 0, "kept"))
+    assert await lines(store, "m") == ["kept"]
+    await reach(other, heard)
+
+
+async def test_a_hung_server_fails_a_whole_queue_of_calls_at_once(postgres, url, monkeypatch):
+    monkeypatch.setattr(postgres_link, "ANSWER_SECONDS", 1.0)
+    with closing(open_database(url)) as database:
+        store = MatchStore(database)
+        await eventually(lambda: _succeeds(store.load(["m"])))
+        with postgres.hung():
+            # Waiting in turn, these would take over three minutes.
+            calls = asyncio.gather(*(store.load(["m"]) for _ in range(300)), return_exceptions=True)
+            errors = await asyncio.wait_for(calls, 30)
+        assert all(isinstance(error, StoreError) for error in errors)
+        assert any("did not answer" in str(error) for error in errors)
+        await eventually(lambda: _succeeds(store.load(["m"])))
+
+
+async def _succeeds(call):
+    return not isinstance((await asyncio.gather(call, return_exceptions=True))[0], StoreError)
+
+
+async def test_a_replica_paused_in_a_transaction_loses_it_and_later_tries_again(store, other):
+    [number] = await create(store, "m")
+    locked, resumed = threading.Event(), threading.Event()
+
+    def paused(sql):
+        conflicts = sql.append_inputs([(number, 0, "paused")])
+        locked.set()
+        resumed.wait(60)
+        return conflicts
+
+    writing = asyncio.create_task(other.write(paused))
+    await eventually(locked.is_set)
+    try:
+        assert not (await append(store, (number, 0, "awake"))).conflicts
+    finally:
+        resumed.set()
+    assert await writing == {number}
+    assert await lines(store, "m") == ["awake"]
+
+
+async def test_a_replica_paused_halfway_through_sending_is_cut_off(url, store):
+    [number] = await create(store, "m")
+    with closing(psycopg.connect(url, application_name="arbiter")) as paused:
+        paused.pgconn.enter_pipeline_mode()
+        paused.pgconn.send_query_params(b"INSERT INTO inputs VALUES (%d, 0, 'paused', 0)" % number, [])
+        paused.pgconn.send_flush_request()
+        paused.pgconn.flush()
+        assert paused.pgconn.get_result().command_tuples == 1
+        assert not (await append(store, (number, 0, "awake"))).conflicts
+    assert await lines(store, "m") == ["awake"]
+
+
+async def test_another_programs_lock_fails_the_call_and_is_not_broken(url, store):
+    with psycopg.connect(url) as operator:
+        operator.execute("LOCK matches")
+        with pytest.raises(StoreError, match="lock timeout"):
+            await create(store, "m")
+        assert operator.execute("SELECT count(*) FROM matches").fetchone() == (0,)
+
+
+async def test_the_loser_of_a_deadlock_is_run_again(url, database, other):
+    query(url, "INSERT INTO leases VALUES ('x', 0), ('y', 0)")
+    both, tries = threading.Barrier(2), []
+
+    def bump(sql, first, second):
+        tries.append(first)
+        sql.run("UPDATE leases SET expires_ms = expires_ms + 1 WHERE driver = ?", first)
+        if tries.count(first) == 1:
+            both.wait(30)
+        sql.run("UPDATE leases SET expires_ms = expires_ms + 1 WHERE driver = ?", second)
+
+    await asyncio.gather(
+        database.write(lambda sql: bump(sql, *"xy")), other.write(lambda sql: bump(sql, *"yx"))
+    )
+    assert len(tries) > 2 and query(url, "SELECT expires_ms FROM leases") == [(2,), (2,)]
+
+
+async def test_a_commit_whose_outcome_is_unknown_is_never_run_again(url, database):
+    tries = []
+
+    def work(sql):
+        tries.append(1)
+        sql.last().run("SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(1)")
+
+    with pytest.raises(StoreError, match="lost PostgreSQL"):
+        await database.write(work)
+    assert tries == [1]
+
+
+async def test_closing_leaves_no_session(url):
+    with closing(open_database(url)) as database:
+        database.listen(lambda *_: None)
+        await asyncio.gather(*(run(database, "SELECT 1") for _ in range(20)))
+        assert 1 <= len(query(url, f"SELECT pid {OURS}")) <= 4
+    await eventually(lambda: not query(url, f"SELECT pid {OURS}"))
