@@ -16,6 +16,7 @@ from arbiter.cli import demo_text
 from arbiter.cli.demo_processes import POLL_SECONDS, Process, Server
 from arbiter.match.record import Altered, verify
 from arbiter.match.referee import Referee
+from arbiter.v1.player_service_pb2 import Player
 from arbiter.wire.record import read_record
 from arbiter_client import ArbiterError, Client
 
@@ -23,8 +24,8 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 
 BOTS: Final = ("strategist", "random")
-COLOR_CLASH_MATCHES: Final = 500
-CLASH_BATTLES: Final = 50
+COLOR_CLASH_MATCHES: Final = 300
+CLASH_BATTLES: Final = 60
 CALLS_AT_ONCE: Final = 50
 # Many times what it takes. Only a process that hangs makes the demo last this long.
 MAX_SECONDS: Final = 120
@@ -61,7 +62,7 @@ class _Demo:
             asyncio.get_running_loop().add_signal_handler(number, signalled.set)
         deadline = time.monotonic() + MAX_SECONDS
         while not show.done():
-            await asyncio.wait([show], timeout=5 * POLL_SECONDS)
+            await asyncio.wait([show], timeout=POLL_SECONDS)
             if signalled.is_set():
                 raise click.Abort
             for process in self._server, *self._bots:
@@ -75,28 +76,24 @@ class _Demo:
         await server.listening()
         click.echo(demo_text.server_started(server.address, server.pid))
         async with Client(server.address) as client:
-            seats = [await self._start_bot(client, name) for name in BOTS]
+            players = [await client.call("CreatePlayer", name=name) for name in BOTS]
+            ids = await _create_matches(client, [issued.player for issued in players])
+            for issued in players:
+                self._start_bot(issued.player.name, issued.key)
             click.echo(demo_text.bots_started([(bot.name, bot.pid) for bot in self._bots]))
-            while (before := await server.metrics())["arbiter_open_streams"] < len(BOTS):
-                await asyncio.sleep(5 * POLL_SECONDS)
-
             click.echo(
                 f"Playing {COLOR_CLASH_MATCHES} Color Clash matches and {CLASH_BATTLES} Clash battles..."
             )
-            games = ["color_clash"] * COLOR_CLASH_MATCHES + ["clash"] * CLASH_BATTLES
-            # The bots take turns to go first, and each adds entropy of its own to the deal.
-            requests: list[dict[str, Any]] = [
-                {game: {}, "seats": seats[::-1] if number % 2 else seats, "wait_for_joins": True}
-                for number, game in enumerate(games)
-            ]
-            started = time.monotonic()
-            created = await _each(lambda request: client.create_match(**request), requests)
-            saved = await self._results(len(created))
+
+            # Nothing is dealt until both bots are there, so that is when the measurement starts.
+            started, before = time.monotonic(), await server.metrics()
+            while (now := await server.metrics())["arbiter_matches_started_total"] == 0:
+                started, before = time.monotonic(), now
+                await asyncio.sleep(POLL_SECONDS)
+            saved = await self._results(len(ids))
             seconds, after = time.monotonic() - started, await server.metrics()
 
-            referees = await _each(
-                lambda each: _verified(client, each.match.id, saved[each.match.id]), created
-            )
+            referees = await _each(lambda match_id: _verified(client, match_id, saved[match_id]), ids)
         color_clash, clash = referees[:COLOR_CLASH_MATCHES], referees[COLOR_CLASH_MATCHES:]
         shown = demo_text.shortest(clash)
         for section in (
@@ -109,15 +106,10 @@ class _Demo:
         ):
             click.echo(f"\n{section}")
 
-    async def _start_bot(self, client: Client, name: str) -> dict[str, str]:
-        """Returns the seat that the bot plays."""
-        issued = await client.call("CreatePlayer", name=name)
-        bot = Process(
-            name, self._folder, "bot", name, "--address", self._server.address, ARBITER_KEY=issued.key
-        )
+    def _start_bot(self, name: str, key: str) -> None:
+        bot = Process(name, self._folder, "bot", name, "--address", self._server.address, ARBITER_KEY=key)
         self._stack.callback(bot.stop)
         self._bots.append(bot)
-        return {"name": name, "player_id": issued.player.id}
 
     async def _results(self, matches: int) -> dict[str, list[dict[str, str]]]:
         """Waits for both bots' results. Gives, by match, the commitment and entropy that each one saved."""
@@ -133,6 +125,16 @@ class _Demo:
         for words in map(str.split, results):
             saved[words[1]].append({name: words[words.index(name) + 1] for name in ("commitment", "entropy")})
         return saved
+
+
+async def _create_matches(client: Client, players: Sequence[Player]) -> list[str]:
+    """The bots take turns to go first, and each deal waits for the entropy of both."""
+    seats = [{"name": player.name, "player_id": player.id} for player in players]
+    requests: list[dict[str, Any]] = [
+        {game: {}, "seats": seats[::-1] if number % 2 else seats, "wait_for_joins": True}
+        for number, game in enumerate(["color_clash"] * COLOR_CLASH_MATCHES + ["clash"] * CLASH_BATTLES)
+    ]
+    return [each.match.id for each in await _each(lambda request: client.create_match(**request), requests)]
 
 
 async def _each(call: Callable[[Item], Awaitable[T]], items: Sequence[Item]) -> list[T]:

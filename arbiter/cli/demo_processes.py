@@ -14,7 +14,7 @@ from typing import Final
 import click
 from prometheus_client.parser import text_string_to_metric_families
 
-POLL_SECONDS: Final = 0.02
+POLL_SECONDS: Final = 0.05
 STOP_SECONDS: Final = 5.0
 
 

@@ -2,16 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Final
 
 import click
 
 from arbiter.cli.battle_text import battle_text
 from arbiter.core.log import digest_of, log_of
 from arbiter.match.referee import Referee
-
-MAX_BATTLE_LINES: Final = 36
-_LAST_LINES: Final = 4
 
 
 def server_started(address: str, pid: int) -> str:
@@ -28,9 +24,11 @@ def shortest(battles: Sequence[Referee]) -> Referee:
 
 def battle(referee: Referee) -> str:
     lines = battle_text(referee.events, [seat.name for seat in referee.seats]).splitlines()
-    if len(lines) > MAX_BATTLE_LINES:
-        skipped = slice(MAX_BATTLE_LINES - _LAST_LINES - 1, -_LAST_LINES)
-        lines[skipped] = [f"  ... {len(lines[skipped])} more lines ..."]
+    # The line-ups, the first round and the last fit on a screen.
+    rounds = [number for number, line in enumerate(lines) if line.startswith("Round ")]
+    if len(rounds) > 2:
+        skipped = slice(rounds[1], rounds[-1] - 1)
+        lines[skipped] = [f"({len(rounds) - 2} more round{'s' * (len(rounds) > 3)})"]
     return _section("The shortest Clash battle", lines)
 
 
@@ -61,9 +59,7 @@ def throughput(url: str, before: Mapping[str, float], after: Mapping[str, float]
     lines = [f"{actions:,.0f} moves in {seconds:.1f} s: {rate:,.0f} a second, each on disk before its reply."]
     # Only Linux reports a process's CPU time.
     if cpu_seconds:
-        lines.append(
-            f"{actions / cpu_seconds:,.0f} moves per CPU-second of the server, creating the matches included."
-        )
+        lines.append(f"{actions / cpu_seconds:,.0f} moves per CPU-second of the server.")
     return _section(f"Throughput, from {url}", lines)
 
 

@@ -1,4 +1,8 @@
-"""What waits to be sent on one Play stream. A batch is whatever came in during the write before it."""
+"""What waits to be sent on one Play stream.
+
+The server commits a stream's batches one at a time, so small batches that queue up there are slow, and
+bring small responses that keep them small. Items therefore gather here while earlier batches are unsettled.
+"""
 
 import asyncio
 from collections import deque
@@ -12,35 +16,49 @@ MAX_BATCH_ITEMS: Final = 1024
 MAX_BATCH_BYTES: Final = 1 << 20
 # Far more than any legal action takes.
 MAX_ITEM_BYTES: Final = 64 << 10
+# One that the server is working on, and one on its way.
+MAX_UNSETTLED_BATCHES: Final = 2
+
+_BATCH_IDS: Final = (1 << 32) - 1
 
 
 class Outbox:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
-        self._filled = asyncio.Event()
+        self._last_id = 0
+        self._unsettled: deque[int] = deque()
+        self._changed = asyncio.Event()
 
     def put(self, item: Item) -> None:
         if not self._items:
-            self._filled.set()
+            self._changed.set()
         self._items.append(item)
+
+    def settle(self, batch_id: int) -> None:
+        while batch_id in self._unsettled:
+            self._unsettled.popleft()
+            self._changed.set()
 
     async def next_batch(self) -> bytes:
         """A serialized PlayRequest."""
-        await self._filled.wait()
+        while not self._items or len(self._unsettled) >= MAX_UNSETTLED_BATCHES:
+            self._changed.clear()
+            await self._changed.wait()
+        self._last_id = self._last_id % _BATCH_IDS + 1
+        self._unsettled.append(self._last_id)
         count = min(len(self._items), MAX_BATCH_ITEMS)
         items = [self._items.popleft() for _ in range(count)]
-        while len(batch := _serialize(items)) > MAX_BATCH_BYTES and count > 1:
+        while len(batch := _serialize(items, self._last_id)) > MAX_BATCH_BYTES and count > 1:
             count //= 2
             self._items.extendleft(reversed(items[count:]))
             del items[count:]
-        if not self._items:
-            self._filled.clear()
         return batch
 
 
-def _serialize(items: list[Item]) -> bytes:
+def _serialize(items: list[Item], batch_id: int) -> bytes:
     return pb.PlayRequest(
         attachments=[item for item in items if type(item) is pb.Attachment],
         joins=[item for item in items if type(item) is pb.PlayJoin],
         actions=[item for item in items if type(item) is pb.PlayAction],
+        batch_id=batch_id,
     ).SerializeToString()

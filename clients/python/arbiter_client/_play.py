@@ -197,6 +197,7 @@ class Play:
     def _take_response(self, response: pb.PlayResponse) -> None:
         questions: list[Question] = []
         ended: set[str] = set()
+        self._outbox.settle(response.settled_batch_id)
         for prompt in response.prompts:
             seat = self._seat(prompt.match_id, prompt.seat)
             if seat is None:
