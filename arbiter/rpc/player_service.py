@@ -48,6 +48,11 @@ class PlayerService:
         player, key = await self._create(request, caller, guest=True)
         return pb.CreateGuestResponse(player=player, key=key)
 
+    async def get_current_player(
+        self, request: pb.GetCurrentPlayerRequest, caller: Caller
+    ) -> pb.GetCurrentPlayerResponse:
+        return pb.GetCurrentPlayerResponse(player=_message(caller.require_player()))
+
     async def list_players(self, request: pb.ListPlayersRequest, caller: Caller) -> pb.ListPlayersResponse:
         caller.require_operator()
         page = Page(request)

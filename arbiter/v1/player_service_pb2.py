@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"s\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player2\xd5\x02\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"s\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"\x19\n\x17GetCurrentPlayerRequest\">\n\x18GetCurrentPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player2\xb4\x03\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12]\n\x10GetCurrentPlayer\x12#.arbiter.v1.GetCurrentPlayerRequest\x1a$.arbiter.v1.GetCurrentPlayerResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,14 +42,18 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATEGUESTREQUEST']._serialized_end=381
   _globals['_CREATEGUESTRESPONSE']._serialized_start=383
   _globals['_CREATEGUESTRESPONSE']._serialized_end=453
-  _globals['_LISTPLAYERSREQUEST']._serialized_start=455
-  _globals['_LISTPLAYERSREQUEST']._serialized_end=514
-  _globals['_LISTPLAYERSRESPONSE']._serialized_start=516
-  _globals['_LISTPLAYERSRESPONSE']._serialized_end=599
-  _globals['_REVOKEPLAYERREQUEST']._serialized_start=601
-  _globals['_REVOKEPLAYERREQUEST']._serialized_end=641
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=643
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=701
-  _globals['_PLAYERSERVICE']._serialized_start=704
-  _globals['_PLAYERSERVICE']._serialized_end=1045
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_start=455
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_end=480
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_start=482
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_end=544
+  _globals['_LISTPLAYERSREQUEST']._serialized_start=546
+  _globals['_LISTPLAYERSREQUEST']._serialized_end=605
+  _globals['_LISTPLAYERSRESPONSE']._serialized_start=607
+  _globals['_LISTPLAYERSRESPONSE']._serialized_end=690
+  _globals['_REVOKEPLAYERREQUEST']._serialized_start=692
+  _globals['_REVOKEPLAYERREQUEST']._serialized_end=732
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=734
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=792
+  _globals['_PLAYERSERVICE']._serialized_start=795
+  _globals['_PLAYERSERVICE']._serialized_end=1231
 # @@protoc_insertion_point(module_scope)

@@ -170,6 +170,47 @@ class CreateGuestResponse(_message.Message):
 Global___CreateGuestResponse: _TypeAlias = CreateGuestResponse  # noqa: Y015
 
 @_typing.final
+class GetCurrentPlayerRequest(_message.Message):
+    """Asks whose key this is."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCurrentPlayerRequest: _TypeAlias = GetCurrentPlayerRequest  # noqa: Y015
+
+@_typing.final
+class GetCurrentPlayerResponse(_message.Message):
+    """The key's holder."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAYER_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def player(self) -> Global___Player:
+        """The player."""
+
+    def __init__(
+        self,
+        *,
+        player: Global___Player | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["player", b"player"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetCurrentPlayerResponse: _TypeAlias = GetCurrentPlayerResponse  # noqa: Y015
+
+@_typing.final
 class ListPlayersRequest(_message.Message):
     """Asks for a page of players."""
 

@@ -45,6 +45,11 @@ class PlayerServiceStub:
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.CreateGuestRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_player__service__pb2.CreateGuestResponse.FromString,
                 _registered_method=True)
+        self.GetCurrentPlayer = channel.unary_unary(
+                '/arbiter.v1.PlayerService/GetCurrentPlayer',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerResponse.FromString,
+                _registered_method=True)
         self.ListPlayers = channel.unary_unary(
                 '/arbiter.v1.PlayerService/ListPlayers',
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.ListPlayersRequest.SerializeToString,
@@ -70,6 +75,13 @@ class PlayerServiceServicer:
 
     def CreateGuest(self, request, context):
         """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCurrentPlayer(self, request, context):
+        """Gives the player whose key the call carries, so that a client can check a key and find its own seats.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -102,6 +114,11 @@ def add_PlayerServiceServicer_to_server(servicer, server):
                     servicer.CreateGuest,
                     request_deserializer=arbiter_dot_v1_dot_player__service__pb2.CreateGuestRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_player__service__pb2.CreateGuestResponse.SerializeToString,
+            ),
+            'GetCurrentPlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCurrentPlayer,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerResponse.SerializeToString,
             ),
             'ListPlayers': grpc.unary_unary_rpc_method_handler(
                     servicer.ListPlayers,
@@ -169,6 +186,33 @@ class PlayerService:
             '/arbiter.v1.PlayerService/CreateGuest',
             arbiter_dot_v1_dot_player__service__pb2.CreateGuestRequest.SerializeToString,
             arbiter_dot_v1_dot_player__service__pb2.CreateGuestResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCurrentPlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/GetCurrentPlayer',
+            arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerResponse.FromString,
             options,
             channel_credentials,
             insecure,

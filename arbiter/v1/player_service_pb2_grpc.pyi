@@ -37,6 +37,8 @@ class PlayerServiceStub:
     """Creates a player and its key. On a server with keys, for operators only."""
     CreateGuest: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.CreateGuestRequest, _player_service_pb2.CreateGuestResponse]
     """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys."""
+    GetCurrentPlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.GetCurrentPlayerRequest, _player_service_pb2.GetCurrentPlayerResponse]
+    """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
     ListPlayers: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]
@@ -53,6 +55,8 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     """Creates a player and its key. On a server with keys, for operators only."""
     CreateGuest: _aio.UnaryUnaryMultiCallable[_player_service_pb2.CreateGuestRequest, _player_service_pb2.CreateGuestResponse]  # type: ignore[assignment]
     """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys."""
+    GetCurrentPlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.GetCurrentPlayerRequest, _player_service_pb2.GetCurrentPlayerResponse]  # type: ignore[assignment]
+    """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
     ListPlayers: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]  # type: ignore[assignment]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]  # type: ignore[assignment]
@@ -78,6 +82,14 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.CreateGuestResponse, _abc.Awaitable[_player_service_pb2.CreateGuestResponse]]:
         """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys."""
+
+    @_abc_1.abstractmethod
+    def GetCurrentPlayer(
+        self,
+        request: _player_service_pb2.GetCurrentPlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.GetCurrentPlayerResponse, _abc.Awaitable[_player_service_pb2.GetCurrentPlayerResponse]]:
+        """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
 
     @_abc_1.abstractmethod
     def ListPlayers(

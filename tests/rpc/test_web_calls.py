@@ -83,6 +83,16 @@ async def test_keys_are_checked(start_server):
     assert await web.create(OPERATOR_KEY)
 
 
+async def test_a_key_finds_its_own_player(server):
+    web = WebClient(server)
+    created = await web.CreatePlayer(name="ann")
+    assert (await web.GetCurrentPlayer(created.key)).player == created.player
+    _, tokens = await web.create()
+    for token, reason in ("", "TOKEN_REQUIRED"), (tokens[0], "PLAYER_ONLY"):
+        with refused(reason):
+            await web.GetCurrentPlayer(token)
+
+
 async def test_a_forwarded_address_does_not_get_round_a_limit(start_server):
     policy = Policy(Limits(caller_guests_per_minute=1))
     server = await start_server(web=ANY_PORT, operator_keys=(OPERATOR_KEY,), guests=True, policy=policy)
