@@ -10,6 +10,7 @@ from arbiter.rpc.dispatch import Service
 from arbiter.rpc.lobby_service import LobbyService
 from arbiter.rpc.match_service import MatchService
 from arbiter.rpc.player_service import PlayerService
+from arbiter.rpc.tournament_service import TournamentService
 
 SERVICES: list[Callable[[Backend], Service]] = [
     MatchService,
@@ -18,4 +19,5 @@ SERVICES: list[Callable[[Backend], Service]] = [
     PlayerService,
     ColorClashService,
     ClashService,
+    TournamentService,
 ]

@@ -138,11 +138,16 @@ class MatchStore:
         await self._database.write(lambda sql: sql.last().run("DELETE FROM leases WHERE driver = ?", driver))
 
     async def delete_ended(self, age_ms: int, limit: int) -> int:
-        """Deletes up to `limit` matches that ended over `age_ms` ago, and returns how many."""
+        """Deletes up to `limit` matches that ended over `age_ms` ago, and returns how many.
+
+        A match that its tournament has yet to count is kept.
+        """
 
         def work(sql: Sql) -> int:
             old = sql.run(
-                "SELECT number FROM matches WHERE ended_ms < ? - ? ORDER BY ended_ms LIMIT ?",
+                "SELECT number FROM matches WHERE ended_ms < ? - ? AND NOT EXISTS"
+                " (SELECT 1 FROM fixtures WHERE request = matches.request AND fixtures.result IS NULL)"
+                " ORDER BY ended_ms LIMIT ?",
                 *(NOW, age_ms, limit),
             )
             sql.send_with("old", old, "DELETE FROM matches WHERE number IN (SELECT old FROM given)")

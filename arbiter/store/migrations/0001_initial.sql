@@ -83,3 +83,44 @@ CREATE TABLE tickets (
     seat BIGINT
 );
 CREATE INDEX tickets_by_pool ON tickets (pool, number);
+
+CREATE TABLE tournaments (
+    number {serial},
+    id TEXT NOT NULL UNIQUE,
+    -- A hash of the creator and its request_id, and one of all that the request asked for.
+    request TEXT UNIQUE,
+    fingerprint TEXT NOT NULL,
+    setup TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    -- JSON: [name, kind, source] for each.
+    entrants TEXT NOT NULL,
+    state TEXT NOT NULL,
+    -- Rises with each change that callers can see.
+    revision BIGINT NOT NULL DEFAULT 1,
+    driver TEXT NOT NULL DEFAULT '',
+    -- Rises with each write of a driver, which must name it.
+    step BIGINT NOT NULL DEFAULT 0,
+    set_aside BIGINT NOT NULL DEFAULT 0,
+    created_ms BIGINT NOT NULL,
+    ended_ms BIGINT,
+    -- JSON, worked out from the fixtures' results.
+    report TEXT NOT NULL DEFAULT ''
+);
+CREATE INDEX tournaments_by_state ON tournaments (state, number);
+CREATE INDEX tournaments_by_end ON tournaments (ended_ms);
+
+-- A tournament's matches. Each is written here before it is created, under this request.
+CREATE TABLE fixtures (
+    number {serial},
+    tournament BIGINT NOT NULL,
+    table_number BIGINT NOT NULL,
+    match_index BIGINT NOT NULL,
+    -- JSON: the entrant in each seat.
+    seating TEXT NOT NULL,
+    request TEXT NOT NULL UNIQUE,
+    -- JSON, with the match's id. It is written once, and outlives the match.
+    result TEXT
+);
+CREATE INDEX fixtures_by_tournament ON fixtures (tournament, number);
+CREATE INDEX uncounted_fixtures ON fixtures (tournament) WHERE result IS NULL;

@@ -1,0 +1,135 @@
+"""TournamentService."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Final
+
+from arbiter.core.refusal import Refusal
+from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller
+from arbiter.rpc.requests import Page, chosen_seed_of, request_id_of
+from arbiter.store.tournaments import StoredTournament
+from arbiter.tournament.served import Tournaments, reading
+from arbiter.tournament.served_terms import MAX_ENTRANTS, load_entrants
+from arbiter.v1 import tournament_service_pb2 as pb
+from arbiter.wire.tournaments import read_entrant, read_state, read_terms, write_fixture, write_tournament
+
+MAX_CACHED: Final = 128
+
+
+class TournamentService:
+    descriptor = pb.DESCRIPTOR.services_by_name["TournamentService"]
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._tournaments = Tournaments(backend.runtime, backend.seating, backend.workers)
+        # The latest message of each, so that a report is read and converted once for all who follow it.
+        self._cache: dict[str, pb.Tournament] = {}
+        # It takes up nothing until the runtime has started and holds its lease.
+        backend.runtime.spawn(self._tournaments.driver.run())
+
+    async def create_tournament(
+        self, request: pb.CreateTournamentRequest, caller: Caller
+    ) -> pb.CreateTournamentResponse:
+        caller.require_operator()
+        row = await self._tournaments.create(
+            self._backend.setup_of(request),
+            read_terms(request, chosen_seed_of(request)),
+            # One too many is enough to be refused.
+            [read_entrant(entrant) for entrant in request.entrants[: MAX_ENTRANTS + 1]],
+            caller.creator,
+            request_id_of(request, caller),
+        )
+        return pb.CreateTournamentResponse(tournament=await self._message(row))
+
+    async def enter_tournament(
+        self, request: pb.EnterTournamentRequest, caller: Caller
+    ) -> pb.EnterTournamentResponse:
+        player, entrant = caller.player, request.entrant
+        if not entrant.house_bot and not entrant.player_id and not caller.operator:
+            caller.require_player()
+        elif player is None or entrant.player_id != player.id:
+            caller.require_operator()
+        wanted = read_entrant(entrant, player.id if player else "")
+        row = await self._tournaments.enter(request.tournament_id, wanted, player)
+        return pb.EnterTournamentResponse(tournament=await self._message(row))
+
+    async def start_tournament(
+        self, request: pb.StartTournamentRequest, caller: Caller
+    ) -> pb.StartTournamentResponse:
+        caller.require_operator()
+        row = await self._tournaments.start(request.tournament_id)
+        return pb.StartTournamentResponse(tournament=await self._message(row))
+
+    async def cancel_tournament(
+        self, request: pb.CancelTournamentRequest, caller: Caller
+    ) -> pb.CancelTournamentResponse:
+        caller.require_operator()
+        row = await self._tournaments.cancel(request.tournament_id)
+        message = pb.Tournament(id=row.id, state=pb.TOURNAMENT_STATE_CANCELLED)
+        with suppress(Refusal):
+            message = await self._message(row)
+        return pb.CancelTournamentResponse(tournament=message)
+
+    async def get_tournament(
+        self, request: pb.GetTournamentRequest, caller: Caller
+    ) -> pb.GetTournamentResponse:
+        id = request.tournament_id
+        return pb.GetTournamentResponse(tournament=await self._at(id, await self._tournaments.revision(id)))
+
+    async def watch_tournament(
+        self, request: pb.WatchTournamentRequest, caller: Caller
+    ) -> AsyncIterator[pb.WatchTournamentResponse]:
+        sent = 0
+        async with aclosing(self._tournaments.revisions(request.tournament_id, caller.wakeup)) as revisions:
+            async for revision in revisions:
+                if revision > sent:
+                    message = await self._at(request.tournament_id, revision)
+                    sent = message.revision
+                    yield pb.WatchTournamentResponse(tournament=message)
+                    if message.HasField("end_time"):
+                        return
+
+    async def list_tournaments(
+        self, request: pb.ListTournamentsRequest, caller: Caller
+    ) -> pb.ListTournamentsResponse:
+        page, state = Page(request), read_state(request.state)
+        rows = await self._tournaments.store.page(page.before, page.rows_to_read, state and state.value)
+        response = pb.ListTournamentsResponse(next_page_token=page.next_token(rows))
+        for row in rows[: page.size]:
+            # One that is set aside is left out.
+            with suppress(Refusal):
+                response.tournaments.append(await self._message(row))
+        return response
+
+    async def list_tournament_matches(
+        self, request: pb.ListTournamentMatchesRequest, caller: Caller
+    ) -> pb.ListTournamentMatchesResponse:
+        page, row = Page(request), await self._tournaments.get(request.tournament_id)
+        fixtures = await self._tournaments.store.fixtures(row.number, page.before, page.rows_to_read)
+        response = pb.ListTournamentMatchesResponse(next_page_token=page.next_token(fixtures))
+        with reading(row):
+            entrants = load_entrants(row.entrants)
+            for fixture in fixtures[: page.size]:
+                if fixture.match_id or fixture.result:
+                    write_fixture(fixture, entrants, response.matches.add())
+        return response
+
+    async def _at(self, id: str, revision: int) -> pb.Tournament:
+        """The tournament at `revision` or later."""
+        message = self._cache.get(id)
+        if message is None or message.revision < revision:
+            row = await self._tournaments.get(id)
+            # Another caller may have done the work while we read.
+            message = self._cache.get(id)
+            if message is None or message.revision < row.revision:
+                if len(self._cache) >= MAX_CACHED:
+                    self._cache.clear()
+                message = self._cache[id] = await self._message(row)
+        return message
+
+    async def _message(self, row: StoredTournament) -> pb.Tournament:
+        message = pb.Tournament()
+        with reading(row):
+            write_tournament(row, await self._tournaments.setup_of(row), message)
+        return message

@@ -1,0 +1,266 @@
+"""Stored tournaments: their terms, their fixtures and results, and who drives them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Final, NamedTuple
+
+from arbiter.store.database import Database, Sql, Topic
+
+_COLUMNS: Final = (
+    "number, id, fingerprint, setup, terms, secret, entrants, state, revision, driver, step, set_aside,"
+    " created_ms, ended_ms"
+)
+_FIXTURES: Final = (
+    "SELECT number, table_number, match_index, seating, result,"
+    " (SELECT id FROM matches WHERE matches.request = fixtures.request) FROM fixtures WHERE tournament = ?"
+)
+_UNDER_WAY: Final = "ended_ms IS NULL AND state <> 'open'"
+_LEASED: Final = "SELECT driver FROM leases WHERE expires_ms > ?"
+
+
+class TournamentState(StrEnum):
+    OPEN = "open"
+    RUNNING = "running"
+    FINISHED = "finished"
+    # Until it also has an end time, its driver is still winding it up.
+    CANCELLED = "cancelled"
+
+
+class NewTournament(NamedTuple):
+    id: str
+    request: str | None
+    fingerprint: str
+    setup_digest: str
+    terms: str
+    secret: str
+    entrants: str
+
+
+@dataclass(frozen=True, repr=False)
+class StoredTournament:
+    number: int
+    id: str
+    fingerprint: str
+    setup_digest: str
+    terms: str
+    secret: str
+    entrants: str
+    state: str
+    revision: int
+    driver: str
+    step: int
+    set_aside: int
+    created_ms: int
+    ended_ms: int | None
+    # Empty in a list.
+    report: str = ""
+
+
+class Head(NamedTuple):
+    revision: int
+    state: str
+    driver: str
+    step: int
+
+
+class StoredFixture(NamedTuple):
+    number: int
+    table: int
+    match: int
+    seating: str
+    result: str | None
+    # None before the match is created, and once it is deleted.
+    match_id: str | None
+
+
+@dataclass
+class Progress:
+    """One write of a tournament's driver. It commits only if the tournament is still as `expected`."""
+
+    expected: Head
+    # (request, result)
+    results: list[tuple[str, str]] = field(default_factory=list)
+    # (table, match, seating, request)
+    fixtures: list[tuple[int, int, str, str]] = field(default_factory=list)
+    report: str = ""
+    ended: bool = False
+
+
+class TournamentStore:
+    """Every method raises StoreError when the database fails."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def create(self, new: NewTournament, setup: str, most_unfinished: int) -> StoredTournament | None:
+        """The tournament, or the first one of its request. None if there is no room."""
+
+        def work(sql: Sql) -> StoredTournament | None:
+            [(unfinished,)] = sql.run("SELECT count(*) FROM tournaments WHERE ended_ms IS NULL")
+            if unfinished < most_unfinished:
+                sql.run("INSERT INTO setups VALUES (?, ?) ON CONFLICT DO NOTHING", new.setup_digest, setup)
+                sql.run(
+                    "INSERT INTO tournaments (id, request, fingerprint, setup, terms, secret, entrants,"
+                    " state, created_ms) VALUES (?, ?, ?, ?, ?, ?, ?, 'open', ?) ON CONFLICT DO NOTHING",
+                    *new,
+                    sql.now_ms(),
+                )
+            return _find(sql, "request", new.request) if new.request else _find(sql, "id", new.id)
+
+        return await self._database.write(work)
+
+    async def get(self, id: str) -> StoredTournament | None:
+        return await self._database.read(lambda sql: _find(sql, "id", id))
+
+    async def of_request(self, request: str) -> StoredTournament | None:
+        return await self._database.read(lambda sql: _find(sql, "request", request))
+
+    async def head(self, id: str) -> Head | None:
+        statement = "SELECT revision, state, driver, step FROM tournaments WHERE id = ?"
+        rows = await self._database.read(lambda sql: sql.run(statement, id))
+        return Head(*rows[0]) if rows else None
+
+    async def page(self, before: int, size: int, state: str | None) -> list[StoredTournament]:
+        where = " AND state = ?" if state else ""
+        statement = f"SELECT {_COLUMNS} FROM tournaments WHERE number < ?{where} ORDER BY number DESC LIMIT ?"
+        params = (before, state, size) if state else (before, size)
+        rows = await self._database.read(lambda sql: sql.run(statement, *params))
+        return [StoredTournament(*row) for row in rows]
+
+    async def change(
+        self, id: str, decide: Callable[[StoredTournament, int], StoredTournament]
+    ) -> StoredTournament | None:
+        """Stores the entrants, state, driver and end that `decide` makes of the locked row and the time."""
+
+        def work(sql: Sql) -> StoredTournament | None:
+            sql.run("UPDATE tournaments SET revision = revision WHERE id = ?", id)
+            old = _find(sql, "id", id)
+            if old is None or (new := decide(old, sql.now_ms())) == old:
+                return old
+            sql.run(
+                "UPDATE tournaments SET entrants = ?, state = ?, driver = ?, ended_ms = ?,"
+                " revision = revision + 1 WHERE id = ?",
+                *(new.entrants, new.state, new.driver, new.ended_ms, id),
+            )
+            sql.notify(Topic.TOURNAMENT, [id])
+            return _find(sql, "id", id)
+
+        return await self._database.write(work)
+
+    async def fixtures(self, tournament: int, before: int, size: int) -> list[StoredFixture]:
+        statement = f"{_FIXTURES} AND number < ? ORDER BY number DESC LIMIT ?"
+        rows = await self._database.read(lambda sql: sql.run(statement, tournament, before, size))
+        return [StoredFixture(*row) for row in rows]
+
+    async def uncounted(self, tournament: int) -> list[StoredFixture]:
+        rows = await self._database.read(lambda sql: sql.run(f"{_FIXTURES} AND result IS NULL", tournament))
+        return [StoredFixture(*row) for row in rows]
+
+    async def results(self, tournament: int) -> str:
+        """One on each line, in no set order."""
+        [(lines,)] = await self._database.read(
+            lambda sql: sql.run(
+                f"SELECT {sql.lines_of('result')} FROM fixtures WHERE tournament = ?", tournament
+            )
+        )
+        return str(lines or "")
+
+    async def save(self, tournament: StoredTournament, progress: Progress) -> bool:
+        return await self._database.write(lambda sql: _save(sql, tournament, progress))
+
+    async def hold(self, driver: str) -> list[str]:
+        """Adopts the tournaments whose driver has no lease, and returns the ids of all that are ours."""
+        orphaned = f"{_UNDER_WAY} AND driver NOT IN ({_LEASED}) AND ? IN ({_LEASED})"
+
+        def look(sql: Sql) -> tuple[bool, list[str]]:
+            now_ms = sql.now_ms()
+            ours = sql.run(
+                f"SELECT id FROM tournaments WHERE {_UNDER_WAY} AND driver = ? AND set_aside = 0", driver
+            )
+            orphans = sql.run(f"SELECT 1 FROM tournaments WHERE {orphaned}", now_ms, driver, now_ms)
+            return bool(orphans), [id for (id,) in ours]
+
+        def adopt(sql: Sql) -> list[str]:
+            # One that was set aside gets another try, since it may have been repaired.
+            now_ms = sql.now_ms()
+            rows = sql.run(
+                "UPDATE tournaments SET driver = ?, step = step + 1, revision = revision + set_aside,"
+                f" set_aside = 0 WHERE {orphaned} RETURNING id",
+                *(driver, now_ms, driver, now_ms),
+            )
+            return [id for (id,) in rows]
+
+        orphans, ours = await self._database.read(look)
+        return ours + await self._database.write(adopt) if orphans else ours
+
+    async def set_aside(self, id: str, driver: str) -> None:
+        """One that has been cancelled ends here, since nobody can wind it up."""
+
+        def work(sql: Sql) -> None:
+            sql.run(
+                "UPDATE tournaments SET set_aside = 1, revision = revision + 1, ended_ms = CASE"
+                " WHEN state = 'cancelled' THEN CAST(? AS BIGINT) END"
+                " WHERE id = ? AND driver = ? AND ended_ms IS NULL",
+                *(sql.now_ms(), id, driver),
+            )
+            sql.notify(Topic.TOURNAMENT, [id])
+
+        await self._database.write(work)
+
+    async def delete_ended(self, age_ms: int, limit: int) -> bool:
+        """Deletes up to `limit` rows of a tournament that ended over `age_ms` ago. False if none did."""
+
+        def work(sql: Sql) -> bool:
+            old = sql.run("SELECT number FROM tournaments WHERE ended_ms < ? LIMIT 1", sql.now_ms() - age_ms)
+            for (number,) in old:
+                deleted = sql.run(
+                    "DELETE FROM fixtures WHERE number IN"
+                    " (SELECT number FROM fixtures WHERE tournament = ? LIMIT ?) RETURNING 1",
+                    *(number, limit),
+                )
+                if len(deleted) < limit:
+                    sql.run("DELETE FROM tournaments WHERE number = ?", number)
+            return bool(old)
+
+        return await self._database.write(work)
+
+
+def _find(sql: Sql, column: str, value: str) -> StoredTournament | None:
+    rows = sql.run(f"SELECT {_COLUMNS}, report FROM tournaments WHERE {column} = ?", value)
+    return StoredTournament(*rows[0]) if rows else None
+
+
+def _save(sql: Sql, tournament: StoredTournament, progress: Progress) -> bool:
+    number, expected = tournament.number, progress.expected
+    if not sql.run(
+        "UPDATE tournaments SET step = step + 1"
+        " WHERE number = ? AND state = ? AND driver = ? AND step = ? AND ended_ms IS NULL RETURNING 1",
+        *(number, expected.state, expected.driver, expected.step),
+    ):
+        return False
+    if progress.results:
+        sql.run_with(
+            "wanted, new_result",
+            progress.results,
+            "UPDATE fixtures SET result = new_result FROM given WHERE request = wanted AND result IS NULL",
+        )
+    if progress.fixtures:
+        columns = "table_number, match_index, seating, request"
+        sql.run_with(
+            columns,
+            progress.fixtures,
+            f"INSERT INTO fixtures (tournament, {columns}) SELECT ?, {columns} FROM given",
+            number,
+        )
+    if progress.report:
+        statement = "UPDATE tournaments SET report = ?, revision = revision + 1 WHERE number = ?"
+        sql.run(statement, progress.report, number)
+        sql.notify(Topic.TOURNAMENT, [tournament.id])
+    if progress.ended:
+        state = TournamentState.FINISHED if expected.state == TournamentState.RUNNING else expected.state
+        statement = "UPDATE tournaments SET state = ?, ended_ms = ? WHERE number = ?"
+        sql.run(statement, str(state), sql.now_ms(), number)
+        # Those that are left never became matches.
+        sql.run("DELETE FROM fixtures WHERE tournament = ? AND result IS NULL", number)
+    return True
