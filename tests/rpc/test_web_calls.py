@@ -27,7 +27,7 @@ def web(request, server):
 
 
 async def test_a_match_is_played_and_watched_to_its_end_as_over_grpc(server, web):
-    match_id, tokens = await web.create(seed="demo")
+    match_id, tokens = await web.create(seed="web-21")
 
     async def watch(client):
         return [event async for news in client.WatchMatch(matchId=match_id) for event in news.events]

@@ -1,0 +1,160 @@
+// Builds a deck. Faces, links, limits and faults all come from ClashService.
+import { create } from "@bufbuild/protobuf";
+import { useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { Affinity, DeckCardSchema } from "@arbiter/clash_pb";
+import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "@arbiter/clash_pb";
+import { Choice, Headline, Pending, Problem } from "../controls";
+import { useLoaded } from "../hooks";
+import { baseFaces, LANES, review, savedDeck, saveDeck, type Review } from "./deck";
+import { affinityClass, affinityName, Face, Links } from "./face";
+import { Lane } from "./lane";
+
+interface Props {
+  catalog: CardDefinition[];
+  format: ClashFormat;
+  actions: (deck: Deck, legal: boolean) => ComponentChildren;
+}
+
+export function Builder({ catalog, format, actions }: Props) {
+  const [deck, setDeck] = useState(() => savedDeck(catalog));
+  const base = useLoaded((signal) => baseFaces(catalog, signal), []);
+  const { value: reviewed, error } = useLoaded(
+    (signal) => review(deck, catalog, format, signal),
+    [deck, format],
+  );
+  if (!base.value) return <Pending error={base.error} />;
+
+  const faces = [...(reviewed?.faces ?? []), ...base.value];
+  const legal = reviewed?.deck === deck && reviewed.format === format && reviewed.faults.length === 0;
+
+  function setCards(cards: DeckCard[]) {
+    setDeck({ ...deck, cards });
+    saveDeck({ ...deck, cards });
+  }
+
+  function toggle(cardId: string) {
+    const others = deck.cards.filter((card) => card.cardId !== cardId);
+    setCards(others.length < deck.cards.length ? others : [...others, create(DeckCardSchema, { cardId })]);
+  }
+
+  function swap(lane: number, other: number) {
+    const [one, two] = [deck.cards[lane], deck.cards[other]];
+    if (one && two) setCards(deck.cards.with(lane, two).with(other, one));
+  }
+
+  return (
+    <>
+      <section class="panel">
+        <Headline>Your deck</Headline>
+        <ol class="lanes" aria-label="Lanes">
+          {LANES.map((lane) => {
+            const card = deck.cards[lane];
+            return card ? (
+              <Lane
+                key={card.cardId}
+                card={card}
+                face={faces.find(({ cardId }) => cardId === card.cardId)!}
+                linked={Boolean(reviewed?.links.some(({ cardIds }) => cardIds.includes(card.cardId)))}
+                onChange={(changed) => setCards(deck.cards.with(lane, changed))}
+                onMove={(lanes) => swap(lane, lane + lanes)}
+                onRemove={() => toggle(card.cardId)}
+              />
+            ) : (
+              <li key={lane} class="tile empty">
+                Pick a card below
+              </li>
+            );
+          })}
+        </ol>
+        {reviewed && <Verdict {...reviewed} />}
+        <Problem error={error} />
+        {actions(deck, legal)}
+      </section>
+      <Catalog faces={base.value} deck={deck} onToggle={toggle} />
+    </>
+  );
+}
+
+function Verdict({ links, usage, format, faults }: Review) {
+  const limits = [
+    ["Stage 3 cards", usage.stage3Cards, format.maxStage3Cards],
+    ["Tiers", usage.totalTier, format.maxTotalTier],
+    ["Levels", usage.totalLevel, format.maxTotalLevel],
+    ["Trait ranks", usage.totalTraitRanks, format.maxTotalTraitRanks],
+  ] as const;
+  return (
+    <>
+      {links.length ? (
+        <Links links={links} />
+      ) : (
+        <p class="muted">No links. Neighbors of one element form one.</p>
+      )}
+      <ul class="limits" aria-label="Limits">
+        {limits.map(([name, used, most = 0]) => (
+          <li class={used > most ? "over" : ""}>
+            {name}{" "}
+            <strong>
+              {used} / {most}
+            </strong>
+            <progress value={used} max={most || 1} aria-hidden="true" />
+          </li>
+        ))}
+      </ul>
+      <div class="faults" role="status">
+        {faults.map(({ message }) => (
+          <p>{message}</p>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function Catalog({
+  faces,
+  deck,
+  onToggle,
+}: {
+  faces: CardFace[];
+  deck: Deck;
+  onToggle: (id: string) => void;
+}) {
+  const [shown, setShown] = useState(Affinity.UNSPECIFIED);
+  return (
+    <section class="panel">
+      <div class="row spread catalog-heading">
+        <h2>
+          Cards{" "}
+          <span class="badge">
+            {deck.cards.length} of {LANES.length} picked
+          </span>
+        </h2>
+        <Choice
+          label="Element"
+          value={shown}
+          options={[Affinity.UNSPECIFIED, ...new Set(faces.map(({ affinity }) => affinity))]}
+          text={(affinity) => affinityName(affinity) || "All"}
+          onChange={setShown}
+        />
+      </div>
+      <div class="catalog">
+        {faces
+          .filter(({ affinity }) => !shown || affinity === shown)
+          .map((face) => {
+            const picked = deck.cards.some(({ cardId }) => cardId === face.cardId);
+            return (
+              <button
+                key={face.cardId}
+                class={`tile ${affinityClass(face.affinity)}`}
+                aria-pressed={picked}
+                disabled={!picked && deck.cards.length === LANES.length}
+                onClick={() => onToggle(face.cardId)}
+              >
+                <Face face={face} />
+              </button>
+            );
+          })}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,57 @@
+// The field after some of a battle's events. Every number is copied from an event; none is worked out.
+import { Side, type CardFace, type ClashEvent, type ClashEvent_Place, type Link } from "@arbiter/clash_pb";
+
+export interface Fighter {
+  side: Side;
+  lane: number;
+  face: CardFace;
+  hp: number;
+  armor: number;
+  defeated: boolean;
+}
+
+export class Field {
+  round = 0;
+  readonly fighters: Fighter[] = [];
+  readonly links = new Map<Side, Link[]>();
+
+  constructor(events: ClashEvent[]) {
+    for (const event of events) this.apply(event);
+  }
+
+  at(place: ClashEvent_Place | undefined): Fighter {
+    return this.fighters.find(({ side, face }) => side === place?.side && face.cardId === place.cardId)!;
+  }
+
+  private apply({ kind }: ClashEvent): void {
+    switch (kind.case) {
+      case "fielded": {
+        const [{ side, lane = 0 }, face] = [kind.value.card!, kind.value.face!];
+        this.fighters.push({ side, lane, face, hp: face.hp, armor: face.armor, defeated: false });
+        break;
+      }
+      case "linkChanged": {
+        // After round 1 has begun, each collapse lists its side's links in full.
+        const { side, link } = kind.value;
+        if (!this.round) this.links.set(side, [...(this.links.get(side) ?? []), link!]);
+        break;
+      }
+      case "round":
+        this.round = kind.value.number;
+        break;
+      case "heal":
+        this.at(kind.value.card).hp = kind.value.hp;
+        break;
+      case "hit":
+        Object.assign(this.at(kind.value.defender), { hp: kind.value.hp, armor: kind.value.armor });
+        break;
+      case "defeat":
+        this.at(kind.value.card).defeated = true;
+        break;
+      case "collapse":
+        for (const place of kind.value.cards) this.at(place).lane = place.lane ?? 0;
+        this.links.set(kind.value.side, kind.value.links);
+        break;
+    }
+  }
+}

@@ -1,0 +1,80 @@
+// Tells one step of a battle.
+import { ClashEvent_EndCause, ClashEvent_LinkChange, Side } from "@arbiter/clash_pb";
+import type { ClashEvent, ClashEvent_Hit, ClashEvent_Place } from "@arbiter/clash_pb";
+import type { Match } from "@arbiter/match_pb";
+import { seatName } from "../words";
+import { affinityName, nameOf } from "./face";
+import type { Field } from "./field";
+
+export function seatOf(side: Side): number {
+  return side === Side.A ? 0 : 1;
+}
+
+export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
+  const card = (place?: ClashEvent_Place) => nameOf(field.at(place).face);
+  const player = (side: Side) => seatName(match, seatOf(side));
+  switch (kind.case) {
+    case "fielded":
+      return "Both decks take the field.";
+    case "coin":
+      return `The coin gives ${player(kind.value.favors)} any tie in initiative.`;
+    case "linkChanged": {
+      const { side, change, link } = kind.value;
+      const what = `${player(side)}'s ${affinityName(link!.affinity)} link`;
+      const how = ClashEvent_LinkChange[change]?.toLowerCase() ?? "changed";
+      return `${what} is ${how}${link!.effect && `: ${link!.effect}`}.`;
+    }
+    case "round":
+      return `Round ${kind.value.number} begins.`;
+    case "heal":
+      return `${card(kind.value.card)} heals ${kind.value.amount} HP.`;
+    case "idle":
+      return `${card(kind.value.card)} has nobody in range.`;
+    case "dodge":
+      return `${card(kind.value.defender)} dodges ${card(kind.value.attacker)}.`;
+    case "hit":
+      return `${card(kind.value.attacker)} hits ${card(kind.value.defender)}.`;
+    case "defeat":
+      return `${card(kind.value.card)} is defeated.`;
+    case "collapse":
+      return `${player(kind.value.side)}'s cards close up.`;
+    case "end":
+      return kind.value.cause === ClashEvent_EndCause.LIMIT
+        ? "The last round is over, and total HP decides."
+        : "One side has no card left.";
+    default:
+      return "";
+  }
+}
+
+export function Arithmetic({ hit }: { hit: ClashEvent_Hit }) {
+  const terms: [sign: string, value: number, name: string, shown: boolean][] = [
+    ["", hit.atk, "ATK", true],
+    [hit.affinityBonus < 0 ? "−" : "+", Math.abs(hit.affinityBonus), "element", true],
+    ["=", hit.hit, "hit", true],
+    ["−", hit.soak, "soak", hit.soak > 0],
+    ["+", hit.burst, "burst", hit.burst > 0],
+    ["−", hit.absorbed, "armor", true],
+    ["=", hit.damage, "damage", true],
+  ];
+  return (
+    <>
+      <p class="arithmetic">
+        {terms
+          .filter(([, , , shown]) => shown)
+          .map(([sign, value, name]) => (
+            <span>
+              {sign}{" "}
+              <span class="term">
+                <strong>{value}</strong> <small>{name}</small>
+              </span>{" "}
+            </span>
+          ))}
+      </p>
+      <p class="muted">
+        {hit.pierce > 0 && `${hit.pierce} of the hit pierced soak and armor. `}
+        That leaves {hit.hp} HP and {hit.armor} armor.
+      </p>
+    </>
+  );
+}

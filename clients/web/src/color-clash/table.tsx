@@ -1,0 +1,99 @@
+// A Color Clash table.
+import { Move, type ColorClashView } from "@arbiter/color_clash_pb";
+import { colorClash } from "../api";
+import { Pending } from "../controls";
+import { useLoaded } from "../hooks";
+import type { Scene } from "../match/scene";
+import { counted, seatName } from "../words";
+import { CardFace, Cards, colorClass, colorName, ShapeMark } from "./cards";
+import { Hand } from "./hand";
+import { Seats } from "./seats";
+import { tell } from "./story";
+
+const TOLD_EVENTS = 60;
+
+/** From the events where it can be, since those run ahead of the view while moves are spaced out. */
+function discardOf({ events }: Scene, table: ColorClashView, cards: Cards) {
+  for (let index = events.length - 1; index >= 0; index--) {
+    const { kind, revision } = events[index]!;
+    const event = kind.case === "colorClash" ? kind.value.kind : undefined;
+    if (event?.case === "played") return { revision, ...event.value };
+    if (event?.case === "opened") return { revision, ...cards.card(event.value.card) };
+  }
+  return { revision: 0, card: table.top, color: table.color };
+}
+
+function promptOf({ match, view }: Scene, table: ColorClashView, cards: Cards): string {
+  if (view.result || table.turn === undefined) return "The match is over.";
+  if (table.turn !== view.seat) return `${seatName(match, table.turn)} to play.`;
+  const canPlay = table.legalMoves.some((move) => cards.move(move).card);
+  if (table.hasDrawn) {
+    const drawn = table.drawnCard ? `You drew ${cards.name(table.drawnCard)}.` : "There was nothing to draw.";
+    return `${drawn} ${canPlay ? "Play it or pass." : "You must pass."}`;
+  }
+  if (table.penalty) return `Your turn: ${canPlay ? "answer the penalty, or take it" : "take the penalty"}.`;
+  return `Your turn: ${canPlay ? "play a glowing card, or draw" : "nothing fits, so draw"}.`;
+}
+
+export function Table({ scene, table }: { scene: Scene; table: ColorClashView }) {
+  const { value: cards, error } = useLoaded(async () => new Cards(await colorClash.describeCards({})), []);
+  if (!cards) return <Pending error={error} />;
+
+  const { act } = scene;
+  const play = act && ((move: Move) => act({ kind: { case: "move", value: move } }));
+  const discard = discardOf(scene, table, cards);
+  const story = scene.events
+    .slice(-TOLD_EVENTS)
+    .map((event) => ({ revision: event.revision, text: tell(event, scene.match, cards) }))
+    .filter(({ text }) => text);
+
+  return (
+    <div class="color-clash">
+      <div class="stack">
+        <section class="felt" aria-label="Table">
+          <Seats scene={scene} table={table} />
+          <div class="piles">
+            <div class="pile">
+              <button
+                aria-label="Draw pile"
+                tabIndex={-1}
+                disabled={!play || !table.legalMoves.includes(Move.DRAW)}
+                onClick={() => play?.(Move.DRAW)}
+              >
+                <span class="card back">
+                  <img src="icon.svg" alt="" />
+                </span>
+              </button>
+              <span>{counted(table.drawPileSize, "card")}</span>
+            </div>
+            <div class="pile discard">
+              <CardFace key={discard.revision} cards={cards} card={discard.card} />
+              <span class={`badge in-play ${colorClass(discard.color)}`}>
+                <ShapeMark shape={cards.shapeOf(discard.color)} /> {colorName(discard.color)}
+              </span>
+            </div>
+            <div class="facts">
+              <span>Hand {table.handNumber}</span>
+              <span class="direction">{table.reversed ? "← Play goes left" : "Play goes right →"}</span>
+              {table.penalty > 0 && <span class="badge urgent penalty">Penalty +{table.penalty}</span>}
+            </div>
+          </div>
+          <p class="prompt" role="status">
+            {promptOf(scene, table, cards)}
+          </p>
+        </section>
+        {scene.ending ||
+          scene.handOver ||
+          (table.hand.length > 0 && <Hand cards={cards} table={table} play={play} />)}
+      </div>
+      <section class="panel story">
+        <h2>Moves</h2>
+        <div role="log" tabIndex={0} aria-label="Moves, newest first">
+          {story.reverse().map(({ revision, text }) => (
+            <p key={revision}>{text}</p>
+          ))}
+        </div>
+      </section>
+    </div>
+  );
+}

@@ -1,0 +1,65 @@
+// Builds a deck at leisure, and starts a match of Clash.
+import { useState } from "preact/hooks";
+import type { CardDefinition } from "@arbiter/clash_pb";
+import { clash } from "../api";
+import { Builder } from "../clash/builder";
+import { Choice, Pending, Problem } from "../controls";
+import { useLoaded, useTask } from "../hooks";
+import { links } from "../links";
+import type { Me } from "../sign-in";
+import { titled } from "../words";
+import { FillChoice } from "./quick-match";
+import { computerSeats, openTable, ownSeat } from "./tables";
+
+async function readCatalog(signal: AbortSignal) {
+  const cards: CardDefinition[] = [];
+  for (let pageToken = ""; ;) {
+    const page = await clash.listCatalog({ pageSize: 200, pageToken }, { signal });
+    cards.push(...page.cards);
+    pageToken = page.nextPageToken;
+    if (!pageToken) return { cards, formats: page.formats };
+  }
+}
+
+export function ClashLobby({ me }: { me: Me }) {
+  const { value: catalog, error } = useLoaded(readCatalog, []);
+  const [formatName, setFormatName] = useState("");
+  const [fill, setFill] = useState(0);
+  const task = useTask();
+  if (!catalog) return <Pending error={error} />;
+
+  const format = catalog.formats.find(({ name }) => name === formatName) ?? catalog.formats[0]!;
+  const game = { case: "clash", value: { format: { name: format.name } } } as const;
+  const against = (seats: object[]) => task.run(() => openTable(me, { game, seats: [ownSeat(), ...seats] }));
+  const quick = () => location.assign(links.quick({ game: "clash", format: format.name, fill: `${fill}` }));
+  return (
+    <Builder
+      catalog={catalog.cards}
+      format={format}
+      actions={(_, legal) => (
+        <>
+          <div class="row">
+            <button class="primary" disabled={!legal} onClick={() => against(computerSeats(1, "strategist"))}>
+              Play the computer
+            </button>
+            <button disabled={!legal} onClick={() => against([{ invited: true }])}>
+              Invite a friend
+            </button>
+            <button disabled={!legal} onClick={quick}>
+              Quick match
+            </button>
+            <FillChoice value={fill} onChange={setFill} />
+            <Choice
+              label="Format"
+              value={format.name}
+              options={catalog.formats.map(({ name }) => name)}
+              text={titled}
+              onChange={setFormatName}
+            />
+          </div>
+          <Problem error={task.error} />
+        </>
+      )}
+    />
+  );
+}

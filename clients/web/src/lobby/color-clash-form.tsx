@@ -1,0 +1,111 @@
+// The ways to start a match of Color Clash.
+import { useState } from "preact/hooks";
+import { Choice, NameField, Problem } from "../controls";
+import { useTask } from "../hooks";
+import { links } from "../links";
+import type { Me } from "../sign-in";
+import { titled } from "../words";
+import { FillChoice } from "./quick-match";
+import { computerSeats, HOUSE_BOTS, openTable, ownSeat } from "./tables";
+
+const MODES = {
+  computer: { text: "Play the computer", computers: [1, 2, 3] },
+  quick: { text: "Quick match", computers: [] },
+  friends: { text: "Invite friends", computers: [0, 1, 2] },
+  device: { text: "2 players, 1 device", computers: [0, 1, 2] },
+};
+type Mode = keyof typeof MODES;
+
+export function ColorClashForm({ me }: { me: Me }) {
+  const [form, setForm] = useState({
+    mode: "computer" as Mode,
+    hands: 1,
+    computers: 1,
+    houseBot: "strategist",
+    friends: 1,
+    seats: 2,
+    fill: 0,
+    seconds: 0,
+    partner: "",
+  });
+  const task = useTask();
+  const { mode } = form;
+
+  function bound<Name extends keyof typeof form>(name: Name) {
+    return {
+      value: form[name],
+      onChange: (value: (typeof form)[Name]) => setForm({ ...form, [name]: value }),
+    };
+  }
+
+  function start(event: Event) {
+    event.preventDefault();
+    if (mode === "quick") {
+      const settings = {
+        game: "color-clash",
+        hands: `${form.hands}`,
+        seats: `${form.seats}`,
+        fill: `${form.fill}`,
+      };
+      return location.assign(links.quick(settings));
+    }
+    const others = {
+      computer: [],
+      friends: Array.from({ length: form.friends }, () => ({ invited: true })),
+      device: [{ name: form.partner.trim() }],
+    }[mode];
+    task.run(() =>
+      openTable(me, {
+        game: { case: "colorClash", value: { handsToWin: form.hands } },
+        seats: [ownSeat(), ...others, ...computerSeats(form.computers, form.houseBot)],
+        clock: form.seconds ? { decisionMs: form.seconds * 1000 } : undefined,
+      }),
+    );
+  }
+
+  return (
+    <form class="panel color-clash-banner" onSubmit={start}>
+      <h2>Color Clash</h2>
+      <p class="muted">Match the color or the symbol, pile on the penalties, and empty your hand first.</p>
+      <div class="modes" role="radiogroup" aria-label="How to play">
+        {Object.entries(MODES).map(([name, { text, computers }]) => (
+          <label>
+            <input
+              type="radio"
+              name="mode"
+              checked={name === mode}
+              onChange={() => setForm({ ...form, mode: name as Mode, computers: computers[0] ?? 0 })}
+            />
+            {text}
+          </label>
+        ))}
+      </div>
+      <div class="fields">
+        {mode === "device" && <NameField label="Second player" {...bound("partner")} />}
+        {mode === "friends" && <Choice label="Friends" options={[1, 2, 3, 4, 5]} {...bound("friends")} />}
+        {mode === "quick" ? (
+          <>
+            <Choice label="Players" options={[2, 3, 4]} {...bound("seats")} />
+            <FillChoice {...bound("fill")} />
+          </>
+        ) : (
+          <>
+            <Choice label="Computer players" options={MODES[mode].computers} {...bound("computers")} />
+            {form.computers > 0 && (
+              <Choice label="Their style" options={HOUSE_BOTS} text={titled} {...bound("houseBot")} />
+            )}
+            <Choice
+              label="Clock"
+              options={[0, 15, 30, 60]}
+              text={(seconds) => (seconds ? `${seconds} s a turn` : "None")}
+              {...bound("seconds")}
+            />
+          </>
+        )}
+        <Choice label="Hands to win" options={[1, 3, 5]} {...bound("hands")} />
+      </div>
+      <Problem error={task.error} />
+      <button class="primary">Start</button>
+    </form>
+  );
+}

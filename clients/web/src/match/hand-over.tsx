@@ -1,0 +1,39 @@
+// Several players at one device. The page watches as a spectator, and fetches a hand only when asked to.
+import { useLayoutEffect, useState } from "preact/hooks";
+import type { Match, MatchView } from "@arbiter/match_pb";
+import { matches, withKey } from "../api";
+import { Headline } from "../controls";
+import { useLoaded } from "../hooks";
+import { seatName } from "../words";
+
+/** `due` is the device's seat that owes the decision. Its view is dropped as soon as that changes. */
+export function useHandOver(
+  match: Match,
+  key: string | undefined,
+  due: number | undefined,
+  revision: number,
+) {
+  const [asked, setAsked] = useState<number>();
+  useLayoutEffect(() => setAsked(undefined), [due]);
+  const seat = asked === due ? due : undefined;
+
+  async function fetchView(signal: AbortSignal): Promise<MatchView | undefined> {
+    if (seat === undefined) return undefined;
+    return (await matches.getMatch({ matchId: match.id, seat }, withKey(key, signal))).view;
+  }
+
+  const { value, error } = useLoaded(fetchView, [seat, revision]);
+  const view = seat !== undefined && value?.seat === seat ? value : undefined;
+  const screen =
+    due === undefined || view ? null : (
+      <section class="panel hand-over centered" key={due}>
+        <Headline>Pass the device to {seatName(match, due)}</Headline>
+        <p class="muted">No cards are shown until they ask.</p>
+        {/* The second half of the last player's double click must not open this hand. */}
+        <button class="primary" onClick={(event) => event.detail > 1 || setAsked(due)}>
+          Show my cards
+        </button>
+      </section>
+    );
+  return { view, screen, error };
+}

@@ -1,0 +1,27 @@
+// A table before the deal, with a link for each open seat.
+import type { Match } from "@arbiter/match_pb";
+import { Copyable, Headline } from "../controls";
+import { absolute, links } from "../links";
+import { notesOn } from "../storage";
+import { gameName, seatName } from "../words";
+
+export function Waiting({ match, awaited }: { match: Match; awaited: number[] }) {
+  const codes = notesOn(match.id).invitationCodes ?? [];
+  return (
+    <section class="panel narrow">
+      <Headline>{gameName(match)}: waiting for players</Headline>
+      {match.seats.map(({ invited }, seat) => {
+        const code = codes[seat];
+        return invited && code ? (
+          <Copyable label={`Invitation for player ${seat + 1}`} text={absolute(links.invitation(code))} />
+        ) : (
+          <p>
+            {seatName(match, seat)}{" "}
+            <span class="badge">{invited ? "Invited" : awaited.includes(seat) ? "Joining" : "Ready"}</span>
+          </p>
+        );
+      })}
+      {codes.some(Boolean) && <p class="muted">Each invitation admits one player, so send it to one.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,73 @@
+// Gets the player's key: the saved one, a new guest's, or one that they type.
+import { useState } from "preact/hooks";
+import type { ComponentChildren } from "preact";
+import { players, reasonOf, withKey } from "./api";
+import { Headline, Pending, Problem } from "./controls";
+import { useLoaded, useTask } from "./hooks";
+import { load, save } from "./storage";
+
+export interface Me {
+  id: string;
+  key: string;
+}
+
+async function holderOf(key: string): Promise<Me> {
+  const { player } = await players.getCurrentPlayer({}, withKey(key));
+  save("key", key);
+  if (player!.name && !load("name")) save("name", player!.name);
+  return { id: player!.id, key };
+}
+
+/** Null: the server gives no guest keys, and no good key is saved. */
+async function signIn(): Promise<Me | null> {
+  const saved = load("key");
+  try {
+    if (saved) return await holderOf(saved);
+  } catch (error) {
+    if (reasonOf(error) !== "WRONG_TOKEN") throw error;
+  }
+  try {
+    const { player, key } = await players.createGuest({});
+    save("key", key);
+    return { id: player!.id, key };
+  } catch (error) {
+    if (reasonOf(error) === "GUESTS_OFF") return null;
+    throw error;
+  }
+}
+
+export function SignedIn({ page }: { page: (me: Me) => ComponentChildren }) {
+  const found = useLoaded(signIn, []);
+  const [typed, setTyped] = useState<Me>();
+  const me = typed ?? found.value;
+  if (me) return <>{page(me)}</>;
+  return me === null ? <KeyForm onSignIn={setTyped} /> : <Pending error={found.error} />;
+}
+
+function KeyForm({ onSignIn }: { onSignIn: (me: Me) => void }) {
+  const [key, setKey] = useState("");
+  const task = useTask();
+  function submit(event: Event) {
+    event.preventDefault();
+    task.run(async () => onSignIn(await holderOf(key.trim())));
+  }
+  return (
+    <form class="panel narrow" onSubmit={submit}>
+      <Headline>This server needs a key</Headline>
+      <p class="muted">It admits no guests. Ask its operator for a player key; this browser will keep it.</p>
+      <label class="field">
+        <span>Player key</span>
+        <input
+          type="password"
+          required
+          pattern="\s*[!-~]+\s*"
+          title="A key has no spaces or accents."
+          value={key}
+          onInput={(event) => setKey(event.currentTarget.value)}
+        />
+      </label>
+      <Problem error={task.error} />
+      <button class="primary">Sign in</button>
+    </form>
+  );
+}
