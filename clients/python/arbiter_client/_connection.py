@@ -55,8 +55,13 @@ def error_of(error: grpc.aio.AioRpcError) -> ArbiterError:
     info = error_details_pb2.ErrorInfo()
     details = (error.trailing_metadata() or grpc.aio.Metadata()).get("grpc-status-details-bin")
     if isinstance(details, bytes):
-        for detail in status_pb2.Status.FromString(details).details:
+        status = status_pb2.Status.FromString(details)
+        for detail in status.details:
             detail.Unpack(info)
+        # HAProxy resets a stream that we had not closed, which hides the server's own code and message.
+        for code in grpc.StatusCode:
+            if status.code and code.value[0] == status.code:
+                return ArbiterError(code.name, info.reason, status.message)
     return ArbiterError(error.code().name, info.reason, error.details() or "the call failed")
 
 
