@@ -9,7 +9,7 @@ from typing import Any, Final, TypeAlias
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.cli.connection import Connection, connection_options, read_secrets
+from arbiter.cli.connection import Connection, check_text, connection_options, read_secrets
 from arbiter.cli.options import FILE
 from arbiter.core.game import AnyBot
 from arbiter.tournament.loading import load_bot, split_reference
@@ -37,9 +37,12 @@ _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() fo
     "--quick-match", type=click.Choice(list(CODECS)), help="Ask the lobby for a two-seat match of this game."
 )
 @click.option(
-    "--against", metavar="HOUSE_BOT", help="In a quick match, play this house bot and wait for nobody."
+    "--against",
+    metavar="HOUSE_BOT",
+    callback=check_text,
+    help="In a quick match, play this house bot and wait for nobody.",
 )
-@click.option("--name", default="", show_default=False, help="In a quick match, the name of your seat.")
+@click.option("--name", callback=check_text, help="In a quick match, the name of your seat.")
 @click.option(
     "--matches",
     type=click.IntRange(1),
@@ -53,7 +56,7 @@ def command(
     token_file: Path | None,
     quick_match: str | None,
     against: str | None,
-    name: str,
+    name: str | None,
     matches: int | None,
     connection: Connection,
 ) -> None:

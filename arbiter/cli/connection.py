@@ -58,6 +58,15 @@ def read_secrets(path: Path) -> list[str]:
     return [line for line in lines if line]
 
 
+def check_text(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    """A callback for an argument that goes into a request, which can hold only UTF-8."""
+    try:
+        (text or "").encode()
+    except UnicodeEncodeError:
+        raise click.BadParameter("it is not valid UTF-8") from None
+    return text
+
+
 def _option(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(flag, envvar=f"ARBITER_{variable}", show_envvar=True, **settings)
 

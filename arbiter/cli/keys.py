@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import click
 
-from arbiter.cli.connection import Connection, connection_options
+from arbiter.cli.connection import Connection, check_text, connection_options
 from arbiter.cli.key_file import MAX_FILE_BYTES, read_operator_keys
 from arbiter_client import Client
 
@@ -46,14 +46,14 @@ def new_operator(file: Path) -> None:
 
 
 @command.command("issue")
-@click.argument("name")
+@click.argument("name", callback=check_text)
 @connection_options
 def issue(name: str, connection: Connection) -> None:
     """Create a player called NAME, and print its key.
 
     The key is shown this once, alone on standard output. The player's id goes to standard error.
     """
-    issued = connection.run(lambda client: client.call("CreatePlayer", name=_text(name)))
+    issued = connection.run(lambda client: client.call("CreatePlayer", name=name))
     click.echo(f"Issued a key to {issued.player.name!r}, player {issued.player.id}.", err=True)
     click.echo(issued.key)
 
@@ -78,20 +78,12 @@ def list_players(connection: Connection) -> None:
 
 
 @command.command("revoke")
-@click.argument("player_id")
+@click.argument("player_id", callback=check_text)
 @connection_options
 def revoke(player_id: str, connection: Connection) -> None:
     """End a player's key, its streams and its seats' tokens, for good."""
-    revoked = connection.run(lambda client: client.call("RevokePlayer", player_id=_text(player_id)))
+    revoked = connection.run(lambda client: client.call("RevokePlayer", player_id=player_id))
     click.echo(_line(revoked.player))
-
-
-def _text(argument: str) -> str:
-    try:
-        argument.encode()
-    except UnicodeEncodeError:
-        raise click.UsageError(f"{argument!a} is not valid UTF-8") from None
-    return argument
 
 
 def _line(player: Any) -> str:

@@ -10,12 +10,13 @@ import time
 
 import grpc
 
-from arbiter.v1.bot_service_pb2 import PlayRequest
+from arbiter.v1.bot_service_pb2 import PlayAction, PlayJoin, PlayRequest, Prompt
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
 from arbiter.v1.clash_pb2 import Deck
 from arbiter.v1.match_pb2 import Action, MatchView
 
 UNAVAILABLE = 14
+MAX_BATCH_ITEMS = 1024
 MAX_FAILURES_IN_A_ROW = 60
 
 
@@ -29,25 +30,31 @@ def act(view: MatchView) -> Action:
     return Action(deck=deck)
 
 
+def answer(prompt: Prompt) -> PlayJoin | PlayAction | None:
+    match_id, seat, view, match = prompt.match_id, prompt.seat, prompt.view, prompt.match
+    if seat in view.awaited_seats:
+        entropy = "" if match.seed_chosen else os.urandom(32).hex()
+        return PlayJoin(match_id=match_id, seat=seat, entropy=entropy, commitment=match.commitment)
+    if seat in view.to_act:
+        return PlayAction(match_id=match_id, seat=seat, decision=view.decision, action=act(view))
+    return None
+
+
 def play(stub: BotServiceStub, key: str) -> bool:
     """Plays on one stream until it needs replacing. False if the server never answered."""
     requests: queue.SimpleQueue[PlayRequest | None] = queue.SimpleQueue()
-    answered = False
+    answers: list[PlayJoin | PlayAction] = []
+    answered, sent, settled = False, 0, 0
     try:
         for response in stub.Play(iter(requests.get, None), metadata=(("authorization", f"Bearer {key}"),)):
-            answered = True
-            batch = PlayRequest()
-            for prompt in response.prompts:
-                match_id, seat, view = prompt.match_id, prompt.seat, prompt.view
-                if seat in view.awaited_seats:
-                    entropy = "" if prompt.match.seed_chosen else os.urandom(32).hex()
-                    batch.joins.add(
-                        match_id=match_id, seat=seat, entropy=entropy, commitment=prompt.match.commitment
-                    )
-                elif seat in view.to_act:
-                    batch.actions.add(match_id=match_id, seat=seat, decision=view.decision, action=act(view))
-            if batch.joins or batch.actions:
-                requests.put(batch)
+            answered, settled = True, response.settled_batch_id or settled
+            answers += filter(None, map(answer, response.prompts))
+            # Answers gather until the last batch is settled, since many small batches are slow.
+            if answers and sent == settled:
+                batch, answers, sent = answers[:MAX_BATCH_ITEMS], answers[MAX_BATCH_ITEMS:], sent + 1
+                joins = [item for item in batch if isinstance(item, PlayJoin)]
+                actions = [item for item in batch if isinstance(item, PlayAction)]
+                requests.put(PlayRequest(joins=joins, actions=actions, batch_id=sent))
             for refusal in response.refusals:
                 print(f"{refusal.match_id}: {refusal.message} ({refusal.reason})", file=sys.stderr)
                 if refusal.code == UNAVAILABLE:

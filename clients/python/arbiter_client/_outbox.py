@@ -27,12 +27,18 @@ class Outbox:
         self._items: deque[Item] = deque()
         self._last_id = 0
         self._unsettled: deque[int] = deque()
+        self._wants_echo = False
         self._changed = asyncio.Event()
 
     def put(self, item: Item) -> None:
         if not self._items:
             self._changed.set()
         self._items.append(item)
+
+    def ask_for_echo(self) -> None:
+        """Has the next batch sent even if it is empty."""
+        self._wants_echo = True
+        self._changed.set()
 
     def settle(self, batch_id: int) -> None:
         while batch_id in self._unsettled:
@@ -41,9 +47,10 @@ class Outbox:
 
     async def next_batch(self) -> bytes:
         """A serialized PlayRequest."""
-        while not self._items or len(self._unsettled) >= MAX_UNSETTLED_BATCHES:
+        while not (self._items or self._wants_echo) or len(self._unsettled) >= MAX_UNSETTLED_BATCHES:
             self._changed.clear()
             await self._changed.wait()
+        self._wants_echo = False
         self._last_id = self._last_id % _BATCH_IDS + 1
         self._unsettled.append(self._last_id)
         count = min(len(self._items), MAX_BATCH_ITEMS)

@@ -7,7 +7,7 @@ a decision that it has seen before with the answer that it kept.
 import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Final
 
@@ -17,11 +17,12 @@ from arbiter.match.reasons import Refereeing
 from arbiter.runtime.credentials import PLAYER, SEAT, Credential
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
-from arbiter_client._connection import Connection, Outage, authorization, ended_early, error_of, may_pass
+from arbiter_client._connection import Connection, Outage, may_pass
 from arbiter_client._errors import ArbiterError
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots, Seat
+from arbiter_client._stream import Stream
 from arbiter_client._thinker import Question, Thinker
 
 # Play pauses while this many results wait for the caller to take them.
@@ -144,44 +145,27 @@ class Play:
         while True:
             try:
                 await self._play_stream(key, outage)
-                failure = ended_early()
-            except grpc.aio.AioRpcError as error:
-                failure = error_of(error)
-            # When many bots come back at once, some may meet a limit on calls or streams.
-            if not may_pass(failure) and failure.reason != "LIMIT_REACHED":
-                raise failure
-            self._stream += 1
-            await asyncio.sleep(outage.pause_after(failure))
+            except ArbiterError as error:
+                # When many bots come back at once, some may meet a limit on calls or streams.
+                if self._connection.closed or not (may_pass(error) or error.reason == "LIMIT_REACHED"):
+                    raise
+                self._stream += 1
+                await asyncio.sleep(outage.pause_after(error))
 
     async def _play_stream(self, key: str, outage: Outage) -> None:
-        stub: Any = self._connection.channel.stream_stream(
-            "/arbiter.v1.BotService/Play", response_deserializer=pb.PlayResponse.FromString
-        )
-        call, writer = stub(metadata=authorization(key)), None
-        try:
-            async for response in call:
-                # A write to a refused stream can hide why it was refused, so none is made until now.
-                if writer is None:
+        outbox = Outbox()
+        async with aclosing(Stream(self._connection, key, outbox).responses()) as responses:
+            async for response in responses:
+                if self._outbox is not outbox:
                     outage.end()
-                    writer = asyncio.create_task(self._write(call, self._resume()))
+                    self._resume(outbox)
                 self._take_response(response)
                 while len(self._results) >= MAX_RESULTS_WAITING:
                     self._results_taken.clear()
                     await self._results_taken.wait()
-        finally:
-            call.cancel()
-            if writer is not None:
-                writer.cancel()
 
-    @staticmethod
-    async def _write(call: Any, outbox: Outbox) -> None:
-        # The reader learns why the stream ended.
-        with suppress(grpc.aio.AioRpcError, asyncio.InvalidStateError):
-            while True:
-                await call.write(await outbox.next_batch())
-
-    def _resume(self) -> Outbox:
-        self._outbox = Outbox()
+    def _resume(self, outbox: Outbox) -> None:
+        self._outbox = outbox
         for match in self._matches.values():
             seats = match.seats.values()
             seen = min(seat.revision for seat in seats) if seats and len(seats) == len(match.tokens) else 0
@@ -192,12 +176,10 @@ class Play:
             self._spawn(
                 self._find_ended([seat for each in self._matches.values() for seat in each.seats.values()])
             )
-        return self._outbox
 
     def _take_response(self, response: pb.PlayResponse) -> None:
         questions: list[Question] = []
         ended: set[str] = set()
-        self._outbox.settle(response.settled_batch_id)
         for prompt in response.prompts:
             seat = self._seat(prompt.match_id, prompt.seat)
             if seat is None:
@@ -271,7 +253,10 @@ class Play:
         """If the stream breaks meanwhile, the item goes to an outbox that nobody reads, as it should."""
         if item is not None:
             owner.outage = owner.outage or self._connection.outage()
-            asyncio.get_running_loop().call_later(owner.outage.pause_after(error), self._outbox.put, item)
+            try:
+                asyncio.get_running_loop().call_later(owner.outage.pause_after(error), self._outbox.put, item)
+            except ArbiterError as gave_up:
+                self._fail(gave_up)
 
     def _report(self, seat: Seat, ending: MatchView) -> None:
         match = self._matches.get(seat.match_id)

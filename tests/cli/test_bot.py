@@ -1,0 +1,120 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from google.protobuf.json_format import MessageToJson
+
+from arbiter_client import BlockingClient
+from tests.certificates import self_signed
+from tests.client.commands import run
+from tests.servers import ServerProcess, free_port
+
+EXAMPLE = Path(__file__).parents[2] / "clients/bots/longest_color.py"
+HOUSE = {"house_bot": "random"}
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("server")
+    with ServerProcess(folder, f"sqlite:///{folder}/arbiter.db") as server:
+        yield server.address
+
+
+@pytest.fixture
+def client(address, monkeypatch):
+    monkeypatch.setenv("ARBITER_ADDRESS", address)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    with BlockingClient(address) as client:
+        yield client
+
+
+def in_a_process(*arguments, **variables):
+    command = [sys.executable, "-m", "arbiter", "bot", *map(str, arguments)]
+    return subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, timeout=120)
+
+
+def test_tokens_come_from_arguments_the_environment_or_a_file(client, tmp_path):
+    created = [client.create_match(color_clash={}, seats=[{}, {}]) for _ in range(3)]
+    (tmp_path / "tokens").write_text("# mine\n" + "\n\n".join(created[2].seat_tokens))
+    runs = [
+        run("bot", "strategist", *[f"--token={token}" for token in created[0].seat_tokens]),
+        run("bot", EXAMPLE, ARBITER_TOKENS=" ".join(created[1].seat_tokens)),
+        run("bot", "tests.client.bots:First", "--token-file", tmp_path / "tokens"),
+    ]
+    for ran, match in zip(runs, [each.match for each in created], strict=True):
+        winner = client.get_record(match.id).result.winner
+        expected = {f"match {match.id} seat {winner} won", f"match {match.id} seat {1 - winner} lost"}
+        assert (ran.exit_code, set(ran.stdout.splitlines())) == (0, expected)
+
+
+def test_a_player_key_plays_both_games_as_in_a_tournament(client):
+    issued = client.call("CreatePlayer")
+    seats = [HOUSE, {"player_id": issued.player.id}]
+    ids = {client.create_match(seats=seats, **{game: {}}).match.id for game in ("clash", "color_clash")}
+    ran = in_a_process("random", "--matches", 2, ARBITER_KEY=issued.key)
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert {line.split()[1] for line in ran.stdout.splitlines()} == ids
+
+
+def test_a_quick_match_prints_what_verify_needs(client, tmp_path):
+    ran = run(
+        "bot", "random", "--quick-match", "clash", "--against", "random", "--name", "me", "--matches", 2
+    )
+    assert len(ran.stdout.splitlines()) == 2
+    _, match_id, *_, commitment, _, entropy = ran.stdout.splitlines()[0].split()
+    record = client.get_record(match_id)
+    assert "me" in [seat.name for seat in record.seats]
+    (tmp_path / "record").write_text(MessageToJson(record))
+    verified = run("verify", tmp_path / "record", "--commitment", commitment, "--entropy", entropy)
+    assert "yours among them" in verified.stdout
+
+
+def test_a_bots_exception_is_shown_from_its_own_code_and_other_matches_go_on(client, tmp_path):
+    (tmp_path / "one_game.py").write_text(
+        "class Bot:\n    def act(self, view):\n        return view.legal_moves[0]\n"
+    )
+    bad, good = [client.create_match(seats=[{}, HOUSE], **{game: {}}) for game in ("clash", "color_clash")]
+    ran = run("bot", tmp_path / "one_game.py", "--token", bad.seat_tokens[0], "--token", good.seat_tokens[0])
+    assert (ran.exit_code, ran.stdout.split()[1]) == (1, good.match.id)
+    assert 'one_game.py", line 3' in ran.stderr.splitlines()[1]
+    assert f"Error: match {bad.match.id}, seat 0, decision 1: the bot raised AttributeError" in ran.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["random"], "say what to play"),
+        (["genius", "--token", "x"], "BOT is random, strategist, search, FILE.py"),
+        (["random", "--token", "x", "--quick-match", "clash"], "not both"),
+        (["random", "--token", "x", "--against", "random"], "are for --quick-match"),
+        (["random", "--token", "x"], "not a seat token"),
+        (["random", "--key", "wrong"], "WRONG_TOKEN"),
+        (["random", "--quick-match", "clash", "--against", "genius"], "UNKNOWN_HOUSE_BOT"),
+        (["random", "--quick-match", "clash", "--name", "\udcff"], "not valid UTF-8"),
+        (["random", "--token", "x", "--client-cert", EXAMPLE], "needs both --client-cert and --client-key"),
+        (["random", "--token-file", os.devnull], "holds no key or token"),
+    ],
+)
+def test_bad_arguments_are_named(client, arguments, words):
+    ran = run("bot", *arguments)
+    assert ran.exit_code and words in ran.stderr.splitlines()[-1]
+
+
+def test_a_server_that_is_not_there_is_one_line():
+    address = f"127.0.0.1:{free_port()}"
+    ran = run("bot", "random", "--address", address, "--quick-match", "clash", "--retry-time", "100ms")
+    [line] = ran.stderr.splitlines()
+    assert ran.exit_code == 1 and line.startswith(f"Error: gave up on {address} after 0.1 s")
+
+
+def test_mutual_tls_is_played_through_and_a_failed_handshake_is_one_line(start_process, tmp_path):
+    (ca, server_key), (cert, key) = self_signed(tmp_path, "server"), self_signed(tmp_path, "client")
+    server = start_process("--tls-cert", ca, "--tls-key", server_key, "--tls-client-ca", cert)
+    play = "random", "--address", server.address, "--quick-match", "clash", "--against", "random"
+    assert run("bot", *play, "--ca", ca, "--client-cert", cert, "--client-key", key).stdout.startswith(
+        "match "
+    )
+    [line] = in_a_process(*play, "--ca", cert, "--retry-time", "0s").stderr.splitlines()
+    assert "CERTIFICATE_VERIFY_FAILED" in line

@@ -1,0 +1,64 @@
+import pytest
+
+from arbiter.cli.key_file import read_operator_keys
+from arbiter_client import ArbiterError, BlockingClient
+from tests.client.commands import run
+from tests.servers import free_port
+
+
+def test_new_operator_makes_a_private_file_and_prints_no_key(tmp_path):
+    file = tmp_path / "keys"
+    printed = run("keys", "new-operator", file).output + run("keys", "new-operator", file).output
+    first, second = read_operator_keys(file)
+    assert first != second and first not in printed and second not in printed
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("old", ["# no key yet", "an-older-key-with-no-line-end"])
+def test_new_operator_keeps_what_the_file_holds_and_makes_it_private(tmp_path, old):
+    file = tmp_path / "keys"
+    file.write_text(old)
+    file.chmod(0o644)
+    assert run("keys", "new-operator", file).exit_code == 0
+    assert file.read_text().splitlines() == [old, read_operator_keys(file)[-1]]
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("old", [b"Dear diary\n", "x".encode("utf-16") * 30, b"#" * 65_536], ids=len)
+def test_new_operator_leaves_any_other_file_alone(tmp_path, old):
+    file = tmp_path / "other"
+    file.write_bytes(old)
+    mode = file.stat().st_mode
+    ran = run("keys", "new-operator", file)
+    assert ran.exit_code == 1 and str(file) in ran.stderr
+    assert (file.read_bytes(), file.stat().st_mode) == (old, mode)
+
+
+def test_an_operator_issues_lists_and_revokes_keys(start_process, tmp_path, monkeypatch):
+    file = tmp_path / "keys"
+    run("keys", "new-operator", file)
+    address = start_process("--operator-keys", file).address
+    monkeypatch.setenv("ARBITER_ADDRESS", address)
+    monkeypatch.setattr("arbiter.cli.keys._PAGE_SIZE", 2)
+    assert "TOKEN_REQUIRED" in run("keys", "issue", "ann").stderr
+    monkeypatch.setenv("ARBITER_KEY_FILE", str(file))
+    assert "There are no players" in run("keys", "list").stderr
+
+    keys = [run("keys", "issue", name).stdout.strip() for name in ("ann", "bo", "cy the bot")]
+    rows = [line.split(maxsplit=3) for line in run("keys", "list").stdout.splitlines()]
+    assert [(row[1], row[3]) for row in rows] == [("active", name) for name in ("cy the bot", "bo", "ann")]
+    with BlockingClient(address, key=keys[0]) as ann:
+        assert not ann.call("ListMyMatches").matches
+        assert run("keys", "revoke", rows[2][0]).stdout.split()[:2] == [rows[2][0], "revoked"]
+        with pytest.raises(ArbiterError, match="WRONG_TOKEN"):
+            ann.call("ListMyMatches")
+
+    assert "PLAYER_NOT_FOUND" in run("keys", "revoke", "nobody").stderr
+    assert "control character" in run("keys", "issue", "two\nlines").stderr
+    assert "OPERATOR_ONLY" in run("keys", "list", ARBITER_KEY_FILE=None, ARBITER_KEY=keys[1]).stderr
+
+
+def test_a_server_that_is_not_there_is_one_line():
+    ran = run("keys", "list", "--address", f"127.0.0.1:{free_port()}", "--retry-time", "0s")
+    [line] = ran.stderr.splitlines()
+    assert ran.exit_code == 1 and "UNREACHABLE" in line

@@ -1,0 +1,58 @@
+"""The bots in clients/bots."""
+
+import asyncio
+import os
+import subprocess
+import sys
+from pathlib import Path
+from runpy import run_path
+
+import pytest
+
+from arbiter.rpc.listening import Address
+from arbiter_client import Client, play_locally
+from tests.client.bots import HOUSE, collect
+from tests.servers import eventually, free_port, serving
+
+BOTS = Path(__file__).parents[2] / "clients/bots"
+
+
+def test_the_color_clash_example_beats_random():
+    bot = run_path(BOTS / "longest_color.py")["LongestColor"]
+    winners = [play_locally("color-clash", ["random", bot], seed=str(n)).winner for n in range(200)]
+    assert winners.count(1) > 100
+
+
+@pytest.mark.parametrize("name", ["standard", "open"])
+def test_the_clash_example_fields_a_legal_deck_with_a_full_link(name):
+    bot = run_path(BOTS / "one_affinity.py")["OneAffinity"]
+    for seed in "abcdefgh":
+        log = play_locally("clash", [bot, "random"], seed=seed, settings={"format": name}).log
+        assert any(line.startswith("link A") and line.endswith("activated 3") for line in log)
+
+
+async def test_the_bot_on_bare_stubs_plays_both_games_and_outlasts_a_restart(store_url):
+    address = Address("127.0.0.1", free_port())
+    assert "arbiter_client" not in (BOTS / "stubs_only.py").read_text()
+
+    async def plays(game):
+        seats = [{"player_id": issued.player.id}, HOUSE]
+        created = await client.create_match(seats=seats, wait_for_joins=True, **{game: {}})
+        await collect(client.watch(created.match.id))
+        record = await client.get_record(created.match.id)
+        assert record.entropy_seats == [0] and not record.result.departures
+
+    async with Client(str(address)) as client:
+        async with serving(store_url, grpc=address):
+            issued = await client.call("CreatePlayer")
+        variables = {"ARBITER_ADDRESS": str(address), "ARBITER_KEY": issued.key}
+        with subprocess.Popen([sys.executable, BOTS / "stubs_only.py"], env=os.environ | variables) as bot:
+            try:
+                async with serving(store_url, grpc=address):
+                    await asyncio.gather(*map(plays, ["color_clash"] * 3))
+                async with serving(store_url, grpc=address):
+                    await plays("clash")
+                    await client.call("RevokePlayer", player_id=issued.player.id)
+                    assert await eventually(bot.poll) == 1
+            finally:
+                bot.kill()

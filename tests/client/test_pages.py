@@ -1,0 +1,83 @@
+"""Runs the examples of docs/bots.md and docs/sdk.md, and holds their tables to the code."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from arbiter_client import BlockingClient, Client, play_locally
+
+DOCS = Path(__file__).parents[2] / "docs"
+BOTS, SDK = ((DOCS / name).read_text(encoding="utf-8") for name in ("bots.md", "sdk.md"))
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", BOTS + SDK, re.DOTALL | re.MULTILINE)
+
+
+def table(page, heading):
+    """The cells of the table whose first heading is `heading`."""
+    rows = page.partition(f"\n| {heading} |")[2].partition("\n\n")[0].splitlines()[2:]
+    return [row.split("|")[1:-1] for row in rows]
+
+
+def names_in(cell):
+    return re.findall(r"`([\w.]+)", cell)
+
+
+def test_every_example_runs(start_process, tmp_path):
+    address, script = start_process().address, []
+    for code in blocks("python"):
+        name = code.splitlines()[0].removeprefix("# ")
+        (tmp_path / name).write_text(code.replace("127.0.0.1:50051", address))
+        script.append(f"python {name}")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    ran = subprocess.run(
+        ["bash", "-euo", "pipefail", "-c", "\n".join(script + blocks("sh"))],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path, "ARBITER_ADDRESS": address},
+        capture_output=True,
+        text=True,
+    )
+    assert ran.returncode == 0, ran.stderr
+    for line in (
+        "hand 1 starter 0",
+        r"end \w+ \w+",
+        "(won|lost) [0-9a-f]{64}",
+        "FAILED_PRECONDITION MATCH_OVER .*",
+        r"match \w+ seat \d (won|lost) commitment \w+ entropy \w+",
+        r"\w+  revoked .* thrifty",
+    ):
+        assert re.search(f"^{line}$", ran.stdout, re.MULTILINE), line
+
+
+def test_the_page_lists_exactly_the_public_names():
+    listed = {names_in(module)[0]: sorted(names_in(names)) for module, names in table(SDK, "Module")}
+    assert len(listed) == 3
+    for name, names in listed.items():
+        module = import_module(name)
+        assert names == sorted(module.__all__)
+        assert all(hasattr(module, each) for each in names)
+
+
+def test_the_page_lists_exactly_the_methods_of_both_clients():
+    listed = {names_in(method)[0] for method, _ in table(SDK, "Method")}
+    assert listed == {name for name in vars(Client) if name[0] != "_"}
+    assert listed - {"channel"} == {name for name in vars(BlockingClient) if name[0] != "_"}
+
+
+def test_a_view_has_every_field_that_the_page_gives_it():
+    for game, heading in ("color-clash", "`ColorClashView`"), ("clash", "`ClashView`"):
+        fields = [name for names, _ in table(BOTS, heading) for name in names_in(names)]
+
+        class Reads:
+            def act(self, view, fields=fields):
+                raise LookupError([name for name in fields if not hasattr(view, name)])
+
+        with pytest.raises(LookupError, match=r"^\[\]$"):
+            play_locally(game, [Reads, Reads])
+        assert fields
