@@ -35,6 +35,8 @@ COMPILED = [
     "arbiter/bots/color_clash/strategist.py",
     "arbiter/bots/color_clash/unseen.py",
     "arbiter/wire/color_clash_packing.py",
+    "arbiter/wire/packing.py",
+    "arbiter/wire/viewpoint.py",
 ]
 
 

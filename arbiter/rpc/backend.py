@@ -13,7 +13,7 @@ from arbiter.runtime.runtime import Runtime
 from arbiter.runtime.seating import Seating
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS, codec_of
-from arbiter.wire.matches import write_view
+from arbiter.wire.viewpoint import pack_event, pack_view
 
 
 class Backend:
@@ -43,4 +43,10 @@ class Backend:
 
     def write_view(self, match: LiveMatch, seat: int, out: match_pb2.MatchView) -> None:
         elapsed_ms = match.elapsed_ms(self.runtime.time.now()) if match.referee.decision_ms else 0
-        write_view(match.referee, CODECS[match.game.name], seat, elapsed_ms, out)
+        out.MergeFromString(pack_view(match.referee, CODECS[match.game.name], seat, elapsed_ms))
+
+    def write_events(self, match: LiveMatch, seat: int, after: int, until: int, out: Any) -> None:
+        """Adds the events with revisions above `after`, up to `until`, as `seat` may know them."""
+        codec = CODECS[match.game.name]
+        for revision in range(after + 1, until + 1):
+            out.add().MergeFromString(pack_event(match.referee, codec, seat, revision))

@@ -12,16 +12,17 @@ from arbiter.rpc.requests import Page, chosen_seed_of, join_of, request_id_of, s
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order
 from arbiter.runtime.seating import MatchPlan
-from arbiter.runtime.shelf import Listing, Shelf
+from arbiter.runtime.shelf import LONG_INPUTS, Listing, Shelf
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.events import write_events
 from arbiter.wire.matches import write_match
 from arbiter.wire.record import write_record
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_EVENTS_PER_MESSAGE: Final = 1000
+# A long record costs a call of the caller's rate for each this many inputs.
+_INPUTS_PER_CALL: Final = 50
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
@@ -118,7 +119,7 @@ class MatchService:
             while True:
                 until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
                 response = pb.WatchMatchResponse()
-                write_events(referee, CODECS[match.game.name], seat, seen, until, response.events)
+                self._backend.write_events(match, seat, seen, until, response.events)
                 if until == len(referee.events):
                     self._backend.write_view(match, seat, response.view)
                 seen = until
@@ -134,6 +135,8 @@ class MatchService:
     async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
         match = await self._runtime.read(request.match_id)
         caller.require_sight_of(match)
+        if match.referee.result is not None and len(match.revisions) > LONG_INPUTS:
+            self._backend.gate.charge(caller, len(match.revisions) // _INPUTS_PER_CALL)
         response = pb.GetRecordResponse()
         write_record(await self._runtime.record(match), response.record)
         return response
@@ -150,7 +153,5 @@ class MatchService:
     async def _play(self, match: LiveMatch, seat: int, entry: Input, response: Response) -> Response:
         index = await self._runtime.settle(Order(match, entry))
         self._backend.write_view(match, seat, response.view)
-        write_events(
-            match.referee, CODECS[match.game.name], seat, *match.revisions_of(index), response.events
-        )
+        self._backend.write_events(match, seat, *match.revisions_of(index), response.events)
         return response

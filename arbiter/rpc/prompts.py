@@ -15,14 +15,15 @@ from arbiter.runtime.shelf import Listing
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.events import write_events
 from arbiter.wire.matches import write_match
+from arbiter.wire.packing import pack_sized
+from arbiter.wire.viewpoint import pack_prompt
 
 MAX_BATCH_ITEMS: Final = 1024
 # Keeps a response well under the 4 MB that gRPC clients take by default.
 _RESPONSE_BYTES: Final = 1_500_000
-_EVENT_BYTES: Final = 100
 _ENDED_REMEMBERED: Final = 2048
+_PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
 
 
 class _Seat:
@@ -110,13 +111,18 @@ class Prompter:
 
     def next_response(self) -> pb.PlayResponse:
         response, room = self._response, _RESPONSE_BYTES
-        add_prompt = response.prompts.add
+        prompts: list[bytes] = []
+        now = self._backend.runtime.time.now()
         for held in list(self._due)[:MAX_BATCH_ITEMS]:
             if held.match.set_aside:
                 self.refuse(held.match.unusable(), held.match.id).seat = held.seat
                 self._detach(held)
-            elif (room := room - self._write_prompt(held, add_prompt())) < 0:
-                break
+            else:
+                prompts.append(pack_sized(_PROMPTS, self._pack_prompt(held, now)))
+                room -= len(prompts[-1])
+                if room < 0:
+                    break
+        response.MergeFromString(b"".join(prompts))
         self._response, self._unsent_refusals = pb.PlayResponse(), 0
         self._sent.wake()
         return response
@@ -125,24 +131,23 @@ class Prompter:
         for held in [held for seats in self.seats.values() for held in seats.values()]:
             self._detach(held)
 
-    def _write_prompt(self, held: _Seat, out: pb.Prompt) -> int:
-        """Returns a bound on the prompt's size."""
-        match, seat, after = held.match, held.seat, held.revision
+    def _pack_prompt(self, held: _Seat, now: float) -> bytes:
+        match, after = held.match, held.revision
         referee = match.referee
-        out.match_id, out.seat = match.id, seat
         latest = len(referee.events)
         until = held.revision = min(latest, after + MAX_EVENTS_PER_MESSAGE)
-        write_events(referee, held.codec, seat, after, until, out.events)
+        elapsed_ms = match.elapsed_ms(now) if referee.decision_ms else 0
+        prompt = pack_prompt(match.id, referee, held.codec, held.seat, after, until, elapsed_ms)
         if until == latest:
-            self._backend.write_view(match, seat, out.view)
             held.prompted = referee.decision
             del self._due[held]
             if referee.result is not None:
                 self._end(held)
             elif not referee.decision:
-                write_match(Listing.of(match), out.match)
-        # A view is never much larger than its game's settings, which hold the catalog.
-        return (until - after) * _EVENT_BYTES + len(match.header.setup.text) + 300
+                to_join = pb.Prompt()
+                write_match(Listing.of(match), to_join.match)
+                prompt += to_join.SerializeToString()
+        return prompt
 
     def _end(self, held: _Seat) -> None:
         self._detach(held)

@@ -59,12 +59,14 @@ class ClashCodec:
             raise Refusal(General.INVALID_SETTINGS, "a match uses the server's cards, so leave catalog empty")
         return _settings(read_format(message.format), house.catalog)
 
-    def write_view(self, view: ClashView, out: match_pb2.MatchView) -> None:
+    def pack_view(self, view: ClashView) -> bytes:
+        out = match_pb2.MatchView()
         if view.catalog:
             out.clash.CopyFrom(_catalog_message(view.catalog))
         write_format(view.format, out.clash.format)
         for deck in view.decks:
             write_deck(deck, out.clash.decks.add())
+        return out.SerializeToString()
 
     def read_view(self, message: match_pb2.MatchView) -> ClashView:
         view = message.clash
@@ -73,8 +75,10 @@ class ClashCodec:
         caps = Format(*[getattr(view.format, cap) for cap in Format._fields])
         return ClashView(caps, catalog, tuple(map(read_deck, view.decks)))
 
-    def write_event(self, event: ClashEvent, out: match_pb2.Event) -> None:
+    def pack_event(self, event: ClashEvent) -> bytes:
+        out = match_pb2.Event()
         clash_events.write_event(event, out.clash)
+        return out.SerializeToString()
 
     def read_event(self, message: match_pb2.Event) -> ClashEvent | None:
         return clash_events.read_event(message.clash)

@@ -7,7 +7,7 @@ from arbiter.v1 import match_pb2
 
 
 class Codec(Protocol):
-    """A `write_` method fills a message in place. A `read_` method raises a Refusal for a bad message."""
+    """`write_` fills a message in place, `pack_` gives its bytes, and `read_` refuses a bad one."""
 
     @property
     def game(self) -> AnyGame: ...
@@ -25,12 +25,13 @@ class Codec(Protocol):
         They are hashable, so that matches with equal settings can share them.
         """
 
-    def write_view(self, view: Any, out: match_pb2.MatchView) -> None: ...
+    def pack_view(self, view: Any) -> bytes:
+        """A MatchView with only the game's field set."""
 
     def read_view(self, message: match_pb2.MatchView) -> View: ...
 
-    def write_event(self, event: Any, out: match_pb2.Event) -> None:
-        """Writes an event that has been through `seen_by`."""
+    def pack_event(self, event: Any) -> bytes:
+        """An Event with only the game's field set, for an event in the form that its viewer may know."""
 
     def read_event(self, message: match_pb2.Event) -> Event | None:
         """None for a kind of event that this version does not know."""

@@ -1,7 +1,7 @@
 """Color Clash on the wire.
 
-Views and events are written for every remote move, so both take the quickest way into a message: a view
-is packed as bytes and parsed, and an event that matches share is copied from a message made once.
+Views and events are sent for every remote move, so a view is packed without making a message, and an event
+that matches share is packed once.
 """
 
 from dataclasses import fields
@@ -46,8 +46,8 @@ class ColorClashCodec:
     field: Final = "color_clash"
 
     def __init__(self) -> None:
-        # The bytes of each shared event, by its identity; empty until it is first written.
-        self._written: dict[int, bytes] = dict.fromkeys(map(id, shared_events()), b"")
+        # The bytes of each shared event, by its identity; empty until it is first sent.
+        self._packed: dict[int, bytes] = dict.fromkeys(map(id, shared_events()), b"")
         self._read: dict[bytes, Event] = {}
 
     def write_settings(
@@ -58,8 +58,8 @@ class ColorClashCodec:
     def read_settings(self, message: color_clash_pb2.ColorClashSettings, house: Settings | None) -> Settings:
         return Settings(message.hands_to_win or 1)
 
-    def write_view(self, view: ColorClashView, out: match_pb2.MatchView) -> None:
-        out.MergeFromString(pack_view(view))
+    def pack_view(self, view: ColorClashView) -> bytes:
+        return pack_view(view)
 
     def read_view(self, message: match_pb2.MatchView) -> ColorClashView:
         table = message.color_clash
@@ -87,15 +87,13 @@ class ColorClashCodec:
             left_seats=tuple(table.left_seats[:]) if 0 in hand_sizes else (),
         )
 
-    def write_event(self, event: Event, out: match_pb2.Event) -> None:
-        written = self._written.get(id(event))
-        if written is None:
-            _fill_event(event, out)
-        elif written:
-            out.MergeFromString(written)
-        else:
-            _fill_event(event, out)
-            self._written[id(event)] = match_pb2.Event(color_clash=out.color_clash).SerializeToString()
+    def pack_event(self, event: Event) -> bytes:
+        packed = self._packed.get(id(event))
+        if packed is None:
+            return _pack_event(event)
+        if not packed:
+            packed = self._packed[id(event)] = _pack_event(event)
+        return packed
 
     def read_event(self, message: match_pb2.Event) -> Event | None:
         key = message.color_clash.SerializeToString()
@@ -121,8 +119,9 @@ class ColorClashCodec:
         raise Refusal(General.INVALID_ACTION, "a Color Clash action needs `move`, such as MOVE_DRAW")
 
 
-def _fill_event(event: Event, out: match_pb2.Event) -> None:
+def _pack_event(event: Event) -> bytes:
     """A whole deal has no kind, so it cannot be sent by mistake."""
+    out = match_pb2.Event()
     message = getattr(out.color_clash, _KINDS[type(event)])
     message.SetInParent()
     for name in _FIELDS[type(event)]:
@@ -131,6 +130,7 @@ def _fill_event(event: Event, out: match_pb2.Event) -> None:
             getattr(message, name).extend(value)
         elif value is not None:
             setattr(message, name, value)
+    return out.SerializeToString()
 
 
 def _event_of(message: color_clash_pb2.ColorClashEvent) -> Event | None:

@@ -1,28 +1,15 @@
-"""Events on the wire. This is the only way out for one, and it always goes through `seen_by`."""
-
-from typing import Any
+"""The events of the match around the game, on the wire; and any event, back from it."""
 
 from arbiter.core.game import Event
 from arbiter.match import events
-from arbiter.match.referee import Referee
 from arbiter.v1 import match_pb2
-from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS_BY_FIELD
 from arbiter.wire.values import ABORT_CAUSES, LEAVE_CAUSES, read_abort_cause, read_departure
 
 
-def write_events(referee: Referee, codec: Codec, seat: int, after: int, until: int, out: Any) -> None:
-    """Adds the events with revisions above `after`, up to `until`, as `seat` may know them."""
-    for index in range(after, until):
-        event, message = referee.events[index].seen_by(seat), out.add()
-        if isinstance(event, events.MatchEvent):
-            _write_match_event(event, message)
-        else:
-            codec.write_event(event, message)
-        message.revision = index + 1
-
-
-def _write_match_event(event: events.MatchEvent, out: match_pb2.Event) -> None:
+def pack_match_event(event: events.MatchEvent) -> bytes:
+    """An Event with only its kind set."""
+    out = match_pb2.Event()
     match event:
         case events.SeatClaimed():
             out.seat_claimed.seat, out.seat_claimed.name = event.seat, event.name
@@ -38,6 +25,7 @@ def _write_match_event(event: events.MatchEvent, out: match_pb2.Event) -> None:
             out.clock_restarted.SetInParent()
         case events.Aborted():
             out.aborted.cause = ABORT_CAUSES[event.cause]
+    return out.SerializeToString()
 
 
 def read_event(message: match_pb2.Event) -> Event | None:

@@ -34,7 +34,7 @@ def test_every_kind_of_event_comes_back_equal():
     for vector in BATTLES[::6]:
         battle = Battle([*map(fighter_of, vector["a"])], [*map(fighter_of, vector["b"])])
         battle.fight(seed_from_text(vector["seed"]), events)
-    messages = [sent(CODEC.write_event, event, match_pb2.Event) for event in events]
+    messages = [match_pb2.Event.FromString(CODEC.pack_event(event)) for event in events]
     assert [CODEC.read_event(message) for message in messages] == events
     kinds = {message.clash.WhichOneof("kind") for message in messages}
     assert kinds == set(clash_pb2.ClashEvent.DESCRIPTOR.fields_by_name)
@@ -50,16 +50,9 @@ def test_views_come_back_equal_before_and_after_the_battle():
     views = [position.view(0), position.view(SPECTATOR)]
     position.advance([DECK, Deck(reversed(DECK.cards))])
     views.append(position.view(0))
-    messages = [sent(CODEC.write_view, view, match_pb2.MatchView) for view in views]
+    messages = [match_pb2.MatchView.FromString(CODEC.pack_view(view)) for view in views]
     assert [CODEC.read_view(message) for message in messages] == views
     assert [len(message.clash.catalog) for message in messages] == [60, 0, 0]
-
-
-def test_a_change_to_one_view_does_not_reach_the_cached_catalog():
-    view, out = CLASH.start(HOUSE, 2, bytes(32), []).view(0), match_pb2.MatchView()
-    CODEC.write_view(view, out)
-    out.clash.catalog[0].hp = 1
-    assert CODEC.read_view(sent(CODEC.write_view, view, match_pb2.MatchView)) == view
 
 
 def test_empty_settings_are_the_standard_format_with_the_servers_cards():

@@ -17,17 +17,14 @@ def sent(message):
 
 
 def view_message(view):
-    message = match_pb2.MatchView()
-    CODEC.write_view(view, message)
+    message = match_pb2.MatchView.FromString(CODEC.pack_view(view))
     if view.seat is not None:
         message.seat = view.seat
     return sent(message)
 
 
 def event_message(event):
-    message = match_pb2.Event()
-    CODEC.write_event(event, message)
-    return sent(message)
+    return match_pb2.Event.FromString(CODEC.pack_event(event))
 
 
 def steps(seed, seats, hands_to_win):
