@@ -1,8 +1,10 @@
 """BotService: the half of a Play stream that reads batches. prompts.py is the half that writes."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
@@ -62,39 +64,57 @@ class BotService:
             prompter.close()
 
 
+@dataclass(slots=True, repr=False)
+class _Batch:
+    id: int
+    size: int
+    # Each order, and the join or action that it came from.
+    orders: list[Order] = field(default_factory=list)
+    items: list[Any] = field(default_factory=list)
+
+
 class _Stream:
     def __init__(self, backend: Backend, caller: Caller, prompter: Prompter) -> None:
         self._backend = backend
         self._runtime = backend.runtime
         self._caller = caller
         self._prompter = prompter
+        self._unsettled: deque[tuple[_Batch, asyncio.Future[None]]] = deque()
+        self._unsettled_items = 0
+        self._refusals_charged = 0
 
     async def read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
-        """One batch at a time, so that a flooding bot only slows itself."""
+        """Reads on while batches commit, so that small ones share a commit, but only one full batch ahead."""
         prompter = self._prompter
         async for request in requests:
-            refused = prompter.refused
+            # The writing half may be blocked, and so cannot be left to notice a revocation.
+            self._caller.wakeup.check()
             items = len(request.attachments) + len(request.joins) + len(request.actions)
+            await self._settle_down_to(max(0, MAX_BATCH_ITEMS - max(1, items)))
+            batch = _Batch(request.batch_id, max(1, items))
             if items > MAX_BATCH_ITEMS:
                 too_big = f"a batch holds at most {MAX_BATCH_ITEMS} items, so all {items} are refused"
                 prompter.refuse(Refusal(General.LIMIT_REACHED, too_big))
             else:
                 if request.attachments:
                     await self._attach_tokens(request)
-                await self._submit(request)
-            prompter.settle(request.batch_id)
-            calls = 1 + items // _ITEMS_PER_CALL + prompter.refused - refused
-            if delay := self._backend.gate.delay_for(self._caller, calls):
+                await self._read_orders(request, batch)
+            self._submit(batch)
+            if delay := self._charge(1 + items // _ITEMS_PER_CALL):
                 await asyncio.sleep(delay)
             await prompter.wait_for_room()
+        await self._settle_down_to(0)
 
     async def follow_player(self, player_id: str) -> None:
         news = Wakeup()
         with self._runtime.signals.listening(Topic.PLAYER, player_id, news):
             while True:
+                seconds = self._runtime.policy.poll_seconds
                 with suppress(StoreError):
                     await self.attach_owned(player_id)
-                await news.wait_up_to(self._runtime.policy.poll_seconds)
+                    if self._prompter.has_room():
+                        seconds = self._runtime.look_seconds
+                await news.wait_up_to(seconds)
 
     async def attach_owned(self, player_id: str) -> None:
         prompter = self._prompter
@@ -132,9 +152,8 @@ class _Stream:
                     caller.seat_owners += (owner,)
         await self.attach(seats)
 
-    async def _submit(self, request: pb.PlayRequest) -> None:
-        orders: list[Order] = []
-        items: list[Any] = []
+    async def _read_orders(self, request: pb.PlayRequest, batch: _Batch) -> None:
+        orders, items = batch.orders, batch.items
         for join in request.joins:
             try:
                 match, seat = await self._find_seat(join)
@@ -154,10 +173,38 @@ class _Stream:
                 items.append(item)
             except (Refusal, StoreError) as error:
                 self._refuse(_as_refusal(error), item)
-        await self._runtime.sequencer.submit(orders)
-        for order, item in zip(orders, items, strict=True):
-            if order.refusal is not None:
-                self._refuse(order.refusal, item)
+
+    def _submit(self, batch: _Batch) -> None:
+        done = self._runtime.sequencer.submit(batch.orders)
+        self._unsettled.append((batch, done))
+        self._unsettled_items += batch.size
+        if done.done():
+            self._settle()
+        else:
+            done.add_done_callback(self._settle)
+
+    def _settle(self, _: object = None) -> None:
+        """Answers the batches that are done, in the order that they came."""
+        while self._unsettled and self._unsettled[0][1].done():
+            batch = self._unsettled.popleft()[0]
+            self._unsettled_items -= batch.size
+            for order, item in zip(batch.orders, batch.items, strict=True):
+                if order.refusal is not None:
+                    self._refuse(order.refusal, item)
+            self._prompter.settle(batch.id)
+        if self._prompter.refused > self._refusals_charged:
+            self._charge(0)
+
+    async def _settle_down_to(self, items: int) -> None:
+        while self._unsettled_items > items:
+            await self._unsettled[0][1]
+            self._settle()
+
+    def _charge(self, calls: int) -> float:
+        """Counts `calls` and any new refusals against the caller's rate, and says how long to pause."""
+        refusals = self._prompter.refused - self._refusals_charged
+        self._refusals_charged += refusals
+        return self._backend.gate.delay_for(self._caller, calls + refusals)
 
     @staticmethod
     def _read_action(match: LiveMatch, item: pb.PlayAction) -> Any:

@@ -1,3 +1,6 @@
+import asyncio
+import threading
+
 import grpc
 
 from arbiter.v1 import color_clash_pb2 as cc
@@ -115,3 +118,31 @@ async def test_after_the_end_a_repeat_still_succeeds_and_a_late_action_hears_tha
     await stream.write(PlayRequest(actions=[draw, action(match_id, 0, 2, cc.MOVE_PASS)]))
     [refusal] = (await next_with(stream, "refusals")).refusals
     assert (refusal.reason, refusal.decision) == ("MATCH_OVER", 2)
+
+
+async def test_small_batches_share_commits_and_are_settled_in_order(server):
+    matches = [await server.create() for _ in range(40)]
+    stream, views = server.Play(), {}
+    await stream.write(attach(*[tokens[0] for _, tokens in matches]))
+    while len(views) < len(matches):
+        views |= {prompt.match_id: prompt.view for prompt in (await stream.read()).prompts}
+    commits = server.metric("arbiter_commit_duration_seconds_count")
+    # Holding the store's one writer keeps the first commit waiting until every batch has been read.
+    free = threading.Event()
+    holding = asyncio.create_task(server.backend.runtime.database.write(lambda _: free.wait(60)))
+    try:
+        for number, (match_id, view) in enumerate(views.items(), 1):
+            move = action(match_id, 0, 1, view.color_clash.legal_moves[0])
+            await stream.write(PlayRequest(actions=[move], batch_id=number))
+        await stream.write(PlayRequest(actions=[{"match_id": "none"}], batch_id=41))
+        assert (await next_with(stream, "refusals")).settled_batch_id == 0
+    finally:
+        free.set()
+        await holding
+    await stream.done_writing()
+    settled = []
+    while response := await stream.read():
+        settled += filter(None, [response.settled_batch_id])
+    assert settled == sorted(settled) and settled[-1] == 41
+    assert server.metric("arbiter_actions_total") == 40
+    assert server.metric("arbiter_commit_duration_seconds_count") - commits <= 3
