@@ -89,6 +89,9 @@ class SqliteDatabase:
     shared = False
 
     def __init__(self, path: Path, clock: Callable[[], float] = time.time) -> None:
+        # For RETURNING. An older one would report only a syntax error.
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise StoreError(f"the store needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}")
         self.path = path = path.resolve()
         with ExitStack() as stack:
             try:
@@ -115,6 +118,10 @@ class SqliteDatabase:
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
         run("PRAGMA cache_size = -32768")
+        # A statement of many rows keeps an undo log, which would otherwise spill into a file.
+        run("PRAGMA temp_store = MEMORY")
+        # Commits rewrite the same few pages, so a longer log, of 16 MB, is copied back for little more.
+        run("PRAGMA wal_autocheckpoint = 4000")
 
         def upgrade(sql: Sql) -> None:
             sql.run(f"PRAGMA application_id = {APPLICATION_ID}")

@@ -37,14 +37,14 @@ CREATE INDEX matches_by_end ON matches (ended_ms) WHERE ended_ms IS NOT NULL;
 CREATE INDEX unfinished_by_driver ON matches (driver) WHERE ended_ms IS NULL;
 CREATE INDEX unfinished_by_deal ON matches (deal) WHERE ended_ms IS NULL AND deal IS NOT NULL;
 
--- The primary key is what keeps a match from forking.
+-- The primary key is what keeps a match from forking. Clustered on it, a commit would write far more pages.
 CREATE TABLE inputs (
     match_number BIGINT NOT NULL,
     position BIGINT NOT NULL,
     line TEXT NOT NULL,
     at_ms BIGINT NOT NULL,
     PRIMARY KEY (match_number, position)
-) {clustered};
+);
 
 -- Each player's unfinished matches.
 CREATE TABLE owners (
@@ -68,7 +68,7 @@ CREATE TABLE players (
     revoked BIGINT NOT NULL DEFAULT 0,
     created_ms BIGINT NOT NULL
 );
-CREATE INDEX players_by_kind ON players (guest, number);
+CREATE INDEX listed_players ON players (number) WHERE guest = 0;
 CREATE INDEX guests_by_age ON players (created_ms) WHERE guest = 1;
 
 -- Those who wait for a quick match.
