@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.metadata import version
 
 import click
 
@@ -38,6 +37,9 @@ class _Commands(click.Group):
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
+        # Slow to import, and every worker process imports this module.
+        from importlib.metadata import version
+
         source = import_module("arbiter.match.referee").__file__ or ""
         click.echo(
             f"arbiter {version('clash-arbiter')} ({'interpreted' if source.endswith('.py') else 'compiled'})"
