@@ -40,16 +40,12 @@ def _trace(error: Exception) -> str:
 
 def _encode(action: Any, game: AnyGame) -> tuple[str, str]:
     """`dump_action` expects a checked action, so its text is trusted only if it reads back the same."""
-    try:
+    with suppress(Exception):
         text = game.dump_action(action)
         again = game.load_action(text)
         if again == action and isinstance(action, type(again)):
             return "action", text
-    except Refusal as refusal:
-        return "illegal", refusal.message
-    except Exception:
-        pass
-    return "illegal", f"act() returned {action!r:.200}, which is not an action of {game.name}"
+    return "illegal", f"act() returned {action!r:.1000}, which is not a well-formed action of {game.name}"
 
 
 def _read(pipe: BinaryIO) -> Iterator[Any]:

@@ -146,3 +146,15 @@ def test_no_process_outlives_the_run(tmp_path, ending):
             assert not any(map(alive, family[-2:]))
             assert "Traceback" not in run.stderr.read()
         wait_for(lambda: not any(map(alive, family)), 30)
+
+
+def test_a_bot_that_answers_at_once_does_not_pay_for_the_workers_stall(tmp_path):
+    act = """
+        if not stalled:
+            stalled.append(psutil.Process().parent().parent())
+            stalled[0].suspend()
+            threading.Timer(2.5, stalled[0].resume).start()
+    """
+    bot = write_bot(tmp_path / "prompt.py", act, top="import psutil, threading; stalled = []")
+    options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-limit", 2
+    assert result_of(*options, cwd=tmp_path)["faults"] == []
