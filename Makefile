@@ -3,12 +3,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo serve test lint generate lock
+.PHONY: demo serve test lint generate lock loadtest bench
 
 demo: $(READY)
 	$(BIN)/arbiter demo
 
 serve: export ARBITER_METRICS ?= 127.0.0.1:9464
+serve: export ARBITER_WEB ?= 127.0.0.1:8080
+serve: export ARBITER_UI ?= true
 serve: $(READY)
 	$(BIN)/arbiter serve $(ARGS)
 
@@ -27,6 +29,24 @@ lint: $(READY)
 generate: $(READY)
 	$(BIN)/python scripts/generate.py
 	$(BIN)/python scripts/reference.py
+
+loadtest: $(READY)
+	$(BIN)/python loadtests/run.py $(ARGS)
+
+# Also needs a C compiler and Node.js. It installs our wheel and the peers under out/bench.
+bench: $(READY)
+	$(BIN)/python benchmarks/bench.py $(ARGS)
+
+# These two need Node. The built client is committed, so that serving it does not.
+.PHONY: web web-check
+web: $(READY) clients/web/node_modules/.package-lock.json
+	cd clients/web && npm run --silent build
+
+web-check: $(READY) clients/web/node_modules/.package-lock.json
+	cd clients/web && npm run --silent check
+
+clients/web/node_modules/.package-lock.json: clients/web/package-lock.json
+	cd clients/web && npm ci --no-audit --no-fund
 
 # Needs uv, which nothing else here does.
 lock:
