@@ -39,6 +39,7 @@ export function reasonOf(error: unknown): string {
 export function messageOf(error: unknown): string {
   if (!(error instanceof ConnectError)) return String(error);
   if (!reasonOf(error)) return "The arbiter cannot be reached.";
+  if (reasonOf(error) === "INVITATION_USED") return "Someone has already used this invitation.";
   return `${error.rawMessage.charAt(0).toUpperCase()}${error.rawMessage.slice(1)}.`;
 }
 

@@ -1,0 +1,108 @@
+"""Chromium, and the steps that a player takes in the web client."""
+
+import json
+import re
+from contextlib import asynccontextmanager
+
+from playwright.async_api import async_playwright, expect
+
+from arbiter.v1.color_clash_pb2 import Card
+from tests.programs import require
+
+DESKTOP = {"width": 1200, "height": 800}
+PHONE = {"width": 360, "height": 740}
+PATIENCE_MS = 60_000
+MOVES = ".hand > .cards > button:enabled, .other-move:enabled"
+
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-software-rasterizer",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@asynccontextmanager
+async def chromium():
+    """Gives a function that opens a page in a profile of its own. A script's error fails the test."""
+    path, faults = require("chromium", "apt-get install chromium"), []
+
+    def note(message):
+        if "Content Security Policy" in message.text or "Trusted" in message.text:
+            faults.append(message.text)
+
+    async def visit(url, key=None, viewport=DESKTOP, reduced_motion="reduce"):
+        context = await browser.new_context(viewport=viewport, reduced_motion=reduced_motion)
+        context.set_default_timeout(PATIENCE_MS)
+        if key:
+            await context.add_init_script(f"localStorage['arbiter.v1.key'] = {json.dumps(json.dumps(key))}")
+        page = await context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", note)
+        await page.goto(url)
+        return page
+
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=path, args=_FLAGS)
+        try:
+            yield visit
+        finally:
+            await browser.close()
+    assert not faults
+
+
+def url_of(server, fragment=""):
+    return f"http://{server.addresses['web']}/{fragment}"
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+async def match_id_of(page):
+    await expect(page).to_have_url(re.compile("#/play/"))
+    return page.url.rpartition("/")[2]
+
+
+async def key_of(page):
+    return json.loads(await page.evaluate("localStorage['arbiter.v1.key']"))
+
+
+async def seated(server, visit, seed, others, name="Ann", page=None, **fields):
+    """A page that plays seat 0 of a seeded match, the match's id, and its seat tokens."""
+    guest = await server.CreateGuest()
+    seats = [{"name": name, "playerId": guest.player.id}, *others]
+    match_id, tokens = await server.create(seats=seats, seed=seed, **fields)
+    return await visit(url_of(server, f"#/play/{match_id}"), guest.key, **page or {}), match_id, tokens
+
+
+async def shows(page, revision):
+    await page.locator(f"[data-revision='{revision}']").wait_for()
+
+
+async def labels(page, selector):
+    return await page.locator(selector).evaluate_all("all => all.map(one => one.ariaLabel)")
+
+
+def names_of(cards):
+    """As a page labels them, from their enum numbers."""
+    return [Card.Name(card).removeprefix("CARD_").replace("_", " ").title() for card in cards]
+
+
+async def resign(page):
+    await button(page, "Resign").click()
+    await button(page, "Yes, resign").click()
+
+
+async def pick(page, *cards):
+    for card in cards:
+        await page.locator(".catalog button", has_text=card).click()
+
+
+async def fits(page):
+    return await page.evaluate("document.documentElement.scrollWidth <= document.documentElement.clientWidth")

@@ -1,0 +1,15 @@
+import pytest
+
+from tests.web.browsing import chromium
+from tests.web.callers import ANY_PORT
+
+
+@pytest.fixture
+async def server(start_server):
+    return await start_server(web=ANY_PORT, ui=True)
+
+
+@pytest.fixture
+async def visit():
+    async with chromium() as visit:
+        yield visit
