@@ -68,6 +68,8 @@ class Referee:
         self.decision_ms: int = clock.decision_ms if clock else 0
         self.reserves_ms: list[int] = [clock.reserve_ms if clock else 0] * len(self.seats)
         self._expiries = [0] * len(self.seats)
+        # Where each join, leave and abort is among the inputs.
+        self._places: dict[Input, int] = {}
         self._seed = b""
         self._minds: dict[int, _Mind] = {}
         self._start_if_ready()
@@ -116,10 +118,11 @@ class Referee:
         if isinstance(entry, Act):
             if entry.decision == self.decision and entry.seat in self.to_act:
                 return -1
-            for index in range(len(self.inputs) - 1, -1, -1):
+            # Each earlier decision took at least one input, and nearly always just one.
+            for index in range(max(0, entry.decision - 1), len(self.inputs)):
                 old = self.inputs[index]
                 if isinstance(old, Act):
-                    if old.decision < entry.decision:
+                    if old.decision > entry.decision:
                         break
                     if (
                         old.decision == entry.decision
@@ -131,8 +134,8 @@ class Referee:
             for index, old in enumerate(self.inputs):
                 if isinstance(old, Claim) and old.seat == entry.seat:
                     return index if entry.player_id and old.player_id == entry.player_id else -1
-        elif isinstance(entry, (Join, Leave, Abort)) and entry in self.inputs:
-            return self.inputs.index(entry)
+        else:
+            return self._places.get(entry, -1)
         return -1
 
     def check(self, entry: Input) -> None:
@@ -164,7 +167,10 @@ class Referee:
         self.inputs.append(entry)
         if isinstance(entry, Act):
             self._act(entry)
-        elif isinstance(entry, Claim):
+            return
+        if isinstance(entry, (Join, Leave, Abort)):
+            self._places[entry] = len(self.inputs) - 1
+        if isinstance(entry, Claim):
             self.seats[entry.seat] = Seat(entry.name or self.seats[entry.seat].name, "", entry.player_id)
             self.events.append(SeatClaimed(entry.seat, self.seats[entry.seat].name))
             self._start_if_ready()

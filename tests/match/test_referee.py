@@ -107,3 +107,26 @@ def test_an_input_is_stored_as_one_line_of_ascii_and_comes_back(entry):
     line = dump_input(entry, GAME)
     assert line.isascii() and line.isprintable()
     assert load_input(line, GAME) == entry
+
+
+def test_finding_a_repeat_looks_at_a_few_inputs_however_long_the_match_is():
+    class Counted(list):
+        looks = 0
+
+        def __getitem__(self, index):
+            self.looks += 1
+            return super().__getitem__(index)
+
+        def __contains__(self, entry):
+            self.looks += len(self)
+            return super().__contains__(entry)
+
+    referee = match(Join(0, b"a"), Join(1, b"b"), wait_for_joins=True)
+    for _ in range(300):
+        seat = referee.to_act[0]
+        referee.play([Act(seat, referee.decision, referee.position.view(seat).legal_moves[-1])])
+    referee.play([Leave(1)])
+    referee.inputs = inputs = Counted(referee.inputs)
+    entries = [Act(0, 0, Move.DRAW), Act(0, 1, Move.DRAW), inputs[150], Join(1, b"b"), Join(1, b""), Leave(1)]
+    assert [referee.repeated(entry) for entry in entries] == [-1, 2, 150, 1, -1, 302]
+    assert inputs.looks < 20
