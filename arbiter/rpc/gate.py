@@ -51,7 +51,13 @@ class Gate:
             except Refusal:
                 self._spend(caller)
                 raise
-        self._spend(caller)
+        try:
+            self._spend(caller)
+        except Refusal:
+            if caller.token_match is not None and caller.token_match.referee.result is not None:
+                # Its token was checked in the store, which only the address's rate can hold back.
+                self._rate_of(caller).admit(f"address:{address}")
+            raise
         return caller
 
     async def seat_of(self, token: str) -> tuple[LiveMatch, int]:
@@ -67,6 +73,12 @@ class Gate:
     def delay_for(self, caller: Caller, calls: int) -> float:
         """Counts work done inside a stream, and says how long the stream must pause for it."""
         return self._rate_of(caller).spend(caller.account, calls)
+
+    def charge(self, caller: Caller, calls: int) -> None:
+        """Counts a call's further work, on credit, unless the caller is in debt already."""
+        if not self._rate_of(caller).has_room(caller.account):
+            raise self._too_fast(caller)
+        self.delay_for(caller, calls)
 
     @contextmanager
     def streaming(self, caller: Caller) -> Iterator[None]:
@@ -89,6 +101,7 @@ class Gate:
     def close(self) -> None:
         """Refuses new calls and ends the open streams, so that their clients go to another replica."""
         self._closed = Refusal(General.SHUTTING_DOWN, "the server is stopping; connect again")
+        self._runtime.stop_clocks()
         for wakeup in self._streams:
             wakeup.fail(self._closed)
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Final
 
 import structlog
@@ -52,11 +53,14 @@ class StoreHealth:
             callback()
 
     @contextmanager
-    def timing_read(self) -> Iterator[None]:
-        """For a read that holds up every order behind it."""
+    def timing_wait(self) -> Iterator[None]:
+        """For a use of the store that holds up every order behind it."""
         real_time = asyncio.get_running_loop().time
-        started = real_time()
-        yield
+        started = self._time.waiting_since = real_time()
+        try:
+            yield
+        finally:
+            self._time.waiting_since = inf
         if real_time() - started > STALL_SECONDS and self.up:
             self.stalled()
 
@@ -64,11 +68,9 @@ class StoreHealth:
     def timing_commit(self) -> Iterator[None]:
         real_time = asyncio.get_running_loop().time
         started = real_time()
-        yield
-        seconds = real_time() - started
-        self._metrics.commit_seconds.observe(seconds)
-        if seconds > STALL_SECONDS and self.up:
-            self.stalled()
+        with self.timing_wait():
+            yield
+            self._metrics.commit_seconds.observe(real_time() - started)
         self.succeeded()
 
     def _set(self, up: bool) -> None:

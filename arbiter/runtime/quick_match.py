@@ -51,6 +51,7 @@ class _Caller:
     house_bot_at: float
     waiting: int = 0
     seated: Ticket | None = None
+    hung_up: bool = False
 
 
 @dataclass
@@ -69,6 +70,9 @@ class QuickMatch:
         self._seating = seating
         self._tickets = TicketStore(runtime.database)
         self._pools: dict[str, _Pool] = {}
+        self._renewing = False
+        # Each ticket is a write of its own, and a burst of them must not queue ahead of the moves.
+        self._writing = asyncio.Semaphore(2)
         self._now = asyncio.get_running_loop().time
 
     async def wait(
@@ -97,14 +101,21 @@ class QuickMatch:
             match = await self._runtime.shelf.get(ticket.match_id)
             yield Seated(match, ticket.seat, token.text(match.id))
         finally:
+            caller.hung_up = True
             adding.add_done_callback(self._leave)
 
     async def _enter(self, wish: Wish, seat: Seat, token: Credential, caller: _Caller) -> tuple[_Pool, int]:
-        number = await self._tickets.add(wish.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS)
+        async with self._writing:
+            if caller.hung_up:
+                raise asyncio.CancelledError
+            number = await self._tickets.add(wish.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS)
         pool = self._pools.get(wish.pool)
         if pool is None:
             pool = self._pools[wish.pool] = _Pool(wish)
             self._runtime.spawn(self._serve(pool))
+        if not self._renewing:
+            self._renewing = True
+            self._runtime.spawn(self._renew())
         pool.callers[number] = caller
         pool.wakeup.wake()
         return pool, number
@@ -117,24 +128,40 @@ class QuickMatch:
             pool.gone.add(number)
             pool.wakeup.wake()
 
-    async def _serve(self, pool: _Pool) -> None:
-        key, poll_seconds = pool.wish.pool, self._runtime.policy.poll_seconds
+    async def _renew(self) -> None:
+        """Keeps the tickets of all our pools alive, in one write."""
         renewed_at = self._now()
+        while self._pools:
+            await asyncio.sleep(self._runtime.policy.poll_seconds)
+            started = self._now()
+            with suppress(StoreError):
+                numbers = [number for pool in self._pools.values() for number in pool.callers]
+                await self._tickets.renew(numbers, TICKET_LIFE_MS)
+                if self._now() - renewed_at >= TICKET_LIFE_MS / 1000:
+                    # Tickets had run out, so a pool may have been overlooking some.
+                    for pool in self._pools.values():
+                        pool.wakeup.wake()
+                renewed_at = started
+        self._renewing = False
+
+    async def _serve(self, pool: _Pool) -> None:
+        key = pool.wish.pool
         with self._runtime.signals.listening(Topic.POOL, key, pool.wakeup):
             while pool.callers or pool.gone:
+                started, pause = self._now(), self._runtime.policy.poll_seconds
                 # Whatever fails is tried again at the next poll, and abandoned tickets run out by themselves.
                 with suppress(StoreError, Refusal):
                     if gone := list(pool.gone):
                         pool.gone.clear()
-                        await self._tickets.remove(key, gone)
-                    if pool.callers and self._now() - renewed_at >= poll_seconds:
-                        await self._tickets.renew(list(pool.callers), TICKET_LIFE_MS)
-                        renewed_at = self._now()
+                        async with self._writing:
+                            await self._tickets.remove(key, gone)
                     await self._look(pool)
-                now = self._now()
-                soon = [caller.house_bot_at - now for caller in pool.callers.values() if caller.house_bot]
+                    pause = self._runtime.look_seconds
+                for caller in pool.callers.values():
+                    if caller.house_bot and caller.house_bot_at > started:
+                        pause = min(pause, max(0.001, caller.house_bot_at - self._now()))
                 if pool.callers:
-                    await pool.wakeup.wait_up_to(min([poll_seconds, *(wait for wait in soon if wait > 0)]))
+                    await pool.wakeup.wait_up_to(pause)
             del self._pools[key]
 
     async def _look(self, pool: _Pool) -> None:

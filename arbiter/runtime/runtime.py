@@ -57,6 +57,8 @@ class Runtime:
         self.games = games
         self.house_bots = house_bots
         self.policy = policy
+        # How often to look for news unprompted. On a store of our own, none should be missed.
+        self.look_seconds = policy.poll_seconds * (1 if database.shared else 30)
         self.store = store = MatchStore(database)
         self.metrics = metrics = Metrics(games, policy.limits)
         self.time = time = FairTime()
@@ -83,6 +85,10 @@ class Runtime:
         self.spawn(self._timekeeper.run())
         self.spawn(self.driver.run(self.policy.poll_seconds))
         self.spawn(self._delete_old())
+
+    def stop_clocks(self) -> None:
+        """For when calls are refused. Whoever drives the matches next starts their clocks again."""
+        self._timekeeper.stopped = True
 
     async def stop(self) -> None:
         """Only tidies up, since every acknowledged input is durable. It leaves the database open."""
@@ -176,6 +182,10 @@ class Runtime:
     def summarized(self, match: LiveMatch) -> None:
         if match.referee.result is not None:
             self.shelf.forget(match)
+        else:
+            # This may be the first that we know of a seat, if its commit lost its reply.
+            for owner in match.owners():
+                self.signals.send(Topic.PLAYER, owner)
 
     def lease_lost(self, match: LiveMatch) -> None:
         self.driver.drop(match)
@@ -186,6 +196,8 @@ class Runtime:
         self.shelf.report(match.id, error, len(match.revisions))
         self.driver.drop(match)
         self.shelf.forget(match)
+        # If its stored inputs still replay, the match needs a driver again.
+        self.driver.doubt()
         for listener in match.listeners:
             listener.wake()
 

@@ -1,5 +1,6 @@
 """Creating matches, and getting callers into their seats."""
 
+import asyncio
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -52,6 +53,8 @@ class Seating:
         self._runtime = runtime
         # Creations under way, which count towards the limits already.
         self._pending: list[str] = []
+        # Each new token is a write of its own, and a burst of them must not queue ahead of the moves.
+        self._minting = asyncio.Lock()
 
     async def create(self, plan: MatchPlan, limited: bool = False) -> tuple[LiveMatch, list[str]]:
         """The match, and for each seat a token, an invitation code, or nothing for a house bot.
@@ -151,7 +154,7 @@ class Seating:
         # Codes for a seat that is taken would be useless, and would push out its player's tokens.
         open_seats = [seat == first for seat, first in zip(match.referee.seats, plan.seats, strict=True)]
         usable = {hash: seat for hash, seat in tokens.items() if open_seats[seat]}
-        match.tokens = await runtime.store.add_tokens(match.number, usable)
+        await self._add_tokens(match, usable)
         return match
 
     async def seat_of(self, credential: Credential) -> tuple[LiveMatch, int]:
@@ -185,5 +188,9 @@ class Seating:
 
     async def new_token(self, match: LiveMatch, seat: int) -> str:
         token = Credential.mint(SEAT, match.id)
-        match.tokens = await self._runtime.store.add_tokens(match.number, {token.hash: seat})
+        await self._add_tokens(match, {token.hash: seat})
         return token.text()
+
+    async def _add_tokens(self, match: LiveMatch, tokens: Tokens) -> None:
+        async with self._minting:
+            match.tokens = await self._runtime.store.add_tokens(match.number, tokens)

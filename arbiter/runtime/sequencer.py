@@ -151,7 +151,7 @@ class Sequencer:
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
         heads = list({(match.number, len(match.revisions)) for match in matches})
-        with self._health.timing_read():
+        with self._health.timing_wait():
             newer = await self._store.inputs_from(heads)
         outrun, self._outrun = self._outrun, set()
         now = self._time.now()
@@ -175,14 +175,15 @@ class Sequencer:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
         taken: dict[int, Order] = {}
         later: list[Order] = []
-        doubted: set[int] = set()
+        # The matches with an order put off, which their later orders must not overtake.
+        held_up: set[int] = set()
         for order in orders:
             match = order.match
             if match.set_aside:
                 order.settle(match.unusable())
             elif order.entry is None and type(order) is Order:
                 order.settle()
-            elif match.number in taken or match.number in doubted:
+            elif match.number in taken or match.number in held_up:
                 later.append(order)
             else:
                 try:
@@ -191,9 +192,10 @@ class Sequencer:
                     if self._shared and match not in caught_up and match.referee.result is None:
                         # Another replica may have moved the match on, so look before refusing.
                         self.catch_up(match)
-                        doubted.add(match.number)
+                        held_up.add(match.number)
                         later.append(order)
                     elif self._forfeits(order, refusal):
+                        held_up.add(match.number)
                         later.append(order)
                     else:
                         order.settle(refusal.with_traceback(None))

@@ -1,5 +1,6 @@
 """The matches that this replica has in memory, and the way to fetch any other."""
 
+import asyncio
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,11 @@ from arbiter.store.rows import StoredInput, StoredMatch
 MAX_SETUPS: Final = 256
 # A match that another replica drives is forgotten when nobody here has used it for this long.
 UNUSED_SECONDS: Final = 60.0
+# A finished match with more inputs is replayed this many at a time, and stays a while for its next reader.
+LONG_INPUTS: Final = 500
+LONG_STAY_SECONDS: Final = 10.0
+MAX_LONG_STAYS: Final = 8
+MAX_DAMAGED: Final = 10_000
 
 log = structlog.get_logger()
 
@@ -48,7 +54,7 @@ class Listing:
 
 
 class Shelf:
-    """Only unfinished matches are kept. One that is over is replayed from the store for each use."""
+    """Only unfinished matches are kept. One that is over is replayed from the store when it is needed."""
 
     def __init__(
         self,
@@ -66,6 +72,11 @@ class Shelf:
         self._time = time
         self._metrics = metrics
         self._setups: dict[str, Setup] = {}
+        self._fetches: dict[str, asyncio.Task[LiveMatch]] = {}
+        self._long: dict[str, LiveMatch] = {}
+        self._long_replay = asyncio.Lock()
+        # The ids of matches whose replay has failed, and would again.
+        self._damaged: set[str] = set()
 
     def keep(self, match: LiveMatch) -> LiveMatch:
         """Returns the kept copy, which is another one if it got here first."""
@@ -81,6 +92,7 @@ class Shelf:
         for match in list(self.by_id.values()):
             if not match.driven and not match.listeners and match.used_at < cutoff:
                 self.forget(match)
+        self._forget_long()
 
     async def get(self, match_id: str) -> LiveMatch:
         """The match, which may be behind the store. Runtime.read gives one that is not."""
@@ -88,6 +100,21 @@ class Shelf:
         if match is not None:
             match.used_at = self._time.now()
             return match
+        if match_id in self._long:
+            return self._long[match_id]
+        if match_id in self._damaged:
+            raise LiveMatch.unusable()
+        if match_id not in self._fetches:
+            self._fetches[match_id] = fetch = asyncio.create_task(self._fetch(match_id))
+            fetch.add_done_callback(lambda _: self._fetched(match_id))
+        return await asyncio.shield(self._fetches[match_id])
+
+    def _fetched(self, match_id: str) -> None:
+        if not (fetch := self._fetches.pop(match_id)).cancelled():
+            # Marks it as seen, in case its callers have gone.
+            fetch.exception()
+
+    async def _fetch(self, match_id: str) -> LiveMatch:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
         if not loaded:
             raise Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
@@ -99,7 +126,7 @@ class Shelf:
     async def get_many(self, ids: Sequence[str]) -> list[LiveMatch]:
         """Those of the matches that exist and can be replayed."""
         matches = [self.by_id[id] for id in ids if id in self.by_id]
-        missing = [id for id in ids if id not in self.by_id]
+        missing = [id for id in ids if id not in self.by_id and id not in self._damaged]
         for start in range(0, len(missing), 200):
             for row, inputs in await self._store.load(missing[start : start + 200]):
                 if (match := await self._revive(row, inputs)) is not None:
@@ -143,13 +170,18 @@ class Shelf:
             match = LiveMatch(header, now)
             match.tokens = dict(json.loads(row.tokens))
             match.opened_at = now - row.age_ms / 1000
-            match.replay(inputs, now)
+            if row.result and len(inputs) > LONG_INPUTS:
+                await self._replay_long(match, inputs, now)
+            else:
+                match.replay(inputs, now)
             if row.result and match.referee.result != Result.load(row.result):
                 raise ValueError("the inputs do not give the stored result")
         except StoreError:
             raise
         except Exception as error:
             self.report(row.id, error, len(match.revisions) if match else 0)
+            if len(self._damaged) < MAX_DAMAGED:
+                self._damaged.add(row.id)
             return None
         match.number, match.created_ms, match.creator = row.number, row.created_ms, row.creator
         match.no_spectators, match.deal, match.start_limit_ms = (
@@ -158,11 +190,29 @@ class Shelf:
             row.start_limit_ms,
         )
         if match.referee.result is not None:
+            if len(inputs) > LONG_INPUTS:
+                self._long[match.id], match.used_at = match, self._time.now()
+                self._forget_long()
             return match
         if match.id not in self.by_id:
             # Inputs may have been committed since the read began.
             self._sequencer.catch_up(match)
         return self.keep(match)
+
+    async def _replay_long(self, match: LiveMatch, inputs: list[StoredInput], now: float) -> None:
+        async with self._long_replay:
+            for start in range(0, len(inputs), LONG_INPUTS):
+                match.replay(inputs[start : start + LONG_INPUTS], now)
+                # A real pause, since a loop that never rests starves the store's threads.
+                await asyncio.sleep(0.001)
+
+    def _forget_long(self) -> None:
+        """One that is being watched stays, so that all its watchers share a copy."""
+        unwatched = [match for match in reversed(self._long.values()) if not match.listeners]
+        cutoff = self._time.now() - LONG_STAY_SECONDS
+        for place, match in enumerate(unwatched):
+            if place >= MAX_LONG_STAYS or match.used_at < cutoff:
+                del self._long[match.id]
 
     async def _header(self, row: StoredMatch) -> Header:
         setup = self._setups.get(row.setup_digest)

@@ -37,6 +37,7 @@ class Timekeeper:
         self._idle_seconds = idle_seconds
         # A heap of (time, match id). An alarm may be early, or outlive its match.
         self._alarms: list[tuple[float, str]] = []
+        self.stopped = False
         health.on_stall.append(self.restart_all)
 
     def watch(self, match: LiveMatch) -> None:
@@ -66,7 +67,7 @@ class Timekeeper:
             if lag > STALL_SECONDS:
                 log.warning("arbiter stalled", seconds=round(lag, 3))
                 self._health.stalled()
-            if self._health.up:
+            if self._health.up and not self.stopped:
                 self._ring(self._time.now())
 
     def _ring(self, now: float) -> None:

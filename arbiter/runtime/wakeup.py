@@ -36,6 +36,9 @@ class Wakeup:
             self._waiter = asyncio.get_running_loop().create_future()
             await self._waiter
         self._woken = False
+        self.check()
+
+    def check(self) -> None:
         if self._refusal is not None:
             raise Refusal(self._refusal.reason, self._refusal.message)
 

@@ -1,11 +1,17 @@
+import asyncio
+
 import grpc
 import pytest
 
+from arbiter.rpc.bot_service import BotService
 from arbiter.rpc.listening import Tls
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
+from arbiter.v1 import color_clash_pb2 as cc
+from arbiter.v1.bot_service_pb2 import PlayRequest
 from tests.certificates import self_signed
-from tests.servers import OPERATOR_KEY, Client, refused, serving
+from tests.rpc.test_bot_service import action
+from tests.servers import OPERATOR_KEY, Client, eventually, refused, serving
 
 KEYED = {"operator_keys": (OPERATOR_KEY,)}
 
@@ -139,3 +145,25 @@ async def test_tls_admits_only_the_clients_that_it_should(start_server, tmp_path
 
     attempts = [None, showing(), showing(stranger), showing(friend)]
     assert [await admitted(credentials) for credentials in attempts] == [False, not mutual, not mutual, True]
+
+
+async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_reading(server):
+    created = await server.CreatePlayer()
+    match_id, _ = await server.create(seats=[{"playerId": created.player.id}, {}])
+    batches = asyncio.Queue()
+
+    async def requests():
+        while True:
+            yield await batches.get()
+
+    caller = await server.backend.gate.admit(f"Bearer {created.key}", "test")
+    with server.backend.gate.streaming(caller):
+        # Not asking it for more is what a write that blocks looks like to the service.
+        stream = BotService(server.backend).play(requests(), caller)
+        await anext(stream)
+        await server.RevokePlayer(playerId=created.player.id)
+        batches.put_nowait(PlayRequest(actions=[action(match_id, 0, 1, cc.MOVE_DRAW)]))
+        await eventually(batches.empty)
+        await server.backend.runtime.sequencer.flush()
+        assert (await server.view(match_id)).decision == 1
+        await stream.aclose()

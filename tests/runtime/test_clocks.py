@@ -202,3 +202,25 @@ async def test_retention_deletes_only_matches_that_ended_long_enough_ago(world):
     await sleep(20)
     assert [match.id for match in (await arbiter.ListMatches()).matches] == [live, recent]
     assert world.sqlite.reader.run("SELECT count(*) FROM inputs") == [(1,)]
+
+
+@simulated
+async def test_no_clock_runs_out_while_a_stopping_arbiter_refuses_calls(world):
+    arbiter = await world.start()
+    match_id, _ = await arbiter.create(clock={"decisionMs": 200})
+    arbiter.backend.gate.close()
+    await sleep(3)
+    assert kinds(world, match_id) == []
+
+
+@simulated
+async def test_a_commit_that_is_slow_but_no_stall_is_on_nobodys_clock(world):
+    """A Play stream is not read while its last batch is being committed."""
+    arbiter = await world.start()
+    match_id, tokens = await arbiter.create(clock={"decisionMs": 300})
+    arbiter.database.commit_seconds = 0.9
+    await arbiter.create()
+    arbiter.database.commit_seconds = 0.001
+    await sleep(0.1)
+    await arbiter.SubmitAction(tokens[0], matchId=match_id, decision=1, action=DRAW)
+    assert kinds(world, match_id) == ["act"]

@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from arbiter.core.refusal import Refusal
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import StoreError, Topic
 from tests.runtime.simulation import simulated
 
 
@@ -82,3 +84,42 @@ async def test_a_house_bot_that_fails_forfeits_and_the_server_goes_on(world):
     match_id, _ = await arbiter.create(seats=[{"houseBot": "random"}, {}])
     await asyncio.sleep(1)
     assert world.stored_inputs(match_id) == ['leave 0 ["bot-fault", "RuntimeError"]']
+
+
+@simulated
+async def test_a_damaged_match_is_reported_once_however_often_it_is_asked_for(world):
+    arbiter = await world.start()
+    match_id, tokens = await arbiter.create()
+    await arbiter.move(match_id, tokens)
+    await arbiter.crash()
+    world.sqlite.writer.run("UPDATE inputs SET line = 'what is this'")
+    arbiter = await world.start()
+    assert {await reason(arbiter.view(match_id)) for _ in range(5)} == {"MATCH_SET_ASIDE"}
+    assert arbiter.metric("arbiter_matches_set_aside_total") == 1
+
+
+@simulated
+async def test_a_match_that_was_set_aside_but_still_replays_gets_its_clock_back(world):
+    arbiter = await world.start()
+    match_id, tokens = await arbiter.create(clock={"decisionMs": 5000})
+    arbiter.runtime.shelf.by_id[match_id].referee.check = lambda entry: 1 / 0
+    assert await reason(arbiter.move(match_id, tokens)) == "MATCH_SET_ASIDE"
+    await asyncio.sleep(8)
+    assert "timeout 1 0" in world.stored_inputs(match_id)
+
+
+@simulated
+async def test_a_player_hears_of_a_match_whose_creation_lost_its_reply(world):
+    arbiter = await world.start()
+    player_id = (await arbiter.CreatePlayer()).player.id
+    store, news = arbiter.runtime.store, Wakeup()
+
+    async def lose_reply(batch):
+        del store.commit
+        await store.commit(batch)
+        raise StoreError("a simulated fault")
+
+    store.commit = lose_reply
+    with arbiter.runtime.signals.listening(Topic.PLAYER, player_id, news):
+        assert await reason(arbiter.create(seats=[{"playerId": player_id}, {}])) == "STORE_UNAVAILABLE"
+        await asyncio.wait_for(news.wait(), 2)

@@ -79,3 +79,9 @@ def test_a_folder_or_a_missing_folder_is_named(tmp_path):
         SqliteDatabase(tmp_path)
     with pytest.raises(StoreError, match=r"missing/arbiter\.db: No such file"):
         SqliteDatabase(tmp_path / "missing" / "arbiter.db")
+
+
+def test_too_old_a_sqlite_is_named_as_the_cause(path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    with pytest.raises(StoreError, match=r"needs SQLite 3\.35"):
+        SqliteDatabase(path)

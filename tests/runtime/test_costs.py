@@ -1,0 +1,147 @@
+"""What one caller can make the arbiter do, counted in reads, writes and inputs looked at."""
+
+import asyncio
+from itertools import pairwise
+
+import pytest
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.act import Act
+from arbiter.match.referee import Referee
+from arbiter.runtime.limits import Limits
+from arbiter.runtime.orders import Order
+from tests.runtime.simulation import simulated
+
+
+def count_calls(holder, name):
+    calls, original = [], getattr(holder, name)
+    setattr(holder, name, lambda *args: calls.append(args) or original(*args))
+    return calls
+
+
+async def long_match(arbiter):
+    """A finished match of 2,000 inputs, in which nobody plays a card."""
+    match_id, tokens = await arbiter.create()
+    match = await arbiter.runtime.read(match_id)
+    while (referee := match.referee).result is None:
+        move = referee.position.view(referee.to_act[0]).legal_moves[-1]
+        await arbiter.runtime.settle(Order(match, Act(referee.to_act[0], referee.decision, move)))
+    await asyncio.sleep(1)
+    return match_id, tokens
+
+
+@simulated
+async def test_a_long_finished_match_is_replayed_once_for_all_its_readers_and_then_leaves_memory(world):
+    arbiter = await world.start()
+    match_id, tokens = await long_match(arbiter)
+    loads = count_calls(arbiter.runtime.store, "load")
+    await asyncio.gather(*[arbiter.view(match_id, tokens[0]) for _ in range(10)])
+    await arbiter.GetRecord(matchId=match_id)
+    assert len(loads) == 1
+    await asyncio.sleep(30)
+    await arbiter.view(match_id)
+    assert len(loads) == 2
+
+
+@simulated
+async def test_other_work_goes_on_while_a_long_finished_match_is_replayed(world):
+    arbiter = await world.start()
+    match_id, _ = await long_match(arbiter)
+    applied, progress = [], [0]
+    apply = Referee.apply
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Referee, "apply", lambda *args: applied.append(apply(*args)))
+        reading = asyncio.create_task(arbiter.view(match_id))
+        while not reading.done():
+            await asyncio.sleep(0.0005)
+            progress.append(len(applied))
+    assert progress[-1] == 2000
+    assert max(after - before for before, after in pairwise(progress)) <= 500
+
+
+@simulated
+async def test_a_long_record_counts_as_many_calls(world):
+    arbiter = await world.start(limits=Limits(operator_calls_per_second=20))
+    match_id, _ = await long_match(arbiter)
+    answers = await asyncio.gather(
+        *[arbiter.GetRecord(matchId=match_id) for _ in range(10)], return_exceptions=True
+    )
+    assert sum(isinstance(answer, Refusal) for answer in answers) == 9
+
+
+@simulated
+async def test_a_finished_matchs_token_that_is_past_its_rate_costs_no_more_reads(world):
+    arbiter = await world.start(limits=Limits(operator_calls_per_second=2))
+    match_id, tokens = await arbiter.create()
+    await arbiter.Resign(tokens[0], matchId=match_id)
+    await asyncio.sleep(1)
+    loads = count_calls(arbiter.runtime.store, "load")
+    for _ in range(100):
+        await asyncio.gather(arbiter.view(match_id, tokens[0]), return_exceptions=True)
+    assert len(loads) < 20
+
+
+@simulated
+async def test_waiting_for_many_kinds_of_quick_match_costs_the_store_what_one_does(world):
+    arbiter = await world.start()
+    waits = [arbiter.QuickMatch(colorClash={}, clock={"decisionMs": 1000 + kind}) for kind in range(50)]
+    await asyncio.gather(*map(anext, waits))
+    reads, writes = count_calls(arbiter.database, "read"), count_calls(arbiter.database, "write")
+    await asyncio.sleep(20)
+    assert len(writes) <= 25 and len(reads) <= 150
+    late = arbiter.QuickMatch(colorClash={}, clock={"decisionMs": 1000})
+    assert [update async for update in late][-1].seating.seat == 1
+    for wait in waits:
+        await wait.aclose()
+
+
+@simulated
+async def test_those_who_waited_through_an_outage_are_still_paired(world):
+    arbiter = await world.start()
+    first = arbiter.QuickMatch(colorClash={})
+    await anext(first)
+    arbiter.database.down = True
+    await asyncio.sleep(20)
+    arbiter.database.down = False
+    started = asyncio.get_running_loop().time()
+    assert [update async for update in arbiter.QuickMatch(colorClash={})][-1].seating.seat == 1
+    assert asyncio.get_running_loop().time() - started < 3
+    await first.aclose()
+
+
+async def test_a_burst_of_retaken_seats_or_tickets_does_not_queue_ahead_of_moves(server):
+    key = (await server.CreatePlayer()).key
+    table = await server.CreateTable(key, colorClash={}, seats=[{}, {}])
+    database = server.backend.runtime.database
+    write, queued = database.write, [0]
+
+    async def slow_write(work):
+        queued.append(queued[-1] + 1)
+        await asyncio.sleep(0.01)
+        queued.append(queued[-1] - 1)
+        return await write(work)
+
+    database.write = slow_write
+    waits = [server.QuickMatch(key, colorClash={}, clock={"decisionMs": 1000 + kind}) for kind in range(30)]
+    retakes = [server.RetakeSeat(key, matchId=table.match.id, seat=0) for _ in range(30)]
+    await asyncio.gather(*retakes, *[wait.read() for wait in waits])
+    assert max(queued) <= 8
+
+
+@simulated
+async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_writes(world):
+    arbiter = await world.start()
+    key = (await arbiter.CreatePlayer()).key
+
+    async def silence():
+        await asyncio.Event().wait()
+        yield b""
+
+    stream = arbiter._dispatcher.stream(arbiter._methods["Play"], silence(), f"Bearer {key}", "test")
+    await anext(stream)
+    reads = count_calls(arbiter.runtime.store, "ids_of_player")
+    await asyncio.sleep(60)
+    assert len(reads) <= 3
+    await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])
+    assert (await asyncio.wait_for(anext(stream), 0.5)).prompts
+    await stream.aclose()
