@@ -22,7 +22,8 @@ import uvloop
 
 from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse, Prompt
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
-from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED, MatchView
+from arbiter.v1.color_clash_pb2 import ColorClashSettings
+from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED, MatchView, Seat
 from arbiter.v1.match_service_pb2 import CreateMatchRequest
 from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
 
@@ -31,7 +32,9 @@ MAX_CREATES_AT_ONCE: Final = 64
 PATIENCE_SECONDS: Final = 30
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
-_NEW_MATCH: Final = CreateMatchRequest(color_clash={}, seats=[{"name": "ann"}, {"name": "bo"}])  # type: ignore[arg-type, list-item]
+_NEW_MATCH: Final = CreateMatchRequest(
+    color_clash=ColorClashSettings(), seats=[Seat(name="ann"), Seat(name="bo")]
+)
 
 
 class WrongAnswer(Exception):
@@ -127,8 +130,11 @@ class Stream:
             tally.created += 1
             self._tasks.create_task(self._create())
         else:
-            self._places -= 1
-            self._news.set()
+            self._vacate()
+
+    def _vacate(self) -> None:
+        self._places -= 1
+        self._news.set()
 
     async def _create(self) -> None:
         async with self._creating:
