@@ -1,0 +1,48 @@
+"""`make bench`, or `python benchmarks/bench.py [GROUP]...`."""
+
+import sys
+from collections.abc import Callable, Iterator
+from typing import Final
+
+import click
+import environments
+import offline
+import remote
+import scale
+from table import HEADER, Row
+
+GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
+    "batched": remote.batched,
+    "single": remote.single,
+    "unary": remote.unary,
+    "latency": remote.latency,
+    "engine": offline.engine,
+    "tournament": offline.tournament,
+    "odds": offline.odds,
+    "memory": scale.memory,
+    "live": scale.live,
+    "stored": scale.stored,
+}
+
+
+@click.command()
+@click.argument("groups", nargs=-1, type=click.Choice(list(GROUPS)))
+@click.option("--set-up-only", is_flag=True, help="Install the wheel and the peers, and measure nothing.")
+def main(groups: tuple[str, ...], set_up_only: bool) -> None:
+    """Measures these groups of rows, or all, and prints a Markdown table. A missed target exits with 1."""
+    if set_up_only or not groups:
+        for install in environments.ours, environments.open_spiel, environments.boardgame_io:
+            install()
+    if set_up_only:
+        return
+    click.echo(HEADER)
+    missed = False
+    for name in groups or GROUPS:
+        for row in GROUPS[name]():
+            click.echo(str(row))
+            missed |= not row.met
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,57 @@
+"""The engines and the tournament command, beside OpenSpiel's crazy_eights."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Final
+
+import environments
+from processes import PROBES, Run, python, run
+from table import Row, speed_row
+
+# Each loop, ours or the peer's, counts by its best of a few short laps.
+LAPS: Final = 4
+LAP_SECONDS: Final = 0.5
+TOURNAMENT_MATCHES: Final = 50_000
+
+
+@cache
+def _open_spiel(loop: str) -> float:
+    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", loop, LAPS, LAP_SECONDS
+    return float(max(run(*command).output["laps"]))
+
+
+def _ours(loop: str) -> float:
+    return float(max(run(python(), PROBES / "engines.py", loop, LAPS, LAP_SECONDS).output["laps"]))
+
+
+def _tournament(workers: int) -> Run:
+    return run(
+        *(environments.ours() / "arbiter", "tournament", "--game", "color-clash", "--seed", "bench"),
+        *("--bot", "random", "--bot", "strategist", "--matches", TOURNAMENT_MATCHES),
+        *("--workers", workers, "--format", "json"),
+    )
+
+
+def engine() -> Iterator[Row]:
+    work = "Color Clash engine, random self-play, dealing included"
+    yield speed_row(work, _ours("color-clash"), "OpenSpiel in C++", _open_spiel("c++"), 0.6)
+
+
+def tournament() -> Iterator[Row]:
+    one, two = _tournament(1), _tournament(2)
+    work = f"`arbiter tournament`, `random` against `strategist`, {TOURNAMENT_MATCHES:,} matches"
+    yield speed_row(work, one.actions_per_cpu_second, "OpenSpiel from Python", _open_spiel("python"), 1)
+    yield Row(
+        "The same on two workers, in wall time",
+        f"{two.wall_seconds:.1f} s",
+        f"one worker: {one.wall_seconds:.1f} s",
+        one.wall_seconds / two.wall_seconds,
+        "at least",
+        1.7,
+    )
+
+
+def odds() -> Iterator[Row]:
+    yield speed_row(
+        "Clash odds, in swings", _ours("clash"), "OpenSpiel from Python", _open_spiel("python"), 2
+    )

@@ -1,0 +1,35 @@
+"""OpenSpiel's loops. Each card dealt or drawn by chance counts as an action too, which favors OpenSpiel."""
+
+from random import random
+from typing import Final
+
+import pyspiel  # type: ignore[import-not-found]
+from laps import print_laps
+
+GAMES_AT_A_TIME: Final = 50
+GAME: Final = pyspiel.load_game("crazy_eights", {"players": 2, "use_special_cards": True})
+BOTS: Final = [pyspiel.make_uniform_random_bot(player, player) for player in range(2)]
+
+
+def driven_from_python(_: int) -> int:
+    actions = 0
+    for _ in range(GAMES_AT_A_TIME):
+        state = GAME.new_initial_state()
+        while not state.is_terminal():
+            legal = state.legal_actions()
+            state.apply_action(legal[int(random() * len(legal))])
+        actions += state.move_number()
+    return actions
+
+
+def all_in_cpp(number: int) -> int:
+    actions = 0
+    for game in range(GAMES_AT_A_TIME):
+        state = GAME.new_initial_state()
+        pyspiel.evaluate_bots(state, BOTS, number * GAMES_AT_A_TIME + game)
+        actions += state.move_number()
+    return actions
+
+
+if __name__ == "__main__":
+    print_laps({"python": driven_from_python, "c++": all_in_cpp})

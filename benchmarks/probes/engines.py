@@ -1,0 +1,44 @@
+"""Our engines' loops. Only a seat's moves count as Color Clash actions; the deal is work on top."""
+
+from random import random
+from typing import Final
+
+from laps import print_laps
+
+from arbiter.bots.clash.random import RandomBot
+from arbiter.core.randomness import Rng, seed_from_text
+from arbiter.games.clash import CLASH
+from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.line_up import field_deck
+from arbiter.games.clash.odds import Series
+from arbiter.games.color_clash import COLOR_CLASH, Settings
+
+MATCHES_AT_A_TIME: Final = 100
+BATTLES_AT_A_TIME: Final = 500
+
+
+def self_play(number: int) -> int:
+    actions, settings = 0, Settings()
+    for match in range(MATCHES_AT_A_TIME):
+        table = COLOR_CLASH.start(settings, 2, seed_from_text(f"{number}/{match}"), [])
+        while table.winner is None:
+            moves = table.legal_moves()
+            # Like the `random` bot, it draws or passes only when it must.
+            table.make(moves[int(random() * (len(moves) - 1))])
+        actions += table.actions
+    return actions
+
+
+def odds(number: int) -> int:
+    a, b = _random_line_up(f"{number}/a"), _random_line_up(f"{number}/b")
+    return Series(a, b, str(number), BATTLES_AT_A_TIME).fight().swings
+
+
+def _random_line_up(seed: str) -> list[Fighter]:
+    view = CLASH.start(CLASH.load_settings({}), 2, seed_from_text(seed), []).view(0)
+    view.rng = Rng(seed_from_text(seed))
+    return field_deck(RandomBot().act(view), view.catalog)
+
+
+if __name__ == "__main__":
+    print_laps({"color-clash": self_play, "clash": odds})

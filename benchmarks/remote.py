@@ -1,0 +1,65 @@
+"""Moves over the network: ours beside boardgame.io's, and beside a bare gRPC echo."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Final
+
+import environments
+from processes import PROBES, Run, arbiter, python, serving
+from table import Row, rounded, speed_row
+
+SECONDS: Final = 6
+# Node compiles as it runs, so its first seconds are not counted.
+PEER_WARM_UP_SECONDS: Final = 3
+
+
+@cache
+def _boardgame_io() -> Run:
+    folder = environments.boardgame_io()
+    with serving("node", folder / "server.js") as server:
+        players = "node", folder / "players.js", server.listening["port"]
+        server.serve(*players, "play", PEER_WARM_UP_SECONDS)
+        return server.serve(*players, "play", SECONDS)
+
+
+@cache
+def _peak() -> Run:
+    with arbiter() as server:
+        return server.saturate("--seconds", SECONDS)
+
+
+def batched() -> Iterator[Row]:
+    ours, theirs = _peak().actions_per_cpu_second, _boardgame_io().actions_per_cpu_second
+    yield speed_row(
+        "Moves on batched streams, creating the matches included", ours, "boardgame.io", theirs, 12
+    )
+
+
+def single() -> Iterator[Row]:
+    with arbiter() as server:
+        done = server.saturate("--seconds", SECONDS, "--streams", 50, "--matches", 50, "--batch", 1)
+    ours, theirs = done.actions_per_cpu_second, _boardgame_io().actions_per_cpu_second
+    yield speed_row("Moves one a message, on 50 streams", ours, "boardgame.io", theirs, 1.5)
+
+
+def unary() -> Iterator[Row]:
+    client = python(), PROBES / "unary_client.py"
+    with arbiter() as server:
+        ours = server.serve(*client, "arbiter", server.listening["grpc"], SECONDS).actions_per_cpu_second
+    with serving(python(), PROBES / "echo_server.py") as server:
+        theirs = server.serve(*client, "echo", server.listening["grpc"], SECONDS).actions_per_cpu_second
+    yield speed_row("Unary SubmitAction, 50 at a time", ours, "grpc.aio echo", theirs, 0.5)
+
+
+def latency() -> Iterator[Row]:
+    rate, peer = _peak().output["actions_per_second"] // 2, _boardgame_io().output
+    with arbiter() as server:
+        ours = server.saturate("--seconds", SECONDS, "--rate", rate).output["p99_ms"]
+    yield Row(
+        "p99 of a move at half the batched peak",
+        f"{ours:.1f} ms at {rounded(rate)} a second",
+        f"boardgame.io: {peer['p99_ms']:.1f} ms at {rounded(peer['actions_per_second'])}",
+        ours / peer["p99_ms"],
+        "under",
+        0.25,
+    )

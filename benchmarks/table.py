@@ -1,0 +1,39 @@
+"""A figure against its target, and the Markdown table of them."""
+
+from dataclasses import dataclass
+from typing import Final, Literal
+
+HEADER: Final = "| Work | Ours | Beside it | Result | Target | |\n| --- | --- | --- | --- | --- | --- |"
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    ours: str
+    beside: str
+    result: float
+    bound: Literal["at least", "at most", "under"]
+    target: float
+    unit: str = "\N{MULTIPLICATION SIGN}"
+
+    @property
+    def met(self) -> bool:
+        return {
+            "at least": self.result >= self.target,
+            "at most": self.result <= self.target,
+            "under": self.result < self.target,
+        }[self.bound]
+
+    def __str__(self) -> str:
+        result, target = f"{self.result:.3g}{self.unit}", f"{self.bound} {self.target:g}{self.unit}"
+        cells = self.work, self.ours, self.beside, result, target, "met" if self.met else "**missed**"
+        return f"| {' | '.join(cells)} |"
+
+
+def speed_row(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
+    return Row(work, rounded(ours), f"{peer}: {rounded(theirs)}", ours / theirs, "at least", target)
+
+
+def rounded(count: float) -> str:
+    """To three figures, which is more than a second run would repeat."""
+    return f"{float(f'{count:.3g}'):,.0f}"
