@@ -1,0 +1,112 @@
+# Replicas on a PostgreSQL database that you provide. They wait for the Secret "arbiter", which
+# docs/operations.md creates. Set `image` to where you have pushed the build of deploy/Dockerfile.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: arbiter
+  labels: &labels
+    app.kubernetes.io/name: arbiter
+spec:
+  replicas: 2
+  selector:
+    matchLabels: *labels
+  strategy:
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  template:
+    metadata:
+      labels: *labels
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "9464"
+    spec:
+      automountServiceAccountToken: false
+      # Service links would add variables named ARBITER_…, which is the prefix of the settings.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 30
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: *labels
+      containers:
+        - name: arbiter
+          # A reserved name, so that nobody else's image is pulled before you set your own.
+          image: registry.invalid/clash-arbiter:1.0.0
+          env:
+            - name: ARBITER_STORE
+              valueFrom:
+                secretKeyRef: {name: arbiter, key: store-url}
+            - name: ARBITER_OPERATOR_KEYS
+              value: /etc/arbiter/operator-keys
+            # Serve on while the Service stops sending calls, so no preStop hook is needed.
+            - name: ARBITER_DRAIN_TIME
+              value: 5s
+          ports:
+            - {name: grpc, containerPort: 50051}
+            - {name: metrics, containerPort: 9464}
+          # The port opens once the store is migrated and abandoned matches are resumed.
+          startupProbe:
+            grpc: {port: 50051, service: liveness}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 150
+          # Unlike readiness, this holds while the database is down, which no restart would mend.
+          livenessProbe:
+            grpc: {port: 50051, service: liveness}
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 3
+          readinessProbe:
+            grpc: {port: 50051}
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 2
+          # No CPU limit: throttling would stall every match of the replica at once.
+          resources:
+            requests: {cpu: "1", memory: 1Gi}
+            limits: {memory: 2Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: keys, mountPath: /etc/arbiter, readOnly: true}
+            - {name: scratch, mountPath: /tmp}
+      volumes:
+        - name: keys
+          secret:
+            secretName: arbiter
+            # 0440
+            defaultMode: 288
+            items: [{key: operator-keys, path: operator-keys}]
+        - name: scratch
+          emptyDir: {sizeLimit: 64Mi}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: arbiter
+  labels: &labels
+    app.kubernetes.io/name: arbiter
+spec:
+  selector: *labels
+  ports:
+    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: arbiter
+  labels: &labels
+    app.kubernetes.io/name: arbiter
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels: *labels
