@@ -92,7 +92,7 @@ class MatchStore:
         """The player's unfinished matches, newest first."""
         statement = (
             f"SELECT {_COLUMNS} FROM owners CROSS JOIN matches WHERE player_id = ? AND match_number < ?"
-            " AND number = match_number AND ended_ms IS NULL ORDER BY match_number DESC LIMIT ?"
+            " AND number = match_number AND result IS NULL ORDER BY match_number DESC LIMIT ?"
         )
         rows = await self._database.read(lambda sql: sql.last().run(statement, player_id, before, size))
         return [StoredMatch(*row) for row in rows]

@@ -63,6 +63,6 @@ class PlayerStore:
     async def delete_guests(self, age_ms: int, limit: int) -> None:
         statement = (
             "DELETE FROM players WHERE number IN"
-            " (SELECT number FROM players WHERE guest = 1 AND created_ms < ? - ? LIMIT ?)"
+            " (SELECT number FROM players WHERE guest = 1 AND created_ms < ? - ? ORDER BY created_ms LIMIT ?)"
         )
         await self._database.write(lambda sql: sql.last().run(statement, NOW, age_ms, limit))

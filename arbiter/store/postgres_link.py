@@ -40,6 +40,8 @@ _SESSION: Final = {
     "client_min_messages": "error",
     # Every statement is written to walk an index, and must do so however stale the statistics are.
     "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+    "enable_sort": "off",
     "enable_hashjoin": "off",
     "enable_mergejoin": "off",
     "jit": "off",

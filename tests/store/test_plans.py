@@ -1,0 +1,126 @@
+"""No statement's work grows with the store. Work is counted by the database, and not timed."""
+
+import pytest
+
+from arbiter.store.matches import MatchStore
+from arbiter.store.players import PlayerStore
+from arbiter.store.postgres_sql import PostgresSql
+from arbiter.store.rows import Batch, Grant, Summary
+from arbiter.store.tickets import TicketStore
+from arbiter.store.tournaments import TournamentStore
+from tests.store.filling import MINUTE, new_match, run
+
+ROWS = 6000
+LAST = 10**18
+FILL = [
+    "INSERT INTO matches (id, setup, terms, secret, commitment, no_spectators, creator, request, deal,"
+    " start_limit_ms, tokens, created_ms, driver, state, ended_ms)"
+    " SELECT 'm' || n, '', '', '', '', 0, '', 'r' || n, 'd' || n, 0, '[]', 0, 'a',"
+    " CASE WHEN n % 2 = 0 THEN 'finished' ELSE 'live' END, CASE WHEN n % 2 = 0 THEN n END FROM given",
+    "INSERT INTO inputs SELECT n / 3, n % 3, 'line', 0 FROM given",
+    "INSERT INTO owners SELECT 'p' || n, n FROM given",
+    "INSERT INTO players (id, name, key_hash, guest, created_ms)"
+    " SELECT 'p' || n, '', '', n % 2, n FROM given",
+    "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms, ended_ms)"
+    " SELECT 't' || n, '', '', '', '', '', 'finished', 0, n FROM given",
+    "INSERT INTO fixtures (tournament, table_number, match_index, seating, request, result)"
+    " SELECT n / 3, 0, 0, '', 'r' || n, '' FROM given",
+]
+TUPLES_READ = (
+    "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class"
+    " WHERE relnamespace = 'public'::regnamespace"
+)
+
+
+class Counting:
+    """Notes the rows that PostgreSQL reads for each transaction, or SQLite's steps in twenties."""
+
+    def __init__(self, database):
+        self.costs = []
+        self._database = database
+
+    async def write(self, work):
+        def counted(sql):
+            if isinstance(sql, PostgresSql):
+                sql.last = lambda: sql
+                [(before,)], result, [(after,)] = sql.run(TUPLES_READ), work(sql), sql.run(TUPLES_READ)
+                self.costs.append(after - before)
+            else:
+                steps = []
+                sql.connection.set_progress_handler(lambda: steps.append(1), 20)
+                result = work(sql)
+                self.costs.append(len(steps))
+            return result
+
+        return await self._database.write(counted)
+
+    read = write
+
+
+def calls(database, ticket):
+    matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
+    batch = Batch(
+        "a",
+        inputs=[(11, 3, "line"), (13, 0, "taken")],
+        leased=[11],
+        grants={11: Grant("hash", 0, "p1")},
+        creations=[
+            new_match("new", request="new", owners=("p1",)),
+            new_match("not", tickets=(ticket, 10**9)),
+        ],
+        summaries=[Summary(15, 3, "finished", "", "won")],
+        released=[("p15", 15)],
+    )
+    return [
+        (matches.hold, "a", MINUTE),
+        (matches.hold, "b", MINUTE),
+        (matches.commit, batch),
+        (matches.load, ["m11", "m12"]),
+        (matches.inputs_from, [(11, 1), (12, 9)]),
+        (matches.tokens, 11),
+        (matches.id_of_request, "r11"),
+        (matches.page, LAST, 5, None, False),
+        (matches.page, LAST, 5, "waiting", True),
+        (matches.page, LAST, 5, "live", False),
+        (matches.page_of_player, "p11", LAST, 5),
+        (matches.ids_of_player, "p11"),
+        (matches.ids_of_driver, "b"),
+        (matches.deal_in_play, "d12"),
+        (matches.delete_ended, MINUTE, 5),
+        (players.load, ["p1", "p2"]),
+        (players.page, LAST, 5),
+        (players.revoke, "p1"),
+        (players.delete_guests, MINUTE, 5),
+        (players.delete_guests, LAST, 5),
+        (tournaments.get, "t7"),
+        (tournaments.page, LAST, 5, "running"),
+        (tournaments.fixtures, 7, LAST, 5),
+        (tournaments.uncounted, 7),
+        (tournaments.results, 7),
+        (tournaments.hold, "a"),
+        (tournaments.delete_ended, MINUTE, 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("url", "statistics"),
+    [("sqlite", "none"), ("postgres", "none"), ("postgres", "stale"), ("postgres", "fresh")],
+    indirect=["url"],
+)
+async def test_no_call_reads_a_whole_table(database, statistics):
+    rows = [(n,) for n in range(1, ROWS + 1)]
+    for part, moment in (rows[:4], "stale"), (rows[4:], "fresh"):
+        await database.write(
+            lambda sql, part=part: [sql.run_with("n", part, statement) for statement in FILL]
+        )
+        if statistics == moment:
+            await run(database, "ANALYZE")
+    counting, ticket = Counting(database), await TicketStore(database).add("pool", "", "", "", MINUTE)
+    costly = []
+    for call, *arguments in calls(counting, ticket):
+        await call(*arguments)
+        costly += [(call.__qualname__, cost) for cost in counting.costs if cost > 200]
+        counting.costs.clear()
+    assert not costly, str(costly)
+    await counting.read(lambda sql: sql.run("SELECT 1 FROM matches WHERE creator = 'nobody'"))
+    assert counting.costs[0] > 200, "a scan must show"
