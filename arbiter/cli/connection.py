@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import logging
 import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -39,8 +40,15 @@ class Connection:
     async def _run(self, work: Callable[[Client], Awaitable[T]]) -> T:
         async with self._client(min(self.retry_seconds, FIRST_CONTACT_SECONDS)) as probe:
             await probe.call("DescribeCards")
-        async with self._client(self.retry_seconds) as client:
-            return await work(client)
+        # From here on an outage is waited out, and the user should know why nothing happens.
+        log, notices = logging.getLogger("arbiter_client"), logging.StreamHandler()
+        log.setLevel(logging.INFO)
+        log.addHandler(notices)
+        try:
+            async with self._client(self.retry_seconds) as client:
+                return await work(client)
+        finally:
+            log.removeHandler(notices)
 
     def _client(self, retry_seconds: float) -> Client:
         return Client(self.address, key=self.key, tls=self.tls, retry_seconds=retry_seconds)

@@ -60,6 +60,7 @@ def throughput(url: str, before: Mapping[str, float], after: Mapping[str, float]
     # Only Linux reports a process's CPU time.
     if cpu_seconds:
         lines.append(f"{actions / cpu_seconds:,.0f} moves per CPU-second of the server.")
+    lines.append("A run this short makes small batches, so it is well below what the server can do.")
     return _section(f"Throughput, from {url}", lines)
 
 

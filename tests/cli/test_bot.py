@@ -1,3 +1,4 @@
+import asyncio
 import os
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from google.protobuf.json_format import MessageToJson
 from arbiter_client import BlockingClient
 from tests.certificates import self_signed
 from tests.client.commands import run
-from tests.servers import ServerProcess, free_port
+from tests.servers import ServerProcess, eventually, free_port
 
 EXAMPLE = Path(__file__).parents[2] / "clients/bots/longest_color.py"
 HOUSE = {"house_bot": "random"}
@@ -107,6 +108,18 @@ def test_a_server_that_is_not_there_is_one_line():
     ran = run("bot", "random", "--address", address, "--quick-match", "clash", "--retry-time", "100ms")
     [line] = ran.stderr.splitlines()
     assert ran.exit_code == 1 and line.startswith(f"Error: gave up on {address} after 0.1 s")
+
+
+async def test_a_server_that_goes_away_is_waited_for_with_a_notice(start_process):
+    server = start_process()
+    play = "random", "--address", server.address, "--quick-match", "clash", "--retry-time", "1s"
+    running = asyncio.create_task(asyncio.to_thread(in_a_process, *play))
+    await eventually(lambda: server.metric("arbiter_open_streams"), 90)
+    server.kill()
+    ran = await running
+    _, notice, error = ran.stderr.splitlines()
+    assert notice.startswith(f"trying {server.address} again for up to 1 s")
+    assert ran.returncode == 1 and error.startswith(f"Error: gave up on {server.address} after 1 s")
 
 
 def test_mutual_tls_is_played_through_and_a_failed_handshake_is_one_line(start_process, tmp_path):

@@ -25,15 +25,14 @@ async def test_a_batch_holds_at_most_a_mebibyte():
     assert max(batch.ByteSize() for batch in batches) <= 1 << 20
 
 
-async def test_a_lone_item_goes_at_once_and_others_gather_behind_unsettled_batches():
+async def test_a_lone_item_goes_at_once_and_others_gather_until_it_is_settled():
     outbox = Outbox()
-    for _ in range(2):
-        outbox.put(PlayAction())
-        last = PlayRequest.FromString(await outbox.next_batch())
-    third = asyncio.create_task(outbox.next_batch())
+    outbox.put(PlayAction())
+    last = PlayRequest.FromString(await outbox.next_batch())
+    second = asyncio.create_task(outbox.next_batch())
     for _ in range(5):
         outbox.put(PlayAction())
         await asyncio.sleep(0)
-    assert not third.done()
+    assert not second.done()
     outbox.settle(last.batch_id)
-    assert len(PlayRequest.FromString(await third).actions) == 5
+    assert len(PlayRequest.FromString(await second).actions) == 5

@@ -1,7 +1,7 @@
 """What waits to be sent on one Play stream.
 
 The server commits a stream's batches one at a time, so small batches that queue up there are slow, and
-bring small responses that keep them small. Items therefore gather here while earlier batches are unsettled.
+bring small responses that keep them small. Items therefore gather here until the last batch is settled.
 """
 
 import asyncio
@@ -16,8 +16,6 @@ MAX_BATCH_ITEMS: Final = 1024
 MAX_BATCH_BYTES: Final = 1 << 20
 # Far more than any legal action takes.
 MAX_ITEM_BYTES: Final = 64 << 10
-# One that the server is working on, and one on its way.
-MAX_UNSETTLED_BATCHES: Final = 2
 
 _BATCH_IDS: Final = (1 << 32) - 1
 
@@ -26,7 +24,7 @@ class Outbox:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._last_id = 0
-        self._unsettled: deque[int] = deque()
+        self._settled = True
         self._wants_echo = False
         self._changed = asyncio.Event()
 
@@ -41,18 +39,17 @@ class Outbox:
         self._changed.set()
 
     def settle(self, batch_id: int) -> None:
-        while batch_id in self._unsettled:
-            self._unsettled.popleft()
+        if batch_id == self._last_id:
+            self._settled = True
             self._changed.set()
 
     async def next_batch(self) -> bytes:
         """A serialized PlayRequest."""
-        while not (self._items or self._wants_echo) or len(self._unsettled) >= MAX_UNSETTLED_BATCHES:
+        while not (self._settled and (self._items or self._wants_echo)):
             self._changed.clear()
             await self._changed.wait()
-        self._wants_echo = False
+        self._settled = self._wants_echo = False
         self._last_id = self._last_id % _BATCH_IDS + 1
-        self._unsettled.append(self._last_id)
         count = min(len(self._items), MAX_BATCH_ITEMS)
         items = [self._items.popleft() for _ in range(count)]
         while len(batch := _serialize(items, self._last_id)) > MAX_BATCH_BYTES and count > 1:
