@@ -7,11 +7,11 @@ from urllib.parse import unquote
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_health.v1._async import HealthServicer
-from grpc_reflection.v1alpha import reflection
 
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.reflection import add_reflection
 from arbiter.rpc.refusals import status_of
 
 # The health service name that stays SERVING while the store is down, for probes that restart the process.
@@ -50,9 +50,7 @@ class GrpcListener:
             server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
         self._health = HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        reflection.enable_server_reflection(
-            [*self._services, health.SERVICE_NAME, reflection.SERVICE_NAME], server
-        )
+        add_reflection(server, [*self._services, health.SERVICE_NAME])
         self.address = Address(address.host, self._bind(address, tls))
 
     async def start(self) -> None:

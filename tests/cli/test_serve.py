@@ -85,10 +85,7 @@ def test_grpcurl_plays_with_no_proto_files(start_process):
 
     assert call("grpc.health.v1.Health/Check", {}) == {"status": "SERVING"}
     created = call("arbiter.v1.MatchService/CreateMatch", {"colorClash": {}, "seats": [{}, {}]})
-    ann, bo = [
-        ("-H", f"authorization: Bearer {token}")
-        for token in created.get("seatTokens") or created["seat_tokens"]
-    ]
+    ann, bo = [("-H", f"authorization: Bearer {token}") for token in created["seatTokens"]]
     draw = {"matchId": created["match"]["id"], "decision": 1, "action": {"move": "MOVE_DRAW"}}
     assert '"reason": "NOT_YOUR_TURN"' in call("arbiter.v1.MatchService/SubmitAction", draw, *bo)
     assert call("arbiter.v1.MatchService/SubmitAction", draw, *ann)["view"]["decision"] == 2
