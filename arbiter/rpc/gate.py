@@ -109,7 +109,8 @@ class Gate:
         streams = [(caller, caller.players()) for caller in self._streams.values()]
         active = await self._runtime.players.read_active([*{id for _, ids in streams for id in ids}])
         for caller, ids in streams:
-            if not ids <= active.keys():
+            own = caller.player
+            if not ids <= active.keys() or (own and own.key_hash != active[own.id].key_hash):
                 caller.wakeup.fail(_wrong_token())
 
     async def run(self) -> None:

@@ -1,5 +1,6 @@
 """MatchService."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, Final, TypeVar
 
@@ -21,7 +22,7 @@ from arbiter.wire.record import write_record
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_EVENTS_PER_MESSAGE: Final = 1000
-# A long record costs a call of the caller's rate for each this many inputs.
+# A long record or history costs a call of the caller's rate for each this many inputs or events.
 _INPUTS_PER_CALL: Final = 50
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
@@ -124,6 +125,9 @@ class MatchService:
                     self._backend.write_view(match, seat, response.view)
                 seen = until
                 yield response
+                if len(response.events) == MAX_EVENTS_PER_MESSAGE:
+                    calls = MAX_EVENTS_PER_MESSAGE // _INPUTS_PER_CALL
+                    await asyncio.sleep(self._backend.gate.delay_for(caller, calls))
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return

@@ -167,3 +167,12 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
         await server.backend.runtime.sequencer.flush()
         assert (await server.view(match_id)).decision == 1
         await stream.aclose()
+
+
+async def test_a_key_that_a_repeated_request_replaces_loses_its_streams(server):
+    request = {"requestId": "a-request-id-that-is-long-enough"}
+    stream = server.Play((await server.CreatePlayer(**request)).key)
+    await stream.read()
+    await server.CreatePlayer(**request)
+    with refused("WRONG_TOKEN"):
+        await asyncio.wait_for(stream.read(), 15)

@@ -145,3 +145,12 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
     await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])
     assert (await asyncio.wait_for(anext(stream), 0.5)).prompts
     await stream.aclose()
+
+
+@simulated
+async def test_a_long_history_is_sent_at_its_watchers_rate(world):
+    arbiter = await world.start(limits=Limits(operator_calls_per_second=10))
+    match_id, _ = await long_match(arbiter)
+    started = asyncio.get_running_loop().time()
+    assert sum([len(update.events) async for update in arbiter.WatchMatch(matchId=match_id)]) > 2000
+    assert asyncio.get_running_loop().time() - started > 1
