@@ -29,7 +29,11 @@ def command(file: BinaryIO, output: str) -> None:
     if output == "log":
         click.echo("\n".join(record.log))
         return
-    game, names = record.header.setup.game, [seat.name or seat.house_bot for seat in referee.seats]
+    # Only `name` is known to be free of control characters.
+    game, names = (
+        record.header.setup.game,
+        [seat.name or ascii(seat.house_bot)[1:-1] for seat in referee.seats],
+    )
     click.echo(f"{game.name}: " + ", ".join(f"seat {seat} {name}".strip() for seat, name in enumerate(names)))
     if game is CLASH and not record.result.abort_cause:
         click.echo(battle_text(referee.events, names))

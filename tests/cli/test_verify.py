@@ -8,6 +8,12 @@ from click.testing import CliRunner
 from google.protobuf.json_format import MessageToDict
 
 from arbiter.cli import arbiter
+from arbiter.games import GAMES
+from arbiter.match.header import Header, Seat, Setup
+from arbiter.match.inputs import Leave
+from arbiter.match.record import record_of
+from arbiter.match.referee import Referee
+from arbiter.wire.record import record_to_json
 from tests.servers import refused, serving
 
 ENTROPY = ["a1" * 32, "b2" * 16]
@@ -136,3 +142,12 @@ async def test_entropy_counts_only_if_it_answers_the_commitment_and_only_once(se
         await server.JoinMatch(token, **join | {"entropy": "02"})
     with refused("MATCH_NOT_STARTED"):
         await server.SubmitAction(token, matchId=created.match.id, decision=1, action={"move": "MOVE_DRAW"})
+
+
+def test_replay_prints_no_control_character_from_a_record_made_by_hand():
+    game = GAMES["color-clash"]
+    seats = (Seat(house_bot="\x1b[2J"), Seat())
+    referee = Referee(Header("id", Setup(game, game.load_settings({})), seats, b"s" * 32))
+    referee.play([Leave(1)])
+    result = CliRunner().invoke(arbiter, ["replay", "-"], record_to_json(record_of(referee)), color=True)
+    assert (result.exit_code, "\x1b" in result.output) == (0, False)
