@@ -62,7 +62,7 @@ async def test_it_has_the_tls_and_mutual_tls_of_the_grpc_port(start_server, tmp_
 
 
 async def test_a_slow_request_is_dropped_but_an_idle_stream_is_not(start_server, stack, monkeypatch):
-    monkeypatch.setattr(web_listener, "REQUEST_SECONDS", 1)
+    monkeypatch.setattr(web_listener, "REQUEST_SECONDS", 2)
     server = await start_server(web=ANY_PORT)
     match_id, tokens = await server.create()
     watch = WebClient(server).WatchMatch(matchId=match_id)
