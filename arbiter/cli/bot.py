@@ -1,7 +1,7 @@
 """`arbiter bot`."""
 
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Final, TypeAlias
@@ -83,7 +83,7 @@ def command(
         wish: dict[str, Any] = {CODECS[quick_match].field: {}, "name": name, "house_bot": against}
         for _ in range(matches or 1):
             if not player.failed:
-                await player.play(client, _quick_seat(client, wish))
+                await player.play(client, [await _quick_seat(client, wish)])
 
     connection.run(play)
     if player.failed:
@@ -100,10 +100,10 @@ def _load(reference: str) -> Bots:
     return load_bot(reference)
 
 
-async def _quick_seat(client: Client, wish: dict[str, Any]) -> AsyncIterator[str]:
+async def _quick_seat(client: Client, wish: dict[str, Any]) -> str:
     if not wish["house_bot"]:
         click.echo("Waiting for an opponent.", err=True)
-    yield (await client.quick_match(wait_for_joins=True, **wish)).seat_token
+    return (await client.quick_match(wait_for_joins=True, **wish)).seat_token
 
 
 class _Player:
@@ -113,7 +113,7 @@ class _Player:
         self._most_results = most_results
         self._results = 0
 
-    async def play(self, client: Client, tokens: Iterable[str] | AsyncIterator[str] | None) -> None:
+    async def play(self, client: Client, tokens: Iterable[str] | None) -> None:
         async with aclosing(client.play(self._bots, tokens, on_error=self._report)) as results:
             async for result in results:
                 click.echo(_line(result))
