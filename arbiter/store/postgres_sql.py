@@ -18,22 +18,29 @@ _UNTYPED, _BIGINT, _NUMERIC = 0, 20, 1700
 _NOW: Final = "(date_part('epoch', now()) * 1000)::bigint"
 _CLOCK: Final = Statement(f"SELECT {_NOW}".encode())
 _COMMIT: Final = Statement(b"COMMIT")
-# A replica may still hold a copy of a match that has since ended and been deleted.
-_APPEND: Final = (
+# The match's number, or NULL if the input would follow nothing: a replica's copy may outlive its match.
+_FOLLOWED: Final = (
+    "CASE WHEN position = 0 THEN (SELECT number FROM matches WHERE number = given.match_number) ELSE"
+    " (SELECT match_number FROM inputs WHERE match_number = given.match_number"
+    " AND position = given.position - 1) END"
+)
+# This fails as a whole if any input does not fit. The careful form names those, but costs more for each row.
+_APPEND: Final = f"INSERT INTO inputs SELECT {_FOLLOWED}, position, line, ? FROM given"
+_APPEND_CAREFULLY: Final = (
     ", stored AS (INSERT INTO inputs SELECT match_number, position, line, ? FROM given"
-    " WHERE EXISTS (SELECT FROM matches WHERE number = match_number OFFSET 0)"
-    " ON CONFLICT DO NOTHING RETURNING match_number)"
+    f" WHERE {_FOLLOWED} IS NOT NULL ON CONFLICT DO NOTHING RETURNING match_number)"
     " SELECT match_number FROM given EXCEPT SELECT match_number FROM stored"
 )
 _json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class PostgresSql:
-    def __init__(self, link: Link, begin: Statement, sender: str) -> None:
+    def __init__(self, link: Link, begin: Statement, sender: str, careful: bool = False) -> None:
         # From here on, a lost connection leaves the outcome unknown.
         self.commit_sent = False
         self._link = link
         self._sender = sender
+        self._append = _APPEND_CAREFULLY if careful else _APPEND
         self._unsent = [begin, _CLOCK]
         self._now_ms: int | None = None
         self._last = False
@@ -67,7 +74,8 @@ class PostgresSql:
         # Every replica takes its locks in the same order.
         rows = sorted(rows)
         self.notify(Topic.MATCH, [str(row[0]) for row in rows])
-        return {number for (number,) in self.run_with("match_number, position, line", rows, _APPEND, NOW)}
+        declined = self.run_with("match_number, position, line", rows, self._append, NOW)
+        return {number for (number,) in declined}
 
     def lines_of(self, expression: str) -> str:
         return f"string_agg({expression}, chr(10))"

@@ -61,7 +61,7 @@ def calls(database, ticket):
     matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
     batch = Batch(
         "a",
-        inputs=[(11, 3, "line"), (13, 0, "taken")],
+        inputs=[(11, 3, "line"), (ROWS, 0, "first"), (13, 0, "taken")],
         leased=[11],
         grants={11: Grant("hash", 0, "p1")},
         creations=[
@@ -74,6 +74,7 @@ def calls(database, ticket):
     return [
         (matches.hold, "a", MINUTE),
         (matches.hold, "b", MINUTE),
+        (matches.commit, Batch("a", [(17, 3, "line"), (ROWS - 1, 0, "first")])),
         (matches.commit, batch),
         (matches.load, ["m11", "m12"]),
         (matches.inputs_from, [(11, 1), (12, 9)]),

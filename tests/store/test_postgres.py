@@ -103,6 +103,21 @@ async def test_a_deleted_match_takes_no_more_inputs(database, store):
     assert await run(database, "SELECT * FROM inputs") == []
 
 
+async def test_a_replica_that_is_ahead_of_a_restored_database_leaves_no_gap(store):
+    [number] = await create(store, "m")
+    assert (await append(store, (number, 1, "second"))).conflicts == {number}
+
+
+async def test_losing_a_race_at_the_last_instant_does_not_fail_the_group(url, store):
+    one, two = await create(store, "one", "two")
+    with psycopg.connect(url) as rival:
+        rival.execute("INSERT INTO inputs VALUES (%s, 0, 'first', 0)", [one])
+        appending = asyncio.create_task(append(store, (one, 0, "late"), (two, 0, "fine")))
+        await eventually(lambda: query(url, f"SELECT 1 {OURS} AND wait_event_type = 'Lock'"))
+    assert (await appending).conflicts == {one}
+    assert (await lines(store, "one"), await lines(store, "two")) == (["first"], ["fine"])
+
+
 async def test_huge_numbers_and_broken_text_are_only_values(store):
     await create(store, "m")
     assert [match.id for match in await store.page(10**30, 5, None, True)] == ["m"]
