@@ -85,7 +85,9 @@ async def test_a_bot_that_is_absent_hangs_floods_or_cheats_is_reported_and_the_t
         bot, key = await new_player(server, "bot")
         async with playing(server, key if answer else "", answer):
             limit = 10_000 if answer is illegal else 200
-            id = await begin(server, [bot, *house("random")], matches=20, decisionLimitMs=limit)
+            id = await begin(
+                server, [bot, *house("random")], matches=20, decisionLimitMs=limit, seed="faults"
+            )
             return (await ended(server, id)).report
 
     *late, cheat = await asyncio.gather(*map(run, [None, silent, flooding, illegal]))
