@@ -1,6 +1,5 @@
 """Our engines' loops. Only a seat's moves count as Color Clash actions; the deal is work on top."""
 
-from random import random
 from typing import Final
 
 from laps import print_laps
@@ -11,22 +10,14 @@ from arbiter.games.clash import CLASH
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.line_up import field_deck
 from arbiter.games.clash.odds import Series
-from arbiter.games.color_clash import COLOR_CLASH, Settings
+from arbiter.games.color_clash.self_play import self_play
 
 MATCHES_AT_A_TIME: Final = 100
 BATTLES_AT_A_TIME: Final = 500
 
 
-def self_play(number: int) -> int:
-    actions, settings = 0, Settings()
-    for match in range(MATCHES_AT_A_TIME):
-        table = COLOR_CLASH.start(settings, 2, seed_from_text(f"{number}/{match}"), [])
-        while table.winner is None:
-            moves = table.legal_moves()
-            # Like the `random` bot, it draws or passes only when it must.
-            table.make(moves[int(random() * (len(moves) - 1))])
-        actions += table.actions
-    return actions
+def color_clash(number: int) -> int:
+    return self_play(seed_from_text(str(number)), MATCHES_AT_A_TIME)
 
 
 def odds(number: int) -> int:
@@ -41,4 +32,4 @@ def _random_line_up(seed: str) -> list[Fighter]:
 
 
 if __name__ == "__main__":
-    print_laps({"color-clash": self_play, "clash": odds})
+    print_laps({"color-clash": color_clash, "clash": odds})
