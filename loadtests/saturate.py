@@ -260,7 +260,7 @@ def _run(work: Coroutine[Any, Any, dict[str, float]], target: str) -> dict[str, 
 @click.option(
     "--seconds", type=click.FloatRange(0.1, 86_400), required=True, help="How long to create matches."
 )
-@click.option("--matches", type=click.IntRange(1, 100_000), default=600, help="Matches in flight.")
+@click.option("--matches", type=click.IntRange(1, 100_000), default=1000, help="Matches in flight.")
 @click.option(
     "--streams", type=click.IntRange(1, 1000), default=2, help="Streams, each on its own connection."
 )

@@ -29,6 +29,8 @@ ACTION: Final = "action"
 CALL_SECONDS: Final = 30
 STREAM_SECONDS: Final = 3600
 
+# Each waiting call and each connection holds a thread of this pool, so its usual ten would deadlock.
+gevent.get_hub().threadpool.maxsize = 5000
 grpc.experimental.gevent.init_gevent()
 
 
@@ -87,6 +89,9 @@ class Visitor(User):
             cause = f"{error.code().name}: {error.details()}" if isinstance(error, grpc.RpcError) else error
             self.report("visit", type(self).__name__, began, WrongAnswer(cause))
             gevent.sleep(1)
+        except gevent.GreenletExit:
+            self.report("visit", type(self).__name__, began, WrongAnswer("stopped before its matches ended"))
+            raise
         else:
             self.report("visit", type(self).__name__, began)
 
@@ -99,7 +104,7 @@ class Visitor(User):
             gevent.sleep(random.uniform(0, 2 * self.think_seconds))
 
     def report(self, kind: str, name: str, began: float, error: Exception | None = None) -> None:
-        milliseconds = (perf_counter() - began) * 1000
+        milliseconds = round((perf_counter() - began) * 1000, 1)
         self.environment.events.request.fire(
             request_type=kind, name=name, response_time=milliseconds, response_length=0, exception=error
         )
