@@ -225,10 +225,11 @@ class Runtime:
         for key in keys:
             if topic is not Topic.MATCH:
                 self.signals.send(topic, key)
-            elif (match := self.shelf.by_number.get(int(key)) if key.isdecimal() else None) and (
-                match.driven or match.listeners or match.used_at > lately
-            ):
-                self.sequencer.catch_up(match)
+            elif key.isdecimal() and (match := self.shelf.by_number.get(int(key))):
+                # With no clock or house bot, a driver can wait for its poll, which reads more at once.
+                urgent = match.driven and (match.header.clock or match.has_house_bots)
+                if urgent or match.listeners or match.used_at > lately:
+                    self.sequencer.catch_up(match)
 
     async def _delete_old(self) -> None:
         retention = self.policy.retention_seconds

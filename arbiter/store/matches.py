@@ -25,6 +25,7 @@ _ADOPT: Final = (
     "UPDATE matches SET driver = ? WHERE driver || '' = ? AND number IN"
     " (SELECT number FROM matches WHERE driver = ? AND ended_ms IS NULL LIMIT ?) RETURNING id"
 )
+_LINE: Final = "position || ' ' || at_ms || ' ' || line"
 _COLUMNS: Final = (
     "number, id, setup, terms, secret, commitment, no_spectators, creator, deal, start_limit_ms, tokens,"
     " created_ms, state, claimed_seats, result"
@@ -65,11 +66,16 @@ class MatchStore:
         """Those of the matches that exist, each with all its inputs."""
 
         def work(sql: Sql) -> Loaded:
-            statement = f"SELECT {_COLUMNS}, ? - created_ms FROM given CROSS JOIN matches WHERE id = wanted"
-            rows = sql.run_with("wanted", [(id,) for id in ids], statement, NOW)
-            matches = [StoredMatch(*row) for row in rows]
-            inputs = _inputs_from(sql, [(match.number, 0) for match in matches]) if matches else {}
-            return [(match, inputs.get(match.number, [])) for match in matches]
+            rows = sql.last().run_with(
+                "wanted",
+                [(id,) for id in ids],
+                f"SELECT {_COLUMNS}, ? - created_ms,"
+                f" (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = number)"
+                " FROM given CROSS JOIN matches WHERE id = wanted",
+                NOW,
+            )
+            now_ms = sql.now_ms() if rows else 0
+            return [(StoredMatch(*row), _parse_all(text, now_ms) if text else []) for *row, text in rows]
 
         return await self._database.read(work)
 
@@ -158,15 +164,18 @@ class MatchStore:
 
 
 def _inputs_from(sql: Sql, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
-    lines = sql.lines_of("position || ' ' || at_ms || ' ' || line")
     rows = sql.last().run_with(
         "wanted, head",
         heads,
-        f"SELECT wanted, {lines} FROM given CROSS JOIN inputs"
+        f"SELECT wanted, {sql.lines_of(_LINE)} FROM given CROSS JOIN inputs"
         " WHERE match_number = wanted AND position >= head GROUP BY wanted",
     )
     now_ms = sql.now_ms() if rows else 0
-    return {number: sorted(_parse(line, now_ms) for line in text.split("\n")) for number, text in rows}
+    return {number: _parse_all(text, now_ms) for number, text in rows}
+
+
+def _parse_all(text: str, now_ms: int) -> list[StoredInput]:
+    return sorted(_parse(line, now_ms) for line in text.split("\n"))
 
 
 def _parse(text: str, now_ms: int) -> StoredInput:

@@ -177,6 +177,22 @@ async def test_while_postgresql_is_down_calls_are_unavailable_and_then_play_goes
     assert not any(postgres.password in one.log_path.read_text() for one in fleet.replicas)
 
 
+async def test_a_hung_postgresql_makes_calls_unavailable_and_runs_no_clock_down(fleet, postgres):
+    async with Client(fleet.replicas[0].address) as client:
+        match_id, tokens = await client.create(KEY, clock={"decisionMs": 4000})
+        with postgres.hung():
+            # Nothing answers for five seconds, which is longer than the clock.
+            with refused("STORE_UNAVAILABLE", "UNAVAILABLE"):
+                await asyncio.wait_for(client.view(match_id), 30)
+            await eventually(lambda: health_of(client.address) == "NOT_SERVING")
+            assert health_of(client.address, "liveness") == "SERVING"
+        async with arbiter_client.Client(fleet.address) as patient:
+            await patient.resign(match_id, token=tokens[1])
+            record = await patient.get_record(match_id)
+    assert not any(entry.HasField("timeout") for entry in record.inputs)
+    await eventually(lambda: health_of(fleet.replicas[1].address) == "SERVING")
+
+
 async def test_a_killed_replicas_tournament_and_matches_go_on_at_the_other(fleet):
     async with in_full_play(fleet) as play:
         fleet.replicas[play.driver].kill()
