@@ -98,6 +98,7 @@ def check(scratch: Path, tests: list[str]) -> None:
     run(*install, "--constraint", source / "requirements.lock", wheel, *TEST_TOOLS, cwd=scratch)
     check_compiled(python, venv, bare)
     expect("(compiled)" in run(arbiter, "--version", cwd=bare), "--version says compiled")
+    expect("verified" in run(arbiter, "demo", cwd=scratch).lower(), "the demo plays and verifies its matches")
     report = run(python, "-m", "pytest", "-q", "-n", "2", *tests, cwd=bare)
     print(f"ok: compiled, {report.splitlines()[-1]}", flush=True)
     compiled = run(python, "tests/games/digests.py", cwd=bare, PYTHONHASHSEED="1")
