@@ -1,10 +1,8 @@
 """Which matches are due, given the results so far. Pure: the plan and the results decide everything."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import combinations
 
-from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import Results
 from arbiter.tournament.swiss import pair_round
@@ -50,17 +48,6 @@ class Schedule:
             table.played if table.finished else max(table.horizon, self.plan.matches) for table in self.tables
         )
 
-    def due(self) -> Iterator[Fixture]:
-        """Each match that has no result and may be played now, the tables taking turns.
-
-        It is lazy, as there may be millions, and is spent once a result is added.
-        """
-        queues = [_due_at(table) for table in self.open.values()]
-        while queues:
-            turns = [(queue, next(queue, None)) for queue in queues]
-            yield from (fixture for _, fixture in turns if fixture)
-            queues = [queue for queue, fixture in turns if fixture]
-
     def add(self, results: Results) -> None:
         """Takes results in any order. Repeats, and matches past a table's early stop, count for nothing."""
         if results.table >= len(self.tables):
@@ -78,7 +65,7 @@ class Schedule:
     def _seat(self, group: tuple[int, ...]) -> Table | int:
         if len(group) == 1:
             return group[0]
-        table = Table(self.plan, len(self.tables), len(self.rounds), group)
+        table = Table(self.plan, len(self.tables), group)
         self.tables.append(table)
         for results in self._early.pop(table.number, ()):
             table.add(results)
@@ -102,10 +89,6 @@ class Schedule:
                     line = _bracket_order(self.plan.round_count)
                 pairs = [sorted(line[place : place + 2]) for place in range(0, len(line), 2)]
                 return [tuple(seed for seed in pair if seed < field) for pair in pairs]
-
-
-def _due_at(table: Table) -> Iterator[Fixture]:
-    return (table.seating.fixture(index) for gap in table.due() for index in gap)
 
 
 def _turned(group: tuple[int, ...]) -> tuple[int, ...]:

@@ -17,9 +17,8 @@ FAULT_EXAMPLES: Final = 3
 class Table:
     """Results count in the order of their matches, so the order in which they arrive changes nothing."""
 
-    def __init__(self, plan: Plan, number: int, round_number: int, entrants: tuple[int, ...]) -> None:
+    def __init__(self, plan: Plan, number: int, entrants: tuple[int, ...]) -> None:
         self.number = number
-        self.round = round_number
         self.entrants = entrants
         duplicate = plan.duplicate and all(plan.entrants[entrant].forgets for entrant in entrants)
         self.seating = Seating(number, entrants, duplicate)
@@ -65,14 +64,6 @@ class Table:
         most = max(self.wins.values())
         leaders = [entrant for entrant, wins in self.wins.items() if wins == most]
         return leaders[0] if len(leaders) == 1 else None
-
-    def due(self) -> list[range]:
-        """The indexes that are due and have no result."""
-        gaps, start = [], self.played
-        for first, results in sorted(self._early.items()):
-            gaps.append(range(start, min(first, self.horizon)))
-            start = max(start, results.end)
-        return [gap for gap in (*gaps, range(start, self.horizon)) if gap]
 
     def add(self, results: Results) -> None:
         """A match that already has a result, or that turns out not to be needed, is passed over."""

@@ -23,11 +23,21 @@ def by_chance(fixture):
     return random.Random(fixture.key + repr(fixture.entrants)).randrange(len(fixture.entrants))
 
 
+def due(schedule, ahead=1):
+    """Each open table's next matches, up to `ahead` of them."""
+    return [
+        table.seating.fixture(index)
+        for table in schedule.open.values()
+        for index in range(table.played, table.horizon)[:ahead]
+    ]
+
+
 def play_out(plan, winner):
     """Plays one match at a time. Gives the schedule, and the fixtures in the order played."""
     schedule, played = Schedule(plan), []
-    while fixture := next(schedule.due(), None):
+    while not schedule.finished:
+        table = next(iter(schedule.open.values()))
+        fixture = table.seating.fixture(table.played)
         played.append(fixture)
         schedule.add(result_of(fixture, winner(fixture)))
-    assert schedule.finished
     return schedule, played

@@ -7,7 +7,7 @@ from arbiter.tournament.results import Cause, Fault, Results, Thinking
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.terminal import fault_lines
 from tests.programs import require
-from tests.tournament.plans import best_seed_wins
+from tests.tournament.plans import best_seed_wins, due
 
 NAMES = ["<script>document.title='x'</script>", '"><img src=x>', "[bold]{{ 7 * 7 }}"]
 PRINTED = "</pre><b>\x1b[2J"
@@ -15,7 +15,8 @@ PRINTED = "</pre><b>\x1b[2J"
 
 def hostile_outcome():
     schedule = Schedule(Plan(tuple(Entrant(name, Kind.PYTHON, "") for name in NAMES), 5, System.ELIMINATION))
-    while fixture := next(schedule.due(), None):
+    while not schedule.finished:
+        fixture = due(schedule)[0]
         faults = [Fault(fixture.match, 2, Cause.CRASH, "<b>why", PRINTED)] if 2 in fixture.entrants else []
         thinking = {max(fixture.entrants): Thinking(10, 0.02, 0.5)}
         schedule.add(Results(*fixture[:2], [best_seed_wins(fixture)], [10], faults, thinking))

@@ -1,6 +1,6 @@
 import random
 from collections import Counter
-from itertools import combinations, islice
+from itertools import combinations
 
 import pytest
 
@@ -9,7 +9,7 @@ from arbiter.tournament.results import DRAW, VOID, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.standings import summarize
 from arbiter.tournament.table import MAX_TIE_BREAKS
-from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out, result_of
+from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of
 
 
 def pairings(fixtures):
@@ -103,8 +103,8 @@ def test_neither_the_order_of_results_nor_repeats_nor_a_restart_changes_the_stan
     expected = summarize(play_out(plan, by_chance)[0])
     rng, schedule, stored = random.Random(1), Schedule(plan), []
     while not schedule.finished:
-        fixture = rng.choice(list(islice(schedule.due(), 40)))
-        assert all((old.table, old.first) != fixture[:2] for old in stored)
+        played = {(old.table, old.first) for old in stored}
+        fixture = rng.choice([fixture for fixture in due(schedule, 40) if fixture[:2] not in played])
         stored.append(result_of(fixture, by_chance(fixture)))
         schedule.add(stored[-1])
         schedule.add(rng.choice(stored))
