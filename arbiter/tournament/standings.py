@@ -97,7 +97,7 @@ def summarize(schedule: Schedule) -> Summary:
     second = next(row for row in standings if row is not first)
     lead = ratings.lead(first.entrant, second.entrant)
     test = schedule.tables[0].test
-    sentences = [_comparison(first, second, lead)]
+    sentences = [_comparison(first, second, lead, alone=len(rows) == 2)]
     if in_rounds and schedule.finished:
         sentences.insert(0, f"{first.name} wins the tournament.")
     if test:
@@ -138,7 +138,7 @@ def _bout(slot: Table | int, system: System) -> Bout:
     return Bout(slot.entrants, tuple(slot.wins.values()), winner if slot.finished else None)
 
 
-def _comparison(first: Standing, second: Standing, lead: Estimate) -> str:
+def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
     if not first.matches or not second.matches:
         return "Too few matches have been played to compare the bots."
     digits = 0 if lead.margin >= 3 else 1
@@ -146,13 +146,17 @@ def _comparison(first: Standing, second: Standing, lead: Estimate) -> str:
     if lead.low > 0 or lead.high < 0:
         text = (
             f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
-            f"which is a score of {expected_score(lead.elo):.1%} between them."
+            f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
         )
     else:
         text = (
             f"No clear difference between {first.name} and {second.name}: "
             f"{first.name} is {'behind' if round(lead.elo, 4) < 0 else 'ahead'} by {size}."
         )
+    # The lead comes from everyone's matches, and where strength is no ladder their own tell another story.
+    met = first.against.get(second.entrant)
+    if not alone and met and met.matches:
+        text += f" When they met, {first.name} scored {(met.wins + met.draws / 2) / met.matches:.1%}."
     for row in (first, second):
         if row.faults:
             text += f" {row.name} forfeited {row.faults.total():,} of its {row.matches:,} matches."

@@ -93,3 +93,14 @@ def test_a_bot_that_never_scores_does_not_widen_the_intervals_of_the_others():
 )
 def test_intervals_cover_the_truth_about_95_times_in_100(plan, elos, luck, runs):
     assert 0.925 <= coverage(plan, elos, luck, runs) <= 0.98
+
+
+def test_the_verdict_does_not_pass_off_the_models_score_as_what_happened():
+    def first_beats_all_but_the_second(fixture):
+        if set(fixture.entrants) == {0, 1}:
+            return fixture.entrants.index(0 if fixture.match < 80 else 1)
+        return best_seed_wins(fixture) if 0 in fixture.entrants else fixture.match // 2 % 2
+
+    verdict = summarize(play_out(plan_of(4, 200), first_beats_all_but_the_second)[0]).verdict
+    assert verdict.startswith("bot0 is better than bot1") and "which predicts a score of" in verdict
+    assert verdict.endswith("When they met, bot0 scored 40.0%.")
