@@ -1,5 +1,6 @@
 """Where jobs run: in processes on this machine, or on a Dask cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -81,7 +82,16 @@ def dask_workers(address: str) -> Iterator[Workers]:
         yield Workers(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
     except ImportError as error:
         raise ChildProcessError(f"a Dask worker needs the same clash-arbiter installed: {error}") from None
-    except (distributed.KilledWorker, CancelledError) as error:
+    except distributed.KilledWorker as error:
         raise ConnectionError(f"the Dask cluster at {address} gave up on a job: {error}") from None
+    except Exception as error:
+        # A client that loses its scheduler cancels the jobs in flight, and has other errors for new ones.
+        if isinstance(error, CancelledError) or client.status != "running":
+            raise ConnectionError(
+                f"lost the Dask scheduler at {address}; a run with --out can be resumed"
+            ) from None
+        raise
     finally:
+        # Closing cuts short its attempt to reconnect, which it would log with a traceback.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         client.close()

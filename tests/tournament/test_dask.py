@@ -14,23 +14,38 @@ HELD = """
 """
 
 
-def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path):
+def cluster_of(workers, folder):
     distributed = pytest.importorskip("distributed", reason="pip install 'clash-arbiter[dask]'")
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        local_directory=str(folder / "dask"),
+    )
+
+
+def test_a_scheduler_that_goes_away_ends_the_run_with_one_line(tmp_path):
+    with (
+        cluster_of(1, tmp_path) as cluster,
+        running(*HOUSE, "--matches", 10_000_000, "--dask", cluster.scheduler_address) as run,
+    ):
+        wait_for(lambda: cluster.scheduler.n_tasks > 2)
+        cluster.close()
+        printed, said = run.communicate(timeout=120)
+    assert (run.returncode, printed) == (1, "")
+    assert "Error: lost the Dask scheduler" in said and "Traceback" not in said
+
+
+def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path):
     hold, held = tmp_path / "hold", tmp_path / "held"
     bot = write_bot(tmp_path / "held.py", HELD.format(hold=str(hold), held=str(held)), top="import psutil")
     options = "--bot", bot, *HOUSE, "--matches", 61, "--seed", "a", "--decision-limit", 150
     local = result_of(*options, cwd=tmp_path)
     hold.touch()
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        scheduler_kwargs={"dashboard": False},
-        local_directory=str(tmp_path / "dask"),
-    )
     with (
-        cluster,
+        cluster_of(2, tmp_path) as cluster,
         running(*options, "--dask", cluster.scheduler_address, "--format", "json", cwd=tmp_path) as run,
     ):
         worker = int(wait_for(lambda: held.exists() and held.read_text().split())[0])
