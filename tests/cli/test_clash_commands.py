@@ -16,6 +16,7 @@ from arbiter.cli.battle_text import battle_text
 from arbiter.cli.catalog_option import house_settings
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH
+from arbiter.games.clash.cards import STAT_RANGES
 from arbiter.games.clash.events import End, EndCause
 from arbiter.match.events import TimedOut
 from tests.games.clash.battles import fight, linked
@@ -146,3 +147,15 @@ def test_a_server_refuses_a_catalog_with_no_standard_deck():
     assert house_settings(None) == {}
     with pytest.raises(Refusal, match=r"homemade\.csv: in the standard format, no deck is legal"):
         house_settings(HOMEMADE)
+
+
+def test_a_file_may_hold_either_end_of_every_range(tmp_path):
+    least = {"id": "0", "affinity": "none"} | {stat: low for stat, (low, _) in STAT_RANGES.items()}
+    most = {"id": "-" * 64, "affinity": "air"} | {stat: high for stat, (_, high) in STAT_RANGES.items()}
+    most |= {"level": 100, "traits": dict.fromkeys(["hp", "atk", "armor", "mov", "spd", "dodge"], 5)}
+    log = run("battle", *files_of({"a": [least], "b": [most], "seed": ""}, tmp_path)).stdout.splitlines()
+    assert log[:2] == [
+        "card A:0 lane 2 none hp 1 atk 1 arm 0 mov 0 spd 0 rng 0",
+        f"card B:{'-' * 64} lane 2 air hp 27997 atk 42000 arm 13999 mov 1400 spd 1400 rng 3",
+    ]
+    assert log[-3].endswith("absorbed 0 damage 42000 arm 0 hp 0") and log[-1] == "end B elimination"
