@@ -21,6 +21,21 @@ Examples:
 """
 
 
+class _Seconds(click.ParamType[float]):
+    """A plain number, or a duration as `arbiter serve` takes it."""
+
+    name = "seconds"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return float(value)
+        except ValueError:
+            # That module loads TLS, which a plain run should not wait for.
+            from arbiter.cli.options import DurationType
+
+            return DurationType().convert(value, param, ctx)
+
+
 @click.command(epilog=_EXAMPLES)
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
@@ -71,10 +86,10 @@ Examples:
 )
 @click.option(
     "--decision-limit",
-    type=float,
+    type=_Seconds(),
     metavar="SECONDS",
     default=DEFAULT_DECISION_MS // 1000,
-    help="A bot that takes longer over one decision forfeits the match.",
+    help="A bot that takes longer over one decision forfeits the match. It may have a unit, as in 500ms.",
 )
 @click.option("--seed", metavar="TEXT", help="Decides every deal. By default it is secret until the end.")
 @click.option(
@@ -89,8 +104,8 @@ Examples:
 )
 @click.option(
     "--format",
-    type=click.Choice(["table", "json", "csv", "html"], False),
-    default="table",
+    type=click.Choice(["text", "json", "csv", "html"], False),
+    default="text",
     help="The form of the result on standard output.",
 )
 @click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics during the run.")

@@ -19,11 +19,16 @@ _COMMAND_PREFIX: Final = "cmd:"
 
 def read_entrants(texts: Sequence[str], house_bots: Collection[str], directory: Path) -> tuple[Entrant, ...]:
     """A name that comes up again gets a number, as in random#2."""
-    entrants: dict[str, Entrant] = {}
+    bots = []
     for text in map(str.strip, texts):
         named = None if _is_python(text, directory, must_exist=True) else _NAMED.fullmatch(text)
         label, text = (named[1] or named[3], (named[2] or named[4] or "").strip()) if named else ("", text)
-        kind, source, default = _classify(text, house_bots, directory)
+        bots.append((label, *_classify(text, house_bots, directory)))
+    entrants: dict[str, Entrant] = {}
+    for label, kind, source, default in bots:
+        # Only their folders tell v1/bot.py from v2/bot.py.
+        if any(short == default and other != source for _, _, other, short in bots):
+            default = " ".join(source.split())[-MAX_NAME_CHARS:]
         name = base = label or default[:MAX_NAME_CHARS]
         copies = 1
         while name in entrants:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Final
 
 import click
+from click.core import ParameterSource
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli.catalog_option import house_settings
@@ -58,7 +59,12 @@ class Options:
         plan, game = self._plan(), GAMES[self.game]
         if self.dask and any(entrant.kind is Kind.COMMAND for entrant in plan.entrants):
             raise click.UsageError("--dask runs house and Python bots, and not commands")
-        plain = house_settings(self.catalog_path).get(self.game, {}) | dict(map(_setting, self.settings))
+        by_game = house_settings(self.catalog_path)
+        # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
+        source = click.get_current_context().get_parameter_source("catalog_path")
+        if by_game and self.game not in by_game and source is not ParameterSource.ENVIRONMENT:
+            raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
+        plain = by_game.get(self.game, {}) | dict(map(_setting, self.settings))
         setup = Setup(game, game.load_settings(plain))
         setup.check_seats(plan.seats)
         sources = {}

@@ -1,7 +1,6 @@
 """Wires one run of `arbiter tournament` together. What only some runs need is imported when they do."""
 
 import os
-import re
 import secrets
 import signal
 import sys
@@ -23,6 +22,7 @@ from arbiter.tournament.python_player import PythonPlayer
 from arbiter.tournament.runner import Runner
 
 if TYPE_CHECKING:
+    from arbiter.rpc.listening import Address
     from arbiter.tournament.folder import Folder
     from arbiter.tournament.outcome import Outcome
 
@@ -47,15 +47,19 @@ def run(options: Options) -> None:
             from arbiter.tournament.metrics import serve_metrics
 
             port = stack.enter_context(serve_metrics(*metrics, runner.schedule, options.game))
-            click.echo(
-                f"Metrics at http://{(options.metrics or '').rpartition(':')[0]}:{port}/metrics", err=True
-            )
+            click.echo(f"Metrics at http://{metrics._replace(port=port)}/metrics", err=True)
         if folder:
             folder.begin(runner.stage, seed)
             for results in folder.results():
                 runner.count(results)
-            if runner.schedule.played:
-                click.echo(f"{folder.path} already holds {runner.schedule.played:,} matches.", err=True)
+            if runner.schedule.finished:
+                click.echo(
+                    f"Nothing was played: the tournament in {folder.path} is over, and this is its result. "
+                    "To play again, give another --out folder.",
+                    err=True,
+                )
+            elif runner.schedule.played:
+                click.echo(f"Resuming {folder.path} after {runner.schedule.played:,} matches.", err=True)
         output = {} if runner.schedule.finished else _play(runner, options, folder)
 
         from arbiter.tournament.outcome import outcome_of
@@ -69,6 +73,13 @@ def run(options: Options) -> None:
         _print(outcome, options.format)
         if folder:
             click.echo(f"The report is {folder.path / _FILES['html']}", err=True)
+        elif outcome.output and options.deal:
+            from arbiter.tournament.terminal import output_lines
+
+            click.echo("\n".join(output_lines(outcome)), err=True)
+        elif outcome.output and options.format == "text" and not outcome.result["faults"]:
+            names = " and ".join(outcome.output)
+            click.echo(f"To see what {names} printed, add --out FOLDER and open the report.", err=True)
 
 
 def write_records(out: Path | None, key: str) -> None:
@@ -121,11 +132,13 @@ def _cores() -> int:
     return min(cores or 1, MAX_WORKERS)
 
 
-def _address(text: str) -> tuple[str, int]:
-    found = re.fullmatch(r"\[?(.+?)\]?:([0-9]{1,5})", text)
-    if not found or int(found[2]) > 65535:
-        raise click.UsageError(f"--metrics takes HOST:PORT, such as 127.0.0.1:9100, not {text!r}")
-    return found[1], int(found[2])
+def _address(text: str) -> "Address":
+    from arbiter.rpc.listening import Address
+
+    try:
+        return Address.parse(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--metrics") from None
 
 
 def _render(outcome: "Outcome", form: str) -> str:
@@ -139,7 +152,7 @@ def _render(outcome: "Outcome", form: str) -> str:
 
 
 def _print(outcome: "Outcome", form: str) -> None:
-    if form == "table":
+    if form == "text":
         from arbiter.tournament.terminal import show
 
         show(outcome, sys.stdout)

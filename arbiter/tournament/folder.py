@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import astuple
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Final
@@ -170,11 +171,25 @@ def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str
         yield "its game, settings or catalog differ"
     if old.entrants != new.entrants:
         yield "its bots are " + ", ".join(f"{entrant.name}={entrant.source}" for entrant in old.entrants)
-    for name, value in vars(old).items():
-        if value != getattr(new, name):
-            yield f"its {name} is {value}, not {getattr(new, name)}"
+    for was, now in zip(_as_options(old), _as_options(new), strict=True):
+        if was != now:
+            yield f"it began with {was}, and this run has {now}"
+    if old != new:
+        yield "its terms differ"
     if stored["seed"] != wanted["seed"]:
         yield "its seed differs"
     for name, digest in stored["files"].items():
         if wanted["files"].get(name) != digest:
             yield f"the file of {name} has changed since it began"
+
+
+def _as_options(plan: Plan) -> Iterator[str]:
+    """Those that change the default of `--matches` come before it."""
+    test = plan.sprt
+    yield f"--system {plan.system}"
+    yield "--sprt {} {} --sprt-errors {} {}".format(*map(float, astuple(test))) if test else "no --sprt"
+    yield f"--matches {plan.matches}"
+    yield f"--seats {plan.seats}"
+    yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
+    yield "--duplicate" if plan.duplicate else "--no-duplicate"
+    yield f"--decision-limit {plan.decision_ms / 1000}"

@@ -14,7 +14,7 @@ from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any, BinaryIO, Final
 
-from arbiter.core.game import AnyBot, AnyGame, Event
+from arbiter.core.game import AnyBot, AnyGame, Event, View
 from arbiter.core.refusal import Refusal
 from arbiter.tournament.loading import load_bot
 
@@ -38,14 +38,16 @@ def _trace(error: Exception) -> str:
     return "".join(traceback.format_exception(type(error), error, frames))[-_MAX_TRACE_CHARS:].rstrip()
 
 
-def _encode(action: Any, game: AnyGame) -> tuple[str, str]:
+def _encode(action: Any, view: View, game: AnyGame) -> tuple[str, str]:
     """`dump_action` expects a checked action, so its text is trusted only if it reads back the same."""
     with suppress(Exception):
         text = game.dump_action(action)
         again = game.load_action(text)
         if again == action and isinstance(action, type(again)):
             return "action", text
-    return "illegal", f"act() returned {action!r:.1000}, which is not a well-formed action of {game.name}"
+    problem = f"act() returned {action!r:.1000}, which is not a well-formed action of {game.name}"
+    legal = getattr(view, "legal_moves", None)
+    return "illegal", f"{problem}; return one of view.legal_moves: {legal!r:.1000}" if legal else problem
 
 
 def _read(pipe: BinaryIO) -> Iterator[Any]:
@@ -79,7 +81,7 @@ def _replies(requests: Iterator[Any]) -> Iterator[tuple[str, str]]:
             assert bot is not None
             history += news
             view.history = history
-            yield _encode(bot.act(view), game)
+            yield _encode(bot.act(view), view, game)
         except Exception as error:
             yield "crash", _trace(error)
 

@@ -18,7 +18,8 @@ from arbiter.tournament.results import Thinking
 from arbiter.tournament.schedule import Schedule
 
 _REDRAW_SECONDS: Final = 0.25
-_OUTPUT_LINES: Final = 5
+# Enough for Node, which prints its stack and its version after the error.
+_OUTPUT_LINES: Final = 25
 _CONTROLS: Final = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -62,6 +63,12 @@ def fault_lines(outcome: Outcome) -> Iterator[str]:
             lines.append(f"To play it again: {example['reproduce']}")
         yield from (f"    {_printable(line)}" for line in lines)
         yield ""
+
+
+def output_lines(outcome: Outcome) -> Iterator[str]:
+    for name, output in outcome.output.items():
+        yield f"The end of what {name} printed:"
+        yield from (f"    | {_printable(line)}" for line in output.splitlines())
 
 
 @contextmanager

@@ -14,7 +14,10 @@ import pytest
 from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
+from arbiter.cards import catalog_json
 from arbiter.cli.tournament import command
+from arbiter.cli.tournament_bots import read_entrants
+from arbiter.games.clash.catalog import built_in_catalog
 from tests.tournament.runs import ARBITER, HOUSE, arbiter, result_of, row_of, running, wait_for, write_bot
 
 
@@ -26,7 +29,8 @@ def test_one_command_tells_an_author_how_good_the_bot_is(tmp_path):
     assert re.match(
         r"my_bot.py is worse than strategist by \d+ Elo, give or take \d+ ", run.stdout.splitlines()[-1]
     )
-    assert (run.stderr, "aloud" in run.stdout) == ("", False)
+    assert "aloud" not in run.stdout
+    assert run.stderr == "To see what my_bot.py printed, add --out FOLDER and open the report.\n"
     assert [path.name for path in tmp_path.iterdir()] == [bot]
 
 
@@ -57,6 +61,21 @@ def test_the_sequential_test_stops_at_the_same_match_for_any_number_of_workers()
     result = result_of(*options, "--workers", 1)
     assert result == result_of(*options, "--workers", 2)
     assert result["sprt"]["finding"] == "elo1" and result["matches"] < 2000
+
+
+def test_two_files_with_one_name_are_told_apart_by_their_folders(tmp_path):
+    entrants = read_entrants(["v1/bot.py", "v2/bot.py", "v2/mine.py", "v2/mine.py"], [], tmp_path)
+    assert [entrant.name for entrant in entrants] == ["v1/bot.py", "v2/bot.py", "mine.py", "mine.py#2"]
+
+
+def test_a_catalog_that_the_game_would_ignore_is_refused_unless_it_is_from_the_environment(
+    tmp_path, monkeypatch
+):
+    cards = tmp_path / "cards.json"
+    cards.write_text(catalog_json(built_in_catalog()))
+    assert "--catalog needs --game clash" in error_of(*HOUSE, "--catalog", cards)
+    monkeypatch.setenv("ARBITER_CATALOG", str(cards))
+    assert arbiter("tournament", *HOUSE, "--matches", 1, "--format", "text").returncode == 0
 
 
 def test_csv_keeps_a_name_from_being_a_formula():
@@ -104,7 +123,7 @@ def test_a_taken_metrics_port_is_an_error():
 
 
 def test_a_plain_run_imports_no_server():
-    heavy = ("grpc", "google.protobuf", "networkx", "jinja2", "numpy", "rich", "asyncio")
+    heavy = ("grpc", "google.protobuf", "networkx", "jinja2", "numpy", "rich", "asyncio", "ssl")
     code = f"import sys, arbiter.cli.tournament; print([m for m in {heavy} if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 

@@ -19,6 +19,7 @@ MISCHIEF = {
     "segfaults": ("os.kill(os.getpid(), 11)", "exit", "SIGSEGV"),
     "floods": ("sys.stderr.write('x' * 50_000_000)", "flood", "over 16 MiB"),
     "babbles": ("return 'draw'", "illegal-action", "returned 'draw'"),
+    "confuses": ("return view.hand[0]", "illegal-action", "return one of view.legal_moves: [Move."),
     "cheats": (
         "return next(m for m in type(view.legal_moves[0]) if m not in view.legal_moves)",
         "illegal-action",
@@ -41,7 +42,7 @@ def faults_of(result, name):
 
 
 def test_each_kind_of_fault_loses_its_matches_and_is_reported_with_its_cause(mischief):
-    assert row_of(mischief, "random")["wins"] == mischief["matches"] == 280
+    assert row_of(mischief, "random")["wins"] == mischief["matches"] == 320
     for name, (_, cause, detail) in (MISCHIEF | {"stillborn": ("", "no-start", "named 'absent'")}).items():
         assert row_of(mischief, name)["forfeits"] == 40
         assert detail in faults_of(mischief, name)[cause]["examples"][0]["detail"]
@@ -68,6 +69,18 @@ def test_a_fault_loses_only_its_own_match_and_its_command_plays_it_again(tmp_pat
     again = arbiter(*shlex.split(example["reproduce"])[1:], "--format", "json", cwd=tmp_path)
     assert faults_of(json.loads(again.stdout), bot)["crash"]["examples"][0]["detail"] == example["detail"]
     assert "AssertionError" in again.stderr
+
+
+def test_a_match_that_is_played_again_shows_what_the_bot_printed_even_with_no_fault(tmp_path):
+    bot = write_bot(tmp_path / "chatty.py", "print('thinking aloud')")
+    run = arbiter("tournament", "--bot", bot, "--bot", "random", "--deal", "ab" * 32, cwd=tmp_path)
+    assert "| thinking aloud" in run.stderr and "aloud" not in run.stdout
+
+
+def test_an_error_is_shown_though_a_stack_is_printed_after_it(tmp_path):
+    bot = write_bot(tmp_path / "dies.py", "print('the cause' + '\\n  at a frame' * 15); os._exit(1)")
+    run = arbiter("tournament", "--bot", bot, "--bot", "random", "--matches", 1, cwd=tmp_path)
+    assert "| the cause" in run.stdout
 
 
 def test_the_others_play_on_and_a_withdrawal_comes_at_the_same_match_for_any_workers(tmp_path):

@@ -3,6 +3,7 @@ import os
 import signal
 import sqlite3
 from contextlib import closing, suppress
+from dataclasses import replace
 
 import pytest
 
@@ -10,7 +11,10 @@ from arbiter.cli.tournament_options import PARTS
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.tournament.folder import open_folder
+from arbiter.tournament.job import Stage
+from arbiter.tournament.plan import Sprt, System
 from arbiter.wire.record import record_from_json
+from tests.tournament.plans import plan_of
 from tests.tournament.runs import HOUSE, arbiter, result_of, running, wait_for, write_bot
 
 
@@ -99,12 +103,39 @@ def test_a_different_tournament_is_refused_and_changes_nothing(tmp_path, finishe
         assert (run.returncode, run.stdout) == (1, "")
         return run.stderr
 
-    assert "its matches is 9, not 10" in refusal("--matches", 10)
+    assert "began with --matches 9, and this run has --matches 10" in refusal("--matches", 10)
+    assert "this run has --decision-limit 0.5" in refusal("--decision-limit", "500ms")
     assert "its seed differs" in refusal("--seed", "b")
     assert "settings or catalog differ" in refusal("--set", "hands_to_win=3")
     write_bot(tmp_path / "shaky.py")
     assert "the file of shaky.py has changed" in refusal()
     assert json.loads((out / "result.json").read_text()) == result and stored_matches(out) == 9
+
+
+def test_a_finished_folder_says_that_its_result_is_an_old_one(tmp_path, finished):
+    options, result = finished
+    again = arbiter("tournament", *options, "--format", "json", cwd=tmp_path)
+    assert again.stderr.startswith("Nothing was played") and json.loads(again.stdout) == result
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"system": System.GAUNTLET},
+        {"sprt": Sprt(0, 5, beta=0.1)},
+        {"sprt": None},
+        {"matches": 11},
+        {"duplicate": False},
+        {"decision_ms": 10_001},
+    ],
+    ids=str,
+)
+def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
+    stage = Stage(PARTS, plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
+    with open_folder(tmp_path, True) as folder:
+        folder.begin(stage, "a")
+        with pytest.raises(Refusal, match=f"began with --{next(iter(change)).removesuffix('_ms')}"):
+            folder.begin(replace(stage, plan=replace(stage.plan, **change)), "a")
 
 
 def test_a_folder_that_is_newer_damaged_or_someone_elses_is_left_alone(tmp_path):
