@@ -23,7 +23,9 @@ def copy_store(path: Path, url: str) -> dict[str, int]:
     with closing(SqliteDatabase(path)) as source, closing(Link(target)) as link:
         sql = PostgresSql(link, BEGIN_WRITE, "copy")
         prepare(link, sql)
-        sql.run("SELECT set_config('statement_timeout', '0', true), set_config('enable_seqscan', 'on', true)")
+        sql.send("SET LOCAL enable_seqscan = on")
+        sql.send("SET LOCAL statement_timeout = 0")
+        sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         try:
             counts = _copy_tables(source.reader.connection, link.connection)
         except sqlite3.Error as error:
