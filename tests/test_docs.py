@@ -84,3 +84,13 @@ def test_the_api_pages_first_match_plays(start_process, tmp_path):
     require("jq", "apt-get install jq")
     [script] = blocks("docs/api.md", "sh")
     assert "seat 1 won" in shell(script.replace("127.0.0.1:50051", start_process().address), tmp_path)
+
+
+def test_the_readmes_bot_and_commands_run(start_process, tmp_path):
+    [bot], [script] = blocks("README.md", "python"), blocks("README.md", "sh")
+    (tmp_path / "my_bot.py").write_text(bot)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    output = shell(f"export ARBITER_ADDRESS={start_process().address}\n{script}", tmp_path)
+    assert re.search(
+        r"my_bot.py.* give or take .*^match \w+ seat 0 (won|lost).*Round 1", output, re.DOTALL | re.MULTILINE
+    )

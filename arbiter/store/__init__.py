@@ -34,4 +34,4 @@ def require_psycopg() -> None:
     try:
         import psycopg  # noqa: F401
     except ImportError:
-        raise StoreError("PostgreSQL needs its driver: pip install 'clash-arbiter[postgres]'") from None
+        raise StoreError("PostgreSQL needs its driver: pip install '.[postgres]' in a clone") from None

@@ -68,7 +68,9 @@ def dask_workers(address: str) -> Iterator[Workers]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise Refusal(General.INVALID_REQUEST, "--dask needs: pip install 'clash-arbiter[dask]'") from None
+        raise Refusal(
+            General.INVALID_REQUEST, "--dask needs the extra: pip install '.[dask]' in a clone"
+        ) from None
     try:
         client = distributed.Client(address, timeout=_DASK_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

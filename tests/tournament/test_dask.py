@@ -15,7 +15,7 @@ HELD = """
 
 
 def cluster_of(workers, folder):
-    distributed = pytest.importorskip("distributed", reason="pip install 'clash-arbiter[dask]'")
+    distributed = pytest.importorskip("distributed", reason="pip install '.[dask]'")
     return distributed.LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
