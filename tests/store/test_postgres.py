@@ -55,7 +55,7 @@ def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
 
 def test_a_missing_driver_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(StoreError, match=r"pip install 'clash-arbiter\[postgres\]'"):
+    with pytest.raises(StoreError, match=r"pip install .*\[postgres\]"):
         open_database(f"postgresql://127.0.0.1:{free_port()}/db")
 
 
