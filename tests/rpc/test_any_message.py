@@ -78,8 +78,7 @@ async def real_values(server):
         "card_id": cards,
         "id": cards,
     }
-    if "CreateTournament" in METHODS:
-        known["tournament_id"] = [(await server.CreateTournament(colorClash={})).tournament.id]
+    known["tournament_id"] = [(await server.CreateTournament(colorClash={}, matches=1)).tournament.id]
     return known, ["", "", "", player.key, player.key, matches[0].seat_tokens[0]]
 
 
