@@ -8,7 +8,8 @@ import environments
 from processes import PROBES, Run, arbiter, python, serving
 from table import Row, rounded, speed_row
 
-SECONDS: Final = 6
+SECONDS: Final = 8
+PACED_MATCHES: Final = 400
 # Node compiles as it runs, so its first seconds are not counted.
 PEER_WARM_UP_SECONDS: Final = 3
 
@@ -54,7 +55,9 @@ def unary() -> Iterator[Row]:
 def latency() -> Iterator[Row]:
     rate, peer = _peak().output["actions_per_second"] // 2, _boardgame_io().output
     with arbiter() as server:
-        ours = server.saturate("--seconds", SECONDS, "--rate", rate).output["p99_ms"]
+        ours = server.saturate("--seconds", SECONDS, "--rate", rate, "--matches", PACED_MATCHES).output[
+            "p99_ms"
+        ]
     yield Row(
         "p99 of a move at half the batched peak",
         f"{ours:.1f} ms at {rounded(rate)} a second",

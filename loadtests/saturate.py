@@ -32,6 +32,7 @@ MAX_CREATES_AT_ONCE: Final = 64
 PATIENCE_SECONDS: Final = 30
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
+_CATCH_UP_SECONDS: Final = 0.002
 _NEW_MATCH: Final = CreateMatchRequest(
     color_clash=ColorClashSettings(), seats=[Seat(name="ann"), Seat(name="bo")]
 )
@@ -54,15 +55,19 @@ class Load:
 
 
 class Tally:
-    def __init__(self) -> None:
+    def __init__(self, seconds: float) -> None:
         self.began = perf_counter()
+        self.deadline = self.began + seconds
+        # Latencies leave out the first rush of creations, and the playing out after the deadline.
+        self.warm_at = self.began + min(1, seconds / 4)
         self.created = 0
         self.finished = 0
-        # One entry for each action, made when the server has shown its effect.
+        # An action is counted when the server has shown its effect.
+        self.actions = 0
         self.latencies: Counter[int] = Counter()
 
     def summary(self) -> dict[str, float]:
-        seconds, actions = perf_counter() - self.began, self.latencies.total()
+        seconds, actions = perf_counter() - self.began, self.actions
         return {
             "actions": actions,
             "matches": self.finished,
@@ -126,7 +131,7 @@ class Stream:
 
     def _refill(self) -> None:
         load, tally = self._load, self._tally
-        if perf_counter() - tally.began < load.seconds and tally.created != load.total:
+        if perf_counter() < tally.deadline and tally.created != load.total:
             tally.created += 1
             self._tasks.create_task(self._create())
         else:
@@ -155,7 +160,9 @@ class Stream:
                 waits.append(int((now - table.sent_at) * _STEPS_PER_SECOND))
                 table.sent_at = 0.0
             self._answer(table, prompt)
-        self._tally.latencies.update(waits)
+        self._tally.actions += len(waits)
+        if self._tally.warm_at < now < self._tally.deadline:
+            self._tally.latencies.update(waits)
         if self._ready:
             self._news.set()
         if response.settled_batch_id:
@@ -193,6 +200,10 @@ class Stream:
         due_at = 0.0
         while self._places:
             now, request = perf_counter(), PlayRequest(batch_id=1)
+            if now > self._tally.deadline:
+                interval = due_at = 0.0
+            elif due_at and not self._keeps_schedule(now):
+                due_at = max(due_at, now - _CATCH_UP_SECONDS)
             for _ in range(min(len(tokens), MAX_BATCH_ITEMS // 2)):
                 request.attachments.add(seat_token=tokens.popleft())
             add = request.actions.add
@@ -202,8 +213,7 @@ class Stream:
                 table = ready.popleft()
                 add(match_id=table.id, seat=table.seat, decision=table.decision).action.move = table.move  # type: ignore[assignment]
                 # A paced action is timed from when it was due, so that a slow server cannot hide its queue.
-                # Once the matches are running out, the schedule cannot be kept, and starts from each action.
-                table.sent_at = due_at if due_at and self._is_full() else now
+                table.sent_at = due_at or now
                 if interval:
                     due_at = table.sent_at + interval
             if request.actions or request.attachments:
@@ -218,21 +228,21 @@ class Stream:
                 await self._news.wait()
         await call.done_writing()
 
-    def _is_full(self) -> bool:
-        return self._places >= self._load.matches // self._load.streams
+    def _keeps_schedule(self, now: float) -> bool:
+        """Whether there are matches enough for it, which is not so at the start or the end."""
+        return self._places >= self._load.matches // self._load.streams and now > self._tally.warm_at
 
 
 async def _watch_progress(tally: Tally) -> None:
     seen, silent_seconds = -1, 0
     while silent_seconds < PATIENCE_SECONDS:
         await asyncio.sleep(1)
-        actions = tally.latencies.total()
-        seen, silent_seconds = actions, silent_seconds + 1 if actions == seen else 0
+        seen, silent_seconds = tally.actions, silent_seconds + 1 if tally.actions == seen else 0
     raise WrongAnswer(f"no action was answered for {PATIENCE_SECONDS} seconds")
 
 
 async def saturate(load: Load) -> dict[str, float]:
-    tally, creating = Tally(), asyncio.Semaphore(MAX_CREATES_AT_ONCE)
+    tally, creating = Tally(load.seconds), asyncio.Semaphore(MAX_CREATES_AT_ONCE)
     shares = [len(range(first, load.matches, load.streams)) for first in range(load.streams)]
     async with asyncio.TaskGroup() as tasks:
         watchdog = tasks.create_task(_watch_progress(tally))

@@ -41,7 +41,7 @@ class _Seater(Stream):
 
 
 async def seat(target: str, matches: int, actions: int) -> None:
-    tally = Tally()
+    tally = Tally(float("inf"))
     await _Seater(target, matches, actions, tally).run()
     print(json.dumps(tally.summary()))
 

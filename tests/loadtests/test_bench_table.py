@@ -1,0 +1,16 @@
+import pytest
+
+from benchmarks.table import Row, speed_row
+
+
+@pytest.mark.parametrize(
+    ("bound", "met"),
+    [("at least", [False, True, True]), ("at most", [True, True, False]), ("under", [True, False, False])],
+)
+def test_a_target_is_met_only_on_its_own_side(bound, met):
+    assert [Row("", "", "", result, bound, 2).met for result in (1.9, 2, 2.1)] == met
+
+
+def test_a_row_shows_both_figures_and_says_when_it_misses():
+    row = str(speed_row("Moves", 23_456, "peer", 2_000, 12)).replace("\N{MULTIPLICATION SIGN}", "x")
+    assert row == "| Moves | 23,500 | peer: 2,000 | 11.7x | at least 12x | **missed** |"
