@@ -39,7 +39,7 @@ class WebApp:
         self._with_cors = CORSMiddleware(
             self._route,
             allow_origins=origins,
-            allow_methods=("GET", "POST"),
+            allow_methods=("POST",),
             allow_headers=("*",),
             allow_private_network=True,
             expose_headers=("grpc-status", "grpc-message", "grpc-status-details-bin"),
@@ -74,8 +74,7 @@ class WebApp:
 
     def _call(self, method: Method, scope: Scope, headers: Headers) -> ASGIApp:
         """connectrpc would turn down a wrong verb or content type with an empty body."""
-        if scope["method"] == "GET" and scope["query_string"] and "content-type" not in headers:
-            return self._calls
+        # Any page can send a GET with no Origin, as an image, so no call is ever one.
         if scope["method"] != "POST":
             return self._refuse(Refusal(General.INVALID_REQUEST, "use POST"), 405, {"allow": "POST"})
         types = _STREAM_TYPES if method.descriptor.server_streaming else _UNARY_TYPES

@@ -11,7 +11,6 @@ from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf import json_format
-from google.protobuf.descriptor_pb2 import MethodOptions
 from google.protobuf.message import Message
 from protobuf import wkt
 
@@ -22,6 +21,7 @@ from arbiter.rpc.web_refusals import Web
 
 # JSON is parsed in Python, on the serving loop, where a megabyte of tiny values would take a second.
 MAX_JSON_COMMAS: Final = 10_000
+_FRAMES: Final = "; a stream's request starts with a zero byte, and its length in four bytes, big-endian"
 
 Context = RequestContext[Any, Any]
 
@@ -103,7 +103,8 @@ class _Framing:
         elif error.code == Code.RESOURCE_EXHAUSTED:
             refusal = Refusal(General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes")
         elif error.code in (Code.INVALID_ARGUMENT, Code.INTERNAL, Code.UNIMPLEMENTED):
-            refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}")
+            hint = _FRAMES if "envelope" in error.message else ""
+            refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}{hint}")
         else:
             return
         self._refusals.note(refusal, f"{ctx.method.service_name.rpartition('.')[2]}/{ctx.method.name}")
@@ -162,13 +163,12 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
 
 
 def _info(method: Method, stream_type: StreamType) -> MethodInfo[_Body, Message]:
-    reads_only = method.descriptor.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS
     return MethodInfo(
         name=method.descriptor.name,
         service_name=method.descriptor.containing_service.full_name,
         input=_Body,
         output=Message,
-        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS if reads_only else IdempotencyLevel.UNKNOWN,
+        idempotency_level=IdempotencyLevel.UNKNOWN,
         stream_type=stream_type,
     )
 

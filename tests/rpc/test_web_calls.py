@@ -178,7 +178,13 @@ async def test_a_request_is_limited_in_size_before_and_after_decompression(serve
     assert "commas" in reply.json["message"]
 
 
-async def test_only_a_call_without_side_effects_may_be_a_get(server):
+async def test_no_call_is_a_get_since_any_page_can_send_one_without_its_origin(server):
     query = "?encoding=json&message=%7B%7D"
-    assert len((await fetch(server, path_of("DescribeCards") + query)).json["cards"]) == 58
-    assert (await fetch(server, path_of("CreateGuest") + query)).status == 405
+    for name in "DescribeCards", "CreateGuest":
+        reply = await fetch(server, path_of(name) + query)
+        assert (reply.status, reply.reason) == (405, "INVALID_REQUEST")
+
+
+async def test_a_streams_request_with_no_frame_is_told_how_to_make_one(server):
+    with pytest.raises(WebRefusal, match="starts with a zero byte"):
+        await anext(WebClient(server, "connect-json").frames("WatchMatch", b'{"matchId": "x"}'))
