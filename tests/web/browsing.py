@@ -1,5 +1,6 @@
 """Chromium, and the steps that a player takes in the web client."""
 
+import asyncio
 import json
 import re
 from contextlib import asynccontextmanager
@@ -54,6 +55,19 @@ async def chromium():
         finally:
             await browser.close()
     assert not faults
+
+
+@asynccontextmanager
+async def blank_site():
+    """Gives the origin of an empty page."""
+
+    async def answer(reader, writer):
+        await reader.read(4096)
+        writer.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: 3\r\n\r\n<p>")
+        writer.close()
+
+    async with await asyncio.start_server(answer, "127.0.0.1", 0) as site:
+        yield f"http://127.0.0.1:{site.sockets[0].getsockname()[1]}"
 
 
 def url_of(server, fragment=""):

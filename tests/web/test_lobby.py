@@ -1,5 +1,4 @@
 import asyncio
-from contextlib import AsyncExitStack
 
 from playwright.async_api import expect
 
@@ -7,6 +6,7 @@ from tests.servers import OPERATOR_KEY, serving
 from tests.web.browsing import (
     MOVES,
     PHONE,
+    blank_site,
     button,
     fits,
     key_of,
@@ -100,17 +100,7 @@ async def test_a_server_without_guests_asks_for_a_key(start_server, visit):
 
 
 async def test_a_page_on_another_port_can_call_only_if_it_is_listed(start_server, visit):
-    async def blank_page(reader, writer):
-        await reader.read(4096)
-        writer.write(b"HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: 3\r\n\r\n<p>")
-        writer.close()
-
-    async with AsyncExitStack() as stack:
-        sites = [
-            await stack.enter_async_context(await asyncio.start_server(blank_page, *ANY_PORT))
-            for _ in range(2)
-        ]
-        foreign, listed = (f"http://127.0.0.1:{site.sockets[0].getsockname()[1]}" for site in sites)
+    async with blank_site() as foreign, blank_site() as listed:
         server = await start_server(web=ANY_PORT, cors_origins=(listed,))
         url = url_of(server, path_of("CreateMatch")[1:])
         create = """([url, mode]) => fetch(url, {
