@@ -88,7 +88,7 @@ function Verdict({ links, usage, format, faults }: Review) {
       {links.length ? (
         <Links links={links} />
       ) : (
-        <p class="muted">No links. Neighbors of one element form one.</p>
+        <p class="muted">No links. Neighbors of one affinity form one.</p>
       )}
       <ul class="limits" aria-label="Limits">
         {limits.map(([name, used, most = 0]) => (
@@ -130,7 +130,7 @@ function Catalog({
           </span>
         </h2>
         <Choice
-          label="Element"
+          label="Affinity"
           value={shown}
           options={[Affinity.UNSPECIFIED, ...new Set(faces.map(({ affinity }) => affinity))]}
           text={(affinity) => affinityName(affinity) || "All"}

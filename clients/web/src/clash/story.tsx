@@ -50,7 +50,7 @@ export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
 export function Arithmetic({ hit }: { hit: ClashEvent_Hit }) {
   const terms: [sign: string, value: number, name: string, shown: boolean][] = [
     ["", hit.atk, "ATK", true],
-    [hit.affinityBonus < 0 ? "−" : "+", Math.abs(hit.affinityBonus), "element", true],
+    [hit.affinityBonus < 0 ? "−" : "+", Math.abs(hit.affinityBonus), "affinity", true],
     ["=", hit.hit, "hit", true],
     ["−", hit.soak, "soak", hit.soak > 0],
     ["+", hit.burst, "burst", hit.burst > 0],

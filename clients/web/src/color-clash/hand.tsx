@@ -13,6 +13,11 @@ interface Props {
   play?: (move: Move) => void;
 }
 
+/** By a double click's second half, Draw has become Pass, or another card lies under the pointer. */
+function skipSecondClick(event: MouseEvent) {
+  if (event.detail > 1) event.stopPropagation();
+}
+
 export function Hand({ cards, table, play }: Props) {
   const [naming, setNaming] = useState<Play[]>();
   const section = useRef<HTMLElement>(null);
@@ -28,7 +33,7 @@ export function Hand({ cards, table, play }: Props) {
   }, [Boolean(play), table]);
 
   return (
-    <section class="hand" aria-label="Your hand" ref={section}>
+    <section class="hand" aria-label="Your hand" ref={section} onClickCapture={skipSecondClick}>
       <div class="cards">
         {table.hand.map((card, index) => {
           const plays = legal.filter((move) => move.card === card);

@@ -31,7 +31,7 @@ export function Home({ me }: { me: Me }) {
         <section class="panel clash-banner">
           <h2>Clash</h2>
           <p class="muted">
-            Line up five cards, link their elements, and watch the battle play out hit by hit.
+            Line up five cards, link their affinities, and watch the battle play out hit by hit.
           </p>
           <a class="button primary" href={links.deck}>
             Build a deck

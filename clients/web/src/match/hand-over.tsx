@@ -13,16 +13,17 @@ export function useHandOver(
   due: number | undefined,
   revision: number,
 ) {
-  const [asked, setAsked] = useState<number>();
+  // A new object at each asking, so that a fetch that failed is made again.
+  const [asked, setAsked] = useState<{ seat: number }>();
   useLayoutEffect(() => setAsked(undefined), [due]);
-  const seat = asked === due ? due : undefined;
+  const seat = asked?.seat === due ? due : undefined;
 
   async function fetchView(signal: AbortSignal): Promise<MatchView | undefined> {
     if (seat === undefined) return undefined;
     return (await matches.getMatch({ matchId: match.id, seat }, withKey(key, signal))).view;
   }
 
-  const { value, error } = useLoaded(fetchView, [seat, revision]);
+  const { value, error } = useLoaded(fetchView, [seat, asked, revision]);
   const view = seat !== undefined && value?.seat === seat ? value : undefined;
   const screen =
     due === undefined || view ? null : (
@@ -30,7 +31,7 @@ export function useHandOver(
         <Headline>Pass the device to {seatName(match, due)}</Headline>
         <p class="muted">No cards are shown until they ask.</p>
         {/* The second half of the last player's double click must not open this hand. */}
-        <button class="primary" onClick={(event) => event.detail > 1 || setAsked(due)}>
+        <button class="primary" onClick={(event) => event.detail > 1 || setAsked({ seat: due })}>
           Show my cards
         </button>
       </section>

@@ -1,0 +1,81 @@
+import re
+
+from playwright.async_api import expect
+
+from arbiter.v1.color_clash_pb2 import Move
+from tests.web.browsing import MOVES, button, labels, names_of, shows, url_of
+
+
+async def shared(server, visit, seed, computers=0):
+    """A page that holds seats 0 and 1 of a seeded match, the match's id, and its seat tokens."""
+    guest = await server.CreateGuest()
+    seats = [{"name": name, "playerId": guest.player.id} for name in ("Ann", "Bo")]
+    seats += [{"name": f"Computer {n + 1}", "houseBot": "strategist"} for n in range(computers)]
+    match_id, tokens = await server.create(seats=seats, seed=seed)
+    return await visit(url_of(server, f"#/play/{match_id}"), guest.key), match_id, tokens
+
+
+async def test_two_players_and_two_computers_play_to_the_end_and_each_sees_only_their_own_hand(server, visit):
+    page, match_id, tokens = await shared(server, visit, "web", computers=2)
+    holder, revision, hand_overs = None, 0, 0
+
+    async def next_view():
+        async for news in server.WatchMatch(matchId=match_id, afterRevision=revision):
+            if news.view.revision > revision and {*news.view.to_act} <= {0, 1}:
+                return news.view
+        raise AssertionError("the watch ended with no result")
+
+    while not (public := await next_view()).HasField("result"):
+        [seat], revision = public.to_act, public.revision
+        await shows(page, revision)
+        # A player whose turn comes straight back keeps the device, and may be asked again.
+        await page.locator(f".hand-over, {MOVES}").first.wait_for()
+        if seat != holder or await page.locator(".hand-over").count():
+            await expect(page.locator(".hand-over h2")).to_contain_text(["Ann", "Bo"][seat])
+            assert await labels(page, ".card:not(.back)") == names_of([public.color_clash.top])
+            assert not re.search(r"drew [A-Z]", await page.content())
+            await button(page, "Show my cards").press("Enter")
+            holder, hand_overs = seat, hand_overs + 1
+        table = (await server.view(match_id, tokens[seat])).color_clash
+        await expect(page.locator(MOVES).first).to_be_focused()
+        assert await labels(page, ".hand .card") == names_of(table.hand)
+        await page.keyboard.press("Enter")
+        if Move.Name(table.legal_moves[0]).startswith(("MOVE_PRISM", "MOVE_STORM")):
+            await page.get_by_role("dialog").get_by_role("button").first.press("Enter")
+
+    winner = ["Ann", "Bo", "Computer 1", "Computer 2"][public.result.winner]
+    await expect(page.locator(".ending h2")).to_have_text(re.compile(f"{winner}.? wins"))
+    assert await labels(page, ".hand .card") == []
+    assert hand_overs > 6
+
+
+async def test_a_hand_that_failed_to_load_can_be_asked_for_again(server, visit):
+    page, _, _ = await shared(server, visit, "web")
+    await button(page, "Show my cards").wait_for()
+
+    async def spoil(route):
+        await route.continue_(headers=route.request.headers | {"authorization": "Bearer spoilt"})
+
+    await page.route("**/GetMatch", spoil, times=1)
+    await button(page, "Show my cards").click()
+    await page.get_by_role("alert").wait_for()
+    await button(page, "Show my cards").click()
+    await expect(page.locator(".hand .card")).to_have_count(7)
+    await expect(page.get_by_role("alert")).to_be_hidden()
+
+
+async def test_the_second_half_of_a_double_click_makes_no_move(server, visit):
+    page, match_id, _ = await shared(server, visit, "web")
+    moves = []
+    page.on("request", lambda call: call.url.endswith("/SubmitAction") and moves.append(call))
+    await button(page, "Show my cards").click()
+    await button(page, "Draw").click()
+    await expect(button(page, "Pass")).to_be_enabled()
+    await button(page, "Pass").hover()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+    # Requests are reported in order, so a pass would be seen before this one.
+    async with page.expect_request("**/icon.svg?later"):
+        await page.evaluate("new Image().src = 'icon.svg?later'")
+    assert len(moves) == 1
+    assert (await server.view(match_id)).color_clash.has_drawn
