@@ -51,10 +51,15 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations: {summary: Over 1% of calls fail by the arbiter's fault.}
+      # A replica resumes its work before its first scrape, so what it sets aside then is never an increase.
       - alert: ArbiterSetAside
         expr: |
           increase(arbiter_matches_set_aside_total{job="arbiter"}[15m]) > 0
           or increase(arbiter_tournaments_set_aside_total{job="arbiter"}[15m]) > 0
+          or (
+            (arbiter_matches_set_aside_total{job="arbiter"} > 0 or arbiter_tournaments_set_aside_total{job="arbiter"} > 0)
+            and time() - process_start_time_seconds{job="arbiter"} < 15 * 60
+          )
         labels: {severity: critical}
         annotations: {summary: A stored match or tournament cannot be read. The log has its id.}
       - alert: ArbiterSlowCalls

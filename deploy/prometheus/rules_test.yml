@@ -88,6 +88,31 @@ tests:
           - exp_labels: {severity: critical, job: arbiter, instance: worse}
             exp_annotations: {summary: A stored match or tournament cannot be read. The log has its id.}
 
+  - name: a replica sets something aside as it starts, before it is first scraped
+    interval: 1m
+    input_series:
+      - series: 'arbiter_matches_set_aside_total{job="arbiter", instance="bad"}'
+        values: _ _ 1x20
+      - series: 'arbiter_tournaments_set_aside_total{job="arbiter", instance="worse"}'
+        values: _ _ 1x20
+      - series: 'arbiter_matches_set_aside_total{job="arbiter", instance="good"}'
+        values: _ _ 0x20
+      - series: 'process_start_time_seconds{job="arbiter", instance="bad"}'
+        values: _ _ 100x20
+      - series: 'process_start_time_seconds{job="arbiter", instance="worse"}'
+        values: _ _ 100x20
+      - series: 'process_start_time_seconds{job="arbiter", instance="good"}'
+        values: _ _ 100x20
+    alert_rule_test:
+      - alertname: ArbiterSetAside
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: arbiter, instance: bad}
+            exp_annotations: {summary: A stored match or tournament cannot be read. The log has its id.}
+          - exp_labels: {severity: critical, job: arbiter, instance: worse}
+            exp_annotations: {summary: A stored match or tournament cannot be read. The log has its id.}
+      - {alertname: ArbiterSetAside, eval_time: 20m, exp_alerts: []}
+
   - name: moves are slow, and slow simulations do not count
     interval: 1m
     input_series:
