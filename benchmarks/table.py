@@ -25,7 +25,9 @@ class Row:
         }[self.bound]
 
     def __str__(self) -> str:
-        result, target = f"{self.result:.3g}{self.unit}", f"{self.bound} {self.target:g}{self.unit}"
+        # A near miss must not be rounded onto its target.
+        figures = 5 if float(f"{self.result:.3g}") == self.target else 3
+        result, target = f"{self.result:.{figures}g}{self.unit}", f"{self.bound} {self.target:g}{self.unit}"
         cells = self.work, self.ours, self.beside, result, target, "met" if self.met else "**missed**"
         return f"| {' | '.join(cells)} |"
 
