@@ -23,6 +23,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
+	for release in tests/released/*/contract.binpb; do $(BIN)/buf breaking --against $$release || exit 1; done
 	$(BIN)/python scripts/generate.py --check
 	$(BIN)/python scripts/reference.py --check
 
