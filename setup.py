@@ -72,7 +72,16 @@ def extensions() -> list[Extension]:
 
     # Faults in the modules that these only import are for `make lint` to find, and must not stop an install.
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    return mypycify([*options, *COMPILED], opt_level="3", debug_level="0", group_name="arbiter.engines")
+    built = mypycify([*options, *COMPILED], opt_level="3", debug_level="0", group_name="arbiter.engines")
+    if sys.platform == "linux":
+        # Otherwise each call within the library goes through its symbol table, and none is inlined.
+        for extension in built:
+            extension.extra_compile_args = [
+                *extension.extra_compile_args,
+                "-fno-semantic-interposition",
+                "-fno-plt",
+            ]
+    return built
 
 
 class BuildWithProtos(build_py):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from arbiter.core.game import AnyGame
+
 
 class Act:
     """A seat's action for a decision, and the thinking time that it was charged."""
@@ -15,3 +17,6 @@ class Act:
     def __reduce__(self) -> tuple[object, ...]:
         """Without this, a compiled class cannot be copied or pickled."""
         return Act, (self.seat, self.decision, self.action, self.charged_ms)
+
+    def line(self, game: AnyGame) -> str:
+        return f"act {self.seat} {self.decision} {self.charged_ms} {game.dump_action(self.action)}"

@@ -72,9 +72,9 @@ Input: TypeAlias = Act | Claim | Join | Timeout | Leave | RestartClock | Abort
 
 
 def dump_input(entry: Input, game: AnyGame) -> str:
+    if isinstance(entry, Act):
+        return entry.line(game)
     match entry:
-        case Act():
-            return f"act {entry.seat} {entry.decision} {entry.charged_ms} {game.dump_action(entry.action)}"
         case Claim():
             return f"claim {entry.seat} {json.dumps([entry.name, entry.player_id])}"
         case Join():

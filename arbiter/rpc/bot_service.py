@@ -1,4 +1,4 @@
-"""BotService: the half of a Play stream that reads batches. prompts.py is the half that writes."""
+"""BotService: reads a Play stream's batches and settles them. prompts.py keeps its seats."""
 
 import asyncio
 from collections import deque
@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.act import Act
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller, pick_seat
-from arbiter.rpc.prompts import MAX_BATCH_ITEMS, Prompter
+from arbiter.rpc.prompts import MAX_BATCH_ITEMS, Prompter, action_order
 from arbiter.rpc.requests import join_of
 from arbiter.runtime.credentials import Credential, is_id
 from arbiter.runtime.health import unavailable
@@ -21,7 +20,6 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.v1 import bot_service_pb2 as pb
-from arbiter.wire.codecs import CODECS
 
 # A refused item costs as much of the caller's rate as a whole batch, and so does this many good ones.
 _ITEMS_PER_CALL: Final = 64
@@ -33,9 +31,7 @@ class BotService:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    async def play(
-        self, requests: AsyncIterator[pb.PlayRequest], caller: Caller
-    ) -> AsyncIterator[pb.PlayResponse]:
+    async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
         prompter = Prompter(self._backend, caller.wakeup)
         stream = _Stream(self._backend, caller, prompter)
         tasks: list[asyncio.Task[None]] = []
@@ -161,15 +157,10 @@ class _Stream:
                 items.append(join)
             except (Refusal, StoreError) as error:
                 self._refuse(_as_refusal(error), join)
-        attached = self._prompter.seats
+        order_for = self._prompter.order_for
         for item in request.actions:
             try:
-                held, seat = attached.get(item.match_id), item.seat
-                if held and seat in held and (seat or item.HasField("seat")):
-                    match = held[seat].match
-                else:
-                    match, seat = await self._find_seat(item)
-                orders.append(Order(match, Act(seat, item.decision, self._read_action(match, item))))
+                orders.append(order_for(item) or action_order(*await self._find_seat(item), item))
                 items.append(item)
             except (Refusal, StoreError) as error:
                 self._refuse(_as_refusal(error), item)
@@ -205,16 +196,6 @@ class _Stream:
         refusals = self._prompter.refused - self._refusals_charged
         self._refusals_charged += refusals
         return self._backend.gate.delay_for(self._caller, calls + refusals)
-
-    @staticmethod
-    def _read_action(match: LiveMatch, item: pb.PlayAction) -> Any:
-        try:
-            return CODECS[match.game.name].read_action(item.action)
-        except Refusal:
-            if match.header.strict:
-                # The referee refuses this too, and makes a forfeit of it if the decision is the seat's.
-                return None
-            raise
 
     async def _find_seat(self, item: Any) -> tuple[LiveMatch, int]:
         """Also finds a seat whose match has just ended, and one that the player was given a moment ago."""

@@ -90,8 +90,11 @@ class Dispatcher:
         request: Message | bytes | AsyncIterator[bytes],
         authorization: str,
         address: str,
-    ) -> AsyncGenerator[Message]:
-        """The listener must close this when its client goes, so that the stream's place is freed at once."""
+    ) -> AsyncGenerator[Any]:
+        """Yields messages, or for Play their bytes.
+
+        The listener must close this when its client goes, so that the stream's place is freed at once.
+        """
         parsed: Any = None
         try:
             caller = await self._backend.gate.admit(authorization, address)

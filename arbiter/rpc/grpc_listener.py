@@ -25,6 +25,10 @@ _OPTIONS: Final = {
     # By default a burst of new streams is partly cancelled.
     "grpc.server.max_pending_requests": 30_000,
     "grpc.server.max_pending_requests_hard_limit": 40_000,
+    # A fixed window spares the pings that would size it, and nothing here reads channelz's counters.
+    "grpc.http2.bdp_probe": 0,
+    "grpc.http2.lookahead_bytes": MAX_REQUEST_BYTES,
+    "grpc.enable_channelz": 0,
     # Find dead clients, and let clients look for a dead server every 5 seconds or more.
     "grpc.keepalive_time_ms": 30_000,
     "grpc.keepalive_timeout_ms": 20_000,
@@ -95,7 +99,9 @@ class GrpcListener:
             try:
                 async with aclosing(dispatcher.stream(method, request, *_credentials(context))) as responses:
                     async for response in responses:
-                        await context.write(response.SerializeToString())
+                        await context.write(
+                            response if isinstance(response, bytes) else response.SerializeToString()
+                        )
             except Refusal as refusal:
                 await _abort(context, refusal)
             except grpc.aio.InternalError:

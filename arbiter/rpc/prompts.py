@@ -1,16 +1,18 @@
-"""The half of a Play stream that writes: it knows the stream's seats, and which of them have news.
+"""A Play stream's seats: which of them have news to prompt, and which an action answers for.
 
 It keeps a cursor for each seat and never a queue of messages, so a bot that stops reading costs no more.
 """
 
 from collections import OrderedDict
-from typing import Final
+from typing import Any, Final
 
 from arbiter.core.refusal import Refusal
+from arbiter.match.act import Act
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.match_service import MAX_EVENTS_PER_MESSAGE
 from arbiter.rpc.refusals import message_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.orders import Order
 from arbiter.runtime.shelf import Listing
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
@@ -24,6 +26,18 @@ MAX_BATCH_ITEMS: Final = 1024
 _RESPONSE_BYTES: Final = 1_500_000
 _ENDED_REMEMBERED: Final = 2048
 _PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
+
+
+def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
+    """The order that a PlayAction gives."""
+    try:
+        action = CODECS[match.game.name].read_action(item.action)
+    except Refusal:
+        if not match.header.strict:
+            raise
+        # The referee refuses this too, and makes a forfeit of it if the decision is the seat's.
+        action = None
+    return Order(match, Act(seat, item.decision, action))
 
 
 class _Seat:
@@ -86,6 +100,14 @@ class Prompter:
         match.listeners[held] = None
         held.wake()
 
+    def order_for(self, item: Any) -> Order | None:
+        """The order for a PlayAction that names one of the stream's seats, as nearly all do."""
+        held = self.seats.get(item.match_id)
+        seat: int = item.seat
+        if held is not None and seat in held and (seat or item.HasField("seat")):
+            return action_order(held[seat].match, seat, item)
+        return None
+
     def refuse(self, refusal: Refusal, match_id: str = "") -> pb.PlayRefusal:
         """Returns the message, for the caller to say more in."""
         self._backend.refusals.note(refusal, "BotService/Play", match_id)
@@ -109,8 +131,9 @@ class Prompter:
     def has_news(self) -> bool:
         return bool(self._due or self._unsent_refusals or self._response.settled_batch_id)
 
-    def next_response(self) -> pb.PlayResponse:
-        response, room = self._response, _RESPONSE_BYTES
+    def next_response(self) -> bytes:
+        """A PlayResponse. Its prompts are packed already, and parsing them would only undo that."""
+        room = _RESPONSE_BYTES
         prompts: list[bytes] = []
         now = self._backend.runtime.time.now()
         for held in list(self._due)[:MAX_BATCH_ITEMS]:
@@ -122,7 +145,7 @@ class Prompter:
                 room -= len(prompts[-1])
                 if room < 0:
                     break
-        response.MergeFromString(b"".join(prompts))
+        response = b"".join([*prompts, self._response.SerializeToString()])
         self._response, self._unsent_refusals = pb.PlayResponse(), 0
         self._sent.wake()
         return response
