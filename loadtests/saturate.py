@@ -24,11 +24,11 @@ from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse, Prompt
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
 from arbiter.v1.color_clash_pb2 import ColorClashSettings
 from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED, MatchView, Seat
-from arbiter.v1.match_service_pb2 import CreateMatchRequest
+from arbiter.v1.match_service_pb2 import CreateMatchesRequest, CreateMatchRequest
 from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
 
 MAX_BATCH_ITEMS: Final = 1024
-MAX_CREATES_AT_ONCE: Final = 64
+MAX_CREATES_AT_ONCE: Final = 256
 PATIENCE_SECONDS: Final = 30
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
@@ -103,10 +103,10 @@ class Table:
 class Stream:
     """One connection, with one Play stream that keeps `places` matches in flight."""
 
-    def __init__(self, load: Load, places: int, tally: Tally, creating: asyncio.Semaphore) -> None:
+    def __init__(self, load: Load, places: int, tally: Tally) -> None:
         self._load = load
         self._tally = tally
-        self._creating = creating
+        self._wanted = 0
         self._places = places
         self._metadata = (("authorization", f"Bearer {load.key}"),) if load.key else ()
         self._tables: dict[str, Table] = {}
@@ -119,7 +119,7 @@ class Stream:
     async def run(self) -> None:
         options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0)]
         async with grpc.aio.insecure_channel(self._load.target, options) as channel, self._tasks:
-            self._create_match = MatchServiceStub(channel).CreateMatch
+            self._create_matches = MatchServiceStub(channel).CreateMatches
             call: Any = BotServiceStub(channel).Play(metadata=self._metadata)
             self._tasks.create_task(self._write(call))
             for _ in range(self._places):
@@ -133,7 +133,9 @@ class Stream:
         load, tally = self._load, self._tally
         if perf_counter() < tally.deadline and tally.created != load.total:
             tally.created += 1
-            self._tasks.create_task(self._create())
+            self._wanted += 1
+            if self._wanted == 1:
+                self._tasks.create_task(self._create())
         else:
             self._vacate()
 
@@ -142,11 +144,14 @@ class Stream:
         self._news.set()
 
     async def _create(self) -> None:
-        async with self._creating:
-            created = await self._create_match(_NEW_MATCH, metadata=self._metadata)
-        self._tables[created.match.id] = Table(created.match.id)
-        self._tokens.extend(created.seat_tokens)
-        self._news.set()
+        """One call at a time, for all the matches that have come to be wanted meanwhile."""
+        while count := min(self._wanted, MAX_CREATES_AT_ONCE):
+            request = CreateMatchesRequest(template=_NEW_MATCH, count=count)
+            for created in (await self._create_matches(request, metadata=self._metadata)).created:
+                self._tables[created.match.id] = Table(created.match.id)
+                self._tokens.extend(created.seat_tokens)
+            self._wanted -= count
+            self._news.set()
 
     def _take(self, response: PlayResponse) -> None:
         for refusal in response.refusals:
@@ -242,11 +247,11 @@ async def _watch_progress(tally: Tally) -> None:
 
 
 async def saturate(load: Load) -> dict[str, float]:
-    tally, creating = Tally(load.seconds), asyncio.Semaphore(MAX_CREATES_AT_ONCE)
+    tally = Tally(load.seconds)
     shares = [len(range(first, load.matches, load.streams)) for first in range(load.streams)]
     async with asyncio.TaskGroup() as tasks:
         watchdog = tasks.create_task(_watch_progress(tally))
-        await asyncio.wait([tasks.create_task(Stream(load, n, tally, creating).run()) for n in shares])
+        await asyncio.wait([tasks.create_task(Stream(load, n, tally).run()) for n in shares])
         watchdog.cancel()
     return tally.summary()
 

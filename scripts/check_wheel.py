@@ -15,7 +15,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/wire"]
-TEST_TOOLS = ["hypothesis", "pytest", "pytest-asyncio", "pytest-timeout", "pytest-xdist"]
+# The path of a move is compiled too.
+TESTS += ["tests/rpc/test_match_service.py", "tests/rpc/test_bot_service.py", "tests/runtime/test_clocks.py"]
+TEST_TOOLS = [
+    "hypothesis",
+    "psutil",
+    "psycopg[binary]",
+    "pytest",
+    "pytest-asyncio",
+    "pytest-timeout",
+    "pytest-xdist",
+]
 # Each folder of the checkout that the wheel carries whole, and its place there.
 SHIPPED = {
     "arbiter": "arbiter",

@@ -22,6 +22,7 @@ from arbiter.wire.record import write_record
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_EVENTS_PER_MESSAGE: Final = 1000
+MAX_MATCHES_AT_ONCE: Final = 256
 # A long record or history costs a call of the caller's rate for each this many inputs or events.
 _INPUTS_PER_CALL: Final = 50
 
@@ -42,24 +43,24 @@ class MatchService:
         self._runtime = backend.runtime
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
-        caller.require_operator()
-        setup = self._backend.setup_of(request)
-        plan = MatchPlan(
-            setup,
-            seats_of(request, setup),
-            clock=read_clock(request),
-            chosen_seed=chosen_seed_of(request),
-            wait_for_joins=request.wait_for_joins,
-            no_spectators=request.no_spectators,
-            creator=caller.creator,
-            request_id=request_id_of(request, caller),
-            guards_deal=caller.operator,
-        )
-        if any(seat.invited for seat in plan.seats):
-            raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
-        match, tokens = await self._backend.seating.create(plan)
-        response = pb.CreateMatchResponse(seat_tokens=tokens)
-        write_match(Listing.of(match), response.match)
+        response = pb.CreateMatchResponse()
+        await self._create(self._plan(request, caller), response)
+        return response
+
+    async def create_matches(
+        self, request: pb.CreateMatchesRequest, caller: Caller
+    ) -> pb.CreateMatchesResponse:
+        template, request_id = self._plan(request.template, caller), request_id_of(request, caller)
+        if template.chosen_seed or template.request_id:
+            raise Refusal(General.INVALID_REQUEST, "the template takes no seed and no request_id")
+        if not 1 <= request.count <= MAX_MATCHES_AT_ONCE:
+            raise Refusal(General.INVALID_REQUEST, f"count runs from 1 to {MAX_MATCHES_AT_ONCE}")
+        self._backend.seating.check_room(caller.creator, limited=False, count=request.count)
+        response = pb.CreateMatchesResponse()
+        plans = [
+            template.another(request_id and f"{request_id}\0{number}") for number in range(request.count)
+        ]
+        await asyncio.gather(*[self._create(plan, response.created.add()) for plan in plans])
         return response
 
     async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
@@ -144,6 +145,29 @@ class MatchService:
         response = pb.GetRecordResponse()
         write_record(await self._runtime.record(match), response.record)
         return response
+
+    def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
+        caller.require_operator()
+        setup = self._backend.setup_of(request)
+        plan = MatchPlan(
+            setup,
+            seats_of(request, setup),
+            clock=read_clock(request),
+            chosen_seed=chosen_seed_of(request),
+            wait_for_joins=request.wait_for_joins,
+            no_spectators=request.no_spectators,
+            creator=caller.creator,
+            request_id=request_id_of(request, caller),
+            guards_deal=caller.operator,
+        )
+        if any(seat.invited for seat in plan.seats):
+            raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
+        return plan
+
+    async def _create(self, plan: MatchPlan, out: pb.CreateMatchResponse) -> None:
+        match, tokens = await self._backend.seating.create(plan)
+        out.seat_tokens.extend(tokens)
+        write_match(Listing.of(match), out.match)
 
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match

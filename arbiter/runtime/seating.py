@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
@@ -34,6 +34,10 @@ class MatchPlan:
     # Abort if the match waits this long for a seat. 0: the server's idle time.
     start_limit_ms: int = 0
     secret: bytes = field(default_factory=lambda: os.urandom(SEED_BYTES))
+
+    def another(self, request_id: str) -> "MatchPlan":
+        """The same plan, with a secret of its own."""
+        return replace(self, request_id=request_id, secret=os.urandom(SEED_BYTES))
 
     def header(self, match_id: str, secret: bytes) -> Header:
         return Header(
@@ -93,9 +97,9 @@ class Seating:
                 Access.UNKNOWN_HOUSE_BOT, f"the house bots of {setup.game.name} are {', '.join(names)}"
             )
 
-    def check_room(self, creator: str, limited: bool) -> None:
+    def check_room(self, creator: str, limited: bool, count: int = 1) -> None:
         driver, limits = self._runtime.driver, self._runtime.policy.limits
-        if driver.count + len(self._pending) >= limits.live_matches:
+        if driver.count + len(self._pending) + count > limits.live_matches:
             raise limits.reached("live_matches")
         if (
             limited

@@ -43,6 +43,11 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchResponse.FromString,
                 _registered_method=True)
+        self.CreateMatches = channel.unary_unary(
+                '/arbiter.v1.MatchService/CreateMatches',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchesRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchesResponse.FromString,
+                _registered_method=True)
         self.GetMatch = channel.unary_unary(
                 '/arbiter.v1.MatchService/GetMatch',
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.GetMatchRequest.SerializeToString,
@@ -94,6 +99,13 @@ class MatchServiceServicer:
 
     def CreateMatch(self, request, context):
         """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateMatches(self, request, context):
+        """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -162,6 +174,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.CreateMatch,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchResponse.SerializeToString,
+            ),
+            'CreateMatches': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateMatches,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchesRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.CreateMatchesResponse.SerializeToString,
             ),
             'GetMatch': grpc.unary_unary_rpc_method_handler(
                     servicer.GetMatch,
@@ -235,6 +252,33 @@ class MatchService:
             '/arbiter.v1.MatchService/CreateMatch',
             arbiter_dot_v1_dot_match__service__pb2.CreateMatchRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.CreateMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateMatches(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.MatchService/CreateMatches',
+            arbiter_dot_v1_dot_match__service__pb2.CreateMatchesRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.CreateMatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,8 @@ class MatchServiceStub:
     def __new__(cls, channel: _aio.Channel) -> MatchServiceAsyncStub: ...
     CreateMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]
     """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only."""
+    CreateMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchesRequest, _match_service_pb2.CreateMatchesResponse]
+    """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
     GetMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]
     """Gives a match and the caller's view of it."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
@@ -67,6 +69,8 @@ class MatchServiceAsyncStub(MatchServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]  # type: ignore[assignment]
     """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only."""
+    CreateMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchesRequest, _match_service_pb2.CreateMatchesResponse]  # type: ignore[assignment]
+    """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
     GetMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Gives a match and the caller's view of it."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
@@ -98,6 +102,14 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.CreateMatchResponse, _abc.Awaitable[_match_service_pb2.CreateMatchResponse]]:
         """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only."""
+
+    @_abc_1.abstractmethod
+    def CreateMatches(
+        self,
+        request: _match_service_pb2.CreateMatchesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.CreateMatchesResponse, _abc.Awaitable[_match_service_pb2.CreateMatchesResponse]]:
+        """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
 
     @_abc_1.abstractmethod
     def GetMatch(

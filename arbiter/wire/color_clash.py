@@ -44,6 +44,7 @@ _MOVE_BY_NUMBER: Final = {int(move): move for move in Move}
 class ColorClashCodec:
     game: Final = COLOR_CLASH
     field: Final = "color_clash"
+    pack_view = staticmethod(pack_view)
 
     def __init__(self) -> None:
         # The bytes of each shared event, by its identity; empty until it is first sent.
@@ -57,9 +58,6 @@ class ColorClashCodec:
 
     def read_settings(self, message: color_clash_pb2.ColorClashSettings, house: Settings | None) -> Settings:
         return Settings(message.hands_to_win or 1)
-
-    def pack_view(self, view: ColorClashView) -> bytes:
-        return pack_view(view)
 
     def read_view(self, message: match_pb2.MatchView) -> ColorClashView:
         table = message.color_clash

@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import grpc
 import uvloop
-from saturate import MAX_CREATES_AT_ONCE, Load, Stream, Table, Tally
+from saturate import Load, Stream, Table, Tally
 
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import MATCH_STATE_LIVE
@@ -23,7 +23,7 @@ class _Seater(Stream):
 
     def __init__(self, target: str, matches: int, actions: int, tally: Tally) -> None:
         load = Load(target, float("inf"), IN_FLIGHT, 1, IN_FLIGHT, None, None, None)
-        super().__init__(load, IN_FLIGHT, tally, asyncio.Semaphore(MAX_CREATES_AT_ONCE))
+        super().__init__(load, IN_FLIGHT, tally)
         self._matches = matches
         self._actions = actions
 

@@ -21,7 +21,9 @@ async def keyed(start_server):
     return await start_server(**KEYED)
 
 
-@pytest.mark.parametrize("name", ["CreateMatch", "AbortMatch", "CreatePlayer", "ListPlayers", "RevokePlayer"])
+@pytest.mark.parametrize(
+    "name", ["CreateMatch", "CreateMatches", "AbortMatch", "CreatePlayer", "ListPlayers", "RevokePlayer"]
+)
 async def test_an_operators_work_needs_an_operator_key(keyed, name):
     _, tokens = await keyed.create(OPERATOR_KEY)
     player_key = (await keyed.CreatePlayer(OPERATOR_KEY)).key

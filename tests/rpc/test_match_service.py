@@ -8,6 +8,8 @@ import pytest
 from google.protobuf.json_format import MessageToDict
 
 from arbiter.match.record import verify
+from arbiter.runtime.limits import Limits
+from arbiter.runtime.runtime import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1 import match_pb2
 from arbiter.wire.record import read_record
@@ -254,6 +256,31 @@ async def test_a_repeated_create_gives_the_same_match_and_fresh_tokens(server):
     assert await server.view(first, old[1]) == await server.view(first, new[1])
     with refused("REQUEST_ID_REUSED"):
         await server.create(seats=3, requestId=request_id)
+
+
+async def test_matches_created_together_have_their_own_deals_and_a_repeat_gives_the_same_ones(server):
+    request = {"template": {"colorClash": {}, "seats": [{}, {}]}, "count": 3, "requestId": str(uuid.uuid4())}
+    first, second = [(await server.CreateMatches(**request)).created for _ in range(2)]
+    assert [one.match for one in first] == [one.match for one in second]
+    hands = {tuple((await server.view(one.match.id, one.seat_tokens[0])).color_clash.hand) for one in second}
+    assert len(hands) == len((await server.ListMatches()).matches) == 3
+
+
+@pytest.mark.parametrize(
+    ("count", "template", "reason"),
+    [
+        (0, {}, "INVALID_REQUEST"),
+        (257, {}, "INVALID_REQUEST"),
+        (2, {"seed": "shared"}, "INVALID_REQUEST"),
+        (2, {"seats": [{}, {"houseBot": "nobody"}]}, "UNKNOWN_HOUSE_BOT"),
+        (4, {}, "LIMIT_REACHED"),
+    ],
+)
+async def test_a_refused_batch_creates_none_of_its_matches(start_server, count, template, reason):
+    server = await start_server(policy=Policy(Limits(live_matches=3)))
+    with refused(reason):
+        await server.CreateMatches(template={"colorClash": {}, "seats": [{}, {}]} | template, count=count)
+    assert not (await server.ListMatches()).matches
 
 
 async def test_a_list_is_paged_newest_first_and_filtered_by_state(server):
