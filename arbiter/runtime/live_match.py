@@ -97,6 +97,10 @@ class LiveMatch:
         if self.set_aside:
             raise self.unusable()
 
+    def wake_listeners(self) -> None:
+        for listener in self.listeners:
+            listener.wake()
+
     def revisions_of(self, index: int) -> tuple[int, int]:
         """The revisions before and after the input at `index`."""
         after = self.revisions[index + 1] if index + 1 < len(self.revisions) else len(self.referee.events)

@@ -170,8 +170,7 @@ class Runtime:
 
     def changed(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
         referee = match.referee
-        for listener in match.listeners:
-            listener.wake()
+        match.wake_listeners()
         if was_waiting or referee.result is not None:
             self._changed_state(match, was_waiting, entry)
         if match.driven and (was_waiting or referee.decision_ms or match.has_house_bots):
@@ -198,8 +197,7 @@ class Runtime:
         self.shelf.forget(match)
         # If its stored inputs still replay, the match needs a driver again.
         self.driver.doubt()
-        for listener in match.listeners:
-            listener.wake()
+        match.wake_listeners()
 
     def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
         result, game = match.referee.result, match.game.name

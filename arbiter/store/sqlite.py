@@ -8,8 +8,9 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Final, Self, TypeVar
 
@@ -20,7 +21,12 @@ T = TypeVar("T")
 
 APPLICATION_ID: Final = int.from_bytes(b"Clsh")
 _DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "WITHOUT ROWID"}
-_APPEND: Final = "INSERT INTO inputs SELECT match_number, position, line, ? FROM given"
+
+
+@cache
+def _append(rows: int) -> str:
+    values = ", ".join(["(?, ?, ?)"] * rows)
+    return f"INSERT OR IGNORE INTO inputs SELECT column1, column2, column3, ? FROM (VALUES {values})"
 
 
 @cache
@@ -53,14 +59,17 @@ class SqliteSql:
         return self
 
     def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
-        columns = "match_number, position, line"
-        with suppress(sqlite3.IntegrityError):
-            self.run_with(columns, rows, _APPEND, NOW)
+        """The hottest statement, so its rows are bound directly, which costs less than JSON."""
+        if not rows:
             return set()
-        stored = self.run_with(
-            columns, rows, f"{_APPEND} WHERE true ON CONFLICT DO NOTHING RETURNING match_number", NOW
-        )
-        return {row[0] for row in rows} - {number for (number,) in stored}
+        # Padded to a power of two, so that few statements need preparing. The NULL rows are ignored.
+        size = 1 << (len(rows) - 1).bit_length()
+        values = [self.now_ms(), *chain.from_iterable(rows), *[None] * 3 * (size - len(rows))]
+        stored = self.connection.execute(_append(size), values).rowcount
+        if stored == len(rows):
+            return set()
+        newest = self.run("SELECT match_number FROM inputs ORDER BY rowid DESC LIMIT ?", stored)
+        return {row[0] for row in rows} - {number for (number,) in newest}
 
     def lines_of(self, expression: str) -> str:
         return f"group_concat({expression}, char(10))"

@@ -15,6 +15,7 @@ from arbiter.games.color_clash.shared_events import shared_events
 from arbiter.v1 import color_clash_pb2, match_pb2
 from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
 from arbiter.wire.color_clash_packing import pack_view
+from arbiter.wire.packing import PackedEvents
 
 # An event's fields have the names of its message's.
 _KINDS: Final[dict[type[Any], str]] = {
@@ -47,8 +48,7 @@ class ColorClashCodec:
     pack_view = staticmethod(pack_view)
 
     def __init__(self) -> None:
-        # The bytes of each shared event, by its identity; empty until it is first sent.
-        self._packed: dict[int, bytes] = dict.fromkeys(map(id, shared_events()), b"")
+        self.pack_event = PackedEvents(shared_events(), _pack_event).pack
         self._read: dict[bytes, Event] = {}
 
     def write_settings(
@@ -84,14 +84,6 @@ class ColorClashCodec:
             # With cards in every hand, no seat can have left.
             left_seats=tuple(table.left_seats[:]) if 0 in hand_sizes else (),
         )
-
-    def pack_event(self, event: Event) -> bytes:
-        packed = self._packed.get(id(event))
-        if packed is None:
-            return _pack_event(event)
-        if not packed:
-            packed = self._packed[id(event)] = _pack_event(event)
-        return packed
 
     def read_event(self, message: match_pb2.Event) -> Event | None:
         key = message.color_clash.SerializeToString()

@@ -4,7 +4,8 @@ Joined fields are a message, and joined messages are their merger. Compiled, pac
 costs a fraction of setting its fields one by one.
 """
 
-from typing import Final
+from collections.abc import Callable, Iterable
+from typing import Any, Final
 
 _BYTE: Final = [bytes([value]) for value in range(256)]
 _SIZED: Final = 2
@@ -18,6 +19,22 @@ def pack_number(field: int, value: int) -> bytes:
 def pack_sized(field: int, body: bytes) -> bytes:
     """For a string or a message."""
     return b"".join([_varint(field << 3 | _SIZED), _varint(len(body)), body])
+
+
+class PackedEvents:
+    """Packs an event that all matches share only once. Such an event lives for good, so its id is its key."""
+
+    def __init__(self, shared: Iterable[object], pack: Callable[[Any], bytes]) -> None:
+        self._packed: dict[int, bytes] = {id(event): b"" for event in shared}
+        self._pack = pack
+
+    def pack(self, event: object) -> bytes:
+        packed = self._packed.get(id(event))
+        if packed is None:
+            return self._pack(event)
+        if not packed:
+            packed = self._packed[id(event)] = self._pack(event)
+        return packed
 
 
 def _varint(value: int) -> bytes:

@@ -10,6 +10,7 @@ from arbiter.match.act import Act
 from arbiter.match.referee import Referee
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.orders import Order
+from arbiter.v1.bot_service_pb2 import PlayResponse
 from tests.runtime.simulation import simulated
 
 
@@ -143,7 +144,7 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
     await asyncio.sleep(60)
     assert len(reads) <= 3
     await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])
-    assert (await asyncio.wait_for(anext(stream), 0.5)).prompts
+    assert PlayResponse.FromString(await asyncio.wait_for(anext(stream), 0.5)).prompts
     await stream.aclose()
 
 
