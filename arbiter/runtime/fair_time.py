@@ -7,7 +7,7 @@ from typing import Final
 TICK_SECONDS: Final = 0.025
 # Timers are never exact, so this much lateness in a tick still counts as time.
 _TOLERANCE_SECONDS: Final = 0.005
-# A Play stream is not read while its last batch waits for the store, so a longer wait is not charged.
+# A bot's next batch waits while its last one waits for the store, so a longer wait is not charged.
 SLOW_STORE_SECONDS: Final = 0.05
 
 
