@@ -3,6 +3,7 @@
 import pytest
 
 from arbiter.rpc.prompts import Prompter
+from arbiter.v1.bot_service_pb2 import PlayResponse
 from arbiter_client import ArbiterError, play_locally
 from arbiter_client.color_clash import Played
 from tests.client.bots import RANDOM, First, collect, create
@@ -17,11 +18,11 @@ def alter(monkeypatch):
         original = Prompter.next_response
 
         def next_response(self):
-            response = original(self)
+            response = PlayResponse.FromString(original(self))
             response.MergeFromString(UNKNOWN_FIELD)
             for prompt in response.prompts:
                 change(prompt)
-            return response
+            return response.SerializeToString()
 
         monkeypatch.setattr(Prompter, "next_response", next_response)
 
