@@ -11,6 +11,7 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 # A compiled class cannot be subclassed or patched from interpreted code, and checks its annotations when
 # it runs. Enums and frozen dataclasses gain nothing, so their modules are left out.
 COMPILED = [
+    "arbiter/core/position.py",
     "arbiter/core/randomness.py",
     "arbiter/match/act.py",
     "arbiter/match/referee.py",
@@ -21,6 +22,7 @@ COMPILED = [
     "arbiter/games/color_clash/shared_events.py",
     "arbiter/games/color_clash/table.py",
     "arbiter/games/color_clash/view.py",
+    "arbiter/games/color_clash/whole_events.py",
     "arbiter/games/clash/battle.py",
     "arbiter/games/clash/draft.py",
     "arbiter/games/clash/fighter.py",

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar
 
+from arbiter.core.position import Position
 from arbiter.core.randomness import Rng
 
 RULESET: Final = 1
@@ -46,33 +47,6 @@ SettingsT = TypeVar("SettingsT")
 ActionT = TypeVar("ActionT")
 ViewT_contra = TypeVar("ViewT_contra", contravariant=True)
 ActionT_co = TypeVar("ActionT_co", covariant=True)
-
-
-class Position(Protocol[ActionT]):
-    """One game under way. It appends what happens to the list of events that it was started with."""
-
-    @property
-    def to_act(self) -> tuple[int, ...]:
-        """The seats that owe the open decision, in rising order; empty once the game is over."""
-
-    @property
-    def winner(self) -> int | None:
-        """The winning seat; None before the end, and for a draw."""
-
-    def view(self, seat: int) -> View:
-        """A new view for `seat` or a SPECTATOR, sharing nothing mutable with the position."""
-
-    def check(self, seat: int, action: object) -> None:
-        """Raises a Refusal unless `action`, which may be any object, is legal for a seat in `to_act`."""
-
-    def advance(self, actions: list[ActionT]) -> None:
-        """Plays one checked action for each seat in `to_act`, in that order."""
-
-    def play_fallback(self, seats: list[int]) -> bool:
-        """Ends the turn for seats that ran out of time. False, with no change, if they must forfeit."""
-
-    def leave(self, seats: list[int]) -> None:
-        """Takes seats that are still playing off the table, at the same moment."""
 
 
 class Game(Protocol[SettingsT, ActionT]):

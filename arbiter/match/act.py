@@ -1,10 +1,14 @@
 """The one input that is made for every move. It stands apart so that it can be compiled."""
 
-from typing import Any
+from typing import Any, final
+
+from mypy_extensions import mypyc_attr
 
 from arbiter.core.game import AnyGame
 
 
+@final
+@mypyc_attr(acyclic=True)
 class Act:
     """A seat's action for a decision, and the thinking time that it was charged."""
 

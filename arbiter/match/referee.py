@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, Final
 
-from arbiter.core.game import Event, Position, PublicEvent, View
+from arbiter.core.game import Event, PublicEvent, View
+from arbiter.core.position import Position
 from arbiter.core.randomness import Rng, derive
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
@@ -257,14 +258,15 @@ class Referee:
         if entry.charged_ms > self.decision_ms:
             self.reserves_ms[seat] = max(0, self.allowance_ms(seat) - entry.charged_ms)
         if len(self.to_act) == 1 and not self.sealed:
-            position.advance([entry.action])
+            position.play(seat, entry.action)
         else:
             self.sealed[seat] = entry.action
             self.events.append(ActionSealed(seat))
             self.to_act = tuple([other for other in self.to_act if other != seat])
             if self.to_act:
                 return
-            position.advance([self.sealed[other] for other in position.to_act])
+            for owing in position.to_act:
+                position.play(owing, self.sealed[owing])
         self._open_decision(position)
 
     def _time_out(self, seats: list[int]) -> None:

@@ -11,6 +11,7 @@ from arbiter.core.game import Event
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash import COLOR_CLASH, Card, ColorClashView, Move, Settings, events
 from arbiter.games.color_clash.codes import CARDS, COLORS, MOVES
+from arbiter.games.color_clash.hand import hand_of
 from arbiter.games.color_clash.shared_events import shared_events
 from arbiter.v1 import color_clash_pb2, match_pb2
 from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
@@ -65,7 +66,7 @@ class ColorClashCodec:
         hand_sizes, penalty = table.hand_sizes[:], table.penalty
         return ColorClashView(
             seat=message.seat or (0 if message.HasField("seat") else None),
-            hand=[CARDS[card] for card in table.hand[:]],
+            held=hand_of(table.hand[:]),
             legal_moves=[MOVES[move] for move in table.legal_moves[:]],
             hand_sizes=hand_sizes,
             top=CARDS[table.top],

@@ -118,6 +118,7 @@ class TestUnseen:
             if not with_history:
                 view.history = ()
             hands, draw_pile, discards = Unseen(view).deal(rng)
+            hands = [hand.cards() for hand in hands]
             assert [len(hand) for hand in hands] == view.hand_sizes
             assert (hands[view.seat], len(draw_pile), discards[-1]) == (
                 view.hand,
@@ -137,7 +138,7 @@ class TestUnseen:
 
         def embers():
             unseen = Unseen(view)
-            hands = [unseen.deal(view.rng)[0][0] for _ in range(50)]
+            hands = [unseen.deal(view.rng)[0][0].cards() for _ in range(50)]
             return sum(Card(card).color is Color.EMBER for hand in hands for card in hand)
 
         blind = embers()

@@ -27,7 +27,7 @@ class ColorClash:
 
     def check_cards(self, referee):
         table = referee.position
-        held = [card for hand in table.hands for card in hand]
+        held = [card for hand in table.hands for card in hand.cards()]
         assert sorted(held + table.draw_pile + table.discards) == self._deck
 
     _deck = sorted(card for card in Card for _ in range(card.copies))

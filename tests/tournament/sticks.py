@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from arbiter.core.game import HouseBot
+from arbiter.core.position import Position
 from arbiter.core.randomness import Stream
 from arbiter.core.refusal import General, Refusal
 
@@ -12,9 +13,13 @@ class SticksView:
     sticks: int
 
 
-class Pile:
+class Pile(Position):
     def __init__(self, sticks):
-        self.sticks, self.to_act, self.winner = sticks, (0,), None
+        self.sticks, self.turn = sticks, 0
+
+    @property
+    def to_act(self):
+        return (self.turn,) if self.winner is None else ()
 
     def view(self, seat):
         return SticksView(self.sticks)
@@ -23,15 +28,16 @@ class Pile:
         if action not in (1, 2):
             raise Refusal(General.INVALID_ACTION, "take 1 or 2")
 
-    def advance(self, actions):
-        self.sticks -= actions[0]
-        if self.sticks > 0:
-            self.to_act = (1 - self.to_act[0],)
-        else:
-            self.winner, self.to_act = self.to_act[0], ()
+    def play(self, seat, action):
+        self.sticks, self.turn = self.sticks - action, 1 - seat
+        if self.sticks <= 0:
+            self.winner = seat
+
+    def play_fallback(self, seats):
+        return False
 
     def leave(self, seats):
-        self.winner, self.to_act = 1 - seats[0], ()
+        self.winner = 1 - seats[0]
 
 
 class Sticks:

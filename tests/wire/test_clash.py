@@ -48,7 +48,8 @@ def test_an_event_from_a_later_version_is_skipped(plain):
 def test_views_come_back_equal_before_and_after_the_battle():
     position = CLASH.start(HOUSE, 2, bytes(32), [])
     views = [position.view(0), position.view(SPECTATOR)]
-    position.advance([DECK, Deck(reversed(DECK.cards))])
+    position.play(0, DECK)
+    position.play(1, Deck(reversed(DECK.cards)))
     views.append(position.view(0))
     messages = [match_pb2.MatchView.FromString(CODEC.pack_view(view)) for view in views]
     assert [CODEC.read_view(message) for message in messages] == views

@@ -4,6 +4,7 @@ from arbiter.core.game import SPECTATOR
 from arbiter.core.randomness import Rng
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash import Card, Color, Move, Settings, Shape, Symbol, events
+from arbiter.games.color_clash.hand import hand_of
 from arbiter.match.act import Act
 from arbiter.match.events import MatchEvent
 from arbiter.match.inputs import Leave
@@ -74,7 +75,7 @@ def test_a_view_is_the_message_that_protobuf_itself_would_build():
 
 def test_a_hand_of_nearly_the_whole_deck_comes_back_equal():
     table = deal(top="ember-4", hands=["ember-1", "ember-2"]).table
-    table.hands[0], table.draw_pile = sorted(table.hands[0] + table.draw_pile), []
+    table.hands[0], table.draw_pile = hand_of(table.hands[0].cards() + table.draw_pile), []
     assert len(table.view(0).hand) == 110
     assert CODEC.read_view(view_message(table.view(0))) == table.view(0)
 

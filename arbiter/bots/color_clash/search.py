@@ -5,7 +5,8 @@ from typing import Final
 from arbiter.bots.color_clash.strategist import Strategist, choose
 from arbiter.bots.color_clash.unseen import Unseen
 from arbiter.games.color_clash.cards import Move
-from arbiter.games.color_clash.codes import MOVES, NINE, NONE, PRISM, STORM, SYMBOL_OF
+from arbiter.games.color_clash.codes import MOVES, NINE, NONE, OF_SYMBOL, PRISM, STORM
+from arbiter.games.color_clash.hand import Hand
 from arbiter.games.color_clash.table import NOBODY, Table
 from arbiter.games.color_clash.view import ColorClashView
 
@@ -17,6 +18,7 @@ HORIZON: Final = 8
 CERTAIN: Final = 1000
 # The strategist's move gets this much extra on each deal, so that noise alone does not unseat it.
 HEAD_START: Final = 12
+_NUMBERS: Final[int] = sum(OF_SYMBOL[: NINE + 1])
 
 
 class Search:
@@ -52,14 +54,14 @@ class Search:
 
 
 def _arrange(
-    table: Table, view: ColorClashView, hands: list[list[int]], draw_pile: list[int], discards: list[int]
+    table: Table, view: ColorClashView, hands: list[Hand], draw_pile: list[int], discards: list[int]
 ) -> None:
     """Sets up the view's position as a match of one hand."""
     table.events.clear()
     table.score = (0,) * table.seats
     table.left_seats = view.left_seats
     table.winner = None
-    table.hands = [hand.copy() for hand in hands]
+    table.hands = hands.copy()
     table.draw_pile = draw_pile.copy()
     table.discards = discards.copy()
     table.color = view.color
@@ -76,7 +78,7 @@ def _play_out(table: Table, move: int) -> None:
     seated = table.seats - len(table.left_seats)
     table.make(move)
     while table.turn != NOBODY and (table.actions < HORIZON * seated or table.has_drawn):
-        hand, next_size = table.hands[table.turn], len(table.hands[table.next_seat(table.turn)])
+        hand, next_size = table.hands[table.turn], table.hands[table.next_seat(table.turn)].size
         top = table.discards[-1]
         table.make(choose(table.legal_moves(), hand, top, table.penalty, next_size, seated == 2))
 
@@ -87,12 +89,15 @@ def _chance(table: Table, seat: int) -> int:
         return CERTAIN if table.winner == seat else 0
     own = total = 0
     for other, hand in enumerate(table.hands):
-        if hand:
+        if hand.size:
             # In tenths of a card. A card that acts weighs less than a number, and having the turn helps.
             burden = 7 * table.penalty - 3 if other == table.turn else 0
-            for card in hand:
-                symbol = SYMBOL_OF[card]
-                burden += 10 if symbol <= NINE else -2 if symbol == STORM else 2 if symbol == PRISM else 5
+            numbers, storms, prisms = (
+                hand.count(_NUMBERS),
+                hand.count(OF_SYMBOL[STORM]),
+                hand.count(OF_SYMBOL[PRISM]),
+            )
+            burden += 10 * numbers - 2 * storms + 2 * prisms + 5 * (hand.size - numbers - storms - prisms)
             burden = max(burden, 0) + 15
             weight = 1 + 1_000_000 // (burden * burden)
             total += weight

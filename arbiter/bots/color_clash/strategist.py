@@ -1,19 +1,21 @@
 """A bot that scores each playable card by five rules of thumb."""
 
-from typing import Final, cast
+from typing import Final
 
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
     CARD_PLAYED,
-    COLOR_OF,
     COLOR_PLAYED,
     MIRROR,
     NINE,
+    OF_COLOR,
+    OF_SYMBOL,
     PRISM,
     STORM,
     SURGE,
     SYMBOL_OF,
 )
+from arbiter.games.color_clash.hand import Hand
 from arbiter.games.color_clash.view import ColorClashView
 
 # The next seat is a threat with this many cards or fewer.
@@ -26,15 +28,12 @@ class Strategist:
     def act(self, view: ColorClashView) -> Move:
         if len(view.legal_moves) <= 2:
             return view.legal_moves[0]
-        hand = cast("list[int]", view.hand)
         next_size = view.hand_sizes[view.next_seat or 0]
         two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
-        return choose(view.legal_moves, hand, view.top, view.penalty, next_size, two_seats)
+        return choose(view.legal_moves, view.held, view.top, view.penalty, next_size, two_seats)
 
 
-def choose(
-    legal: list[Move], hand: list[int], top: int, penalty: int, next_size: int, two_seats: bool
-) -> Move:
+def choose(legal: list[Move], hand: Hand, top: int, penalty: int, next_size: int, two_seats: bool) -> Move:
     """The best move by the rules of thumb. It draws or passes only when it has nothing to play."""
     best, best_score = legal[0], -1000
     if len(legal) > 2:
@@ -45,18 +44,13 @@ def choose(
     return best
 
 
-def _score(move: int, hand: list[int], top: int, penalty: int, threatened: bool, two_seats: bool) -> int:
+def _score(move: int, hand: Hand, top: int, penalty: int, threatened: bool, two_seats: bool) -> int:
     """The weights were fitted by playing the random bot."""
     card, color = CARD_PLAYED[move], COLOR_PLAYED[move]
     symbol = SYMBOL_OF[card]
-    same_color = same_symbol = copies = 0
-    for held in hand:
-        if held == card:
-            copies += 1
-        elif COLOR_OF[held] == color:
-            same_color += 1
-        elif SYMBOL_OF[held] == symbol:
-            same_symbol += 1
+    copies = hand.copies(card)
+    same_color = hand.count(OF_COLOR[color]) - (0 if symbol >= PRISM else copies)
+    same_symbol = hand.count(OF_SYMBOL[symbol]) - copies
     # Keep the strongest color in play.
     score = 4 * (same_color if symbol >= PRISM else same_color + copies - 1)
     if symbol <= NINE:

@@ -3,8 +3,7 @@
 from typing import Final
 
 from arbiter.core.randomness import Rng
-from arbiter.games.color_clash.cards import Card
-from arbiter.games.color_clash.codes import COLOR_OF, DECK, MIRROR, NONE, STORM, SURGE, SYMBOL_OF
+from arbiter.games.color_clash.codes import ANSWERS, COLOR_OF, DECK, NONE, fitting
 from arbiter.games.color_clash.events import (
     Drew,
     HandStarted,
@@ -15,13 +14,10 @@ from arbiter.games.color_clash.events import (
     Played,
     Reshuffled,
 )
-from arbiter.games.color_clash.hand import add_card
+from arbiter.games.color_clash.hand import NO_CARDS, Hand
 from arbiter.games.color_clash.table import HAND_SIZE
 from arbiter.games.color_clash.view import ColorClashView
 
-# A set of cards is an integer with the bit of each card's code.
-_CODES: Final = [int(card) for card in Card]
-_ANSWERS: Final[int] = sum(1 << card for card in _CODES if SYMBOL_OF[card] in (SURGE, STORM, MIRROR))
 # How many cards are tried for a place before any card will do.
 _TRIES: Final = 12
 
@@ -37,11 +33,11 @@ class Unseen:
         # For each card of each seat, oldest first, the set of cards that it is thought not to be.
         self.ruled_out: list[list[int]] = [[0] * HAND_SIZE for _ in view.hand_sizes]
         self._read_history(view)
-        self._hand: list[int] = list(view.hand)
+        self._hand = view.held
         self._seat = view.seat
         self._missing_discards = view.discard_pile_size - len(self.discards)
         self._cards = DECK.copy()
-        for card in self._hand + self.discards:
+        for card in [*view.hand, *self.discards]:
             self._cards.remove(card)
 
     def _read_history(self, view: ColorClashView) -> None:
@@ -58,11 +54,11 @@ class Unseen:
                 color = event.color
                 self._note_play(event.seat, event.card)
             elif isinstance(event, Drew):
-                self._note_draw(event.seat, _fitting(self.discards[-1], color), event.count)
+                self._note_draw(event.seat, fitting(self.discards[-1], color), event.count)
             elif isinstance(event, Passed):
-                self._note_draw(event.seat, _fitting(self.discards[-1], color), 0)
+                self._note_draw(event.seat, fitting(self.discards[-1], color), 0)
             elif isinstance(event, PenaltyTaken):
-                self._note_draw(event.seat, _ANSWERS, event.count)
+                self._note_draw(event.seat, ANSWERS, event.count)
             elif isinstance(event, Reshuffled):
                 self.discards = self.discards[-1:]
             elif isinstance(event, Left):
@@ -86,29 +82,21 @@ class Unseen:
         # The seat drew while it held this card, so its draws prove nothing.
         self.ruled_out[seat] = [0] * (len(held) - 1)
 
-    def deal(self, rng: Rng) -> tuple[list[list[int]], list[int], list[int]]:
+    def deal(self, rng: Rng) -> tuple[list[Hand], list[int], list[int]]:
         """One way that the cards may lie: the hands, the draw pile and the discard pile."""
         pile = self._cards.copy()
-        hands: list[list[int]] = []
+        hands: list[Hand] = []
         for seat, held in enumerate(self.ruled_out):
-            hand: list[int] = []
+            hand = NO_CARDS
             if seat == self._seat:
-                hand = self._hand.copy()
+                hand = self._hand
             else:
                 for cards in held:
-                    add_card(hand, _pick(pile, cards, rng))
+                    hand = hand.plus(_pick(pile, cards, rng))
             hands.append(hand)
         discards = [_pick(pile, 0, rng) for _ in range(self._missing_discards)] + self.discards
         rng.shuffle(pile)
         return hands, pile, discards
-
-
-def _fitting(top: int, color: int) -> int:
-    cards = 0
-    for card in _CODES:
-        if COLOR_OF[card] in (color, NONE) or SYMBOL_OF[card] == SYMBOL_OF[top]:
-            cards |= 1 << card
-    return cards
 
 
 def _pick(pile: list[int], ruled_out: int, rng: Rng) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from arbiter.core.game import Event
+from arbiter.core.position import Position
 from arbiter.core.randomness import Rng
 from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.catalog import Catalog
@@ -29,16 +30,19 @@ class ClashView:
     rng: Rng = field(default_factory=lambda: Rng(b""), compare=False, repr=False)
 
 
-class ClashPosition:
-    """The referee keeps each deck sealed, so a position has both or neither."""
+class ClashPosition(Position[Deck]):
+    """The referee keeps each deck sealed, so it leaves a position with both or neither."""
 
     def __init__(self, settings: ClashSettings, seed: bytes, events: list[Event]) -> None:
-        self.to_act: tuple[int, ...] = (0, 1)
-        self.winner: int | None = None
+        self._over = False
         self._settings = settings
         self._seed = seed
         self._events = events
         self._decks: tuple[Deck, ...] = ()
+
+    @property
+    def to_act(self) -> tuple[int, ...]:
+        return () if self._over else (0, 1)
 
     def view(self, seat: int) -> ClashView:
         catalog = self._settings.catalog if seat in self.to_act else NO_CATALOG
@@ -47,11 +51,12 @@ class ClashPosition:
     def check(self, seat: int, action: object) -> None:
         check_deck(as_deck(action), self._settings.catalog, self._settings.format)
 
-    def advance(self, actions: list[Deck]) -> None:
-        self._decks = tuple(actions)
-        a, b = [field_deck(deck, self._settings.catalog) for deck in actions]
-        self.winner = Battle(a, b).fight(self._seed, self._events)
-        self.to_act = ()
+    def play(self, seat: int, action: Deck) -> None:
+        self._decks += (action,)
+        if len(self._decks) == 2:
+            a, b = [field_deck(deck, self._settings.catalog) for deck in self._decks]
+            self.winner = Battle(a, b).fight(self._seed, self._events)
+            self._over = True
 
     def play_fallback(self, seats: list[int]) -> bool:
         return False
@@ -59,4 +64,4 @@ class ClashPosition:
     def leave(self, seats: list[int]) -> None:
         self.winner = 1 - seats[0] if len(seats) == 1 else None
         self._events.append(End(self.winner, EndCause.FORFEIT))
-        self.to_act = ()
+        self._over = True

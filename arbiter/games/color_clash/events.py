@@ -11,7 +11,7 @@ MAX_SEATS: Final = 10
 MAX_PENALTY: Final = 8 * 2 + 4 * 4
 
 
-def _line(*words: object) -> str:
+def line_of(*words: object) -> str:
     return " ".join(map(str, words))
 
 
@@ -33,20 +33,6 @@ class Dealt(PublicEvent):
 
     def lines(self) -> list[str]:
         return []
-
-
-@dataclass(frozen=True, slots=True)
-class WholeDeal:
-    """Every seat's cards. Only the log shows this; a viewer gets `Dealt`."""
-
-    seats: tuple[int, ...]
-    hands: tuple[tuple[Card, ...], ...]
-
-    def seen_by(self, seat: int) -> Dealt:
-        return Dealt(self.seats, self.hands[self.seats.index(seat)] if seat in self.seats else ())
-
-    def lines(self) -> list[str]:
-        return [_line("deal", seat, *cards) for seat, cards in zip(self.seats, self.hands, strict=True)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +125,7 @@ class PenaltyTaken:
         return self if seat == self.seat else TAKEN_UNSEEN[self.seat][self.count]
 
     def lines(self) -> list[str]:
-        return [_line("take", self.seat, *self.cards)]
+        return [line_of("take", self.seat, *self.cards)]
 
 
 @dataclass(frozen=True, slots=True)

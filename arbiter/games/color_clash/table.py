@@ -1,12 +1,16 @@
 """The rules of Color Clash. docs/color-clash.md gives them in words."""
 
-from typing import Final
+from typing import Final, final
+
+from mypy_extensions import i64
 
 from arbiter.core.game import SPECTATOR, Event
+from arbiter.core.position import Position
 from arbiter.core.randomness import Stream
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
+    ANSWERS,
     CARD_PLAYED,
     CARDS,
     COLOR_OF,
@@ -25,17 +29,17 @@ from arbiter.games.color_clash.codes import (
     STORM,
     SURGE,
     SYMBOL_OF,
+    first_of,
+    fitting,
 )
 from arbiter.games.color_clash.events import (
     MAX_SEATS,
     HandStarted,
     HandWon,
     Left,
-    PenaltyTaken,
     Reshuffled,
-    WholeDeal,
 )
-from arbiter.games.color_clash.hand import add_card, place_of
+from arbiter.games.color_clash.hand import NO_CARDS, Hand, hand_of
 from arbiter.games.color_clash.reasons import IllegalMove
 from arbiter.games.color_clash.shared_events import (
     AIMED,
@@ -52,6 +56,7 @@ from arbiter.games.color_clash.shared_events import (
     WENT_OUT,
 )
 from arbiter.games.color_clash.view import ColorClashView, seat_after
+from arbiter.games.color_clash.whole_events import WholeDeal, WholePenalty
 
 HAND_SIZE: Final = 7
 ACTION_LIMIT: Final = 2000
@@ -59,7 +64,8 @@ NOBODY: Final = -1
 _ALONE: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
 
 
-class Table:
+@final
+class Table(Position[Move]):
     """A match under way, once `start_hand` has dealt. Cards and moves are their codes."""
 
     def __init__(self, seats: int, hands_to_win: int, seed: bytes, events: list[Event]) -> None:
@@ -69,11 +75,10 @@ class Table:
         self.events = events
         self.score: tuple[int, ...] = (0,) * seats
         self.left_seats: tuple[int, ...] = ()
-        self.winner: int | None = None
         self.hand_number = 0
         self.stream = Stream(seed, "")
-        # Each hand is kept in deck order. The draw pile's top card is first, and the discard pile's last.
-        self.hands: list[list[int]] = [[] for _ in range(seats)]
+        self.hands: list[Hand] = [NO_CARDS] * seats
+        # The draw pile's top card is first, and the discard pile's last.
         self.draw_pile: list[int] = []
         self.discards: list[int] = []
         self.color = NONE
@@ -136,26 +141,23 @@ class Table:
 
     # What may be played
 
-    def _may_play(self, card: int, top: int) -> bool:
-        """Whether the seat with the turn may play a card that it holds."""
-        symbol = SYMBOL_OF[card]
+    def _playable(self) -> i64:
+        """The cards that the seat with the turn may play, if it holds them."""
         if self.penalty:
-            return symbol in (SURGE, STORM, MIRROR)
-        if self.has_drawn and card != self.drawn_card:
-            return False
-        color = COLOR_OF[card]
-        return color in (self.color, NONE) or symbol == SYMBOL_OF[top]
+            return ANSWERS
+        cards = fitting(self.discards[-1], self.color)
+        return cards & 1 << self.drawn_card if self.has_drawn else cards
 
     def legal_moves(self) -> list[Move]:
         moves: list[Move] = []
-        previous, top = NONE, self.discards[-1]
-        for card in self.hands[self.turn]:
-            if card != previous and self._may_play(card, top):
-                move = FIRST_MOVE_OF[card]
-                while CARD_PLAYED[move] == card:
-                    moves.append(MOVES[move])
-                    move += 1
-            previous = card
+        cards = self.hands[self.turn].once & self._playable()
+        while cards:
+            card = first_of(cards)
+            cards &= cards - 1
+            move = FIRST_MOVE_OF[card]
+            while CARD_PLAYED[move] == card:
+                moves.append(MOVES[move])
+                move += 1
         moves.append(MOVES[PASS if self.has_drawn else DRAW])
         return moves
 
@@ -164,12 +166,12 @@ class Table:
             raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
         move: int = action
         card = CARD_PLAYED[move]
-        if card != NONE and place_of(self.hands[seat], card) < 0:
+        if card != NONE and not self.hands[seat].copies(card):
             raise Refusal(IllegalMove.CARD_NOT_HELD, f"seat {seat} does not hold {CARDS[card]!s}")
         if card == NONE:
             legal = move == (PASS if self.has_drawn else DRAW)
         else:
-            legal = self._may_play(card, self.discards[-1])
+            legal = self._playable() >> card & 1 == 1
         if not legal:
             raise self._refusal(move, card)
 
@@ -190,8 +192,8 @@ class Table:
 
     # Actions
 
-    def advance(self, actions: list[Move]) -> None:
-        self.make(actions[0])
+    def play(self, seat: int, action: Move) -> None:
+        self.make(action)
 
     def make(self, move: int) -> None:
         """Makes a legal move for the seat with the turn."""
@@ -220,13 +222,13 @@ class Table:
         return True
 
     def _play(self, seat: int, move: int) -> None:
-        card, covered, hand = CARD_PLAYED[move], self.discards[-1], self.hands[seat]
-        hand.pop(place_of(hand, card))
+        card, covered = CARD_PLAYED[move], self.discards[-1]
+        hand = self.hands[seat] = self.hands[seat].minus(card)
         self.discards.append(card)
         self.color = COLOR_PLAYED[move]
         self.has_drawn = False
-        self.events.append((PLAYED_TO_ONE_CARD if len(hand) == 1 else PLAYED)[seat][move])
-        if hand:
+        self.events.append((PLAYED_TO_ONE_CARD if hand.size == 1 else PLAYED)[seat][move])
+        if hand.size:
             self._take_effect(seat, card, covered)
         else:
             self.events.append(WENT_OUT[seat])
@@ -234,8 +236,7 @@ class Table:
 
     def _take_penalty(self, seat: int) -> None:
         drawn = [self._draw(seat) for _ in range(self.penalty)]
-        cards = tuple([CARDS[card] for card in drawn if card != NONE])
-        self.events.append(PenaltyTaken(seat, len(cards), cards))
+        self.events.append(WholePenalty(seat, [card for card in drawn if card != NONE]))
         self._end_turn()
 
     def _draw(self, seat: int) -> int:
@@ -247,15 +248,15 @@ class Table:
             self.stream.shuffle(self.draw_pile)
             self.events.append(Reshuffled(len(self.draw_pile)))
         card = self.draw_pile.pop(0)
-        add_card(self.hands[seat], card)
+        self.hands[seat] = self.hands[seat].plus(card)
         return card
 
     def leave(self, seats: list[int]) -> None:
         for seat in seats:
             self.events.append(Left(seat))
             self.left_seats = tuple(sorted([*self.left_seats, seat]))
-            self.draw_pile += self.hands[seat]
-            self.hands[seat] = []
+            self.draw_pile += self.hands[seat].cards()
+            self.hands[seat] = NO_CARDS
             self.stream.shuffle(self.draw_pile)
         if self.seats - len(self.left_seats) == 1:
             self._end_match(self.next_seat(self.turn))
@@ -271,8 +272,8 @@ class Table:
         self.stream.shuffle(deck)
         seated = [seat for seat in range(self.seats) if seat not in self.left_seats]
         dealt = [deck[i * HAND_SIZE : (i + 1) * HAND_SIZE] for i in range(len(seated))]
-        for seat, cards in zip(seated, dealt, strict=True):
-            self.hands[seat] = sorted(cards)
+        for place, seat in enumerate(seated):
+            self.hands[seat] = hand_of(dealt[place])
         self.draw_pile = deck[len(seated) * HAND_SIZE :]
         # Ten seats leave 42 cards, and only 36 of the deck are not numbers.
         while SYMBOL_OF[self.draw_pile[0]] > NINE:
@@ -288,14 +289,13 @@ class Table:
         self._give_turn(self.starter)
         first = self.hand_number == 1
         self.events.append(FIRST_HAND_STARTED if first else HandStarted(self.hand_number, self.starter))
-        shown = [tuple([CARDS[card] for card in cards]) for cards in dealt]
-        self.events.append(WholeDeal(tuple(seated), tuple(shown)))
+        self.events.append(WholeDeal(seated, dealt))
         self.events.append(OPENED[opening])
 
     def _end_hand_at_limit(self) -> None:
         order = [(self.starter + step) % self.seats for step in range(self.seats)]
         seated = [seat for seat in order if seat not in self.left_seats]
-        sizes = [len(self.hands[seat]) for seat in seated]
+        sizes = [self.hands[seat].size for seat in seated]
         winner = seated[sizes.index(min(sizes))]
         self.events.append(HandWon(winner, True))
         self._end_hand(winner)
@@ -325,9 +325,9 @@ class Table:
         has_turn = seated and seat == self.turn
         return ColorClashView(
             seat=seat if seated else None,
-            hand=[CARDS[card] for card in self.hands[seat]] if seated else [],
+            held=self.hands[seat] if seated else NO_CARDS,
             legal_moves=self.legal_moves() if has_turn else [],
-            hand_sizes=[len(hand) for hand in self.hands],
+            hand_sizes=[hand.size for hand in self.hands],
             top=CARDS[self.discards[-1]],
             color=COLORS[self.color],
             turn=None if self.turn == NOBODY else self.turn,

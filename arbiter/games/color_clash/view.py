@@ -1,11 +1,14 @@
 """What one seat may know of a Color Clash table."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from arbiter.core.game import Event
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.cards import Card, Color, Move
+from arbiter.games.color_clash.hand import Hand
 
 _FIELDS: Final = (
     "seat",
@@ -29,6 +32,8 @@ _FIELDS: Final = (
 )
 
 
+@final
+@mypyc_attr(acyclic=True)
 class ColorClashView:
     """The table as `seat` sees it. Two views are equal if they show the same table."""
 
@@ -38,7 +43,7 @@ class ColorClashView:
     def __init__(
         self,
         seat: int | None,
-        hand: list[Card],
+        held: Hand,
         legal_moves: list[Move],
         hand_sizes: list[int],
         top: Card,
@@ -58,8 +63,9 @@ class ColorClashView:
     ) -> None:
         # None for a spectator.
         self.seat = seat
-        # In deck order.
-        self.hand = hand
+        # For the arbiter and its house bots. A user's bot reads `hand`, which is listed on first use.
+        self.held = held
+        self._hand: list[Card] | None = None
         # The playable cards, then DRAW or PASS. Empty unless the seat has the turn.
         self.legal_moves = legal_moves
         self.hand_sizes = hand_sizes
@@ -87,6 +93,13 @@ class ColorClashView:
         self.history: Sequence[Event] = ()
 
     @property
+    def hand(self) -> list[Card]:
+        """In deck order."""
+        if self._hand is None:
+            self._hand = self.held.cards()
+        return self._hand
+
+    @property
     def last_card_seats(self) -> list[int]:
         """The seats that are marked as down to one card."""
         return [seat for seat, size in enumerate(self.hand_sizes) if size == 1]
@@ -106,7 +119,8 @@ class ColorClashView:
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
         for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
-        return ColorClashView, tuple([getattr(self, name) for name in _FIELDS]), for_bots
+        given = [self.held if name == "hand" else getattr(self, name) for name in _FIELDS]
+        return ColorClashView, tuple(given), for_bots
 
     def __repr__(self) -> str:
         fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])

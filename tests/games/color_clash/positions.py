@@ -4,6 +4,7 @@ from arbiter.core.log import log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.color_clash import COLOR_CLASH, Card, Color, Settings
 from arbiter.games.color_clash.codes import DECK
+from arbiter.games.color_clash.hand import hand_of
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
 
@@ -35,7 +36,7 @@ class Position:
     def play(self, *texts):
         for move in moves(*texts):
             self.table.check(self.table.turn, move)
-            self.table.advance([move])
+            self.table.play(self.table.turn, move)
 
     def leave(self, seat):
         self.table.leave([seat])
@@ -60,7 +61,7 @@ def deal(top, hands, pile=None, under="", hands_to_win=1):
     table = COLOR_CLASH.start(Settings(hands_to_win), len(hands), seed_from_text("position"), [])
     table.events.clear()
     top, _, color = top.partition(" ")
-    table.hands = [sorted(map(int, cards(hand))) for hand in hands]
+    table.hands = [hand_of(cards(hand)) for hand in hands]
     table.discards = list(map(int, cards(f"{under} {top}")))
     table.color = Color[color.upper()] if color else CARDS[top].color
     rest = DECK.copy()
