@@ -16,6 +16,7 @@ COMPILED = [
     "arbiter/match/act.py",
     "arbiter/match/referee.py",
     "arbiter/tournament/loop.py",
+    "arbiter/tournament/worker.py",
     "arbiter/games/color_clash/codes.py",
     "arbiter/games/color_clash/hand.py",
     "arbiter/games/color_clash/self_play.py",

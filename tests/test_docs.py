@@ -75,7 +75,8 @@ def test_the_verification_pages_program_checks_real_records(played):  # noqa: F8
         text = json.dumps(record)
         seed = subprocess.check_output([sys.executable, "-I", "-S", "-c", source], input=text, text=True)
         assert (
-            seed.strip() == record_from_json(text.encode()).header.seed([*map(bytes.fromhex, entropy)]).hex()
+            seed.strip()
+            == record_from_json(text.encode()).header.seed(dict(enumerate(map(bytes.fromhex, entropy)))).hex()
         )
 
 

@@ -1,50 +1,50 @@
 """Seeds and streams, as ruleset 1 defines them, and the separate randomness that bots get."""
 
+import hashlib
 from collections.abc import Sequence
-from hashlib import sha256
 from struct import Struct
-from typing import TYPE_CHECKING, Final, TypeVar
+from typing import Final, TypeVar, final
 
-if TYPE_CHECKING:
-    # A machine word when compiled, and a plain int otherwise.
-    from mypy_extensions import i64
+# An i64 is a machine word when compiled, and a plain int otherwise.
+from mypy_extensions import i64
 
 T = TypeVar("T")
 
 SEED_BYTES: Final = 32
 _WORDS: Final = 1 << 32
+_sha256: Final = hashlib.sha256
 _write_index: Final = Struct(">I").pack
 
 
 def seed_from_text(text: str) -> bytes:
-    return sha256(text.encode()).digest()
+    return _sha256(text.encode()).digest()
 
 
 def derive(secret: bytes, label: str) -> bytes:
     """32 bytes that say nothing about `secret`, or about what any other label derives from it."""
-    return sha256(b"clash-arbiter/derive\0" + secret + label.encode()).digest()
+    return _sha256(b"clash-arbiter/derive\0" + secret + label.encode()).digest()
 
 
 def _block(prefix: bytes, index: int) -> bytes:
-    return sha256(prefix + _write_index(index)).digest()
+    return _sha256(prefix + _write_index(index)).digest()
 
 
-def _word(block: bytes, place: int) -> int:
+def _word(block: bytes, place: i64) -> i64:
     """One of a block's eight big-endian words."""
     at = 4 * place
-    high: i64 = block[at] * 256 + block[at + 1]
-    return high << 16 | block[at + 2] * 256 + block[at + 3]
+    return i64(block[at]) << 24 | i64(block[at + 1]) << 16 | i64(block[at + 2]) << 8 | i64(block[at + 3])
 
 
+@final
 class Stream:
     """The source of every random choice in a game."""
 
     def __init__(self, seed: bytes, label: str) -> None:
         self._prefix = seed + label.encode("ascii")
         self._block = b""
-        self._taken = 0
+        self._taken: i64 = 0
 
-    def below(self, n: int) -> int:
+    def below(self, n: i64) -> i64:
         """An unbiased integer from 0 to n - 1, for n from 1 to 2^32."""
         # A rejection has a chance under one half, so this ends.
         while True:
@@ -63,6 +63,7 @@ class Stream:
             items[i], items[j] = items[j], items[i]
 
 
+@final
 class Rng:
     """A bot's own randomness. It repeats for one key and decision, and says nothing about the deal.
 

@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -84,20 +84,21 @@ class Clock:
             raise Refusal(General.INVALID_REQUEST, f"a clock's reserve_ms runs from 0 to {MAX_CLOCK_MS}")
 
 
-@dataclass(frozen=True, repr=False)
+# Final and not frozen, since freezing would cost a tournament a twentieth of each match.
+@dataclass(repr=False)
 class Header:
     """A match's terms and its secret. It has no repr, so that a stray log line cannot show the secret."""
 
-    match_id: str
-    setup: Setup
-    seats: tuple[Seat, ...]
-    secret: bytes
+    match_id: Final[str]
+    setup: Final[Setup]
+    seats: Final[tuple[Seat, ...]]
+    secret: Final[bytes]
     # 32 bytes that are the seed, whatever the secret; or empty.
-    chosen_seed: bytes = b""
-    clock: Clock | None = None
-    wait_for_joins: bool = False
+    chosen_seed: Final[bytes] = b""
+    clock: Final[Clock | None] = None
+    wait_for_joins: Final[bool] = False
     # One expiry or one illegal action forfeits, as in a tournament.
-    strict: bool = False
+    strict: Final[bool] = False
 
     def __post_init__(self) -> None:
         self.setup.check_seats(len(self.seats))
@@ -143,9 +144,10 @@ class Header:
     def commitment(self) -> str:
         return sha256(b"clash-arbiter/commitment\0" + self.secret + self.terms.encode()).hexdigest()
 
-    def seed(self, entropy: Sequence[bytes]) -> bytes:
-        """The match's seed, given each seat's entropy (empty for a seat that brought none)."""
+    def seed(self, entropy: Mapping[int, bytes]) -> bytes:
+        """The match's seed, given the entropy of the seats that brought some."""
         if self.chosen_seed:
             return self.chosen_seed
-        shares = b"".join([bytes([len(share)]) + share for share in entropy])
+        brought = [entropy.get(seat, b"") for seat in range(len(self.seats))]
+        shares = b"".join([bytes([len(share)]) + share for share in brought])
         return sha256(b"clash-arbiter/seed\0" + self.secret + shares).digest()

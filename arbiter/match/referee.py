@@ -1,7 +1,7 @@
 """The referee of one match: it checks inputs, applies them, and tells each seat what it may know."""
 
 from collections.abc import Iterable
-from typing import Any, Final
+from typing import Any, Final, final
 
 from arbiter.core.game import Event, PublicEvent, View
 from arbiter.core.position import Position
@@ -36,6 +36,7 @@ MAX_ENTROPY_BYTES: Final = 64
 EXPIRIES_TO_FORFEIT: Final = 3
 
 
+@final
 class _Mind:
     """What a bot in one seat carries from decision to decision."""
 
@@ -45,6 +46,7 @@ class _Mind:
         self.revision = 0
 
 
+@final
 class Referee:
     """Pure and deterministic: the same header and inputs always give the same match.
 
@@ -72,7 +74,7 @@ class Referee:
         # Where each join, leave and abort is among the inputs.
         self._places: dict[Input, int] = {}
         self._seed = b""
-        self._minds: dict[int, _Mind] = {}
+        self._minds: list[_Mind | None] = [None] * len(self.seats)
         self._start_if_ready()
 
     @property
@@ -100,7 +102,7 @@ class Referee:
     def bot_view(self, seat: int, with_history: bool = True) -> View:
         """The view of a live match, with the seat's own randomness and, unless spared, its history."""
         assert self.position is not None
-        mind = self._minds.get(seat)
+        mind = self._minds[seat]
         if mind is None:
             mind = self._minds[seat] = _Mind(Rng(derive(self._seed, f"bot/{seat}")))
         mind.rng.start(self.decision)
@@ -239,7 +241,7 @@ class Referee:
     def _start_if_ready(self) -> None:
         if not self.awaited():
             setup = self.header.setup
-            self._seed = self.header.seed([self.entropy.get(seat, b"") for seat in range(len(self.seats))])
+            self._seed = self.header.seed(self.entropy)
             self.position = setup.game.start(setup.settings, len(self.seats), self._seed, self.events)
             self._open_decision(self.position)
 
