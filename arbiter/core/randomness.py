@@ -44,6 +44,11 @@ class Stream:
         self._block = b""
         self._taken: i64 = 0
 
+    def copy(self) -> "Stream":
+        twin = Stream(self._prefix, "")
+        twin._block, twin._taken = self._block, self._taken
+        return twin
+
     def below(self, n: i64) -> i64:
         """An unbiased integer from 0 to n - 1, for n from 1 to 2^32."""
         # A rejection has a chance under one half, so this ends.

@@ -45,6 +45,9 @@ class Hand:
             self._four_times & others,
         )
 
+    def holds(self, card: i64) -> bool:
+        return self.once >> card & 1 == 1
+
     def count(self, cards: i64) -> i64:
         """How many cards it holds of a set."""
         return (

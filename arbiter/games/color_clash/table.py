@@ -1,5 +1,6 @@
 """The rules of Color Clash. docs/color-clash.md gives them in words."""
 
+from functools import lru_cache
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -62,6 +63,15 @@ HAND_SIZE: Final = 7
 ACTION_LIMIT: Final = 2000
 NOBODY: Final = -1
 _ALONE: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
+
+
+# A tournament plays each deal once from each seat, and the shuffle is a sixth of a match.
+@lru_cache(maxsize=1)
+def _shuffled(seed: bytes, hand_number: int) -> tuple[list[int], Stream]:
+    """The deck and the stream that shuffled it. Neither may be changed."""
+    deck, stream = DECK.copy(), Stream(seed, f"color-clash/hand/{hand_number}")
+    stream.shuffle(deck)
+    return deck, stream
 
 
 @final
@@ -166,7 +176,7 @@ class Table(Position[Move]):
             raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
         move: int = action
         card = CARD_PLAYED[move]
-        if card != NONE and not self.hands[seat].copies(card):
+        if card != NONE and not self.hands[seat].holds(card):
             raise Refusal(IllegalMove.CARD_NOT_HELD, f"seat {seat} does not hold {CARDS[card]!s}")
         if card == NONE:
             legal = move == (PASS if self.has_drawn else DRAW)
@@ -267,9 +277,8 @@ class Table(Position[Move]):
 
     def start_hand(self) -> None:
         self.hand_number += 1
-        self.stream = Stream(self.seed, f"color-clash/hand/{self.hand_number}")
-        deck = DECK.copy()
-        self.stream.shuffle(deck)
+        deck, stream = _shuffled(self.seed, self.hand_number)
+        self.stream = stream.copy()
         seated = [seat for seat in range(self.seats) if seat not in self.left_seats]
         dealt = [deck[i * HAND_SIZE : (i + 1) * HAND_SIZE] for i in range(len(seated))]
         for place, seat in enumerate(seated):
