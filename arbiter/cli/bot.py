@@ -28,7 +28,7 @@ _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() fo
     "tokens",
     metavar="TOKEN",
     multiple=True,
-    envvar="ARBITER_TOKENS",
+    envvar="ARBITER_TOKEN",
     show_envvar=True,
     help="Play this seat. Repeat it, or put spaces between the tokens in the variable.",
 )

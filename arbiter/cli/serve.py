@@ -91,10 +91,17 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
     help="Abort an unclocked match that idles this long.",
 )
 @_option(
-    "--retention", type=DurationType(1), help="Delete a match this long after it ends. By default, never."
+    "--retention",
+    type=DurationType(1),
+    help="Delete a match or tournament this long after it ends. By default, never.",
 )
 @_option(
-    "--limit", "limits", metavar="NAME=NUMBER", multiple=True, callback=_read_limits, help="Change a limit."
+    "--limit",
+    "limits",
+    metavar="NAME=NUMBER",
+    multiple=True,
+    callback=_read_limits,
+    help=f"Change a limit: {', '.join(_LIMIT_NAMES)}. Repeat it for more.",
 )
 @_option(
     "--drain-time",

@@ -85,7 +85,7 @@ class _Seconds(click.ParamType[float]):
     help="The chances of a false pass and of a false failure: 0.05 each by default.",
 )
 @click.option(
-    "--decision-limit",
+    "--decision-time",
     type=_Seconds(),
     metavar="SECONDS",
     default=DEFAULT_DECISION_MS // 1000,
@@ -111,7 +111,7 @@ class _Seconds(click.ParamType[float]):
 @click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics during the run.")
 @click.option(
     "--record",
-    metavar="MATCH",
+    metavar="MATCH_KEY",
     help="Play nothing: print the record of a match in --out, such as t1m17. 'all' writes them all there.",
 )
 @click.option(
@@ -122,7 +122,8 @@ class _Seconds(click.ParamType[float]):
 def command(file: Path | None, **values: Any) -> None:
     """Play bots against each other and rate them. It needs no server.
 
-    FILE is a TOML file with these options as its keys. Bots run as you, and are not sandboxed.
+    FILE is a TOML file with these options as its keys; --bot is the list `bots`, and --set the table
+    `settings`. Bots run as you, and are not sandboxed.
     """
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -42,7 +42,7 @@ class Options:
     duplicate: bool
     sprt: tuple[float, float] | None
     sprt_errors: tuple[float, float] | None
-    decision_limit: float
+    decision_time: float
     seed: str | None
     workers: int | None
     dask: str | None
@@ -83,7 +83,7 @@ class Options:
         if self.catalog_path:
             words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
         if stage.plan.decision_ms != DEFAULT_DECISION_MS:
-            words += ["--decision-limit", f"{self.decision_limit:g}"]
+            words += ["--decision-time", f"{self.decision_time:g}"]
         for entrant in fixture.entrants:
             words += ["--bot", write_entrant(stage.plan.entrants[entrant])]
         line = shlex.join([*words, "--deal", stage.seed(fixture).hex()])
@@ -96,8 +96,8 @@ class Options:
             raise click.UsageError("--sprt-errors needs --sprt")
         if self.rounds is not None and self.rounds < 1:
             raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
-        if not math.isfinite(self.decision_limit * 1000):
-            raise click.UsageError("--decision-limit must be a number of seconds")
+        if not math.isfinite(self.decision_time * 1000):
+            raise click.UsageError("--decision-time must be a number of seconds")
         if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):
             raise click.UsageError(f"--seed takes 1 to {MAX_SEED_CHARS} printable characters")
         if self.dask and self.workers:
@@ -122,7 +122,7 @@ class Options:
             seats=self.seats,
             rounds=self.rounds or 0,
             duplicate=self.duplicate,
-            decision_ms=round(self.decision_limit * 1000),
+            decision_ms=round(self.decision_time * 1000),
             sprt=Sprt(*self.sprt, *(self.sprt_errors or ())) if self.sprt else None,
         )
         return replace(plan, matches=1, seats=len(self.bots), duplicate=False) if self.deal else plan

@@ -192,4 +192,4 @@ def _as_options(plan: Plan) -> Iterator[str]:
     yield f"--seats {plan.seats}"
     yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
     yield "--duplicate" if plan.duplicate else "--no-duplicate"
-    yield f"--decision-limit {plan.decision_ms / 1000}"
+    yield f"--decision-time {plan.decision_ms / 1000}"

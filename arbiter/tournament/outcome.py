@@ -36,7 +36,7 @@ def outcome_of(
     names = [entrant.name for entrant in plan.entrants]
     first, second = summary.compared
     result = {
-        "version": RESULT_VERSION,
+        "format_version": RESULT_VERSION,
         "game": game,
         "system": plan.system,
         "seats": plan.seats,
@@ -135,7 +135,7 @@ def _faults(
         "matches": row.faults[cause],
         "examples": [
             {
-                "match": fixture.key,
+                "match_key": fixture.key,
                 "seat": fixture.entrants.index(row.entrant),
                 "detail": fault.detail,
                 "output": fault.output,

@@ -103,7 +103,7 @@ class Plan:
         _require(self.matches >= 1, f"matches must be at least 1, not {self.matches}")
         _require(
             MIN_DECISION_MS <= self.decision_ms <= MAX_CLOCK_MS,
-            f"the decision limit runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds",
+            f"the decision time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds",
         )
         if self.system in (System.SWISS, System.ELIMINATION):
             _require(self.seats == 2, f"{self.system} is played at tables of 2, not {self.seats}")

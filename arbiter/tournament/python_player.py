@@ -1,4 +1,4 @@
-"""A user's Python bot as a worker sees it: a child that is sent views, and is held to the decision limit."""
+"""A user's Python bot as a worker sees it: a child that is sent views, and is held to the decision time."""
 
 import contextlib
 import copy

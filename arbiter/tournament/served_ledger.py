@@ -114,7 +114,7 @@ class _Ledger:
         result = outcome_of(self.schedule, "", "", {}, lambda fixture: "").result
         for faults in result["faults"]:
             for example in faults["examples"]:
-                example["match_id"] = self._ids[example["match"]]
+                example["match_id"] = self._ids[example["match_key"]]
         # A match that has been counted and is no table's example will never be one.
         needed = {match_key(table.number, f.match) for table in self.schedule.tables for f in table.faults}
         needed.update(match_key(*waiting) for waiting in self._waiting)

@@ -32,7 +32,8 @@ class TournamentReason(Reason):
     )
     TOO_FEW_ENTRANTS = Code.FAILED_PRECONDITION, "The tournament needs more entrants before it starts."
     NOT_ADMITTED = Code.PERMISSION_DENIED, "The tournament's `admission` does not let this player enter."
-    ALREADY_ENTERED = Code.ALREADY_EXISTS, "Another entrant has this name, or the player has another name."
+    ALREADY_ENTERED = Code.ALREADY_EXISTS, "The player is already an entrant."
+    NAME_TAKEN = Code.ALREADY_EXISTS, "Another entrant has this name."
 
 
 class Admission(StrEnum):
@@ -108,10 +109,10 @@ class Terms:
 
 def with_entrant(entrants: Sequence[Entrant], new: Entrant) -> list[Entrant]:
     for entrant in entrants:
-        if entrant.name == new.name:
-            raise Refusal(TournamentReason.ALREADY_ENTERED, "another entrant has this name; choose another")
         if new.kind is Kind.REMOTE and (entrant.kind, entrant.source) == (new.kind, new.source):
             raise Refusal(TournamentReason.ALREADY_ENTERED, f"this player has entered as {entrant.name!r}")
+    if any(entrant.name == new.name for entrant in entrants):
+        raise Refusal(TournamentReason.NAME_TAKEN, "another entrant has this name; choose another")
     return [*entrants, new]
 
 

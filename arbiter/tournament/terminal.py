@@ -56,7 +56,7 @@ def show(outcome: Outcome, stream: TextIO) -> None:
 def fault_lines(outcome: Outcome) -> Iterator[str]:
     for faults in outcome.result["faults"]:
         example = faults["examples"][0]
-        yield "{name} forfeited {matches:,} ({cause}), first in {0}:".format(example["match"], **faults)
+        yield "{name} forfeited {matches:,} ({cause}), first in {match_key}:".format(**faults, **example)
         lines = example["detail"].splitlines()
         lines += [f"| {line[-200:]}" for line in example["output"].splitlines()[-_OUTPUT_LINES:]]
         if example["reproduce"]:

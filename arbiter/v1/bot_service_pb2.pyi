@@ -98,7 +98,7 @@ class PlayJoin(_message.Message):
     match_id: _builtins.str
     """The prompt's `match_id`."""
     seat: _builtins.int
-    """The `seat` of the prompt's view. Unset: the stream's only seat in that match."""
+    """The prompt's `seat`. Unset: the stream's only seat in that match."""
     entropy: _builtins.str
     """Up to 64 random bytes, in hex. Empty: none, as it must be when the match's seed was chosen."""
     commitment: _builtins.str
@@ -134,7 +134,7 @@ class PlayAction(_message.Message):
     match_id: _builtins.str
     """The prompt's `match_id`."""
     seat: _builtins.int
-    """The `seat` of the prompt's view. Unset: the stream's only seat in that match."""
+    """The prompt's `seat`. Unset: the stream's only seat in that match."""
     decision: _builtins.int
     """The `decision` of the prompt's view."""
     @_builtins.property

@@ -70,6 +70,11 @@ class LobbyServiceServicer:
 
     def QuickMatch(self, request, context):
         """Waits for others who want the same game, settings, seats, clock and joins. Hang up to cancel.
+
+        It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if
+        the server dies, so after a broken stream just ask again. If the stream broke as its seat was given,
+        a player finds that seat with ListMyMatches and RetakeSeat. A seat that nobody plays holds up no one
+        for long, since every quick match has a clock and a limit on the wait for joins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -69,7 +69,7 @@ class _LeaveCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LeaveCause
     LEAVE_CAUSE_ILLEGAL_ACTION: _LeaveCause.ValueType  # 3
     """It sent an illegal action in a strict match."""
     LEAVE_CAUSE_BOT_FAULT: _LeaveCause.ValueType  # 4
-    """Its bot, which the arbiter was running, crashed or flooded."""
+    """Its bot failed while the arbiter was running it, or was withdrawn from a tournament."""
 
 class LeaveCause(_LeaveCause, metaclass=_LeaveCauseEnumTypeWrapper):
     """Why a seat left."""
@@ -83,7 +83,7 @@ LEAVE_CAUSE_TIMEOUT: LeaveCause.ValueType  # 2
 LEAVE_CAUSE_ILLEGAL_ACTION: LeaveCause.ValueType  # 3
 """It sent an illegal action in a strict match."""
 LEAVE_CAUSE_BOT_FAULT: LeaveCause.ValueType  # 4
-"""Its bot, which the arbiter was running, crashed or flooded."""
+"""Its bot failed while the arbiter was running it, or was withdrawn from a tournament."""
 Global___LeaveCause: _TypeAlias = LeaveCause  # noqa: Y015
 
 class _AbortCause:

@@ -115,6 +115,34 @@ ADMISSION_GUESTS: Admission.ValueType  # 3
 """Those players, and guests too."""
 Global___Admission: _TypeAlias = Admission  # noqa: Y015
 
+class _SprtFinding:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _SprtFindingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_SprtFinding.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SPRT_FINDING_UNSPECIFIED: _SprtFinding.ValueType  # 0
+    """Never sent."""
+    SPRT_FINDING_INCONCLUSIVE: _SprtFinding.ValueType  # 1
+    """Neither bound has been accepted."""
+    SPRT_FINDING_ELO0: _SprtFinding.ValueType  # 2
+    """`elo0` was accepted: the test failed."""
+    SPRT_FINDING_ELO1: _SprtFinding.ValueType  # 3
+    """`elo1` was accepted: the test passed."""
+
+class SprtFinding(_SprtFinding, metaclass=_SprtFindingEnumTypeWrapper):
+    """What a sequential test has found."""
+
+SPRT_FINDING_UNSPECIFIED: SprtFinding.ValueType  # 0
+"""Never sent."""
+SPRT_FINDING_INCONCLUSIVE: SprtFinding.ValueType  # 1
+"""Neither bound has been accepted."""
+SPRT_FINDING_ELO0: SprtFinding.ValueType  # 2
+"""`elo0` was accepted: the test failed."""
+SPRT_FINDING_ELO1: SprtFinding.ValueType  # 3
+"""`elo1` was accepted: the test passed."""
+Global___SprtFinding: _TypeAlias = SprtFinding  # noqa: Y015
+
 class _FaultCause:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -124,7 +152,7 @@ class _FaultCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultCause
     FAULT_CAUSE_UNSPECIFIED: _FaultCause.ValueType  # 0
     """Never sent."""
     FAULT_CAUSE_TIMEOUT: _FaultCause.ValueType  # 1
-    """It did not answer within the decision limit."""
+    """It did not answer within the decision time."""
     FAULT_CAUSE_ILLEGAL_ACTION: _FaultCause.ValueType  # 2
     """It sent an illegal action."""
     FAULT_CAUSE_RESIGNED: _FaultCause.ValueType  # 3
@@ -140,7 +168,7 @@ class FaultCause(_FaultCause, metaclass=_FaultCauseEnumTypeWrapper):
 FAULT_CAUSE_UNSPECIFIED: FaultCause.ValueType  # 0
 """Never sent."""
 FAULT_CAUSE_TIMEOUT: FaultCause.ValueType  # 1
-"""It did not answer within the decision limit."""
+"""It did not answer within the decision time."""
 FAULT_CAUSE_ILLEGAL_ACTION: FaultCause.ValueType  # 2
 """It sent an illegal action."""
 FAULT_CAUSE_RESIGNED: FaultCause.ValueType  # 3
@@ -167,7 +195,7 @@ class Tournament(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
     SPRT_FIELD_NUMBER: _builtins.int
-    DECISION_LIMIT_MS_FIELD_NUMBER: _builtins.int
+    DECISION_MS_FIELD_NUMBER: _builtins.int
     MATCHES_AT_ONCE_FIELD_NUMBER: _builtins.int
     ADMISSION_FIELD_NUMBER: _builtins.int
     SEED_CHOSEN_FIELD_NUMBER: _builtins.int
@@ -190,8 +218,8 @@ class Tournament(_message.Message):
     """The seats at a table."""
     rounds: _builtins.int
     """The rounds of a Swiss tournament. 0: enough to leave one entrant unbeaten, or another system."""
-    decision_limit_ms: _builtins.int
-    """Milliseconds for each decision."""
+    decision_ms: _builtins.int
+    """Milliseconds for each decision: the `decision_ms` of every match's clock."""
     matches_at_once: _builtins.int
     """The most matches of this tournament that one remote bot is given at once."""
     admission: Global___Admission.ValueType
@@ -241,7 +269,7 @@ class Tournament(_message.Message):
         seats: _builtins.int = ...,
         rounds: _builtins.int = ...,
         sprt: Global___Sprt | None = ...,
-        decision_limit_ms: _builtins.int = ...,
+        decision_ms: _builtins.int = ...,
         matches_at_once: _builtins.int = ...,
         admission: Global___Admission.ValueType = ...,
         seed_chosen: _builtins.bool = ...,
@@ -253,7 +281,7 @@ class Tournament(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "report", b"report", "sprt", b"sprt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "decision_limit_ms", b"decision_limit_ms", "end_time", b"end_time", "entrants", b"entrants", "game", b"game", "id", b"id", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "report", b"report", "revision", b"revision", "rounds", b"rounds", "seats", b"seats", "seed_chosen", b"seed_chosen", "sprt", b"sprt", "state", b"state", "system", b"system"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "decision_ms", b"decision_ms", "end_time", b"end_time", "entrants", b"entrants", "game", b"game", "id", b"id", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "report", b"report", "revision", b"revision", "rounds", b"rounds", "seats", b"seats", "seed_chosen", b"seed_chosen", "sprt", b"sprt", "state", b"state", "system", b"system"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -449,15 +477,15 @@ class SprtReport(_message.Message):
     """The ratio at which `elo0` is accepted."""
     llr_high: _builtins.float
     """The ratio at which `elo1` is accepted."""
-    finding: _builtins.str
-    """"elo0" or "elo1" once that bound is accepted, and otherwise "inconclusive"."""
+    finding: Global___SprtFinding.ValueType
+    """What the test has found."""
     def __init__(
         self,
         *,
         llr: _builtins.float = ...,
         llr_low: _builtins.float = ...,
         llr_high: _builtins.float = ...,
-        finding: _builtins.str = ...,
+        finding: Global___SprtFinding.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
@@ -686,11 +714,11 @@ class FaultExample(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    MATCH_FIELD_NUMBER: _builtins.int
+    MATCH_KEY_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
-    match: _builtins.str
+    match_key: _builtins.str
     """The match's key, as in TournamentMatch."""
     match_id: _builtins.str
     """The match's id, for MatchService.GetRecord."""
@@ -701,14 +729,14 @@ class FaultExample(_message.Message):
     def __init__(
         self,
         *,
-        match: _builtins.str = ...,
+        match_key: _builtins.str = ...,
         match_id: _builtins.str = ...,
         seat: _builtins.int | None = ...,
         detail: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "detail", b"detail", "match", b"match", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "detail", b"detail", "match_id", b"match_id", "match_key", b"match_key", "seat", b"seat"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -722,12 +750,12 @@ class TournamentMatch(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    MATCH_FIELD_NUMBER: _builtins.int
+    MATCH_KEY_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     NAMES_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     WINNER_FIELD_NUMBER: _builtins.int
-    match: _builtins.str
+    match_key: _builtins.str
     """Its key: "t2m5" is the fifth match at the second table."""
     match_id: _builtins.str
     """Its id in MatchService."""
@@ -742,7 +770,7 @@ class TournamentMatch(_message.Message):
     def __init__(
         self,
         *,
-        match: _builtins.str = ...,
+        match_key: _builtins.str = ...,
         match_id: _builtins.str = ...,
         names: _abc.Iterable[_builtins.str] | None = ...,
         state: _match_pb2.MatchState.ValueType = ...,
@@ -750,7 +778,7 @@ class TournamentMatch(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_winner", b"_winner", "winner", b"winner"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_winner", b"_winner", "match", b"match", "match_id", b"match_id", "names", b"names", "state", b"state", "winner", b"winner"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_winner", b"_winner", "match_id", b"match_id", "match_key", b"match_key", "names", b"names", "state", b"state", "winner", b"winner"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__winner: _TypeAlias = _typing.Literal["winner"]  # noqa: Y015
     _WhichOneofArgType__winner: _TypeAlias = _typing.Literal["_winner", b"_winner"]  # noqa: Y015
@@ -760,7 +788,7 @@ Global___TournamentMatch: _TypeAlias = TournamentMatch  # noqa: Y015
 
 @_typing.final
 class CreateTournamentRequest(_message.Message):
-    """Asks for a new tournament. The fields are named after the flags of `arbiter tournament`."""
+    """Asks for a new tournament. The fields follow the flags of `arbiter tournament`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -772,7 +800,7 @@ class CreateTournamentRequest(_message.Message):
     SEATS_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
     SPRT_FIELD_NUMBER: _builtins.int
-    DECISION_LIMIT_MS_FIELD_NUMBER: _builtins.int
+    DECISION_MS_FIELD_NUMBER: _builtins.int
     MATCHES_AT_ONCE_FIELD_NUMBER: _builtins.int
     ADMISSION_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
@@ -788,7 +816,7 @@ class CreateTournamentRequest(_message.Message):
     """The seats at a table. 0: two."""
     rounds: _builtins.int
     """The rounds, for Swiss only. 0: enough to leave one entrant unbeaten."""
-    decision_limit_ms: _builtins.int
+    decision_ms: _builtins.int
     """Milliseconds for each decision, from 100 to 86,400,000. One expiry forfeits the match. 0: 10,000."""
     matches_at_once: _builtins.int
     """The most matches that one remote bot is given at once, up to 32. Their clocks run together. 0: one."""
@@ -825,7 +853,7 @@ class CreateTournamentRequest(_message.Message):
         seats: _builtins.int = ...,
         rounds: _builtins.int = ...,
         sprt: Global___Sprt | None = ...,
-        decision_limit_ms: _builtins.int = ...,
+        decision_ms: _builtins.int = ...,
         matches_at_once: _builtins.int = ...,
         admission: Global___Admission.ValueType = ...,
         seed: _builtins.str = ...,
@@ -834,7 +862,7 @@ class CreateTournamentRequest(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "color_clash", b"color_clash", "game", b"game", "sprt", b"sprt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "decision_limit_ms", b"decision_limit_ms", "entrants", b"entrants", "game", b"game", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "request_id", b"request_id", "rounds", b"rounds", "seats", b"seats", "seed", b"seed", "sprt", b"sprt", "system", b"system"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "decision_ms", b"decision_ms", "entrants", b"entrants", "game", b"game", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "request_id", b"request_id", "rounds", b"rounds", "seats", b"seats", "seed", b"seed", "sprt", b"sprt", "system", b"system"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -89,7 +89,7 @@ class ClashCodec:
         except ValueError:
             out.Clear()
             raise Refusal(
-                ClashReason.BAD_DECK, "the deck is not legal: an id, level or rank is far out of range"
+                ClashReason.INVALID_DECK, "the deck is not legal: an id, level or rank is far out of range"
             ) from None
 
     def read_action(self, message: match_pb2.Action) -> Deck:

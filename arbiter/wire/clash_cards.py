@@ -6,7 +6,7 @@ from typing import Any, Final
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash.cards import NO_TRAITS, STAT_RANGES, Affinity, CardDefinition, Traits, quote
 from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, bad_deck
+from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
 from arbiter.games.clash.fighter import Face
 from arbiter.games.clash.formats import Format, load_format
 from arbiter.games.clash.links import Link, effect_of
@@ -65,7 +65,9 @@ def write_deck(deck: Deck, out: clash_pb2.Deck) -> None:
 
 def read_deck(message: clash_pb2.Deck) -> Deck:
     if len(message.cards) > MAX_CARDS_READ:
-        raise bad_deck("the deck is not legal", [f"a deck has {DECK_SIZE} cards, not {len(message.cards)}"])
+        raise invalid_deck(
+            "the deck is not legal", [f"a deck has {DECK_SIZE} cards, not {len(message.cards)}"]
+        )
     return Deck([DeckCard(card.card_id, card.level, read_traits(card.traits)) for card in message.cards])
 
 

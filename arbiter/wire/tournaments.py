@@ -49,7 +49,7 @@ def read_terms(request: pb.CreateTournamentRequest, chosen_seed: bytes) -> Terms
         sprt=Sprt(test.elo0, test.elo1, test.alpha or Sprt.alpha, test.beta or Sprt.beta)
         if request.HasField("sprt")
         else None,
-        decision_ms=request.decision_limit_ms or DEFAULT_DECISION_MS,
+        decision_ms=request.decision_ms or DEFAULT_DECISION_MS,
         matches_at_once=request.matches_at_once or 1,
         admission=_read_enum(_ADMISSIONS, request.admission, "admission") or Admission.PLAYERS,
         chosen_seed=chosen_seed.hex(),
@@ -70,7 +70,7 @@ def write_tournament(row: StoredTournament, setup: Setup, out: pb.Tournament) ->
     codec.write_settings(setup.settings, getattr(out, codec.field), False)
     out.system, out.admission = _SYSTEMS[terms.system], _ADMISSIONS[terms.admission]
     out.matches, out.seats, out.rounds = terms.matches, terms.seats, terms.rounds
-    out.decision_limit_ms, out.matches_at_once = terms.decision_ms, terms.matches_at_once
+    out.decision_ms, out.matches_at_once = terms.decision_ms, terms.matches_at_once
     out.seed_chosen = bool(terms.chosen_seed)
     if terms.sprt:
         out.sprt.CopyFrom(pb.Sprt(**vars(terms.sprt)))
@@ -85,7 +85,7 @@ def write_tournament(row: StoredTournament, setup: Setup, out: pb.Tournament) ->
 
 
 def _write_report(result: dict[str, Any], out: pb.TournamentReport) -> None:
-    """The message has the names of the offline JSON, so only three parts need another shape."""
+    """The message has the names of the offline JSON. Only maps, nested lists and enums change shape."""
     for name, row in result.pop("cross_table").items():
         for opponent, tally in row.items():
             out.cross_table.add(name=name, opponent=opponent, **tally)
@@ -93,12 +93,14 @@ def _write_report(result: dict[str, Any], out: pb.TournamentReport) -> None:
         out.rounds.add(bouts=bouts)
     for faults in result["faults"]:
         faults["cause"] = pb.FaultCause.Value(f"FAULT_CAUSE_{Cause(faults['cause']).name}")
+    if test := result["sprt"]:
+        test["finding"] = pb.SprtFinding.Value(f"SPRT_FINDING_{test['finding'].upper()}")
     ParseDict(result, out, ignore_unknown_fields=True)
 
 
 def write_fixture(row: StoredFixture, entrants: Sequence[Entrant], out: pb.TournamentMatch) -> None:
     fixture = fixture_of(row)
-    out.match = fixture.key
+    out.match_key = fixture.key
     out.names.extend(entrants[number].name for number in fixture.entrants)
     if row.result is None:
         out.match_id, out.state = row.match_id or "", match_pb2.MATCH_STATE_LIVE

@@ -41,7 +41,7 @@ def test_tokens_come_from_arguments_the_environment_or_a_file(client, tmp_path):
     (tmp_path / "tokens").write_text("# mine\n" + "\n\n".join(created[2].seat_tokens))
     runs = [
         run("bot", "strategist", *[f"--token={token}" for token in created[0].seat_tokens]),
-        run("bot", EXAMPLE, ARBITER_TOKENS=" ".join(created[1].seat_tokens)),
+        run("bot", EXAMPLE, ARBITER_TOKEN=" ".join(created[1].seat_tokens)),
         run("bot", "tests.client.bots:First", "--token-file", tmp_path / "tokens"),
     ]
     for ran, match in zip(runs, [each.match for each in created], strict=True):

@@ -184,7 +184,7 @@ def answering(action):
         ),
         ("color_clash", answering(None), "INVALID_ACTION", "takes a Move, not NoneType"),
         ("color_clash", {"clash": First}, "BOT_FAILED", "no bot was given for color-clash"),
-        ("clash", answering(Deck(["no-such-card"])), "BAD_DECK", "no-such-card"),
+        ("clash", answering(Deck(["no-such-card"])), "INVALID_DECK", "no-such-card"),
         ("clash", answering(Deck(["x" * (2 << 20)])), "INVALID_ACTION", "over 65536 bytes"),
     ],
 )

@@ -116,7 +116,7 @@ async def fill_store(server, folder):
     )
     remote = await server.CreatePlayer(OPERATOR_KEY, name="remote")
     entrants = [{"houseBot": "random"}, {"houseBot": "strategist"}, {"playerId": remote.player.id}]
-    fields = {"colorClash": {}, "matches": 4, "entrants": entrants, "decisionLimitMs": DAY["decisionMs"]}
+    fields = {"colorClash": {}, "matches": 4, "entrants": entrants, "decisionMs": DAY["decisionMs"]}
     tournament = (await server.CreateTournament(OPERATOR_KEY, **fields)).tournament.id
     await server.StartTournament(OPERATOR_KEY, tournamentId=tournament)
 

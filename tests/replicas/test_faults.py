@@ -126,7 +126,7 @@ async def check_tournament(fleet, operator, tournament, results):
     assert tournament.state == TOURNAMENT_STATE_FINISHED
     assert (tournament.report.matches, list(tournament.report.faults)) == (MATCHES, [])
     listed = (await operator.call("ListTournamentMatches", tournament_id=tournament.id)).matches
-    assert len({one.match for one in listed}) == len(listed) == MATCHES
+    assert len({one.match_key for one in listed}) == len(listed) == MATCHES
     assert stored(fleet, tournament.id) == {one.match_id for one in listed}
     records = {one.match_id: await operator.get_record(one.match_id) for one in listed}
     for one in listed:

@@ -76,7 +76,7 @@ async def test_a_match_refuses_what_validation_faults_and_accepts_what_it_passes
     caps = {"maxTotalTier": 11}
     match_id, tokens = await server.create(clash={"format": caps})
     [fault] = (await server.ValidateDeck(deck=named(*FIRE), format=caps)).faults
-    with refused("BAD_DECK", "INVALID_ARGUMENT") as caught:
+    with refused("INVALID_DECK", "INVALID_ARGUMENT") as caught:
         await server.SubmitAction(tokens[0], matchId=match_id, decision=1, action={"deck": named(*FIRE)})
     assert fault.message in caught.value.details()
     cheaper = named("cinder-pup", *FIRE[1:])
@@ -166,14 +166,14 @@ ONE = named("puffball")
         ("ListCatalog", {"pageToken": "?"}, "INVALID_REQUEST", "page_token"),
         ("ValidateDeck", {"format": {"name": "wild"}}, "INVALID_SETTINGS", "'wild'"),
         ("GetFaces", {"cards": ONE["cards"] * 201}, "INVALID_REQUEST", "at most 200"),
-        ("GetFaces", {"cards": [{"cardId": "puffball", "level": 101}]}, "BAD_DECK", "card 0: level"),
+        ("GetFaces", {"cards": [{"cardId": "puffball", "level": 101}]}, "INVALID_DECK", "card 0: level"),
         ("GetFaces", {"cards": [{"definition": {"id": "x"}}]}, "INVALID_REQUEST", "affinity is unset"),
         ("GetFaces", {"cards": [{"definition": {"id": "x", "affinity": 1}}]}, "INVALID_REQUEST", "stage"),
-        ("GetLinks", {}, "BAD_DECK", "line_up: a line-up has 1 to 5 cards, not 0"),
+        ("GetLinks", {}, "INVALID_DECK", "line_up: a line-up has 1 to 5 cards, not 0"),
         (
             "ResolveBattle",
             {"a": ONE, "b": named("x", "x")},
-            "BAD_DECK",
+            "INVALID_DECK",
             "b: card 1: 'x' is also card 0; card 0",
         ),
         ("ResolveBattle", {"a": ONE, "b": ONE, "seed": "s" * 257}, "INVALID_REQUEST", "256 bytes"),

@@ -179,7 +179,7 @@ async def test_a_watch_cannot_start_in_the_future(server):
 async def test_a_deck_is_sealed_until_both_are_in(server):
     deck = await a_deck(server)
     match_id, tokens = await server.create(clash={})
-    with refused("BAD_DECK", "INVALID_ARGUMENT"):
+    with refused("INVALID_DECK", "INVALID_ARGUMENT"):
         await server.SubmitAction(tokens[0], matchId=match_id, decision=1, action={"deck": {}})
     own = (await server.SubmitAction(tokens[0], matchId=match_id, decision=1, action=deck)).view
     other = await server.view(match_id, tokens[1])

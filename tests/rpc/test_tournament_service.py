@@ -26,7 +26,7 @@ async def test_a_player_enters_and_plays_and_a_watch_follows_it_from_entry_to_th
     watch = keyed.WatchTournament(tournamentId=id)
     opened = (await watch.read()).tournament
     assert (opened.state, opened.name, opened.seed_chosen) == (pb.TOURNAMENT_STATE_OPEN, "Friday", False)
-    assert (opened.seats, opened.decision_limit_ms, opened.matches_at_once) == (2, 10_000, 1)
+    assert (opened.seats, opened.decision_ms, opened.matches_at_once) == (2, 10_000, 1)
 
     _, key = await new_player(keyed, "ann", OPERATOR_KEY)
     await keyed.EnterTournament(key, tournamentId=id)
@@ -43,7 +43,7 @@ async def test_a_player_enters_and_plays_and_a_watch_follows_it_from_entry_to_th
     assert (seen[-1].state, report.matches, list(report.faults)) == (pb.TOURNAMENT_STATE_FINISHED, 5, [])
 
     matches = await matches_of(keyed, id, page_size=2)
-    assert [match.match for match in matches] == ["t1m5", "t1m4", "t1m3", "t1m2", "t1m1"]
+    assert [match.match_key for match in matches] == ["t1m5", "t1m4", "t1m3", "t1m2", "t1m1"]
     winners = [match.names[match.winner] for match in matches]
     assert {row.name: row.wins for row in report.standings} == {n: winners.count(n) for n in matches[0].names}
     assert report.actions == keyed.metric("arbiter_actions_total")
@@ -107,7 +107,7 @@ async def test_a_name_and_a_player_are_each_entered_once(server):
     await server.EnterTournament(key, tournamentId=id)
     with refused("ALREADY_ENTERED"):
         await server.EnterTournament(key, tournamentId=id, entrant={"name": "again"})
-    with refused("ALREADY_ENTERED"):
+    with refused("NAME_TAKEN"):
         await server.EnterTournament(namesake, tournamentId=id)
     entered = await server.EnterTournament(namesake, tournamentId=id, entrant={"name": "=ann'; --"})
     assert [entrant.name for entrant in entered.tournament.entrants] == ["ann", "=ann'; --"]
@@ -142,7 +142,7 @@ async def test_bad_terms_are_refused_with_their_cause_and_create_nothing(server)
         ({"system": 99}, "INVALID_REQUEST", "no system"),
         ({"admission": 99}, "INVALID_REQUEST", "no admission"),
         ({"sprt": {"elo1": "NaN"}}, "INVALID_REQUEST", "Elo bounds"),
-        ({"decisionLimitMs": 99}, "INVALID_REQUEST", "decision limit"),
+        ({"decisionMs": 99}, "INVALID_REQUEST", "decision time"),
         ({"matchesAtOnce": 33}, "INVALID_REQUEST", "matches_at_once"),
         ({"name": "a\nb"}, "INVALID_REQUEST", "control character"),
         ({"seed": "x" * 257}, "INVALID_REQUEST", "seed"),
@@ -150,7 +150,7 @@ async def test_bad_terms_are_refused_with_their_cause_and_create_nothing(server)
         ({"entrants": [{"name": "nobody"}]}, "INVALID_REQUEST", "exactly one"),
         ({"entrants": [{"houseBot": "random", "playerId": "a"}]}, "INVALID_REQUEST", "exactly one"),
         ({"entrants": [{"houseBot": "random", "name": " "}]}, "INVALID_REQUEST", "name is empty"),
-        ({"entrants": [{"houseBot": "random"}] * 2}, "ALREADY_ENTERED", "this name"),
+        ({"entrants": [{"houseBot": "random"}] * 2}, "NAME_TAKEN", "this name"),
         ({"entrants": [{"houseBot": "oracle"}]}, "UNKNOWN_HOUSE_BOT", "strategist"),
         ({"entrants": [{"playerId": "nobody"}]}, "PLAYER_NOT_FOUND", "unknown"),
     ]:
@@ -203,7 +203,7 @@ async def test_tournaments_are_listed_newest_first_in_pages_and_by_state(server)
 
 async def test_cancelling_aborts_the_live_matches_and_names_no_winner(server):
     absent, _ = await new_player(server, "absent")
-    terms = {"system": ELIMINATION, "matches": 3, "matchesAtOnce": 2, "decisionLimitMs": 600_000}
+    terms = {"system": ELIMINATION, "matches": 3, "matchesAtOnce": 2, "decisionMs": 600_000}
     id = await begin(server, [absent, *house("random")], **terms)
 
     async def both_are_live():

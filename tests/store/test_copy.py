@@ -43,7 +43,7 @@ async def test_matches_tokens_keys_and_a_tournament_go_on_after_the_copy(store_u
         view = await old.view(match_id, tokens[1])
         entrants = [{"playerId": ann.player.id}, {"houseBot": "random"}]
         created = await old.CreateTournament(
-            KEY, colorClash={}, matches=2, decisionLimitMs=600_000, entrants=entrants
+            KEY, colorClash={}, matches=2, decisionMs=600_000, entrants=entrants
         )
         await old.StartTournament(KEY, tournamentId=created.tournament.id)
         await next_with(old.Play(ann.key), "prompts")

@@ -150,7 +150,7 @@ def error_of(*arguments):
         ([*HOUSE, "--set", "hands_to_win=2"], "1, 3 or 5"),
         ([*HOUSE, "--set", "hands"], "KEY=VALUE"),
         ([*HOUSE, "--bot", "random", "--game", "clash", "--seats", 3], "clash takes 2 seats"),
-        ([*HOUSE, "--decision-limit", "nan"], "number of seconds"),
+        ([*HOUSE, "--decision-time", "nan"], "number of seconds"),
         ([*HOUSE, "--seed", ""], "printable characters"),
         ([*HOUSE, "--metrics", "9100"], "HOST:PORT"),
         ([*HOUSE, "--deal", "abc"], "64 hex digits"),
@@ -167,7 +167,7 @@ def test_a_file_gives_the_same_tournament_as_options_which_override_it(tmp_path)
     bot = write_bot(tmp_path / "league/mine.py", "assert view.hands_to_win == 3")
     (tmp_path / "league/cup.toml").write_text(
         'bots = ["My bot = mine.py", "random", "strategist"]\r\nsystem = "Swiss"\r\nmatches = 99\r\n'
-        'seed = 7\r\ndecision-limit = 20\r\nout = "cup"\r\n[settings]\r\nhands_to_win = 3\r\n',
+        'seed = 7\r\ndecision-time = 20\r\nout = "cup"\r\n[settings]\r\nhands_to_win = 3\r\n',
         encoding="utf-16",
     )
     result = result_of("league/cup.toml", "--matches", 3, cwd=tmp_path)
@@ -188,7 +188,7 @@ def test_a_file_gives_the_same_tournament_as_options_which_override_it(tmp_path)
         ("sprt = [1]", "sprt: "),
         ("game = 'chess'", "color-clash"),
         ("settings = 3", "must be a table"),
-        ("decision_limit = 1\ndecision-limit = 2", "given twice"),
+        ("decision_time = 1\ndecision-time = 2", "given twice"),
         ("\nseed = oops", "line 2"),
         ("seed = 'caf\xe9'", "line 1 is not UTF-8"),
     ],

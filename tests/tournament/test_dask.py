@@ -41,7 +41,7 @@ def test_a_scheduler_that_goes_away_ends_the_run_with_one_line(tmp_path):
 def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path):
     hold, held = tmp_path / "hold", tmp_path / "held"
     bot = write_bot(tmp_path / "held.py", HELD.format(hold=str(hold), held=str(held)), top="import psutil")
-    options = "--bot", bot, *HOUSE, "--matches", 61, "--seed", "a", "--decision-limit", 150
+    options = "--bot", bot, *HOUSE, "--matches", 61, "--seed", "a", "--decision-time", 150
     local = result_of(*options, cwd=tmp_path)
     hold.touch()
     with (

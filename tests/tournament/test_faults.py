@@ -53,7 +53,7 @@ def test_each_kind_of_fault_loses_its_matches_and_is_reported_with_its_cause(mis
 
 def test_a_bot_that_always_hangs_costs_three_limits_and_not_a_thousand(tmp_path):
     bot = write_bot(tmp_path / "hangs.py", "while True: pass")
-    result = result_of("--bot", bot, "--bot", "random", "--decision-limit", 0.2, cwd=tmp_path)
+    result = result_of("--bot", bot, "--bot", "random", "--decision-time", 0.2, cwd=tmp_path)
     assert {cause: f["matches"] for cause, f in faults_of(result, bot).items()} == {
         "timeout": 3,
         "withdrawn": 997,
@@ -141,7 +141,7 @@ SPAWNS = """
 def test_no_process_outlives_the_run(tmp_path, ending):
     bot = write_bot(tmp_path / "spawns.py", SPAWNS + "    while not os.path.exists('go'): time.sleep(0.05)")
     pids = tmp_path / "pids"
-    options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-limit", 150
+    options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-time", 150
     with running(*options, cwd=tmp_path) as run:
         started = wait_for(lambda: pids.exists() and pids.read_text().split())
         family = [
@@ -169,5 +169,5 @@ def test_a_bot_that_answers_at_once_does_not_pay_for_the_workers_stall(tmp_path)
             threading.Timer(2.5, stalled[0].resume).start()
     """
     bot = write_bot(tmp_path / "prompt.py", act, top="import psutil, threading; stalled = []")
-    options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-limit", 2
+    options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-time", 2
     assert result_of(*options, cwd=tmp_path)["faults"] == []

@@ -48,7 +48,7 @@ def test_a_run_that_is_interrupted_and_then_killed_resumes_to_the_same_result(tm
         "swiss",
         "--matches",
         101,
-        "--decision-limit",
+        "--decision-time",
         150,
     )
     (tmp_path / "hold").touch()
@@ -104,7 +104,7 @@ def test_a_different_tournament_is_refused_and_changes_nothing(tmp_path, finishe
         return run.stderr
 
     assert "began with --matches 9, and this run has --matches 10" in refusal("--matches", 10)
-    assert "this run has --decision-limit 0.5" in refusal("--decision-limit", "500ms")
+    assert "this run has --decision-time 0.5" in refusal("--decision-time", "500ms")
     assert "its seed differs" in refusal("--seed", "b")
     assert "settings or catalog differ" in refusal("--set", "hands_to_win=3")
     write_bot(tmp_path / "shaky.py")

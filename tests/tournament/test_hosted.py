@@ -32,7 +32,7 @@ def test_a_command_plays_just_as_a_python_bot_with_the_same_moves_does(tmp_path)
 def test_commands_that_misbehave_lose_and_are_reported(tmp_path):
     causes = {"hangs": "timeout", "exits": "exit", "floods": "flood", "cheats": "illegal-action"}
     bots = [word for conduct in causes for word in ("--bot", stub_bot(conduct))]
-    options = "--system", "gauntlet", "--matches", 4, "--decision-limit", 1, "--seed", "a"
+    options = "--system", "gauntlet", "--matches", 4, "--decision-time", 1, "--seed", "a"
     result = result_of("--bot", "random", *bots, "--bot", "quits=sh -c 'echo no node; exit 9'", *options)
     assert row_of(result, "random")["wins"] == result["matches"] == 20
     first = {faults["name"]: faults for faults in reversed(result["faults"])}

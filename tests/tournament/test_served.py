@@ -74,8 +74,9 @@ async def test_every_system_gives_the_offline_runners_result_for_the_same_seed(s
             [bout | {"winner": bout["winner"] or ""} for bout in bouts] for bouts in expected["rounds"]
         ]
         if "sprt" in terms:
+            assert report["sprt"].pop("finding") == "SPRT_FINDING_ELO1"
             assert report["sprt"].items() <= expected["sprt"].items()
-            assert report["sprt"]["finding"] == "elo1" and report["matches"] < terms["matches"]
+            assert expected["sprt"]["finding"] == "elo1" and report["matches"] < terms["matches"]
         assert server.metric("arbiter_live_matches") == 0
         assert match_pb2.MATCH_STATE_LIVE not in {match.state for match in await matches_of(server, id)}
 
@@ -85,9 +86,7 @@ async def test_a_bot_that_is_absent_hangs_floods_or_cheats_is_reported_and_the_t
         bot, key = await new_player(server, "bot")
         async with playing(server, key if answer else "", answer):
             limit = 10_000 if answer is illegal else 200
-            id = await begin(
-                server, [bot, *house("random")], matches=20, decisionLimitMs=limit, seed="faults"
-            )
+            id = await begin(server, [bot, *house("random")], matches=20, decisionMs=limit, seed="faults")
             return (await ended(server, id)).report
 
     *late, cheat = await asyncio.gather(*map(run, [None, silent, flooding, illegal]))
@@ -115,7 +114,7 @@ async def test_a_bot_that_is_absent_hangs_floods_or_cheats_is_reported_and_the_t
 
 async def test_a_revoked_entrant_forfeits_without_waiting_for_its_clock_and_the_others_play_on(server):
     bot, _ = await new_player(server, "bot")
-    id = await begin(server, [bot, *house("random", "random")], seats=3, matches=6, decisionLimitMs=600_000)
+    id = await begin(server, [bot, *house("random", "random")], seats=3, matches=6, decisionMs=600_000)
     await eventually(lambda: matches_of(server, id))
     await server.RevokePlayer(**bot)
     report = (await ended(server, id)).report
@@ -127,7 +126,7 @@ async def test_a_revoked_entrant_forfeits_without_waiting_for_its_clock_and_the_
 
 async def test_an_aborted_match_is_not_rated_and_a_resigned_one_is(server):
     bot, key = await new_player(server, "bot")
-    id = await begin(server, [bot, *house("random")], matchesAtOnce=2, decisionLimitMs=600_000)
+    id = await begin(server, [bot, *house("random")], matchesAtOnce=2, decisionMs=600_000)
     await eventually(lambda: server.metric("arbiter_live_matches") == 2)
     aborted, resigned = await matches_of(server, id)
     await server.AbortMatch(matchId=aborted.match_id)
@@ -154,7 +153,7 @@ async def test_a_remote_bot_has_only_so_many_matches_at_once_and_takes_each_seat
 
 async def test_a_tournament_keeps_32_matches_in_flight_at_most(server):
     bots = [(await new_player(server, f"bot-{n}"))[0] for n in range(4)]
-    id = await begin(server, bots, matches=50, matchesAtOnce=32, decisionLimitMs=600_000)
+    id = await begin(server, bots, matches=50, matchesAtOnce=32, decisionMs=600_000)
     await eventually(lambda: server.metric("arbiter_live_matches") >= 32)
     await server.CancelTournament(tournamentId=id)
     await ended(server, id)

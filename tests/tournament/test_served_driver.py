@@ -18,7 +18,7 @@ from tests.tournament.served import begin, create, ended, get, house, illegal, m
 QUICK = Policy(poll_seconds=0.05)
 FIELD = house("strategist", "random", "random", "strategist", "random")
 SWISS = {"system": "TOURNAMENT_SYSTEM_SWISS", "matches": 6, "rounds": 4, "seed": "unbroken"}
-PATIENT = {"decisionLimitMs": 600_000}
+PATIENT = {"decisionMs": 600_000}
 
 
 @pytest.fixture(params=["store_url", "postgres_url"])
@@ -63,7 +63,7 @@ async def test_after_kill_9_the_standings_are_those_of_an_unbroken_run(start_pro
         everything = (await server.ListMatches(pageSize=200)).matches
         unbroken = await ended(server, await begin(server, FIELD, **SWISS))
     assert resumed.report == unbroken.report
-    assert len({match.match for match in matches}) == len(everything) == resumed.report.matches == 48
+    assert len({match.match_key for match in matches}) == len(everything) == resumed.report.matches == 48
     assert {match.match_id for match in matches} == {match.id for match in everything}
 
 

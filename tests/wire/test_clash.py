@@ -93,9 +93,9 @@ def test_a_deck_comes_back_equal_whether_or_not_it_is_legal(deck):
     ("action", "reason"),
     [
         ("draw", General.INVALID_ACTION),
-        (Deck([DeckCard("a", -1)]), ClashReason.BAD_DECK),
-        (Deck([DeckCard("a", 0, Traits(hp=2**70))]), ClashReason.BAD_DECK),
-        (Deck(["\ud800"]), ClashReason.BAD_DECK),
+        (Deck([DeckCard("a", -1)]), ClashReason.INVALID_DECK),
+        (Deck([DeckCard("a", 0, Traits(hp=2**70))]), ClashReason.INVALID_DECK),
+        (Deck(["\ud800"]), ClashReason.INVALID_DECK),
     ],
 )
 def test_what_the_wire_cannot_carry_is_refused(action, reason):
@@ -109,7 +109,7 @@ def test_what_the_wire_cannot_carry_is_refused(action, reason):
     [
         ({}, General.INVALID_ACTION),
         ({"move": "MOVE_DRAW"}, General.INVALID_ACTION),
-        ({"deck": {"cards": [{}] * 101}}, ClashReason.BAD_DECK),
+        ({"deck": {"cards": [{}] * 101}}, ClashReason.INVALID_DECK),
     ],
 )
 def test_an_action_that_is_no_deck_is_refused(plain, reason):

@@ -141,10 +141,10 @@ def faults_of(deck: Deck, catalog: Catalog, caps: Format) -> list[Fault]:
 
 def check_deck(deck: Deck, catalog: Catalog, caps: Format) -> None:
     if faults := faults_of(deck, catalog, caps):
-        raise bad_deck("the deck is not legal", [fault.message for fault in faults])
+        raise invalid_deck("the deck is not legal", [fault.message for fault in faults])
 
 
-def bad_deck(heading: str, faults: Sequence[str]) -> Refusal:
+def invalid_deck(heading: str, faults: Sequence[str]) -> Refusal:
     """Lists as many faults as fit. Only a deck with dozens of them has more."""
     message = f"{heading}: {faults[0]}"
     for listed, fault in enumerate(faults[1:], 1):
@@ -152,7 +152,7 @@ def bad_deck(heading: str, faults: Sequence[str]) -> Refusal:
             message += f"; and {len(faults) - listed} more"
             break
         message += f"; {fault}"
-    return Refusal(ClashReason.BAD_DECK, message)
+    return Refusal(ClashReason.INVALID_DECK, message)
 
 
 def dump_deck(deck: Deck) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash.cards import NO_TRAITS, CardDefinition, Traits, quote
 from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, bad_deck, card_faults
+from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, card_faults, invalid_deck
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.reasons import ClashReason
 
@@ -29,7 +29,7 @@ def field_deck(deck: Deck, catalog: Catalog) -> list[Fighter]:
 
 def check_line_up_size(size: int, name: str) -> None:
     if not 1 <= size <= DECK_SIZE:
-        raise Refusal(ClashReason.BAD_DECK, f"{name}: a line-up has 1 to {DECK_SIZE} cards, not {size}")
+        raise Refusal(ClashReason.INVALID_DECK, f"{name}: a line-up has 1 to {DECK_SIZE} cards, not {size}")
 
 
 def field_line_up(cards: Sequence[LineUpCard], catalog: Catalog, name: str) -> list[Fighter]:
@@ -54,7 +54,7 @@ def field_cards(
     numbers = [DeckCard(card.card_id, card.level, card.traits) for card in cards]
     faults += [fault.message for fault in card_faults(numbers, "card")]
     if faults:
-        raise bad_deck(name, faults)
+        raise invalid_deck(name, faults)
     return [
         Fighter(catalog[card] if isinstance(card, str) else card, level, traits)
         for card, level, traits in cards

@@ -6,4 +6,7 @@ from arbiter.core.refusal import Code, Reason
 class ClashReason(Reason):
     """Reasons about Clash decks."""
 
-    BAD_DECK = Code.INVALID_ARGUMENT, "The deck or line-up breaks the rules. The message lists every fault."
+    INVALID_DECK = (
+        Code.INVALID_ARGUMENT,
+        "The deck or line-up breaks the rules. The message lists every fault.",
+    )

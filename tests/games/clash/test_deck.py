@@ -44,7 +44,7 @@ def test_each_broken_rule_is_one_fault(cards, kind, lane):
 def test_a_refusal_lists_every_fault():
     with pytest.raises(Refusal) as refused:
         check_deck(Deck(["nope", DeckCard("a", 21, Traits(hp=9, atk=6)), "a"]), CATALOG, CAPS)
-    assert refused.value.reason is ClashReason.BAD_DECK
+    assert refused.value.reason is ClashReason.INVALID_DECK
     assert refused.value.message == (
         "the deck is not legal: a deck has 5 cards, not 3; lane 0: 'nope' is not in the catalog; "
         "lane 2: 'a' is already in lane 1; lane 1: trait ranks run from 0 to 5, not hp 9, atk 6; "

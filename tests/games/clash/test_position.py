@@ -58,7 +58,7 @@ def test_a_bad_deck_is_refused_and_the_seat_may_try_again():
     referee = match()
     with pytest.raises(Refusal) as refused:
         referee.play([Act(0, 1, Deck(WEAK.cards[:4]))])
-    assert (refused.value.reason, referee.to_act, referee.events) == (ClashReason.BAD_DECK, (0, 1), [])
+    assert (refused.value.reason, referee.to_act, referee.events) == (ClashReason.INVALID_DECK, (0, 1), [])
 
 
 @pytest.mark.parametrize(
