@@ -5,10 +5,10 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, Final, TypeVar
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.act import Act
-from arbiter.match.inputs import Abort, AbortCause, Input, Leave
+from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
+from arbiter.rpc.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order
@@ -16,12 +16,10 @@ from arbiter.runtime.seating import MatchPlan
 from arbiter.runtime.shelf import LONG_INPUTS, Listing, Shelf
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.wire.codecs import CODECS
 from arbiter.wire.matches import write_match
 from arbiter.wire.record import write_record
 from arbiter.wire.values import STATE_OF, read_clock
 
-MAX_EVENTS_PER_MESSAGE: Final = 1000
 MAX_MATCHES_AT_ONCE: Final = 256
 # A long record or history costs a call of the caller's rate for each this many inputs or events.
 _INPUTS_PER_CALL: Final = 50
@@ -91,12 +89,11 @@ class MatchService:
 
     async def submit_action(self, request: pb.SubmitActionRequest, caller: Caller) -> pb.SubmitActionResponse:
         match, seat = await self._seat(request, caller)
-        action = CODECS[match.game.name].read_action(request.action)
-        return await self._play(match, seat, Act(seat, request.decision, action), pb.SubmitActionResponse())
+        return await self._play(action_order(match, seat, request), seat, pb.SubmitActionResponse())
 
     async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
         match, seat = await self._seat(request, caller)
-        return await self._play(match, seat, Leave(seat), pb.ResignResponse())
+        return await self._play(Order(match, Leave(seat)), seat, pb.ResignResponse())
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
         caller.require_operator()
@@ -178,8 +175,8 @@ class MatchService:
                 await self._runtime.refresh([match])
         return match, caller.seat_in(match, request)
 
-    async def _play(self, match: LiveMatch, seat: int, entry: Input, response: Response) -> Response:
-        index = await self._runtime.settle(Order(match, entry))
+    async def _play(self, order: Order, seat: int, response: Response) -> Response:
+        match, index = order.match, await self._runtime.settle(order)
         self._backend.write_view(match, seat, response.view)
         self._backend.write_events(match, seat, *match.revisions_of(index), response.events)
         return response

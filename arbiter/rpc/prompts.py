@@ -9,7 +9,6 @@ from typing import Any, Final
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.rpc.backend import Backend
-from arbiter.rpc.match_service import MAX_EVENTS_PER_MESSAGE
 from arbiter.rpc.refusals import message_of
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order
@@ -22,6 +21,7 @@ from arbiter.wire.packing import pack_sized
 from arbiter.wire.viewpoint import pack_prompt
 
 MAX_BATCH_ITEMS: Final = 1024
+MAX_EVENTS_PER_MESSAGE: Final = 1000
 # Keeps a response well under the 4 MB that gRPC clients take by default.
 _RESPONSE_BYTES: Final = 1_500_000
 _ENDED_REMEMBERED: Final = 2048
@@ -29,7 +29,7 @@ _PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
 
 
 def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
-    """The order that a PlayAction gives."""
+    """The order that a PlayAction or a SubmitActionRequest gives."""
     try:
         action = CODECS[match.game.name].read_action(item.action)
     except Refusal:

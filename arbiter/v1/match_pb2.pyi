@@ -146,7 +146,7 @@ class Match(_message.Message):
     no_spectators: _builtins.bool
     """True if only the seats and operators may see the match and its record."""
     strict: _builtins.bool
-    """True if one expiry or one illegal action forfeits, as in a tournament."""
+    """True if one expiry, or one illegal or malformed action, forfeits, as in a tournament."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""

@@ -16,7 +16,7 @@ from arbiter.runtime.runtime import Policy
 from arbiter.tournament.fixtures import Fixture
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
-from tests.servers import Client, eventually
+from tests.servers import Client, eventually, refused
 from tests.tournament.served import (
     begin,
     ended,
@@ -110,6 +110,25 @@ async def test_a_bot_that_is_absent_hangs_floods_or_cheats_is_reported_and_the_t
     assert "NOTHING_DRAWN_YET" in faults.examples[0].detail
     assert server.metric("arbiter_tournament_forfeits_total", cause="timeout") == 9
     await eventually(lambda: server.metric("arbiter_running_tournaments") == 0)
+
+
+@pytest.mark.parametrize("action", [{}, {"move": 999}, {"deck": {}}], ids=["unset", "unknown", "other game"])
+async def test_a_malformed_action_forfeits_on_a_unary_call_too_but_not_when_it_is_stale(server, action):
+    bot, key = await new_player(server, "bot")
+    id = await begin(server, [bot, *house("random")], matches=1, decisionMs=600_000, seed="a")
+    [match] = await eventually(lambda: matches_of(server, id))
+
+    async def owed():
+        view = await server.view(match.match_id, key)
+        return view.seat in view.to_act and view.decision
+
+    decision = await eventually(owed)
+    with refused("STALE_DECISION"):
+        await server.SubmitAction(key, matchId=match.match_id, decision=decision + 1, action=action)
+    with refused("INVALID_ACTION", "INVALID_ARGUMENT"):
+        await server.SubmitAction(key, matchId=match.match_id, decision=decision, action=action)
+    [departure] = (await server.view(match.match_id)).result.departures
+    assert departure.cause == match_pb2.LEAVE_CAUSE_ILLEGAL_ACTION
 
 
 async def test_a_revoked_entrant_forfeits_without_waiting_for_its_clock_and_the_others_play_on(server):
