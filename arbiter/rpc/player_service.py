@@ -71,6 +71,6 @@ class PlayerService:
         self, request: pb.CreatePlayerRequest | pb.CreateGuestRequest, caller: Caller, guest: bool
     ) -> tuple[pb.Player, str]:
         request_id = request_id_of(request, caller)
-        scoped = hash_of(caller.creator, str(guest), request.name, request_id) if request_id else None
+        scoped = hash_of(caller.creator, str(guest), request_id) if request_id else None
         player, key = await self._players.create(request.name, guest, scoped)
         return _message(player), key

@@ -34,6 +34,8 @@ class Players:
         """The player and its key."""
         key = Credential.mint(PLAYER)
         player = await self.store.create(new_id(), check_name(name), key.hash, guest, request)
+        if player is None:
+            raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another player")
         self._remember(player, self._now())
         log.info("player created", player_id=player.id, guest=guest)
         return player, key.text(player.id)

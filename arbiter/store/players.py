@@ -22,17 +22,20 @@ class PlayerStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def create(self, id: str, name: str, key_hash: str, guest: bool, request: str | None) -> Player:
-        """A repeated request keeps its player, which gets the new key."""
+    async def create(
+        self, id: str, name: str, key_hash: str, guest: bool, request: str | None
+    ) -> Player | None:
+        """A repeated request keeps its player, which gets the new key. None if it was for another name."""
 
-        def work(sql: Sql) -> Player:
-            [row] = sql.last().run(
+        def work(sql: Sql) -> Player | None:
+            rows = sql.last().run(
                 "INSERT INTO players (id, name, key_hash, guest, request, created_ms)"
                 " VALUES (?, ?, ?, ?, ?, ?)"
-                f" ON CONFLICT (request) DO UPDATE SET key_hash = excluded.key_hash RETURNING {_COLUMNS}",
+                " ON CONFLICT (request) DO UPDATE SET key_hash = excluded.key_hash"
+                f" WHERE players.name = excluded.name RETURNING {_COLUMNS}",
                 *(id, name, key_hash, int(guest), request, NOW),
             )
-            return Player(*row)
+            return Player(*rows[0]) if rows else None
 
         return await self._database.write(work)
 

@@ -90,6 +90,13 @@ async def test_a_repeated_create_player_gives_one_player_and_ends_the_earlier_ke
         await keyed.ListMyMatches(first.key)
 
 
+async def test_a_players_request_id_is_refused_for_another_name(keyed):
+    ann = await keyed.CreatePlayer(OPERATOR_KEY, name="ann", requestId="1")
+    with refused("REQUEST_ID_REUSED", "ALREADY_EXISTS"):
+        await keyed.CreatePlayer(OPERATOR_KEY, name="bo", requestId="1")
+    assert (await keyed.GetCurrentPlayer(ann.key)).player == ann.player
+
+
 async def test_a_request_id_belongs_to_its_caller(keyed):
     keys = [(await keyed.CreatePlayer(OPERATOR_KEY)).key for _ in range(2)]
     tables = [await keyed.CreateTable(key, colorClash={}, seats=[{}, {}], requestId="1") for key in keys]

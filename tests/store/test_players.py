@@ -9,6 +9,7 @@ async def test_a_repeated_request_keeps_its_player_and_takes_the_new_key(databas
     racing = await asyncio.gather(*(players.create(f"p{n}", "ann", "old", False, "r") for n in range(3)))
     again = await players.create("other", "ann", "new", False, "r")
     assert {player.id for player in racing} == {again.id}
+    assert await players.create("other", "bo", "newer", False, "r") is None
     assert await players.load([again.id, "other"]) == [racing[0]._replace(key_hash="new")]
 
 
