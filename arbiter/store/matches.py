@@ -2,15 +2,17 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Final, TypeAlias
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.database import NOW, Database, Row, Sql
 from arbiter.store.rows import Batch, Hold, Receipt, StoredInput, StoredMatch, Tokens
 
 Loaded: TypeAlias = list[tuple[StoredMatch, list[StoredInput]]]
 
 MAX_ADOPTED: Final = 1000
+SWEEP_ROWS: Final = 1000
 
 # It hops along the index from one driver to the next, so its cost does not grow with their matches.
 _ORPHANING_DRIVER: Final = (
@@ -161,6 +163,51 @@ class MatchStore:
             return len(old)
 
         return await self._database.write(work)
+
+    async def delete_unused_setups(self) -> None:
+        """Deletes the setups that no match or tournament has, a few at a time.
+
+        An index on the matches' setups would cost every creation, so this reads the matches instead,
+        newest first, until it has met every setup.
+        """
+        rows = await self._database.read(
+            lambda sql: sql.last().run("SELECT digest FROM setups EXCEPT SELECT setup FROM tournaments")
+        )
+        unused = {digest for (digest,) in rows}
+        newest = below = await self._database.write(self._newest_number) if unused else 0
+        while unused and (met := await self._database.read(partial(_setups_up_to, number=below))):
+            unused -= met.keys()
+            below = min(met.values()) - 1
+        while unused:
+            some = [(unused.pop(),) for _ in range(min(len(unused), SWEEP_ROWS))]
+            await self._database.write(partial(self._delete_setups, digests=some, read_up_to=newest))
+
+    def _newest_number(self, sql: Sql) -> int:
+        """Every match that has yet to be committed will have a higher number."""
+        self._hold_off_creations(sql)
+        return int(sql.last().run("SELECT coalesce(max(number), 0) FROM matches")[0][0])
+
+    def _delete_setups(self, sql: Sql, digests: Sequence[Row], read_up_to: int) -> None:
+        self._hold_off_creations(sql)
+        sql.send_with(
+            "unused",
+            digests,
+            "DELETE FROM setups WHERE digest IN (SELECT unused FROM given"
+            " EXCEPT SELECT setup FROM matches WHERE number > ? EXCEPT SELECT setup FROM tournaments)",
+            read_up_to,
+        )
+
+    def _hold_off_creations(self, sql: Sql) -> None:
+        # A creation begins by inserting its setup, which locks the table even if the row is there.
+        if self._database.shared:
+            sql.send("LOCK TABLE setups IN SHARE ROW EXCLUSIVE MODE")
+
+
+def _setups_up_to(sql: Sql, number: int) -> dict[str, int]:
+    """The setups of a page of matches, each with the lowest number that has it."""
+    page = "SELECT number, setup FROM matches WHERE number <= ? ORDER BY number DESC LIMIT ?"
+    statement = f"SELECT setup, min(number) FROM ({page}) AS page GROUP BY setup"
+    return dict(sql.last().run(statement, number, SWEEP_ROWS))
 
 
 def _inputs_from(sql: Sql, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:

@@ -70,6 +70,7 @@ class TournamentDriver:
         runtime = self.runtime
         if runtime.policy.retention_seconds:
             runtime.spawn(self._delete_old(runtime.policy.retention_seconds))
+            runtime.spawn(self._delete_unused_setups(runtime.policy.retention_seconds))
         while True:
             await self.wakeup.wait_up_to(runtime.policy.poll_seconds)
             with suppress(StoreError):
@@ -109,6 +110,13 @@ class TournamentDriver:
             with suppress(StoreError):
                 while await self.store.delete_ended(int(retention * 1000), _DELETE_AT_ONCE):
                     await asyncio.sleep(0.01)
+
+    async def _delete_unused_setups(self, retention: float) -> None:
+        """Matches and tournaments share their setups. A sweep may read every match, so it is rare."""
+        while True:
+            await asyncio.sleep(min(3600, retention))
+            with suppress(StoreError):
+                await self.runtime.store.delete_unused_setups()
 
 
 class _Run:

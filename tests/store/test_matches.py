@@ -9,6 +9,7 @@ from arbiter.store import matches
 from arbiter.store.commit import MAX_TOKENS_PER_SEAT
 from arbiter.store.database import StoreError
 from arbiter.store.rows import Batch, Grant, Summary
+from arbiter.store.tournaments import NewTournament, TournamentStore
 from tests.store.filling import MINUTE, append, create, end, lines, new_match, run
 
 AWKWARD = "'); DROP TABLE inputs; -- ? $1 %s \\u0000 \\ \" {a,b} é 🃏"
@@ -187,6 +188,38 @@ async def test_retention_deletes_only_old_ended_matches_and_never_reuses_a_numbe
     assert [await store.delete_ended(5 * MINUTE, 1) for _ in range(3)] == [1, 1, 0]
     assert await run(database, "SELECT match_number FROM inputs ORDER BY 1") == [(live,), (recent,)]
     assert (await create(store, "new"))[0] > max(numbers)
+
+
+async def test_a_setup_is_deleted_once_nothing_has_it_and_comes_back_with_its_next_match(
+    database, store, monkeypatch
+):
+    monkeypatch.setattr(matches, "SWEEP_ROWS", 2)
+    await create(store, "oldest", setup_digest="rare")
+    for digest in "gone", "gone too", "also gone", "a tournament's":
+        await end(store, *await create(store, digest, setup_digest=digest))
+    await create(store, *"abcde")
+    cup = NewTournament("cup", None, "", "a tournament's", "", "", "")
+    await TournamentStore(database).create(cup, "setup", most_unfinished=1)
+    assert await store.delete_ended(-MINUTE, 9) == 4
+    await store.delete_unused_setups()
+    kept = await run(database, "SELECT digest FROM setups")
+    assert sorted(kept) == [("a tournament's",), ("digest",), ("rare",)]
+    await create(store, "again", setup_digest="gone")
+    assert await store.setup("gone") == "setup"
+
+
+async def test_a_setup_that_is_taken_up_during_a_sweep_is_kept(database, store, monkeypatch):
+    await run(database, "INSERT INTO setups VALUES ('digest', 'setup')")
+    read = database.read
+
+    async def read_and_then_create(work):
+        if (found := await read(work)) == {}:
+            await create(store, "late")
+        return found
+
+    monkeypatch.setattr(database, "read", read_and_then_create)
+    await store.delete_unused_setups()
+    assert await run(database, "SELECT id FROM matches JOIN setups ON digest = setup") == [("late",)]
 
 
 @pytest.mark.parametrize("text", ["m\0", AWKWARD + "\0" + "x" * 100_000], ids=["nul", "long"])

@@ -118,6 +118,21 @@ async def test_losing_a_race_at_the_last_instant_does_not_fail_the_group(url, st
     assert (await lines(store, "one"), await lines(store, "two")) == (["first"], ["fine"])
 
 
+async def test_a_sweep_waits_for_a_creation_that_has_found_its_setup_in_place(url, store):
+    await end(store, *await create(store, "old"))
+    await store.delete_ended(-1000, 1)
+    with psycopg.connect(url) as rival:
+        rival.execute("INSERT INTO setups VALUES ('digest', 'setup') ON CONFLICT DO NOTHING")
+        sweeping = asyncio.create_task(store.delete_unused_setups())
+        await eventually(lambda: query(url, f"SELECT 1 {OURS} AND wait_event_type = 'Lock'"))
+        rival.execute(
+            "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms)"
+            " VALUES ('cup', '', 'digest', '', '', '', 'open', 0)"
+        )
+    await sweeping
+    assert await store.setup("digest") == "setup"
+
+
 async def test_huge_numbers_and_broken_text_are_only_values(store):
     await create(store, "m")
     assert [match.id for match in await store.page(10**30, 5, None, True)] == ["m"]

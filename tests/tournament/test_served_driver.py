@@ -155,13 +155,19 @@ async def test_retention_keeps_a_match_until_it_is_counted_and_later_deletes_the
         assert (await ended(server, id)).report.standings[0].wins == 1
         assert await runtime.store.delete_ended(-1000, 10) == 1
         assert [listed.match_id for listed in await matches_of(server, id)] == [match.match_id]
-        still_open = await create(server)
+        still_open = await create(server, clash={})
     async with serving(database, policy=Policy(retention_seconds=0.1)) as server:
 
         async def only_the_open_one_is_left():
             return [t.id for t in (await server.ListTournaments()).tournaments] == [still_open]
 
+        async def only_its_setup_is_left():
+            return await run(database, "SELECT digest FROM setups") == await run(
+                database, "SELECT setup FROM tournaments"
+            )
+
         await eventually(only_the_open_one_is_left)
+        await eventually(only_its_setup_is_left)
     assert await run(database, "SELECT count(*) FROM fixtures") == [(0,)]
 
 
