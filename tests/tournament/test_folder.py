@@ -90,7 +90,7 @@ def test_every_record_verifies_and_none_is_released_while_its_deal_is_in_play(tm
     sql(out, "DELETE FROM jobs WHERE first_match > 0")
     with open_folder(out, to_play=False) as folder:
         assert list(folder.records(PARTS)) == []
-        for key, cause in ("t1m1", "held back"), ("t1m2", "not been played"), ("7", "not a match's name"):
+        for key, cause in ("t1m1", "held back"), ("t1m2", "not been played"), ("7", "not a match's key"):
             with pytest.raises(Refusal, match=cause):
                 next(folder.records(PARTS, key))
 
