@@ -4,7 +4,14 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Final
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
 
 from arbiter.runtime.limits import Limits
 
@@ -15,6 +22,8 @@ class Metrics:
     """Each replica counts what it commits itself, so sums over replicas count nothing twice."""
 
     def __init__(self, games: Iterable[str], limits: Limits) -> None:
+        # Or each counter and histogram would have a `_created` gauge beside it, which nothing reads.
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
 

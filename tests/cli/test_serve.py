@@ -74,6 +74,11 @@ async def test_every_flag_is_also_a_variable(start_process, tmp_path):
     assert [line["match_id"] for line in process.log() if line["event"] == "match created"] == [match_id]
 
 
+def test_the_metrics_have_no_created_series(start_process):
+    text = start_process().metrics_text()
+    assert "arbiter_actions_total" in text and "_created" not in text
+
+
 def test_grpcurl_plays_with_no_proto_files(start_process):
     grpcurl = require("grpcurl", "micromamba install -c conda-forge grpcurl")
     address = start_process().address
