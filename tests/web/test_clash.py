@@ -19,6 +19,45 @@ READ_STEPS = """async () => {
     }
     return steps;
 }"""
+# The words of cards' names that lie on more than one line.
+BROKEN_WORDS = """names => names.flatMap((name) => {
+    const walker = document.createTreeWalker(name, NodeFilter.SHOW_TEXT), broken = [];
+    for (let text; (text = walker.nextNode()); ) {
+        for (const word of text.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(text, word.index);
+            range.setEnd(text, word.index + word[0].length);
+            if (range.getClientRects().length > 1) broken.push(word[0]);
+        }
+    }
+    return broken;
+})"""
+
+
+async def test_an_unfinished_deck_shows_no_fault_and_cannot_be_played(server, visit):
+    page = await visit(url_of(server, "#/deck"))
+    await expect(page.locator(".limits")).to_be_visible()
+    assert await page.locator(".faults").inner_text() == ""
+    await expect(button(page, "Play the computer")).to_be_disabled()
+
+
+async def test_no_cards_name_breaks_inside_a_word_on_a_phone(server, visit):
+    page = await visit(url_of(server, "#/deck"), viewport=PHONE)
+    names = page.locator(".catalog .face strong")
+    await expect(names).to_have_count(60)
+    assert await names.evaluate_all(BROKEN_WORDS) == []
+
+    cards = (await server.ListCatalog()).cards
+    longest = sorted(cards, key=lambda card: -max(map(len, card.name.split())))[:10]
+    caps = {"name": "open", "maxStage3Cards": 5}
+    match_id, tokens = await server.create(clash={"format": caps})
+    for token, five in zip(tokens, (longest[:5], longest[5:]), strict=True):
+        deck = {"cards": [{"cardId": card.id} for card in five]}
+        await server.SubmitAction(token, matchId=match_id, decision=1, action={"deck": deck})
+    await page.goto(url_of(server, f"#/watch/{match_id}"))
+    names = page.locator(".fighter strong")
+    await expect(names).to_have_count(10)
+    assert await names.evaluate_all(BROKEN_WORDS) == []
 
 
 async def test_a_deck_is_built_and_its_battle_stepped_through_on_a_phone(server, visit):

@@ -4,7 +4,7 @@ import { Side, type ClashEvent } from "@arbiter/clash_pb";
 import type { Scene } from "../match/scene";
 import { note, notesOn } from "../storage";
 import { seatName } from "../words";
-import { affinityClass, AffinityMark, Links, nameOf } from "./face";
+import { affinityClass, AffinityMark, CardName, Links } from "./face";
 import { Field, type Fighter } from "./field";
 import { Arithmetic, seatOf, tell } from "./story";
 
@@ -100,7 +100,9 @@ function Row({ side, field, event, name }: { side: Side; field: Field; event: Cl
           .map((fighter) => (
             <li key={fighter.face.cardId} class={classOf(fighter)}>
               <AffinityMark affinity={fighter.face.affinity} />
-              <strong>{nameOf(fighter.face)}</strong>
+              <strong>
+                <CardName face={fighter.face} />
+              </strong>
               <progress value={fighter.hp} max={fighter.face.hp} aria-hidden="true" />
               <span>
                 <small>HP</small> {fighter.hp}

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
 import { Affinity, DeckCardSchema } from "@arbiter/clash_pb";
 import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "@arbiter/clash_pb";
+import { DeckFault_Kind } from "@arbiter/clash_service_pb";
 import { Choice, Headline, Pending, Problem } from "../controls";
 import { useLoaded } from "../hooks";
 import { baseFaces, LANES, review, savedDeck, saveDeck, type Review } from "./deck";
@@ -77,6 +78,8 @@ export function Builder({ catalog, format, actions }: Props) {
 }
 
 function Verdict({ links, usage, format, faults }: Review) {
+  // A deck that is still being picked is not at fault: its empty lanes say what is missing.
+  const shown = faults.filter(({ kind }) => kind !== DeckFault_Kind.WRONG_SIZE);
   const limits = [
     ["Stage 3 cards", usage.stage3Cards, format.maxStage3Cards],
     ["Tiers", usage.totalTier, format.maxTotalTier],
@@ -102,7 +105,7 @@ function Verdict({ links, usage, format, faults }: Review) {
         ))}
       </ul>
       <div class="faults" role="status">
-        {faults.map(({ message }) => (
+        {shown.map(({ message }) => (
           <p>{message}</p>
         ))}
       </div>

@@ -23,6 +23,17 @@ export function nameOf(face: CardFace): string {
   return face.name || face.cardId;
 }
 
+/** The style sheet shrinks a name until its longest word fits on a line. */
+export function CardName({ face }: { face: CardFace }) {
+  const name = nameOf(face);
+  const letters = Math.max(...name.split(/[ -]/).map((word) => word.length));
+  return (
+    <span class="card-name" style={{ "--letters": letters }}>
+      <span>{name}</span>
+    </span>
+  );
+}
+
 export function AffinityMark({ affinity }: { affinity: Affinity }) {
   return (
     <svg class="affinity" viewBox="0 0 24 24" role="img" aria-label={affinityName(affinity)}>
@@ -43,7 +54,8 @@ export function Face({ face }: { face: CardFace }) {
   return (
     <span class="face">
       <strong>
-        <AffinityMark affinity={face.affinity} /> {nameOf(face)}
+        <AffinityMark affinity={face.affinity} />
+        <CardName face={face} />
       </strong>
       <span class="muted">
         Tier {face.tier} · Stage {face.stage}
