@@ -16,12 +16,17 @@ MAX_FILE_BYTES: Final = 1 << 20
 _NOT_IN_A_FILE: Final = ("file", "record", "deal")
 
 
+def file_keys(command: click.Command) -> dict[str, click.Parameter]:
+    parameters = {p.name: p for p in command.params if p.name and p.name not in _NOT_IN_A_FILE}
+    parameters["catalog"] = parameters.pop("catalog_path")
+    return parameters
+
+
 def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
     """Every option's value, and as `directory` the place that the bots' paths start from."""
     values = dict(context.params, directory=Path())
     del values["file"]
-    parameters = {p.name: p for p in context.command.params if p.name and p.name not in _NOT_IN_A_FILE}
-    parameters["catalog"] = parameters.pop("catalog_path")
+    parameters = file_keys(context.command)
     seen: set[str] = set()
     for key, value in _parse(path).items():
         name = key.lower().replace("-", "_")

@@ -20,10 +20,18 @@ from google.protobuf.json_format import MessageToDict
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli import arbiter as main_command
+from arbiter.cli.tournament import command as tournament_command
+from arbiter.cli.tournament_file import file_keys
 from arbiter.core.refusal import Reason
 from arbiter.runtime.limits import Limits
+from arbiter.tournament.metrics import _Progress
+from arbiter.tournament.outcome import outcome_of
+from arbiter.tournament.plan import Sprt, System
+from arbiter.tournament.results import Cause, Fault, Results
+from arbiter.tournament.schedule import Schedule
 from arbiter.wire.record import read_record, record_to_json
 from tests.servers import OPERATOR_KEY, eventually, serving
+from tests.tournament.plans import plan_of
 from tests.tournament.runs import HOUSE, arbiter, running, wait_for
 
 TOURNAMENT = [*HOUSE, "--matches", "3000", "--workers", "1", "--seed", "released"]
@@ -35,6 +43,8 @@ def commands(command, path):
     for option in command.params:
         if isinstance(option, click.Option):
             yield from (f"{path} {name}" for name in [*option.opts, *option.secondary_opts])
+            if isinstance(option.type, click.Choice):
+                yield from (f"{path} {option.opts[0]} {choice}" for choice in option.type.choices)
             if option.envvar:
                 yield f"{path} ${option.envvar}"
     if isinstance(command, click.Group):
@@ -60,12 +70,36 @@ def python_names():
         yield from (f"{name}({parameter})" for parameter in inspect.signature(function).parameters)
 
 
+def json_keys(value, path):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{path}.{key}"
+            yield from json_keys(inner, f"{path}.{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from json_keys(inner, path)
+
+
+def tournament_names():
+    """The keys of its file and of its result, its causes, and the metrics of a run."""
+    yield from (f"tournament file {key}" for key in file_keys(tournament_command))
+    yield from (f"tournament cause {cause}" for cause in Cause)
+    for terms in {"system": System.SWISS}, {"sprt": Sprt(0, 10)}:
+        schedule = Schedule(plan_of(2, 1, **terms))
+        schedule.add(Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)]))
+        result = outcome_of(schedule, "", "", {}, lambda fixture: "").result
+        yield from json_keys(result, "tournament result")
+    for metric in _Progress(schedule, "").collect():
+        yield f"tournament metric {metric.name} {metric.type} {list(metric.samples[0].labels)}"
+
+
 def surface(server):
     """Every public name that buf does not hold, one a line."""
     metrics = server.backend.runtime.metrics.registry._collector_to_names
     return {
         *commands(main_command, "arbiter"),
         *python_names(),
+        *tournament_names(),
         *(f"reason {reason.name} {reason.code.name}" for kind in Reason.__subclasses__() for reason in kind),
         *(f"limit {name}" for name in asdict(Limits())),
         *(f"house bot {game} {name}" for game, bots in HOUSE_BOTS.items() for name in bots),
