@@ -8,6 +8,7 @@ import click
 from arbiter.cards import read_line_up
 from arbiter.cli.battle_text import battle_text
 from arbiter.cli.catalog_option import catalog_option, chosen_catalog
+from arbiter.cli.text_option import check_text
 from arbiter.core.game import Event
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
@@ -16,19 +17,11 @@ from arbiter.games.clash.battle import Battle
 DECK_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
-def check_seed(_context: click.Context, _parameter: click.Parameter, seed: str | None) -> str | None:
-    try:
-        (seed or "").encode()
-    except UnicodeEncodeError:
-        raise click.BadParameter("a seed must be valid UTF-8") from None
-    return seed
-
-
 @click.command("battle")
 @click.argument("deck_a", type=DECK_FILE)
 @click.argument("deck_b", type=DECK_FILE)
 @click.option(
-    "--seed", callback=check_seed, help="The same seed gives the same battle.  [default: a new one]"
+    "--seed", callback=check_text, help="The same seed gives the same battle.  [default: a new one]"
 )
 @click.option(
     "--format",

@@ -11,6 +11,7 @@ from typing import Any, Final, TypeVar
 
 import click
 
+from arbiter.cli.key_file import read_secrets
 from arbiter.cli.options import DEFAULT_ADDRESS, FILE, AddressType, DurationType
 from arbiter_client import ArbiterError, Client, Tls
 
@@ -18,7 +19,6 @@ T = TypeVar("T")
 
 # A server that was never there is more likely a wrong address than a restart.
 FIRST_CONTACT_SECONDS: Final = 2.0
-MAX_SECRETS_BYTES: Final = 4 << 20
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,27 +52,6 @@ class Connection:
 
     def _client(self, retry_seconds: float) -> Client:
         return Client(self.address, key=self.key, tls=self.tls, retry_seconds=retry_seconds)
-
-
-def read_secrets(path: Path) -> list[str]:
-    """The keys or tokens in a file: one a line, with blank lines and # comments."""
-    with path.open("rb") as file:
-        data = file.read(MAX_SECRETS_BYTES + 1)
-    if len(data) > MAX_SECRETS_BYTES:
-        raise click.ClickException(f"{path} has over {MAX_SECRETS_BYTES >> 20} MiB")
-    lines = [line.partition("#")[0].strip() for line in data.decode("utf-8-sig", "replace").splitlines()]
-    if not any(lines):
-        raise click.ClickException(f"{path} holds no key or token")
-    return [line for line in lines if line]
-
-
-def check_text(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
-    """A callback for an argument that goes into a request, which can hold only UTF-8."""
-    try:
-        (text or "").encode()
-    except UnicodeEncodeError:
-        raise click.BadParameter("it is not valid UTF-8") from None
-    return text
 
 
 def _option(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:

@@ -9,9 +9,10 @@ from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
 from arbiter.cards import read_deck, read_line_up
-from arbiter.cli.battle import DECK_FILE, check_seed
+from arbiter.cli.battle import DECK_FILE
 from arbiter.cli.catalog_option import catalog_option, chosen_catalog
 from arbiter.cli.face_table import print_faces
+from arbiter.cli.text_option import check_text
 from arbiter.games.clash.deck import faults_of, usage_of
 from arbiter.games.clash.formats import FORMATS, Format, load_format
 from arbiter.games.clash.links import effect_of, links_of
@@ -36,7 +37,7 @@ _output_option = click.option(
 _seed_option = click.option(
     "--seed",
     default=DEFAULT_SEED,
-    callback=check_seed,
+    callback=check_text,
     help="The text that every battle's seed is made from.",
 )
 

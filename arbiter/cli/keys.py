@@ -7,8 +7,9 @@ from typing import Any, Final
 
 import click
 
-from arbiter.cli.connection import Connection, check_text, connection_options
+from arbiter.cli.connection import Connection, connection_options
 from arbiter.cli.key_file import MAX_FILE_BYTES, read_operator_keys
+from arbiter.cli.text_option import check_text
 from arbiter_client import Client
 
 _PAGE_SIZE: Final = 200

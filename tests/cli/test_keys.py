@@ -1,9 +1,9 @@
 import pytest
 
-from arbiter.cli.key_file import read_operator_keys
+from arbiter.cli.key_file import read_operator_keys, read_secrets
 from arbiter_client import ArbiterError, BlockingClient
 from tests.client.commands import run
-from tests.servers import free_port
+from tests.servers import OPERATOR_KEY, free_port
 
 
 def test_new_operator_makes_a_private_file_and_prints_no_key(tmp_path):
@@ -32,6 +32,13 @@ def test_new_operator_leaves_any_other_file_alone(tmp_path, old):
     ran = run("keys", "new-operator", file)
     assert ran.exit_code == 1 and str(file) in ran.stderr
     assert (file.read_bytes(), file.stat().st_mode) == (old, mode)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_servers_file_of_keys_also_serves_as_a_key_file(tmp_path, encoding):
+    file = tmp_path / "keys"
+    file.write_text(f"# ann\r\n\r\n{OPERATOR_KEY}  # since May\r\n", encoding=encoding)
+    assert read_secrets(file) == list(read_operator_keys(file)) == [OPERATOR_KEY]
 
 
 def test_an_operator_issues_lists_and_revokes_keys(start_process, tmp_path, monkeypatch):
