@@ -99,7 +99,7 @@ class DescribeCardsResponse(_message.Message):
         named_color: _color_clash_pb2.Color.ValueType
         """The color that it names. Unspecified unless the card is wild."""
         notation: _builtins.str
-        """How a record writes it, such as "prism lagoon". Never empty."""
+        """The move in the log's words, such as "prism lagoon". Never empty."""
         def __init__(
             self,
             *,
