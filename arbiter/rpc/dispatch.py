@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import aclosing
 from time import perf_counter
 from typing import Any, Final, Protocol
@@ -14,6 +14,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.backend import Backend
+from arbiter.rpc.caller import Caller
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
@@ -112,6 +113,22 @@ class Dispatcher:
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
         method.succeeded.inc()
+
+    async def standard(
+        self, label: str, handler: Callable[[Any, Caller], AsyncGenerator[Any]], request: Any, address: str
+    ) -> AsyncGenerator[Any]:
+        """A stream of health or reflection, which needs no key and counts against its address's limits."""
+        gate = self._backend.gate
+        try:
+            caller = await gate.admit("", address)
+            with gate.streaming(caller):
+                async with aclosing(handler(request, caller)) as responses:
+                    async for response in responses:
+                        yield response
+                        await asyncio.sleep(gate.delay_for(caller, 1))
+        except Refusal as refusal:
+            self._backend.refusals.note(refusal, label)
+            raise
 
     def _refusal(self, method: Method, request: object, error: Exception) -> Refusal:
         if isinstance(error, Refusal):

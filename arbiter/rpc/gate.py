@@ -4,6 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from ipaddress import IPv6Address, IPv6Network
 from typing import Final
 
 from arbiter.core.refusal import General, Refusal
@@ -25,6 +27,16 @@ def _wrong_token() -> Refusal:
     return Refusal(Access.WRONG_TOKEN, "the seat token or key is unknown, or has been revoked")
 
 
+@lru_cache(maxsize=1024)
+def _network_of(host: str) -> str:
+    """Whoever has one IPv6 address has its whole /64. An IPv4 peer of a dual-stack port stays itself."""
+    try:
+        address = IPv6Address(host)
+    except ValueError:
+        return host
+    return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+
+
 class Gate:
     def __init__(self, runtime: Runtime, seating: Seating, operator_keys: Collection[str]) -> None:
         self.keyless = not operator_keys
@@ -44,6 +56,7 @@ class Gate:
         """`address` is the peer's host, which stands in for a caller with no valid credentials."""
         if self._closed is not None:
             raise Refusal(self._closed.reason, self._closed.message)
+        address = _network_of(address)
         caller = Caller(address, f"address:{address}", self.keyless)
         if authorization:
             try:

@@ -1,21 +1,24 @@
 """Serves the dispatcher's methods over gRPC, with standard health and reflection."""
 
-from contextlib import aclosing
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 from typing import Any, Final, NoReturn
 from urllib.parse import unquote
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_health.v1._async import HealthServicer
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
+from arbiter.rpc.health_service import HEALTH, HealthService
 from arbiter.rpc.listening import Address, Tls
-from arbiter.rpc.reflection import add_reflection
+from arbiter.rpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.refusals import status_of
 
-# The health service name that stays SERVING while the store is down, for probes that restart the process.
-LIVENESS: Final = "liveness"
+# How long a call's one request may take to arrive.
+REQUEST_SECONDS: Final = 20
 
 _CODES: Final = {code.value[0]: code for code in grpc.StatusCode}
 _OPTIONS: Final = {
@@ -32,6 +35,8 @@ _OPTIONS: Final = {
     # Find dead clients, and let clients look for a dead server every 5 seconds or more.
     "grpc.keepalive_time_ms": 30_000,
     "grpc.keepalive_timeout_ms": 20_000,
+    # This, and not the timeout above, is how long gRPC waits for a ping's answer.
+    "grpc.http2.ping_timeout_ms": 20_000,
     "grpc.keepalive_permit_without_calls": 1,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.http2.min_ping_interval_without_data_ms": 4_000,
@@ -41,33 +46,33 @@ _OPTIONS: Final = {
 class GrpcListener:
     def __init__(self, dispatcher: Dispatcher, address: Address, tls: Tls | None) -> None:
         self._dispatcher = dispatcher
-        self._server = server = grpc.aio.server(options=list(_OPTIONS.items()))
-        self._services = sorted(
-            {method.descriptor.containing_service.full_name for method in dispatcher.methods}
-        )
-        for service in self._services:
-            handlers = {
-                method.descriptor.name: self._handler(method)
-                for method in dispatcher.methods
-                if method.descriptor.containing_service.full_name == service
+        self._server = grpc.aio.server(options=list(_OPTIONS.items()))
+        services: dict[str, dict[str, Any]] = {}
+        for method in dispatcher.methods:
+            handlers = services.setdefault(method.descriptor.containing_service.full_name, {})
+            handlers[method.descriptor.name] = self._handler(method)
+        self._health = HealthService(services)
+        self._reflection = Reflection([*sorted(services), HEALTH])
+        services[HEALTH] = {
+            "Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString),
+            "Watch": grpc.stream_stream_rpc_method_handler(self._watch, HealthCheckRequest.FromString),
+        }
+        for name in REFLECTIONS:
+            services[name] = {
+                "ServerReflectionInfo": grpc.stream_stream_rpc_method_handler(
+                    self._reflect, ServerReflectionRequest.FromString
+                )
             }
-            server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, handlers)])
-        self._health = HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        add_reflection(server, [*self._services, health.SERVICE_NAME])
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(name, handlers) for name, handlers in services.items()]
+        )
         self.address = Address(address.host, self._bind(address, tls))
 
     async def start(self) -> None:
-        await self._health.set(LIVENESS, health_pb2.HealthCheckResponse.SERVING)
-        await self.set_ready(True)
         await self._server.start()
 
     async def set_ready(self, ready: bool) -> None:
-        status = (
-            health_pb2.HealthCheckResponse.SERVING if ready else health_pb2.HealthCheckResponse.NOT_SERVING
-        )
-        for service in "", *self._services:
-            await self._health.set(service, status)
+        self._health.set_ready(ready)
 
     async def stop(self, grace_seconds: float) -> None:
         await self._server.stop(grace_seconds)
@@ -89,30 +94,67 @@ class GrpcListener:
         """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with INTERNAL."""
         dispatcher = self._dispatcher
 
-        async def unary(request: bytes, context: Any) -> bytes:
+        async def unary(_: object, context: Any) -> bytes:
+            request = await _request(context)
             try:
                 return (await dispatcher.unary(method, request, *_credentials(context))).SerializeToString()
             except Refusal as refusal:
                 await _abort(context, refusal)
 
-        async def stream(request: Any, context: Any) -> None:
-            try:
-                async with aclosing(dispatcher.stream(method, request, *_credentials(context))) as responses:
-                    async for response in responses:
-                        await context.write(
-                            response if isinstance(response, bytes) else response.SerializeToString()
-                        )
-            except Refusal as refusal:
-                await _abort(context, refusal)
-            except grpc.aio.InternalError:
-                # This is how a write reports that the client has gone.
-                return
+        async def stream(_: object, context: Any) -> None:
+            request = _requests(context) if method.descriptor.client_streaming else await _request(context)
+            await _write(context, dispatcher.stream(method, request, *_credentials(context)))
 
-        if method.descriptor.client_streaming:
-            return grpc.stream_stream_rpc_method_handler(stream)
         if method.descriptor.server_streaming:
-            return grpc.unary_stream_rpc_method_handler(stream)
-        return grpc.unary_unary_rpc_method_handler(unary)
+            return grpc.stream_stream_rpc_method_handler(stream)
+        return grpc.stream_unary_rpc_method_handler(unary)
+
+    async def _check(self, _: object, context: Any) -> bytes:
+        """No limit applies, so that a busy address cannot fail a probe."""
+        response = self._health.check(await _request(context))
+        if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "there is no such service")
+        return response.SerializeToString()
+
+    async def _watch(self, _: object, context: Any) -> None:
+        request, (_, host) = await _request(context), _credentials(context)
+        await _write(context, self._dispatcher.standard("Health/Watch", self._health.watch, request, host))
+
+    async def _reflect(self, _: object, context: Any) -> None:
+        requests, (_, host) = _requests(context), _credentials(context)
+        await _write(
+            context, self._dispatcher.standard("reflection", self._reflection.answer, requests, host)
+        )
+
+
+async def _request(context: Any) -> Any:
+    """Every method is registered as taking a stream, since gRPC would wait for one request for good."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(REQUEST_SECONDS):
+            if (request := await context.read()) is not grpc.aio.EOF:
+                return request
+            # Most likely the call is over, and gRPC is about to cancel this task.
+            await asyncio.Future()
+    await context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, f"no request came in {REQUEST_SECONDS} seconds")
+    raise AssertionError("abort() always raises")
+
+
+async def _requests(context: Any) -> AsyncIterator[Any]:
+    """gRPC's own iterator warns of a coroutine that was never awaited, if it goes unread."""
+    while (request := await context.read()) is not grpc.aio.EOF:
+        yield request
+
+
+async def _write(context: Any, responses: AsyncGenerator[Any]) -> None:
+    try:
+        async with aclosing(responses):
+            async for response in responses:
+                await context.write(response if isinstance(response, bytes) else response.SerializeToString())
+    except Refusal as refusal:
+        await _abort(context, refusal)
+    except grpc.aio.InternalError:
+        # This is how a write reports that the client has gone.
+        return
 
 
 def _credentials(context: Any) -> tuple[str, str]:

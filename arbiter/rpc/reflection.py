@@ -3,27 +3,27 @@
 Without them grpcurl prints `seat_tokens`, where protobuf's JSON form has `seatTokens`.
 """
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable
 from functools import cache
-from typing import Any
+from typing import Any, Final
 
-import grpc
 from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import DescriptorProto, FileDescriptorProto
-from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
+from grpc_reflection.v1alpha import reflection
 from grpc_reflection.v1alpha._async import ReflectionServicer
 
+from arbiter.rpc.caller import Caller
 
-def add_reflection(server: grpc.aio.Server, services: Iterable[str]) -> None:
-    servicer = _Servicer([*services, reflection.SERVICE_NAME])
-    reflection_pb2_grpc.add_ServerReflectionServicer_to_server(servicer, server)  # type: ignore[no-untyped-call]
+# The library has only the deprecated v1alpha, whose messages are the same as v1's.
+REFLECTIONS: Final = ("grpc.reflection.v1.ServerReflection", reflection.SERVICE_NAME)
 
 
-class _Servicer(ReflectionServicer):
-    # The library's stubs call this a coroutine, though it is a generator.
-    async def ServerReflectionInfo(self, requests: Any, context: Any) -> AsyncIterator[Any]:  # type: ignore[override]
-        responses: Any = super().ServerReflectionInfo(requests, context)
-        async for response in responses:
+class Reflection:
+    def __init__(self, services: Iterable[str]) -> None:
+        self._servicer: Any = ReflectionServicer([*services, reflection.SERVICE_NAME])
+
+    async def answer(self, requests: AsyncIterator[Any], caller: Caller) -> AsyncGenerator[Any]:
+        async for response in self._servicer.ServerReflectionInfo(requests, None):
             if response.HasField("file_descriptor_response"):
                 files = response.file_descriptor_response.file_descriptor_proto
                 files[:] = [_with_json_names(file) for file in files]
