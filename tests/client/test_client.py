@@ -1,5 +1,7 @@
 import asyncio
 import queue
+import subprocess
+import sys
 
 import pytest
 
@@ -11,7 +13,7 @@ from arbiter_client.clash import Deck
 from arbiter_client.color_clash import Move
 from tests.certificates import self_signed
 from tests.client.bots import HOUSE, First, collect, create
-from tests.servers import OPERATOR_KEY
+from tests.servers import OPERATOR_KEY, eventually, free_port
 
 
 async def test_a_script_creates_plays_watches_and_gets_the_record(client):
@@ -115,3 +117,63 @@ def test_the_blocking_client_does_what_the_other_does(start_process):
         assert len(client.call("ListMatches").matches) == 3
     with pytest.raises(ArbiterError, match="the client is closed"):
         client.get_match(match_id)
+
+
+async def test_closing_fails_the_calls_under_way_and_cancels_no_task(client, server):
+    match_id, tokens = await create(client)
+
+    async def poll():
+        while True:
+            await client.get_match(match_id)
+
+    waits = (
+        collect(client.watch(match_id)),
+        collect(client.play(First, tokens[1])),
+        client.quick_match(clash={}),
+    )
+    running = asyncio.gather(poll(), *waits, return_exceptions=True)
+    await eventually(lambda: server.metric("arbiter_open_streams") == 3)
+    await client.close()
+    assert list(map(str, await running)) == ["the client is closed (CANCELLED)"] * 4
+
+
+async def test_a_task_that_is_cancelled_as_its_client_closes_stays_cancelled(client, server):
+    watching = asyncio.create_task(collect(client.watch((await create(client))[0])))
+    await eventually(lambda: server.metric("arbiter_open_streams"))
+    watching.cancel()
+    await client.close()
+    await asyncio.wait([watching])
+    assert watching.cancelled()
+
+
+async def test_a_long_outage_is_warned_of_once(monkeypatch, caplog):
+    monkeypatch.setattr("arbiter_client._connection.WARNING_SECONDS", 0.01)
+    async with Client(f"127.0.0.1:{free_port()}", retry_seconds=1.5) as client:
+        with pytest.raises(ArbiterError, match="UNREACHABLE"):
+            await client.get_match("any")
+    [warning] = [each.message for each in caplog.records if each.levelname == "WARNING"]
+    assert warning.startswith("still waiting for 127.0.0.1") and "refused" in warning
+
+
+FORKS = """
+import multiprocessing, sys
+from arbiter_client import BlockingClient
+
+def call():
+    BlockingClient(sys.argv[1]).call("ListMatches")
+
+if __name__ == "__main__":
+    call()
+    for method in "fork", "spawn":
+        child = multiprocessing.get_context(method).Process(target=call, daemon=True)
+        child.start()
+        child.join(30)
+        print(child.exitcode)
+"""
+
+
+def test_a_forked_child_is_told_to_spawn_and_does_not_hang(start_process, tmp_path):
+    (script := tmp_path / "forks.py").write_text(FORKS)
+    ran = subprocess.run([sys.executable, script, start_process().address], capture_output=True, text=True)
+    assert ran.stdout.split() == ["1", "0"]
+    assert 'get_context("spawn")' in ran.stderr

@@ -21,6 +21,7 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.record_pb2 import Record
 from arbiter_client._client import Client
+from arbiter_client._connection import refuse_fork
 from arbiter_client._errors import ArbiterError
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots
@@ -106,9 +107,13 @@ def _start(work: Coroutine[Any, Any, T]) -> Future[T]:
 
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
-    if threading.current_thread().name == "arbiter-client":
+    try:
+        refuse_fork()
+        if threading.current_thread().name == "arbiter-client":
+            raise RuntimeError("on_error runs on the client's own thread, so it cannot make blocking calls")
+    except RuntimeError:
         work.close()
-        raise RuntimeError("on_error runs on the client's own thread, so it cannot make blocking calls")
+        raise
     future = _start(work)
     try:
         return future.result()

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+import os
 import pkgutil
 import random
 import re
 import ssl
 import time
 import uuid
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import aclosing, contextmanager
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -26,6 +28,9 @@ from arbiter_client._tls import Tls
 FIRST_PAUSE_SECONDS: Final = 0.05
 LONGEST_PAUSE_SECONDS: Final = 1.0
 ATTEMPT_SECONDS: Final = 60.0
+# An outage this long is a warning, which Python prints unless logging is set up otherwise.
+WARNING_SECONDS: Final = 5.0
+CODE_NAMES: Final = {code.value[0]: code.name for code in grpc.StatusCode}
 
 _OPTIONS: Final = {
     # A server that has stopped answering is noticed within a ping's interval and its timeout.
@@ -49,6 +54,18 @@ _is_loopback: Final = re.compile(r"(localhost|127\.[0-9.]+|\[::1\]):[0-9]+").ful
 _is_secret: Final = re.compile(r"[!-~]{1,256}").fullmatch
 
 log = logging.getLogger("arbiter_client")
+_process: int | None = None
+
+
+def refuse_fork() -> None:
+    """A forked child has none of gRPC's threads, so its calls would wait for good."""
+    global _process
+    _process = _process or os.getpid()
+    if _process != os.getpid():
+        raise RuntimeError(
+            "gRPC cannot be used in a fork of a process that has used it;"
+            ' start processes with multiprocessing.get_context("spawn")'
+        )
 
 
 def error_of(error: grpc.aio.AioRpcError) -> ArbiterError:
@@ -59,9 +76,8 @@ def error_of(error: grpc.aio.AioRpcError) -> ArbiterError:
         for detail in status.details:
             detail.Unpack(info)
         # HAProxy resets a stream that we had not closed, which hides the server's own code and message.
-        for code in grpc.StatusCode:
-            if status.code and code.value[0] == status.code:
-                return ArbiterError(code.name, info.reason, status.message)
+        if status.code and status.code in CODE_NAMES:
+            return ArbiterError(CODE_NAMES[status.code], info.reason, status.message)
     return ArbiterError(error.code().name, info.reason, error.details() or "the call failed")
 
 
@@ -75,24 +91,28 @@ class Outage:
     def __init__(self, address: str, seconds: float) -> None:
         self._address = address
         self._seconds = seconds
-        self._deadline: float | None = None
-        self._pause = FIRST_PAUSE_SECONDS
+        self.end()
 
     def end(self) -> None:
-        self._deadline, self._pause = None, FIRST_PAUSE_SECONDS
+        self._began: float | None = None
+        self._pause = FIRST_PAUSE_SECONDS
+        self._warned = False
 
     def pause_after(self, error: ArbiterError) -> float:
         """The seconds to wait before the next attempt. Raises once the time for attempts is over."""
         now = time.monotonic()
-        if self._deadline is None:
-            self._deadline = now + self._seconds
+        if self._began is None:
+            self._began = now
             log.info("trying %s again for up to %g s: %s", self._address, self._seconds, error)
-        if now >= self._deadline:
-            cause = error.message.rpartition("last error: ")[2]
+        left, cause = self._seconds - (now - self._began), error.message.rpartition("last error: ")[2]
+        if left <= 0:
             message = f"gave up on {self._address} after {self._seconds:g} s: {cause}"
             raise ArbiterError(error.code, error.reason or "UNREACHABLE", message) from None
+        if now - self._began >= WARNING_SECONDS and not self._warned:
+            self._warned = True
+            log.warning("still waiting for %s, for up to %.0f s more: %s", self._address, left, cause)
         pause, self._pause = self._pause, min(2 * self._pause, LONGEST_PAUSE_SECONDS)
-        return min(pause * random.uniform(0.5, 1), self._deadline - now)
+        return min(pause * random.uniform(0.5, 1), left)
 
 
 class Connection:
@@ -109,8 +129,9 @@ class Connection:
     @property
     def channel(self) -> grpc.aio.Channel:
         """Made on first use, since it belongs to the loop that is running then."""
+        refuse_fork()
         if self.closed:
-            raise ArbiterError("CANCELLED", "", "the client is closed")
+            raise client_closed()
         if self._channel is None:
             options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not _is_loopback(self.address)))]
             if self._credentials:
@@ -136,7 +157,8 @@ class Connection:
         while True:
             stub = self.channel.unary_unary(path, type(request).SerializeToString, _parser(name))
             try:
-                return await stub(request, metadata=metadata, timeout=ATTEMPT_SECONDS)
+                with self._until_closed():
+                    return await stub(request, metadata=metadata, timeout=ATTEMPT_SECONDS)
             except grpc.aio.AioRpcError as error:
                 await _wait_out(error_of(error), outage)
 
@@ -148,9 +170,10 @@ class Connection:
             stub = self.channel.unary_stream(path, type(request).SerializeToString, _parser(name))
             call = stub(request, metadata=metadata)
             try:
-                async for response in call:
-                    outage.end()
-                    yield response
+                with self._until_closed():
+                    async for response in call:
+                        outage.end()
+                        yield response
                 failure = ended_early()
             except grpc.aio.AioRpcError as error:
                 failure = error_of(error)
@@ -162,8 +185,7 @@ class Connection:
         self, match_id: str, token: str, seat: int | None, after_revision: int
     ) -> AsyncGenerator[WatchMatchResponse, None]:
         fields = {"match_id": match_id, "seat": seat, "after_revision": after_revision}
-        updates = self.stream("WatchMatch", token, fields)
-        try:
+        async with aclosing(self.stream("WatchMatch", token, fields)) as updates:
             async for update in updates:
                 if update.events:
                     fields["after_revision"] = update.events[-1].revision
@@ -171,8 +193,21 @@ class Connection:
                 yield update
                 if over:
                     return
-        finally:
-            await updates.aclose()
+
+    @contextmanager
+    def _until_closed(self) -> Iterator[None]:
+        """gRPC ends a closed channel's calls with CancelledError, in tasks that nobody has cancelled."""
+        try:
+            yield
+        except asyncio.CancelledError:
+            task = asyncio.current_task()
+            if self.closed and not (task and task.cancelling()):
+                raise client_closed() from None
+            raise
+
+
+def client_closed() -> ArbiterError:
+    return ArbiterError("CANCELLED", "", "the client is closed")
 
 
 def ended_early() -> ArbiterError:

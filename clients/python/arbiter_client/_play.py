@@ -11,13 +11,11 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-import grpc
-
 from arbiter.match.reasons import Refereeing
 from arbiter.runtime.credentials import PLAYER, SEAT, Credential
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
-from arbiter_client._connection import Connection, Outage, may_pass
+from arbiter_client._connection import CODE_NAMES, Connection, Outage, client_closed, may_pass
 from arbiter_client._errors import ArbiterError
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
@@ -29,7 +27,6 @@ from arbiter_client._thinker import Question, Thinker
 MAX_RESULTS_WAITING: Final = 20_000
 MAX_MATCHES_REMEMBERED: Final = 20_000
 
-_CODES: Final = {code.value[0]: code.name for code in grpc.StatusCode}
 # The match moved on before the item came, through a timeout, a departure or another stream.
 _OVERTAKEN: Final = {reason.name for reason in Refereeing} - {Refereeing.WRONG_COMMITMENT.name}
 
@@ -113,7 +110,7 @@ class Play:
             if error := task.exception():
                 self._fail(error)
         elif self._connection.closed:
-            self._fail(ArbiterError("CANCELLED", "", "the client is closed"))
+            self._fail(client_closed())
 
     def _fail(self, error: BaseException) -> None:
         self._failure = self._failure or error
@@ -237,7 +234,7 @@ class Play:
         if refusal.decision:
             where += f", decision {refusal.decision}: the action was refused"
         error = ArbiterError(
-            _CODES.get(refusal.code, "UNKNOWN"), refusal.reason, f"{where}: {refusal.message}"
+            CODE_NAMES.get(refusal.code, "UNKNOWN"), refusal.reason, f"{where}: {refusal.message}"
         )
         match = self._matches.get(refusal.match_id)
         if error.code != "UNAVAILABLE":
