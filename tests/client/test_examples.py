@@ -1,7 +1,8 @@
-"""The bots in clients/bots."""
+"""The bots in clients/bots and clients/node."""
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,9 +13,11 @@ import pytest
 from arbiter.rpc.listening import Address
 from arbiter_client import Client, play_locally
 from tests.client.bots import HOUSE, collect
+from tests.programs import require
 from tests.servers import eventually, free_port, serving
 
-BOTS = Path(__file__).parents[2] / "clients/bots"
+ROOT = Path(__file__).parents[2]
+BOTS = ROOT / "clients/bots"
 
 
 def test_the_color_clash_example_beats_random():
@@ -31,9 +34,22 @@ def test_the_clash_example_fields_a_legal_deck_with_a_full_link(name):
         assert any(line.startswith("link A") and line.endswith("activated 3") for line in log)
 
 
-async def test_the_bot_on_bare_stubs_plays_both_games_and_outlasts_a_restart(store_url):
+@pytest.fixture(params=["python", "node"])
+def command(request, tmp_path):
+    if request.param == "python":
+        assert "arbiter_client" not in (BOTS / "stubs_only.py").read_text()
+        return [sys.executable, BOTS / "stubs_only.py"]
+    node, npm = (require(program, "apt-get install nodejs npm") for program in ("node", "npm"))
+    shutil.copytree(ROOT / "protos", tmp_path / "protos")
+    folder = shutil.copytree(
+        ROOT / "clients/node", tmp_path / "clients/node", ignore=shutil.ignore_patterns("node_modules")
+    )
+    subprocess.run([npm, "ci", "--prefer-offline", "--ignore-scripts", "--no-audit"], cwd=folder, check=True)
+    return [node, folder / "bot.js"]
+
+
+async def test_a_bot_on_bare_stubs_plays_both_games_and_outlasts_a_restart(store_url, command):
     address = Address("127.0.0.1", free_port())
-    assert "arbiter_client" not in (BOTS / "stubs_only.py").read_text()
 
     async def plays(game):
         seats = [{"player_id": issued.player.id}, HOUSE]
@@ -46,7 +62,7 @@ async def test_the_bot_on_bare_stubs_plays_both_games_and_outlasts_a_restart(sto
         async with serving(store_url, grpc=address):
             issued = await client.call("CreatePlayer")
         variables = {"ARBITER_ADDRESS": str(address), "ARBITER_KEY": issued.key}
-        with subprocess.Popen([sys.executable, BOTS / "stubs_only.py"], env=os.environ | variables) as bot:
+        with subprocess.Popen(command, env=os.environ | variables) as bot:
             try:
                 async with serving(store_url, grpc=address):
                     await asyncio.gather(*map(plays, ["color_clash"] * 3))

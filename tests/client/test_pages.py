@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import fields as fields_of
 from importlib import import_module
 from pathlib import Path
 
@@ -81,3 +82,19 @@ def test_a_view_has_every_field_that_the_page_gives_it():
         with pytest.raises(LookupError, match=r"^\[\]$"):
             play_locally(game, [Reads, Reads])
         assert fields
+
+
+def test_the_page_gives_every_public_event_with_its_fields():
+    public = {
+        names_in(module)[0]: names_in(names.partition("events")[2]) for module, names in table(SDK, "Module")
+    }
+    listed = {
+        names_in(module)[0]: re.findall(r"`(.*?)`", events) for module, events in table(BOTS, "Import from")
+    }
+    assert listed.keys() == public.keys()
+    for module, names in public.items():
+        events = [getattr(import_module(module), name) for name in names]
+        spelled = {
+            f"{each.__name__}({', '.join(field.name for field in fields_of(each))})" for each in events
+        }
+        assert set(listed[module]) == spelled

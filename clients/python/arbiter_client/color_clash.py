@@ -1,6 +1,6 @@
 """What a Color Clash bot sees and answers with: a ColorClashView in, and a Move out."""
 
-from arbiter.games.color_clash import Card, Color, ColorClashView, Move, Shape, Symbol
+from arbiter.games.color_clash import Card, Color, ColorClashView, Move, Symbol
 from arbiter.games.color_clash.events import (
     Clashed,
     Dealt,
@@ -38,7 +38,6 @@ __all__ = [
     "Played",
     "Reshuffled",
     "Reversed",
-    "Shape",
     "Skipped",
     "Symbol",
 ]
