@@ -44,8 +44,9 @@ def _own_server(folder: Path) -> Iterator[tuple[str, str]]:
 
 
 def _actions_counted(metrics: str) -> int:
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with urllib.request.urlopen(f"http://{metrics}/metrics", timeout=30) as page:
+        with direct.open(f"http://{metrics}/metrics", timeout=30) as page:
             families = text_string_to_metric_families(page.read().decode())
     except OSError as error:
         raise click.ClickException(f"cannot read the metrics at {metrics}: {error}") from None

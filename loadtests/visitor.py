@@ -28,6 +28,8 @@ from arbiter.v1.record_pb2 import Record
 ACTION: Final = "action"
 CALL_SECONDS: Final = 30
 STREAM_SECONDS: Final = 3600
+# A connection for each visitor, straight to the server: gRPC would send even loopback through `http_proxy`.
+_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
 
 # Each waiting call and each connection holds a thread of this pool, so its usual ten would deadlock.
 gevent.get_hub().threadpool.maxsize = 5000
@@ -73,7 +75,7 @@ class Visitor(User):
         options: Any = environment.parsed_options
         self.key: str = options.key
         self.think_seconds: float = options.think_seconds
-        self.channel = grpc.insecure_channel(str(self.host), [("grpc.use_local_subchannel_pool", 1)])
+        self.channel = grpc.insecure_channel(str(self.host), _OPTIONS)
         self.matches = MatchServiceStub(self.channel)
 
     def visit(self) -> None:

@@ -117,6 +117,7 @@ def prometheus(arbiter, tmp_path_factory):
 
 def test_promtool_accepts_the_configuration_and_the_rules_pass_their_cases():
     assert f"{len(RULES)} rules found" in promtool("check", "config", "prometheus.yml")
+    assert f"{len(RULES)} rules found" in promtool("check", "config", "local.yml")
     promtool("test", "rules", "rules_test.yml")
 
 
@@ -148,6 +149,15 @@ def test_every_panel_has_data_and_names_only_what_exists(prometheus):
         for series in prometheus.wait_for(target["expr"]):
             assert legend <= series["metric"].keys(), target
         assert prometheus.unknown_names(target["expr"]) == [], target
+
+
+def test_the_manuals_queries_have_data_from_the_port_that_make_serve_opens(prometheus):
+    section = (ROOT / "docs/operations.md").read_text().partition("| To see |")[2].partition("\n\n")[0]
+    queries = re.findall("`(.*)`", section)
+    assert queries and all(map(prometheus.wait_for, queries))
+    [job] = read_yaml("prometheus/local.yml")["scrape_configs"]
+    [target] = job["static_configs"][0]["targets"]
+    assert f"ARBITER_METRICS ?= {target}" in (ROOT / "Makefile").read_text()
 
 
 def test_the_dashboard_leads_with_the_throughput_that_the_server_counted(arbiter, prometheus):

@@ -4,7 +4,7 @@ from dataclasses import replace
 from arbiter.games.color_clash.events import Drew, PenaltyTaken
 from arbiter.rpc import match_service
 from arbiter.rpc.listening import Address
-from tests.servers import OPERATOR_KEY
+from tests.servers import OPERATOR_KEY, free_port
 
 # With 20 users, the mix has at least one of each scenario.
 SHORT_MIX = "--seconds", 2, "--users", 20, "--think-seconds", 0.01
@@ -47,3 +47,11 @@ async def test_it_fails_when_a_keyed_server_counts_other_actions(start_server, r
     sent, counted = re.search(r"locust counted (\d+) actions, but the server counted (\d+)", output).groups()
     assert code == 1 and int(counted) == 2 * int(sent)
     assert OPERATOR_KEY not in output
+
+
+async def test_a_proxy_in_the_environment_is_not_used(run_script, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.delenv(name, raising=False)
+    code, output = await run_script("run.py", "Battler", "--seconds", 1, "--users", 1)
+    assert code == 0, output
