@@ -14,7 +14,7 @@ from arbiter.store.database import StoreError, Topic
 from arbiter.store.matches import MatchStore
 from arbiter.store.postgres_link import Link
 from arbiter.store.rows import Summary
-from tests.postgres import query
+from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port
 from tests.store.filling import append, create, end, lines, run
 
@@ -273,6 +273,22 @@ async def test_a_commit_whose_outcome_is_unknown_is_never_run_again(url, databas
     with pytest.raises(StoreError, match="lost PostgreSQL"):
         await database.write(work)
     assert tries == [1]
+
+
+async def test_a_commit_that_no_synchronous_standby_has_is_neither_acknowledged_nor_shown(monkeypatch):
+    # A cancelled wait for the standby would count as a commit, so no timeout of ours may cancel it.
+    monkeypatch.setattr(postgres_link, "_CONFIGURE", postgres_link._CONFIGURE.replace("'4s'", "'1s'"))
+    monkeypatch.setattr(postgres_link, "ANSWER_SECONDS", 2)
+    with Cluster() as cluster:
+        open_database(url := cluster.create_database()).close()
+        query(url, "ALTER SYSTEM SET synchronous_standby_names = absent")
+        cluster.crash()
+        cluster.start()
+        with closing(open_database(url)) as database:
+            with pytest.raises(StoreError, match="did not answer"):
+                await database.write(lambda sql: sql.last().run("INSERT INTO setups VALUES ('new', '')"))
+            assert query(url, f"SELECT 1 {OURS} AND wait_event = 'SyncRep'")
+            assert await database.read(lambda sql: sql.run("SELECT * FROM setups")) == []
 
 
 async def test_closing_leaves_no_session(url):
