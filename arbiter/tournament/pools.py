@@ -7,10 +7,10 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from importlib import import_module
+from importlib import import_module, metadata
 from multiprocessing.connection import Connection
 from multiprocessing.context import SpawnContext, SpawnProcess
-from typing import Final
+from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.tournament.child import kill_children
@@ -18,6 +18,7 @@ from arbiter.tournament.runner import Workers
 
 MAX_WORKERS: Final = 256
 _DASK_WAIT_SECONDS: Final = 10
+_DISTRIBUTION: Final = "clash-arbiter"
 
 
 def _follow(lifeline: Connection) -> None:
@@ -63,6 +64,17 @@ def local_workers(count: int) -> Iterator[Workers]:
             raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
 
 
+def _check_versions(client: Any) -> None:
+    """Another version's house bots may play otherwise, and Dask compares only its own packages."""
+    ours = metadata.version(_DISTRIBUTION)
+    found = client.run(metadata.version, _DISTRIBUTION)
+    # The scheduler unpickles every job too.
+    found[client.scheduler.address] = client.run_on_scheduler(metadata.version, _DISTRIBUTION)
+    for address, theirs in found.items():
+        if theirs != ours:
+            raise ChildProcessError(f"Dask at {address} has {_DISTRIBUTION} {theirs}, not {ours}")
+
+
 @contextmanager
 def dask_workers(address: str) -> Iterator[Workers]:
     try:
@@ -80,10 +92,11 @@ def dask_workers(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=_DASK_WAIT_SECONDS)
         except TimeoutError:
             raise ConnectionError(f"the Dask scheduler at {address} has no workers") from None
+        _check_versions(client)
         # One job waits behind each running one, to cover the round trip.
         yield Workers(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
     except ImportError as error:
-        raise ChildProcessError(f"a Dask worker needs the same clash-arbiter installed: {error}") from None
+        raise ChildProcessError(f"Dask's scheduler and workers all need {_DISTRIBUTION}: {error}") from None
     except distributed.KilledWorker as error:
         raise ConnectionError(f"the Dask cluster at {address} gave up on a job: {error}") from None
     except Exception as error:

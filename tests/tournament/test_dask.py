@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+from importlib import metadata
 
 import pytest
 
@@ -55,3 +56,32 @@ def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path)
         printed, said = run.communicate()
     assert run.returncode == 0, said
     assert json.loads(printed) == local
+
+
+def test_a_worker_with_another_version_is_named_before_anything_is_played(tmp_path, monkeypatch):
+    (installed := tmp_path / "clash_arbiter-0.1.dist-info").mkdir()
+    (installed / "METADATA").write_text("Name: clash-arbiter\nVersion: 0.1\n")
+    # Workers inherit this process's path, and the command does not.
+    monkeypatch.syspath_prepend(tmp_path)
+    with (
+        cluster_of(1, tmp_path) as cluster,
+        running(*HOUSE, "--matches", 2, "--dask", cluster.scheduler_address) as run,
+    ):
+        printed, said = run.communicate(timeout=120)
+        [worker] = cluster.scheduler.workers
+        assert cluster.scheduler.n_tasks == 0
+    assert (run.returncode, printed) == (1, "")
+    assert f"Dask at {worker} has clash-arbiter 0.1, not " in said and "Traceback" not in said
+
+
+def test_a_scheduler_without_the_arbiter_ends_the_run_with_one_line(tmp_path, monkeypatch):
+    def missing(name):
+        raise metadata.PackageNotFoundError(name)
+
+    with cluster_of(1, tmp_path) as cluster:
+        # The scheduler runs in this process.
+        monkeypatch.setattr(metadata, "distribution", missing)
+        with running(*HOUSE, "--matches", 2, "--dask", cluster.scheduler_address) as run:
+            printed, said = run.communicate(timeout=120)
+    assert (run.returncode, printed) == (1, "")
+    assert "scheduler and workers all need clash-arbiter" in said and "Traceback" not in said
