@@ -130,7 +130,8 @@ class Link:
         try:
             pq.enter_pipeline_mode()
             for text, values, types in statements:
-                pq.send_query_params(text, values, types)
+                # Early releases of psycopg 3.2 take no other kinds of sequence.
+                pq.send_query_params(text, list(values), tuple(types))
             pq.pipeline_sync()
             while pq.flush():
                 self._await(select.POLLIN | select.POLLOUT)
