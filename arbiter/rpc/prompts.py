@@ -6,6 +6,8 @@ It keeps a cursor for each seat and never a queue of messages, so a bot that sto
 from collections import OrderedDict
 from typing import Any, Final
 
+from librt.strings import BytesWriter
+
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.rpc.backend import Backend
@@ -17,7 +19,7 @@ from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.matches import write_match
-from arbiter.wire.packing import pack_sized
+from arbiter.wire.packing import put_sized
 from arbiter.wire.viewpoint import pack_prompt
 
 MAX_BATCH_ITEMS: Final = 1024
@@ -31,7 +33,7 @@ _PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
 def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
     """The order that a PlayAction or a SubmitActionRequest gives."""
     try:
-        action = CODECS[match.game.name].read_action(item.action)
+        action = CODECS[match.game_name].read_action(item.action)
     except Refusal:
         if not match.header.strict:
             raise
@@ -48,7 +50,7 @@ class _Seat:
     ) -> None:
         self.match = match
         self.seat = seat
-        self.codec = CODECS[match.game.name]
+        self.codec = CODECS[match.game_name]
         self.revision = revision
         # The decision that the seat was last prompted for; 0 is the join.
         self.prompted = -1
@@ -133,22 +135,20 @@ class Prompter:
 
     def next_response(self) -> bytes:
         """A PlayResponse. Its prompts are packed already, and parsing them would only undo that."""
-        room = _RESPONSE_BYTES
-        prompts: list[bytes] = []
+        out = BytesWriter()
         now = self._backend.runtime.time.now()
         for held in list(self._due)[:MAX_BATCH_ITEMS]:
             if held.match.set_aside:
                 self.refuse(held.match.unusable(), held.match.id).seat = held.seat
                 self._detach(held)
             else:
-                prompts.append(pack_sized(_PROMPTS, self._pack_prompt(held, now)))
-                room -= len(prompts[-1])
-                if room < 0:
+                put_sized(out, _PROMPTS, self._pack_prompt(held, now))
+                if len(out) > _RESPONSE_BYTES:
                     break
-        response = b"".join([*prompts, self._response.SerializeToString()])
+        out.write(self._response.SerializeToString())
         self._response, self._unsent_refusals = pb.PlayResponse(), 0
         self._sent.wake()
-        return response
+        return out.getvalue()
 
     def close(self) -> None:
         for held in [held for seats in self.seats.values() for held in seats.values()]:

@@ -5,22 +5,38 @@ costs a fraction of setting its fields one by one.
 """
 
 from collections.abc import Callable, Iterable
-from typing import Any, Final
+from typing import Any, Final, final
 
-_BYTE: Final = [bytes([value]) for value in range(256)]
+from librt.strings import BytesWriter
+from mypy_extensions import u8
+
 _SIZED: Final = 2
 
 
-def pack_number(field: int, value: int) -> bytes:
+def put_number(out: BytesWriter, field: int, value: int) -> None:
     """For an enum or an unsigned integer."""
-    return _varint(field << 3) + _varint(value)
+    _put_varint(out, field << 3)
+    _put_varint(out, value)
 
 
-def pack_sized(field: int, body: bytes) -> bytes:
+def put_sized(out: BytesWriter, field: int, body: bytes) -> None:
     """For a string or a message."""
-    return b"".join([_varint(field << 3 | _SIZED), _varint(len(body)), body])
+    _put_varint(out, field << 3 | _SIZED)
+    _put_varint(out, len(body))
+    out.write(body)
 
 
+def put_small_numbers(out: BytesWriter, field: int, values: list[Any]) -> None:
+    """For a repeated field whose values are all under 128, and so take a byte each."""
+    if values:
+        _put_varint(out, field << 3 | _SIZED)
+        _put_varint(out, len(values))
+        value: u8
+        for value in values:
+            out.append(value)
+
+
+@final
 class PackedEvents:
     """Packs an event that all matches share only once. Such an event lives for good, so its id is its key."""
 
@@ -37,5 +53,11 @@ class PackedEvents:
         return packed
 
 
-def _varint(value: int) -> bytes:
-    return _BYTE[value] if value < 128 else _BYTE[value & 127 | 128] + _varint(value >> 7)
+def _put_varint(out: BytesWriter, value: int) -> None:
+    # Compiled, only a value that is declared a byte is appended without a call.
+    byte: u8 = value & 127
+    while value > 127:
+        out.append(byte | 128)
+        value >>= 7
+        byte = value & 127
+    out.append(byte)

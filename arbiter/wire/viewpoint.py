@@ -2,13 +2,15 @@
 
 from typing import Final
 
+from librt.strings import BytesWriter
+
 from arbiter.core.game import SPECTATOR, PublicEvent
 from arbiter.match.events import MatchEvent
 from arbiter.match.referee import Referee
 from arbiter.v1 import bot_service_pb2, match_pb2
 from arbiter.wire.codec import Codec
 from arbiter.wire.events import pack_match_event
-from arbiter.wire.packing import pack_number, pack_sized
+from arbiter.wire.packing import put_number, put_sized
 from arbiter.wire.values import STATES, write_result
 
 _EVENT_REVISION: Final[int] = match_pb2.Event.REVISION_FIELD_NUMBER
@@ -31,54 +33,61 @@ _PROMPT_SEAT: Final[int] = bot_service_pb2.Prompt.SEAT_FIELD_NUMBER
 
 def pack_event(referee: Referee, codec: Codec, seat: int, revision: int) -> bytes:
     """An Event, as `seat` may know it."""
-    whole = referee.events[revision - 1]
+    whole, out = referee.events[revision - 1], BytesWriter()
+    put_number(out, _EVENT_REVISION, revision)
     if isinstance(whole, PublicEvent):
-        kind = codec.pack_event(whole)
+        out.write(codec.pack_event(whole))
     elif isinstance(whole, MatchEvent):
-        kind = pack_match_event(whole)
+        out.write(pack_match_event(whole))
     else:
-        kind = codec.pack_event(whole.seen_by(seat))
-    return pack_number(_EVENT_REVISION, revision) + kind
+        out.write(codec.pack_event(whole.seen_by(seat)))
+    return out.getvalue()
 
 
 def pack_view(referee: Referee, codec: Codec, seat: int, elapsed_ms: int) -> bytes:
     """A MatchView. `elapsed_ms` is how long the decision has been open, and matters only with a clock."""
-    fields = [pack_number(_REVISION, len(referee.events)), pack_number(_DECISION, referee.decision)]
+    out = BytesWriter()
+    put_number(out, _REVISION, len(referee.events))
+    put_number(out, _DECISION, referee.decision)
     if seat != SPECTATOR:
-        fields.append(pack_number(_SEAT, seat))
+        put_number(out, _SEAT, seat)
     if referee.position is not None:
-        fields.append(codec.pack_view(referee.position.view(seat)))
+        out.write(codec.pack_view(referee.position.view(seat)))
     if referee.to_act:
-        fields.append(_LIVE)
+        out.write(_LIVE)
         for owing in referee.to_act:
-            fields.append(pack_number(_TO_ACT, owing))
+            put_number(out, _TO_ACT, owing)
         if seat in referee.sealed:
-            fields.append(_pack_sealed_action(referee, codec, seat))
+            out.write(_pack_sealed_action(referee, codec, seat))
         if referee.decision_ms:
             for timed in range(len(referee.seats)):
-                fields.append(pack_sized(_TIME_LEFT, _pack_time_left(referee, timed, elapsed_ms)))
+                put_sized(out, _TIME_LEFT, _pack_time_left(referee, timed, elapsed_ms))
     else:
-        fields.append(_pack_not_live(referee))
-    return b"".join(fields)
+        out.write(_pack_not_live(referee))
+    return out.getvalue()
 
 
 def pack_prompt(
     match_id: str, referee: Referee, codec: Codec, seat: int, after: int, until: int, elapsed_ms: int
 ) -> bytes:
     """A Prompt with the revisions above `after`, up to `until`, and the view if they are the latest."""
-    fields = [pack_sized(_PROMPT_MATCH_ID, match_id.encode()), pack_number(_PROMPT_SEAT, seat)]
+    out = BytesWriter()
+    put_sized(out, _PROMPT_MATCH_ID, match_id.encode())
+    put_number(out, _PROMPT_SEAT, seat)
     for revision in range(after + 1, until + 1):
-        fields.append(pack_sized(_PROMPT_EVENTS, pack_event(referee, codec, seat, revision)))
+        put_sized(out, _PROMPT_EVENTS, pack_event(referee, codec, seat, revision))
     if until == len(referee.events):
-        fields.append(pack_sized(_PROMPT_VIEW, pack_view(referee, codec, seat, elapsed_ms)))
-    return b"".join(fields)
+        put_sized(out, _PROMPT_VIEW, pack_view(referee, codec, seat, elapsed_ms))
+    return out.getvalue()
 
 
 def _pack_time_left(referee: Referee, seat: int, elapsed_ms: int) -> bytes:
     running = seat in referee.to_act and not referee.seats[seat].house_bot
     left_ms = referee.decision_ms - (elapsed_ms if running else 0)
-    reserve_ms = referee.reserves_ms[seat] + min(0, left_ms)
-    return pack_number(_DECISION_MS, max(0, left_ms)) + pack_number(_RESERVE_MS, max(0, reserve_ms))
+    out = BytesWriter()
+    put_number(out, _DECISION_MS, max(0, left_ms))
+    put_number(out, _RESERVE_MS, max(0, referee.reserves_ms[seat] + min(0, left_ms)))
+    return out.getvalue()
 
 
 def _pack_sealed_action(referee: Referee, codec: Codec, seat: int) -> bytes:

@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.randomness import Stream, seed_from_text
-from arbiter.games.color_clash import Card
+from arbiter.games.color_clash import Card, table
 from arbiter.store.sqlite import SqliteSql
 from arbiter.v1 import color_clash_pb2 as cc
 from tests.servers import METHODS, OPERATOR_KEY, Client, refused
@@ -115,6 +115,8 @@ async def test_cards_that_a_viewer_cannot_see_change_no_byte_sent_to_it(
             cards[place] = deck[source]
 
     monkeypatch.setattr(Stream, "shuffle", rigged_shuffle)
+    # Or the second match would get the first one's shuffle.
+    monkeypatch.setattr(table, "_shuffled", table._shuffled.__wrapped__)
     moves = []
     heard, log = await tap_a_match(await start_server(), seed, seats, viewer, moves)
     places = unseen_places(deck, log, viewer)
