@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Final
 
 import click
@@ -9,18 +10,16 @@ import environments
 import offline
 import remote
 import scale
-from table import HEADER, Row
+from table import HEADER, Row, medians
 
 GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
-    "batched": remote.batched,
-    "single": remote.single,
-    "unary": remote.unary,
-    "latency": remote.latency,
-    "engine": offline.engine,
-    "tournament": offline.tournament,
-    "odds": offline.odds,
+    "streams": partial(medians, remote.streams),
+    "unary": partial(medians, remote.unary),
+    "engine": partial(medians, offline.engine),
+    "tournament": partial(medians, offline.tournament),
+    "odds": partial(medians, offline.odds),
     "memory": scale.memory,
-    "live": scale.live,
+    "live": partial(medians, scale.live),
     "stored": scale.stored,
 }
 

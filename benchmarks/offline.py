@@ -1,27 +1,23 @@
 """The engines and the tournament command, beside OpenSpiel's crazy_eights."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Final
 
 import environments
 from processes import PROBES, Run, python, run
 from table import Row, speed_row
 
-# Each loop, ours or the peer's, counts by its best of a few short laps.
-LAPS: Final = 4
-LAP_SECONDS: Final = 0.5
+LOOP_SECONDS: Final = 2
 TOURNAMENT_MATCHES: Final = 50_000
 
 
-@cache
 def _open_spiel(loop: str) -> float:
-    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", loop, LAPS, LAP_SECONDS
-    return float(max(run(*command).output["laps"]))
+    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", loop, LOOP_SECONDS
+    return float(run(*command).output["rate"])
 
 
 def _ours(loop: str) -> float:
-    return float(max(run(python(), PROBES / "engines.py", loop, LAPS, LAP_SECONDS).output["laps"]))
+    return float(run(python(), PROBES / "engines.py", loop, LOOP_SECONDS).output["rate"])
 
 
 def _tournament(workers: int) -> Run:
@@ -38,9 +34,9 @@ def engine() -> Iterator[Row]:
 
 
 def tournament() -> Iterator[Row]:
-    one, two = _tournament(1), _tournament(2)
+    theirs, one, two = _open_spiel("python"), _tournament(1), _tournament(2)
     work = f"`arbiter tournament`, `random` against `strategist`, {TOURNAMENT_MATCHES:,} matches"
-    yield speed_row(work, one.actions_per_cpu_second, "OpenSpiel from Python", _open_spiel("python"), 1)
+    yield speed_row(work, one.actions_per_cpu_second, "OpenSpiel from Python", theirs, 1)
     yield Row(
         "The same on two workers, in wall time",
         f"{two.wall_seconds:.1f} s",

@@ -1,7 +1,6 @@
 """Moves over the network: ours beside boardgame.io's, and beside a bare gRPC echo."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Final
 
 import environments
@@ -14,7 +13,6 @@ PACED_MATCHES: Final = 400
 PEER_WARM_UP_SECONDS: Final = 3
 
 
-@cache
 def _boardgame_io() -> Run:
     folder = environments.boardgame_io()
     with serving("node", folder / "server.js") as server:
@@ -23,24 +21,31 @@ def _boardgame_io() -> Run:
         return server.serve(*players, "play", SECONDS)
 
 
-@cache
-def _peak() -> Run:
+def _saturate(*options: object) -> Run:
     with arbiter() as server:
-        return server.saturate("--seconds", SECONDS)
+        return server.saturate("--seconds", SECONDS, *options)
 
 
-def batched() -> Iterator[Row]:
-    ours, theirs = _peak().actions_per_cpu_second, _boardgame_io().actions_per_cpu_second
-    yield speed_row(
-        "Moves on batched streams, creating the matches included", ours, "boardgame.io", theirs, 12
+def streams() -> Iterator[Row]:
+    peak = _saturate()
+    rate = peak.output["actions_per_second"] // 2
+    p99_ms = _saturate("--rate", rate, "--matches", PACED_MATCHES).output["p99_ms"]
+    peer = _boardgame_io()
+    single = _saturate("--streams", 50, "--matches", 50, "--batch", 1)
+
+    theirs = peer.actions_per_cpu_second
+    work = "Moves on batched streams, creating the matches included"
+    yield speed_row(work, peak.actions_per_cpu_second, "boardgame.io", theirs, 12)
+    work = "Moves one a message, on 50 streams"
+    yield speed_row(work, single.actions_per_cpu_second, "boardgame.io", theirs, 1.5)
+    yield Row(
+        "p99 of a move at half the batched peak",
+        f"{p99_ms:.1f} ms at {rounded(rate)} a second",
+        f"boardgame.io: {peer.output['p99_ms']:.1f} ms at {rounded(peer.output['actions_per_second'])}",
+        p99_ms / peer.output["p99_ms"],
+        "under",
+        0.25,
     )
-
-
-def single() -> Iterator[Row]:
-    with arbiter() as server:
-        done = server.saturate("--seconds", SECONDS, "--streams", 50, "--matches", 50, "--batch", 1)
-    ours, theirs = done.actions_per_cpu_second, _boardgame_io().actions_per_cpu_second
-    yield speed_row("Moves one a message, on 50 streams", ours, "boardgame.io", theirs, 1.5)
 
 
 def unary() -> Iterator[Row]:
@@ -50,19 +55,3 @@ def unary() -> Iterator[Row]:
     with serving(python(), PROBES / "echo_server.py") as server:
         theirs = server.serve(*client, "echo", server.listening["grpc"], SECONDS).actions_per_cpu_second
     yield speed_row("Unary SubmitAction, 50 at a time", ours, "grpc.aio echo", theirs, 0.5)
-
-
-def latency() -> Iterator[Row]:
-    rate, peer = _peak().output["actions_per_second"] // 2, _boardgame_io().output
-    with arbiter() as server:
-        ours = server.saturate("--seconds", SECONDS, "--rate", rate, "--matches", PACED_MATCHES).output[
-            "p99_ms"
-        ]
-    yield Row(
-        "p99 of a move at half the batched peak",
-        f"{ours:.1f} ms at {rounded(rate)} a second",
-        f"boardgame.io: {peer['p99_ms']:.1f} ms at {rounded(peer['actions_per_second'])}",
-        ours / peer["p99_ms"],
-        "under",
-        0.25,
-    )

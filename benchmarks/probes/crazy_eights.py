@@ -4,7 +4,7 @@ from random import random
 from typing import Final
 
 import pyspiel  # type: ignore[import-not-found]
-from laps import print_laps
+from timing import print_rate
 
 GAMES_AT_A_TIME: Final = 50
 GAME: Final = pyspiel.load_game("crazy_eights", {"players": 2, "use_special_cards": True})
@@ -32,4 +32,4 @@ def all_in_cpp(number: int) -> int:
 
 
 if __name__ == "__main__":
-    print_laps({"python": driven_from_python, "c++": all_in_cpp})
+    print_rate({"python": driven_from_python, "c++": all_in_cpp})

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from laps import print_laps
+from timing import print_rate
 
 from arbiter.bots.clash.random import RandomBot
 from arbiter.core.randomness import Rng, seed_from_text
@@ -32,4 +32,4 @@ def _random_line_up(seed: str) -> list[Fighter]:
 
 
 if __name__ == "__main__":
-    print_laps({"color-clash": color_clash, "clash": odds})
+    print_rate({"color-clash": color_clash, "clash": odds})
