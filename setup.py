@@ -41,6 +41,7 @@ COMPILED = [
     "arbiter/rpc/prompts.py",
     "arbiter/runtime/live_match.py",
     "arbiter/runtime/orders.py",
+    "arbiter/runtime/runtime.py",
     "arbiter/runtime/sequencer.py",
     "arbiter/wire/color_clash_packing.py",
     "arbiter/wire/packing.py",

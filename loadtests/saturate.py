@@ -30,6 +30,8 @@ from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
 MAX_BATCH_ITEMS: Final = 1024
 MAX_CREATES_AT_ONCE: Final = 256
 PATIENCE_SECONDS: Final = 30
+# Matches are created a few at a time, since a call costs as much as several matches do.
+_IN_PLAY_FOR_EACH_WANTED: Final = 50
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
 _CATCH_UP_SECONDS: Final = 0.002
@@ -107,6 +109,7 @@ class Stream:
         self._load = load
         self._tally = tally
         self._wanted = 0
+        self._creating = False
         self._places = places
         self._metadata = (("authorization", f"Bearer {load.key}"),) if load.key else ()
         self._tables: dict[str, Table] = {}
@@ -134,10 +137,14 @@ class Stream:
         if perf_counter() < tally.deadline and tally.created != load.total:
             tally.created += 1
             self._wanted += 1
-            if self._wanted == 1:
-                self._tasks.create_task(self._create())
         else:
             self._vacate()
+        if not self._creating and self._worth_a_call():
+            self._creating = True
+            self._tasks.create_task(self._create())
+
+    def _worth_a_call(self) -> bool:
+        return self._wanted > len(self._tables) // _IN_PLAY_FOR_EACH_WANTED
 
     def _vacate(self) -> None:
         self._places -= 1
@@ -145,13 +152,15 @@ class Stream:
 
     async def _create(self) -> None:
         """One call at a time, for all the matches that have come to be wanted meanwhile."""
-        while count := min(self._wanted, MAX_CREATES_AT_ONCE):
+        while self._worth_a_call():
+            count = min(self._wanted, MAX_CREATES_AT_ONCE)
             request = CreateMatchesRequest(template=_NEW_MATCH, count=count)
             for created in (await self._create_matches(request, metadata=self._metadata)).created:
                 self._tables[created.match.id] = Table(created.match.id)
                 self._tokens.extend(created.seat_tokens)
             self._wanted -= count
             self._news.set()
+        self._creating = False
 
     def _take(self, response: PlayResponse) -> None:
         for refusal in response.refusals:

@@ -11,9 +11,10 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.record import verify
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Policy, Runtime
-from arbiter.runtime.seating import MatchPlan, Seating
+from arbiter.runtime.seating import Seating
 from arbiter.store import open_database
 from tests.servers import eventually
 from tests.tournament.sticks import GAMES, Perfect

@@ -1,5 +1,6 @@
 """The server's log: readable on a terminal, and otherwise one JSON object a line, on standard error."""
 
+import json
 import logging
 import sys
 from contextlib import suppress
@@ -8,6 +9,8 @@ from typing import Any
 import structlog
 
 LEVELS = ("debug", "info", "warning", "error")
+# Made once, where structlog would make one for each line.
+_encode = json.JSONEncoder(default=repr).encode
 
 
 class _Stderr:
@@ -26,7 +29,7 @@ def configure_logs(level: str) -> None:
     if sys.stderr.isatty():
         renderer = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
     else:
-        renderer = structlog.processors.JSONRenderer()
+        renderer = structlog.processors.JSONRenderer(lambda event, **_: _encode(event))
         processors.append(structlog.processors.format_exc_info)
     structlog.configure(
         processors=[*processors, renderer],

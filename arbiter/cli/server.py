@@ -19,7 +19,6 @@ from arbiter.rpc.web_app import WebApp
 from arbiter.rpc.web_listener import WebListener
 from arbiter.rpc.workers import Workers
 from arbiter.runtime.runtime import Policy, Runtime
-from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import Database
 
 # How long calls under way get to finish when the server stops.
@@ -80,23 +79,20 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
         runtime.spawn(backend.gate.run())
         for each in listeners:
             await each.start()
-        readiness = asyncio.create_task(_report_readiness(runtime, listener))
+
+        def report_readiness() -> None:
+            listener.set_ready(runtime.health.up)
+
+        runtime.health.on_change.append(report_readiness)
+        report_readiness()
         try:
             yield Server(backend, addresses)
         finally:
-            readiness.cancel()
-            await listener.set_ready(False)
+            runtime.health.on_change.remove(report_readiness)
+            listener.set_ready(False)
             await asyncio.sleep(config.drain_seconds)
             backend.gate.close()
             await asyncio.gather(*(each.stop(GRACE_SECONDS) for each in listeners))
-
-
-async def _report_readiness(runtime: Runtime, listener: GrpcListener) -> None:
-    changed = Wakeup()
-    runtime.health.on_change.append(changed.wake)
-    while True:
-        await listener.set_ready(runtime.health.up)
-        await changed.wait()
 
 
 def _serve_metrics(address: Address, registry: CollectorRegistry, stack: AsyncExitStack) -> Address:

@@ -43,10 +43,10 @@ class Backend:
 
     def write_view(self, match: LiveMatch, seat: int, out: match_pb2.MatchView) -> None:
         elapsed_ms = match.elapsed_ms(self.runtime.time.now()) if match.referee.decision_ms else 0
-        out.MergeFromString(pack_view(match.referee, CODECS[match.game.name], seat, elapsed_ms))
+        out.MergeFromString(pack_view(match.referee, CODECS[match.game_name], seat, elapsed_ms))
 
     def write_events(self, match: LiveMatch, seat: int, after: int, until: int, out: Any) -> None:
         """Adds the events with revisions above `after`, up to `until`, as `seat` may know them."""
-        codec = CODECS[match.game.name]
+        codec = CODECS[match.game_name]
         for revision in range(after + 1, until + 1):
             out.add().MergeFromString(pack_event(match.referee, codec, seat, revision))

@@ -15,7 +15,7 @@ from arbiter.rpc.requests import join_of
 from arbiter.runtime.credentials import Credential, is_id
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.orders import Order
+from arbiter.runtime.orders import Order, refusals_of
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
@@ -179,9 +179,8 @@ class _Stream:
         while self._unsettled and self._unsettled[0][1].done():
             batch = self._unsettled.popleft()[0]
             self._unsettled_items -= batch.size
-            for order, item in zip(batch.orders, batch.items, strict=True):
-                if order.refusal is not None:
-                    self._refuse(order.refusal, item)
+            for place, refusal in refusals_of(batch.orders):
+                self._refuse(refusal, batch.items[place])
             self._prompter.settle(batch.id)
         if self._prompter.refused > self._refusals_charged:
             self._charge(0)

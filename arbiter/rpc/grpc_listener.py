@@ -71,7 +71,7 @@ class GrpcListener:
     async def start(self) -> None:
         await self._server.start()
 
-    async def set_ready(self, ready: bool) -> None:
+    def set_ready(self, ready: bool) -> None:
         self._health.set_ready(ready)
 
     async def stop(self, grace_seconds: float) -> None:

@@ -11,8 +11,8 @@ from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.match_service import write_page
 from arbiter.rpc.requests import Page, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.quick_match import DEFAULT_CLOCK, QuickMatch, Seated, Wish
-from arbiter.runtime.seating import MatchPlan
 from arbiter.runtime.shelf import Listing
 from arbiter.v1 import lobby_service_pb2 as pb
 from arbiter.wire.matches import write_match

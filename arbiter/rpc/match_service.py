@@ -11,8 +11,8 @@ from arbiter.rpc.caller import Caller
 from arbiter.rpc.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
-from arbiter.runtime.seating import MatchPlan
 from arbiter.runtime.shelf import LONG_INPUTS, Listing, Shelf
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
@@ -33,6 +33,11 @@ async def write_page(shelf: Shelf, page: Page, rows: Sequence[StoredMatch], out:
     out.next_page_token = page.next_token(rows)
 
 
+def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
+    out.seat_tokens.extend(tokens)
+    write_match(Listing.of(match), out.match)
+
+
 class MatchService:
     descriptor = pb.DESCRIPTOR.services_by_name["MatchService"]
 
@@ -42,7 +47,7 @@ class MatchService:
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         response = pb.CreateMatchResponse()
-        await self._create(self._plan(request, caller), response)
+        _write_created(*await self._backend.seating.create(self._plan(request, caller)), response)
         return response
 
     async def create_matches(
@@ -53,12 +58,12 @@ class MatchService:
             raise Refusal(General.INVALID_REQUEST, "the template takes no seed and no request_id")
         if not 1 <= request.count <= MAX_MATCHES_AT_ONCE:
             raise Refusal(General.INVALID_REQUEST, f"count runs from 1 to {MAX_MATCHES_AT_ONCE}")
-        self._backend.seating.check_room(caller.creator, limited=False, count=request.count)
         response = pb.CreateMatchesResponse()
         plans = [
             template.another(request_id and f"{request_id}\0{number}") for number in range(request.count)
         ]
-        await asyncio.gather(*[self._create(plan, response.created.add()) for plan in plans])
+        for match, tokens in await self._backend.seating.create_many(plans):
+            _write_created(match, tokens, response.created.add())
         return response
 
     async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
@@ -160,11 +165,6 @@ class MatchService:
         if any(seat.invited for seat in plan.seats):
             raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
         return plan
-
-    async def _create(self, plan: MatchPlan, out: pb.CreateMatchResponse) -> None:
-        match, tokens = await self._backend.seating.create(plan)
-        out.seat_tokens.extend(tokens)
-        write_match(Listing.of(match), out.match)
 
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match

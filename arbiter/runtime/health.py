@@ -1,10 +1,9 @@
 """Whether the store answers. While it does not, clocks stand still and the server is not ready."""
 
 import asyncio
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from math import inf
-from typing import Final
+from typing import Final, TypeVar
 
 import structlog
 
@@ -12,6 +11,8 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
+
+T = TypeVar("T")
 
 # After a pause this long, of the event loop or of a commit, every open decision's clock starts again.
 STALL_SECONDS: Final = 1.0
@@ -32,6 +33,7 @@ class StoreHealth:
         self.on_stall: list[Callable[[], None]] = []
         self._time = time
         self._metrics = metrics
+        self._real_time = asyncio.get_running_loop().time
         metrics.store_up.set_function(lambda: self.up)
 
     def failed(self, error: StoreError) -> None:
@@ -52,26 +54,20 @@ class StoreHealth:
         for callback in self.on_stall:
             callback()
 
-    @contextmanager
-    def timing_wait(self) -> Iterator[None]:
+    async def wait_for(self, use: Awaitable[T], commits: bool = False) -> T:
         """For a use of the store that holds up every order behind it."""
-        real_time = asyncio.get_running_loop().time
-        started = self._time.waiting_since = real_time()
+        started = self._time.waiting_since = self._real_time()
         try:
-            yield
+            result = await use
         finally:
             self._time.waiting_since = inf
-        if real_time() - started > STALL_SECONDS and self.up:
+        seconds = self._real_time() - started
+        if seconds > STALL_SECONDS and self.up:
             self.stalled()
-
-    @contextmanager
-    def timing_commit(self) -> Iterator[None]:
-        real_time = asyncio.get_running_loop().time
-        started = real_time()
-        with self.timing_wait():
-            yield
-            self._metrics.commit_seconds.observe(real_time() - started)
-        self.succeeded()
+        if commits:
+            self._metrics.commit_seconds.observe(seconds)
+            self.succeeded()
+        return result
 
     def _set(self, up: bool) -> None:
         self.up = up

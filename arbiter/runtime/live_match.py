@@ -25,6 +25,7 @@ class LiveMatch:
         "deal",
         "driven",
         "game",
+        "game_name",
         "has_house_bots",
         "header",
         "house_is_thinking",
@@ -46,6 +47,7 @@ class LiveMatch:
         self.id = header.match_id
         self.header = header
         self.game = header.setup.game
+        self.game_name: str = self.game.name
         self.referee = Referee(header)
         self.has_house_bots = any(seat.house_bot for seat in header.seats)
         # The revision before each input.

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Input
@@ -45,6 +45,11 @@ class Order:
             waiter.done.set_result(None)
 
 
+def refusals_of(orders: list[Order]) -> list[tuple[int, Refusal]]:
+    """The place and the refusal of each order that was refused."""
+    return [(place, order.refusal) for place, order in enumerate(orders) if order.refusal is not None]
+
+
 class ClaimOrder(Order):
     """A claim, whose token and owner are committed with it."""
 
@@ -65,10 +70,15 @@ class ClockOrder(Order):
         self.decide = decide
 
 
-@dataclass(slots=True)
-class Creation:
-    """A new match on its way into the store. `done` gives the match, or None if the store declined it."""
+class Draft(NamedTuple):
+    """A match that is not stored yet."""
 
     match: LiveMatch
     row: NewMatch
-    done: asyncio.Future[LiveMatch | None]
+
+
+class Creation(NamedTuple):
+    """Matches to be stored in one commit. Each comes back, or None in its place if the store declined it."""
+
+    drafts: list[Draft]
+    done: "asyncio.Future[list[LiveMatch | None]]"

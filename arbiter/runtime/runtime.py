@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Final
+from typing import Any
 
 import structlog
 
@@ -12,6 +12,7 @@ from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Claim, Input, Timeout
 from arbiter.match.record import Record, record_of
+from arbiter.runtime import retention
 from arbiter.runtime.credentials import Credential, new_id
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
@@ -30,8 +31,6 @@ from arbiter.runtime.timekeeper import Timekeeper
 from arbiter.store.database import Database, StoreError, Topic
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
-
-_DELETE_AT_ONCE: Final = 200
 
 log = structlog.get_logger()
 
@@ -84,7 +83,10 @@ class Runtime:
         self.spawn(self.sequencer.run())
         self.spawn(self._timekeeper.run())
         self.spawn(self.driver.run(self.policy.poll_seconds))
-        self.spawn(self._delete_old())
+        self.spawn(retention.delete_old_guests(self.players))
+        if seconds := self.policy.retention_seconds:
+            self.spawn(retention.delete_ended(self.store, seconds))
+            self.spawn(retention.delete_unused_setups(self.store, seconds))
 
     def stop_clocks(self) -> None:
         """For when calls are refused. Whoever drives the matches next starts their clocks again."""
@@ -161,9 +163,9 @@ class Runtime:
     def created(self, match: LiveMatch) -> LiveMatch:
         match = self.shelf.keep(match)
         self.driver.take(match)
-        log.info("match created", match_id=match.id, game=match.game.name, seats=len(match.header.seats))
+        log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
         if match.referee.position is not None:
-            self.metrics.matches_started.labels(match.game.name).inc()
+            self.metrics.matches_started.labels(match.game_name).inc()
         for owner in match.owners():
             self.signals.send(Topic.PLAYER, owner)
         return match
@@ -176,7 +178,7 @@ class Runtime:
         if match.driven and (was_waiting or referee.decision_ms or match.has_house_bots):
             self.driver.attend(match)
         if type(entry) is Timeout:
-            self.metrics.timeouts.labels(match.game.name).inc(len(entry.seats))
+            self.metrics.timeouts.labels(match.game_name).inc(len(entry.seats))
 
     def summarized(self, match: LiveMatch) -> None:
         if match.referee.result is not None:
@@ -200,7 +202,7 @@ class Runtime:
         match.wake_listeners()
 
     def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
-        result, game = match.referee.result, match.game.name
+        result, game = match.referee.result, match.game_name
         self.sequencer.summarize(match)
         if result is not None:
             self.driver.drop(match)
@@ -228,13 +230,3 @@ class Runtime:
                 urgent = match.driven and (match.header.clock or match.has_house_bots)
                 if urgent or match.listeners or match.used_at > lately:
                     self.sequencer.catch_up(match)
-
-    async def _delete_old(self) -> None:
-        retention = self.policy.retention_seconds
-        while True:
-            await asyncio.sleep(min(60, max(1, retention or 60)))
-            with suppress(StoreError):
-                await self.players.delete_old_guests()
-                # In small transactions, so that moves get their turn in between.
-                while retention and await self.store.delete_ended(int(retention * 1000), _DELETE_AT_ONCE):
-                    await asyncio.sleep(0.01)

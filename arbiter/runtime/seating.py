@@ -1,62 +1,26 @@
 """Creating matches, and getting callers into their seats."""
 
 import asyncio
-import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 
-from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.match.header import Seat, Setup
 from arbiter.match.inputs import Claim
-from arbiter.runtime.credentials import INVITATION, SEAT, Credential, hash_of, new_id
+from arbiter.runtime.credentials import INVITATION, SEAT, Credential, hash_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import ClaimOrder
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime
-from arbiter.store.rows import Grant, NewMatch, Tokens
-
-
-@dataclass(frozen=True, repr=False)
-class MatchPlan:
-    setup: Setup
-    seats: tuple[Seat, ...]
-    clock: Clock | None = None
-    chosen_seed: bytes = b""
-    wait_for_joins: bool = False
-    no_spectators: bool = False
-    strict: bool = False
-    # Who asks: it scopes `request_id`, and the limit on live matches.
-    creator: str = ""
-    request_id: str = ""
-    # Hold back the record while the creator has other unfinished matches with this chosen seed.
-    guards_deal: bool = False
-    # Abort if the match waits this long for a seat. 0: the server's idle time.
-    start_limit_ms: int = 0
-    secret: bytes = field(default_factory=lambda: os.urandom(SEED_BYTES))
-
-    def another(self, request_id: str) -> "MatchPlan":
-        """The same plan, with a secret of its own."""
-        return replace(self, request_id=request_id, secret=os.urandom(SEED_BYTES))
-
-    def header(self, match_id: str, secret: bytes) -> Header:
-        return Header(
-            match_id,
-            self.setup,
-            self.seats,
-            secret,
-            self.chosen_seed,
-            self.clock,
-            self.wait_for_joins,
-            self.strict,
-        )
+from arbiter.store.rows import Grant, Tokens
 
 
 class Seating:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        # Creations under way, which count towards the limits already.
-        self._pending: list[str] = []
+        # Creations under way, by creator. They count towards the limits already.
+        self._pending: Counter[str] = Counter()
         # Each new token is a write of its own, and a burst of them must not queue ahead of the moves.
         self._minting = asyncio.Lock()
 
@@ -65,29 +29,38 @@ class Seating:
 
         A repeated request gives its first match, with fresh tokens. `limited` applies one caller's limit.
         """
-        runtime = self._runtime
-        self.check(plan.setup, plan.seats)
-        for player_id in {seat.player_id for seat in plan.seats if seat.player_id}:
-            if await runtime.players.active(player_id) is None:
+        return (await self.create_many([plan], limited))[0]
+
+    async def create_many(
+        self, plans: list[MatchPlan], limited: bool = False
+    ) -> list[tuple[LiveMatch, list[str]]]:
+        """As `create`, for plans that `MatchPlan.another` made from one. All are created, or none."""
+        seats = plans[0].seats
+        self.check(plans[0].setup, seats)
+        for player_id in {seat.player_id for seat in seats if seat.player_id}:
+            if await self._runtime.players.active(player_id) is None:
                 raise Refusal(Access.PLAYER_NOT_FOUND, "a seat's player_id is unknown or revoked")
-        minted = {
-            number: Credential.mint(INVITATION if seat.invited else SEAT)
-            for number, seat in enumerate(plan.seats)
-            if not seat.house_bot
+        kinds = {
+            n: INVITATION if seat.invited else SEAT for n, seat in enumerate(seats) if not seat.house_bot
         }
-        tokens = {credential.hash: number for number, credential in minted.items()}
+        minted = [{seat: Credential.mint(kind) for seat, kind in kinds.items()} for _ in plans]
+        tokens = [{credential.hash: seat for seat, credential in each.items()} for each in minted]
+        missing = Refusal(Access.MATCH_NOT_FOUND, "the match of this request_id has just been deleted")
         try:
-            match = await self.store(plan, tokens, limited) or await self._first_match(plan, tokens)
+            matches = await self._store_all(plans, tokens, limited)
         except Refusal as refusal:
-            # A retry must succeed even if its first try filled the last place.
-            match = await self._first_match(plan, tokens) if refusal.reason is General.LIMIT_REACHED else None
-            if match is None:
+            if refusal.reason is not General.LIMIT_REACHED:
                 raise
-        if match is None:
-            raise Refusal(Access.MATCH_NOT_FOUND, "the match of this request_id has just been deleted")
-        return match, [
-            minted[seat].text(match.id) if seat in minted else "" for seat in range(len(plan.seats))
-        ]
+            # A retry must succeed even if its first try filled the last place.
+            matches, missing = [None] * len(plans), refusal
+        created = []
+        for place, credentials in enumerate(minted):
+            match = matches[place] or await self._first_match(plans[place], tokens[place])
+            if match is None:
+                raise missing
+            texts = [credentials[seat].text(match.id) if seat in kinds else "" for seat in range(len(seats))]
+            created.append((match, texts))
+        return created
 
     def check(self, setup: Setup, seats: Sequence[Seat]) -> None:
         setup.check_seats(len(seats))
@@ -99,48 +72,31 @@ class Seating:
 
     def check_room(self, creator: str, limited: bool, count: int = 1) -> None:
         driver, limits = self._runtime.driver, self._runtime.policy.limits
-        if driver.count + len(self._pending) + count > limits.live_matches:
+        if driver.count + self._pending.total() + count > limits.live_matches:
             raise limits.reached("live_matches")
         if (
             limited
-            and driver.count_by_creator[creator] + self._pending.count(creator) >= limits.caller_live_matches
+            and driver.count_by_creator[creator] + self._pending[creator] + count > limits.caller_live_matches
         ):
             raise limits.reached("caller_live_matches")
 
-    async def store(
-        self, plan: MatchPlan, tokens: Tokens, limited: bool = False, tickets: tuple[int, ...] = ()
-    ) -> LiveMatch | None:
+    async def store(self, plan: MatchPlan, tokens: Tokens, tickets: tuple[int, ...] = ()) -> LiveMatch | None:
         """None if the request has been made before, or one of the quick-match tickets is gone."""
-        self.check_room(plan.creator, limited)
-        header = plan.header(new_id(), plan.secret)
-        match = LiveMatch(header, self._runtime.time.now())
-        match.tokens, match.creator = tokens, plan.creator
-        match.no_spectators, match.start_limit_ms = plan.no_spectators, plan.start_limit_ms
-        if plan.guards_deal and plan.chosen_seed:
-            match.deal = hash_of(plan.creator, plan.chosen_seed.hex())
-        row = NewMatch(
-            id=match.id,
-            setup_digest=plan.setup.digest,
-            setup=plan.setup.text,
-            terms=header.terms,
-            secret=header.secret.hex(),
-            commitment=header.commitment,
-            state=match.referee.state.value,
-            tokens=tokens,
-            no_spectators=plan.no_spectators,
-            creator=plan.creator,
-            request=hash_of(plan.creator, plan.request_id) if plan.request_id else None,
-            deal=match.deal,
-            start_limit_ms=plan.start_limit_ms,
-            owners=tuple(match.owners()),
-            tickets=tickets,
-        )
-        self._pending.append(plan.creator)
+        return (await self._store_all([plan], [tokens], False, tickets))[0]
+
+    async def _store_all(
+        self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool, tickets: tuple[int, ...] = ()
+    ) -> list[LiveMatch | None]:
+        self.check_room(plans[0].creator, limited, len(plans))
+        now = self._runtime.time.now()
+        drafts = [plan.draft(each, tickets, now) for plan, each in zip(plans, tokens, strict=True)]
+        pending = Counter({plans[0].creator: len(plans)})
+        self._pending += pending
         try:
-            # A caller that hangs up cancels only its own wait: the match is still created and driven.
-            return await self._runtime.sequencer.create(match, row)
+            # A caller that hangs up cancels only its own wait: the matches are still created and driven.
+            return await self._runtime.sequencer.create(drafts)
         finally:
-            self._pending.remove(plan.creator)
+            self._pending -= pending
 
     async def _first_match(self, plan: MatchPlan, tokens: Tokens) -> LiveMatch | None:
         runtime = self._runtime

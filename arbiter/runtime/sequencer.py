@@ -5,7 +5,6 @@ committed, so memory never runs ahead of the store and a failed commit has nothi
 """
 
 import asyncio
-from collections import Counter
 from typing import Final, Protocol
 
 from arbiter.core.refusal import Refusal
@@ -16,11 +15,11 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, Order, Waiter
+from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, Draft, Order, Waiter
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
-from arbiter.store.rows import Batch, NewMatch, Receipt
+from arbiter.store.rows import Batch, Receipt
 
 MAX_ROUND_ORDERS: Final = 4096
 RETRY_SECONDS: Final = 0.1
@@ -81,8 +80,8 @@ class Sequencer:
             waiter.done.set_result(None)
         return waiter.done
 
-    def create(self, match: LiveMatch, row: NewMatch) -> asyncio.Future[LiveMatch | None]:
-        creation = Creation(match, row, asyncio.get_running_loop().create_future())
+    def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
+        creation = Creation(drafts, asyncio.get_running_loop().create_future())
         self._creations.append(creation)
         self._work.wake()
         return creation.done
@@ -126,7 +125,7 @@ class Sequencer:
         try:
             if behind:
                 await self._read_newer_inputs(behind)
-            batch = Batch(self._driver, creations=[creation.row for creation in creations])
+            batch = Batch(self._driver, creations=[draft.row for each in creations for draft in each.drafts])
             orders = self._check(orders, behind, batch)
             behind = {order.match for order in orders}
             summarized, self._unsummarized = self._unsummarized, set()
@@ -136,8 +135,7 @@ class Sequencer:
                     batch.released += [(owner, match.number) for owner in match.owners()]
             if not (orders or creations or summarized):
                 return True
-            with self._health.timing_commit():
-                receipt = await self._store.commit(batch)
+            receipt = await self._health.wait_for(self._store.commit(batch), commits=True)
         except StoreError as error:
             self._fail(error, orders, creations, behind)
             self._unsummarized |= summarized
@@ -146,13 +144,14 @@ class Sequencer:
             self._audience.summarized(match)
         self._apply(orders, receipt)
         for creation in creations:
-            self._finish_creation(creation, receipt)
+            matches = [self._open(draft.match, receipt) for draft in creation.drafts]
+            if not creation.done.done():
+                creation.done.set_result(matches)
         return True
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
         heads = list({(match.number, len(match.revisions)) for match in matches})
-        with self._health.timing_wait():
-            newer = await self._store.inputs_from(heads)
+        newer = await self._health.wait_for(self._store.inputs_from(heads))
         outrun, self._outrun = self._outrun, set()
         now = self._time.now()
         for match in matches:
@@ -229,7 +228,8 @@ class Sequencer:
                 entry.charged_ms = min(
                     match.elapsed_ms(order.waiter.arrived_at), referee.allowance_ms(entry.seat)
                 )
-        elif type(order) is ClaimOrder:
+            return entry.line(match.game)
+        if type(order) is ClaimOrder:
             batch.grants[match.number] = order.grant
         elif type(order) is ClockOrder and type(entry) is not RestartClock:
             batch.leased.append(match.number)
@@ -248,7 +248,7 @@ class Sequencer:
     def _apply(self, orders: list[Order], receipt: Receipt) -> None:
         now = self._time.now()
         again: list[Order] = []
-        actions: list[str] = []
+        actions: dict[str, int] = {}
         for order in orders:
             match, entry = order.match, order.entry
             assert entry is not None
@@ -269,23 +269,20 @@ class Sequencer:
                     self._audience.set_aside(match, error)
                     continue
                 if type(entry) is Act:
-                    actions.append(match.game.name)
+                    actions[match.game_name] = actions.get(match.game_name, 0) + 1
                 self._audience.changed(match, was_waiting, entry)
-        for game, count in Counter(actions).items():
+        for game, count in actions.items():
             self._metrics.actions.labels(game).inc(count)
         if again:
             self._metrics.commit_conflicts.inc(len(again))
             self._orders[:0] = again
 
-    def _finish_creation(self, creation: Creation, receipt: Receipt) -> None:
-        match: LiveMatch | None = None
-        if creation.row.id in receipt.created:
-            creation.match.number = receipt.created[creation.row.id]
-            creation.match.created_ms = receipt.now_ms
-            creation.match.opened_at = self._time.now()
-            match = self._audience.created(creation.match)
-        if not creation.done.done():
-            creation.done.set_result(match)
+    def _open(self, match: LiveMatch, receipt: Receipt) -> LiveMatch | None:
+        if match.id not in receipt.created:
+            return None
+        match.number, match.created_ms = receipt.created[match.id], receipt.now_ms
+        match.opened_at = self._time.now()
+        return self._audience.created(match)
 
     def _fail(
         self, error: StoreError, orders: list[Order], creations: list[Creation], unsure: set[LiveMatch]

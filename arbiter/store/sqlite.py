@@ -26,7 +26,7 @@ _DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "
 @cache
 def _append(rows: int) -> str:
     values = ", ".join(["(?, ?, ?)"] * rows)
-    return f"INSERT OR IGNORE INTO inputs SELECT column1, column2, column3, ? FROM (VALUES {values})"
+    return f"INSERT OR IGNORE INTO inputs SELECT *, ? FROM (VALUES {values}) WHERE column1"
 
 
 @cache
@@ -62,9 +62,9 @@ class SqliteSql:
         """The hottest statement, so its rows are bound directly, which costs less than JSON."""
         if not rows:
             return set()
-        # Padded to a power of two, so that few statements need preparing. The NULL rows are ignored.
+        # Padded to a power of two, so that few statements need preparing. No match has the number 0.
         size = 1 << (len(rows) - 1).bit_length()
-        values = [self.now_ms(), *chain.from_iterable(rows), *[None] * 3 * (size - len(rows))]
+        values = [self.now_ms(), *chain.from_iterable(rows), *[0] * 3 * (size - len(rows))]
         stored = self.connection.execute(_append(size), values).rowcount
         if stored == len(rows):
             return set()

@@ -20,9 +20,10 @@ from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.inputs import Input, Leave, LeaveCause
 from arbiter.match.referee import Referee
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import MatchPlan, Seating
+from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import Topic
 from arbiter.tournament.child import START_SECONDS, Child, Misconduct

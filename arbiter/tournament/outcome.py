@@ -13,7 +13,7 @@ from arbiter.tournament.ratings import Estimate
 from arbiter.tournament.results import Cause, Thinking
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import SequentialTest
-from arbiter.tournament.standings import Bout, Standing, Summary, summarize
+from arbiter.tournament.standings import Bout, Standing, summarize
 from arbiter.tournament.table import FAULT_EXAMPLES
 
 RESULT_VERSION: Final = 1
@@ -44,7 +44,7 @@ def outcome_of(
         "matches": summary.matches,
         "duplicate_matches": sum(table.played for table in schedule.tables if table.seating.duplicate),
         "actions": summary.actions,
-        "verdict": summary.verdict + _why_first(summary),
+        "verdict": summary.verdict,
         "comparison": {"name": names[first], "opponent": names[second], **_interval("elo", summary.lead)},
         "sprt": _test(summary.test) if summary.test else None,
         "standings": [_standing(rank, row, plan) for rank, row in enumerate(summary.standings, 1)],
@@ -80,21 +80,6 @@ def as_csv(outcome: Outcome) -> str:
         formula = row["name"].lstrip().startswith(("=", "+", "-", "@"))
         writer.writerow({**row, "name": "'" + row["name"]} if formula else row)
     return text.getvalue()
-
-
-def _why_first(summary: Summary) -> str:
-    """Swiss does not rank by Elo, so the leader's place may need a reason."""
-    first, second = summary.standings[:2]
-    if not (first.swiss and second.swiss and summary.matches):
-        return ""
-    if first.swiss.points == second.swiss.points:
-        return f" They are level on points, and {first.name} ranks first on the tie-breaks."
-    if round(summary.lead.elo, 4) < 0:
-        return (
-            f" {first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
-            " points count tables and byes, while Elo counts every match."
-        )
-    return ""
 
 
 def _interval(key: str, estimate: Estimate) -> dict[str, float]:

@@ -16,6 +16,7 @@ from prometheus_client import Counter, Gauge
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Setup
+from arbiter.runtime.retention import delete_ended
 from arbiter.runtime.runtime import Runtime
 from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
@@ -30,7 +31,6 @@ T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
 CAUSES: Final = (Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN)
-_DELETE_AT_ONCE: Final = 500
 
 log = structlog.get_logger()
 
@@ -69,8 +69,7 @@ class TournamentDriver:
     async def run(self) -> None:
         runtime = self.runtime
         if runtime.policy.retention_seconds:
-            runtime.spawn(self._delete_old(runtime.policy.retention_seconds))
-            runtime.spawn(self._delete_unused_setups(runtime.policy.retention_seconds))
+            runtime.spawn(delete_ended(self.store, runtime.policy.retention_seconds))
         while True:
             await self.wakeup.wait_up_to(runtime.policy.poll_seconds)
             with suppress(StoreError):
@@ -103,20 +102,6 @@ class TournamentDriver:
         with suppress(StoreError):
             await self.store.set_aside(id, self.runtime.driver.name)
         self.runtime.signals.send(Topic.TOURNAMENT, id)
-
-    async def _delete_old(self, retention: float) -> None:
-        while True:
-            await asyncio.sleep(min(60, retention))
-            with suppress(StoreError):
-                while await self.store.delete_ended(int(retention * 1000), _DELETE_AT_ONCE):
-                    await asyncio.sleep(0.01)
-
-    async def _delete_unused_setups(self, retention: float) -> None:
-        """Matches and tournaments share their setups. A sweep may read every match, so it is rare."""
-        while True:
-            await asyncio.sleep(min(3600, retention))
-            with suppress(StoreError):
-                await self.runtime.store.delete_unused_setups()
 
 
 class _Run:

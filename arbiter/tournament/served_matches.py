@@ -13,10 +13,11 @@ from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.referee import Referee
 from arbiter.runtime.credentials import hash_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import MatchPlan, Seating
+from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture

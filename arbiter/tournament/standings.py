@@ -160,7 +160,7 @@ def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) 
     for row in (first, second):
         if row.faults:
             text += f" {row.name} forfeited {row.faults.total():,} of its {row.matches:,} matches."
-    return text
+    return text + _why_first(first, second, lead)
 
 
 def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
@@ -171,3 +171,17 @@ def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
     if test.finding is Finding.UPPER:
         return f"The sequential test passed {after}: {name} leads by more than {low:g} Elo."
     return f"The sequential test failed {after}: {name} does not lead by as much as {high:g} Elo."
+
+
+def _why_first(first: Standing, second: Standing, lead: Estimate) -> str:
+    """Swiss does not rank by Elo, so the leader's place may need a reason."""
+    if not (first.swiss and second.swiss):
+        return ""
+    if first.swiss.points == second.swiss.points:
+        return f" They are level on points, and {first.name} ranks first on the tie-breaks."
+    if round(lead.elo, 4) < 0:
+        return (
+            f" {first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
+            " points count tables and byes, while Elo counts every match."
+        )
+    return ""

@@ -124,9 +124,11 @@ class CreateMatchesRequest(_message.Message):
     COUNT_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     count: _builtins.int
-    """How many, from 1 to 256. The call is refused unless the server has room for that many more."""
+    """How many, from 1 to 256. All are created, or none."""
     request_id: _builtins.str
-    """Makes a retry safe, as in CreateMatch. Empty: always new matches."""
+    """Makes a retry safe, as in CreateMatch. Repeated with a higher `count`, it creates only the extra matches.
+    Empty: always new matches.
+    """
     @_builtins.property
     def template(self) -> Global___CreateMatchRequest:
         """What each match is to be, with no `seed` and no `request_id`. Required."""

@@ -283,6 +283,17 @@ async def test_a_refused_batch_creates_none_of_its_matches(start_server, count, 
     assert not (await server.ListMatches()).matches
 
 
+async def test_racing_batches_are_created_whole_and_a_repeat_gets_through_a_full_server(start_server):
+    server = await start_server(policy=Policy(Limits(live_matches=3)))
+    template, ids = {"colorClash": {}, "seats": [{}, {}]}, [str(uuid.uuid4()) for _ in range(4)]
+    calls = [server.CreateMatches(template=template, count=2, requestId=id) for id in ids]
+    answers = zip(ids, await asyncio.gather(*calls, return_exceptions=True), strict=True)
+    [(id, first)] = [(id, answer) for id, answer in answers if not isinstance(answer, Exception)]
+    assert len((await server.ListMatches()).matches) == 2
+    again = await server.CreateMatches(template=template, count=2, requestId=id)
+    assert [one.match for one in again.created] == [one.match for one in first.created]
+
+
 async def test_a_list_is_paged_newest_first_and_filtered_by_state(server):
     matches = [await server.create() for _ in range(5)]
     await server.Resign(matches[1][1][0], matchId=matches[1][0])

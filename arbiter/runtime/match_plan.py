@@ -1,0 +1,72 @@
+"""What a match is to be, before it has an id."""
+
+import os
+from dataclasses import dataclass, field, replace
+
+from arbiter.core.randomness import SEED_BYTES
+from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.runtime.credentials import hash_of, new_id
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.orders import Draft
+from arbiter.store.rows import NewMatch, Tokens
+
+
+@dataclass(frozen=True, repr=False)
+class MatchPlan:
+    setup: Setup
+    seats: tuple[Seat, ...]
+    clock: Clock | None = None
+    chosen_seed: bytes = b""
+    wait_for_joins: bool = False
+    no_spectators: bool = False
+    strict: bool = False
+    # Who asks: it scopes `request_id`, and the limit on live matches.
+    creator: str = ""
+    request_id: str = ""
+    # Hold back the record while the creator has other unfinished matches with this chosen seed.
+    guards_deal: bool = False
+    # Abort if the match waits this long for a seat. 0: the server's idle time.
+    start_limit_ms: int = 0
+    secret: bytes = field(default_factory=lambda: os.urandom(SEED_BYTES))
+
+    def another(self, request_id: str) -> "MatchPlan":
+        """The same plan, with a secret of its own."""
+        return replace(self, request_id=request_id, secret=os.urandom(SEED_BYTES))
+
+    def header(self, match_id: str, secret: bytes) -> Header:
+        return Header(
+            match_id,
+            self.setup,
+            self.seats,
+            secret,
+            self.chosen_seed,
+            self.clock,
+            self.wait_for_joins,
+            self.strict,
+        )
+
+    def draft(self, tokens: Tokens, tickets: tuple[int, ...], now: float) -> Draft:
+        header = self.header(new_id(), self.secret)
+        match = LiveMatch(header, now)
+        match.tokens, match.creator = tokens, self.creator
+        match.no_spectators, match.start_limit_ms = self.no_spectators, self.start_limit_ms
+        if self.guards_deal and self.chosen_seed:
+            match.deal = hash_of(self.creator, self.chosen_seed.hex())
+        row = NewMatch(
+            id=match.id,
+            setup_digest=self.setup.digest,
+            setup=self.setup.text,
+            terms=header.terms,
+            secret=header.secret.hex(),
+            commitment=header.commitment,
+            state=match.referee.state.value,
+            tokens=tokens,
+            no_spectators=self.no_spectators,
+            creator=self.creator,
+            request=hash_of(self.creator, self.request_id) if self.request_id else None,
+            deal=match.deal,
+            start_limit_ms=self.start_limit_ms,
+            owners=tuple(match.owners()),
+            tickets=tickets,
+        )
+        return Draft(match, row)
