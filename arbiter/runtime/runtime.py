@@ -142,7 +142,7 @@ class Runtime:
 
     async def settle(self, order: Order) -> int:
         """Commits one input and returns its index in the match, or raises its Refusal."""
-        await self.sequencer.submit([order])
+        await self.sequencer.submit_call(order)
         if order.refusal is not None:
             raise Refusal(order.refusal.reason, order.refusal.message)
         order.match.check_usable()

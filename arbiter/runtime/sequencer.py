@@ -11,6 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
 from arbiter.match.reasons import Refereeing
+from arbiter.runtime.crowd import Crowd
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.live_match import LiveMatch
@@ -60,6 +61,7 @@ class Sequencer:
         self._metrics = metrics
         self._audience = audience
         self._work = Wakeup()
+        self._crowd = Crowd()
         self._orders: list[Order] = []
         self._creations: list[Creation] = []
         self._behind: set[LiveMatch] = set()
@@ -79,6 +81,11 @@ class Sequencer:
         else:
             waiter.done.set_result(None)
         return waiter.done
+
+    def submit_call(self, order: Order) -> asyncio.Future[None]:
+        """As `submit`, for the order of a unary call. Streams bring theirs in batches already."""
+        self._crowd.note_call(order.match.number)
+        return self.submit([order])
 
     def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
         creation = Creation(drafts, asyncio.get_running_loop().create_future())
@@ -105,6 +112,7 @@ class Sequencer:
     async def run(self) -> None:
         while True:
             await self._work.wait()
+            await self._crowd.gather()
             flushes, self._flushes = self._flushes, []
             succeeded = await self._round()
             for flush in flushes:

@@ -1,0 +1,31 @@
+"""Lets a crowd of unary calls share commits. A commit costs as much as several calls do."""
+
+import asyncio
+from collections import deque
+from typing import Final
+
+STEP_SECONDS: Final = 0.001
+MAX_STEPS: Final = 6
+# With so few matches in play, the server would only stand idle while it waited.
+_FEW_MATCHES: Final = 6
+
+
+class Crowd:
+    def __init__(self) -> None:
+        # The calls that have come since the last commit began.
+        self._waiting = 0
+        self._last_matches: deque[int] = deque(maxlen=64)
+
+    def note_call(self, match_number: int) -> None:
+        self._waiting += 1
+        self._last_matches.append(match_number)
+
+    async def gather(self) -> None:
+        """Waits until about half of the matches in play have called. A lone call never waits."""
+        if self._waiting > 1:
+            enough = (len(set(self._last_matches)) - _FEW_MATCHES) // 2
+            for _ in range(MAX_STEPS):
+                if self._waiting >= enough:
+                    break
+                await asyncio.sleep(STEP_SECONDS)
+        self._waiting = 0
