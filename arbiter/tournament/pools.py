@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
-from importlib import import_module, metadata
+from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, Final
@@ -66,6 +66,9 @@ def local_workers(count: int) -> Iterator[Workers]:
 
 def _check_versions(client: Any) -> None:
     """Another version's house bots may play otherwise, and Dask compares only its own packages."""
+    # Slow to import, and every local worker imports this module.
+    from importlib import metadata
+
     ours = metadata.version(_DISTRIBUTION)
     found = client.run(metadata.version, _DISTRIBUTION)
     # The scheduler unpickles every job too.
