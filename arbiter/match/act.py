@@ -8,7 +8,7 @@ from arbiter.core.game import AnyGame
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Act:
     """A seat's action for a decision, and the thinking time that it was charged."""
 

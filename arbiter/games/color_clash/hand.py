@@ -10,7 +10,7 @@ from arbiter.games.color_clash.codes import CARDS, first_of
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class Hand:
     """Four sets of cards: those held at least once, twice, three times and four times."""
 

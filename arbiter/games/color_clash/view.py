@@ -33,7 +33,7 @@ _FIELDS: Final = (
 
 
 @final
-@mypyc_attr(acyclic=True)
+@mypyc_attr(acyclic=True, free_list_len=1)
 class ColorClashView:
     """The table as `seat` sees it. Two views are equal if they show the same table."""
 
