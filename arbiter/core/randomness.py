@@ -13,6 +13,7 @@ T = TypeVar("T")
 SEED_BYTES: Final = 32
 _WORDS: Final = 1 << 32
 _sha256: Final = hashlib.sha256
+_blake2b: Final = hashlib.blake2b
 _write_index: Final = Struct(">I").pack
 
 
@@ -25,12 +26,8 @@ def derive(secret: bytes, label: str) -> bytes:
     return _sha256(b"clash-arbiter/derive\0" + secret + label.encode()).digest()
 
 
-def _block(prefix: bytes, index: int) -> bytes:
-    return _sha256(prefix + _write_index(index)).digest()
-
-
 def _word(block: bytes, place: i64) -> i64:
-    """One of a block's eight big-endian words."""
+    """One of a block's big-endian words."""
     at = 4 * place
     return i64(block[at]) << 24 | i64(block[at + 1]) << 16 | i64(block[at + 2]) << 8 | i64(block[at + 3])
 
@@ -55,7 +52,7 @@ class Stream:
         while True:
             place = self._taken & 7
             if place == 0:
-                self._block = _block(self._prefix, self._taken >> 3)
+                self._block = _sha256(self._prefix + _write_index(self._taken >> 3)).digest()
             self._taken += 1
             word = _word(self._block, place)
             # The first test only spares a division.
@@ -72,7 +69,7 @@ class Stream:
 class Rng:
     """A bot's own randomness. It repeats for one key and decision, and says nothing about the deal.
 
-    Each decision starts a fast generator from its own SHA-256 word, so one decision's draws do not
+    Each decision starts a fast generator from its own word of a hash, so one decision's draws do not
     foretell the next one's, and a restarted arbiter needs no saved state.
     """
 
@@ -97,10 +94,11 @@ class Rng:
         if n < 1 or n > 1 << 30:
             raise ValueError(f"below() needs a bound from 1 to 2^30, not {n}")
         if self._state < 0:
-            if self._index != self._decision >> 3:
-                self._index = self._decision >> 3
-                self._block = _block(self._key, self._index)
-            self._state = _word(self._block, self._decision & 7)
+            if self._index != self._decision >> 4:
+                self._index = self._decision >> 4
+                # Sixteen words, for less than SHA-256 asks for eight.
+                self._block = _blake2b(self._key + _write_index(self._index)).digest()
+            self._state = _word(self._block, self._decision & 15)
         # A Weyl sequence through an integer hash. Every product fits a machine word when compiled.
         self._state = (self._state + 0x9E3779B9) & 0xFFFFFFFF
         x: i64 = self._state
