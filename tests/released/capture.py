@@ -17,12 +17,15 @@ from pathlib import Path
 
 import click
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli import arbiter as main_command
 from arbiter.cli.tournament import command as tournament_command
 from arbiter.cli.tournament_file import file_keys
 from arbiter.core.refusal import Reason
+from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
+from arbiter.games.color_clash.view import ColorClashView
 from arbiter.runtime.limits import Limits
 from arbiter.tournament.metrics import _Progress
 from arbiter.tournament.outcome import outcome_of
@@ -53,10 +56,24 @@ def commands(command, path):
             yield from commands(command.get_command(context, name), f"{path} {name}")
 
 
+def fields_of(kind):
+    """What a bot may read of a value: its fields and properties, or an enum's members."""
+    if not isinstance(kind, type) or issubclass(kind, Message):
+        return set()
+    names = {name for name, member in vars(kind).items() if type(member) is property}
+    names |= {*getattr(kind, "__members__", ())}
+    names |= {*inspect.get_annotations(kind)}
+    if kind is ColorClashView:
+        names |= {*VIEW_FIELDS, "history"}
+    return {name for name in names if name[0] != "_"}
+
+
 def python_names():
     for name in "arbiter_client", "arbiter_client.color_clash", "arbiter_client.clash":
         module = import_module(name)
-        yield from (f"{name}.{member}" for member in module.__all__)
+        for member in module.__all__:
+            yield f"{name}.{member}"
+            yield from (f"{name}.{member}.{field}" for field in fields_of(getattr(module, member)))
     sdk = import_module("arbiter_client")
     callables = {"play_locally": sdk.play_locally}
     for client in sdk.Client, sdk.BlockingClient:
