@@ -99,6 +99,10 @@ class ColorClashView:
             self._hand = self.held.cards()
         return self._hand
 
+    @hand.setter
+    def hand(self, cards: list[Card]) -> None:
+        self._hand = cards
+
     @property
     def last_card_seats(self) -> list[int]:
         """The seats that are marked as down to one card."""
@@ -119,6 +123,9 @@ class ColorClashView:
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
         for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
+        if self._hand is not None:
+            # A bot may have changed it.
+            for_bots["_hand"] = self._hand
         given = [self.held if name == "hand" else getattr(self, name) for name in _FIELDS]
         return ColorClashView, tuple(given), for_bots
 

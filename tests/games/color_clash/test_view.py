@@ -1,4 +1,5 @@
 import pickle
+from copy import deepcopy
 
 from arbiter.core.game import SPECTATOR
 from arbiter.games.color_clash import Card
@@ -73,3 +74,13 @@ def test_a_bots_view_survives_pickling_with_its_history_and_randomness():
     view.rng.below(10)
     copy = pickle.loads(pickle.dumps(view))
     assert (copy, copy.history, copy.rng.below(10**9)) == (view, view.history, view.rng.below(10**9))
+
+
+def test_a_bot_can_look_ahead_on_copies_of_its_view():
+    view = start("view").bot_view(0)
+    ahead = deepcopy(view)
+    ahead.hand.pop()
+    further = deepcopy(ahead)
+    assert further == ahead
+    further.hand = further.hand[1:]
+    assert (len(view.hand), ahead.hand, deepcopy(further).hand) == (7, view.hand[:6], view.hand[1:6])
