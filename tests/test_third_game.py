@@ -4,20 +4,22 @@ tests/tournament/test_runner.py plays a tournament of the same game.
 """
 
 from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
 
 import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
-from arbiter.match.header import Clock, Seat, Setup
+from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.record import verify
+from arbiter.match.referee import Referee
 from arbiter.runtime.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.runtime.seating import Seating
 from arbiter.store import open_database
 from tests.servers import eventually
-from tests.tournament.sticks import GAMES, Perfect
+from tests.tournament.sticks import GAMES, Perfect, Pile, Sticks
 
 
 class House:
@@ -52,3 +54,19 @@ async def test_a_stored_match_of_a_third_game_survives_a_restart_and_verifies(st
             await runtime.settle(Order(match, Act(0, match.referee.decision, 1)))
     async with running(store_url) as runtime:
         assert verify(await runtime.record(await runtime.read(match.id))).result.winner == 1
+
+
+def test_a_position_may_declare_its_own_winner():
+    @dataclass
+    class Declared(Pile):
+        sticks: int
+        turn: int = 0
+        winner: int | None = None
+
+    class TwoSticks(Sticks):
+        def start(self, settings, seats, seed, events):
+            return Declared(2)
+
+    referee = Referee(Header("id", Setup(TwoSticks(), {}), (Seat(), Seat()), b"s" * 32))
+    referee.play([Act(0, 1, 1), Act(1, 2, 1)])
+    assert referee.result.winner == 1

@@ -1,6 +1,7 @@
 """The referee of one match: it checks inputs, applies them, and tells each seat what it may know."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import Any, Final, final
 
 from arbiter.core.game import Event, PublicEvent, View
@@ -34,6 +35,8 @@ from arbiter.match.reasons import Refereeing
 
 MAX_ENTROPY_BYTES: Final = 64
 EXPIRIES_TO_FORFEIT: Final = 3
+# Compiled, `position.winner` would read the base class's field, and miss one that a game declares itself.
+_winner_of: Final = attrgetter("winner")
 
 
 @final
@@ -251,7 +254,7 @@ class Referee:
         self.decision += 1
         self.to_act = position.to_act
         if not self.to_act:
-            self.result = Result(position.winner, tuple(self.departures))
+            self.result = Result(_winner_of(position), tuple(self.departures))
 
     def _act(self, entry: Act) -> None:
         position, seat = self.position, entry.seat
