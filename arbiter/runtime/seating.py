@@ -45,22 +45,19 @@ class Seating:
         }
         minted = [{seat: Credential.mint(kind) for seat, kind in kinds.items()} for _ in plans]
         tokens = [{credential.hash: seat for seat, credential in each.items()} for each in minted]
-        missing = Refusal(Access.MATCH_NOT_FOUND, "the match of this request_id has just been deleted")
-        try:
-            matches = await self._store_all(plans, tokens, limited)
-        except Refusal as refusal:
-            if refusal.reason is not General.LIMIT_REACHED:
-                raise
-            # A retry must succeed even if its first try filled the last place.
-            matches, missing = [None] * len(plans), refusal
-        created = []
-        for place, credentials in enumerate(minted):
-            match = matches[place] or await self._first_match(plans[place], tokens[place])
-            if match is None:
-                raise missing
-            texts = [credentials[seat].text(match.id) if seat in kinds else "" for seat in range(len(seats))]
-            created.append((match, texts))
-        return created
+        matches: list[LiveMatch] = []
+        if len(plans) > 1:
+            # A repeat may ask for more, which must wait until its terms are known to be the same.
+            for plan, each in zip(plans, tokens, strict=True):
+                if (match := await self._first_match(plan, each)) is None:
+                    break
+                matches.append(match)
+        if rest := plans[len(matches) :]:
+            matches += await self._store_or_find(rest, tokens[len(matches) :], limited)
+        return [
+            (match, [credentials[n].text(match.id) if n in kinds else "" for n in range(len(seats))])
+            for match, credentials in zip(matches, minted, strict=True)
+        ]
 
     def check(self, setup: Setup, seats: Sequence[Seat]) -> None:
         setup.check_seats(len(seats))
@@ -84,6 +81,24 @@ class Seating:
         """None if the request has been made before, or one of the quick-match tickets is gone."""
         return (await self._store_all([plan], [tokens], False, tickets))[0]
 
+    async def _store_or_find(
+        self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool
+    ) -> list[LiveMatch]:
+        missing = Refusal(Access.MATCH_NOT_FOUND, "the match of this request_id has just been deleted")
+        try:
+            stored = await self._store_all(plans, tokens, limited)
+        except Refusal as refusal:
+            if refusal.reason is not General.LIMIT_REACHED:
+                raise
+            # A retry must succeed even if its first try filled the last place.
+            stored, missing = [None] * len(plans), refusal
+        matches = []
+        for new, plan, each in zip(stored, plans, tokens, strict=True):
+            if (match := new or await self._first_match(plan, each)) is None:
+                raise missing
+            matches.append(match)
+        return matches
+
     async def _store_all(
         self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool, tickets: tuple[int, ...] = ()
     ) -> list[LiveMatch | None]:
@@ -92,11 +107,16 @@ class Seating:
         drafts = [plan.draft(each, tickets, now) for plan, each in zip(plans, tokens, strict=True)]
         pending = Counter({plans[0].creator: len(plans)})
         self._pending += pending
-        try:
-            # A caller that hangs up cancels only its own wait: the matches are still created and driven.
-            return await self._runtime.sequencer.create(drafts)
-        finally:
+
+        def settled(creation: asyncio.Future[list[LiveMatch | None]]) -> None:
             self._pending -= pending
+            # Or asyncio would log a failure that nobody waits for.
+            creation.exception()
+
+        creation = self._runtime.sequencer.create(drafts)
+        creation.add_done_callback(settled)
+        # A caller that hangs up cancels only its own wait: the matches still count, and are created.
+        return await asyncio.shield(creation)
 
     async def _first_match(self, plan: MatchPlan, tokens: Tokens) -> LiveMatch | None:
         runtime = self._runtime

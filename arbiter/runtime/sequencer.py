@@ -88,6 +88,7 @@ class Sequencer:
         return self.submit([order])
 
     def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
+        """The future must not be cancelled."""
         creation = Creation(drafts, asyncio.get_running_loop().create_future())
         self._creations.append(creation)
         self._work.wake()
@@ -152,9 +153,7 @@ class Sequencer:
             self._audience.summarized(match)
         self._apply(orders, receipt)
         for creation in creations:
-            matches = [self._open(draft.match, receipt) for draft in creation.drafts]
-            if not creation.done.done():
-                creation.done.set_result(matches)
+            creation.done.set_result([self._open(draft.match, receipt) for draft in creation.drafts])
         return True
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
@@ -302,5 +301,4 @@ class Sequencer:
         for order in orders:
             order.settle(refusal)
         for creation in creations:
-            if not creation.done.done():
-                creation.done.set_exception(refusal)
+            creation.done.set_exception(refusal)

@@ -294,6 +294,21 @@ async def test_racing_batches_are_created_whole_and_a_repeat_gets_through_a_full
     assert [one.match for one in again.created] == [one.match for one in first.created]
 
 
+async def test_a_repeat_with_a_higher_count_adds_only_the_extra_matches_and_only_on_the_same_terms(
+    start_server,
+):
+    server = await start_server(policy=Policy(Limits(live_matches=5)))
+    request = {"template": {"colorClash": {}, "seats": [{}, {}]}, "requestId": str(uuid.uuid4())}
+    first = (await server.CreateMatches(**request, count=2)).created
+    with refused("REQUEST_ID_REUSED"):
+        await server.CreateMatches(**request | {"template": {"colorClash": {}, "seats": [{}] * 3}}, count=3)
+    assert len((await server.ListMatches()).matches) == 2
+    again = (await server.CreateMatches(**request, count=5)).created
+    assert [one.match for one in again[:2]] == [one.match for one in first]
+    assert [(await server.view(one.match.id, one.seat_tokens[1])).seat for one in again] == [1] * 5
+    assert len((await server.ListMatches()).matches) == 5
+
+
 async def test_a_list_is_paged_newest_first_and_filtered_by_state(server):
     matches = [await server.create() for _ in range(5)]
     await server.Resign(matches[1][1][0], matchId=matches[1][0])
