@@ -2,15 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from typing import Any, Final, NoReturn
 from urllib.parse import unquote
 
 import grpc
+from google.protobuf.message import DecodeError
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.health_service import HEALTH, HealthService
 from arbiter.rpc.listening import Address, Tls
@@ -91,7 +92,7 @@ class GrpcListener:
             raise OSError(f"cannot listen on {address}") from None
 
     def _handler(self, method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
-        """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with INTERNAL."""
+        """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with UNKNOWN."""
         dispatcher = self._dispatcher
 
         async def unary(_: object, context: Any) -> bytes:
@@ -129,20 +130,33 @@ class GrpcListener:
 
 async def _request(context: Any) -> Any:
     """Every method is registered as taking a stream, since gRPC would wait for one request for good."""
-    with suppress(TimeoutError):
+    try:
         async with asyncio.timeout(REQUEST_SECONDS):
             if (request := await context.read()) is not grpc.aio.EOF:
                 return request
             # Most likely the call is over, and gRPC is about to cancel this task.
             await asyncio.Future()
-    await context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, f"no request came in {REQUEST_SECONDS} seconds")
+    except DecodeError:
+        await _abort(context, _malformed())
+    except TimeoutError:
+        await context.abort(
+            grpc.StatusCode.DEADLINE_EXCEEDED, f"no request came in {REQUEST_SECONDS} seconds"
+        )
     raise AssertionError("abort() always raises")
 
 
 async def _requests(context: Any) -> AsyncIterator[Any]:
     """gRPC's own iterator warns of a coroutine that was never awaited, if it goes unread."""
-    while (request := await context.read()) is not grpc.aio.EOF:
-        yield request
+    try:
+        while (request := await context.read()) is not grpc.aio.EOF:
+            yield request
+    except DecodeError:
+        raise _malformed() from None
+
+
+def _malformed() -> Refusal:
+    """For health and reflection, whose requests gRPC parses. It would log a traceback for each bad one."""
+    return Refusal(General.INVALID_REQUEST, "the message is not this method's request")
 
 
 async def _write(context: Any, responses: AsyncGenerator[Any]) -> None:

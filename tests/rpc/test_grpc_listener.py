@@ -104,6 +104,22 @@ async def test_a_call_that_sends_no_request_is_ended(server, monkeypatch, path, 
     assert await call.code() is grpc.StatusCode.DEADLINE_EXCEEDED
 
 
+@pytest.mark.parametrize(
+    "path",
+    [
+        "grpc.health.v1.Health/Check",
+        "grpc.health.v1.Health/Watch",
+        "grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+    ],
+)
+async def test_a_malformed_request_for_health_or_reflection_is_refused_with_no_traceback(
+    server, caplog, path
+):
+    with refused("INVALID_REQUEST"):
+        await server.channel.stream_stream(f"/{path}")(iter([b"\xff"]), timeout=30).read()
+    assert [each.message for each in caplog.records if each.name.startswith("grpc")] == []
+
+
 async def test_a_client_that_stops_answering_pings_loses_its_stream(start_server, monkeypatch):
     for name, value in grpc_listener._OPTIONS.items():
         if name.endswith("_ms"):
