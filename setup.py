@@ -8,8 +8,8 @@ from setuptools import Extension, setup
 from setuptools.command.build_py import build_py
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
-# A compiled class cannot be subclassed or patched from interpreted code, and checks its annotations when
-# it runs. Enums and frozen dataclasses gain nothing, so their modules are left out.
+# A compiled class checks its annotations when it runs. Interpreted code cannot patch it, or subclass any but
+# Position. Enums and frozen dataclasses gain nothing, so modules of only those are left out.
 COMPILED = [
     "arbiter/core/position.py",
     "arbiter/core/randomness.py",

@@ -8,7 +8,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
-from arbiter.core.randomness import Stream, seed_from_text
+from arbiter.core.randomness import seed_from_text
 from arbiter.games.color_clash import Card, table
 from arbiter.store.sqlite import SqliteSql
 from arbiter.v1 import color_clash_pb2 as cc
@@ -106,17 +106,14 @@ async def tap_a_match(server, seed, seats, viewer, moves):
 async def test_cards_that_a_viewer_cannot_see_change_no_byte_sent_to_it(
     start_server, tmp_path, monkeypatch, seed, seats, viewer
 ):
-    deck, moved, shuffle = [], {}, Stream.shuffle
+    deck, stream = table._shuffled(seed_from_text(str(seed)), 1)
+    moved = {}
 
-    def rigged_shuffle(stream, cards):
-        shuffle(stream, cards)
-        deck[:] = cards
-        for place, source in moved.items():
-            cards[place] = deck[source]
+    def rigged_shuffle(seed, hand_number):
+        return [deck[moved.get(place, place)] for place in range(len(deck))], stream
 
-    monkeypatch.setattr(Stream, "shuffle", rigged_shuffle)
-    # Or the second match would get the first one's shuffle.
-    monkeypatch.setattr(table, "_shuffled", table._shuffled.__wrapped__)
+    # The compiled table looks this name up too, so the test also holds for the wheel.
+    monkeypatch.setattr(table, "_shuffled", rigged_shuffle)
     moves = []
     heard, log = await tap_a_match(await start_server(), seed, seats, viewer, moves)
     places = unseen_places(deck, log, viewer)
