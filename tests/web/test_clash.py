@@ -84,7 +84,7 @@ async def test_a_deck_is_built_and_its_battle_stepped_through_on_a_phone(server,
     await page.reload()
     await button(page, "Play the computer").click()
     match_id = await match_id_of(page)
-    await button(page, "Field this deck").wait_for()
+    await expect(button(page, "Field this deck")).to_be_in_viewport()
     assert await labels(page, ".lanes > li") == [*DECK[:2], *DECK[3:], DECK[2]]
     await button(page, "Field this deck").click()
 

@@ -14,10 +14,12 @@ import { Lane } from "./lane";
 interface Props {
   catalog: CardDefinition[];
   format: ClashFormat;
+  /** A match is waiting for the deck. The actions then come first, where a phone shows them. */
+  awaited?: boolean;
   actions: (deck: Deck, legal: boolean) => ComponentChildren;
 }
 
-export function Builder({ catalog, format, actions }: Props) {
+export function Builder({ catalog, format, awaited, actions }: Props) {
   const [deck, setDeck] = useState(() => savedDeck(catalog));
   const base = useLoaded((signal) => baseFaces(catalog, signal), []);
   const { value: reviewed, error } = useLoaded(
@@ -47,7 +49,8 @@ export function Builder({ catalog, format, actions }: Props) {
   return (
     <>
       <section class="panel">
-        <Headline>Your deck</Headline>
+        <Headline>{awaited ? "The match is waiting for your deck" : "Your deck"}</Headline>
+        {awaited && actions(deck, legal)}
         <ol class="lanes" aria-label="Lanes">
           {LANES.map((lane) => {
             const card = deck.cards[lane];
@@ -70,7 +73,7 @@ export function Builder({ catalog, format, actions }: Props) {
         </ol>
         {reviewed && <Verdict {...reviewed} />}
         <Problem error={error} />
-        {actions(deck, legal)}
+        {!awaited && actions(deck, legal)}
       </section>
       <Catalog faces={base.value} deck={deck} onToggle={toggle} />
     </>

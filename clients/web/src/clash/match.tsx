@@ -40,6 +40,7 @@ export function ClashMatch({ scene, clash }: { scene: Scene; clash: ClashView })
       key={view.seat}
       catalog={catalog}
       format={format!}
+      awaited
       actions={(deck) => (
         <div class="row middle">
           <button
