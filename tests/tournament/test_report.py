@@ -8,6 +8,7 @@ from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.terminal import fault_lines
 from tests.programs import require
 from tests.tournament.plans import best_seed_wins, due
+from tests.web.browsing import PHONE
 
 NAMES = ["<script>document.title='x'</script>", '"><img src=x>', "[bold]{{ 7 * 7 }}"]
 PRINTED = "</pre><b>\x1b[2J"
@@ -38,8 +39,26 @@ def test_the_report_shows_everything_fetches_nothing_and_keeps_text_as_text():
         assert dots == sorted(dots, reverse=True) and page.locator(".plot .bar").count() == 9
         assert page.locator(".bracket .won bdi").all_inner_texts() == [NAMES[0], NAMES[1], NAMES[0]]
         assert page.locator(".cross small").all_inner_texts() == ["3-0-0", "0-0-3", "3-0-0", "0-0-3"]
-        for text in ("forfeited 3: crash", "<b>again t1m1", "2.0 ms", "500.0 ms"):
+        for text in ("Color Clash", "forfeited 3 matches: crash", "<b>again t1m1", "2.0 ms", "500.0 ms"):
             assert text in page.inner_text("body")
+
+
+def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
+    names = ("strategist", "random")
+    schedule = Schedule(Plan(tuple(Entrant(name, Kind.HOUSE, name) for name in names), 12))
+    while not schedule.finished:
+        fixture = due(schedule)[0]
+        winner = best_seed_wins(fixture) if fixture.match else 1 - best_seed_wins(fixture)
+        schedule.add(Results(*fixture[:2], [winner], [10]))
+    chromium = require("chromium", "apt-get install chromium")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
+        page.set_content(as_html(outcome_of(schedule, "clash", "seed", {}, lambda _: "")))
+        lines = page.locator(".plot bdi").evaluate_all("all => all.map(one => one.getClientRects().length)")
+        boxes = [label.bounding_box() for label in page.locator(".plot text").all()]
+    edges = [0, *(edge for box in boxes for edge in (box["x"], box["x"] + box["width"])), PHONE["width"]]
+    assert lines == [1, 1]
+    assert len(boxes) > 5 and edges == sorted(edges)
 
 
 def test_what_a_bot_printed_cannot_drive_the_terminal():
