@@ -14,6 +14,11 @@ from arbiter.core.refusal import General, Refusal
 
 MAX_FILE_BYTES: Final = 1 << 20
 _NOT_IN_A_FILE: Final = ("file", "record", "deal")
+_LOOKALIKES: Final = {
+    "\N{NO-BREAK SPACE}": "a no-break space, so type a plain one",
+    "\r": "a carriage return, so save the file with LF or CRLF line endings",
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "a curly quote, so type a straight one"),
+}
 
 
 def file_keys(command: click.Command) -> dict[str, click.Parameter]:
@@ -58,12 +63,22 @@ def _parse(path: Path) -> dict[str, Any]:
         raise _refusal(path, f"it is over {MAX_FILE_BYTES >> 20} MiB")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError as error:
         line = data[: error.start].count(b"\n") + 1
         raise _refusal(path, f"line {line} is not UTF-8; save the file as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise _refusal(path, f"it is not valid TOML: {error}") from None
+        raise _refusal(path, f"it is not valid TOML: {error}{_lookalike(text, str(error))}") from None
+
+
+def _lookalike(text: str, error: str) -> str:
+    """Names the character at the error's place, if it only looks like one that TOML allows."""
+    import re
+
+    place = re.search(r"at line (\d+), column (\d+)", error)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return f"; that is {_LOOKALIKES[found]}" if found in _LOOKALIKES else ""
 
 
 def _as_typed(value: Any, parameter: click.Parameter) -> str | list[str]:
@@ -71,7 +86,10 @@ def _as_typed(value: Any, parameter: click.Parameter) -> str | list[str]:
     if parameter.name == "settings":
         if not isinstance(value, dict):
             raise ValueError("it must be a table, as in [settings]")
-        return [f"{key}={json.dumps(setting, default=str)}" for key, setting in value.items()]
+        return [
+            f"{key}={_scalar(setting) if isinstance(setting, str) else json.dumps(setting, default=str)}"
+            for key, setting in value.items()
+        ]
     if parameter.multiple or parameter.nargs > 1:
         if not isinstance(value, list):
             raise ValueError("it must be a list, in [square brackets]")

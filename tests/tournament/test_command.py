@@ -197,3 +197,22 @@ def test_a_bad_file_is_refused_with_its_name_and_cause(tmp_path, text, cause):
     (tmp_path / "cup.toml").write_text(text, encoding="latin-1")
     error = error_of(tmp_path / "cup.toml")
     assert "cup.toml: " in error and cause in error
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("matches =\xa02", "a no-break space"),
+        ("seed = \u201ca\u201d", "a curly quote"),
+        ("matches = 2\rseats = 2", "a carriage return"),
+    ],
+)
+def test_a_character_that_only_looks_right_in_a_file_is_named(tmp_path, line, cause):
+    (tmp_path / "cup.toml").write_bytes(f"workers = 1\r\n{line}\r\n".encode())
+    assert f"that is {cause}" in error_of(tmp_path / "cup.toml")
+
+
+def test_a_quoted_number_in_a_files_settings_is_read_as_if_typed(tmp_path):
+    (tmp_path / "cup.toml").write_text('[settings]\nhands_to_win = "3"\n')
+    options = *HOUSE, "--matches", 2, "--seed", "a", "--workers", 1
+    assert result_of(tmp_path / "cup.toml", *options) == result_of("--set", "hands_to_win=3", *options)
