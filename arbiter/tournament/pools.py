@@ -62,6 +62,10 @@ def local_workers(count: int) -> Iterator[Workers]:
             yield Workers(executor, count, private=True)
         except BrokenExecutor:
             raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
+        finally:
+            # A worker may end halfway through a result. The pool would wait for the rest for ever, since
+            # it holds the writing end of that pipe too.
+            executor._result_queue._writer.close()  # type: ignore[attr-defined]
 
 
 def _check_versions(client: Any) -> None:
