@@ -11,7 +11,7 @@ GOLDEN = Path(__file__).with_name("transcript.txt")
 
 
 def transcript():
-    referee, bot = start("golden-239", seats=3), BOTS["random"].make()
+    referee, bot = start("golden-996", seats=3), BOTS["random"].make()
     lines = log_of(referee.events)
     while referee.to_act:
         view, logged = referee.bot_view(referee.to_act[0]), len(referee.events)
