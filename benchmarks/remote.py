@@ -8,6 +8,8 @@ from processes import PROBES, Run, arbiter, python, serving
 from table import Row, rounded, speed_row
 
 SECONDS: Final = 8
+# Playing out the last matches takes seconds, in ever smaller batches, and so weighs on a short run.
+PEAK_SECONDS: Final = 20
 PACED_MATCHES: Final = 400
 # Node compiles as it runs, so its first seconds are not counted.
 PEER_WARM_UP_SECONDS: Final = 3
@@ -21,13 +23,13 @@ def _boardgame_io() -> Run:
         return server.serve(*players, "play", SECONDS)
 
 
-def _saturate(*options: object) -> Run:
+def _saturate(*options: object, seconds: int = SECONDS) -> Run:
     with arbiter() as server:
-        return server.saturate("--seconds", SECONDS, *options)
+        return server.saturate("--seconds", seconds, *options)
 
 
 def streams() -> Iterator[Row]:
-    peak = _saturate()
+    peak = _saturate(seconds=PEAK_SECONDS)
     rate = peak.output["actions_per_second"] // 2
     p99_ms = _saturate("--rate", rate, "--matches", PACED_MATCHES).output["p99_ms"]
     peer = _boardgame_io()

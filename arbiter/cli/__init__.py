@@ -37,7 +37,7 @@ class _Commands(click.Group):
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
-        # Slow to import, and every worker process imports this module.
+        # Slow to import, and only this option needs it.
         from importlib.metadata import version
 
         source = import_module("arbiter.match.referee").__file__ or ""

@@ -62,8 +62,8 @@ class SqliteSql:
         """The hottest statement, so its rows are bound directly, which costs less than JSON."""
         if not rows:
             return set()
-        # Padded to a power of two, so that few statements need preparing. No match has the number 0.
-        size = 1 << (len(rows) - 1).bit_length()
+        # Padded by up to a quarter, so that few statements need preparing. No match has the number 0.
+        size = len(rows) + -len(rows) % (1 << max(0, len(rows).bit_length() - 3))
         values = [self.now_ms(), *chain.from_iterable(rows), *[0] * 3 * (size - len(rows))]
         stored = self.connection.execute(_append(size), values).rowcount
         if stored == len(rows):

@@ -17,8 +17,9 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
 from arbiter.tournament.fixtures import match_key, parse_key
+from arbiter.tournament.headers import Headers
 from arbiter.tournament.inputs import read_inputs, unpack_inputs
-from arbiter.tournament.job import Done, Headers, Parts, Stage
+from arbiter.tournament.job import Done, Parts, Stage
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import Results, winner_of
 from arbiter.tournament.schedule import Schedule

@@ -5,9 +5,9 @@ from functools import lru_cache
 from pkgutil import resolve_name
 from typing import NamedTuple
 
-from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.match.header import Setup
 from arbiter.tournament.fixtures import Fixture, Seating
-from arbiter.tournament.plan import Kind, Plan
+from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import Results
 
 
@@ -49,26 +49,6 @@ class Stage:
 @lru_cache(maxsize=4)
 def _load_setup(text: str, games: str) -> Setup:
     return Setup.load(text, resolve_name(games))
-
-
-class Headers:
-    """Makes each match's header, the same for playing it and for its record."""
-
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._setup = stage.setup
-        self._clock = Clock(stage.plan.decision_ms)
-        self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
-
-    def of(self, fixture: Fixture) -> Header:
-        seats = self._seats.get(fixture.entrants)
-        if seats is None:
-            entrants = [self._stage.plan.entrants[entrant] for entrant in fixture.entrants]
-            seats = tuple(Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in entrants)
-            self._seats[fixture.entrants] = seats
-        # The seed is chosen, so the secret decides nothing, and a record reveals both.
-        seed = self._stage.seed(fixture)
-        return Header(fixture.key, self._setup, seats, seed, seed, self._clock, strict=True)
 
 
 class Job(NamedTuple):

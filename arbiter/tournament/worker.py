@@ -11,8 +11,9 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.referee import Referee
 from arbiter.tournament.child import TAIL_BYTES, Misconduct
 from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.headers import Headers
 from arbiter.tournament.inputs import inputs_text, pack_inputs
-from arbiter.tournament.job import Done, Headers, Job, Stage
+from arbiter.tournament.job import Done, Job, Stage
 from arbiter.tournament.loop import Stopwatch, count_actions, play_on
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.players import HousePlayer, Player

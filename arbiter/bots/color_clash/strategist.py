@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from mypy_extensions import i64
+
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
     CARD_PLAYED,
@@ -33,7 +35,7 @@ class Strategist:
         return choose(view.legal_moves, view.held, view.top, view.penalty, next_size, two_seats)
 
 
-def choose(legal: list[Move], hand: Hand, top: int, penalty: int, next_size: int, two_seats: bool) -> Move:
+def choose(legal: list[Move], hand: Hand, top: i64, penalty: i64, next_size: i64, two_seats: bool) -> Move:
     """The best move by the rules of thumb. It draws or passes only when it has nothing to play."""
     best, best_score = legal[0], -1000
     if len(legal) > 2:
@@ -44,10 +46,11 @@ def choose(legal: list[Move], hand: Hand, top: int, penalty: int, next_size: int
     return best
 
 
-def _score(move: int, hand: Hand, top: int, penalty: int, threatened: bool, two_seats: bool) -> int:
+def _score(move: i64, hand: Hand, top: i64, penalty: i64, threatened: bool, two_seats: bool) -> i64:
     """The weights were fitted by playing the random bot."""
-    card, color = CARD_PLAYED[move], COLOR_PLAYED[move]
-    symbol = SYMBOL_OF[card]
+    card: i64 = CARD_PLAYED[move]
+    color: i64 = COLOR_PLAYED[move]
+    symbol: i64 = SYMBOL_OF[card]
     copies = hand.copies(card)
     same_color = hand.count(OF_COLOR[color]) - (0 if symbol >= PRISM else copies)
     same_symbol = hand.count(OF_SYMBOL[symbol]) - copies

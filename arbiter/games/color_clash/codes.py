@@ -12,16 +12,16 @@ from arbiter.games.color_clash.cards import Card, Color, Move, Symbol
 
 NONE: Final = 0
 
-NINE: Final = int(Symbol.NINE)
-FREEZE: Final = int(Symbol.FREEZE)
-FLIP: Final = int(Symbol.FLIP)
-SURGE: Final = int(Symbol.SURGE)
-MIRROR: Final = int(Symbol.MIRROR)
-PRISM: Final = int(Symbol.PRISM)
-STORM: Final = int(Symbol.STORM)
+NINE: Final[i64] = int(Symbol.NINE)
+FREEZE: Final[i64] = int(Symbol.FREEZE)
+FLIP: Final[i64] = int(Symbol.FLIP)
+SURGE: Final[i64] = int(Symbol.SURGE)
+MIRROR: Final[i64] = int(Symbol.MIRROR)
+PRISM: Final[i64] = int(Symbol.PRISM)
+STORM: Final[i64] = int(Symbol.STORM)
 
-DRAW: Final = int(Move.DRAW)
-PASS: Final = int(Move.PASS)
+DRAW: Final[i64] = int(Move.DRAW)
+PASS: Final[i64] = int(Move.PASS)
 
 DECK: Final[list[int]] = [int(card) for card in Card for _ in range(card.copies)]
 

@@ -79,7 +79,7 @@ class Table(Position[Move]):
     """A match under way, once `start_hand` has dealt. Cards and moves are their codes."""
 
     def __init__(self, seats: int, hands_to_win: int, seed: bytes, events: list[Event]) -> None:
-        self.seats = seats
+        self.seats: i64 = seats
         self.hands_to_win = hands_to_win
         self.seed = seed
         self.events = events
@@ -91,19 +91,19 @@ class Table(Position[Move]):
         # The draw pile's top card is first, and the discard pile's last.
         self.draw_pile: list[int] = []
         self.discards: list[int] = []
-        self.color = NONE
+        self.color: i64 = NONE
         self.starter = 0
-        self.turn = NOBODY
-        self.direction = 1
-        self.penalty = 0
-        self.penalty_from = NOBODY
+        self.turn: i64 = NOBODY
+        self.direction: i64 = 1
+        self.penalty: i64 = 0
+        self.penalty_from: i64 = NOBODY
         self.has_drawn = False
-        self.drawn_card = NONE
-        self.actions = 0
+        self.drawn_card: i64 = NONE
+        self.actions: i64 = 0
 
     # What a card does
 
-    def _take_effect(self, seat: int, card: int, covered: int) -> None:
+    def _take_effect(self, seat: i64, card: i64, covered: i64) -> None:
         symbol = SYMBOL_OF[card]
         following = self.next_seat(seat)
         if symbol <= NINE and card == covered:
@@ -131,7 +131,7 @@ class Table(Position[Move]):
         else:
             self._aim(self.penalty, self.penalty_from)
 
-    def _aim(self, penalty: int, target: int) -> None:
+    def _aim(self, penalty: i64, target: i64) -> None:
         self.events.append(AIMED[target][penalty])
         self.penalty = penalty
         self.penalty_from = self.turn
@@ -141,12 +141,12 @@ class Table(Position[Move]):
         """The next seat plays, and any penalty lapses."""
         self._give_turn(self.next_seat(self.turn))
 
-    def _give_turn(self, seat: int) -> None:
+    def _give_turn(self, seat: i64) -> None:
         self.turn = seat
         self.penalty = 0
         self.has_drawn = False
 
-    def next_seat(self, seat: int) -> int:
+    def next_seat(self, seat: i64) -> i64:
         return seat_after(seat, self.direction, self.seats, self.left_seats)
 
     # What may be played
@@ -164,7 +164,7 @@ class Table(Position[Move]):
         while cards:
             card = first_of(cards)
             cards &= cards - 1
-            move = FIRST_MOVE_OF[card]
+            move: i64 = FIRST_MOVE_OF[card]
             while CARD_PLAYED[move] == card:
                 moves.append(MOVES[move])
                 move += 1
@@ -174,7 +174,7 @@ class Table(Position[Move]):
     def check(self, seat: int, action: object) -> None:
         if not isinstance(action, Move):
             raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(action).__name__}")
-        move: int = action
+        move: i64 = action
         card = CARD_PLAYED[move]
         if card != NONE and not self.hands[seat].holds(card):
             raise Refusal(IllegalMove.CARD_NOT_HELD, f"seat {seat} does not hold {CARDS[card]!s}")
@@ -185,7 +185,7 @@ class Table(Position[Move]):
         if not legal:
             raise self._refusal(move, card)
 
-    def _refusal(self, move: int, card: int) -> Refusal:
+    def _refusal(self, move: i64, card: i64) -> Refusal:
         if self.penalty:
             advice = f"play a Surge, Storm or Mirror, or draw to take the penalty of {self.penalty}"
             return Refusal(IllegalMove.MUST_ANSWER_PENALTY, advice)
@@ -205,7 +205,7 @@ class Table(Position[Move]):
     def play(self, seat: int, action: Move) -> None:
         self.make(action)
 
-    def make(self, move: int) -> None:
+    def make(self, move: i64) -> None:
         """Makes a legal move for the seat with the turn."""
         seat = self.turn
         self.actions += 1
@@ -231,7 +231,7 @@ class Table(Position[Move]):
             self.make(PASS)
         return True
 
-    def _play(self, seat: int, move: int) -> None:
+    def _play(self, seat: i64, move: i64) -> None:
         card, covered = CARD_PLAYED[move], self.discards[-1]
         hand = self.hands[seat] = self.hands[seat].minus(card)
         self.discards.append(card)
@@ -244,12 +244,12 @@ class Table(Position[Move]):
             self.events.append(WENT_OUT[seat])
             self._end_hand(seat)
 
-    def _take_penalty(self, seat: int) -> None:
+    def _take_penalty(self, seat: i64) -> None:
         drawn = [self._draw(seat) for _ in range(self.penalty)]
         self.events.append(WholePenalty(seat, [card for card in drawn if card != NONE]))
         self._end_turn()
 
-    def _draw(self, seat: int) -> int:
+    def _draw(self, seat: i64) -> i64:
         """Moves the top of the draw pile to the seat's hand. NONE if even a reshuffle gives no card."""
         if not self.draw_pile:
             if len(self.discards) == 1:

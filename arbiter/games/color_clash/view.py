@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final, final
 
-from mypy_extensions import mypyc_attr
+from mypy_extensions import i64, mypyc_attr
 
 from arbiter.core.game import Event
 from arbiter.core.randomness import Rng
@@ -50,12 +50,12 @@ class ColorClashView:
         color: Color,
         turn: int | None,
         reversed: bool,
-        penalty: int,
+        penalty: i64,
         penalty_from: int | None,
         has_drawn: bool,
         drawn_card: Card | None,
-        draw_pile_size: int,
-        discard_pile_size: int,
+        draw_pile_size: i64,
+        discard_pile_size: i64,
         hand_number: int,
         hands_to_win: int,
         score: tuple[int, ...],
@@ -134,7 +134,7 @@ class ColorClashView:
         return f"ColorClashView({fields})"
 
 
-def seat_after(seat: int, direction: int, seats: int, left_seats: tuple[int, ...]) -> int:
+def seat_after(seat: i64, direction: i64, seats: i64, left_seats: tuple[int, ...]) -> i64:
     """The next seat that is still at the table. There must be one."""
     while True:
         seat += direction
