@@ -31,7 +31,7 @@ MAX_BATCH_ITEMS: Final = 1024
 MAX_CREATES_AT_ONCE: Final = 256
 PATIENCE_SECONDS: Final = 30
 # Matches are created a few at a time, since a call costs as much as several matches do.
-_IN_PLAY_FOR_EACH_WANTED: Final = 50
+_PLACES_FOR_EACH_WANTED: Final = 50
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
 _CATCH_UP_SECONDS: Final = 0.002
@@ -137,18 +137,22 @@ class Stream:
         if perf_counter() < tally.deadline and tally.created != load.total:
             tally.created += 1
             self._wanted += 1
+            self._start_creating()
         else:
             self._vacate()
+
+    def _vacate(self) -> None:
+        self._places -= 1
+        self._news.set()
+        self._start_creating()
+
+    def _start_creating(self) -> None:
         if not self._creating and self._worth_a_call():
             self._creating = True
             self._tasks.create_task(self._create())
 
     def _worth_a_call(self) -> bool:
-        return self._wanted > len(self._tables) // _IN_PLAY_FOR_EACH_WANTED
-
-    def _vacate(self) -> None:
-        self._places -= 1
-        self._news.set()
+        return self._wanted > self._places // _PLACES_FOR_EACH_WANTED
 
     async def _create(self) -> None:
         """One call at a time, for all the matches that have come to be wanted meanwhile."""
