@@ -29,7 +29,12 @@ def derive(secret: bytes, label: str) -> bytes:
 def _word(block: bytes, place: i64) -> i64:
     """One of a block's big-endian words."""
     at = 4 * place
-    return i64(block[at]) << 24 | i64(block[at + 1]) << 16 | i64(block[at + 2]) << 8 | i64(block[at + 3])
+    # Declared and not converted, since `i64(...)` is a call when interpreted.
+    first: i64 = block[at]
+    second: i64 = block[at + 1]
+    third: i64 = block[at + 2]
+    fourth: i64 = block[at + 3]
+    return first << 24 | second << 16 | third << 8 | fourth
 
 
 @final
