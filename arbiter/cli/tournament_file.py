@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Final
@@ -74,8 +75,6 @@ def _parse(path: Path) -> dict[str, Any]:
 
 def _lookalike(text: str, error: str) -> str:
     """Names the character at the error's place, if it only looks like one that TOML allows."""
-    import re
-
     place = re.search(r"at line (\d+), column (\d+)", error)
     found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
     return f"; that is {_LOOKALIKES[found]}" if found in _LOOKALIKES else ""

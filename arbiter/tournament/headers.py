@@ -1,7 +1,7 @@
 """Makes each match's header, the same for playing it and for its record."""
 
 from arbiter.match.header import Clock, Header, Seat
-from arbiter.tournament.fixtures import Fixture, match_key
+from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.job import Stage
 from arbiter.tournament.plan import Kind
 
@@ -25,5 +25,4 @@ class Headers:
         if self._deal != (fixture.table, fixture.deal):
             self._deal, self._seed = (fixture.table, fixture.deal), self._stage.seed(fixture)
         # The seed is chosen, so the secret decides nothing, and a record reveals both.
-        key, seed = match_key(fixture.table, fixture.match), self._seed
-        return Header(key, self._setup, seats, seed, seed, self._clock, strict=True)
+        return Header(fixture.key, self._setup, seats, self._seed, self._seed, self._clock, strict=True)
