@@ -19,7 +19,7 @@ TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/wire"]
 TESTS += ["tests/rpc/test_match_service.py", "tests/rpc/test_bot_service.py", "tests/runtime/test_clocks.py"]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/test_seating.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
-TESTS += ["tests/tournament/test_runner.py", "tests/tournament/test_faults.py", "tests/test_third_game.py"]
+TESTS += ["tests/offline/test_runner.py", "tests/offline/entrants/test_python.py", "tests/test_third_game.py"]
 TEST_TOOLS = [
     "hypothesis",
     "psutil",

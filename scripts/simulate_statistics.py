@@ -16,10 +16,10 @@ from statistics import fmean
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
+from arbiter.tournament.report.standings import summarize
 from arbiter.tournament.results import DRAW, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding
-from arbiter.tournament.standings import summarize
 
 _BATCH = 200
 

@@ -1,3 +1,4 @@
+import os
 from contextlib import AsyncExitStack, ExitStack
 
 import pytest
@@ -32,3 +33,18 @@ def start_process(store_url, tmp_path):
             return stack.enter_context(ServerProcess(tmp_path, store, *flags, **options))
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def bytecode(tmp_path_factory):
+    return tmp_path_factory.mktemp("bytecode")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_share_bytecode(bytecode):
+    """The tests start hundreds of interpreters. Where caching is off, each would compile all it imports."""
+    with pytest.MonkeyPatch.context() as patch:
+        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
+            patch.delenv("PYTHONDONTWRITEBYTECODE")
+            patch.setenv("PYTHONPYCACHEPREFIX", str(bytecode))
+        yield

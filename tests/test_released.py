@@ -13,9 +13,9 @@ from arbiter.v1.match_pb2 import MatchView
 from arbiter.v1.record_pb2 import Record
 from arbiter.wire.record import read_record, record_from_json
 from arbiter_client import Client
+from tests.offline.runs import arbiter, result_of
 from tests.released.capture import TOURNAMENT, surface
 from tests.servers import OPERATOR_KEY
-from tests.tournament.runs import arbiter, result_of
 
 RELEASES = [file.parent for file in sorted(Path(__file__).parent.glob("released/*/kept.json"))]
 assert RELEASES

@@ -1,6 +1,6 @@
 """A game that the arbiter has never heard of is refereed, timed, stored and resumed as it stands.
 
-tests/tournament/test_runner.py plays a tournament of the same game.
+tests/offline/test_runner.py plays a tournament of the same game.
 """
 
 from contextlib import asynccontextmanager, closing
@@ -18,8 +18,8 @@ from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.runtime.seating import Seating
 from arbiter.store import open_database
+from tests.games.sticks import GAMES, Perfect, Pile, Sticks
 from tests.servers import eventually
-from tests.tournament.sticks import GAMES, Perfect, Pile, Sticks
 
 
 class House:

@@ -9,12 +9,12 @@ from typing import Any, Final, TypeAlias
 import click
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.loading import load_bot, split_reference
 from arbiter.cli.connection import Connection, connection_options
 from arbiter.cli.key_file import read_secrets
 from arbiter.cli.options import FILE
 from arbiter.cli.text_option import check_text
 from arbiter.core.game import AnyBot
-from arbiter.tournament.loading import load_bot, split_reference
 from arbiter.wire.codecs import CODECS
 from arbiter_client import ArbiterError, Client, Departure, SeatResult
 

@@ -10,8 +10,8 @@ from arbiter.cli.catalog_option import catalog_option
 from arbiter.cli.tournament_options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
 from arbiter.cli.tournament_run import run, write_records
 from arbiter.games import GAMES
+from arbiter.offline.pools import MAX_WORKERS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
-from arbiter.tournament.pools import MAX_WORKERS
 
 _EXAMPLES = """\b
 Examples:

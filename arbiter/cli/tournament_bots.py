@@ -7,9 +7,9 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Final
 
+from arbiter.bots.loading import split_reference
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
-from arbiter.tournament.loading import split_reference
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.

@@ -13,13 +13,13 @@ import click
 from click.core import ParameterSource
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.loading import read_source, split_reference
 from arbiter.cli.catalog_option import house_settings
 from arbiter.cli.tournament_bots import read_entrants, write_entrant
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
+from arbiter.offline.job import Parts, Stage
 from arbiter.tournament.fixtures import Fixture
-from arbiter.tournament.job import Parts, Stage
-from arbiter.tournament.loading import read_source, split_reference
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System
 
 DEFAULT_MATCHES: Final = 1000

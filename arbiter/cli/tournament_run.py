@@ -14,17 +14,17 @@ import click
 
 from arbiter.cli.tournament_options import PARTS, Options
 from arbiter.core.randomness import seed_from_text
-from arbiter.tournament.child import TAIL_BYTES
-from arbiter.tournament.job import Done
+from arbiter.offline.entrants.process import TAIL_BYTES
+from arbiter.offline.entrants.python import PythonPlayer
+from arbiter.offline.job import Done
+from arbiter.offline.pools import MAX_WORKERS, dask_workers, local_workers
+from arbiter.offline.runner import Runner
 from arbiter.tournament.plan import Kind
-from arbiter.tournament.pools import MAX_WORKERS, dask_workers, local_workers
-from arbiter.tournament.python_player import PythonPlayer
-from arbiter.tournament.runner import Runner
 
 if TYPE_CHECKING:
+    from arbiter.offline.folder import Folder
     from arbiter.rpc.listening import Address
-    from arbiter.tournament.folder import Folder
-    from arbiter.tournament.outcome import Outcome
+    from arbiter.tournament.report.outcome import Outcome
 
 _FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
 
@@ -38,13 +38,13 @@ def run(options: Options) -> None:
     with ExitStack() as stack:
         folder = None
         if options.out:
-            from arbiter.tournament.folder import open_folder
+            from arbiter.offline.folder import open_folder
 
             folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=_FILES.values()))
         seed = options.seed or (folder and folder.seed) or options.deal or secrets.token_hex(16)
         runner = Runner(replace(stage, secret=seed_from_text(seed)))
         if metrics:
-            from arbiter.tournament.metrics import serve_metrics
+            from arbiter.offline.metrics import serve_metrics
 
             port = stack.enter_context(serve_metrics(*metrics, runner.schedule, options.game))
             click.echo(f"Metrics at http://{metrics._replace(port=port)}/metrics", err=True)
@@ -62,7 +62,7 @@ def run(options: Options) -> None:
                 click.echo(f"Resuming {folder.path} after {runner.schedule.played:,} matches.", err=True)
         output = {} if runner.schedule.finished else _play(runner, options, folder)
 
-        from arbiter.tournament.outcome import outcome_of
+        from arbiter.tournament.report.outcome import outcome_of
 
         outcome = outcome_of(
             runner.schedule, options.game, seed, output, partial(options.rerun, runner.stage)
@@ -74,7 +74,7 @@ def run(options: Options) -> None:
         if folder:
             click.echo(f"The report is {folder.path / _FILES['html']}", err=True)
         elif outcome.output and options.deal:
-            from arbiter.tournament.terminal import output_lines
+            from arbiter.tournament.report.terminal import output_lines
 
             click.echo("\n".join(output_lines(outcome)), err=True)
         elif outcome.output and options.format == "text" and not outcome.result["faults"]:
@@ -83,7 +83,7 @@ def run(options: Options) -> None:
 
 
 def write_records(out: Path | None, key: str) -> None:
-    from arbiter.tournament.folder import open_folder
+    from arbiter.offline.folder import open_folder
     from arbiter.wire.record import record_to_json
 
     if out is None:
@@ -115,7 +115,7 @@ def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int
             pool = dask_workers(options.dask) if options.dask else local_workers(options.workers or _cores())
             play = partial(runner.run, stack.enter_context(pool), counted, keep_inputs=folder is not None)
             if sys.stderr.isatty():
-                from arbiter.tournament.terminal import live_standings
+                from arbiter.tournament.report.terminal import live_standings
 
                 play(stack.enter_context(live_standings(runner.schedule)))
             else:
@@ -142,10 +142,10 @@ def _address(text: str) -> "Address":
 
 
 def _render(outcome: "Outcome", form: str) -> str:
-    from arbiter.tournament.outcome import as_csv, as_json
+    from arbiter.tournament.report.outcome import as_csv, as_json
 
     if form == "html":
-        from arbiter.tournament.report import as_html
+        from arbiter.tournament.report.page import as_html
 
         return as_html(outcome)
     return as_json(outcome) if form == "json" else as_csv(outcome)
@@ -153,12 +153,12 @@ def _render(outcome: "Outcome", form: str) -> str:
 
 def _print(outcome: "Outcome", form: str) -> None:
     if form == "text":
-        from arbiter.tournament.terminal import show
+        from arbiter.tournament.report.terminal import show
 
         show(outcome, sys.stdout)
         return
     click.echo(_render(outcome, form).encode(), nl=False)
     if outcome.result["faults"]:
-        from arbiter.tournament.terminal import fault_lines
+        from arbiter.tournament.report.terminal import fault_lines
 
         click.echo("\n".join(fault_lines(outcome)), err=True)

@@ -8,9 +8,9 @@ from arbiter.core.refusal import Refusal
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.requests import Page, chosen_seed_of, request_id_of
+from arbiter.runtime.tournaments.registry import Tournaments, reading
+from arbiter.runtime.tournaments.terms import MAX_ENTRANTS, load_entrants
 from arbiter.store.tournaments import StoredTournament
-from arbiter.tournament.served import Tournaments, reading
-from arbiter.tournament.served_terms import MAX_ENTRANTS, load_entrants
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter.wire.tournaments import read_entrant, read_state, read_terms, write_fixture, write_tournament
 

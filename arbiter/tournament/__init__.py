@@ -1,1 +1,1 @@
-"""Tournaments: formats, ratings, the sequential test, runners and reports."""
+"""Tournament systems, pairings, progress and faults. Nothing here plays a match or touches a store."""

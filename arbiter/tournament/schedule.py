@@ -3,10 +3,10 @@
 from collections import defaultdict
 from itertools import combinations
 
+from arbiter.tournament.pairing import Table
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import Results
 from arbiter.tournament.swiss import pair_round
-from arbiter.tournament.table import Table
 
 
 def advancing(table: Table) -> int:

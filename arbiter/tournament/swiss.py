@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from arbiter.tournament.table import Table
+from arbiter.tournament.pairing import Table
 
 
 class SwissScore(NamedTuple):

@@ -8,12 +8,12 @@ from google.protobuf.json_format import ParseDict
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
+from arbiter.runtime.tournaments.ledger import load_result
+from arbiter.runtime.tournaments.matches import fixture_of
+from arbiter.runtime.tournaments.terms import Admission, Terms, load_entrants
 from arbiter.store.tournaments import StoredFixture, StoredTournament, TournamentState
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Entrant, Kind, Sprt, System
 from arbiter.tournament.results import DRAW, VOID, Cause
-from arbiter.tournament.served_ledger import load_result
-from arbiter.tournament.served_matches import fixture_of
-from arbiter.tournament.served_terms import Admission, Terms, load_entrants
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter.wire.codecs import CODECS

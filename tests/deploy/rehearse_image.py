@@ -17,8 +17,8 @@ import time
 from pathlib import Path
 
 from tests.deploy.files import ROOT, image_settings, stages, start_command
+from tests.runtime.tournaments.steps import begin, ended, house
 from tests.servers import OPERATOR_KEY, Client, eventually
-from tests.tournament.served import begin, ended, house
 
 
 def copy_context(source):

@@ -26,16 +26,16 @@ from arbiter.cli.tournament_file import file_keys
 from arbiter.core.refusal import Reason
 from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
 from arbiter.games.color_clash.view import ColorClashView
+from arbiter.offline.metrics import _Progress
 from arbiter.runtime.limits import Limits
-from arbiter.tournament.metrics import _Progress
-from arbiter.tournament.outcome import outcome_of
 from arbiter.tournament.plan import Sprt, System
+from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.wire.record import read_record, record_to_json
+from tests.offline.runs import HOUSE, arbiter, running, wait_for
 from tests.servers import OPERATOR_KEY, eventually, serving
 from tests.tournament.plans import plan_of
-from tests.tournament.runs import HOUSE, arbiter, running, wait_for
 
 TOURNAMENT = [*HOUSE, "--matches", "3000", "--workers", "1", "--seed", "released"]
 DAY = {"decisionMs": 86_400_000}

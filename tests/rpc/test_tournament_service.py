@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from arbiter.tournament import served
+from arbiter.runtime.tournaments import registry as served
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
 from tests.programs import require
+from tests.runtime.tournaments.steps import begin, create, ended, get, house, matches_of, new_player, playing
 from tests.servers import OPERATOR_KEY, eventually, refused
-from tests.tournament.served import begin, create, ended, get, house, matches_of, new_player, playing
 
 SWISS, ELIMINATION = "TOURNAMENT_SYSTEM_SWISS", "TOURNAMENT_SYSTEM_ELIMINATION"
 TWO = house("random", "random")

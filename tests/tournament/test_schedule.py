@@ -4,11 +4,11 @@ from itertools import combinations
 
 import pytest
 
+from arbiter.tournament.pairing import MAX_TIE_BREAKS
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
+from arbiter.tournament.report.standings import summarize
 from arbiter.tournament.results import DRAW, VOID, Results
 from arbiter.tournament.schedule import Schedule
-from arbiter.tournament.standings import summarize
-from arbiter.tournament.table import MAX_TIE_BREAKS
 from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of
 
 

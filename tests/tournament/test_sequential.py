@@ -3,10 +3,10 @@ import math
 import pytest
 
 from arbiter.tournament.plan import Sprt
+from arbiter.tournament.report.standings import summarize
 from arbiter.tournament.results import DRAW, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding, expected_score, log_likelihood_ratio
-from arbiter.tournament.standings import summarize
 from scripts.simulate_statistics import findings
 from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
 

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from arbiter.tournament.plan import System
-from arbiter.tournament.standings import summarize
+from arbiter.tournament.report.standings import summarize
 from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
 
 

@@ -1,0 +1,196 @@
+"""A tournament's output folder: what it is, every result and every input, in one SQLite file."""
+
+import fcntl
+import json
+import os
+import sqlite3
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import astuple
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Final
+
+from arbiter.core.randomness import seed_from_text
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.record import Record, record_of
+from arbiter.match.referee import Referee
+from arbiter.offline.headers import Headers
+from arbiter.offline.job import Done, Parts, Stage
+from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
+from arbiter.tournament.fixtures import match_key, parse_key
+from arbiter.tournament.plan import Plan
+from arbiter.tournament.results import Results, winner_of
+from arbiter.tournament.schedule import Schedule
+
+FOLDER_VERSION: Final = 1
+DATABASE: Final = "tournament.db"
+_SCHEMA: Final = f"""
+BEGIN;
+CREATE TABLE terms (json TEXT NOT NULL);
+CREATE TABLE jobs (
+    table_number INTEGER NOT NULL,
+    first_match INTEGER NOT NULL,
+    results TEXT NOT NULL,
+    inputs BLOB NOT NULL,
+    UNIQUE (table_number, first_match)
+);
+PRAGMA user_version = {FOLDER_VERSION};
+COMMIT;
+"""
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, message)
+
+
+@contextmanager
+def open_folder(path: Path, to_play: bool, outputs: Iterable[str] = ()) -> Iterator["Folder"]:
+    """To play, it is made if need be, and locked against other runs. Readers need no lock."""
+    file = path / DATABASE
+    for name in outputs:
+        if (path / name).exists() and not file.exists():
+            raise _refusal(f"{path} is not a tournament's folder, and its {name} would be overwritten")
+    with ExitStack() as stack:
+        if to_play:
+            path.mkdir(parents=True, exist_ok=True)
+            lock = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, lock)
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise _refusal(f"another run is using {path}") from None
+            # It holds the seed.
+            file.touch(0o600)
+        elif not file.is_file():
+            raise _refusal(f"there is no tournament in {path}")
+        try:
+            database = stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > FOLDER_VERSION:
+                raise _refusal(
+                    f"{path} has format {version}, from a newer arbiter; this one has {FOLDER_VERSION}"
+                )
+            if to_play:
+                # A power cut may then lose the last jobs, which are played again, but damages nothing.
+                database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+                if not version:
+                    database.executescript(_SCHEMA)
+            yield Folder(path, database)
+        except (sqlite3.Error, zlib.error, json.JSONDecodeError) as error:
+            raise OSError(f"cannot use {file}: {error}") from None
+
+
+class Folder:
+    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+        self.path = path
+        self._database = database
+
+    @property
+    def seed(self) -> str | None:
+        """The seed of the tournament that is here, if one is."""
+        terms = self._terms()
+        return terms["seed"] if terms else None
+
+    def begin(self, stage: Stage, seed: str) -> None:
+        """Stores the terms, or checks them against those of the tournament that is being resumed."""
+        files = {stage.plan.entrants[e].name: sha256(text).hexdigest() for e, text in stage.sources.items()}
+        text = json.dumps(
+            {"plan": stage.plan.dump(), "setup": stage.setup_text, "seed": seed, "files": files}
+        )
+        stored = self._terms()
+        if stored is None:
+            self._database.execute("INSERT INTO terms VALUES (?)", (text,))
+        elif difference := next(_differences(stored, json.loads(text)), None):
+            raise _refusal(
+                f"{self.path} holds a different tournament: {difference}. "
+                "Give the same options to resume it, or another --out folder."
+            )
+
+    def results(self) -> Iterator[Results]:
+        for (text,) in self._database.execute("SELECT results FROM jobs ORDER BY rowid"):
+            yield Results.load(json.loads(text))
+
+    def append(self, done: Done) -> None:
+        results = done.results
+        row = results.table, results.first, json.dumps(results.dump(), separators=(",", ":")), done.inputs
+        self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?)", row)
+
+    def write(self, name: str, text: str) -> None:
+        """Replaces a file in one step."""
+        target = self.path / name
+        target.parent.mkdir(exist_ok=True)
+        draft = target.with_name(f".{target.name}.draft")
+        draft.write_text(text, encoding="utf-8", newline="")
+        draft.replace(target)
+
+    def records(self, parts: Parts, key: str | None = None) -> Iterator[Record]:
+        """One match's record, or with no key all that are released. Each is checked against its result."""
+        terms = self._terms()
+        if terms is None:
+            raise _refusal(f"there is no tournament in {self.path}")
+        stage = Stage(parts, Plan.load(terms["plan"]), terms["setup"], seed_from_text(terms["seed"]))
+        schedule, headers = Schedule(stage.plan), Headers(stage)
+        for results in self.results():
+            schedule.add(results)
+        query = "SELECT table_number, first_match, inputs FROM jobs"
+        wanted = None if key is None else _released(schedule, key)
+        if wanted:
+            query += " WHERE table_number = ? AND first_match <= ? ORDER BY first_match DESC LIMIT 1"
+        for number, first, packed in self._database.execute(query, wanted or ()):
+            # A run that is going on may have opened a round since the results were read.
+            for table in schedule.tables[number : number + 1]:
+                for index, text in enumerate(unpack_inputs(packed), first):
+                    if wanted in (None, (number, index)) and table.deal_is_over(index):
+                        referee = Referee(headers.of(table.seating.fixture(index)))
+                        referee.play(read_inputs(text, stage.setup.game))
+                        if referee.result is None or winner_of(referee.result) != table.winners[index]:
+                            raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
+                        yield record_of(referee)
+
+    def _terms(self) -> dict[str, Any] | None:
+        row = self._database.execute("SELECT json FROM terms").fetchone()
+        return json.loads(row[0]) if row else None
+
+
+def _released(schedule: Schedule, key: str) -> tuple[int, int]:
+    place = parse_key(key)
+    if place is None:
+        raise _refusal(f"{key!r} is not a match's key; t2m17 is the 17th match of table 2")
+    number, index = place
+    if number >= len(schedule.tables) or index >= schedule.tables[number].played:
+        raise _refusal(f"match {key} has not been played")
+    if not schedule.tables[number].deal_is_over(index):
+        raise _refusal(f"the record of {key} is held back until every match on its deal is over")
+    return place
+
+
+def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
+    old, new = Plan.load(stored["plan"]), Plan.load(wanted["plan"])
+    if stored["setup"] != wanted["setup"]:
+        yield "its game, settings or catalog differ"
+    if old.entrants != new.entrants:
+        yield "its bots are " + ", ".join(f"{entrant.name}={entrant.source}" for entrant in old.entrants)
+    for was, now in zip(_as_options(old), _as_options(new), strict=True):
+        if was != now:
+            yield f"it began with {was}, and this run has {now}"
+    if old != new:
+        yield "its terms differ"
+    if stored["seed"] != wanted["seed"]:
+        yield "its seed differs"
+    for name, digest in stored["files"].items():
+        if wanted["files"].get(name) != digest:
+            yield f"the file of {name} has changed since it began"
+
+
+def _as_options(plan: Plan) -> Iterator[str]:
+    """Those that change the default of `--matches` come before it."""
+    test = plan.sprt
+    yield f"--system {plan.system}"
+    yield "--sprt {} {} --sprt-errors {} {}".format(*map(float, astuple(test))) if test else "no --sprt"
+    yield f"--matches {plan.matches}"
+    yield f"--seats {plan.seats}"
+    yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
+    yield "--duplicate" if plan.duplicate else "--no-duplicate"
+    yield f"--decision-time {plan.decision_ms / 1000}"

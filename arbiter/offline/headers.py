@@ -1,0 +1,28 @@
+"""Makes each match's header, the same for playing it and for its record."""
+
+from arbiter.match.header import Clock, Header, Seat
+from arbiter.offline.job import Stage
+from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.plan import Kind
+
+
+class Headers:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._setup = stage.setup
+        self._clock = Clock(stage.plan.decision_ms)
+        self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
+        # The last table and deal, and their seed.
+        self._deal = (-1, -1)
+        self._seed = b""
+
+    def of(self, fixture: Fixture) -> Header:
+        seats = self._seats.get(fixture.entrants)
+        if seats is None:
+            entrants = [self._stage.plan.entrants[entrant] for entrant in fixture.entrants]
+            seats = tuple(Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in entrants)
+            self._seats[fixture.entrants] = seats
+        if self._deal != (fixture.table, fixture.deal):
+            self._deal, self._seed = (fixture.table, fixture.deal), self._stage.seed(fixture)
+        # The seed is chosen, so the secret decides nothing, and a record reveals both.
+        return Header(fixture.key, self._setup, seats, self._seed, self._seed, self._clock, strict=True)

@@ -1,0 +1,74 @@
+"""What a worker is sent, and what it sends back. All of it is plain data."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pkgutil import resolve_name
+from typing import NamedTuple
+
+from arbiter.match.header import Setup
+from arbiter.tournament.fixtures import Fixture, Seating
+from arbiter.tournament.plan import Plan
+from arbiter.tournament.results import Results
+
+
+class Parts(NamedTuple):
+    """What tournaments may not import, as `module:name` references that each worker looks up."""
+
+    # A mapping from names to games.
+    games: str
+    # A mapping from each game's name to its house bots by name.
+    house_bots: str
+    # A function that fits arbiter.offline.entrants.command.Host. Only command entrants need it.
+    host: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class Stage:
+    """Everything that the matches of one tournament have in common."""
+
+    parts: Parts
+    plan: Plan
+    # Setup.text
+    setup_text: str
+    secret: bytes
+    # Where users' bots are started, and what their paths are relative to.
+    directory: str = "."
+    # By entrant, each Python bot's file as it was when the run began.
+    sources: dict[int, bytes] = field(default_factory=dict)
+    # A seed for every match, in place of those that the secret gives. It is for playing one match again.
+    deal: bytes = b""
+
+    @property
+    def setup(self) -> Setup:
+        return _load_setup(self.setup_text, self.parts.games)
+
+    def seed(self, fixture: Fixture) -> bytes:
+        return self.deal or fixture.seed(self.secret)
+
+
+@lru_cache(maxsize=4)
+def _load_setup(text: str, games: str) -> Setup:
+    return Setup.load(text, resolve_name(games))
+
+
+class Job(NamedTuple):
+    """Consecutive matches of one table. A worker plays at least the first, and may leave the rest."""
+
+    stage: Stage
+    seating: Seating
+    matches: range
+    # The entrants that forfeit without being asked.
+    withdrawn: frozenset[int] = frozenset()
+    keep_inputs: bool = False
+    # Whether users' bots stay up for the next job. Only a worker that ends with the run may keep them.
+    keep_bots: bool = False
+
+
+class Done(NamedTuple):
+    results: Results
+    # Spent on the matches, not counting the start of bots.
+    seconds: float
+    # If asked for: the matches' inputs, as `pack_inputs` makes them.
+    inputs: bytes
+    # By entrant, the end of what its bot printed.
+    output: dict[int, str]

@@ -1,0 +1,119 @@
+"""Where jobs run: in processes on this machine, or on a Dask cluster."""
+
+import logging
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from multiprocessing.connection import Connection
+from multiprocessing.context import SpawnContext, SpawnProcess
+from typing import Any, Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.offline.entrants.process import kill_children
+from arbiter.offline.runner import Workers
+
+MAX_WORKERS: Final = 256
+_DASK_WAIT_SECONDS: Final = 10
+_DISTRIBUTION: Final = "clash-arbiter"
+
+
+def _follow(lifeline: Connection) -> None:
+    """Ends the worker and its bots when the parent closes the pipe, which dying does too."""
+
+    def end(*_: object) -> None:
+        kill_children()
+        os._exit(0)
+
+    def wait() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        end()
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    # The pool terminates the other workers as soon as one has gone, and they must stop their bots first.
+    signal.signal(signal.SIGTERM, end)
+    # Standard output is for the result alone.
+    os.dup2(2, 1)
+    threading.Thread(target=wait, daemon=True).start()
+
+
+class _Context(SpawnContext):
+    class Process(SpawnProcess):
+        def start(self) -> None:
+            # The mask is inherited, so Ctrl-C cannot hit a worker that has yet to ignore it.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                super().start()
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Workers]:
+    context = _Context()
+    theirs, ours = context.Pipe(duplex=False)
+    with theirs, ProcessPoolExecutor(count, context, _follow, (theirs,)) as executor, ours:
+        try:
+            yield Workers(executor, count, private=True)
+        except BrokenExecutor:
+            raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
+        finally:
+            # A worker may end halfway through a result. The pool would wait for the rest for ever, since
+            # it holds the writing end of that pipe too.
+            executor._result_queue._writer.close()  # type: ignore[attr-defined]
+
+
+def _check_versions(client: Any) -> None:
+    """Another version's house bots may play otherwise, and Dask compares only its own packages."""
+    # Slow to import, and every local worker imports this module.
+    from importlib import metadata
+
+    ours = metadata.version(_DISTRIBUTION)
+    found = client.run(metadata.version, _DISTRIBUTION)
+    # The scheduler unpickles every job too.
+    found[client.scheduler.address] = client.run_on_scheduler(metadata.version, _DISTRIBUTION)
+    for address, theirs in found.items():
+        if theirs != ours:
+            raise ChildProcessError(f"Dask at {address} has {_DISTRIBUTION} {theirs}, not {ours}")
+
+
+@contextmanager
+def dask_workers(address: str) -> Iterator[Workers]:
+    try:
+        distributed = import_module("distributed")
+    except ImportError:
+        raise Refusal(
+            General.INVALID_REQUEST, "--dask needs the extra: pip install '.[dask]' in a clone"
+        ) from None
+    try:
+        client = distributed.Client(address, timeout=_DASK_WAIT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"there is no Dask scheduler at {address}: {error}") from None
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_DASK_WAIT_SECONDS)
+        except TimeoutError:
+            raise ConnectionError(f"the Dask scheduler at {address} has no workers") from None
+        _check_versions(client)
+        # One job waits behind each running one, to cover the round trip.
+        yield Workers(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
+    except ImportError as error:
+        raise ChildProcessError(f"Dask's scheduler and workers all need {_DISTRIBUTION}: {error}") from None
+    except distributed.KilledWorker as error:
+        raise ConnectionError(f"the Dask cluster at {address} gave up on a job: {error}") from None
+    except Exception as error:
+        # A client that loses its scheduler cancels the jobs in flight, and has other errors for new ones.
+        if isinstance(error, CancelledError) or client.status != "running":
+            raise ConnectionError(
+                f"lost the Dask scheduler at {address}; a run with --out can be resumed"
+            ) from None
+        raise
+    finally:
+        # Closing cuts short its attempt to reconnect, which it would log with a traceback.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        client.close()

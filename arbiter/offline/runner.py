@@ -1,0 +1,127 @@
+"""Plays what a schedule has due, in jobs, on any executor."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from typing import Final, NamedTuple
+
+from arbiter.offline.job import Done, Job, Stage
+from arbiter.offline.worker import play
+from arbiter.tournament.pairing import Table
+from arbiter.tournament.results import Results
+from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.strikes import Strikes
+
+_MAX_JOB_MATCHES: Final = 4096
+# A table's results wait in memory for those before them. Past this many jobs, its later matches wait too.
+_MAX_WAITING_JOBS: Final = 256
+_TICK_SECONDS: Final = 0.25
+
+
+class Workers(NamedTuple):
+    executor: Executor
+    # How many jobs it plays at once.
+    slots: int
+    # True if its processes end with the run.
+    private: bool
+
+
+class _Queue:
+    """One table's matches on their way through the workers."""
+
+    def __init__(self) -> None:
+        self.strikes = Strikes()
+        # Everything below this index has been given out, except for what was handed back unplayed.
+        self.given = 0
+        self.handed_back: list[range] = []
+        self.waiting: dict[int, Done] = {}
+        self.seconds_a_match = math.inf
+
+    def take(self, table: Table, job_seconds: float, slots: int) -> range:
+        self.given = max(self.given, table.played)
+        if self.handed_back:
+            self.handed_back.sort(key=lambda matches: -matches.start)
+            matches = self.handed_back.pop()
+        elif len(self.waiting) < _MAX_WAITING_JOBS:
+            matches = range(self.given, table.horizon)
+        else:
+            return range(0)
+        # Jobs shrink towards the end, so that the workers finish together.
+        share = max(len(matches) / slots, job_seconds / 16 / self.seconds_a_match)
+        size = max(1, int(min(job_seconds / self.seconds_a_match, share, _MAX_JOB_MATCHES)))
+        if matches.start >= self.given:
+            self.given += len(matches[:size])
+        elif matches[size:]:
+            self.handed_back.append(matches[size:])
+        return matches[:size]
+
+
+class Runner:
+    """Each table's results are counted in order, and are the same however its matches are split into jobs."""
+
+    def __init__(self, stage: Stage) -> None:
+        self.stage = stage
+        self.schedule = Schedule(stage.plan)
+        self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
+        self._turns: deque[Table] = deque()
+
+    def count(self, results: Results) -> None:
+        """Takes a table's next results. Give it the stored ones before `run`, to resume."""
+        self._queues[results.table].strikes.add(results)
+        self.schedule.add(results)
+
+    def run(
+        self,
+        workers: Workers,
+        counted: Callable[[Done], None] = lambda done: None,
+        tick: Callable[[], None] = lambda: None,
+        keep_inputs: bool = False,
+    ) -> None:
+        """Calls `counted` just before results count, and `tick` a few times a second or more."""
+        running: dict[Future[Done], Job] = {}
+        try:
+            while not self.schedule.finished:
+                while len(running) < workers.slots and (job := self._next_job(workers, keep_inputs)):
+                    running[workers.executor.submit(play, job)] = job
+                tick()
+                for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
+                    self._receive(running.pop(future), future.result(), counted)
+        finally:
+            # A private pool is ended whole, which in Python 3.11 trips over a cancelled future.
+            if not workers.private:
+                for future in running:
+                    future.cancel()
+
+    def _next_job(self, workers: Workers, keep_inputs: bool) -> Job | None:
+        """The tables take turns, so that live standings draw on all of them."""
+        for _ in range(2):
+            while self._turns:
+                table = self._turns.popleft()
+                queue = self._queues[table.number]
+                if table.finished:
+                    continue
+                # Elsewhere each job pays for a round trip and for starting its bots.
+                if matches := queue.take(table, 0.5 if workers.private else 2.0, workers.slots):
+                    self._turns.append(table)
+                    withdrawn = queue.strikes.withdrawn
+                    return Job(self.stage, table.seating, matches, withdrawn, keep_inputs, workers.private)
+            self._turns.extend(self.schedule.open.values())
+        return None
+
+    def _receive(self, job: Job, done: Done, counted: Callable[[Done], None]) -> None:
+        table, queue = self.schedule.tables[job.seating.table], self._queues[job.seating.table]
+        if job.withdrawn != queue.strikes.withdrawn:
+            return
+        played = len(done.results.winners)
+        queue.seconds_a_match = max(done.seconds / played, 1e-6)
+        if job.matches[played:]:
+            queue.handed_back.append(job.matches[played:])
+        queue.waiting[done.results.first] = done
+        while not table.finished and table.played in queue.waiting:
+            done = queue.waiting.pop(table.played)
+            counted(done)
+            self.count(done.results)
+            if job.withdrawn != queue.strikes.withdrawn:
+                # A job ends at a strike, so all later matches were given out with the bot still seated.
+                queue.given, queue.handed_back, queue.waiting = table.played, [], {}

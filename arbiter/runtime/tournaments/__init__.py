@@ -1,0 +1,1 @@
+"""Tournaments that a server plays between its players and house bots."""

@@ -1,0 +1,221 @@
+"""What callers may ask of served tournaments. Any replica answers, from the store."""
+
+import os
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Final
+
+import structlog
+
+from arbiter.core.randomness import SEED_BYTES
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import Seat, Setup
+from arbiter.runtime.credentials import hash_of, is_id, new_id
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.runtime import Runtime
+from arbiter.runtime.seating import Seating
+from arbiter.runtime.tournaments.driver import TournamentDriver, Workers
+from arbiter.runtime.tournaments.matches import abort
+from arbiter.runtime.tournaments.terms import (
+    MAX_UNFINISHED,
+    Admission,
+    Terms,
+    TournamentReason,
+    dump_entrants,
+    load_entrants,
+    with_entrant,
+)
+from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.database import StoreError, Topic
+from arbiter.store.players import Player
+from arbiter.store.tournaments import NewTournament, StoredTournament, TournamentState
+from arbiter.tournament.plan import Entrant, Kind
+
+MAX_SETUPS: Final = 256
+
+log = structlog.get_logger()
+
+
+def _not_found() -> Refusal:
+    return Refusal(TournamentReason.TOURNAMENT_NOT_FOUND, "no tournament has this id")
+
+
+def _unreadable() -> Refusal:
+    return Refusal(TournamentReason.TOURNAMENT_SET_ASIDE, "the tournament cannot be read, and is set aside")
+
+
+@contextmanager
+def reading(row: StoredTournament) -> Iterator[None]:
+    """Makes one Refusal of whatever a damaged row raises."""
+    if row.set_aside:
+        raise _unreadable()
+    try:
+        yield
+    except StoreError:
+        raise
+    except Exception as error:
+        log.error("tournament unreadable", tournament_id=row.id, cause=type(error).__name__)
+        raise _unreadable() from None
+
+
+class Tournaments:
+    """An entrant is asked for as a Seat, which has a name and a house bot or a player."""
+
+    def __init__(self, runtime: Runtime, seating: Seating, workers: Workers) -> None:
+        self.driver = TournamentDriver(runtime, seating, workers)
+        self.store = self.driver.store
+        self._runtime = runtime
+        self._seating = seating
+        self._setups: dict[str, Setup] = {}
+
+    async def create(
+        self, setup: Setup, terms: Terms, wanted: Sequence[Seat], creator: str, request_id: str
+    ) -> StoredTournament:
+        terms.check_field(len(wanted))
+        setup.check_seats(terms.seats)
+        request = hash_of(creator, request_id) if request_id else None
+        fingerprint = hash_of(
+            setup.digest, terms.dump(), *(hash_of(s.name, s.house_bot, s.player_id) for s in wanted)
+        )
+        # A retry must succeed even if one of its players has been revoked since.
+        row = await self.store.of_request(request) if request else None
+        if row is None:
+            entrants: list[Entrant] = []
+            for seat in wanted:
+                entrants = with_entrant(entrants, await self._entrant(setup, terms, seat))
+            secret = os.urandom(SEED_BYTES).hex()
+            new = NewTournament(
+                new_id(), request, fingerprint, setup.digest, terms.dump(), secret, dump_entrants(entrants)
+            )
+            row = await self.store.create(new, setup.text, MAX_UNFINISHED)
+            if row is None:
+                raise Refusal(
+                    General.LIMIT_REACHED, f"the limit of {MAX_UNFINISHED} unfinished tournaments is reached"
+                )
+            log.info("tournament created", tournament_id=row.id, game=setup.game.name)
+        if row.fingerprint != fingerprint:
+            raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another tournament")
+        return row
+
+    async def enter(self, id: str, wanted: Seat, player: Player | None) -> StoredTournament:
+        """`player` is the one that enters itself, or None for an operator's entry."""
+        row = await self.get(id)
+        with reading(row):
+            setup, terms = await self.setup_of(row), Terms.load(row.terms)
+        new = await self._entrant(setup, terms, wanted)
+
+        def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
+            with reading(row):
+                entrants = load_entrants(row.entrants)
+            # A player that names nothing is content with the name that an operator entered it under.
+            content = new.kind is Kind.REMOTE and not wanted.name
+            if new in entrants or (content and any(replace(new, name=old.name) == old for old in entrants)):
+                return row
+            if player and terms.admission is Admission.CLOSED:
+                raise Refusal(
+                    TournamentReason.NOT_ADMITTED, "only an operator enters bots in this tournament"
+                )
+            if player and player.guest and terms.admission is not Admission.GUESTS:
+                raise Refusal(TournamentReason.NOT_ADMITTED, "this tournament does not admit guests")
+            if row.state != TournamentState.OPEN:
+                raise Refusal(TournamentReason.TOURNAMENT_NOT_OPEN, f"the tournament is {row.state}")
+            entrants = with_entrant(entrants, new)
+            try:
+                terms.check_field(len(entrants))
+            except Refusal as refusal:
+                raise Refusal(
+                    TournamentReason.TOURNAMENT_FULL, f"the tournament is full: {refusal}"
+                ) from None
+            return replace(row, entrants=dump_entrants(entrants))
+
+        return await self._change(id, decide)
+
+    async def start(self, id: str) -> StoredTournament:
+        driver = self._runtime.driver.name
+
+        def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
+            with reading(row):
+                fewest, count = Terms.load(row.terms).fewest_entrants, len(load_entrants(row.entrants))
+            if row.state == TournamentState.CANCELLED:
+                raise Refusal(TournamentReason.TOURNAMENT_OVER, "the tournament was cancelled")
+            if count < fewest:
+                raise Refusal(
+                    TournamentReason.TOO_FEW_ENTRANTS,
+                    f"the tournament needs {fewest} entrants, and has {count}",
+                )
+            running = replace(row, state=TournamentState.RUNNING.value, driver=driver)
+            return running if row.state == TournamentState.OPEN else row
+
+        row = await self._change(id, decide)
+        self.driver.wakeup.wake()
+        return row
+
+    async def cancel(self, id: str) -> StoredTournament:
+        """Its driver then writes the last report, and aborts any match that it was just creating."""
+
+        def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
+            if row.state == TournamentState.FINISHED:
+                raise Refusal(TournamentReason.TOURNAMENT_OVER, "the tournament has finished")
+            undriven = row.state == TournamentState.OPEN or row.set_aside
+            ended_ms = row.ended_ms or (now_ms if undriven else None)
+            return replace(row, state=TournamentState.CANCELLED.value, ended_ms=ended_ms)
+
+        row = await self._change(id, decide)
+        for fixture in await self.store.uncounted(row.number):
+            if fixture.match_id:
+                await abort(self._runtime, fixture.match_id)
+        log.info("tournament cancelled", tournament_id=id)
+        return row
+
+    async def get(self, id: str) -> StoredTournament:
+        row = await self.store.get(id) if is_id(id) else None
+        if row is None:
+            raise _not_found()
+        return row
+
+    async def revision(self, id: str) -> int:
+        head = await self.store.head(id) if is_id(id) else None
+        if head is None:
+            raise _not_found()
+        return head.revision
+
+    async def revisions(self, id: str, wakeup: Wakeup) -> AsyncGenerator[int]:
+        """Yields the revision now, and each newer one that is seen."""
+        runtime = self._runtime
+        with runtime.signals.listening(Topic.TOURNAMENT, id, wakeup):
+            yield (seen := await self.revision(id))
+            while True:
+                await wakeup.wait_up_to(runtime.policy.poll_seconds)
+                latest = seen
+                with suppress(StoreError):
+                    latest = await self.revision(id)
+                if latest > seen:
+                    yield (seen := latest)
+
+    async def setup_of(self, row: StoredTournament) -> Setup:
+        setup = self._setups.get(row.setup_digest)
+        if setup is None:
+            setup = Setup.load(await self._runtime.store.setup(row.setup_digest) or "", self._runtime.games)
+            if len(self._setups) >= MAX_SETUPS:
+                self._setups.clear()
+            self._setups[row.setup_digest] = setup
+        return setup
+
+    async def _entrant(self, setup: Setup, terms: Terms, seat: Seat) -> Entrant:
+        if seat.house_bot:
+            self._seating.check(setup, [seat] * terms.seats)
+            return Entrant(seat.name or seat.house_bot, Kind.HOUSE, seat.house_bot)
+        player = await self._runtime.players.active(seat.player_id)
+        if player is None:
+            raise Refusal(Access.PLAYER_NOT_FOUND, "an entrant's player_id is unknown or revoked")
+        return Entrant(seat.name or player.name.strip() or player.id, Kind.REMOTE, player.id)
+
+    async def _change(
+        self, id: str, decide: Callable[[StoredTournament, int], StoredTournament]
+    ) -> StoredTournament:
+        row = await self.store.change(id, decide) if is_id(id) else None
+        if row is None:
+            raise _not_found()
+        self._runtime.signals.send(Topic.TOURNAMENT, id)
+        return row

@@ -1,0 +1,41 @@
+"""The HTML report: one file, with no script and nothing to fetch."""
+
+import math
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from arbiter.tournament.report.outcome import Outcome
+from arbiter.tournament.report.terminal import duration, mean_thinking
+
+
+def as_html(outcome: Outcome) -> str:
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters.update(
+        count="{:,}".format,
+        signed=lambda elo: f"{round(elo):+d}".replace("-", "\N{MINUS SIGN}") if round(elo) else "0",
+        duration=duration,
+        mean=mean_thinking,
+    )
+    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+    ticks = _ticks(outcome.result["standings"])
+    return template.render(
+        **outcome.result,
+        thinking=outcome.thinking,
+        output=outcome.output,
+        ticks=ticks,
+        # A margin at each end leaves room for the outer labels.
+        across=lambda elo: f"{5 + 90 * (elo - ticks[0]) / (ticks[-1] - ticks[0]):.2f}%",
+    )
+
+
+def _ticks(standings: list[dict[str, Any]]) -> range:
+    """Round ratings that span every interval, in about eight steps or fewer."""
+    low, high = min(row["rating_low"] for row in standings), max(row["rating_high"] for row in standings)
+    rough = max(1.0, (high - low) / 7)
+    power = 10 ** int(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    return range(math.floor(low / step) * step, (math.floor(high / step) + 1) * step + 1, step)

@@ -1,0 +1,187 @@
+"""What the results so far come to: standings, the cross-table, the bracket and a verdict."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import permutations
+
+from arbiter.tournament.pairing import Table
+from arbiter.tournament.plan import System
+from arbiter.tournament.report.ratings import Estimate, Ratings, Sample
+from arbiter.tournament.results import Cause, Thinking
+from arbiter.tournament.schedule import Schedule, advancing
+from arbiter.tournament.sequential import Finding, SequentialTest, expected_score
+from arbiter.tournament.swiss import SwissScore, swiss_scores
+
+
+@dataclass
+class Tally:
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+
+    @property
+    def matches(self) -> int:
+        return self.wins + self.draws + self.losses
+
+
+@dataclass
+class Standing(Tally):
+    # Its place in the plan's entrants.
+    entrant: int = 0
+    name: str = ""
+    rating: Estimate = field(default_factory=lambda: Estimate(0, 0))
+    faults: Counter[Cause] = field(default_factory=Counter)
+    thinking: Thinking = field(default_factory=Thinking)
+    swiss: SwissScore | None = None
+    # Its row of the cross-table, by opponent. At a larger table a loss is a match that this opponent won.
+    against: dict[int, Tally] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Bout:
+    """A place in a round of Swiss or elimination. One entrant alone has a bye."""
+
+    entrants: tuple[int, ...]
+    wins: tuple[int, ...]
+    # None until it is over, and for a level Swiss table.
+    winner: int | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    matches: int
+    actions: int
+    # Best first: by points and tie-breaks in Swiss, by the round reached in elimination, else by rating.
+    standings: list[Standing]
+    # Empty unless the system has rounds.
+    rounds: list[list[Bout]]
+    # The two entrants that the verdict is about, and how far the first is above the second.
+    compared: tuple[int, int]
+    lead: Estimate
+    test: SequentialTest | None
+    verdict: str
+
+
+def summarize(schedule: Schedule) -> Summary:
+    plan = schedule.plan
+    ratings = Ratings(
+        len(plan.entrants),
+        [
+            Sample(table.entrants, scores, times)
+            for table in schedule.tables
+            for scores, times in sorted(table.rotations().items())
+        ],
+    )
+    rows = [
+        Standing(entrant=number, name=entrant.name, rating=ratings.rating(number))
+        for number, entrant in enumerate(plan.entrants)
+    ]
+    for table in schedule.tables:
+        _enter(table, rows)
+    in_rounds = plan.system in (System.SWISS, System.ELIMINATION)
+    rounds = [[_bout(slot, plan.system) for slot in slots] for slots in schedule.rounds if in_rounds]
+
+    # Rounded, so that equal results tie on every machine and fall back on the order of entry.
+    standings = sorted(rows, key=lambda row: -round(row.rating.elo, 4))
+    if plan.system is System.SWISS:
+        scores = swiss_scores(len(rows), schedule.tables, schedule.byes)
+        for row in rows:
+            row.swiss = scores[row.entrant]
+        standings.sort(key=lambda row: scores[row.entrant], reverse=True)
+    elif plan.system is System.ELIMINATION:
+        survived = Counter(bout.winner for bouts in rounds for bout in bouts)
+        standings.sort(key=lambda row: -survived[row.entrant])
+
+    # The first bot named is the one on trial, except in a system that exists to find a winner.
+    first = standings[0] if in_rounds else rows[0]
+    second = next(row for row in standings if row is not first)
+    lead = ratings.lead(first.entrant, second.entrant)
+    test = schedule.tables[0].test
+    sentences = [_comparison(first, second, lead, alone=len(rows) == 2)]
+    if in_rounds and schedule.finished:
+        sentences.insert(0, f"{first.name} wins the tournament.")
+    if test:
+        sentences.append(_finding(test, first.name, schedule))
+    return Summary(
+        matches=schedule.played,
+        actions=sum(table.actions for table in schedule.tables),
+        standings=standings,
+        rounds=rounds,
+        compared=(first.entrant, second.entrant),
+        lead=lead,
+        test=test,
+        verdict=" ".join(sentences),
+    )
+
+
+def _enter(table: Table, rows: list[Standing]) -> None:
+    decided = sum(table.wins.values())
+    for entrant, wins in table.wins.items():
+        row = rows[entrant]
+        row.wins += wins
+        row.draws += table.draws
+        row.losses += decided - wins
+        row.thinking = row.thinking.plus(table.thinking[entrant])
+    for entrant, opponent in permutations(table.entrants, 2):
+        cell = rows[entrant].against.setdefault(opponent, Tally())
+        cell.wins += table.wins[entrant]
+        cell.draws += table.draws
+        cell.losses += table.wins[opponent]
+    for (entrant, cause), count in table.fault_counts.items():
+        rows[entrant].faults[cause] += count
+
+
+def _bout(slot: Table | int, system: System) -> Bout:
+    if isinstance(slot, int):
+        return Bout((slot,), (0,), slot)
+    winner = advancing(slot) if system is System.ELIMINATION else slot.leader
+    return Bout(slot.entrants, tuple(slot.wins.values()), winner if slot.finished else None)
+
+
+def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
+    if not first.matches or not second.matches:
+        return "Too few matches have been played to compare the bots."
+    digits = 0 if lead.margin >= 3 else 1
+    size = f"{abs(lead.elo):.{digits}f} Elo, give or take {lead.margin:.{digits}f} (95% confidence)"
+    if lead.low > 0 or lead.high < 0:
+        text = (
+            f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
+            f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
+        )
+    else:
+        text = (
+            f"No clear difference between {first.name} and {second.name}: "
+            f"{first.name} is {'behind' if round(lead.elo, 4) < 0 else 'ahead'} by {size}."
+        )
+    # The lead comes from everyone's matches, and where strength is no ladder their own tell another story.
+    met = first.against.get(second.entrant)
+    if not alone and met and met.matches:
+        text += f" When they met, {first.name} scored {(met.wins + met.draws / 2) / met.matches:.1%}."
+    for row in (first, second):
+        if row.faults:
+            text += f" {row.name} forfeited {row.faults.total():,} of its {row.matches:,} matches."
+    return text + _why_first(first, second, lead)
+
+
+def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
+    low, high, after = test.sprt.elo0, test.sprt.elo1, f"after {schedule.played:,} matches"
+    if test.finding is Finding.UNDECIDED:
+        state = "inconclusive" if schedule.finished else "still open"
+        return f"The sequential test of {low:g} against {high:g} Elo is {state} {after}."
+    if test.finding is Finding.UPPER:
+        return f"The sequential test passed {after}: {name} leads by more than {low:g} Elo."
+    return f"The sequential test failed {after}: {name} does not lead by as much as {high:g} Elo."
+
+
+def _why_first(first: Standing, second: Standing, lead: Estimate) -> str:
+    """Swiss does not rank by Elo, so the leader's place may need a reason."""
+    if not (first.swiss and second.swiss):
+        return ""
+    if first.swiss.points == second.swiss.points:
+        return f" They are level on points, and {first.name} ranks first on the tie-breaks."
+    if round(lead.elo, 4) < 0:
+        return (
+            f" {first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
+            " points count tables and byes, while Elo counts every match."
+        )
+    return ""

@@ -1,0 +1,132 @@
+"""A tournament for a person at a terminal: the progress bar with live standings, and the final table."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Final, TextIO
+
+from rich import box, progress
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from arbiter.tournament.report.outcome import Outcome, outcome_of
+from arbiter.tournament.results import Thinking
+from arbiter.tournament.schedule import Schedule
+
+_REDRAW_SECONDS: Final = 0.25
+# Enough for Node, which prints its stack and its version after the error.
+_OUTPUT_LINES: Final = 25
+_CONTROLS: Final = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def duration(seconds: float) -> str:
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{seconds * scale:,.1f} {unit}"
+
+
+def mean_thinking(thinking: Thinking) -> str:
+    return duration(thinking.seconds / thinking.decisions) if thinking.decisions else "-"
+
+
+def show(outcome: Outcome, stream: TextIO) -> None:
+    # A file or a pipe has no width to fit.
+    console = Console(file=stream, highlight=False, width=None if stream.isatty() else 240)
+    result = outcome.result
+    heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches, seed {result['seed']}"
+    console.print(Text(_printable(heading)), soft_wrap=True)
+    console.print(_standings(outcome, None))
+    if result["system"] == "elimination":
+        for number, bouts in enumerate(result["rounds"], 1):
+            scores = [
+                " - ".join(f"{n} {w}" for n, w in zip(b["names"], b["wins"], strict=True))
+                for b in bouts
+                if b["names"][1:]
+            ]
+            console.print(Text(f"Round {number}: " + ",  ".join(scores)), soft_wrap=True)
+        console.print()
+    for line in fault_lines(outcome):
+        console.print(Text(line), soft_wrap=True)
+    console.print(Text(result["verdict"], style="bold"), soft_wrap=not stream.isatty())
+
+
+def fault_lines(outcome: Outcome) -> Iterator[str]:
+    for faults in outcome.result["faults"]:
+        example = faults["examples"][0]
+        yield "{name} forfeited {matches:,} ({cause}), first in {match_key}:".format(**faults, **example)
+        lines = example["detail"].splitlines()
+        lines += [f"| {line[-200:]}" for line in example["output"].splitlines()[-_OUTPUT_LINES:]]
+        if example["reproduce"]:
+            lines.append(f"To play it again: {example['reproduce']}")
+        yield from (f"    {_printable(line)}" for line in lines)
+        yield ""
+
+
+def output_lines(outcome: Outcome) -> Iterator[str]:
+    for name, output in outcome.output.items():
+        yield f"The end of what {name} printed:"
+        yield from (f"    | {_printable(line)}" for line in output.splitlines())
+
+
+@contextmanager
+def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
+    """Gives a function to call often, which redraws when it is time to. The display leaves no trace."""
+    console = Console(file=sys.stderr, highlight=False)
+    bar = progress.Progress(
+        progress.BarColumn(),
+        progress.TextColumn("{task.completed:,} of {task.total:,} matches"),
+        progress.TimeElapsedColumn(),
+        progress.TimeRemainingColumn(),
+        console=console,
+    )
+    task = bar.add_task("", total=schedule.expected, completed=schedule.played)
+    due = 0.0
+
+    def redraw() -> None:
+        nonlocal due
+        if (began := time.monotonic()) < due:
+            return
+        bar.update(task, total=schedule.expected, completed=schedule.played)
+        outcome = outcome_of(schedule, "", "", {}, lambda _: "")
+        parts = [bar.get_renderable(), _standings(outcome, max(2, console.height - 8))]
+        if test := outcome.result["sprt"]:
+            parts.append(
+                "Log-likelihood ratio {llr:.2f}; it stops at {llr_low:.2f} or {llr_high:.2f}".format(**test)
+            )
+        live.update(Group(*parts), refresh=True)
+        # A large field takes long to rate, and must not starve the workers of jobs.
+        due = time.monotonic() + max(_REDRAW_SECONDS, 10 * (time.monotonic() - began))
+
+    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield redraw
+
+
+def _printable(text: str) -> str:
+    """What a bot printed must not drive the terminal."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def _standings(outcome: Outcome, most_rows: int | None) -> Table:
+    rows = outcome.result["standings"]
+    counts = ["wins", "draws", "losses", "forfeits"]
+    counts = [key for key in counts if key in ("wins", "losses") or any(row[key] for row in rows)]
+    if "points" in rows[0]:
+        counts = ["points", "buchholz", *counts]
+    table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    table.add_column("#", justify="right", no_wrap=True)
+    table.add_column("Bot", overflow="fold")
+    for heading in ("Elo", "95%", *map(str.capitalize, counts), "Thinking"):
+        table.add_column(heading, justify="right", no_wrap=True)
+    for row in rows[:most_rows]:
+        table.add_row(
+            str(row["rank"]),
+            Text(row["name"]),
+            f"{round(row['rating']):+d}" if row["matches"] else "-",
+            f"±{row['rating_high'] - row['rating']:.0f}" if row["matches"] else "-",
+            *[f"{row[key]:,}".removesuffix(".0") for key in counts],
+            mean_thinking(outcome.thinking[row["name"]]),
+        )
+    return table

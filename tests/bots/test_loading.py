@@ -1,0 +1,52 @@
+import sys
+
+import pytest
+
+from arbiter.bots.loading import load_bot
+from arbiter.core.refusal import Refusal
+
+ACT = "    def act(self, view): return {!r}\n"
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    yield
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__file__", "")).startswith(str(tmp_path)):
+            del sys.modules[name]
+
+
+@pytest.mark.parametrize("reference", ["mine.py", "mine.py:Mine", "mine:Mine"])
+def test_a_bot_is_found_by_file_class_or_module_and_may_import_its_neighbors(tmp_path, reference):
+    (tmp_path / "neighbor.py").write_text("class Theirs:\n" + ACT.format("theirs"))
+    (tmp_path / "mine.py").write_text(
+        "from neighbor import Theirs\nclass Base(Theirs): pass\nclass Mine(Base):\n" + ACT.format("mine")
+    )
+    assert load_bot(reference)().act(None) == "mine"
+
+
+def test_a_file_named_like_a_standard_module_does_not_replace_it(tmp_path):
+    (tmp_path / "random.py").write_text("import random\nrandom.seed\nclass Bot:\n" + ACT.format(1))
+    assert load_bot("random.py")().act(None) == 1
+    assert hasattr(sys.modules["random"], "seed")
+
+
+@pytest.mark.parametrize(
+    ("source", "reference", "cause"),
+    [
+        ("", "absent.py", "no bot file absent.py"),
+        ("", "absent.deep:Bot", "no module absent.deep"),
+        ("", "what is this", "not of the form"),
+        ("def act(view): pass", "bot.py", "defines no class"),
+        ("class A: pass", "bot.py:A", "no class A with an act"),
+        ("class A:\n" + ACT + "class B:\n" + ACT, "bot.py", "defines A and B; name one, as in bot.py:A"),
+        ("class A:\n    def __init__(self, depth): pass\n" + ACT, "bot.py", "no arguments"),
+        ("\nclass A(:", "bot.py", "not valid Python.*line 2"),
+    ],
+)
+def test_a_reference_that_leads_to_no_bot_says_why(tmp_path, source, reference, cause):
+    (tmp_path / "bot.py").write_text(source.replace("{!r}", "1"))
+    with pytest.raises(Refusal, match=cause):
+        load_bot(reference)
