@@ -10,7 +10,7 @@ from statistics import median
 
 from arbiter.bots.clash import BOTS
 from arbiter.bots.clash.training import train
-from arbiter.cli.catalog_option import chosen_catalog
+from arbiter.cli.options.catalog import chosen_catalog
 from arbiter.core.randomness import Rng
 from arbiter.games.clash import Affinity, Catalog, ClashView, Format
 from arbiter.games.clash.draft import Draft

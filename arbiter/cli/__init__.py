@@ -1,4 +1,4 @@
-"""The `arbiter` command. Each subcommand is the `command` of the module with its name."""
+"""The `arbiter` command."""
 
 import sys
 from importlib import import_module
@@ -7,19 +7,20 @@ import click
 
 from arbiter.core.refusal import Refusal
 
-COMMANDS = (
-    "demo",
-    "serve",
-    "tournament",
-    "bot",
-    "battle",
-    "deck",
-    "cards",
-    "replay",
-    "verify",
-    "keys",
-    "store",
-)
+# The module that defines each subcommand as its `command`, in the order of the help.
+COMMANDS = {
+    "demo": "arbiter.cli.demo.command",
+    "serve": "arbiter.cli.serve",
+    "tournament": "arbiter.cli.tournament.command",
+    "bot": "arbiter.cli.bot",
+    "battle": "arbiter.cli.battle",
+    "deck": "arbiter.cli.deck",
+    "cards": "arbiter.cli.cards",
+    "replay": "arbiter.cli.replay",
+    "verify": "arbiter.cli.verify",
+    "keys": "arbiter.cli.keys",
+    "store": "arbiter.cli.store",
+}
 
 
 class _Commands(click.Group):
@@ -31,7 +32,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"arbiter.cli.{cmd_name}").command
+        command: click.Command = import_module(COMMANDS[cmd_name]).command
         return command
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from arbiter.cards import read_line_up
-from arbiter.cli.battle_text import battle_text
-from arbiter.cli.catalog_option import catalog_option, chosen_catalog
-from arbiter.cli.text_option import check_text
+from arbiter.cli.display.battle import battle_text
+from arbiter.cli.options.catalog import catalog_option, chosen_catalog
+from arbiter.cli.options.text import check_text
 from arbiter.core.game import Event
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text

@@ -10,10 +10,10 @@ import click
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loading import load_bot, split_reference
-from arbiter.cli.connection import Connection, connection_options
-from arbiter.cli.key_file import read_secrets
-from arbiter.cli.options import FILE
-from arbiter.cli.text_option import check_text
+from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.key_file import read_secrets
+from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import FILE
 from arbiter.core.game import AnyBot
 from arbiter.wire.codecs import CODECS
 from arbiter_client import ArbiterError, Client, Departure, SeatResult

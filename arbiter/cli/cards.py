@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from arbiter.cards import catalog_csv, catalog_json
-from arbiter.cli.catalog_option import catalog_option, chosen_catalog
-from arbiter.cli.face_table import print_faces
+from arbiter.cli.display.faces import print_faces
+from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.games.clash.fighter import Fighter
 
 

@@ -10,9 +10,9 @@ from google.protobuf.message import Message
 
 from arbiter.cards import read_deck, read_line_up
 from arbiter.cli.battle import DECK_FILE
-from arbiter.cli.catalog_option import catalog_option, chosen_catalog
-from arbiter.cli.face_table import print_faces
-from arbiter.cli.text_option import check_text
+from arbiter.cli.display.faces import print_faces
+from arbiter.cli.options.catalog import catalog_option, chosen_catalog
+from arbiter.cli.options.text import check_text
 from arbiter.games.clash.deck import faults_of, usage_of
 from arbiter.games.clash.formats import FORMATS, Format, load_format
 from arbiter.games.clash.links import effect_of, links_of

@@ -7,9 +7,9 @@ from typing import Any, Final
 
 import click
 
-from arbiter.cli.connection import Connection, connection_options
-from arbiter.cli.key_file import MAX_FILE_BYTES, read_operator_keys
-from arbiter.cli.text_option import check_text
+from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.key_file import MAX_FILE_BYTES, read_operator_keys
+from arbiter.cli.options.text import check_text
 from arbiter_client import Client
 
 _PAGE_SIZE: Final = 200

@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 import click
 
-from arbiter.cli.battle_text import battle_text
-from arbiter.cli.record_file import outcome_of, read_verified
+from arbiter.cli.display.battle import battle_text
+from arbiter.cli.options.record_file import outcome_of, read_verified
 from arbiter.games.clash import CLASH
 from arbiter.match.events import Departure, TimedOut
 from arbiter.match.referee import Referee

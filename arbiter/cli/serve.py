@@ -15,15 +15,15 @@ import click
 import structlog
 import uvloop
 
-from arbiter.cli.catalog_option import catalog_option, house_settings
-from arbiter.cli.key_file import read_operator_keys
-from arbiter.cli.logs import LEVELS, configure_logs
-from arbiter.cli.options import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
-from arbiter.cli.server import ServerConfig, running_server
+from arbiter.cli.options.catalog import catalog_option, house_settings
+from arbiter.cli.options.key_file import read_operator_keys
+from arbiter.cli.options.values import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web_origins import read_origin
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
+from arbiter.server.assembly import ServerConfig, running_server
+from arbiter.server.logs import LEVELS, configure_logs
 from arbiter.store import open_database
 from arbiter.store.database import Database
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from arbiter.cli.options import DEFAULT_STORE
+from arbiter.cli.options.values import DEFAULT_STORE
 from arbiter.store import require_psycopg, sqlite_path
 from arbiter.store.backup import back_up
 

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from arbiter.cli.record_file import outcome_of, read_verified
+from arbiter.cli.options.record_file import outcome_of, read_verified
 from arbiter.wire.values import read_hex
 
 

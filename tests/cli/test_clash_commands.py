@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli import arbiter
-from arbiter.cli.battle_text import battle_text
-from arbiter.cli.catalog_option import house_settings
+from arbiter.cli.display.battle import battle_text
+from arbiter.cli.options.catalog import house_settings
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH
 from arbiter.games.clash.cards import STAT_RANGES

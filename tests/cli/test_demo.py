@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from arbiter.cli.demo import CLASH_BATTLES, COLOR_CLASH_MATCHES
+from arbiter.cli.demo.command import CLASH_BATTLES, COLOR_CLASH_MATCHES
 from tests.servers import eventually
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from arbiter.cli.key_file import read_operator_keys, read_secrets
+from arbiter.cli.options.key_file import read_operator_keys, read_secrets
 from arbiter_client import ArbiterError, BlockingClient
 from tests.client.commands import run
 from tests.servers import OPERATOR_KEY, free_port

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from arbiter.cli.tournament_options import PARTS
+from arbiter.cli.tournament.options import PARTS
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder

@@ -21,8 +21,8 @@ from google.protobuf.message import Message
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli import arbiter as main_command
-from arbiter.cli.tournament import command as tournament_command
-from arbiter.cli.tournament_file import file_keys
+from arbiter.cli.tournament.command import command as tournament_command
+from arbiter.cli.tournament.file import file_keys
 from arbiter.core.refusal import Reason
 from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
 from arbiter.games.color_clash.view import ColorClashView

@@ -9,11 +9,11 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli import serve
-from arbiter.cli.server import GRACE_SECONDS
 from arbiter.rpc import web_listener
 from arbiter.rpc.listening import Address, Tls
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
+from arbiter.server.assembly import GRACE_SECONDS
 from tests.certificates import self_signed
 from tests.servers import eventually, serving
 from tests.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address
@@ -93,7 +93,7 @@ async def test_connections_are_limited(start_server, monkeypatch):
 
 
 async def test_stopping_does_not_wait_past_the_grace_time_for_a_stalled_call(store_url, stack, monkeypatch):
-    monkeypatch.setattr("arbiter.cli.server.GRACE_SECONDS", 0.2)
+    monkeypatch.setattr("arbiter.server.assembly.GRACE_SECONDS", 0.2)
     async with serving(store_url, web=ANY_PORT) as server:
         reader = await connect(server, stack, HEAD + b"content-length: 9\r\nexpect: 100-continue\r\n\r\n")
         assert b"100 Continue" in await reader.readline()

@@ -8,12 +8,12 @@ from functools import wraps
 
 from google.protobuf.json_format import ParseDict
 
-from arbiter.cli.house import ServerHouseBots
 from arbiter.games import GAMES
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.services import SERVICES
 from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import StoreError
 from arbiter.store.sqlite import SqliteDatabase
 from tests.servers import Calls

@@ -15,8 +15,8 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from arbiter.cards import catalog_json
-from arbiter.cli.tournament import command
-from arbiter.cli.tournament_bots import read_entrants
+from arbiter.cli.tournament.bots import read_entrants
+from arbiter.cli.tournament.command import command
 from arbiter.games.clash.catalog import built_in_catalog
 from tests.offline.runs import ARBITER, HOUSE, arbiter, result_of, row_of, running, wait_for, write_bot
 
@@ -124,7 +124,7 @@ def test_a_taken_metrics_port_is_an_error():
 
 def test_a_plain_run_imports_no_server():
     heavy = ("grpc", "google.protobuf", "networkx", "jinja2", "numpy", "rich", "asyncio", "ssl")
-    code = f"import sys, arbiter.cli.tournament; print([m for m in {heavy} if m in sys.modules])"
+    code = f"import sys, arbiter.cli.tournament.command; print([m for m in {heavy} if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 

@@ -6,11 +6,11 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
-from arbiter.cli.logs import configure_logs
-from arbiter.cli.server import ServerConfig, running_server
 from arbiter.match.header import Setup
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.server.assembly import ServerConfig, running_server
+from arbiter.server.logs import configure_logs
 from arbiter.store.sqlite import SqliteDatabase
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from arbiter.cli.battle_text import battle_text
+from arbiter.cli.display.battle import battle_text
 from arbiter.core.log import digest_of, log_of
 from arbiter.match.referee import Referee
 

@@ -11,8 +11,8 @@ from typing import Any, Final, TypeVar
 
 import click
 
-from arbiter.cli.key_file import read_secrets
-from arbiter.cli.options import DEFAULT_ADDRESS, FILE, AddressType, DurationType
+from arbiter.cli.options.key_file import read_secrets
+from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, DurationType
 from arbiter_client import ArbiterError, Client, Tls
 
 T = TypeVar("T")

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from arbiter.cli.catalog_option import catalog_option
-from arbiter.cli.tournament_options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
-from arbiter.cli.tournament_run import run, write_records
+from arbiter.cli.options.catalog import catalog_option
+from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
+from arbiter.cli.tournament.run import run, write_records
 from arbiter.games import GAMES
 from arbiter.offline.pools import MAX_WORKERS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
@@ -31,7 +31,7 @@ class _Seconds(click.ParamType[float]):
             return float(value)
         except ValueError:
             # That module loads TLS, which a plain run should not wait for.
-            from arbiter.cli.options import DurationType
+            from arbiter.cli.options.values import DurationType
 
             return DurationType().convert(value, param, ctx)
 
@@ -128,7 +128,7 @@ def command(file: Path | None, **values: Any) -> None:
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if file:
-        from arbiter.cli.tournament_file import merge_file
+        from arbiter.cli.tournament.file import merge_file
 
         values = merge_file(file, click.get_current_context())
     options = Options(**values)

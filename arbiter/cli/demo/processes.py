@@ -28,7 +28,7 @@ class Process:
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("ARBITER_")}
         with self._output.open("wb") as output:
             self._popen = subprocess.Popen(
-                [sys.executable, "-P", "-m", "arbiter.cli.demo_child", *arguments],
+                [sys.executable, "-P", "-m", "arbiter.cli.demo.child", *arguments],
                 env=inherited | variables,
                 stdin=subprocess.PIPE,
                 stdout=output,

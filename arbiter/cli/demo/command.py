@@ -12,8 +12,8 @@ from typing import Any, Final, TypeVar
 
 import click
 
-from arbiter.cli import demo_text
-from arbiter.cli.demo_processes import POLL_SECONDS, Process, Server
+from arbiter.cli.demo import text
+from arbiter.cli.demo.processes import POLL_SECONDS, Process, Server
 from arbiter.match.record import Altered, verify
 from arbiter.match.referee import Referee
 from arbiter.v1.player_service_pb2 import Player
@@ -44,7 +44,7 @@ def command() -> None:
             asyncio.run(_Demo(Path(folder), stack).supervise())
         except ArbiterError as error:
             raise click.ClickException(str(error)) from None
-    click.echo(demo_text.farewell(time.monotonic() - started))
+    click.echo(text.farewell(time.monotonic() - started))
 
 
 class _Demo:
@@ -74,13 +74,13 @@ class _Demo:
     async def _show(self) -> None:
         server = self._server
         await server.listening()
-        click.echo(demo_text.server_started(server.address, server.pid))
+        click.echo(text.server_started(server.address, server.pid))
         async with Client(server.address) as client:
             players = [await client.call("CreatePlayer", name=name) for name in BOTS]
             ids = await _create_matches(client, [issued.player for issued in players])
             for issued in players:
                 self._start_bot(issued.player.name, issued.key)
-            click.echo(demo_text.bots_started([(bot.name, bot.pid) for bot in self._bots]))
+            click.echo(text.bots_started([(bot.name, bot.pid) for bot in self._bots]))
             click.echo(
                 f"Playing {COLOR_CLASH_MATCHES} Color Clash matches and {CLASH_BATTLES} Clash battles..."
             )
@@ -95,14 +95,12 @@ class _Demo:
 
             referees = await _each(lambda match_id: _verified(client, match_id, saved[match_id]), ids)
         color_clash, clash = referees[:COLOR_CLASH_MATCHES], referees[COLOR_CLASH_MATCHES:]
-        shown = demo_text.shortest(clash)
+        shown = text.shortest(clash)
         for section in (
-            demo_text.battle(shown),
-            demo_text.results(BOTS, {"Color Clash": color_clash, "Clash": clash}),
-            demo_text.verified(
-                len(referees), {"the battle above": shown, "a Color Clash match": color_clash[0]}
-            ),
-            demo_text.throughput(server.metrics_url, before, after, seconds),
+            text.battle(shown),
+            text.results(BOTS, {"Color Clash": color_clash, "Clash": clash}),
+            text.verified(len(referees), {"the battle above": shown, "a Color Clash match": color_clash[0]}),
+            text.throughput(server.metrics_url, before, after, seconds),
         ):
             click.echo(f"\n{section}")
 

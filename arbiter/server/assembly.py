@@ -8,7 +8,6 @@ from typing import Any, Final
 
 from prometheus_client import CollectorRegistry, start_http_server
 
-from arbiter.cli.house import ServerHouseBots
 from arbiter.games import GAMES
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher
@@ -19,6 +18,7 @@ from arbiter.rpc.web_app import WebApp
 from arbiter.rpc.web_listener import WebListener
 from arbiter.rpc.workers import Workers
 from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import Database
 
 # How long calls under way get to finish when the server stops.

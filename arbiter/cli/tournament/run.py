@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arbiter.cli.tournament_options import PARTS, Options
+from arbiter.cli.tournament.options import PARTS, Options
 from arbiter.core.randomness import seed_from_text
 from arbiter.offline.entrants.process import TAIL_BYTES
 from arbiter.offline.entrants.python import PythonPlayer

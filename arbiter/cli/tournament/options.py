@@ -14,8 +14,8 @@ from click.core import ParameterSource
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loading import read_source, split_reference
-from arbiter.cli.catalog_option import house_settings
-from arbiter.cli.tournament_bots import read_entrants, write_entrant
+from arbiter.cli.options.catalog import house_settings
+from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.offline.job import Parts, Stage
@@ -26,7 +26,7 @@ DEFAULT_MATCHES: Final = 1000
 DEFAULT_BEST_OF: Final = 7
 DEFAULT_SPRT_MATCHES: Final = 100_000
 MAX_SEED_CHARS: Final = 1000
-PARTS: Final = Parts("arbiter.games:GAMES", "arbiter.bots:HOUSE_BOTS", "arbiter.cli.tournament_host:host")
+PARTS: Final = Parts("arbiter.games:GAMES", "arbiter.bots:HOUSE_BOTS", "arbiter.server.private:host")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Text for a terminal that several commands print."""

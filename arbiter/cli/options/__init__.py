@@ -1,0 +1,1 @@
+"""Options, and kinds of value, that several commands share."""

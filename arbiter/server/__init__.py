@@ -1,0 +1,1 @@
+"""Puts one server together from its parts."""
