@@ -40,7 +40,7 @@ COMPILED = [
     "arbiter/bots/color_clash/search.py",
     "arbiter/bots/color_clash/strategist.py",
     "arbiter/bots/color_clash/unseen.py",
-    "arbiter/rpc/prompts.py",
+    "arbiter/rpc/services/prompts.py",
     "arbiter/runtime/live_match.py",
     "arbiter/runtime/orders.py",
     "arbiter/runtime/runtime.py",

@@ -16,8 +16,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/wire"]
 # The path of a move is compiled too.
-TESTS += ["tests/rpc/test_match_service.py", "tests/rpc/test_bot_service.py", "tests/runtime/test_clocks.py"]
-TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/test_seating.py"]
+TESTS += [
+    "tests/rpc/services/test_match.py",
+    "tests/rpc/services/test_bot.py",
+    "tests/runtime/test_clocks.py",
+]
+TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_seating.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += ["tests/offline/test_runner.py", "tests/offline/entrants/test_python.py", "tests/test_third_game.py"]
 TEST_TOOLS = [

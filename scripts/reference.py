@@ -120,8 +120,8 @@ def _type_of(field: pb.FieldDescriptorProto, message: pb.DescriptorProto) -> str
 
 def reasons() -> str:
     # Loading the services defines every reason that they can give.
-    import_module("arbiter.rpc.services")
-    import_module("arbiter.rpc.web_refusals")
+    import_module("arbiter.rpc.services.offered")
+    import_module("arbiter.rpc.web.refusals")
     every = sorted((reason for kind in Reason.__subclasses__() for reason in kind), key=lambda one: one.name)
     rows = [(f"`{reason.name}`", reason.code.name, reason.meaning) for reason in every]
     return "## Error reasons\n\n" + table(("Reason", "Status code", "Meaning"), rows)

@@ -19,7 +19,7 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2
 from prometheus_client.parser import text_string_to_metric_families
 
-from arbiter.rpc.services import SERVICES
+from arbiter.rpc.services.offered import SERVICES
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.store import open_database
 

@@ -13,10 +13,10 @@ from arbiter.match.act import Act
 from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.record import verify
 from arbiter.match.referee import Referee
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Policy, Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.store import open_database
 from tests.games.sticks import GAMES, Perfect, Pile, Sticks
 from tests.servers import eventually

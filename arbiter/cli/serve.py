@@ -19,7 +19,7 @@ from arbiter.cli.options.catalog import catalog_option, house_settings
 from arbiter.cli.options.key_file import read_operator_keys
 from arbiter.cli.options.values import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
 from arbiter.rpc.listening import Address, Tls
-from arbiter.rpc.web_origins import read_origin
+from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.server.assembly import ServerConfig, running_server

@@ -7,10 +7,10 @@ from typing import Any
 from arbiter.match.header import Setup
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.refusals import RefusalLog
-from arbiter.rpc.workers import Workers
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
+from arbiter.runtime.worker_pool import Workers
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.viewpoint import pack_event, pack_view

@@ -8,14 +8,14 @@ from functools import lru_cache
 from ipaddress import IPv6Address, IPv6Network
 from typing import Final
 
+from arbiter.core.credentials import PLAYER, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.rates import Rate
-from arbiter.runtime.credentials import PLAYER, SEAT, Credential, hash_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 

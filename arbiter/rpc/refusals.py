@@ -5,9 +5,9 @@ from typing import Final
 import structlog
 from google.rpc import error_details_pb2, status_pb2
 
+from arbiter.core.credentials import is_id
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.rates import Rate
-from arbiter.runtime.credentials import is_id
 from arbiter.runtime.metrics import Metrics
 
 ERROR_DOMAIN: Final = "arbiter.v1"

@@ -9,9 +9,9 @@ import structlog
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import House
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import Shelf
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.sequencer import Sequencer
-from arbiter.runtime.shelf import Shelf
 from arbiter.runtime.timekeeper import Timekeeper
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore

@@ -8,24 +8,24 @@ from typing import Any
 
 import structlog
 
+from arbiter.core.credentials import Credential, new_id
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Claim, Input, Timeout
 from arbiter.match.record import Record, record_of
 from arbiter.runtime import retention
-from arbiter.runtime.credentials import Credential, new_id
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import House, HouseBots
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import Shelf
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.orders import Order
 from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
-from arbiter.runtime.shelf import Shelf
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.timekeeper import Timekeeper
 from arbiter.store.database import Database, StoreError, Topic

@@ -11,7 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
 from arbiter.match.reasons import Refereeing
-from arbiter.runtime.crowd import Crowd
+from arbiter.runtime.commit_delay import Crowd
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.live_match import LiveMatch

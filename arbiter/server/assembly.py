@@ -11,13 +11,13 @@ from prometheus_client import CollectorRegistry, start_http_server
 from arbiter.games import GAMES
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher
-from arbiter.rpc.grpc_listener import GrpcListener
+from arbiter.rpc.grpc.listener import GrpcListener
 from arbiter.rpc.listening import Address, Tls
-from arbiter.rpc.services import SERVICES
-from arbiter.rpc.web_app import WebApp
-from arbiter.rpc.web_listener import WebListener
-from arbiter.rpc.workers import Workers
+from arbiter.rpc.services.offered import SERVICES
+from arbiter.rpc.web.app import WebApp
+from arbiter.rpc.web.listener import WebListener
 from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.worker_pool import Workers
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import Database
 

@@ -9,7 +9,7 @@ from arbiter.games import GAMES
 from arbiter.match.header import Header, Setup
 from arbiter.match.inputs import dump_input, load_input
 from arbiter.match.referee import Referee
-from arbiter.rpc.workers import Workers
+from arbiter.runtime.worker_pool import Workers
 
 
 @lru_cache(maxsize=16)

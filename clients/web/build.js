@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
-const OUT = "../../arbiter/rpc/ui";
+const OUT = "../../arbiter/rpc/web/ui";
 
 function licenses() {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -45,6 +45,6 @@ if (!process.argv.includes("--check")) {
     else rmSync(join(OUT, name));
   }
 } else if (stale.length) {
-  console.error(`arbiter/rpc/ui does not match the source (${stale.join(", ")}); run \`make web\``);
+  console.error(`arbiter/rpc/web/ui does not match the source (${stale.join(", ")}); run \`make web\``);
   process.exitCode = 1;
 }

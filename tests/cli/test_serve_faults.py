@@ -15,7 +15,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from arbiter.match.record import verify
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from arbiter.wire.record import read_record
-from tests.rpc.test_bot_service import action, attach
+from tests.rpc.services.test_bot import action, attach
 from tests.servers import Client, eventually, refused
 
 

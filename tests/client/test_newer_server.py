@@ -2,7 +2,7 @@
 
 import pytest
 
-from arbiter.rpc.prompts import Prompter
+from arbiter.rpc.services.prompts import Prompter
 from arbiter.v1.bot_service_pb2 import PlayResponse
 from arbiter_client import ArbiterError, play_locally
 from arbiter_client.color_clash import Played

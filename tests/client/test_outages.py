@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from arbiter.rpc.listening import Address
-from arbiter.rpc.prompts import Prompter
+from arbiter.rpc.services.prompts import Prompter
 from arbiter.store import open_database
 from arbiter.store.database import StoreError
 from arbiter_client import ArbiterError, Client, play_locally

@@ -2,8 +2,8 @@ import re
 from dataclasses import replace
 
 from arbiter.games.color_clash.events import Drew, PenaltyTaken
-from arbiter.rpc import match_service
 from arbiter.rpc.listening import Address
+from arbiter.rpc.services import match as match_service
 from tests.servers import OPERATOR_KEY, free_port
 
 # With 20 users, the mix has at least one of each scenario.

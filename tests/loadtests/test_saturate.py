@@ -3,7 +3,7 @@ import json
 import pytest
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc import prompts
+from arbiter.rpc.services import prompts
 from arbiter.wire.codecs import CODECS
 from tests.servers import OPERATOR_KEY, free_port
 

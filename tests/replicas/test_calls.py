@@ -17,8 +17,8 @@ from arbiter.runtime.runtime import Policy
 from arbiter.store.sqlite import SqliteDatabase
 from arbiter.wire.record import read_record
 from tests.replicas.fleet import Fleet
-from tests.rpc.test_bot_service import action, attach, next_with, play_out
-from tests.rpc.test_lobby_service import seated, waiting
+from tests.rpc.services.test_bot import action, attach, next_with, play_out
+from tests.rpc.services.test_lobby import seated, waiting
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import Client, eventually, reason_of, refused, serving
 

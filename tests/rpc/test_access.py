@@ -3,14 +3,14 @@ import asyncio
 import grpc
 import pytest
 
-from arbiter.rpc.bot_service import BotService
 from arbiter.rpc.listening import Tls
+from arbiter.rpc.services.bot import BotService
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from tests.certificates import self_signed
-from tests.rpc.test_bot_service import action
+from tests.rpc.services.test_bot import action
 from tests.servers import OPERATOR_KEY, Client, eventually, refused, serving
 
 KEYED = {"operator_keys": (OPERATOR_KEY,)}

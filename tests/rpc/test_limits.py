@@ -8,7 +8,7 @@ from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1.bot_service_pb2 import PlayRequest
-from tests.rpc.test_bot_service import action, attach, next_with
+from tests.rpc.services.test_bot import action, attach, next_with
 from tests.servers import OPERATOR_KEY, Client, eventually, reason_of, refused
 
 

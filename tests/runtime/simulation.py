@@ -11,7 +11,7 @@ from google.protobuf.json_format import ParseDict
 from arbiter.games import GAMES
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher
-from arbiter.rpc.services import SERVICES
+from arbiter.rpc.services.offered import SERVICES
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import StoreError

@@ -102,7 +102,7 @@ async def test_a_damaged_match_is_reported_once_however_often_it_is_asked_for(wo
 async def test_a_match_that_was_set_aside_but_still_replays_gets_its_clock_back(world):
     arbiter = await world.start()
     match_id, tokens = await arbiter.create(clock={"decisionMs": 5000})
-    arbiter.runtime.shelf.by_id[match_id].referee.check = lambda entry: 1 / 0
+    arbiter.runtime.match_cache.by_id[match_id].referee.check = lambda entry: 1 / 0
     assert await reason(arbiter.move(match_id, tokens)) == "MATCH_SET_ASIDE"
     await asyncio.sleep(8)
     assert "timeout 1 0" in world.stored_inputs(match_id)

@@ -1,7 +1,7 @@
 from arbiter.games.color_clash import Move
 from arbiter.match.act import Act
 from arbiter.match.header import Seat, Setup
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.orders import Order
 from tests.runtime.simulation import simulated
 

@@ -11,7 +11,7 @@ from arbiter.store.copy import copy_store
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 from tests.postgres import query
-from tests.rpc.test_bot_service import next_with, play_out
+from tests.rpc.services.test_bot import next_with, play_out
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, free_port, serving
 from tests.store.filling import MINUTE, append, create, end, run

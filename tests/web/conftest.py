@@ -1,7 +1,7 @@
 import pytest
 
+from tests.rpc.web.callers import ANY_PORT
 from tests.web.browsing import chromium
-from tests.web.callers import ANY_PORT
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import asyncio
 
 from playwright.async_api import expect
 
+from tests.rpc.web.callers import ANY_PORT, path_of
 from tests.servers import OPERATOR_KEY, serving
 from tests.web.browsing import (
     MOVES,
@@ -17,7 +18,6 @@ from tests.web.browsing import (
     shows,
     url_of,
 )
-from tests.web.callers import ANY_PORT, path_of
 
 MARKUP = "<img src=x onerror=alert(1)><b>Bo</b>"
 

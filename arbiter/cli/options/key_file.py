@@ -7,7 +7,7 @@ from typing import Final
 
 import click
 
-from arbiter.runtime.credentials import Credential
+from arbiter.core.credentials import Credential
 
 MIN_KEY_CHARS: Final = 24
 MAX_FILE_BYTES: Final = 64 * 1024

@@ -24,10 +24,10 @@ from arbiter.offline.entrants.process import START_SECONDS, Child, Misconduct
 from arbiter.offline.job import Stage
 from arbiter.offline.loop import Stopwatch
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import Topic
 from arbiter.tournament.results import Cause

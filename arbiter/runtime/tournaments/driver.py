@@ -16,9 +16,9 @@ from prometheus_client import Counter, Gauge
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Setup
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.retention import delete_ended
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.runtime.tournaments.ledger import News, Step, advance, dump_result
 from arbiter.runtime.tournaments.matches import Flight, Flights, fixture_of
 from arbiter.runtime.wakeup import Wakeup

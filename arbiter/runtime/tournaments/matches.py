@@ -6,18 +6,18 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Final
 
+from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.referee import Referee
-from arbiter.runtime.credentials import hash_of
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.tournaments import StoredFixture, StoredTournament

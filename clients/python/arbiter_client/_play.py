@@ -11,8 +11,8 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from arbiter.core.credentials import PLAYER, SEAT, Credential
 from arbiter.match.reasons import Refereeing
-from arbiter.runtime.credentials import PLAYER, SEAT, Credential
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
 from arbiter_client._connection import CODE_NAMES, Connection, Outage, client_closed, may_pass

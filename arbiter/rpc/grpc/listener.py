@@ -13,9 +13,9 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
-from arbiter.rpc.health_service import HEALTH, HealthService
+from arbiter.rpc.grpc.health import HEALTH, HealthService
+from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.listening import Address, Tls
-from arbiter.rpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.refusals import status_of
 
 # How long a call's one request may take to arrive.

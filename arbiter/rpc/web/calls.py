@@ -17,7 +17,7 @@ from protobuf import wkt
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.refusals import RefusalLog, error_info_of, message_of
-from arbiter.rpc.web_refusals import Web
+from arbiter.rpc.web.refusals import Web
 
 # JSON is parsed in Python, on the serving loop, where a megabyte of tiny values would take a second.
 MAX_JSON_COMMAS: Final = 10_000

@@ -1,6 +1,6 @@
 """A match's public facts on the wire."""
 
-from arbiter.runtime.shelf import Listing
+from arbiter.runtime.match_cache import Listing
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.values import STATES, write_clock, write_result, write_seats

@@ -1,8 +1,8 @@
 import pytest
 
-from arbiter.rpc.web_origins import read_origin
+from arbiter.rpc.web.origins import read_origin
+from tests.rpc.web.callers import ANY_PORT, fetch, path_of
 from tests.servers import OPERATOR_KEY
-from tests.web.callers import ANY_PORT, fetch, path_of
 
 FRIEND = "https://cards.example"
 CREATE = path_of("CreateMatch")

@@ -8,15 +8,15 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.prompts import MAX_EVENTS_PER_MESSAGE, action_order
-from arbiter.rpc.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.rpc.services.match_messages import write_match
+from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
+from arbiter.rpc.services.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.match_cache import LONG_INPUTS, Listing, Shelf
 from arbiter.runtime.orders import Order
-from arbiter.runtime.shelf import LONG_INPUTS, Listing, Shelf
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.wire.matches import write_match
 from arbiter.wire.record import write_record
 from arbiter.wire.values import STATE_OF, read_clock
 

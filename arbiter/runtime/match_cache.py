@@ -8,11 +8,11 @@ from typing import Final
 
 import structlog
 
+from arbiter.core.credentials import is_id
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.outcome import Result, State
-from arbiter.runtime.credentials import is_id
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.metrics import Metrics

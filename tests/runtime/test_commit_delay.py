@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from arbiter.runtime.crowd import MAX_STEPS, STEP_SECONDS, Crowd
+from arbiter.runtime.commit_delay import MAX_STEPS, STEP_SECONDS, Crowd
 from tests.runtime.simulation import simulated
 
 

@@ -6,14 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final
 
+from arbiter.core.credentials import SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Seat, Setup
-from arbiter.runtime.credentials import SEAT, Credential, hash_of
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.seating import Seating
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.tickets import Ticket, TicketStore

@@ -17,7 +17,7 @@ from tests.servers import eventually, reason_of, refused
 
 VECTORS = [
     json.loads(line)
-    for line in (Path(__file__).parents[1] / "vectors/color-clash.jsonl").read_text().splitlines()
+    for line in (Path(__file__).parents[2] / "vectors/color-clash.jsonl").read_text().splitlines()
 ]
 
 

@@ -8,7 +8,7 @@ from arbiter.games.clash import Catalog
 from arbiter.games.clash.cards import dump_card
 from arbiter.games.clash.catalog import built_in_catalog
 from arbiter.games.clash.odds import Series
-from arbiter.rpc.clash_service import MAX_CALLER_SIMULATIONS, MAX_SIMULATIONS, SLICE_BATTLES
+from arbiter.rpc.services.clash import MAX_CALLER_SIMULATIONS, MAX_SIMULATIONS, SLICE_BATTLES
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.v1 import clash_pb2

@@ -1,6 +1,6 @@
 import gzip
 
-from tests.web.callers import ANY_PORT, fetch
+from tests.rpc.web.callers import ANY_PORT, fetch
 
 
 async def test_the_client_is_served_under_a_strict_policy_and_may_be_cached(start_server):

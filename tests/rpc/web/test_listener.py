@@ -9,14 +9,14 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli import serve
-from arbiter.rpc import web_listener
 from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.web import listener as web_listener
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.server.assembly import GRACE_SECONDS
 from tests.certificates import self_signed
+from tests.rpc.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address
 from tests.servers import eventually, serving
-from tests.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address
 
 LIST = (path_of("ListMatches"), b"{}", {"content-type": "application/json"})
 HEAD = f"POST {LIST[0]} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n".encode()

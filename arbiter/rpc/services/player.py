@@ -1,11 +1,11 @@
 """PlayerService."""
 
+from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.rates import Rate
-from arbiter.rpc.requests import Page, request_id_of
-from arbiter.runtime.credentials import hash_of
+from arbiter.rpc.services.requests import Page, request_id_of
 from arbiter.runtime.reasons import Access
 from arbiter.store.players import Player
 from arbiter.v1 import player_service_pb2 as pb

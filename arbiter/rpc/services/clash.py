@@ -24,7 +24,7 @@ from arbiter.games.clash.odds import (
 )
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.requests import MAX_PAGE_SIZE, chosen_seed_of
+from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire import clash_tools
 from arbiter.wire.clash_cards import read_deck, read_format

@@ -7,12 +7,18 @@ from typing import Final
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.requests import Page, chosen_seed_of, request_id_of
+from arbiter.rpc.services.requests import Page, chosen_seed_of, request_id_of
+from arbiter.rpc.services.tournament_messages import (
+    read_entrant,
+    read_state,
+    read_terms,
+    write_fixture,
+    write_tournament,
+)
 from arbiter.runtime.tournaments.registry import Tournaments, reading
 from arbiter.runtime.tournaments.terms import MAX_ENTRANTS, load_entrants
 from arbiter.store.tournaments import StoredTournament
 from arbiter.v1 import tournament_service_pb2 as pb
-from arbiter.wire.tournaments import read_entrant, read_state, read_terms, write_fixture, write_tournament
 
 MAX_CACHED: Final = 128
 

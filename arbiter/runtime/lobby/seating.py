@@ -4,12 +4,12 @@ import asyncio
 from collections import Counter
 from collections.abc import Sequence
 
+from arbiter.core.credentials import INVITATION, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.match.inputs import Claim
-from arbiter.runtime.credentials import INVITATION, SEAT, Credential, hash_of
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.orders import ClaimOrder
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime

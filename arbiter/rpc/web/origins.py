@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Final
 
 from arbiter.core.refusal import Refusal
-from arbiter.rpc.web_refusals import Web
+from arbiter.rpc.web.refusals import Web
 
 _AUTHORITY: Final = r"(?P<host>[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::(?P<port>[0-9]{1,5}))?"
 _ORIGIN: Final = re.compile(rf"(?P<scheme>[a-z][a-z0-9+.-]*)://{_AUTHORITY}/?")

@@ -8,14 +8,14 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller, pick_seat
-from arbiter.rpc.match_service import write_page
-from arbiter.rpc.requests import Page, request_id_of, seats_of
+from arbiter.rpc.services.match import write_page
+from arbiter.rpc.services.match_messages import write_match
+from arbiter.rpc.services.requests import Page, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_plan import MatchPlan
-from arbiter.runtime.quick_match import DEFAULT_CLOCK, QuickMatch, Seated, Wish
-from arbiter.runtime.shelf import Listing
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, Seated, Wish
+from arbiter.runtime.match_cache import Listing
 from arbiter.v1 import lobby_service_pb2 as pb
-from arbiter.wire.matches import write_match
 from arbiter.wire.values import read_clock
 
 

@@ -15,7 +15,7 @@ from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
 from arbiter.core.refusal import Refusal
-from arbiter.rpc import grpc_listener
+from arbiter.rpc.grpc import listener as grpc_listener
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
 from arbiter.store.database import StoreError
@@ -98,7 +98,7 @@ async def test_health_watches_and_reflection_count_as_streams_but_a_check_does_n
     ["arbiter.v1.MatchService/GetMatch", "arbiter.v1.MatchService/WatchMatch", "grpc.health.v1.Health/Check"],
 )
 async def test_a_call_that_sends_no_request_is_ended(server, monkeypatch, path, closes):
-    monkeypatch.setattr("arbiter.rpc.grpc_listener.REQUEST_SECONDS", 0.1)
+    monkeypatch.setattr("arbiter.rpc.grpc.listener.REQUEST_SECONDS", 0.1)
     call = server.channel.stream_stream(f"/{path}")(iter([]) if closes else None, timeout=30)
     assert await call.details() == "no request came in 0.1 seconds"
     assert await call.code() is grpc.StatusCode.DEADLINE_EXCEEDED

@@ -11,11 +11,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher, Method
-from arbiter.rpc.web_calls import WebCalls
-from arbiter.rpc.web_origins import Origins
-from arbiter.rpc.web_refusals import Web, response_of
-from arbiter.rpc.web_text import TEXT_TYPES, call_as_text
-from arbiter.rpc.web_ui import read_ui
+from arbiter.rpc.web.calls import WebCalls
+from arbiter.rpc.web.origins import Origins
+from arbiter.rpc.web.refusals import Web, response_of
+from arbiter.rpc.web.text import TEXT_TYPES, call_as_text
+from arbiter.rpc.web.ui_files import read_ui
 
 _GRPC_WEB_TYPES: Final = (
     "application/grpc-web+proto",

@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from arbiter.core.credentials import Credential, is_id
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller, pick_seat
-from arbiter.rpc.prompts import MAX_BATCH_ITEMS, Prompter, action_order
-from arbiter.rpc.requests import join_of
-from arbiter.runtime.credentials import Credential, is_id
+from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
+from arbiter.rpc.services.requests import join_of
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order, refusals_of

@@ -12,13 +12,13 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.refusals import message_of
+from arbiter.rpc.services.match_messages import write_match
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.orders import Order
-from arbiter.runtime.shelf import Listing
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.matches import write_match
 from arbiter.wire.packing import put_sized
 from arbiter.wire.viewpoint import pack_prompt
 

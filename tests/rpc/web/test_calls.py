@@ -9,8 +9,17 @@ from google.rpc import error_details_pb2
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy
+from tests.rpc.web.callers import (
+    ANY_PORT,
+    PROTOCOLS,
+    WebClient,
+    WebRefusal,
+    envelope,
+    fetch,
+    path_of,
+    refused,
+)
 from tests.servers import METHODS, OPERATOR_KEY, eventually
-from tests.web.callers import ANY_PORT, PROTOCOLS, WebClient, WebRefusal, envelope, fetch, path_of, refused
 
 CREATE = path_of("CreateMatch")
 JSON = {"content-type": "application/json"}

@@ -1,0 +1,1 @@
+"""The web port: Connect, gRPC-Web and the web client."""

@@ -1,0 +1,1 @@
+"""Creating matches, and getting callers into their seats."""
