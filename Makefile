@@ -36,7 +36,7 @@ loadtest: $(READY)
 
 # Also needs a C compiler and Node.js. It installs our wheel and the peers under out/bench.
 bench: $(READY)
-	$(BIN)/python benchmarks/bench.py $(ARGS)
+	$(BIN)/python loadtests/benchmarks/bench.py $(ARGS)
 
 # These two need Node. The built client is committed, so that serving it does not.
 .PHONY: web web-check

@@ -45,7 +45,7 @@ COMPILED = [
     "arbiter/runtime/orders.py",
     "arbiter/runtime/runtime.py",
     "arbiter/runtime/sequencer.py",
-    "arbiter/wire/color_clash_packing.py",
+    "arbiter/wire/color_clash/packing.py",
     "arbiter/wire/packing.py",
     "arbiter/wire/viewpoint.py",
 ]

@@ -25,7 +25,7 @@ from arbiter.games.clash.odds import (
     best_order,
     order_trials,
 )
-from arbiter.wire import clash_tools
+from arbiter.wire.clash import tools
 
 MAX_BATTLES = 1_000_000
 MAX_BATTLES_PER_ORDER = 10_000
@@ -87,7 +87,7 @@ def check(deck: Path, match_format: str, output: str, catalog_path: Path | None,
     cards = read_deck(deck, catalog)
     faults, usage = faults_of(cards, catalog, caps), usage_of(cards, catalog)
     if output == "json":
-        _print_json(clash_tools.verdict_response(faults, caps, usage))
+        _print_json(tools.verdict_response(faults, caps, usage))
     else:
         click.echo("The deck is not legal." if faults else "The deck is legal.")
         for fault in faults:
@@ -106,7 +106,7 @@ def faces(deck: Path, output: str, catalog_path: Path | None) -> None:
     """Show each card at its level and traits."""
     line_up = read_line_up(deck, chosen_catalog(catalog_path))
     if output == "json":
-        _print_json(clash_tools.faces_response(line_up))
+        _print_json(tools.faces_response(line_up))
     else:
         print_faces(fighter.face() for fighter in line_up)
 
@@ -119,7 +119,7 @@ def links(deck: Path, output: str, catalog_path: Path | None) -> None:
     """Show the links that a deck starts with."""
     formed = links_of(read_line_up(deck, chosen_catalog(catalog_path)))
     if output == "json":
-        _print_json(clash_tools.links_response(formed))
+        _print_json(tools.links_response(formed))
         return
     for link in formed:
         click.echo(f"{link.affinity} tier {link.tier} ({', '.join(link.card_ids)}): {effect_of(link)}")
@@ -144,7 +144,7 @@ def odds(deck: Path, opponent: Path, battles: int, seed: str, output: str, catal
     catalog = chosen_catalog(catalog_path)
     result = Series(read_line_up(deck, catalog), read_line_up(opponent, catalog), seed, battles).fight()
     if output == "json":
-        _print_json(clash_tools.odds_response(result))
+        _print_json(tools.odds_response(result))
     else:
         click.echo(f"The deck scores {_describe(result)}")
 
@@ -174,7 +174,7 @@ def order(
     best = best_order(trials, [trial.fight() for trial in trials])
     best_odds, given_odds = Series(best, other, seed).fight(), Series(given, other, seed).fight()
     if output == "json":
-        _print_json(clash_tools.order_response(best, catalog, best_odds, given_odds))
+        _print_json(tools.order_response(best, catalog, best_odds, given_odds))
     else:
         click.echo(f"Best order: {' '.join(fighter.id for fighter in best)}")
         click.echo(f"It scores {_describe(best_odds)}")

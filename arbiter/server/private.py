@@ -11,7 +11,7 @@ from arbiter.runtime.limits import Limits
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.server.logs import configure_logs
-from arbiter.store.sqlite import SqliteDatabase
+from arbiter.store.sqlite.database import SqliteDatabase
 
 
 @asynccontextmanager

@@ -3,8 +3,9 @@
 from typing import Any
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.wire import clash, color_clash
+from arbiter.wire.clash import codec as clash
 from arbiter.wire.codec import Codec
+from arbiter.wire.color_clash import codec as color_clash
 
 _ALL: tuple[Codec, ...] = (color_clash.CODEC, clash.CODEC)
 

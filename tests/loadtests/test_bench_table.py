@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.table import Row, medians, speed_row
+from loadtests.benchmarks.table import Row, medians, speed_row
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from arbiter.rpc.services.offered import SERVICES
 from arbiter.runtime.runtime import Policy, Runtime
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import StoreError
-from arbiter.store.sqlite import SqliteDatabase
+from arbiter.store.sqlite.database import SqliteDatabase
 from tests.servers import Calls
 
 

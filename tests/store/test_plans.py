@@ -4,7 +4,7 @@ import pytest
 
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
-from arbiter.store.postgres_sql import PostgresSql
+from arbiter.store.postgres.sql import PostgresSql
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore

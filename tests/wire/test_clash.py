@@ -9,7 +9,7 @@ from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.events import End, EndCause
 from arbiter.games.clash.reasons import ClashReason
 from arbiter.v1 import clash_pb2, match_pb2
-from arbiter.wire.clash import CODEC
+from arbiter.wire.clash.codec import CODEC
 from tests.games.clash.battles import card
 from tests.games.clash.test_vectors import BATTLES, fighter_of
 

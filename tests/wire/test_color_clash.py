@@ -9,7 +9,7 @@ from arbiter.match.act import Act
 from arbiter.match.events import MatchEvent
 from arbiter.match.inputs import Leave
 from arbiter.v1 import color_clash_pb2, match_pb2
-from arbiter.wire.color_clash import CODEC, describe_cards
+from arbiter.wire.color_clash.codec import CODEC, describe_cards
 from tests.games.color_clash.positions import deal, start
 
 

@@ -26,8 +26,8 @@ from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
 from arbiter.v1 import clash_service_pb2 as pb
-from arbiter.wire import clash_tools
-from arbiter.wire.clash_cards import read_deck, read_format
+from arbiter.wire.clash import tools
+from arbiter.wire.clash.cards import read_deck, read_format
 
 CATALOG_PAGE_SIZE: Final = 100
 MAX_FACES: Final = 200
@@ -62,21 +62,21 @@ class ClashService:
                 raise Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
             start = cards.index(first)
         end = start + min(request.page_size or CATALOG_PAGE_SIZE, MAX_PAGE_SIZE)
-        return clash_tools.catalog_response(cards[start:end], cards[end].id if end < len(cards) else "")
+        return tools.catalog_response(cards[start:end], cards[end].id if end < len(cards) else "")
 
     async def validate_deck(self, request: pb.ValidateDeckRequest, caller: Caller) -> pb.ValidateDeckResponse:
         deck, caps = read_deck(request.deck), read_format(request.format)
         faults = faults_of(deck, self._catalog, caps)
-        return clash_tools.verdict_response(faults, caps, usage_of(deck, self._catalog))
+        return tools.verdict_response(faults, caps, usage_of(deck, self._catalog))
 
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
         _at_most(len(request.cards), MAX_FACES, "the number of cards")
-        cards = clash_tools.read_cards(request.cards)
+        cards = tools.read_cards(request.cards)
         self._backend.gate.delay_for(caller, len(cards) // ITEMS_PER_CALL)
-        return clash_tools.faces_response(field_cards(cards, self._catalog, "cards"))
+        return tools.faces_response(field_cards(cards, self._catalog, "cards"))
 
     async def get_links(self, request: pb.GetLinksRequest, caller: Caller) -> pb.GetLinksResponse:
-        return clash_tools.links_response(links_of(self._field(request.line_up, "line_up")))
+        return tools.links_response(links_of(self._field(request.line_up, "line_up")))
 
     async def resolve_battle(
         self, request: pb.ResolveBattleRequest, caller: Caller
@@ -86,13 +86,13 @@ class ClashService:
         events: list[Any] = []
         winner = battle.fight(chosen_seed_of(request) or seed_from_text(text), events)
         self._backend.gate.delay_for(caller, len(events) // ITEMS_PER_CALL)
-        return clash_tools.battle_response(winner, events, text)
+        return tools.battle_response(winner, events, text)
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
         a, b, seed = self._field(request.a, "a"), self._field(request.b, "b"), _odds_seed(request.seed)
         battles = _at_most(request.battles or DEFAULT_BATTLES, MAX_BATTLES, "battles")
         with self._simulation(caller):
-            return clash_tools.odds_response(await self._fight(Series(a, b, seed, battles)))
+            return tools.odds_response(await self._fight(Series(a, b, seed, battles)))
 
     async def find_best_order(
         self, request: pb.FindBestOrderRequest, caller: Caller
@@ -103,11 +103,11 @@ class ClashService:
         with self._simulation(caller):
             best = best_order(trials, [await self._fight(trial) for trial in trials])
             odds, given_odds = await self._fight(Series(best, b, seed)), await self._fight(Series(a, b, seed))
-        return clash_tools.order_response(best, self._catalog, odds, given_odds)
+        return tools.order_response(best, self._catalog, odds, given_odds)
 
     def _field(self, line_up: pb.LineUp, name: str) -> list[Fighter]:
         check_line_up_size(len(line_up.cards), name)
-        return field_line_up(clash_tools.read_cards(line_up.cards), self._catalog, name)
+        return field_line_up(tools.read_cards(line_up.cards), self._catalog, name)
 
     async def _fight(self, series: Series) -> Odds:
         odds = Odds()

@@ -3,7 +3,7 @@
 from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
 from arbiter.v1 import color_clash_service_pb2 as pb
-from arbiter.wire.color_clash import describe_cards
+from arbiter.wire.color_clash.codec import describe_cards
 
 
 class ColorClashService:

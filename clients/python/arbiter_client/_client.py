@@ -13,7 +13,8 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Action
 from arbiter.v1.record_pb2 import Record
-from arbiter.wire import clash, color_clash
+from arbiter.wire.clash import codec as clash
+from arbiter.wire.color_clash import codec as color_clash
 from arbiter_client._connection import Connection
 from arbiter_client._errors import ArbiterError, refused
 from arbiter_client._play import Play

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from arbiter.runtime.tournaments import registry as served
+from arbiter.runtime.tournaments import registry
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
 from tests.programs import require
@@ -177,7 +177,7 @@ async def test_a_tournament_does_not_start_without_enough_entrants(server):
 
 
 async def test_a_repeated_request_gives_its_tournament_even_at_the_limit(keyed, monkeypatch):
-    monkeypatch.setattr(served, "MAX_UNFINISHED", 1)
+    monkeypatch.setattr(registry, "MAX_UNFINISHED", 1)
     [id] = set(await asyncio.gather(*[create(keyed, TWO, OPERATOR_KEY, requestId="r") for _ in range(4)]))
     for other in {"seed": "s"}, {"matches": 3}, {"entrants": TWO[::-1]}:
         with refused("REQUEST_ID_REUSED"):

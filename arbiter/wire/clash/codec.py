@@ -10,8 +10,8 @@ from arbiter.games.clash.events import ClashEvent
 from arbiter.games.clash.position import NO_CATALOG
 from arbiter.games.clash.reasons import ClashReason
 from arbiter.v1 import clash_pb2, match_pb2
-from arbiter.wire import clash_events
-from arbiter.wire.clash_cards import (
+from arbiter.wire.clash import events as clash_events
+from arbiter.wire.clash.cards import (
     read_catalog,
     read_deck,
     read_format,

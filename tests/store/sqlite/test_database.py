@@ -6,7 +6,7 @@ import pytest
 
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
-from arbiter.store.sqlite import SqliteDatabase
+from arbiter.store.sqlite.database import SqliteDatabase
 from tests.store.filling import MINUTE, create, run
 
 

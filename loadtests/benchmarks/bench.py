@@ -1,4 +1,4 @@
-"""`make bench`, or `python benchmarks/bench.py [GROUP]...`."""
+"""`make bench`, or `python loadtests/benchmarks/bench.py [GROUP]...`."""
 
 import sys
 from collections.abc import Callable, Iterator

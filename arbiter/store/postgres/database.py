@@ -13,8 +13,8 @@ from typing import Final, TypeVar
 import psycopg
 
 from arbiter.store.database import Sql, StoreError, Topic
-from arbiter.store.postgres_link import Link, Rejected, Statement, Target, Unreachable
-from arbiter.store.postgres_sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
+from arbiter.store.postgres.link import Link, Rejected, Statement, Target, Unreachable
+from arbiter.store.postgres.sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
 from arbiter.store.schema import migrate
 
 T = TypeVar("T")

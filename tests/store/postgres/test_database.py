@@ -9,10 +9,11 @@ import psycopg
 import pytest
 
 from arbiter.core.refusal import Refusal
-from arbiter.store import open_database, postgres_link
+from arbiter.store import open_database
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.matches import MatchStore
-from arbiter.store.postgres_link import Link
+from arbiter.store.postgres import link as postgres_link
+from arbiter.store.postgres.link import Link
 from arbiter.store.rows import Summary
 from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port

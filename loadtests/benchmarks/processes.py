@@ -19,7 +19,7 @@ import psutil
 from environments import OUT, ROOT
 from prometheus_client.parser import text_string_to_metric_families
 
-PROBES: Final = ROOT / "benchmarks" / "probes"
+PROBES: Final = ROOT / "loadtests" / "benchmarks" / "probes"
 SATURATE: Final = ROOT / "loadtests" / "saturate.py"
 MAX_START_SECONDS: Final = 120
 MAX_RUN_SECONDS: Final = 1800

@@ -15,7 +15,7 @@ from arbiter.games.color_clash.hand import hand_of
 from arbiter.games.color_clash.shared_events import shared_events
 from arbiter.v1 import color_clash_pb2, match_pb2
 from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
-from arbiter.wire.color_clash_packing import pack_view
+from arbiter.wire.color_clash.packing import pack_view
 from arbiter.wire.packing import PackedEvents
 
 # An event's fields have the names of its message's.

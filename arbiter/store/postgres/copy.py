@@ -7,12 +7,12 @@ from pathlib import Path
 import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
-from arbiter.store.backup import reading
 from arbiter.store.database import Row, StoreError
-from arbiter.store.postgres import prepare
-from arbiter.store.postgres_link import Link, Target
-from arbiter.store.postgres_sql import BEGIN_WRITE, PostgresSql
-from arbiter.store.sqlite import SqliteDatabase
+from arbiter.store.postgres.database import prepare
+from arbiter.store.postgres.link import Link, Target
+from arbiter.store.postgres.sql import BEGIN_WRITE, PostgresSql
+from arbiter.store.sqlite.backup import reading
+from arbiter.store.sqlite.database import SqliteDatabase
 
 
 def copy_store(path: Path, url: str) -> dict[str, int]:

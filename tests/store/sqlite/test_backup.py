@@ -8,9 +8,9 @@ from contextlib import closing
 
 import pytest
 
-from arbiter.store.backup import back_up
 from arbiter.store.database import StoreError
-from arbiter.store.sqlite import SqliteDatabase
+from arbiter.store.sqlite.backup import back_up
+from arbiter.store.sqlite.database import SqliteDatabase
 from tests.servers import eventually
 
 

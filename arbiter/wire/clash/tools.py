@@ -13,7 +13,7 @@ from arbiter.games.clash.line_up import LineUpCard
 from arbiter.games.clash.links import Link
 from arbiter.games.clash.odds import Odds
 from arbiter.v1 import clash_service_pb2 as service
-from arbiter.wire.clash_cards import (
+from arbiter.wire.clash.cards import (
     read_definition,
     read_traits,
     write_definition,
@@ -22,7 +22,7 @@ from arbiter.wire.clash_cards import (
     write_link,
     write_traits,
 )
-from arbiter.wire.clash_events import SIDE_NUMBERS, write_event
+from arbiter.wire.clash.events import SIDE_NUMBERS, write_event
 
 
 def read_cards(messages: Iterable[service.LineUpCard]) -> list[LineUpCard]:

@@ -11,7 +11,7 @@ from typing import Final
 
 import click
 
-ROOT: Final = Path(__file__).resolve().parent.parent
+ROOT: Final = Path(__file__).resolve().parents[2]
 OUT: Final = ROOT / "out" / "bench"
 OPEN_SPIEL: Final = "open-spiel==2.0.2"
 
@@ -57,7 +57,7 @@ def boardgame_io() -> Path:
     """The folder with our game for boardgame.io, and its packages."""
     if not shutil.which("npm"):
         raise click.ClickException("boardgame.io needs Node.js 18 or later, with npm")
-    files = _files(["benchmarks/boardgame_io"])
+    files = _files(["loadtests/benchmarks/boardgame_io"])
 
     def install(folder: Path) -> None:
         for file in files:

@@ -21,7 +21,7 @@ from arbiter.games.clash.events import (
 )
 from arbiter.v1 import clash_pb2
 from arbiter.v1.clash_pb2 import ClashEvent as Message
-from arbiter.wire.clash_cards import read_face, read_link, write_face, write_link
+from arbiter.wire.clash.cards import read_face, read_link, write_face, write_link
 
 SIDE_NUMBERS: Final = {None: clash_pb2.SIDE_UNSPECIFIED, 0: clash_pb2.SIDE_A, 1: clash_pb2.SIDE_B}
 _SIDES: Final = {clash_pb2.SIDE_A: 0, clash_pb2.SIDE_B: 1}

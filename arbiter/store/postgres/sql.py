@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Final, Self
 
 from arbiter.store.database import NOW, InputRow, Row, Topic
-from arbiter.store.postgres_link import Link, Statement, Unreachable
+from arbiter.store.postgres.link import Link, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
 # PostgreSQL takes payloads under 8,000 bytes.

@@ -1,0 +1,1 @@
+"""SQLite, the store of a single server."""

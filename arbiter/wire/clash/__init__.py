@@ -1,0 +1,1 @@
+"""Clash on the wire."""

@@ -1,0 +1,1 @@
+"""Color Clash on the wire."""
