@@ -1,4 +1,4 @@
-"""Ids, and the secrets that callers hold: seat tokens, invitation codes and player keys.
+"""The secrets that callers hold: seat tokens, invitation codes and player keys.
 
 A secret reads KIND_SUBJECT_RANDOM. The subject, a match or player id, says where to look; only the hash of
 the kind and the random part is stored, so a seat token can be made before its match has an id.
@@ -6,7 +6,6 @@ the kind and the random part is stored, so a seat token can be made before its m
 
 import os
 import re
-import time
 from hashlib import sha256
 from typing import Final, NamedTuple
 
@@ -16,11 +15,6 @@ PLAYER: Final = "player"
 
 is_id: Final = re.compile(r"[0-9a-z-]{1,64}").fullmatch
 _SHAPE: Final = re.compile(rf"({SEAT}|{INVITATION}|{PLAYER})_([0-9a-z-]{{1,64}})_([0-9a-f]{{32}})")
-
-
-def new_id() -> str:
-    """Ids rise with time, which keeps inserts at one end of the store's index."""
-    return f"{time.time_ns() // 1_000_000:011x}{os.urandom(7).hex()[1:]}"
 
 
 def hash_of(*parts: str) -> str:

@@ -10,7 +10,7 @@ from arbiter.rpc.refusals import RefusalLog
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.worker_pool import Workers
+from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.viewpoint import pack_event, pack_view
@@ -20,7 +20,7 @@ class Backend:
     def __init__(
         self,
         runtime: Runtime,
-        workers: Workers,
+        workers: WorkerPool,
         house_settings: Mapping[str, Any],
         operator_keys: Collection[str],
         guests: bool,

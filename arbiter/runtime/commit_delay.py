@@ -10,7 +10,7 @@ MAX_STEPS: Final = 6
 _FEW_MATCHES: Final = 6
 
 
-class Crowd:
+class CommitDelay:
     def __init__(self) -> None:
         # The calls that have come since the last commit began.
         self._waiting = 0

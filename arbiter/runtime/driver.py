@@ -9,7 +9,7 @@ import structlog
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import House
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import Shelf
+from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.runtime.timekeeper import Timekeeper
@@ -31,7 +31,7 @@ class Driver:
         name: str,
         shared: bool,
         store: MatchStore,
-        shelf: Shelf,
+        cache: MatchCache,
         sequencer: Sequencer,
         timekeeper: Timekeeper,
         house: House,
@@ -43,7 +43,7 @@ class Driver:
         self.count_by_creator: Counter[str] = Counter()
         self._shared = shared
         self._store = store
-        self._shelf = shelf
+        self._cache = cache
         self._sequencer = sequencer
         self._timekeeper = timekeeper
         self._house = house
@@ -84,14 +84,14 @@ class Driver:
                 self._doubts = max(0, self._doubts - 1)
                 await self._reconcile()
             else:
-                self._resume(await self._shelf.get_many(hold.adopted))
+                self._resume(await self._cache.get_many(hold.adopted))
             if not hold.adopted:
                 return
 
     async def run(self, poll_seconds: float) -> None:
         while True:
             await asyncio.sleep(poll_seconds)
-            self._shelf.forget_unused()
+            self._cache.forget_unused()
             if self._shared:
                 self._poll()
             if self._shared or self._doubts:
@@ -105,7 +105,7 @@ class Driver:
         """Notifications can be lost, so looks at the head of every match that someone here waits on."""
         if not self._unpolled:
             self._unpolled = [
-                match for match in self._shelf.by_id.values() if match.driven or match.listeners
+                match for match in self._cache.by_id.values() if match.driven or match.listeners
             ]
         for match in self._unpolled[-MAX_POLLED:]:
             if match.referee.result is None:
@@ -125,13 +125,13 @@ class Driver:
 
     async def _reconcile(self) -> None:
         """Drives just what the store says is ours."""
-        driven = [match for match in self._shelf.by_id.values() if match.driven]
+        driven = [match for match in self._cache.by_id.values() if match.driven]
         ids = await self._store.ids_of_driver(self.name)
         ours = set(ids)
         for match in driven:
             if match.id not in ours:
                 self.drop(match)
-        self._resume(await self._shelf.get_many(ids))
+        self._resume(await self._cache.get_many(ids))
 
     def _resume(self, matches: list[LiveMatch]) -> None:
         resumed = 0
@@ -139,7 +139,7 @@ class Driver:
             if match.referee.result is not None:
                 # Its last driver stopped between the final input and the summary.
                 self._sequencer.summarize(match)
-            elif not match.driven and not match.set_aside and self._shelf.keep(match) is match:
+            elif not match.driven and not match.set_aside and self._cache.keep(match) is match:
                 resumed += 1
                 self._sequencer.catch_up(match)
                 self._sequencer.summarize(match)

@@ -53,7 +53,7 @@ class Listing:
         )
 
 
-class Shelf:
+class MatchCache:
     """Only unfinished matches are kept. One that is over is replayed from the store when it is needed."""
 
     def __init__(

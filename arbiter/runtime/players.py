@@ -7,9 +7,10 @@ from typing import Final
 
 import structlog
 
-from arbiter.core.credentials import PLAYER, Credential, is_id, new_id
+from arbiter.core.credentials import PLAYER, Credential, is_id
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import check_name
+from arbiter.runtime.ids import new_id
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic

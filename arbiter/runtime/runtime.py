@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from arbiter.core.credentials import Credential, new_id
+from arbiter.core.credentials import Credential
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Claim, Input, Timeout
@@ -18,9 +18,10 @@ from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import House, HouseBots
+from arbiter.runtime.ids import new_id
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import Shelf
+from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.orders import Order
 from arbiter.runtime.players import Players
@@ -66,11 +67,11 @@ class Runtime:
         self.players = Players(PlayerStore(database), self.signals)
         name, shared = new_id(), database.shared
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics, self)
-        self.shelf = shelf = Shelf(store, games, sequencer, time, metrics)
-        self._timekeeper = Timekeeper(shelf.by_id, sequencer, time, health, metrics, policy.idle_seconds)
+        self.cache = cache = MatchCache(store, games, sequencer, time, metrics)
+        self._timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
         self._house = House(house_bots, sequencer)
         self.driver = Driver(
-            name, shared, store, shelf, sequencer, self._timekeeper, self._house, health, metrics
+            name, shared, store, cache, sequencer, self._timekeeper, self._house, health, metrics
         )
         # The exception of a background task that died. The server cannot go on without any of them.
         self.crashed: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
@@ -117,12 +118,12 @@ class Runtime:
 
     def knows(self, credential: Credential) -> bool:
         """Whether memory alone shows the token or key to be genuine."""
-        match = self.shelf.by_id.get(credential.subject)
+        match = self.cache.by_id.get(credential.subject)
         return credential.hash in match.tokens if match else self.players.knows(credential)
 
     async def read(self, match_id: str) -> LiveMatch:
         """The match, with everything that any replica has acknowledged."""
-        match = await self.shelf.get(match_id)
+        match = await self.cache.get(match_id)
         await self.refresh([match])
         match.check_usable()
         return match
@@ -133,7 +134,7 @@ class Runtime:
             Order(match, None) for match in matches if (shared or match.behind) and not match.referee.result
         ]
         for order in orders:
-            # Or the shelf might forget a copy that is about to be listened to.
+            # Or the cache might forget a copy that is about to be listened to.
             order.match.used_at = self.time.now()
             self.sequencer.catch_up(order.match)
         await self.sequencer.submit(orders)
@@ -161,7 +162,7 @@ class Runtime:
     # The sequencer's audience.
 
     def created(self, match: LiveMatch) -> LiveMatch:
-        match = self.shelf.keep(match)
+        match = self.cache.keep(match)
         self.driver.take(match)
         log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
         if match.referee.position is not None:
@@ -182,7 +183,7 @@ class Runtime:
 
     def summarized(self, match: LiveMatch) -> None:
         if match.referee.result is not None:
-            self.shelf.forget(match)
+            self.cache.forget(match)
         else:
             # This may be the first that we know of a seat, if its commit lost its reply.
             for owner in match.owners():
@@ -194,9 +195,9 @@ class Runtime:
 
     def set_aside(self, match: LiveMatch, error: Exception) -> None:
         match.set_aside = True
-        self.shelf.report(match.id, error, len(match.revisions))
+        self.cache.report(match.id, error, len(match.revisions))
         self.driver.drop(match)
-        self.shelf.forget(match)
+        self.cache.forget(match)
         # If its stored inputs still replay, the match needs a driver again.
         self.driver.doubt()
         match.wake_listeners()
@@ -225,7 +226,7 @@ class Runtime:
         for key in keys:
             if topic is not Topic.MATCH:
                 self.signals.send(topic, key)
-            elif key.isdecimal() and (match := self.shelf.by_number.get(int(key))):
+            elif key.isdecimal() and (match := self.cache.by_number.get(int(key))):
                 # With no clock or house bot, a driver can wait for its poll, which reads more at once.
                 urgent = match.driven and (match.header.clock or match.has_house_bots)
                 if urgent or match.listeners or match.used_at > lately:

@@ -11,7 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
 from arbiter.match.reasons import Refereeing
-from arbiter.runtime.commit_delay import Crowd
+from arbiter.runtime.commit_delay import CommitDelay
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.live_match import LiveMatch
@@ -61,7 +61,7 @@ class Sequencer:
         self._metrics = metrics
         self._audience = audience
         self._work = Wakeup()
-        self._crowd = Crowd()
+        self._commit_delay = CommitDelay()
         self._orders: list[Order] = []
         self._creations: list[Creation] = []
         self._behind: set[LiveMatch] = set()
@@ -84,7 +84,7 @@ class Sequencer:
 
     def submit_call(self, order: Order) -> asyncio.Future[None]:
         """As `submit`, for the order of a unary call. Streams bring theirs in batches already."""
-        self._crowd.note_call(order.match.number)
+        self._commit_delay.note_call(order.match.number)
         return self.submit([order])
 
     def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
@@ -113,7 +113,7 @@ class Sequencer:
     async def run(self) -> None:
         while True:
             await self._work.wait()
-            await self._crowd.gather()
+            await self._commit_delay.gather()
             flushes, self._flushes = self._flushes, []
             succeeded = await self._round()
             for flush in flushes:

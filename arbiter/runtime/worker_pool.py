@@ -30,7 +30,7 @@ def _start_worker() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-class Workers:
+class WorkerPool:
     """Processes start when first needed. Work should come in slices of a second or less, as plain data."""
 
     def __init__(self) -> None:

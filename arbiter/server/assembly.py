@@ -17,7 +17,7 @@ from arbiter.rpc.services.offered import SERVICES
 from arbiter.rpc.web.app import WebApp
 from arbiter.rpc.web.listener import WebListener
 from arbiter.runtime.runtime import Policy, Runtime
-from arbiter.runtime.worker_pool import Workers
+from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.store.database import Database
 
@@ -54,7 +54,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
     """Serves until the block ends, and then drains. The caller opens and closes `database`."""
     settings = {name: game.load_settings(config.house_settings.get(name, {})) for name, game in GAMES.items()}
     async with AsyncExitStack() as stack:
-        workers = Workers()
+        workers = WorkerPool()
         stack.callback(workers.close)
         runtime = Runtime(database, GAMES, ServerHouseBots(workers), config.policy)
         backend = Backend(runtime, workers, settings, config.operator_keys, config.guests)

@@ -9,7 +9,7 @@ from arbiter.games import GAMES
 from arbiter.match.header import Header, Setup
 from arbiter.match.inputs import dump_input, load_input
 from arbiter.match.referee import Referee
-from arbiter.runtime.worker_pool import Workers
+from arbiter.runtime.worker_pool import WorkerPool
 
 
 @lru_cache(maxsize=16)
@@ -30,7 +30,7 @@ def _act_on_replay(setup: str, terms: str, secret: bytes, lines: list[str], seat
 
 
 class ServerHouseBots:
-    def __init__(self, workers: Workers) -> None:
+    def __init__(self, workers: WorkerPool) -> None:
         self._workers = workers
 
     def names(self, game: str) -> Collection[str]:

@@ -7,7 +7,7 @@ import pytest
 
 from tests.offline.runs import HOUSE, result_of, running, wait_for, write_bot
 
-# Each bot's parent is its warden, whose parent is the worker.
+# Each bot's parent is its reaper, whose parent is the worker.
 HELD = """
     if os.path.exists({hold!r}) and not view.rng.below(300):
         with open({held!r}, 'a') as held: print(psutil.Process().parent().ppid(), file=held)

@@ -2,12 +2,12 @@ import asyncio
 
 import pytest
 
-from arbiter.runtime.commit_delay import MAX_STEPS, STEP_SECONDS, Crowd
+from arbiter.runtime.commit_delay import MAX_STEPS, STEP_SECONDS, CommitDelay
 from tests.runtime.simulation import simulated
 
 
 async def crowd_of(matches, waiting):
-    crowd = Crowd()
+    crowd = CommitDelay()
     for number in range(matches):
         crowd.note_call(number)
     await crowd.gather()

@@ -1,4 +1,4 @@
-"""A user's bot as a process: started under a warden, its output drained, and stopped for good."""
+"""A user's bot as a process: started under a reaper, its output drained, and stopped for good."""
 
 import contextlib
 import os
@@ -18,7 +18,7 @@ MAX_OUTPUT_BYTES: Final = 16 << 20
 TAIL_BYTES: Final = 4096
 _MAX_NOTE_CHARS: Final = 200
 _STOP_SECONDS: Final = 5.0
-_WARDEN: Final = Path(__file__).with_name("reaper.py")
+_REAPER: Final = Path(__file__).with_name("reaper.py")
 
 _running: set["Child"] = set()
 
@@ -48,7 +48,7 @@ class Child:
         # A key or address that the user has set for some other server is not the bot's to have.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
         self._warden = subprocess.Popen(
-            [sys.executable, "-I", "-S", _WARDEN, *command],
+            [sys.executable, "-I", "-S", _REAPER, *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -84,7 +84,7 @@ class Child:
                     raise Misconduct(
                         Cause.FLOOD, f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB in one match"
                     )
-            # The warden holds the pipe too, so its end means that the bot and its children are gone.
+            # The reaper holds the pipe too, so its end means that the bot and its children are gone.
             raise Misconduct(Cause.EXIT, f"its process ended with {_describe(self._warden.wait())}")
 
     def kill(self) -> None:

@@ -115,7 +115,7 @@ class _Stream:
     async def attach_owned(self, player_id: str) -> None:
         prompter = self._prompter
         ids = await self._runtime.store.ids_of_player(player_id)
-        matches = await self._runtime.shelf.get_many(
+        matches = await self._runtime.cache.get_many(
             [id for id in ids if not prompter.has_all_of(id, player_id)]
         )
         await self._runtime.refresh(matches)

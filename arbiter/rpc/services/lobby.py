@@ -99,7 +99,7 @@ class LobbyService:
         await self._runtime.sequencer.flush()
         rows = await self._runtime.store.page_of_player(player.id, page.before, page.rows_to_read)
         response = pb.ListMyMatchesResponse()
-        await write_page(self._runtime.shelf, page, rows, response)
+        await write_page(self._runtime.cache, page, rows, response)
         return response
 
     async def retake_seat(self, request: pb.RetakeSeatRequest, caller: Caller) -> pb.RetakeSeatResponse:

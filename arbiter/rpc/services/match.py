@@ -13,7 +13,7 @@ from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.services.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.match_cache import LONG_INPUTS, Listing, Shelf
+from arbiter.runtime.match_cache import LONG_INPUTS, Listing, MatchCache
 from arbiter.runtime.orders import Order
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
@@ -27,8 +27,8 @@ _INPUTS_PER_CALL: Final = 50
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
 
-async def write_page(shelf: Shelf, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
-    for listing in await shelf.listings(rows[: page.size]):
+async def write_page(cache: MatchCache, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
+    for listing in await cache.listings(rows[: page.size]):
         write_match(listing, out.matches.add())
     out.next_page_token = page.next_token(rows)
 
@@ -82,7 +82,7 @@ class MatchService:
             page.before, page.rows_to_read, state and state.value, caller.operator
         )
         response = pb.ListMatchesResponse()
-        await write_page(self._runtime.shelf, page, rows, response)
+        await write_page(self._runtime.cache, page, rows, response)
         return response
 
     async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
@@ -102,7 +102,7 @@ class MatchService:
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
         caller.require_operator()
-        match = await self._runtime.shelf.get(request.match_id)
+        match = await self._runtime.cache.get(request.match_id)
         caller.require_sight_of(match)
         await self._runtime.settle(Order(match, Abort(AbortCause.OPERATOR)))
         response = pb.AbortMatchResponse()
@@ -169,7 +169,7 @@ class MatchService:
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match
         if match is None or match.id != request.match_id:
-            match = await self._runtime.shelf.get(request.match_id)
+            match = await self._runtime.cache.get(request.match_id)
             if match.referee.position is None:
                 # Another replica may just have given the caller a seat.
                 await self._runtime.refresh([match])

@@ -3,9 +3,10 @@
 import os
 from dataclasses import dataclass, field, replace
 
-from arbiter.core.credentials import hash_of, new_id
+from arbiter.core.credentials import hash_of
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.runtime.ids import new_id
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Draft
 from arbiter.store.rows import NewMatch, Tokens

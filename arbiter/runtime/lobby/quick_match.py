@@ -99,7 +99,7 @@ class QuickMatch:
                     raise Refusal(Access.NO_OPPONENT, "nobody else asked for such a match in ten minutes")
                 await wakeup.wait_up_to(left)
             assert ticket.match_id is not None and ticket.seat is not None
-            match = await self._runtime.shelf.get(ticket.match_id)
+            match = await self._runtime.cache.get(ticket.match_id)
             yield Seated(match, ticket.seat, token.text(match.id))
         finally:
             caller.hung_up = True

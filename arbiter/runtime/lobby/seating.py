@@ -139,7 +139,7 @@ class Seating:
 
     async def seat_of(self, credential: Credential) -> tuple[LiveMatch, int]:
         """The match and seat that a seat token or an invitation code stands for."""
-        match = await self._runtime.shelf.get(credential.subject)
+        match = await self._runtime.cache.get(credential.subject)
         hashed = credential.hash
         if hashed not in match.tokens:
             match.tokens = await self._runtime.store.tokens(match.number)

@@ -38,7 +38,7 @@ def fixture_of(row: StoredFixture) -> Fixture:
 async def abort(runtime: Runtime, match_id: str) -> None:
     """Aborts the match, unless it is over, gone or set aside."""
     try:
-        await runtime.settle(Order(await runtime.shelf.get(match_id), Abort(AbortCause.OPERATOR)))
+        await runtime.settle(Order(await runtime.cache.get(match_id), Abort(AbortCause.OPERATOR)))
     except Refusal as refusal:
         if refusal.reason is General.STORE_UNAVAILABLE:
             raise

@@ -8,10 +8,11 @@ from typing import Final
 
 import structlog
 
-from arbiter.core.credentials import hash_of, is_id, new_id
+from arbiter.core.credentials import hash_of, is_id
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
+from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.runtime import Runtime

@@ -99,7 +99,7 @@ async def test_a_new_stream_is_prompted_again_from_the_revision_it_names(server)
     await first.write(attach(tokens[0]))
     [before] = (await next_with(first, "prompts")).prompts
     first.cancel()
-    await eventually(lambda: not server.backend.runtime.shelf.by_id[match_id].listeners)
+    await eventually(lambda: not server.backend.runtime.cache.by_id[match_id].listeners)
     second = server.Play()
     await second.write(attach(tokens[0], after=2))
     [after] = (await next_with(second, "prompts")).prompts

@@ -1,0 +1,9 @@
+"""New ids for matches, players, tournaments and replicas."""
+
+import os
+import time
+
+
+def new_id() -> str:
+    """Ids rise with time, which keeps inserts at one end of the store's index."""
+    return f"{time.time_ns() // 1_000_000:011x}{os.urandom(7).hex()[1:]}"
