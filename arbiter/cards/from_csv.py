@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Final
 
 from arbiter.cards.entry import Entry, check_extra, field_named, refuse, trim
-from arbiter.cards.export import unguard
+from arbiter.text.cells import unguard_cell
 
 # The header must be among these first rows.
 MAX_HEADER_ROW: Final = 50
@@ -87,5 +87,5 @@ def _read_row(cells: list[str], columns: list[str | None], entry: Entry) -> Entr
                 )
         elif name := columns[number - 1]:
             wrapped = _QUOTED_FORMULA.fullmatch(cell)
-            entry.put(name, wrapped[1] if wrapped else unguard(cell))
+            entry.put(name, wrapped[1] if wrapped else unguard_cell(cell))
     return entry

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Final
 
+from arbiter.text.cells import guard_cell
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Plan
@@ -75,10 +76,7 @@ def as_csv(outcome: Outcome) -> str:
     rows, text = outcome.result["standings"], io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()
-    for row in rows:
-        # A spreadsheet would run such a name as a formula.
-        formula = row["name"].lstrip().startswith(("=", "+", "-", "@"))
-        writer.writerow({**row, "name": "'" + row["name"]} if formula else row)
+    writer.writerows({key: guard_cell(value) for key, value in row.items()} for row in rows)
     return text.getvalue()
 
 

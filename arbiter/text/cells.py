@@ -1,0 +1,16 @@
+"""Keeps a spreadsheet from running a CSV cell as a formula."""
+
+import re
+from typing import Final
+
+# Leading apostrophes count too, so that the guard can be undone.
+_FORMULA: Final = re.compile(r"'*\s*[=+\-@]")
+
+
+def guard_cell(value: object) -> object:
+    """Puts an apostrophe before text that looks like a formula. A number stays a number."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unguard_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
