@@ -38,12 +38,14 @@ def simulate(
     """
     schedule = Schedule(plan)
     while not schedule.finished:
-        table = next(iter(schedule.open.values()))
-        results, deal, fixed, noise = Results(table.number, table.played), -1, False, {}
-        for index in range(table.played, min(table.horizon, table.played + _BATCH * plan.seats)):
-            fixture = table.seating.fixture(index)
+        pairing = next(iter(schedule.open.values()))
+        results, deal, fixed, noise = Results(pairing.number, pairing.played), -1, False, {}
+        for index in range(pairing.played, min(pairing.horizon, pairing.played + _BATCH * plan.seats)):
+            fixture = pairing.fixtures.at(index)
             if fixture.deal != deal or not fixed:
-                noise = {key: -math.log(rng.expovariate(1)) for key in (*range(plan.seats), *table.entrants)}
+                noise = {
+                    key: -math.log(rng.expovariate(1)) for key in (*range(plan.seats), *pairing.entrants)
+                }
             if fixture.deal != deal:
                 deal, fixed = fixture.deal, rng.random() < abs(luck)
             form = [
@@ -69,8 +71,10 @@ def coverage(plan: Plan, elos: Sequence[float], luck: float, runs: int, draws: f
 def findings(sprt: Sprt, lead: float, luck: float, runs: int) -> tuple[Counter[Finding], float]:
     """How the sequential test ends, and after how many matches on average."""
     rng, plan = random.Random(1), Plan(entrants(2), 100_000, sprt=sprt)
-    tables = [simulate(plan, [lead, 0], luck, rng).tables[0] for _ in range(runs)]
-    return Counter(table.test.finding for table in tables if table.test), fmean(t.played for t in tables)
+    pairings = [simulate(plan, [lead, 0], luck, rng).pairings[0] for _ in range(runs)]
+    return Counter(pairing.test.finding for pairing in pairings if pairing.test), fmean(
+        t.played for t in pairings
+    )
 
 
 def main() -> None:

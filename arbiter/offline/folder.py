@@ -114,7 +114,7 @@ class Folder:
 
     def append(self, done: Done) -> None:
         results = done.results
-        row = results.table, results.first, json.dumps(results.dump(), separators=(",", ":")), done.inputs
+        row = results.pairing, results.first, json.dumps(results.dump(), separators=(",", ":")), done.inputs
         self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?)", row)
 
     def write(self, name: str, text: str) -> None:
@@ -140,12 +140,12 @@ class Folder:
             query += " WHERE table_number = ? AND first_match <= ? ORDER BY first_match DESC LIMIT 1"
         for number, first, packed in self._database.execute(query, wanted or ()):
             # A run that is going on may have opened a round since the results were read.
-            for table in schedule.tables[number : number + 1]:
+            for pairing in schedule.pairings[number : number + 1]:
                 for index, text in enumerate(unpack_inputs(packed), first):
-                    if wanted in (None, (number, index)) and table.deal_is_over(index):
-                        referee = Referee(headers.of(table.seating.fixture(index)))
+                    if wanted in (None, (number, index)) and pairing.deal_is_over(index):
+                        referee = Referee(headers.of(pairing.fixtures.at(index)))
                         referee.play(read_inputs(text, stage.setup.game))
-                        if referee.result is None or winner_of(referee.result) != table.winners[index]:
+                        if referee.result is None or winner_of(referee.result) != pairing.winners[index]:
                             raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
                         yield record_of(referee)
 
@@ -159,9 +159,9 @@ def _released(schedule: Schedule, key: str) -> tuple[int, int]:
     if place is None:
         raise _refusal(f"{key!r} is not a match's key; t2m17 is the 17th match of table 2")
     number, index = place
-    if number >= len(schedule.tables) or index >= schedule.tables[number].played:
+    if number >= len(schedule.pairings) or index >= schedule.pairings[number].played:
         raise _refusal(f"match {key} has not been played")
-    if not schedule.tables[number].deal_is_over(index):
+    if not schedule.pairings[number].deal_is_over(index):
         raise _refusal(f"the record of {key} is held back until every match on its deal is over")
     return place
 

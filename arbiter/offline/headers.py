@@ -12,7 +12,7 @@ class Headers:
         self._setup = stage.setup
         self._clock = Clock(stage.plan.decision_ms)
         self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
-        # The last table and deal, and their seed.
+        # The last pairing and deal, and their seed.
         self._deal = (-1, -1)
         self._seed = b""
 
@@ -22,7 +22,7 @@ class Headers:
             entrants = [self._stage.plan.entrants[entrant] for entrant in fixture.entrants]
             seats = tuple(Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in entrants)
             self._seats[fixture.entrants] = seats
-        if self._deal != (fixture.table, fixture.deal):
-            self._deal, self._seed = (fixture.table, fixture.deal), self._stage.seed(fixture)
+        if self._deal != (fixture.pairing, fixture.deal):
+            self._deal, self._seed = (fixture.pairing, fixture.deal), self._stage.seed(fixture)
         # The seed is chosen, so the secret decides nothing, and a record reveals both.
         return Header(fixture.key, self._setup, seats, self._seed, self._seed, self._clock, strict=True)

@@ -6,7 +6,7 @@ from pkgutil import resolve_name
 from typing import NamedTuple
 
 from arbiter.match.header import Setup
-from arbiter.tournament.fixtures import Fixture, Seating
+from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import Results
 
@@ -52,10 +52,10 @@ def _load_setup(text: str, games: str) -> Setup:
 
 
 class Job(NamedTuple):
-    """Consecutive matches of one table. A worker plays at least the first, and may leave the rest."""
+    """Consecutive matches of one pairing. A worker plays at least the first, and may leave the rest."""
 
     stage: Stage
-    seating: Seating
+    fixtures: Fixtures
     matches: range
     # The entrants that forfeit without being asked.
     withdrawn: frozenset[int] = frozenset()

@@ -23,12 +23,12 @@ class _Progress(Collector):
         schedule = self._schedule
         wins: Counter[int] = Counter()
         faults: Counter[tuple[int, Cause]] = Counter()
-        for table in schedule.tables:
+        for pairing in schedule.pairings:
             # The runner's thread may add to these meanwhile, and copying one is a single step.
-            wins.update(dict(table.wins))
-            faults.update(dict(table.fault_counts))
+            wins.update(dict(pairing.wins))
+            faults.update(dict(pairing.fault_counts))
         for name, meaning, value in (
-            ("actions", "Accepted actions.", sum(table.actions for table in schedule.tables)),
+            ("actions", "Accepted actions.", sum(pairing.actions for pairing in schedule.pairings)),
             ("matches_finished", "Matches that ended in a win or a draw.", schedule.played),
         ):
             by_game = CounterMetricFamily(f"arbiter_{name}", meaning, labels=["game"])

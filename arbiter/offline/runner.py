@@ -8,13 +8,13 @@ from typing import Final, NamedTuple
 
 from arbiter.offline.job import Done, Job, Stage
 from arbiter.offline.worker import play
-from arbiter.tournament.pairing import Table
+from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.strikes import Strikes
 
 _MAX_JOB_MATCHES: Final = 4096
-# A table's results wait in memory for those before them. Past this many jobs, its later matches wait too.
+# A pairing's results wait in memory for those before them. Past this many jobs, its later matches wait too.
 _MAX_WAITING_JOBS: Final = 256
 _TICK_SECONDS: Final = 0.25
 
@@ -28,7 +28,7 @@ class Workers(NamedTuple):
 
 
 class _Queue:
-    """One table's matches on their way through the workers."""
+    """One pairing's matches on their way through the workers."""
 
     def __init__(self) -> None:
         self.strikes = Strikes()
@@ -38,13 +38,13 @@ class _Queue:
         self.waiting: dict[int, Done] = {}
         self.seconds_a_match = math.inf
 
-    def take(self, table: Table, job_seconds: float, slots: int) -> range:
-        self.given = max(self.given, table.played)
+    def take(self, pairing: Pairing, job_seconds: float, slots: int) -> range:
+        self.given = max(self.given, pairing.played)
         if self.handed_back:
             self.handed_back.sort(key=lambda matches: -matches.start)
             matches = self.handed_back.pop()
         elif len(self.waiting) < _MAX_WAITING_JOBS:
-            matches = range(self.given, table.horizon)
+            matches = range(self.given, pairing.horizon)
         else:
             return range(0)
         # Jobs shrink towards the end, so that the workers finish together.
@@ -58,17 +58,17 @@ class _Queue:
 
 
 class Runner:
-    """Each table's results are counted in order, and are the same however its matches are split into jobs."""
+    """Each pairing's results count in order, and are the same however its matches are split into jobs."""
 
     def __init__(self, stage: Stage) -> None:
         self.stage = stage
         self.schedule = Schedule(stage.plan)
         self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
-        self._turns: deque[Table] = deque()
+        self._turns: deque[Pairing] = deque()
 
     def count(self, results: Results) -> None:
-        """Takes a table's next results. Give it the stored ones before `run`, to resume."""
-        self._queues[results.table].strikes.add(results)
+        """Takes a pairing's next results. Give it the stored ones before `run`, to resume."""
+        self._queues[results.pairing].strikes.add(results)
         self.schedule.add(results)
 
     def run(
@@ -94,23 +94,23 @@ class Runner:
                     future.cancel()
 
     def _next_job(self, workers: Workers, keep_inputs: bool) -> Job | None:
-        """The tables take turns, so that live standings draw on all of them."""
+        """The pairings take turns, so that live standings draw on all of them."""
         for _ in range(2):
             while self._turns:
-                table = self._turns.popleft()
-                queue = self._queues[table.number]
-                if table.finished:
+                pairing = self._turns.popleft()
+                queue = self._queues[pairing.number]
+                if pairing.finished:
                     continue
                 # Elsewhere each job pays for a round trip and for starting its bots.
-                if matches := queue.take(table, 0.5 if workers.private else 2.0, workers.slots):
-                    self._turns.append(table)
+                if matches := queue.take(pairing, 0.5 if workers.private else 2.0, workers.slots):
+                    self._turns.append(pairing)
                     withdrawn = queue.strikes.withdrawn
-                    return Job(self.stage, table.seating, matches, withdrawn, keep_inputs, workers.private)
+                    return Job(self.stage, pairing.fixtures, matches, withdrawn, keep_inputs, workers.private)
             self._turns.extend(self.schedule.open.values())
         return None
 
     def _receive(self, job: Job, done: Done, counted: Callable[[Done], None]) -> None:
-        table, queue = self.schedule.tables[job.seating.table], self._queues[job.seating.table]
+        pairing, queue = self.schedule.pairings[job.fixtures.pairing], self._queues[job.fixtures.pairing]
         if job.withdrawn != queue.strikes.withdrawn:
             return
         played = len(done.results.winners)
@@ -118,10 +118,10 @@ class Runner:
         if job.matches[played:]:
             queue.handed_back.append(job.matches[played:])
         queue.waiting[done.results.first] = done
-        while not table.finished and table.played in queue.waiting:
-            done = queue.waiting.pop(table.played)
+        while not pairing.finished and pairing.played in queue.waiting:
+            done = queue.waiting.pop(pairing.played)
             counted(done)
             self.count(done.results)
             if job.withdrawn != queue.strikes.withdrawn:
                 # A job ends at a strike, so all later matches were given out with the bot still seated.
-                queue.given, queue.handed_back, queue.waiting = table.played, [], {}
+                queue.given, queue.handed_back, queue.waiting = pairing.played, [], {}

@@ -33,14 +33,14 @@ _kept: OrderedDict[int, Player] = OrderedDict()
 
 def play(job: Job) -> Done:
     players = _kept if job.keep_bots else OrderedDict()
-    for entrant in job.seating.entrants:
+    for entrant in job.fixtures.entrants:
         if entrant not in players:
             players[entrant] = _player(job.stage, entrant)
         players.move_to_end(entrant)
     while len(players) > _MAX_KEPT_PLAYERS:
         players.popitem(last=False)[1].stop()
     try:
-        return _Sitting(job, {entrant: players[entrant] for entrant in job.seating.entrants}).play()
+        return _Sitting(job, {entrant: players[entrant] for entrant in job.fixtures.entrants}).play()
     finally:
         if not job.keep_bots:
             for player in players.values():
@@ -74,7 +74,7 @@ class _Sitting:
         self._quick = not self._users and not any(player.slow for player in house)
         self._with_history = bool(self._users) or any(player.reads_history for player in house)
         self._watches = {entrant: Stopwatch() for entrant in players}
-        self._results = Results(job.seating.table, job.matches.start)
+        self._results = Results(job.fixtures.pairing, job.matches.start)
         self._output = dict.fromkeys(self._users, "")
         self._began = time.monotonic()
         self._faults: Counter[tuple[int, Cause]] = Counter()
@@ -84,7 +84,7 @@ class _Sitting:
         job, results = self._job, self._results
         headers, game, texts = Headers(job.stage), job.stage.setup.game, []
         for index in job.matches:
-            fixture = job.seating.fixture(index)
+            fixture = job.fixtures.at(index)
             referee = Referee(headers.of(fixture))
             if self._users:
                 self._gather(fixture, referee)

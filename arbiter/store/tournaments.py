@@ -66,7 +66,7 @@ class Head(NamedTuple):
 
 class StoredFixture(NamedTuple):
     number: int
-    table: int
+    pairing: int
     match: int
     seating: str
     result: str | None
@@ -81,7 +81,7 @@ class Progress:
     expected: Head
     # (request, result)
     results: list[tuple[str, str]] = field(default_factory=list)
-    # (table, match, seating, request)
+    # (pairing, match, seating, request)
     fixtures: list[tuple[int, int, str, str]] = field(default_factory=list)
     report: str = ""
     ended: bool = False

@@ -1,4 +1,4 @@
-"""Who sits where in each match of a table, and on which deal."""
+"""Who sits where in each match of a pairing, and on which deal."""
 
 import re
 from dataclasses import dataclass
@@ -9,13 +9,13 @@ from typing import NamedTuple
 from arbiter.core.randomness import derive
 
 
-def match_key(table: int, index: int) -> str:
+def match_key(pairing: int, index: int) -> str:
     """A match's name for people, counted from 1. No spreadsheet takes it for a date."""
-    return f"t{table + 1}m{index + 1}"
+    return f"t{pairing + 1}m{index + 1}"
 
 
 def parse_key(key: str) -> tuple[int, int] | None:
-    """The table and index that `match_key` was given, or None."""
+    """The pairing and index that `match_key` was given, or None."""
     found = re.fullmatch(r"t([1-9][0-9]{0,8})m([1-9][0-9]{0,8})", key)
     return (int(found[1]) - 1, int(found[2]) - 1) if found else None
 
@@ -23,31 +23,31 @@ def parse_key(key: str) -> tuple[int, int] | None:
 class Fixture(NamedTuple):
     """One match to be played."""
 
-    table: int
-    # Its index at the table.
+    pairing: int
+    # Its index in the pairing.
     match: int
     # By seat.
     entrants: tuple[int, ...]
-    # Matches of one table with the same deal get the same seed.
+    # Matches of one pairing with the same deal get the same seed.
     deal: int
 
     @property
     def key(self) -> str:
-        return match_key(self.table, self.match)
+        return match_key(self.pairing, self.match)
 
     def seed(self, secret: bytes) -> bytes:
-        return derive(secret, f"deal/{self.table}/{self.deal}")
+        return derive(secret, f"deal/{self.pairing}/{self.deal}")
 
     def secret(self, secret: bytes) -> bytes:
         """The match's own secret, which its record reveals, from the tournament's."""
-        return derive(secret, f"match/{self.table}/{self.match}")
+        return derive(secret, f"match/{self.pairing}/{self.match}")
 
 
 @dataclass(frozen=True)
-class Seating:
-    """A table's matches come in rotations, in which each entrant takes each seat once."""
+class Fixtures:
+    """A pairing's matches come in rotations, in which each entrant takes each seat once."""
 
-    table: int
+    pairing: int
     entrants: tuple[int, ...]
     # Whether the matches of a rotation share one deal.
     duplicate: bool
@@ -58,6 +58,6 @@ class Seating:
         circles = [(self.entrants[0], *rest) for rest in permutations(self.entrants[1:])]
         return [circle[turn:] + circle[:turn] for circle in circles for turn in range(len(circle))]
 
-    def fixture(self, index: int) -> Fixture:
+    def at(self, index: int) -> Fixture:
         deal = index // len(self.entrants) if self.duplicate else index
-        return Fixture(self.table, index, self.orders[index % len(self.orders)], deal)
+        return Fixture(self.pairing, index, self.orders[index % len(self.orders)], deal)

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Final
 
-from arbiter.tournament.fixtures import Seating
+from arbiter.tournament.fixtures import Fixtures
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import DRAW, VOID, Cause, Fault, Results, Thinking
 from arbiter.tournament.sequential import Finding, SequentialTest
@@ -14,14 +14,14 @@ MAX_TIE_BREAKS: Final = 10
 FAULT_EXAMPLES: Final = 3
 
 
-class Table:
+class Pairing:
     """Results count in the order of their matches, so the order in which they arrive changes nothing."""
 
     def __init__(self, plan: Plan, number: int, entrants: tuple[int, ...]) -> None:
         self.number = number
         self.entrants = entrants
         duplicate = plan.duplicate and all(plan.entrants[entrant].forgets for entrant in entrants)
-        self.seating = Seating(number, entrants, duplicate)
+        self.fixtures = Fixtures(number, entrants, duplicate)
         self.test = SequentialTest(plan.sprt) if plan.sprt else None
         # The matches that count, from index 0 with no gap.
         self.winners = bytearray()
@@ -76,12 +76,12 @@ class Table:
 
     def deal_is_over(self, index: int) -> bool:
         """True once the match counts and no other is still to be played on its deal."""
-        size = len(self.entrants) if self.seating.duplicate else 1
+        size = len(self.entrants) if self.fixtures.duplicate else 1
         return index < self.played and (self.finished or index - index % size + size <= self.played)
 
     def rotations(self) -> Counter[tuple[float, ...]]:
         """How often a rotation gave each list of scores, which is in the order of `entrants`."""
-        size, cycle = len(self.entrants), len(self.seating.orders)
+        size, cycle = len(self.entrants), len(self.fixtures.orders)
         whole = self.played - self.played % size
         seen: Counter[tuple[float, ...]] = Counter()
         for start in range(0, min(cycle, whole), size):
@@ -94,7 +94,7 @@ class Table:
         return seen
 
     def _scores(self, first: int, winners: bytes | bytearray) -> tuple[float, ...]:
-        orders = self.seating.orders
+        orders = self.fixtures.orders
         scores = dict.fromkeys(self.entrants, winners.count(DRAW) / len(self.entrants))
         for index, seat in enumerate(winners, first):
             if seat < DRAW:
@@ -103,7 +103,7 @@ class Table:
 
     def _count(self, results: Results) -> None:
         first = self.played
-        # A table that may stop early is looked at after each match.
+        # A pairing that may stop early is looked at after each match.
         step = 1 if self.test or self._best_of else self._matches
         while self.played < results.end and not self.finished:
             start = self.played - results.first
@@ -123,7 +123,7 @@ class Table:
             self.thinking[entrant] = self.thinking[entrant].plus(spent)
 
     def _tally(self, winners: list[int]) -> None:
-        orders = self.seating.orders
+        orders = self.fixtures.orders
         for offset in range(min(len(orders), len(winners))):
             alike = winners[offset :: len(orders)]
             for seat, entrant in enumerate(orders[(self.played + offset) % len(orders)]):

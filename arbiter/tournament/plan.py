@@ -11,7 +11,7 @@ from arbiter.match.header import MAX_CLOCK_MS, MIN_DECISION_MS, check_name
 
 MAX_ENTRANTS: Final = 128
 MAX_SEATS: Final = 4
-MAX_TABLES: Final = 10_000
+MAX_PAIRINGS: Final = 10_000
 MAX_MATCHES: Final = 10_000_000
 MAX_ELO: Final = 1000
 DEFAULT_DECISION_MS: Final = 10_000
@@ -81,13 +81,13 @@ class Plan:
 
     # In seeding order, for Swiss and elimination.
     entrants: tuple[Entrant, ...]
-    # For each table. In elimination it is the N of best-of-N; with a sequential test, the most to play.
+    # For each pairing. In elimination it is the N of best-of-N; with a sequential test, the most to play.
     matches: int
     system: System = System.ROUND_ROBIN
     seats: int = 2
     # Swiss only. 0: enough to leave one entrant unbeaten.
     rounds: int = 0
-    # Whether a table of entrants that forget plays each deal once from every seat.
+    # Whether a pairing of entrants that forget plays each deal once from every seat.
     duplicate: bool = True
     decision_ms: int = DEFAULT_DECISION_MS
     sprt: Sprt | None = None
@@ -118,12 +118,12 @@ class Plan:
                 "the sequential test is for exactly two bots, in a round robin or a gauntlet",
             )
         _require(
-            self.table_count <= MAX_TABLES,
-            f"that makes {self.table_count:,} tables, and the limit is {MAX_TABLES:,}",
+            self.pairing_count <= MAX_PAIRINGS,
+            f"that makes {self.pairing_count:,} tables, and the limit is {MAX_PAIRINGS:,}",
         )
         _require(
-            self.table_count * self.matches <= MAX_MATCHES,
-            f"that makes {self.table_count * self.matches:,} matches, and the limit is {MAX_MATCHES:,}",
+            self.pairing_count * self.matches <= MAX_MATCHES,
+            f"that makes {self.pairing_count * self.matches:,} matches, and the limit is {MAX_MATCHES:,}",
         )
 
     @property
@@ -133,7 +133,7 @@ class Plan:
         return 1
 
     @property
-    def table_count(self) -> int:
+    def pairing_count(self) -> int:
         field = len(self.entrants)
         return {
             System.ROUND_ROBIN: math.comb(field, self.seats),

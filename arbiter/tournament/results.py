@@ -1,4 +1,4 @@
-"""The results of a run of matches at one table, in the compact form that is passed around and stored."""
+"""The results of a run of matches in one pairing, in the compact form that is passed around and stored."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,12 +25,12 @@ class Cause(StrEnum):
     EXIT = "exit"
     FLOOD = "flood"
     NO_START = "no-start"
-    # It had failed too often at this table to be started again.
+    # It had failed too often in this pairing to be started again.
     WITHDRAWN = "withdrawn"
 
 
 class Fault(NamedTuple):
-    # The match's index at its table.
+    # The match's index in its pairing.
     match: int
     entrant: int
     cause: Cause
@@ -59,9 +59,9 @@ def winner_of(result: Result) -> int:
 
 @dataclass
 class Results:
-    """Consecutive matches at one table, perhaps just one, from the index `first`."""
+    """Consecutive matches in one pairing, perhaps just one, from the index `first`."""
 
-    table: int
+    pairing: int
     first: int
     # For each match: the winning seat, DRAW or VOID; and how many actions it took.
     winners: list[int] = field(default_factory=list)
@@ -79,11 +79,18 @@ class Results:
         """Only those matches. Thinking time is not kept by match, so it stays whole."""
         part = slice(first - self.first, end - self.first)
         faults = [fault for fault in self.faults if first <= fault.match < end]
-        return Results(self.table, first, self.winners[part], self.actions[part], faults, self.thinking)
+        return Results(self.pairing, first, self.winners[part], self.actions[part], faults, self.thinking)
 
     def dump(self) -> dict[str, Any]:
         """As JSON data. This form is stored, so a key's meaning never changes."""
-        return {**vars(self), "thinking": [[entrant, *spent] for entrant, spent in self.thinking.items()]}
+        return {
+            "table": self.pairing,
+            "first": self.first,
+            "winners": self.winners,
+            "actions": self.actions,
+            "faults": self.faults,
+            "thinking": [[entrant, *spent] for entrant, spent in self.thinking.items()],
+        }
 
     @classmethod
     def load(cls, plain: Mapping[str, Any]) -> "Results":

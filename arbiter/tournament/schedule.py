@@ -3,15 +3,15 @@
 from collections import defaultdict
 from itertools import combinations
 
-from arbiter.tournament.pairing import Table
+from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import Results
 from arbiter.tournament.swiss import pair_round
 
 
-def advancing(table: Table) -> int:
-    """Who goes through from a finished elimination table. If it is still level, the higher seed does."""
-    return min(table.entrants) if table.leader is None else table.leader
+def advancing(pairing: Pairing) -> int:
+    """Who goes through from a finished elimination pairing. If it is still level, the higher seed does."""
+    return min(pairing.entrants) if pairing.leader is None else pairing.leader
 
 
 class Schedule:
@@ -19,12 +19,12 @@ class Schedule:
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
-        # By number. A round's tables appear when the round before it is over.
-        self.tables: list[Table] = []
-        # For each round so far, in the order drawn: a table, or an entrant that has a bye.
-        self.rounds: list[list[Table | int]] = []
-        # The tables that have matches due.
-        self.open: dict[int, Table] = {}
+        # By number. A round's pairings appear when the round before it is over.
+        self.pairings: list[Pairing] = []
+        # For each round so far, in the order drawn: a pairing, or an entrant that has a bye.
+        self.rounds: list[list[Pairing | int]] = []
+        # The pairings that have matches due.
+        self.open: dict[int, Pairing] = {}
         self._early: defaultdict[int, list[Results]] = defaultdict(list)
         self._open_rounds()
 
@@ -38,40 +38,41 @@ class Schedule:
 
     @property
     def played(self) -> int:
-        return sum(table.played for table in self.tables)
+        return sum(pairing.played for pairing in self.pairings)
 
     @property
     def expected(self) -> int:
-        """How many matches there will be in all, unless a table stops early or needs tie-breaks."""
-        unopened = self.plan.table_count - len(self.tables)
+        """How many matches there will be in all, unless a pairing stops early or needs tie-breaks."""
+        unopened = self.plan.pairing_count - len(self.pairings)
         return unopened * self.plan.matches + sum(
-            table.played if table.finished else max(table.horizon, self.plan.matches) for table in self.tables
+            pairing.played if pairing.finished else max(pairing.horizon, self.plan.matches)
+            for pairing in self.pairings
         )
 
     def add(self, results: Results) -> None:
-        """Takes results in any order. Repeats, and matches past a table's early stop, count for nothing."""
-        if results.table >= len(self.tables):
-            self._early[results.table].append(results)
-        elif table := self.open.get(results.table):
-            table.add(results)
-            if table.finished:
-                del self.open[table.number]
+        """Takes results in any order. Repeats, and matches past a pairing's early stop, count for nothing."""
+        if results.pairing >= len(self.pairings):
+            self._early[results.pairing].append(results)
+        elif pairing := self.open.get(results.pairing):
+            pairing.add(results)
+            if pairing.finished:
+                del self.open[pairing.number]
                 self._open_rounds()
 
     def _open_rounds(self) -> None:
         while not self.open and len(self.rounds) < self.plan.round_count:
             self.rounds.append([self._seat(group) for group in self._draw()])
 
-    def _seat(self, group: tuple[int, ...]) -> Table | int:
+    def _seat(self, group: tuple[int, ...]) -> Pairing | int:
         if len(group) == 1:
             return group[0]
-        table = Table(self.plan, len(self.tables), group)
-        self.tables.append(table)
-        for results in self._early.pop(table.number, ()):
-            table.add(results)
-        if not table.finished:
-            self.open[table.number] = table
-        return table
+        pairing = Pairing(self.plan, len(self.pairings), group)
+        self.pairings.append(pairing)
+        for results in self._early.pop(pairing.number, ()):
+            pairing.add(results)
+        if not pairing.finished:
+            self.open[pairing.number] = pairing
+        return pairing
 
     def _draw(self) -> list[tuple[int, ...]]:
         field, seats = len(self.plan.entrants), self.plan.seats
@@ -81,7 +82,7 @@ class Schedule:
             case System.GAUNTLET:
                 return [_turned((0, *others)) for others in combinations(range(1, field), seats - 1)]
             case System.SWISS:
-                return pair_round(field, self.tables, self.byes)
+                return pair_round(field, self.pairings, self.byes)
             case System.ELIMINATION:
                 if self.rounds:
                     line = [slot if isinstance(slot, int) else advancing(slot) for slot in self.rounds[-1]]
@@ -92,7 +93,7 @@ class Schedule:
 
 
 def _turned(group: tuple[int, ...]) -> tuple[int, ...]:
-    """Varies who opens a table, so that the spare match of an odd count favors nobody throughout."""
+    """Varies who opens a pairing, so that the spare match of an odd count favors nobody throughout."""
     turn = (sum(group) - sum(range(len(group)))) % len(group)
     return group[turn:] + group[:turn]
 

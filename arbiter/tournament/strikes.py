@@ -1,4 +1,4 @@
-"""When a bot that keeps failing is withdrawn from a table, so that it does not fail slowly every time."""
+"""When a bot that keeps failing is withdrawn from a pairing, so that it does not fail slowly every time."""
 
 from collections import Counter
 from itertools import groupby
@@ -15,7 +15,7 @@ WITHDRAWAL: Final = (
 
 
 class Strikes:
-    """Follows one table's results in order, so the outcome does not depend on the number of workers."""
+    """Follows one pairing's results in order, so the outcome does not depend on the number of workers."""
 
     def __init__(self) -> None:
         self.withdrawn: frozenset[int] = frozenset()

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from arbiter.tournament.pairing import Table
+from arbiter.tournament.pairing import Pairing
 
 
 class SwissScore(NamedTuple):
     """Compared in this order."""
 
-    # 1 for a table won or a bye, and a half for a level table.
+    # 1 for a pairing won or a bye, and a half for a level pairing.
     points: float
     # The sum of the opponents' points.
     buchholz: float
@@ -19,15 +19,15 @@ class SwissScore(NamedTuple):
     sonneborn_berger: float
 
 
-def swiss_scores(field: int, tables: Iterable[Table], byes: Iterable[int]) -> list[SwissScore]:
+def swiss_scores(field: int, pairings: Iterable[Pairing], byes: Iterable[int]) -> list[SwissScore]:
     points = [0.0] * field
     met: list[list[tuple[int, float]]] = [[] for _ in range(field)]
     for entrant in byes:
         points[entrant] += 1
-    for table in tables:
-        if table.finished:
-            for entrant, opponent in (table.entrants, table.entrants[::-1]):
-                taken = 0.5 if table.leader is None else float(table.leader == entrant)
+    for pairing in pairings:
+        if pairing.finished:
+            for entrant, opponent in (pairing.entrants, pairing.entrants[::-1]):
+                taken = 0.5 if pairing.leader is None else float(pairing.leader == entrant)
                 points[entrant] += taken
                 met[entrant].append((opponent, taken))
     return [
@@ -40,7 +40,7 @@ def swiss_scores(field: int, tables: Iterable[Table], byes: Iterable[int]) -> li
     ]
 
 
-def pair_round(field: int, tables: Sequence[Table], byes: Sequence[int]) -> list[tuple[int, ...]]:
+def pair_round(field: int, pairings: Sequence[Pairing], byes: Sequence[int]) -> list[tuple[int, ...]]:
     """The next round. An entrant on its own has the bye, which goes only to one that has had the fewest.
 
     Each aim outweighs all that follow it: few rematches, close points, and the top half of the
@@ -48,9 +48,9 @@ def pair_round(field: int, tables: Sequence[Table], byes: Sequence[int]) -> list
     """
     import networkx
 
-    halves = [round(2 * score.points) for score in swiss_scores(field, tables, byes)]
+    halves = [round(2 * score.points) for score in swiss_scores(field, pairings, byes)]
     ranking = sorted(range(field), key=lambda entrant: -halves[entrant])
-    meetings = Counter(frozenset(table.entrants) for table in tables)
+    meetings = Counter(frozenset(pairing.entrants) for pairing in pairings)
     point_cost = field**3
     rematch_cost = point_cost * field * (max(halves) + 1) ** 2
 
@@ -73,5 +73,5 @@ def pair_round(field: int, tables: Sequence[Table], byes: Sequence[int]) -> list
     graph.add_weighted_edges_from((*pair, ceiling - cost) for pair, cost in costs.items())
     pairs = [set(pair) - {field} for pair in networkx.max_weight_matching(graph, maxcardinality=True)]
     pairs.sort(key=lambda pair: min(map(ranking.index, pair)))
-    opened = Counter(table.entrants[0] for table in tables)
+    opened = Counter(pairing.entrants[0] for pairing in pairings)
     return [tuple(sorted(pair, key=lambda entrant: (opened[entrant], entrant))) for pair in pairs]

@@ -12,7 +12,7 @@ def plan_of(field, matches, kind=Kind.HOUSE, **rest):
 
 
 def result_of(fixture, seat):
-    return Results(fixture.table, fixture.match, [seat], [10 + fixture.match])
+    return Results(fixture.pairing, fixture.match, [seat], [10 + fixture.match])
 
 
 def best_seed_wins(fixture):
@@ -24,11 +24,11 @@ def by_chance(fixture):
 
 
 def due(schedule, ahead=1):
-    """Each open table's next matches, up to `ahead` of them."""
+    """Each open pairing's next matches, up to `ahead` of them."""
     return [
-        table.seating.fixture(index)
-        for table in schedule.open.values()
-        for index in range(table.played, table.horizon)[:ahead]
+        pairing.fixtures.at(index)
+        for pairing in schedule.open.values()
+        for index in range(pairing.played, pairing.horizon)[:ahead]
     ]
 
 
@@ -36,8 +36,8 @@ def play_out(plan, winner):
     """Plays one match at a time. Gives the schedule, and the fixtures in the order played."""
     schedule, played = Schedule(plan), []
     while not schedule.finished:
-        table = next(iter(schedule.open.values()))
-        fixture = table.seating.fixture(table.played)
+        pairing = next(iter(schedule.open.values()))
+        fixture = pairing.fixtures.at(pairing.played)
         played.append(fixture)
         schedule.add(result_of(fixture, winner(fixture)))
     return schedule, played

@@ -45,21 +45,21 @@ def test_a_bot_that_could_remember_gets_fresh_deals_and_balanced_seats():
     kinds = Kind.HOUSE, Kind.PYTHON, Kind.COMMAND, Kind.REMOTE
     _, played = play_out(Plan(tuple(Entrant(kind, kind, "") for kind in kinds), 6), by_chance)
     for pair in combinations(range(4), 2):
-        table = [fixture for fixture in played if set(fixture.entrants) == set(pair)]
-        assert len({fixture.seed(b"s") for fixture in table}) == (3 if pair == (0, 1) else 6)
-        assert Counter(fixture.entrants[0] for fixture in table) == dict.fromkeys(pair, 3)
+        pairing = [fixture for fixture in played if set(fixture.entrants) == set(pair)]
+        assert len({fixture.seed(b"s") for fixture in pairing}) == (3 if pair == (0, 1) else 6)
+        assert Counter(fixture.entrants[0] for fixture in pairing) == dict.fromkeys(pair, 3)
 
 
 def test_a_shared_deal_is_not_over_until_all_its_matches_are():
     schedule = Schedule(plan_of(3, 4, seats=3))
-    table, released = schedule.tables[0], []
+    pairing, released = schedule.pairings[0], []
     for index in range(4):
         schedule.add(Results(0, index, [0], [1]))
-        released.append([table.deal_is_over(match) for match in range(4)].count(True))
+        released.append([pairing.deal_is_over(match) for match in range(4)].count(True))
     assert released == [0, 0, 3, 4]
 
 
-def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_table_once_it_is_won():
+def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_pairing_once_it_is_won():
     schedule, played = play_out(plan_of(6, 5, system=System.ELIMINATION), best_seed_wins)
     summary = summarize(schedule)
     assert [[bout.entrants for bout in bouts] for bouts in summary.rounds] == [
@@ -103,7 +103,7 @@ def test_neither_the_order_of_results_nor_repeats_nor_a_restart_changes_the_stan
     expected = summarize(play_out(plan, by_chance)[0])
     rng, schedule, stored = random.Random(1), Schedule(plan), []
     while not schedule.finished:
-        played = {(old.table, old.first) for old in stored}
+        played = {(old.pairing, old.first) for old in stored}
         fixture = rng.choice([fixture for fixture in due(schedule, 40) if fixture[:2] not in played])
         stored.append(result_of(fixture, by_chance(fixture)))
         schedule.add(stored[-1])

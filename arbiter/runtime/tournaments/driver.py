@@ -126,7 +126,7 @@ class _Run:
             if row.state == TournamentState.RUNNING:
                 await self._play_matches(step)
             await flights.abort()
-            # What was aborted here is listed, but settles no table.
+            # What was aborted here is listed, but settles no pairing.
             over = flights.take_over()
             decided = [flight for flight in over if flight.results().winners != [VOID]]
             await self._save(over, await self._advance(_lines(decided), 0, True), ended=True)
@@ -171,7 +171,7 @@ class _Run:
             progress.results.append((flights.request_of(flight.fixture), _lines([flight])))
         for due in step.due:
             progress.fixtures.append(
-                (due.table, due.match, json.dumps(due.entrants), flights.request_of(due))
+                (due.pairing, due.match, json.dumps(due.entrants), flights.request_of(due))
             )
         if not await driver.store.save(self._row, progress):
             raise _Overtaken

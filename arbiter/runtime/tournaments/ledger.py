@@ -42,7 +42,7 @@ class News(NamedTuple):
 class Step(NamedTuple):
     ledger: bytes
     due: list[Fixture]
-    # By table, the entrants that forfeit without playing.
+    # By pairing, the entrants that forfeit without playing.
     withdrawn: dict[int, frozenset[int]]
     finished: bool
     # Empty unless it was asked for.
@@ -54,7 +54,9 @@ def advance(before: Plan | bytes, news: News) -> Step:
     ledger: _Ledger = _Ledger(before) if isinstance(before, Plan) else pickle.loads(before)
     for line in news.results.splitlines():
         ledger.add(*load_result(line))
-    withdrawn = {table: strikes.withdrawn for table, strikes in ledger.strikes.items() if strikes.withdrawn}
+    withdrawn = {
+        pairing: strikes.withdrawn for pairing, strikes in ledger.strikes.items() if strikes.withdrawn
+    }
     due = ledger.pick(news, withdrawn) if news.at_once else []
     report = ledger.report() if news.wants_report else ""
     return Step(pickle.dumps(ledger), due, withdrawn, ledger.schedule.finished, report)
@@ -64,7 +66,7 @@ class _Ledger:
     def __init__(self, plan: Plan) -> None:
         self.schedule = Schedule(plan)
         self.strikes: defaultdict[int, Strikes] = defaultdict(Strikes)
-        # By table: how many matches have been given out, and how many counted. Both go in order.
+        # By pairing: how many matches have been given out, and how many counted. Both go in order.
         self._given: Counter[int] = Counter()
         self._counted: Counter[int] = Counter()
         self._waiting: dict[tuple[int, int], Results] = {}
@@ -72,36 +74,36 @@ class _Ledger:
         self._ids: dict[str, str] = {}
 
     def add(self, match_id: str, results: Results) -> None:
-        table = results.table
-        self._given[table] = max(self._given[table], results.end)
-        self._waiting[table, results.first] = results
+        pairing = results.pairing
+        self._given[pairing] = max(self._given[pairing], results.end)
+        self._waiting[pairing, results.first] = results
         if results.faults:
-            self._ids[match_key(table, results.first)] = match_id
-        while next_results := self._waiting.pop((table, self._counted[table]), None):
-            self._counted[table] += 1
-            self.strikes[table].add(next_results)
+            self._ids[match_key(pairing, results.first)] = match_id
+        while next_results := self._waiting.pop((pairing, self._counted[pairing]), None):
+            self._counted[pairing] += 1
+            self.strikes[pairing].add(next_results)
             self.schedule.add(next_results)
 
     def pick(self, news: News, withdrawn: dict[int, frozenset[int]]) -> list[Fixture]:
-        """The tables that have had the fewest matches go first, so that the standings draw on all."""
-        given, tables = self._given, self.schedule.open
+        """The pairings that have had the fewest matches go first, so that the standings draw on all."""
+        given, pairings = self._given, self.schedule.open
         entrants = self.schedule.plan.entrants
         remote = {number for number, entrant in enumerate(entrants) if entrant.kind is Kind.REMOTE}
 
-        def playing(table: int, seated: tuple[int, ...]) -> set[int]:
-            return remote.intersection(seated) - news.revoked - withdrawn.get(table, frozenset())
+        def playing(pairing: int, seated: tuple[int, ...]) -> set[int]:
+            return remote.intersection(seated) - news.revoked - withdrawn.get(pairing, frozenset())
 
         busy: Counter[int] = Counter()
         for fixture in news.in_flight:
-            given[fixture.table] = max(given[fixture.table], fixture.match + 1)
-            busy.update(playing(fixture.table, fixture.entrants))
+            given[fixture.pairing] = max(given[fixture.pairing], fixture.match + 1)
+            busy.update(playing(fixture.pairing, fixture.entrants))
         due: list[Fixture] = []
-        turns = sorted((given[number], number) for number in tables)
+        turns = sorted((given[number], number) for number in pairings)
         while turns and len(due) + len(news.in_flight) < MAX_IN_FLIGHT:
             index, number = heapq.heappop(turns)
-            bots = playing(number, tables[number].entrants)
-            if index < tables[number].horizon and all(busy[bot] < news.at_once for bot in bots):
-                due.append(tables[number].seating.fixture(index))
+            bots = playing(number, pairings[number].entrants)
+            if index < pairings[number].horizon and all(busy[bot] < news.at_once for bot in bots):
+                due.append(pairings[number].fixtures.at(index))
                 busy.update(bots)
                 given[number] += 1
                 heapq.heappush(turns, (index + 1, number))
@@ -115,8 +117,10 @@ class _Ledger:
         for faults in result["faults"]:
             for example in faults["examples"]:
                 example["match_id"] = self._ids[example["match_key"]]
-        # A match that has been counted and is no table's example will never be one.
-        needed = {match_key(table.number, f.match) for table in self.schedule.tables for f in table.faults}
+        # A match that has been counted and is no pairing's example will never be one.
+        needed = {
+            match_key(pairing.number, f.match) for pairing in self.schedule.pairings for f in pairing.faults
+        }
         needed.update(match_key(*waiting) for waiting in self._waiting)
         self._ids = {key: match_id for key, match_id in self._ids.items() if key in needed}
         return json.dumps({**result, "expected_matches": self.schedule.expected}, allow_nan=False)

@@ -32,7 +32,7 @@ _STRUCK_OUT: Final = f"it timed out in {STRIKES_TO_WITHDRAW} matches in a row at
 
 
 def fixture_of(row: StoredFixture) -> Fixture:
-    return Fixture(row.table, row.match, tuple(json.loads(row.seating)), deal=row.match)
+    return Fixture(row.pairing, row.match, tuple(json.loads(row.seating)), deal=row.match)
 
 
 async def abort(runtime: Runtime, match_id: str) -> None:
@@ -75,7 +75,7 @@ class Flight:
     def results(self) -> Results:
         fixture = self.fixture
         if self.match is None or (result := self.match.referee.result) is None:
-            return Results(fixture.table, fixture.match, [VOID], [0])
+            return Results(fixture.pairing, fixture.match, [VOID], [0])
         referee = self.match.referee
         faults = [
             Fault(fixture.match, fixture.entrants[gone.seat], *_fault(referee, gone.seat, gone.cause))
@@ -83,7 +83,7 @@ class Flight:
             if not result.abort_cause
         ]
         actions = sum(type(entry) is Act for entry in referee.inputs)
-        return Results(fixture.table, fixture.match, [winner_of(result)], [actions], faults)
+        return Results(fixture.pairing, fixture.match, [winner_of(result)], [actions], faults)
 
 
 def _fault(referee: Referee, seat: int, cause: LeaveCause) -> tuple[Cause, str]:
@@ -140,7 +140,7 @@ class Flights:
 
     async def launch(self, withdrawn: Mapping[int, Collection[int]]) -> None:
         """Gives each fixture its match, if the server has room, and takes the absent off their seats."""
-        launches = [self._launch(flight, withdrawn.get(flight.fixture.table, ())) for flight in self.all]
+        launches = [self._launch(flight, withdrawn.get(flight.fixture.pairing, ())) for flight in self.all]
         for outcome in await asyncio.gather(*launches, return_exceptions=True):
             if outcome is not None:
                 raise outcome

@@ -13,7 +13,7 @@ from arbiter.tournament.plan import DEFAULT_DECISION_MS, Entrant, Kind, Plan, Sp
 TERMS_VERSION: Final = 1
 MAX_ENTRANTS: Final = 64
 # A round robin of the largest field.
-MAX_TABLES: Final = 2016
+MAX_PAIRINGS: Final = 2016
 MAX_MATCHES: Final = 100_000
 MAX_IN_FLIGHT: Final = 32
 MAX_UNFINISHED: Final = 100
@@ -84,10 +84,10 @@ class Terms:
         if count > MAX_ENTRANTS:
             raise Refusal(General.INVALID_REQUEST, f"a served tournament has at most {MAX_ENTRANTS} entrants")
         plan = self.plan([Entrant(str(n), Kind.REMOTE, "") for n in range(max(count, self.fewest_entrants))])
-        tables = plan.table_count
+        pairings = plan.pairing_count
         for size, limit, what in (
-            (tables, MAX_TABLES, "tables"),
-            (tables * self.matches, MAX_MATCHES, "matches"),
+            (pairings, MAX_PAIRINGS, "tables"),
+            (pairings * self.matches, MAX_MATCHES, "matches"),
         ):
             if size > limit:
                 raise Refusal(

@@ -43,7 +43,9 @@ def outcome_of(
         "seats": plan.seats,
         "seed": seed,
         "matches": summary.matches,
-        "duplicate_matches": sum(table.played for table in schedule.tables if table.seating.duplicate),
+        "duplicate_matches": sum(
+            pairing.played for pairing in schedule.pairings if pairing.fixtures.duplicate
+        ),
         "actions": summary.actions,
         "verdict": summary.verdict,
         "comparison": {"name": names[first], "opponent": names[second], **_interval("elo", summary.lead)},
@@ -122,9 +124,9 @@ def _faults(
     schedule: Schedule, row: Standing, cause: Cause, rerun: Callable[[Fixture], str]
 ) -> dict[str, Any]:
     found = [
-        (table.seating.fixture(fault.match), fault)
-        for table in schedule.tables
-        for fault in table.faults
+        (pairing.fixtures.at(fault.match), fault)
+        for pairing in schedule.pairings
+        for fault in pairing.faults
         if fault.entrant == row.entrant and fault.cause is cause
     ]
     return {

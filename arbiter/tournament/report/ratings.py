@@ -1,6 +1,6 @@
 """Bradley-Terry ratings on the Elo scale, with cluster-robust 95% intervals.
 
-An entrant wins a table with a chance in proportion to exp(strength), which for two seats is the
+An entrant wins a match with a chance in proportion to exp(strength), which for two seats is the
 Bradley-Terry model and for more is Luce's. docs/statistics.md explains each step.
 """
 
@@ -48,7 +48,7 @@ class Estimate(NamedTuple):
 
 
 class _Evidence:
-    """Samples from tables of one size, as arrays with a row for each."""
+    """Samples from pairings of one size, as arrays with a row for each."""
 
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.entrants = np.array([sample.entrants for sample in samples])

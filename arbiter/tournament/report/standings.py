@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import permutations
 
-from arbiter.tournament.pairing import Table
+from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import System
 from arbiter.tournament.report.ratings import Estimate, Ratings, Sample
 from arbiter.tournament.results import Cause, Thinking
@@ -33,7 +33,7 @@ class Standing(Tally):
     faults: Counter[Cause] = field(default_factory=Counter)
     thinking: Thinking = field(default_factory=Thinking)
     swiss: SwissScore | None = None
-    # Its row of the cross-table, by opponent. At a larger table a loss is a match that this opponent won.
+    # Its row of the cross-table, by opponent. In a larger pairing a loss is a match that this opponent won.
     against: dict[int, Tally] = field(default_factory=dict)
 
 
@@ -43,7 +43,7 @@ class Bout:
 
     entrants: tuple[int, ...]
     wins: tuple[int, ...]
-    # None until it is over, and for a level Swiss table.
+    # None until it is over, and for a level Swiss pairing.
     winner: int | None
 
 
@@ -67,24 +67,24 @@ def summarize(schedule: Schedule) -> Summary:
     ratings = Ratings(
         len(plan.entrants),
         [
-            Sample(table.entrants, scores, times)
-            for table in schedule.tables
-            for scores, times in sorted(table.rotations().items())
+            Sample(pairing.entrants, scores, times)
+            for pairing in schedule.pairings
+            for scores, times in sorted(pairing.rotations().items())
         ],
     )
     rows = [
         Standing(entrant=number, name=entrant.name, rating=ratings.rating(number))
         for number, entrant in enumerate(plan.entrants)
     ]
-    for table in schedule.tables:
-        _enter(table, rows)
+    for pairing in schedule.pairings:
+        _enter(pairing, rows)
     in_rounds = plan.system in (System.SWISS, System.ELIMINATION)
     rounds = [[_bout(slot, plan.system) for slot in slots] for slots in schedule.rounds if in_rounds]
 
     # Rounded, so that equal results tie on every machine and fall back on the order of entry.
     standings = sorted(rows, key=lambda row: -round(row.rating.elo, 4))
     if plan.system is System.SWISS:
-        scores = swiss_scores(len(rows), schedule.tables, schedule.byes)
+        scores = swiss_scores(len(rows), schedule.pairings, schedule.byes)
         for row in rows:
             row.swiss = scores[row.entrant]
         standings.sort(key=lambda row: scores[row.entrant], reverse=True)
@@ -96,7 +96,7 @@ def summarize(schedule: Schedule) -> Summary:
     first = standings[0] if in_rounds else rows[0]
     second = next(row for row in standings if row is not first)
     lead = ratings.lead(first.entrant, second.entrant)
-    test = schedule.tables[0].test
+    test = schedule.pairings[0].test
     sentences = [_comparison(first, second, lead, alone=len(rows) == 2)]
     if in_rounds and schedule.finished:
         sentences.insert(0, f"{first.name} wins the tournament.")
@@ -104,7 +104,7 @@ def summarize(schedule: Schedule) -> Summary:
         sentences.append(_finding(test, first.name, schedule))
     return Summary(
         matches=schedule.played,
-        actions=sum(table.actions for table in schedule.tables),
+        actions=sum(pairing.actions for pairing in schedule.pairings),
         standings=standings,
         rounds=rounds,
         compared=(first.entrant, second.entrant),
@@ -114,24 +114,24 @@ def summarize(schedule: Schedule) -> Summary:
     )
 
 
-def _enter(table: Table, rows: list[Standing]) -> None:
-    decided = sum(table.wins.values())
-    for entrant, wins in table.wins.items():
+def _enter(pairing: Pairing, rows: list[Standing]) -> None:
+    decided = sum(pairing.wins.values())
+    for entrant, wins in pairing.wins.items():
         row = rows[entrant]
         row.wins += wins
-        row.draws += table.draws
+        row.draws += pairing.draws
         row.losses += decided - wins
-        row.thinking = row.thinking.plus(table.thinking[entrant])
-    for entrant, opponent in permutations(table.entrants, 2):
+        row.thinking = row.thinking.plus(pairing.thinking[entrant])
+    for entrant, opponent in permutations(pairing.entrants, 2):
         cell = rows[entrant].against.setdefault(opponent, Tally())
-        cell.wins += table.wins[entrant]
-        cell.draws += table.draws
-        cell.losses += table.wins[opponent]
-    for (entrant, cause), count in table.fault_counts.items():
+        cell.wins += pairing.wins[entrant]
+        cell.draws += pairing.draws
+        cell.losses += pairing.wins[opponent]
+    for (entrant, cause), count in pairing.fault_counts.items():
         rows[entrant].faults[cause] += count
 
 
-def _bout(slot: Table | int, system: System) -> Bout:
+def _bout(slot: Pairing | int, system: System) -> Bout:
     if isinstance(slot, int):
         return Bout((slot,), (0,), slot)
     winner = advancing(slot) if system is System.ELIMINATION else slot.leader
