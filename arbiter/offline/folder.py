@@ -1,12 +1,9 @@
 """A tournament's output folder: what it is, every result and every input, in one SQLite file."""
 
-import fcntl
 import json
-import os
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import astuple
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +13,7 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
+from arbiter.offline.database import open_database
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Parts, Stage
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
@@ -26,8 +24,7 @@ from arbiter.tournament.schedule import Schedule
 
 FOLDER_VERSION: Final = 1
 DATABASE: Final = "tournament.db"
-_SCHEMA: Final = f"""
-BEGIN;
+_SCHEMA: Final = """
 CREATE TABLE terms (json TEXT NOT NULL);
 CREATE TABLE jobs (
     table_number INTEGER NOT NULL,
@@ -36,8 +33,6 @@ CREATE TABLE jobs (
     inputs BLOB NOT NULL,
     UNIQUE (table_number, first_match)
 );
-PRAGMA user_version = {FOLDER_VERSION};
-COMMIT;
 """
 
 
@@ -52,34 +47,10 @@ def open_folder(path: Path, to_play: bool, outputs: Iterable[str] = ()) -> Itera
     for name in outputs:
         if (path / name).exists() and not file.exists():
             raise _refusal(f"{path} is not a tournament's folder, and its {name} would be overwritten")
-    with ExitStack() as stack:
-        if to_play:
-            path.mkdir(parents=True, exist_ok=True)
-            lock = os.open(path, os.O_RDONLY)
-            stack.callback(os.close, lock)
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise _refusal(f"another run is using {path}") from None
-            # It holds the seed.
-            file.touch(0o600)
-        elif not file.is_file():
-            raise _refusal(f"there is no tournament in {path}")
-        try:
-            database = stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > FOLDER_VERSION:
-                raise _refusal(
-                    f"{path} has format {version}, from a newer arbiter; this one has {FOLDER_VERSION}"
-                )
-            if to_play:
-                # A power cut may then lose the last jobs, which are played again, but damages nothing.
-                database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-                if not version:
-                    database.executescript(_SCHEMA)
-            yield Folder(path, database)
-        except (sqlite3.Error, zlib.error, json.JSONDecodeError) as error:
-            raise OSError(f"cannot use {file}: {error}") from None
+    if not to_play and not file.is_file():
+        raise _refusal(f"there is no tournament in {path}")
+    with open_database(file, FOLDER_VERSION, _SCHEMA, to_play) as database:
+        yield Folder(path, database)
 
 
 class Folder:

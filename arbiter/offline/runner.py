@@ -30,8 +30,8 @@ class Workers(NamedTuple):
 class _Queue:
     """One pairing's matches on their way through the workers."""
 
-    def __init__(self) -> None:
-        self.strikes = Strikes()
+    def __init__(self, withdrawn: frozenset[int]) -> None:
+        self.strikes = Strikes(withdrawn)
         # Everything below this index has been given out, except for what was handed back unplayed.
         self.given = 0
         self.handed_back: list[range] = []
@@ -60,10 +60,13 @@ class _Queue:
 class Runner:
     """Each pairing's results count in order, and are the same however its matches are split into jobs."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(
+        self, stage: Stage, schedule: Schedule | None = None, withdrawn: frozenset[int] = frozenset()
+    ) -> None:
+        """The entrants in `withdrawn` forfeit every match without being started."""
         self.stage = stage
-        self.schedule = Schedule(stage.plan)
-        self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
+        self.schedule = schedule or Schedule(stage.plan)
+        self._queues: defaultdict[int, _Queue] = defaultdict(lambda: _Queue(withdrawn))
         self._turns: deque[Pairing] = deque()
 
     def count(self, results: Results) -> None:

@@ -17,8 +17,10 @@ def advancing(pairing: Pairing) -> int:
 class Schedule:
     """To resume a tournament, make a new schedule and add its stored results, in any order."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, groups: list[tuple[int, ...]] | None = None) -> None:
+        """`groups` are the entrants of each pairing of a round robin, for a caller that has drawn its own."""
         self.plan = plan
+        self._groups = groups
         # By number. A round's pairings appear when the round before it is over.
         self.pairings: list[Pairing] = []
         # For each round so far, in the order drawn: a pairing, or an entrant that has a bye.
@@ -75,6 +77,8 @@ class Schedule:
         return pairing
 
     def _draw(self) -> list[tuple[int, ...]]:
+        if self._groups is not None:
+            return self._groups
         field, seats = len(self.plan.entrants), self.plan.seats
         match self.plan.system:
             case System.ROUND_ROBIN:
