@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Final
 
@@ -30,10 +30,15 @@ class Outcome:
 
 
 def outcome_of(
-    schedule: Schedule, game: str, seed: str, output: dict[int, str], rerun: Callable[[Fixture], str]
+    schedule: Schedule,
+    game: str,
+    seed: str = "",
+    output: Mapping[int, str] = {},
+    rerun: Callable[[Fixture], str] = lambda _: "",
+    anchor: int | None = None,
 ) -> Outcome:
-    """`rerun` gives the command that plays one match again."""
-    plan, summary = schedule.plan, summarize(schedule)
+    """`rerun` gives the command that plays one match again. The entrant `anchor` is rated 0."""
+    plan, summary = schedule.plan, summarize(schedule, anchor)
     names = [entrant.name for entrant in plan.entrants]
     first, second = summary.compared
     result = {

@@ -1,7 +1,6 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
 import math
-from importlib.resources import files
 from typing import Any
 
 import jinja2
@@ -10,26 +9,31 @@ from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.report.terminal import duration, mean_thinking
 
 
-def as_html(outcome: Outcome) -> str:
+def templates(*packages: str) -> jinja2.Environment:
+    """The report's layout, figures and filters, and the templates of other packages that build on them."""
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name, ".") for name in (*packages, __package__)]),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters.update(
         count="{:,}".format,
         signed=lambda elo: f"{round(elo):+d}".replace("-", "\N{MINUS SIGN}") if round(elo) else "0",
         duration=duration,
         mean=mean_thinking,
-    )
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    ticks = _ticks(outcome.result["standings"])
-    return template.render(
-        **outcome.result,
-        thinking=outcome.thinking,
-        output=outcome.output,
-        ticks=ticks,
+        game_title=lambda game: game.replace("-", " ").title(),
+        ticks=_ticks,
         # A margin at each end leaves room for the outer labels.
-        across=lambda elo: f"{5 + 90 * (elo - ticks[0]) / (ticks[-1] - ticks[0]):.2f}%",
+        along=lambda elo, ticks: f"{5 + 90 * (elo - ticks[0]) / (ticks[-1] - ticks[0]):.2f}%",
     )
+    return environment
+
+
+def as_html(outcome: Outcome) -> str:
+    template = templates().get_template("report.html")
+    return template.render(**outcome.result, thinking=outcome.thinking, output=outcome.output)
 
 
 def _ticks(standings: list[dict[str, Any]]) -> range:

@@ -120,7 +120,7 @@ class Ratings:
 
     def lead(self, entrant: int, other: int) -> Estimate:
         """How far `entrant` is above `other`. Its margin cannot be read off their own two."""
-        return self._estimate({entrant: 1.0, other: -1.0})
+        return Estimate(0.0, 0.0) if entrant == other else self._estimate({entrant: 1.0, other: -1.0})
 
     def _estimate(self, weights: dict[int, float]) -> Estimate:
         who, contrast = list(weights), np.array(list(weights.values()))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import permutations
 
 from arbiter.tournament.pairing import Pairing
@@ -62,7 +63,8 @@ class Summary:
     verdict: str
 
 
-def summarize(schedule: Schedule) -> Summary:
+def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
+    """With an `anchor`, each rating is the lead over that entrant."""
     plan = schedule.plan
     ratings = Ratings(
         len(plan.entrants),
@@ -72,8 +74,9 @@ def summarize(schedule: Schedule) -> Summary:
             for scores, times in sorted(pairing.rotations().items())
         ],
     )
+    rating = ratings.rating if anchor is None else partial(ratings.lead, other=anchor)
     rows = [
-        Standing(entrant=number, name=entrant.name, rating=ratings.rating(number))
+        Standing(entrant=number, name=entrant.name, rating=rating(number))
         for number, entrant in enumerate(plan.entrants)
     ]
     for pairing in schedule.pairings:

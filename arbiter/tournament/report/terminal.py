@@ -90,7 +90,7 @@ def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
         if (began := time.monotonic()) < due:
             return
         bar.update(task, total=schedule.expected, completed=schedule.played)
-        outcome = outcome_of(schedule, "", "", {}, lambda _: "")
+        outcome = outcome_of(schedule, "")
         parts = [bar.get_renderable(), _standings(outcome, max(2, console.height - 8))]
         if test := outcome.result["sprt"]:
             parts.append(
