@@ -4,11 +4,9 @@ from typing import BinaryIO
 
 import click
 
-from arbiter.cli.display.battle import battle_text
+from arbiter.cli.display.replay import replay_text
 from arbiter.cli.options.record_file import outcome_of, read_verified
-from arbiter.games.clash import CLASH
-from arbiter.match.events import Departure, TimedOut
-from arbiter.match.referee import Referee
+from arbiter.offline.replay.page import replay_html
 
 
 @click.command("replay")
@@ -16,9 +14,10 @@ from arbiter.match.referee import Referee
 @click.option(
     "--format",
     "output",
-    type=click.Choice(["text", "log"]),
+    type=click.Choice(["text", "log", "html"]),
     default="text",
-    help="text is for reading; log is the canonical log, whose SHA-256 is the digest.",
+    help="text is for reading; log is the canonical log, whose SHA-256 is the digest; "
+    "html is a page that steps through the match, to be saved as a file.",
 )
 def command(file: BinaryIO, output: str) -> None:
     """Play a record again and show what happened, every card included.
@@ -28,27 +27,7 @@ def command(file: BinaryIO, output: str) -> None:
     record, referee = read_verified(file)
     if output == "log":
         click.echo("\n".join(record.log))
-        return
-    # Only `name` is known to be free of control characters.
-    game, names = (
-        record.header.setup.game,
-        [seat.name or ascii(seat.house_bot)[1:-1] for seat in referee.seats],
-    )
-    click.echo(f"{game.name}: " + ", ".join(f"seat {seat} {name}".strip() for seat, name in enumerate(names)))
-    if game is CLASH and not record.result.abort_cause:
-        click.echo(battle_text(referee.events, names))
+    elif output == "html":
+        click.echo(replay_html(record).encode(), nl=False)
     else:
-        click.echo("\n".join(_annotated_log(referee)))
-    click.echo(f"Result: {outcome_of(referee)}")
-
-
-def _annotated_log(referee: Referee) -> list[str]:
-    """The log, with the expiries and forfeits that explain it."""
-    lines = []
-    for event in referee.events:
-        if isinstance(event, TimedOut):
-            lines.append(f"(seat {event.seat} ran out of time)")
-        elif isinstance(event, Departure):
-            lines.append(f"(seat {event.seat} left: {event.cause})")
-        lines += event.lines()
-    return lines
+        click.echo(f"{replay_text(record, referee)}\nResult: {outcome_of(referee)}")

@@ -378,3 +378,33 @@ class Input(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Input: _TypeAlias = Input  # noqa: Y015
+
+@_typing.final
+class ReplayStep(_message.Message):
+    """One moment of a match that is over, with nothing hidden: the opening of a decision, or the end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EVENTS_FIELD_NUMBER: _builtins.int
+    VIEWS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def events(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Event]:
+        """The events since the step before, with any card that was drawn."""
+
+    @_builtins.property
+    def views(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.MatchView]:
+        """Each seat's view after them, in seat order."""
+
+    def __init__(
+        self,
+        *,
+        events: _abc.Iterable[_match_pb2.Event] | None = ...,
+        views: _abc.Iterable[_match_pb2.MatchView] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "views", b"views"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplayStep: _TypeAlias = ReplayStep  # noqa: Y015

@@ -1,9 +1,10 @@
-// Writes the files that `arbiter serve --ui` serves. With --check, fails unless they are already right.
+// Writes the client that `arbiter serve --ui` serves, and the script of a replay's page.
+// With --check, fails unless they are already right.
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
-const OUT = "../../arbiter/rpc/web/ui";
+const BANNER = "// Built from clients/web by `make web`.";
 
 function licenses() {
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -13,38 +14,54 @@ function licenses() {
     const text = existsSync(join(folder, "LICENSE")) ? readFileSync(join(folder, "LICENSE"), "utf8") : "";
     return `${name} ${version}, ${license}, ${repository.url ?? repository}\n${text}`;
   });
-  return Buffer.from(["app.js contains these packages.\n", ...notices].join("\n"));
+  return ["The script contains these packages.\n", ...notices].join("\n");
 }
 
-const { outputFiles } = await build({
-  entryPoints: [
-    { in: "src/main.tsx", out: "app" },
-    { in: "src/styles/main.css", out: "app" },
-  ],
-  outdir: OUT,
-  bundle: true,
-  minify: true,
-  format: "esm",
-  target: "es2022",
-  banner: { js: "// Built from clients/web by `make web`. See licenses.txt." },
-  write: false,
-});
-const files = new Map([
-  ...outputFiles.map((file) => [basename(file.path), Buffer.from(file.contents)]),
-  ...readdirSync("static").map((name) => [name, readFileSync(join("static", name))]),
-  ["licenses.txt", licenses()],
-]);
+/** Gives NAME.js and NAME.css, as pairs of a file's name and its bytes. */
+async function bundle(name, main, options) {
+  const { outputFiles } = await build({
+    entryPoints: [main, "src/styles/main.css"].map((source) => ({ in: source, out: name })),
+    outdir: ".",
+    assetNames: "[name]",
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    write: false,
+    ...options,
+  });
+  return outputFiles.map((file) => [basename(file.path), Buffer.from(file.contents)]);
+}
 
-mkdirSync(OUT, { recursive: true });
-const stale = [...new Set([...files.keys(), ...readdirSync(OUT)])].filter(
-  (name) => !existsSync(join(OUT, name)) || !files.get(name)?.equals(readFileSync(join(OUT, name))),
-);
-if (!process.argv.includes("--check")) {
-  for (const name of stale) {
-    if (files.has(name)) writeFileSync(join(OUT, name), files.get(name));
-    else rmSync(join(OUT, name));
+function publish(folder, pairs) {
+  const files = new Map(pairs);
+  mkdirSync(folder, { recursive: true });
+  for (const name of new Set([...files.keys(), ...readdirSync(folder)])) {
+    const path = join(folder, name);
+    if (existsSync(path) && files.get(name)?.equals(readFileSync(path))) continue;
+    if (process.argv.includes("--check")) {
+      console.error(`${path} does not match the source; run \`make web\``);
+      process.exitCode = 1;
+    } else if (files.has(name)) writeFileSync(path, files.get(name));
+    else rmSync(path);
   }
-} else if (stale.length) {
-  console.error(`arbiter/rpc/web/ui does not match the source (${stale.join(", ")}); run \`make web\``);
-  process.exitCode = 1;
 }
+
+publish("../../arbiter/rpc/web/ui", [
+  ...(await bundle("app", "src/main.tsx", {
+    format: "esm",
+    loader: { ".svg": "file" },
+    banner: { js: `${BANNER} See licenses.txt.` },
+  })),
+  ["index.html", readFileSync("src/index.html")],
+  ["licenses.txt", Buffer.from(licenses())],
+]);
+// A page that is opened from disk cannot load a module, and it travels alone, so it carries its own notices.
+publish(
+  "../../arbiter/offline/replay/built",
+  await bundle("replay", "src/replay/main.tsx", {
+    format: "iife",
+    loader: { ".svg": "dataurl" },
+    banner: { js: BANNER },
+    footer: { js: `/*\n${licenses()}*/` },
+  }),
+);

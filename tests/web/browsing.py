@@ -5,6 +5,7 @@ import json
 import re
 from contextlib import asynccontextmanager
 
+import pytest
 from playwright.async_api import async_playwright, expect
 
 from arbiter.v1.color_clash_pb2 import Card
@@ -13,6 +14,8 @@ from tests.programs import require
 DESKTOP = {"width": 1200, "height": 800}
 PHONE = {"width": 360, "height": 740}
 PATIENCE_MS = 60_000
+# A module's tests share a browser, and so an event loop.
+ONE_BROWSER = pytest.mark.asyncio(loop_scope="module")
 MOVES = ".hand > .cards > button:enabled, .other-move:enabled"
 
 _FLAGS = [
@@ -29,31 +32,40 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @asynccontextmanager
-async def chromium():
+async def chromium(*flags, **options):
+    path = require("chromium", "apt-get install chromium")
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=path, args=[*_FLAGS, *flags], **options) as browser,
+    ):
+        yield browser
+
+
+@asynccontextmanager
+async def visiting(browser):
     """Gives a function that opens a page in a profile of its own. A script's error fails the test."""
-    path, faults = require("chromium", "apt-get install chromium"), []
+    faults = []
 
     def note(message):
         if "Content Security Policy" in message.text or "Trusted" in message.text:
             faults.append(message.text)
 
-    async def visit(url, key=None, viewport=DESKTOP, reduced_motion="reduce"):
-        context = await browser.new_context(viewport=viewport, reduced_motion=reduced_motion)
+    async def visit(url, key=None, viewport=DESKTOP, reduced_motion="reduce", **options):
+        context = await browser.new_context(viewport=viewport, reduced_motion=reduced_motion, **options)
         context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("console", note)
         if key:
             await context.add_init_script(f"localStorage['arbiter.v1.key'] = {json.dumps(json.dumps(key))}")
         page = await context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", note)
         await page.goto(url)
         return page
 
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=path, args=_FLAGS)
-        try:
-            yield visit
-        finally:
-            await browser.close()
+    try:
+        yield visit
+    finally:
+        for context in browser.contexts:
+            await context.close()
     assert not faults
 
 

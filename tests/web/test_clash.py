@@ -2,7 +2,9 @@ import re
 
 from playwright.async_api import expect
 
-from tests.web.browsing import PHONE, button, fits, labels, match_id_of, pick, url_of
+from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, labels, match_id_of, pick, url_of
+
+pytestmark = ONE_BROWSER
 
 DECK = ["Cinder Pup", "Kiln Hound", "Wick Moth", "Clover Fawn", "Thicket Stag"]
 # Takes every step with the Next button, and reads each.

@@ -11,6 +11,7 @@ from arbiter.v1.color_clash_pb2 import Move
 from tests.servers import eventually
 from tests.web.browsing import (
     MOVES,
+    ONE_BROWSER,
     PHONE,
     button,
     fits,
@@ -23,6 +24,8 @@ from tests.web.browsing import (
     shows,
     url_of,
 )
+
+pytestmark = ONE_BROWSER
 
 SHAPES = {"Ember": "Circle", "Lagoon": "Diamond", "Citrus": "Triangle", "Orchid": "Star"}
 # All that the table shows, read in one go.

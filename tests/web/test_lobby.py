@@ -6,6 +6,7 @@ from tests.rpc.web.callers import ANY_PORT, path_of
 from tests.servers import OPERATOR_KEY, serving
 from tests.web.browsing import (
     MOVES,
+    ONE_BROWSER,
     PHONE,
     blank_site,
     button,
@@ -18,6 +19,8 @@ from tests.web.browsing import (
     shows,
     url_of,
 )
+
+pytestmark = ONE_BROWSER
 
 MARKUP = "<img src=x onerror=alert(1)><b>Bo</b>"
 

@@ -10,7 +10,9 @@ from playwright.async_api import Error as PageError
 from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED
 from tests.programs import require
 from tests.rpc.web.callers import ANY_PORT
-from tests.web.browsing import blank_site
+from tests.web.browsing import ONE_BROWSER, blank_site
+
+pytestmark = ONE_BROWSER
 
 PAGE = Path(__file__).parents[2] / "docs/frontends.md"
 

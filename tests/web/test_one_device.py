@@ -3,7 +3,9 @@ import re
 from playwright.async_api import expect
 
 from arbiter.v1.color_clash_pb2 import Move
-from tests.web.browsing import MOVES, button, labels, names_of, shows, url_of
+from tests.web.browsing import MOVES, ONE_BROWSER, button, labels, names_of, shows, url_of
+
+pytestmark = ONE_BROWSER
 
 
 async def shared(server, visit, seed, computers=0):

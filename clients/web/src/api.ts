@@ -1,12 +1,12 @@
-// The generated clients, and what their failures mean.
-import { BinaryReader } from "@bufbuild/protobuf/wire";
-import { Code, ConnectError, createClient, type CallOptions } from "@connectrpc/connect";
+// The generated clients, and calls that are made again when they fail.
+import { createClient, type CallOptions } from "@connectrpc/connect";
 import { createConnectTransport } from "@connectrpc/connect-web";
 import { ClashService } from "@arbiter/clash_service_pb";
 import { ColorClashService } from "@arbiter/color_clash_service_pb";
 import { LobbyService } from "@arbiter/lobby_service_pb";
 import { MatchService } from "@arbiter/match_service_pb";
 import { PlayerService } from "@arbiter/player_service_pb";
+import { mayPass } from "./failures";
 
 const ATTEMPTS = 6;
 const transport = createConnectTransport({
@@ -23,28 +23,6 @@ export const clash = createClient(ClashService, transport);
 /** With no key, a call is a spectator's. */
 export function withKey(key: string | undefined, signal?: AbortSignal): CallOptions {
   return { headers: key ? { authorization: `Bearer ${key}` } : {}, signal };
-}
-
-/** The refusal's stable reason. Empty: the arbiter did not answer. */
-export function reasonOf(error: unknown): string {
-  for (const detail of ConnectError.from(error).details) {
-    if ("type" in detail && detail.type === "google.rpc.ErrorInfo") {
-      const reader = new BinaryReader(detail.value as Uint8Array);
-      if (reader.tag()[0] === 1) return reader.string();
-    }
-  }
-  return "";
-}
-
-export function messageOf(error: unknown): string {
-  if (!(error instanceof ConnectError)) return String(error);
-  if (!reasonOf(error)) return "The arbiter cannot be reached.";
-  if (reasonOf(error) === "INVITATION_USED") return "Someone has already used this invitation.";
-  return `${error.rawMessage.charAt(0).toUpperCase()}${error.rawMessage.slice(1)}.`;
-}
-
-export function mayPass(error: unknown): boolean {
-  return error instanceof ConnectError && (error.code === Code.Unavailable || !reasonOf(error));
 }
 
 export function sleep(ms: number): Promise<void> {

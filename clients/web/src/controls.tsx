@@ -1,7 +1,7 @@
 // Small controls that several pages share.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import { messageOf } from "./api";
+import { messageOf } from "./failures";
 import { links } from "./links";
 
 export function Problem({ error }: { error: unknown }) {

@@ -1,5 +1,6 @@
 // Shows the page that the address names.
 import { render } from "preact";
+import icon from "./icon.svg";
 import { links } from "./links";
 import { ClashLobby } from "./lobby/clash-lobby";
 import { Home } from "./lobby/home";
@@ -35,7 +36,7 @@ function show() {
       <header>
         <h1>
           <a href={links.home}>
-            <img src="icon.svg" alt="" /> Clash Arbiter
+            <img src={icon} alt="" /> Clash Arbiter
           </a>
         </h1>
       </header>

@@ -1,8 +1,9 @@
 // Gets the player's key: the saved one, a new guest's, or one that they type.
 import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import { players, reasonOf, withKey } from "./api";
+import { players, withKey } from "./api";
 import { Headline, Pending, Problem } from "./controls";
+import { reasonOf } from "./failures";
 import { useLoaded, useTask } from "./hooks";
 import { load, save } from "./storage";
 

@@ -1,43 +1,24 @@
 // Steps through a battle.
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Side, type ClashEvent } from "@arbiter/clash_pb";
 import type { Scene } from "../match/scene";
-import { note, notesOn } from "../storage";
+import { Stepper } from "../match/stepper";
 import { seatName } from "../words";
 import { affinityClass, AffinityMark, CardName, Links } from "./face";
 import { Field, type Fighter } from "./field";
 import { Arithmetic, seatOf, tell } from "./story";
 
-const STEP_MS = 1100;
+export function wasFought({ events }: Scene): boolean {
+  return events.some(({ kind }) => kind.case === "clash" && kind.value.kind.case === "fielded");
+}
 
-export function Battle({ scene, events }: { scene: Scene; events: ClashEvent[] }) {
+export function Battle(props: { scene: Scene; step: number; onStep: (step: number) => void }) {
+  const { scene, onStep } = props;
   const { match } = scene;
+  const events = scene.events.flatMap(({ kind }) => (kind.case === "clash" ? [kind.value] : []));
   // Step 0 has every card fielded.
   const first = events.findLastIndex(({ kind }) => kind.case === "fielded");
   const last = events.length - 1 - first;
-  const within = (step: number) => Math.max(0, Math.min(step, last));
-  const [step, setStep] = useState(() => within(notesOn(match.id).battleStep ?? 0));
-  const [playing, setPlaying] = useState(false);
-  const next = useRef<HTMLButtonElement>(null);
-
-  useLayoutEffect(() => next.current?.focus(), []);
-  useLayoutEffect(() => note(match.id, { battleStep: step }), [step]);
-  useEffect(() => {
-    if (step === last) return setPlaying(false);
-    if (!playing) return;
-    const timer = setTimeout(() => setStep(step + 1), STEP_MS);
-    return () => clearTimeout(timer);
-  }, [playing, step]);
-
-  function move(steps: number) {
-    setPlaying(false);
-    setStep((step) => within(step + steps));
-  }
-
-  function onKeyDown({ key }: KeyboardEvent) {
-    if (key === "ArrowLeft" || key === "ArrowRight") move(key === "ArrowLeft" ? -1 : 1);
-  }
-
+  const step = Math.min(props.step, last);
   const event = events[first + step]!;
   const field = new Field(events.slice(0, first + step + 1));
   const [far, near] = scene.view.seat === 1 ? [Side.A, Side.B] : [Side.B, Side.A];
@@ -46,27 +27,21 @@ export function Battle({ scene, events }: { scene: Scene; events: ClashEvent[] }
   );
   return (
     <>
-      <section class="battle felt" aria-label="Battle" onKeyDown={onKeyDown}>
+      <section class="battle felt" aria-label="Battle">
         {row(far)}
         <div class="step" role="status">
           <p class="prompt">{tell(event, field, match)}</p>
           {event.kind.case === "hit" && <Arithmetic hit={event.kind.value} />}
         </div>
         {row(near)}
-        <div class="row stepper">
-          <button onClick={() => move(-last)}>Start</button>
-          <button onClick={() => move(-1)}>Back</button>
-          <button class="primary" ref={next} onClick={() => move(1)}>
-            Next
-          </button>
-          <button onClick={() => setPlaying(!playing)}>{playing ? "Pause" : "Play"}</button>
-          <button onClick={() => move(last)}>End</button>
-        </div>
-        <p class="muted centered progress">
-          {field.round > 0 && `Round ${field.round} · `}Step {step} of {last}
-        </p>
       </section>
       {step === last && scene.ending}
+      <Stepper
+        step={step}
+        last={last}
+        label={`${field.round ? `Round ${field.round} · ` : ""}Step ${step} of ${last}`}
+        onStep={onStep}
+      />
     </>
   );
 }

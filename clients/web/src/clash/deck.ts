@@ -1,7 +1,8 @@
 // The deck being built, and what the arbiter says of it.
 import { create, fromJson, toJson } from "@bufbuild/protobuf";
 import { DeckSchema, type CardDefinition, type ClashFormat, type Deck } from "@arbiter/clash_pb";
-import { clash, mayPass } from "../api";
+import { clash } from "../api";
+import { mayPass } from "../failures";
 import { load, save } from "../storage";
 
 export const LANES = [0, 1, 2, 3, 4];

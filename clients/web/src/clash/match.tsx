@@ -1,23 +1,27 @@
 // A match of Clash: the decks are sealed, and then the battle is stepped through.
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import type { ClashView } from "@arbiter/clash_pb";
 import { Headline } from "../controls";
 import { Clock } from "../match/clock";
 import type { Scene } from "../match/scene";
+import { note, notesOn } from "../storage";
 import { seatName } from "../words";
-import { Battle } from "./battle";
+import { Battle, wasFought } from "./battle";
 import { Builder } from "./builder";
 
 export function ClashMatch({ scene, clash }: { scene: Scene; clash: ClashView }) {
   const { match, view, act } = scene;
   // Every view brings new copies of these, though they never change.
   const { catalog, format } = useMemo(() => clash, [view.seat]);
-  const events = scene.events.flatMap(({ kind }) => (kind.case === "clash" ? [kind.value] : []));
+  const [step, setStep] = useState(() => notesOn(match.id).battleStep ?? 0);
 
-  if (view.result) {
-    const fought = events.some(({ kind }) => kind.case === "fielded");
-    return fought ? <Battle scene={scene} events={events} /> : <>{scene.ending}</>;
+  function onStep(battleStep: number) {
+    setStep(battleStep);
+    note(match.id, { battleStep });
   }
+
+  if (wasFought(scene) && view.result) return <Battle scene={scene} step={step} onStep={onStep} />;
+  if (view.result) return <>{scene.ending}</>;
   if (scene.handOver) return <>{scene.handOver}</>;
 
   const seats = match.seats.map((_, seat) => (

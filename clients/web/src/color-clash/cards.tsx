@@ -1,6 +1,7 @@
 // How cards look and read. What each one is comes from DescribeCards.
 import { Color, Shape, Symbol, type Card, type Move } from "@arbiter/color_clash_pb";
 import type { DescribeCardsResponse } from "@arbiter/color_clash_service_pb";
+import icon from "../icon.svg";
 import { titled } from "../words";
 
 const SHAPES: Partial<Record<Shape, string>> = {
@@ -66,7 +67,7 @@ export function CardFace({ cards, card }: { cards: Cards; card: Card }) {
   const number = numberOf(symbol);
   return (
     <span class={`card ${colorClass(color)}`} role="img" aria-label={cards.name(card)}>
-      {shape ? <ShapeMark shape={shape} /> : <img class="shape" src="icon.svg" alt="" />}
+      {shape ? <ShapeMark shape={shape} /> : <img class="shape" src={icon} alt="" />}
       <span class="symbol">
         {ICONS[symbol] ? (
           <svg viewBox="0 0 24 24">

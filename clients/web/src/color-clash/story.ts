@@ -1,6 +1,7 @@
 // Tells a table's events, and sets their pace.
 import type { ColorClashEvent } from "@arbiter/color_clash_pb";
-import { LeaveCause, type Event, type Match } from "@arbiter/match_pb";
+import type { Event, Match } from "@arbiter/match_pb";
+import { tellDeparture } from "../match/outcome";
 import { counted, seatName } from "../words";
 import { colorName, type Cards } from "./cards";
 
@@ -32,7 +33,7 @@ export function tell({ kind }: Event, match: Match, cards: Cards): string {
     case "timedOut":
       return `${seatName(match, kind.value.seat)} ran out of time.`;
     case "departure":
-      return `${seatName(match, kind.value.seat)} ${kind.value.cause === LeaveCause.RESIGNED ? "resigned" : "forfeited"}.`;
+      return tellDeparture(match, kind.value);
     default:
       return "";
   }

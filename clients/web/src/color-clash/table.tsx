@@ -1,12 +1,10 @@
 // A Color Clash table.
+import type { ComponentChildren } from "preact";
 import { Move, type ColorClashView } from "@arbiter/color_clash_pb";
-import { colorClash } from "../api";
-import { Pending } from "../controls";
-import { useLoaded } from "../hooks";
+import icon from "../icon.svg";
 import type { Scene } from "../match/scene";
 import { counted, seatName } from "../words";
-import { CardFace, Cards, colorClass, colorName, ShapeMark } from "./cards";
-import { Hand } from "./hand";
+import { CardFace, colorClass, colorName, ShapeMark, type Cards } from "./cards";
 import { Seats } from "./seats";
 import { tell } from "./story";
 
@@ -35,12 +33,17 @@ function promptOf({ match, view }: Scene, table: ColorClashView, cards: Cards): 
   return `Your turn: ${canPlay ? "play a glowing card, or draw" : "nothing fits, so draw"}.`;
 }
 
-export function Table({ scene, table }: { scene: Scene; table: ColorClashView }) {
-  const { value: cards, error } = useLoaded(async () => new Cards(await colorClash.describeCards({})), []);
-  if (!cards) return <Pending error={error} />;
+interface Props {
+  scene: Scene;
+  table: ColorClashView;
+  cards: Cards;
+  /** Unset unless the viewer can move now. */
+  play?: (move: Move) => void;
+  /** What lies below the table. */
+  children: ComponentChildren;
+}
 
-  const { act } = scene;
-  const play = act && ((move: Move) => act({ kind: { case: "move", value: move } }));
+export function Table({ scene, table, cards, play, children }: Props) {
   const discard = discardOf(scene, table, cards);
   const story = scene.events
     .slice(-TOLD_EVENTS)
@@ -61,7 +64,7 @@ export function Table({ scene, table }: { scene: Scene; table: ColorClashView })
                 onClick={() => play?.(Move.DRAW)}
               >
                 <span class="card back">
-                  <img src="icon.svg" alt="" />
+                  <img src={icon} alt="" />
                 </span>
               </button>
               <span>{counted(table.drawPileSize, "card")}</span>
@@ -82,9 +85,7 @@ export function Table({ scene, table }: { scene: Scene; table: ColorClashView })
             {promptOf(scene, table, cards)}
           </p>
         </section>
-        {scene.ending ||
-          scene.handOver ||
-          (table.hand.length > 0 && <Hand cards={cards} table={table} play={play} />)}
+        {children}
       </div>
       <section class="panel story">
         <h2>Moves</h2>

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { lobby, withKey } from "../api";
 import { Choice, Headline, Pending } from "../controls";
 import { useLoaded } from "../hooks";
+import icon from "../icon.svg";
 import { links } from "../links";
 import type { Me } from "../sign-in";
 import { counted } from "../words";
@@ -43,7 +44,7 @@ export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams
   if (error) return <Pending error={error} />;
   return (
     <section class="panel narrow centered">
-      <img class="spinner" src="icon.svg" alt="" />
+      <img class="spinner" src={icon} alt="" />
       <Headline>Looking for opponents</Headline>
       <p class="muted" role="status">
         {waiting ? `${counted(waiting, "player")} waiting, you included.` : "Asking the lobby…"}

@@ -1,30 +1,18 @@
 // The result, and the files that let a player check it.
 import { toJsonString } from "@bufbuild/protobuf";
-import { AbortCause, LeaveCause, type Match, type Result } from "@arbiter/match_pb";
+import type { Match, Result } from "@arbiter/match_pb";
 import { RecordSchema } from "@arbiter/record_pb";
 import { matches, retrying, withKey } from "../api";
-import { Copyable, Headline, Problem } from "../controls";
+import { Copyable, Problem } from "../controls";
 import { useTask } from "../hooks";
 import { links } from "../links";
 import { notesOn } from "../storage";
-import { seatName } from "../words";
-
-const ABORTS: Partial<Record<AbortCause, string>> = {
-  [AbortCause.OPERATOR]: "An operator ended the match",
-  [AbortCause.IDLE]: "The match was called off, since nobody acted in time",
-  [AbortCause.WITHDRAWN]: "The match was called off before it began",
-};
+import { Outcome } from "./outcome";
 
 function download(name: string, text: string) {
   const href = URL.createObjectURL(new Blob([text]));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
-
-function verdict(match: Match, { winner, abortCause }: Result, own: number[]): string {
-  if (abortCause) return ABORTS[abortCause] ?? "The match was called off";
-  if (winner === undefined) return "A draw";
-  return own.length === 1 && own[0] === winner ? "You win" : `${seatName(match, winner)} wins`;
 }
 
 export function Ending(props: { match: Match; result: Result; own: number[]; playerKey?: string }) {
@@ -47,13 +35,7 @@ export function Ending(props: { match: Match; result: Result; own: number[]; pla
   }
 
   return (
-    <section class="panel ending">
-      <Headline>{verdict(match, result, props.own)}</Headline>
-      {result.departures.map(({ seat, cause }) => (
-        <p class="muted">
-          {seatName(match, seat)} {cause === LeaveCause.RESIGNED ? "resigned" : "forfeited"}.
-        </p>
-      ))}
+    <Outcome match={match} result={result} own={props.own}>
       <div class="row">
         <a class="button primary" href={match.game.case === "clash" ? links.deck : links.home}>
           Play again
@@ -68,6 +50,6 @@ export function Ending(props: { match: Match; result: Result; own: number[]; pla
         label={`Check the record${commitment ? " against the commitment that you saved before the deal" : ""}`}
         text={command}
       />
-    </section>
+    </Outcome>
   );
 }

@@ -1,6 +1,7 @@
 // Joins with entropy, and keeps what `arbiter verify` needs to show that it was used.
 import type { Match } from "@arbiter/match_pb";
-import { matches, randomHex, reasonOf, withKey } from "../api";
+import { matches, randomHex, withKey } from "../api";
+import { reasonOf } from "../failures";
 import { note, notesOn } from "../storage";
 
 export async function join(match: Match, seats: number[], key: string | undefined): Promise<void> {

@@ -3,12 +3,13 @@ import { useEffect, useState } from "preact/hooks";
 import { MatchState, type Match } from "@arbiter/match_pb";
 import { matches, retrying, withKey } from "../api";
 import { ClashMatch } from "../clash/match";
-import { Table } from "../color-clash/table";
+import { ColorClashMatch } from "../color-clash/match";
 import { Copyable, Dialog, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { absolute, links } from "../links";
 import type { Me } from "../sign-in";
 import { gameName, seatName } from "../words";
+import { withClaims } from "./claims";
 import { Ending } from "./ending";
 import { useFollowing } from "./following";
 import { useHandOver } from "./hand-over";
@@ -85,7 +86,7 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
       )}
       <Problem error={task.error ?? joining.error ?? handOver.error} />
       {view.game.case === "colorClash" ? (
-        <Table scene={scene} table={view.game.value} />
+        <ColorClashMatch scene={scene} table={view.game.value} />
       ) : view.game.case === "clash" ? (
         <ClashMatch scene={scene} clash={view.game.value} />
       ) : (
@@ -102,17 +103,6 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
       </footer>
     </div>
   );
-}
-
-function withClaims(match: Match, events: Scene["events"]): Match {
-  const seats = [...match.seats];
-  for (const { kind } of events) {
-    if (kind.case === "seatClaimed") {
-      const { seat = 0, name } = kind.value;
-      seats[seat] = { ...seats[seat]!, name, invited: false };
-    }
-  }
-  return { ...match, seats };
 }
 
 function Resign({ name, onResign }: { name: string; onResign: () => void }) {

@@ -14,7 +14,7 @@ export interface Scene {
   /** Answers the view's decision. Unset unless the viewer can do so now. */
   act?: (action: Answer) => void;
   /** Stands where the seat's secrets would be, until the next player asks for them. */
-  handOver: ComponentChildren;
+  handOver?: ComponentChildren;
   /** The result and the record, once there is one. */
   ending: ComponentChildren;
 }

@@ -1,6 +1,7 @@
 // A watch that outlives its connection.
 import type { WatchMatchResponse } from "@arbiter/match_service_pb";
-import { backOff, matches, mayPass, reasonOf, withKey } from "../api";
+import { backOff, matches, withKey } from "../api";
+import { mayPass, reasonOf } from "../failures";
 
 /** Gives every event once and in order, and null whenever the connection drops, until the match ends. */
 export async function* watch(

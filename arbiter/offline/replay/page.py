@@ -1,0 +1,66 @@
+"""A page that steps through a finished match, and opens with no server."""
+
+import json
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Final
+
+from google.protobuf.message import Message
+
+from arbiter.match.record import Record
+from arbiter.v1.match_pb2 import Match, Seat
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.color_clash.codec import describe_cards
+from arbiter.wire.replay import replay_steps
+
+_PAGE: Final = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>Replay</title>
+<link rel="icon" href="data:,">
+{style}
+</head>
+<body>
+<noscript>This replay needs JavaScript.</noscript>
+<script type="application/json" id="replay">{data}</script>
+{script}
+</body>
+</html>
+"""
+
+
+@cache
+def shared_files() -> dict[str, str]:
+    """The script and the style sheet, by file name."""
+    built = Path(__file__).with_name("built")
+    return {name: (built / name).read_text("utf-8") for name in ("replay.js", "replay.css")}
+
+
+def replay_html(record: Record, shared: bool = False) -> str:
+    """The page of a verified record. With `shared`, it loads `shared_files()` from its own folder.
+
+    It is safe to publish: it holds the seats' names and the play, and no seed, player id or forfeit's note.
+    """
+    header = record.header
+    match = Match(id=header.match_id, seats=[Seat(name=seat.name or seat.house_bot) for seat in header.seats])
+    codec = CODECS[header.setup.game.name]
+    codec.write_settings(header.setup.settings, getattr(match, codec.field), False)
+    # clients/web/src/replay/main.tsx reads this. As base64, no name can end the element that holds it.
+    data = {
+        "match": _encoded(match),
+        "cards": _encoded(describe_cards()),
+        "steps": [_encoded(step) for step in replay_steps(record)],
+    }
+    if shared:
+        style, script = '<link rel="stylesheet" href="replay.css">', '<script src="replay.js"></script>'
+    else:
+        files = shared_files()
+        style, script = f"<style>{files['replay.css']}</style>", f"<script>{files['replay.js']}</script>"
+    return _PAGE.format(style=style, script=script, data=json.dumps(data))
+
+
+def _encoded(message: Message) -> str:
+    return b64encode(message.SerializeToString()).decode()

@@ -1,0 +1,31 @@
+// The script of the page that `arbiter replay --format html` writes. The match is in the page itself.
+import { fromBinary, type DescMessage } from "@bufbuild/protobuf";
+import { base64Decode } from "@bufbuild/protobuf/wire";
+import { render } from "preact";
+import { DescribeCardsResponseSchema } from "@arbiter/color_clash_service_pb";
+import { MatchSchema } from "@arbiter/match_pb";
+import { ReplayStepSchema } from "@arbiter/record_pb";
+import { Cards } from "../color-clash/cards";
+import { gameName } from "../words";
+import { Replay } from "./replay";
+
+function read<Schema extends DescMessage>(schema: Schema, text: string) {
+  return fromBinary(schema, base64Decode(text));
+}
+
+const data: { match: string; cards: string; steps: string[] } = JSON.parse(
+  document.getElementById("replay")!.textContent,
+);
+const match = read(MatchSchema, data.match);
+document.title = `${match.id} · ${gameName(match)} replay`;
+document.body.replaceChildren();
+render(
+  <main class="replay">
+    <Replay
+      match={match}
+      steps={data.steps.map((step) => read(ReplayStepSchema, step))}
+      cards={new Cards(read(DescribeCardsResponseSchema, data.cards))}
+    />
+  </main>,
+  document.body,
+);

@@ -1,0 +1,83 @@
+// Steps through a finished match of either game, with every hand shown.
+import { useMemo, useState } from "preact/hooks";
+import type { Match, MatchView } from "@arbiter/match_pb";
+import type { ReplayStep } from "@arbiter/record_pb";
+import { Battle, wasFought } from "../clash/battle";
+import { CardFace, type Cards } from "../color-clash/cards";
+import { Table } from "../color-clash/table";
+import { withClaims } from "../match/claims";
+import { Outcome } from "../match/outcome";
+import type { Scene } from "../match/scene";
+import { Stepper } from "../match/stepper";
+import { gameName, seatName } from "../words";
+
+interface Props {
+  match: Match;
+  steps: ReplayStep[];
+  cards: Cards;
+}
+
+export function Replay({ match: created, steps, cards }: Props) {
+  const events = useMemo(() => steps.flatMap((step) => step.events), [steps]);
+  const match = withClaims(created, events);
+  const [step, setStep] = useState(0);
+
+  function sceneOf({ views }: ReplayStep): Scene {
+    // A spectator's view, with no clock running.
+    const view = { ...views[0]!, seat: undefined, timeLeft: [] };
+    const ending = view.result && <Outcome match={match} result={view.result} />;
+    return { match, view, viewTime: 0, events: events.slice(0, view.revision), ending };
+  }
+
+  function game() {
+    const end = sceneOf(steps.at(-1)!);
+    if (wasFought(end)) return <Battle scene={end} step={step} onStep={setStep} />;
+    const scene = sceneOf(steps[step]!);
+    if (scene.view.game.case !== "colorClash") return end.ending;
+    const last = steps.length - 1;
+    return (
+      <>
+        <Table scene={scene} table={scene.view.game.value} cards={cards}>
+          {scene.ending}
+          {steps[step]!.views.map((view) => (
+            <OpenHand match={match} view={view} cards={cards} />
+          ))}
+        </Table>
+        <Stepper
+          step={step}
+          last={last}
+          label={step < last ? `Decision ${scene.view.decision} of ${last}` : "The end"}
+          onStep={setStep}
+        />
+      </>
+    );
+  }
+
+  return (
+    <div class="stack">
+      <p class="muted">
+        Replay of {gameName(match)} match <bdi>{match.id}</bdi>
+      </p>
+      {game()}
+    </div>
+  );
+}
+
+/** The cards that the seat could play glow. */
+function OpenHand({ match, view, cards }: { match: Match; view: MatchView; cards: Cards }) {
+  if (view.game.case !== "colorClash" || !view.game.value.hand.length) return null;
+  const { hand, legalMoves } = view.game.value;
+  const playable = legalMoves.map((move) => cards.move(move).card);
+  return (
+    <section class="open-hand">
+      <h3>{seatName(match, view.seat)}</h3>
+      <div class="cards">
+        {hand.map((card) => (
+          <span class={playable.includes(card) ? "playable" : ""}>
+            <CardFace cards={cards} card={card} />
+          </span>
+        ))}
+      </div>
+    </section>
+  );
+}

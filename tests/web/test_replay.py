@@ -1,0 +1,67 @@
+import re
+from base64 import b64decode
+from json import loads
+
+from click.testing import CliRunner
+from playwright.async_api import expect
+
+from arbiter.cli import arbiter
+from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
+from arbiter.match.replay import steps
+from arbiter.offline.replay.page import replay_html, shared_files
+from arbiter.wire.record import record_to_json
+from tests.records import played
+from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, names_of
+
+pytestmark = ONE_BROWSER
+
+MARKUP = "</script><!--<img src=x onerror=alert(1)>"
+READ_HANDS = "hands => hands.map(hand => [...hand.querySelectorAll('.card')].map(card => card.ariaLabel))"
+
+
+def saved(record, folder):
+    result = CliRunner().invoke(arbiter, ["replay", "-", "--format", "html"], record_to_json(record))
+    (folder / "replay.html").write_bytes(result.stdout_bytes)
+    return (folder / "replay.html").as_uri()
+
+
+async def test_one_file_steps_by_keyboard_through_every_hand_on_a_phone(visit, tmp_path):
+    record = played(names=(MARKUP, "W" * 64, ""), then=Leave(1), after=5)
+    page = await visit(saved(record, tmp_path), viewport=PHONE, offline=True)
+    await expect(page.locator(".open-hand h3")).to_contain_text([MARKUP, "W" * 64, "Player 3"])
+    assert await page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    for (referee, _), _ in zip(steps(record), range(12), strict=False):
+        await expect(page.locator(".progress")).to_contain_text(f"Decision {referee.decision} of")
+        hands = [names_of(referee.position.view(seat).hand) for seat in range(3)]
+        assert await page.locator(".open-hand").evaluate_all(READ_HANDS) == [*filter(None, hands)]
+        assert await fits(page)
+        await page.keyboard.press("ArrowRight")
+    await page.keyboard.press("End")
+    await expect(page.locator(".ending")).to_contain_text("resigned")
+    await page.keyboard.press("ArrowLeft")
+    await expect(page.locator(".ending")).to_be_hidden()
+
+
+async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit, tmp_path):
+    fault = Leave(0, LeaveCause.BOT_FAULT, "Traceback: /home/ann/bot.py")
+    endings = {
+        "wins": played("clash"),
+        "its bot failed": played("clash", then=fault),
+        "An operator ended": played(then=Abort(AbortCause.OPERATOR), after=2),
+    }
+    for name, text in shared_files().items():
+        (tmp_path / name).write_text(text)
+    page = await visit("about:blank", viewport=PHONE)
+    for number, (ending, record) in enumerate(endings.items()):
+        file = tmp_path / f"{number}.html"
+        file.write_text(html := replay_html(record, shared=True))
+        assert len(html) < len(shared_files()["replay.js"]) / 2
+        [data] = re.findall(r'id="replay">(.*)<', html)
+            line.partition(">")[2].removesuffix("</script>") for line in html.split("\n") if "json" in line
+        ]
+        assert "/home" not in html + str([b64decode(step) for step in loads(data)["steps"]])
+        await page.goto(file.as_uri())
+        if ending != "its bot failed":
+            await button(page, "End").click()
+        await expect(page.locator(".ending")).to_contain_text(ending)
+        assert await fits(page)
