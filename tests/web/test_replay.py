@@ -57,8 +57,6 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
         file.write_text(html := replay_html(record, shared=True))
         assert len(html) < len(shared_files()["replay.js"]) / 2
         [data] = re.findall(r'id="replay">(.*)<', html)
-            line.partition(">")[2].removesuffix("</script>") for line in html.split("\n") if "json" in line
-        ]
         assert "/home" not in html + str([b64decode(step) for step in loads(data)["steps"]])
         await page.goto(file.as_uri())
         if ending != "its bot failed":
