@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 ELO_PER_UNIT: Final = 400 / math.log(10)
 _Z95: Final = 1.959964
-# Each entrant is given this many imaginary matches, half of them won, spread over the whole field.
+# An entrant that the results tie to nobody is given this many imaginary matches, half of them won.
 PRIOR_MATCHES: Final = 1.0
 # The measured spread is blended with the model's, as if this many more samples had shown the latter.
 _MODEL_SAMPLES: Final = 6
@@ -77,6 +77,24 @@ class _Evidence:
         )
 
 
+def _imaginary(field: int, samples: Sequence[Sample]) -> list[Sample]:
+    """Level matches between the entrants whose gap the results alone would leave infinite or unknown.
+
+    A gap is finite when each of the two has scored against the other, directly or through others (Ford's
+    condition). Imaginary matches anywhere else would only shrink it.
+    """
+    reaches = np.eye(field)
+    for sample in samples:
+        for entrant, score in zip(sample.entrants, sample.scores, strict=True):
+            if score:
+                reaches[entrant, sample.entrants] = 1
+    # Each squaring doubles the length of the chains that are followed.
+    for _ in range(field.bit_length()):
+        reaches = np.sign(reaches @ reaches)
+    share = PRIOR_MATCHES / 2 / (field - 1)
+    return [Sample((a, b), (1, 0), share) for a, b in np.argwhere(reaches * reaches.T == 0).tolist()]
+
+
 class Ratings:
     """They are finite for any results, and for none.
 
@@ -85,9 +103,7 @@ class Ratings:
     """
 
     def __init__(self, field: int, samples: Sequence[Sample]) -> None:
-        share = PRIOR_MATCHES / 2 / (field - 1)
-        prior = [Sample((a, b), (1, 0), share) for a in range(field) for b in range(field) if a != b]
-        evidence = [_Evidence(part) for part in (prior, samples) if part]
+        evidence = [_Evidence(part) for part in (_imaginary(field, samples), samples) if part]
         self._strengths: Floats = np.zeros(field)
         for _ in range(_MAX_NEWTON_STEPS):
             slopes = [part.slopes(self._strengths) for part in evidence]

@@ -1,6 +1,5 @@
 import math
 import random
-from itertools import permutations
 
 import choix
 import pytest
@@ -29,10 +28,39 @@ def test_ratings_are_those_of_choix(seats):
     wins = [(f.entrants[by_strength(f)], f.entrants) for f in played]
     data = [(winner, [other for other in table if other != winner]) for winner, table in wins]
     ours = [rating.elo for rating in ratings_of(schedule)]
-    assert ours == pytest.approx(choix.ilsr_top1(5, data) * ELO_PER_UNIT, abs=1.5)
-    # With our one imaginary match for each entrant, which is an eighth of a win over each other one.
-    with_prior = data * 8 + [(winner, [loser]) for winner, loser in permutations(range(5), 2)]
-    assert ours == pytest.approx(choix.ilsr_top1(5, with_prior) * ELO_PER_UNIT, abs=1e-4)
+    assert ours == pytest.approx(choix.ilsr_top1(5, data) * ELO_PER_UNIT, abs=1e-4)
+
+
+# Each entrant's score against the later ones, of 8 games. The totals run 47, 46, 45.5, 34, 22, 12.5, 9, 8.
+WIDE_FIELD = [
+    [4, 4, 7, 8, 8, 8, 8],
+    [4, 6, 8, 8, 8, 8],
+    [6.5, 7, 8, 8, 8],
+    [6.5, 7, 8, 8],
+    [6, 6.5, 7],
+    [4.5, 5],
+    [4],
+]
+
+
+def wide_field():
+    return [
+        Sample((a, b), scores, times)
+        for a, row in enumerate(WIDE_FIELD)
+        for b, score in enumerate(row, a + 1)
+        for scores, times in (((1, 0), score), ((0, 1), 8 - score))
+        if times
+    ]
+
+
+def test_a_wide_field_is_not_squeezed_and_gives_ordos_figure():
+    assert Ratings(8, wide_field()).lead(0, 7).elo == pytest.approx(914, abs=1)
+
+
+@pytest.mark.parametrize("scores", [(1, 0), (0, 1), None], ids=["never wins", "never loses", "never plays"])
+def test_a_bot_that_needs_imaginary_matches_hardly_moves_the_others(scores):
+    more = [Sample((entrant, 8), scores, 8) for entrant in range(8) if scores]
+    assert Ratings(9, wide_field() + more).lead(0, 7).elo == pytest.approx(914, rel=0.03)
 
 
 def test_independent_matches_give_the_textbook_interval():
@@ -88,8 +116,9 @@ def test_a_bot_that_never_scores_does_not_widen_the_intervals_of_the_others():
         (plan_of(2, 60), [50, -50], -1, 500),
         (plan_of(3, 60, seats=3), [80, 0, -80], 0.5, 300),
         (plan_of(4, 30, system=System.GAUNTLET), [0, 100, -30, -70], 0, 250),
+        (plan_of(6, 8), [-450, -270, -90, 90, 270, 450], 0, 150),
     ],
-    ids=["deals favor a seat", "a deal's matches repeat", "three seats", "gauntlet"],
+    ids=["deals favor a seat", "a deal's matches repeat", "three seats", "gauntlet", "a wide field"],
 )
 def test_intervals_cover_the_truth_about_95_times_in_100(plan, elos, luck, runs):
     assert 0.925 <= coverage(plan, elos, luck, runs) <= 0.98
