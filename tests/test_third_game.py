@@ -4,7 +4,6 @@ tests/offline/test_runner.py plays a tournament of the same game.
 """
 
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass
 
 import pytest
 
@@ -57,16 +56,13 @@ async def test_a_stored_match_of_a_third_game_survives_a_restart_and_verifies(st
 
 
 def test_a_position_may_declare_its_own_winner():
-    @dataclass
     class Declared(Pile):
-        sticks: int
-        turn: int = 0
-        winner: int | None = None
+        winner = None
 
-    class TwoSticks(Sticks):
+    class NoSticks(Sticks):
         def start(self, settings, seats, seed, events):
-            return Declared(2)
+            return Declared(0, seats, events)
 
-    referee = Referee(Header("id", Setup(TwoSticks(), {}), (Seat(), Seat()), b"s" * 32))
-    referee.play([Act(0, 1, 1), Act(1, 2, 1)])
+    referee = Referee(Header("id", Setup(NoSticks(), {}), (Seat(), Seat()), b"s" * 32))
+    referee.play([Act(0, 1, 1), Act(1, 1, 1), Act(0, 2, 1), Act(1, 3, 1)])
     assert referee.result.winner == 1

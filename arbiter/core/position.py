@@ -34,11 +34,17 @@ class Position(ABC, Generic[ActionT]):
 
     @abstractmethod
     def play(self, seat: int, action: ActionT) -> None:
-        """Plays a checked action. The seats of one decision come in order, and only when all have acted."""
+        """Plays a checked action. Those of one decision come in seat order, once no seat owes it.
+
+        Another seat may have left, or had its fallback played, since the action was checked.
+        """
 
     @abstractmethod
     def play_fallback(self, seats: list[int]) -> bool:
-        """Ends the turn for seats that ran out of time. False, with no change, if they must forfeit."""
+        """Answers the decision for seats that ran out of time. False, with no change, if they must forfeit.
+
+        The other seats of the decision go on owing it, and their actions come afterwards.
+        """
 
     @abstractmethod
     def leave(self, seats: list[int]) -> None:

@@ -264,15 +264,22 @@ class Referee:
             self.reserves_ms[seat] = max(0, self.allowance_ms(seat) - entry.charged_ms)
         if len(self.to_act) == 1 and not self.sealed:
             position.play(seat, entry.action)
+            self._open_decision(position)
         else:
             self.sealed[seat] = entry.action
             self.events.append(ActionSealed(seat))
-            self.to_act = tuple([other for other in self.to_act if other != seat])
-            if self.to_act:
-                return
-            for owing in position.to_act:
-                position.play(owing, self.sealed[owing])
-        self._open_decision(position)
+            self._stop_waiting_for([seat], position)
+
+    def _stop_waiting_for(self, seats: list[int], position: Position[Any]) -> None:
+        """Once no seat owes the decision, plays its sealed actions and opens the next."""
+        self.to_act = tuple([seat for seat in self.to_act if seat not in seats])
+        if any(seat not in position.to_act for seat in (*self.to_act, *self.sealed)):
+            # The game has called the decision off, as it does when it ends.
+            self._open_decision(position)
+        elif not self.to_act:
+            for seat in sorted(self.sealed):
+                position.play(seat, self.sealed[seat])
+            self._open_decision(position)
 
     def _time_out(self, seats: list[int]) -> None:
         position = self.position
@@ -283,10 +290,15 @@ class Referee:
             self.events.append(TimedOut(seat))
         limit = 1 if self.header.strict else EXPIRIES_TO_FORFEIT
         spent = [seat for seat in seats if self._expiries[seat] >= limit]
-        if not spent and position.play_fallback(seats):
-            self._open_decision(position)
-        else:
-            self._leave(spent or seats, LeaveCause.TIMEOUT)
+        decision = self.decision
+        if spent:
+            self._leave(spent, LeaveCause.TIMEOUT)
+        late = [seat for seat in seats if seat not in spent]
+        if late and self.decision == decision:
+            if position.play_fallback(late):
+                self._stop_waiting_for(late, position)
+            else:
+                self._leave(late, LeaveCause.TIMEOUT)
 
     def _leave(self, seats: list[int], cause: LeaveCause) -> None:
         for seat in seats:
@@ -296,11 +308,11 @@ class Referee:
         if position is None:
             self._abort(AbortCause.WITHDRAWN)
             return
-        owed = position.to_act
         position.leave(seats)
+        for seat in seats:
+            self.sealed.pop(seat, None)
         # A leave out of turn keeps the decision, so that an action on its way is not made stale.
-        if position.to_act != owed:
-            self._open_decision(position)
+        self._stop_waiting_for(seats, position)
 
     def _abort(self, cause: AbortCause) -> None:
         self.events.append(Aborted(cause))
