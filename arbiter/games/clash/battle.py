@@ -16,7 +16,7 @@ from arbiter.games.clash.links import (
     WATER_PIERCE,
 )
 from arbiter.games.clash.narrator import Narrator
-from arbiter.games.clash.row import CENTER, Row, Unit
+from arbiter.games.clash.row import Row, Unit
 
 MAX_ROUNDS: Final = 100
 
@@ -34,8 +34,6 @@ DODGE_CONSTANTS: Final[tuple[int, ...]] = (
 
 # By how many steps along the cycle the defender is from the attacker.
 _AFFINITY_BONUS: Final[tuple[int, ...]] = (0, 2, 1, -1, -2)
-# More than any MOV or SPD, which reach 1,400.
-_SPEEDS: Final = 2048
 
 
 def affinity_bonus(attacker: int, defender: int) -> int:
@@ -53,9 +51,6 @@ class Battle:
         self._rows = [Row(list(a), 0), Row(list(b), 1)]
         self._units = self._rows[0].fielded + self._rows[1].fielded
         self._narrator: Narrator | None = None
-        ids = sorted([unit.fighter.id for unit in self._units])
-        for unit in self._units:
-            unit.id_rank = ids.index(unit.fighter.id)
 
     def fight(self, seed: bytes, events: list[Event] | None = None) -> int | None:
         """The winning side, or None for a draw. What happens is appended to `events`, if they are wanted."""
@@ -190,18 +185,27 @@ def _dodges(defender: Unit, stream: Stream) -> bool:
 
 
 def _by_initiative(units: list[Unit], favored: int) -> list[Unit]:
-    """The living: higher MOV, higher SPD, nearer the center, lower id, then the side that the coin favors."""
+    """The living, in the order that they act."""
     order: list[Unit] = []
     for unit in units:
         if unit.hp == 0:
             continue
-        key = -(unit.fighter.mov * _SPEEDS + unit.fighter.spd)
-        key = key * 4 + abs(unit.lane - CENTER)
-        key = key * 16 + unit.id_rank
-        unit.initiative = key = key * 2 + int(unit.side != favored)
         # An insertion sort, since the last round's order is nearly right.
         place = len(order)
-        while place > 0 and order[place - 1].initiative > key:
+        while place > 0 and _acts_before(unit, order[place - 1], favored):
             place -= 1
         order.insert(place, unit)
     return order
+
+
+def _acts_before(unit: Unit, other: Unit, favored: int) -> bool:
+    """Higher MOV, higher SPD, nearer the center, lower id, then the side that the coin favors."""
+    if unit.fighter.mov != other.fighter.mov:
+        return unit.fighter.mov > other.fighter.mov
+    if unit.fighter.spd != other.fighter.spd:
+        return unit.fighter.spd > other.fighter.spd
+    if unit.lanes_from_center() != other.lanes_from_center():
+        return unit.lanes_from_center() < other.lanes_from_center()
+    if unit.fighter.id != other.fighter.id:
+        return unit.fighter.id < other.fighter.id
+    return unit.side == favored

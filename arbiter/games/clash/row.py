@@ -22,9 +22,9 @@ class Unit:
         self.dodge_chance = 0
         self.dodge_counter = 0
         self.swings = 0
-        # Its id's place among all the ids in the battle, and its place in the round's order.
-        self.id_rank = 0
-        self.initiative = 0
+
+    def lanes_from_center(self) -> int:
+        return abs(self.lane - CENTER)
 
 
 class Row:
