@@ -19,6 +19,7 @@ COMPILED = [
     "arbiter/offline/loop.py",
     "arbiter/offline/entrants/house.py",
     "arbiter/offline/worker.py",
+    "arbiter/games/color_clash/card_sets.py",
     "arbiter/games/color_clash/codes.py",
     "arbiter/games/color_clash/hand.py",
     "arbiter/games/color_clash/self_play.py",

@@ -4,8 +4,9 @@ from typing import Final
 
 from arbiter.bots.color_clash.strategist import Strategist, choose
 from arbiter.bots.color_clash.unseen import Unseen
+from arbiter.games.color_clash.card_sets import NUMBERS, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
-from arbiter.games.color_clash.codes import MOVES, NINE, NONE, OF_SYMBOL, PRISM, STORM
+from arbiter.games.color_clash.codes import MOVES, NONE, PRISM, STORM
 from arbiter.games.color_clash.hand import Hand
 from arbiter.games.color_clash.table import NOBODY, Table
 from arbiter.games.color_clash.view import ColorClashView
@@ -18,7 +19,6 @@ HORIZON: Final = 8
 CERTAIN: Final = 1000
 # The strategist's move gets this much extra on each deal, so that noise alone does not unseat it.
 HEAD_START: Final = 12
-_NUMBERS: Final[int] = sum(OF_SYMBOL[: NINE + 1])
 
 
 class Search:
@@ -93,7 +93,7 @@ def _chance(table: Table, seat: int) -> int:
             # In tenths of a card. A card that acts weighs less than a number, and having the turn helps.
             burden = 7 * table.penalty - 3 if other == table.turn else 0
             numbers, storms, prisms = (
-                hand.count(_NUMBERS),
+                hand.count(NUMBERS),
                 hand.count(OF_SYMBOL[STORM]),
                 hand.count(OF_SYMBOL[PRISM]),
             )

@@ -4,14 +4,13 @@ from typing import Final
 
 from mypy_extensions import i64
 
+from arbiter.games.color_clash.card_sets import OF_COLOR, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
     CARD_PLAYED,
     COLOR_PLAYED,
     MIRROR,
     NINE,
-    OF_COLOR,
-    OF_SYMBOL,
     PRISM,
     STORM,
     SURGE,

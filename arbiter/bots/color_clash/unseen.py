@@ -3,7 +3,8 @@
 from typing import Final
 
 from arbiter.core.randomness import Rng
-from arbiter.games.color_clash.codes import ANSWERS, COLOR_OF, DECK, NONE, fitting
+from arbiter.games.color_clash.card_sets import PENALTY_ANSWERS, contains, fitting
+from arbiter.games.color_clash.codes import COLOR_OF, DECK, NONE
 from arbiter.games.color_clash.events import (
     Drew,
     HandStarted,
@@ -58,7 +59,7 @@ class Unseen:
             elif isinstance(event, Passed):
                 self._note_draw(event.seat, fitting(self.discards[-1], color), 0)
             elif isinstance(event, PenaltyTaken):
-                self._note_draw(event.seat, ANSWERS, event.count)
+                self._note_draw(event.seat, PENALTY_ANSWERS, event.count)
             elif isinstance(event, Reshuffled):
                 self.discards = self.discards[-1:]
             elif isinstance(event, Left):
@@ -76,7 +77,7 @@ class Unseen:
     def _note_play(self, seat: int, card: int) -> None:
         held = self.ruled_out[seat]
         for place, cards in enumerate(held):
-            if not cards >> card & 1:
+            if not contains(cards, card):
                 held.pop(place)
                 return
         # The seat drew while it held this card, so its draws prove nothing.
@@ -103,6 +104,6 @@ def _pick(pile: list[int], ruled_out: int, rng: Rng) -> int:
     place = 0
     for _ in range(_TRIES):
         place = rng.below(len(pile))
-        if not ruled_out >> pile[place] & 1:
+        if not contains(ruled_out, pile[place]):
             break
     return pile.pop(place)

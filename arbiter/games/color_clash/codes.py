@@ -1,7 +1,6 @@
 """The cards and moves as plain integers, with tables by number. The engine and the house bots run on these.
 
-A code is its enum member's number, and 0 stands for none. A set of cards is an integer with the bit of each
-card's code.
+A code is its enum member's number, and 0 stands for none.
 """
 
 from typing import Any, Final
@@ -39,25 +38,3 @@ _NOTHING: Final[list[Any]] = [None]
 CARDS: Final[list[Card]] = _NOTHING + list(Card)
 COLORS: Final[list[Color]] = _NOTHING + list(Color)
 MOVES: Final[list[Move]] = _NOTHING + list(Move)
-
-# Sets of cards, by color and by symbol.
-OF_COLOR: Final[list[int]] = [
-    sum([1 << card for card in Card if card.color == n]) for n in range(len(Color) + 1)
-]
-OF_SYMBOL: Final[list[int]] = [
-    sum([1 << card for card in Card if card.symbol == n]) for n in range(STORM + 1)
-]
-WILD: Final[i64] = OF_SYMBOL[PRISM] | OF_SYMBOL[STORM]
-ANSWERS: Final[i64] = OF_SYMBOL[SURGE] | OF_SYMBOL[STORM] | OF_SYMBOL[MIRROR]
-
-
-def fitting(top: i64, color: i64) -> i64:
-    """The cards that fit on `top` with `color` in play."""
-    same_color: i64 = OF_COLOR[color]
-    same_symbol: i64 = OF_SYMBOL[SYMBOL_OF[top]]
-    return same_color | same_symbol | WILD
-
-
-def first_of(cards: i64) -> i64:
-    """The first card, in deck order, of a set that is not empty."""
-    return int(cards & -cards).bit_length() - 1

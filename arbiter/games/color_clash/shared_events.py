@@ -34,7 +34,7 @@ def _penalties(seat: int) -> list[Event]:
 PLAYED: Final = [_plays(seat, False) for seat in _SEATS]
 PLAYED_TO_ONE_CARD: Final = [_plays(seat, True) for seat in _SEATS]
 DREW: Final = [_draws(seat) for seat in _SEATS]
-AIMED: Final = [_penalties(seat) for seat in _SEATS]
+PENALTY_AIMED: Final = [_penalties(seat) for seat in _SEATS]
 CLASHED: Final = [events.Clashed(seat) for seat in _SEATS]
 SKIPPED: Final = [events.Skipped(seat) for seat in _SEATS]
 PASSED: Final = [events.Passed(seat) for seat in _SEATS]
@@ -50,6 +50,6 @@ def shared_events() -> list[Event]:
     shared: list[Event] = [REVERSED, FIRST_HAND_STARTED, *OPENED.values(), *events.DREW_UNSEEN]
     shared += [*CLASHED, *SKIPPED, *PASSED, *WENT_OUT, *MATCH_WON]
     for seat in _SEATS:
-        shared += [*PLAYED[seat], *PLAYED_TO_ONE_CARD[seat], *DREW[seat], *AIMED[seat]]
+        shared += [*PLAYED[seat], *PLAYED_TO_ONE_CARD[seat], *DREW[seat], *PENALTY_AIMED[seat]]
         shared += events.TAKEN_UNSEEN[seat]
     return shared

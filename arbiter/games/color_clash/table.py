@@ -9,9 +9,18 @@ from arbiter.core.game import SPECTATOR, Event
 from arbiter.core.position import Position
 from arbiter.core.randomness import Stream
 from arbiter.core.refusal import General, Refusal
+from arbiter.games.color_clash.card_sets import (
+    NUMBERS,
+    PENALTY_ANSWERS,
+    CardSet,
+    contains,
+    first_of,
+    fitting,
+    only,
+    without_first,
+)
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
-    ANSWERS,
     CARD_PLAYED,
     CARDS,
     COLOR_OF,
@@ -24,14 +33,11 @@ from arbiter.games.color_clash.codes import (
     FREEZE,
     MIRROR,
     MOVES,
-    NINE,
     NONE,
     PASS,
     STORM,
     SURGE,
     SYMBOL_OF,
-    first_of,
-    fitting,
 )
 from arbiter.games.color_clash.events import (
     MAX_SEATS,
@@ -43,26 +49,27 @@ from arbiter.games.color_clash.events import (
 from arbiter.games.color_clash.hand import NO_CARDS, Hand, hand_of
 from arbiter.games.color_clash.reasons import IllegalMove
 from arbiter.games.color_clash.shared_events import (
-    AIMED,
     CLASHED,
     DREW,
     FIRST_HAND_STARTED,
     MATCH_WON,
     OPENED,
     PASSED,
+    PENALTY_AIMED,
     PLAYED,
     PLAYED_TO_ONE_CARD,
     REVERSED,
     SKIPPED,
     WENT_OUT,
 )
-from arbiter.games.color_clash.view import ColorClashView, seat_after
+from arbiter.games.color_clash.view import FALLING, RISING, ColorClashView, seat_after
 from arbiter.games.color_clash.whole_events import WholeDeal, WholePenalty
 
 HAND_SIZE: Final = 7
 ACTION_LIMIT: Final = 2000
 NOBODY: Final = -1
-_ALONE: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
+# By seat: `to_act` when that seat has the turn.
+_TO_ACT: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
 
 
 # A tournament plays each deal once from each seat, and the shuffle is a sixth of a match.
@@ -94,7 +101,7 @@ class Table(Position[Move]):
         self.color: i64 = NONE
         self.starter = 0
         self.turn: i64 = NOBODY
-        self.direction: i64 = 1
+        self.direction: i64 = RISING
         self.penalty: i64 = 0
         self.penalty_from: i64 = NOBODY
         self.has_drawn = False
@@ -106,9 +113,9 @@ class Table(Position[Move]):
     def _take_effect(self, seat: i64, card: i64, covered: i64) -> None:
         symbol = SYMBOL_OF[card]
         following = self.next_seat(seat)
-        if symbol <= NINE and card == covered:
+        if card == covered and contains(NUMBERS, card):
             self.events.append(CLASHED[seat])
-        elif symbol == FREEZE or (symbol == FLIP and self.seats - len(self.left_seats) == 2):
+        elif symbol == FREEZE or (symbol == FLIP and self.seats_playing() == 2):
             self.events.append(SKIPPED[following])
             self.turn = self.next_seat(following)
         elif symbol == FLIP:
@@ -116,9 +123,9 @@ class Table(Position[Move]):
             self.direction = -self.direction
             self.turn = self.next_seat(seat)
         elif symbol == SURGE:
-            self._aim(self.penalty + 2, following)
+            self._aim_penalty(self.penalty + 2, following)
         elif symbol == STORM:
-            self._aim(self.penalty + 4, following)
+            self._aim_penalty(self.penalty + 4, following)
         elif symbol == MIRROR and self.penalty:
             self._mirror()
         else:
@@ -129,10 +136,10 @@ class Table(Position[Move]):
         if self.penalty_from in self.left_seats:
             self._end_turn()
         else:
-            self._aim(self.penalty, self.penalty_from)
+            self._aim_penalty(self.penalty, self.penalty_from)
 
-    def _aim(self, penalty: i64, target: i64) -> None:
-        self.events.append(AIMED[target][penalty])
+    def _aim_penalty(self, penalty: i64, target: i64) -> None:
+        self.events.append(PENALTY_AIMED[target][penalty])
         self.penalty = penalty
         self.penalty_from = self.turn
         self.turn = target
@@ -149,21 +156,25 @@ class Table(Position[Move]):
     def next_seat(self, seat: i64) -> i64:
         return seat_after(seat, self.direction, self.seats, self.left_seats)
 
+    def seats_playing(self) -> i64:
+        return self.seats - len(self.left_seats)
+
     # What may be played
 
-    def _playable(self) -> i64:
+    def _playable(self) -> CardSet:
         """The cards that the seat with the turn may play, if it holds them."""
         if self.penalty:
-            return ANSWERS
+            return PENALTY_ANSWERS
         cards = fitting(self.discards[-1], self.color)
-        return cards & 1 << self.drawn_card if self.has_drawn else cards
+        return cards & only(self.drawn_card) if self.has_drawn else cards
 
     def legal_moves(self) -> list[Move]:
         moves: list[Move] = []
-        cards = self.hands[self.turn].once & self._playable()
+        cards = self.hands[self.turn].distinct & self._playable()
         while cards:
             card = first_of(cards)
-            cards &= cards - 1
+            cards = without_first(cards)
+            # A wild card has a move for each color.
             move: i64 = FIRST_MOVE_OF[card]
             while CARD_PLAYED[move] == card:
                 moves.append(MOVES[move])
@@ -181,7 +192,7 @@ class Table(Position[Move]):
         if card == NONE:
             legal = move == (PASS if self.has_drawn else DRAW)
         else:
-            legal = self._playable() >> card & 1 == 1
+            legal = contains(self._playable(), card)
         if not legal:
             raise self._refusal(move, card)
 
@@ -213,7 +224,7 @@ class Table(Position[Move]):
             self.events.append(PASSED[seat])
             self._end_turn()
         elif move != DRAW:
-            self._play(seat, move)
+            self._play_card(seat, move)
         elif self.penalty:
             self._take_penalty(seat)
         else:
@@ -231,7 +242,7 @@ class Table(Position[Move]):
             self.make(PASS)
         return True
 
-    def _play(self, seat: i64, move: i64) -> None:
+    def _play_card(self, seat: i64, move: i64) -> None:
         card, covered = CARD_PLAYED[move], self.discards[-1]
         hand = self.hands[seat] = self.hands[seat].minus(card)
         self.discards.append(card)
@@ -268,7 +279,7 @@ class Table(Position[Move]):
             self.draw_pile += self.hands[seat].cards()
             self.hands[seat] = NO_CARDS
             self.stream.shuffle(self.draw_pile)
-        if self.seats - len(self.left_seats) == 1:
+        if self.seats_playing() == 1:
             self._end_match(self.next_seat(self.turn))
         elif self.turn in seats:
             self._end_turn()
@@ -285,12 +296,12 @@ class Table(Position[Move]):
             self.hands[seat] = hand_of(dealt[place])
         self.draw_pile = deck[len(seated) * HAND_SIZE :]
         # Ten seats leave 42 cards, and only 36 of the deck are not numbers.
-        while SYMBOL_OF[self.draw_pile[0]] > NINE:
+        while not contains(NUMBERS, self.draw_pile[0]):
             self.draw_pile.append(self.draw_pile.pop(0))
         opening = self.draw_pile.pop(0)
         self.discards = [opening]
         self.color = COLOR_OF[opening]
-        self.direction = 1
+        self.direction = RISING
         self.actions = 0
         self.starter = (self.hand_number - 1) % self.seats
         if self.starter in self.left_seats:
@@ -327,7 +338,7 @@ class Table(Position[Move]):
 
     @property
     def to_act(self) -> tuple[int, ...]:
-        return () if self.turn == NOBODY else _ALONE[self.turn]
+        return () if self.turn == NOBODY else _TO_ACT[self.turn]
 
     def view(self, seat: int) -> ColorClashView:
         seated = seat != SPECTATOR
@@ -340,7 +351,7 @@ class Table(Position[Move]):
             top=CARDS[self.discards[-1]],
             color=COLORS[self.color],
             turn=None if self.turn == NOBODY else self.turn,
-            reversed=self.direction < 0,
+            reversed=self.direction == FALLING,
             penalty=self.penalty,
             penalty_from=self.penalty_from if self.penalty else None,
             has_drawn=self.has_drawn,

@@ -10,6 +10,10 @@ from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.cards import Card, Color, Move
 from arbiter.games.color_clash.hand import Hand
 
+# The directions of play, as steps through the seats.
+RISING: Final = 1
+FALLING: Final = -1
+
 _FIELDS: Final = (
     "seat",
     "hand",
@@ -113,7 +117,8 @@ class ColorClashView:
         """The seat after the one with the turn, or None once the match has been won."""
         if self.turn is None:
             return None
-        return seat_after(self.turn, -1 if self.reversed else 1, len(self.hand_sizes), self.left_seats)
+        direction = FALLING if self.reversed else RISING
+        return seat_after(self.turn, direction, len(self.hand_sizes), self.left_seats)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColorClashView) and all(
