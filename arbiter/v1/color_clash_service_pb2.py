@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from arbiter.v1 import color_clash_pb2 as arbiter_dot_v1_dot_color__clash__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$arbiter/v1/color_clash_service.proto\x12\narbiter.v1\x1a\x1c\x61rbiter/v1/color_clash.proto\"\x16\n\x14\x44\x65scribeCardsRequest\"\xe6\x03\n\x15\x44\x65scribeCardsResponse\x12@\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x31.arbiter.v1.DescribeCardsResponse.CardDescription\x12@\n\x05moves\x18\x02 \x03(\x0b\x32\x31.arbiter.v1.DescribeCardsResponse.MoveDescription\x1a\xba\x01\n\x0f\x43\x61rdDescription\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.Card\x12 \n\x05\x63olor\x18\x02 \x01(\x0e\x32\x11.arbiter.v1.Color\x12 \n\x05shape\x18\x03 \x01(\x0e\x32\x11.arbiter.v1.Shape\x12\"\n\x06symbol\x18\x04 \x01(\x0e\x32\x12.arbiter.v1.Symbol\x12\r\n\x05\x63ount\x18\x05 \x01(\r\x12\x10\n\x08notation\x18\x06 \x01(\t\x1a\x8b\x01\n\x0fMoveDescription\x12\x1e\n\x04move\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.Move\x12\x1e\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x10.arbiter.v1.Card\x12&\n\x0bnamed_color\x18\x03 \x01(\x0e\x32\x11.arbiter.v1.Color\x12\x10\n\x08notation\x18\x04 \x01(\t2i\n\x11\x43olorClashService\x12T\n\rDescribeCards\x12 .arbiter.v1.DescribeCardsRequest\x1a!.arbiter.v1.DescribeCardsResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n$arbiter/v1/color_clash_service.proto\x12\narbiter.v1\x1a\x1c\x61rbiter/v1/color_clash.proto\"\x16\n\x14\x44\x65scribeCardsRequest\"\xe6\x03\n\x15\x44\x65scribeCardsResponse\x12@\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x31.arbiter.v1.DescribeCardsResponse.CardDescription\x12@\n\x05moves\x18\x02 \x03(\x0b\x32\x31.arbiter.v1.DescribeCardsResponse.MoveDescription\x1a\xba\x01\n\x0f\x43\x61rdDescription\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.Card\x12 \n\x05\x63olor\x18\x02 \x01(\x0e\x32\x11.arbiter.v1.Color\x12 \n\x05shape\x18\x03 \x01(\x0e\x32\x11.arbiter.v1.Shape\x12\"\n\x06symbol\x18\x04 \x01(\x0e\x32\x12.arbiter.v1.Symbol\x12\r\n\x05\x63ount\x18\x05 \x01(\r\x12\x10\n\x08notation\x18\x06 \x01(\t\x1a\x8b\x01\n\x0fMoveDescription\x12\x1e\n\x04move\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.Move\x12\x1e\n\x04\x63\x61rd\x18\x02 \x01(\x0e\x32\x10.arbiter.v1.Card\x12&\n\x0bnamed_color\x18\x03 \x01(\x0e\x32\x11.arbiter.v1.Color\x12\x10\n\x08notation\x18\x04 \x01(\t2i\n\x11\x43olorClashService\x12T\n\rDescribeCards\x12 .arbiter.v1.DescribeCardsRequest\x1a!.arbiter.v1.DescribeCardsResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.color_clash_service_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-  DESCRIPTOR._loaded_options = None
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
   _globals['_DESCRIBECARDSREQUEST']._serialized_start=82
   _globals['_DESCRIBECARDSREQUEST']._serialized_end=104
   _globals['_DESCRIBECARDSRESPONSE']._serialized_start=107
