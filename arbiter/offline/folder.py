@@ -15,7 +15,7 @@ from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
 from arbiter.offline.database import open_database
 from arbiter.offline.headers import Headers
-from arbiter.offline.job import Done, Parts, Stage
+from arbiter.offline.job import Done, Tournament
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import Plan
@@ -64,11 +64,14 @@ class Folder:
         terms = self._terms()
         return terms["seed"] if terms else None
 
-    def begin(self, stage: Stage, seed: str) -> None:
+    def begin(self, tournament: Tournament, seed: str) -> None:
         """Stores the terms, or checks them against those of the tournament that is being resumed."""
-        files = {stage.plan.entrants[e].name: sha256(text).hexdigest() for e, text in stage.sources.items()}
+        files = {
+            tournament.plan.entrants[e].name: sha256(text).hexdigest()
+            for e, text in tournament.sources.items()
+        }
         text = json.dumps(
-            {"plan": stage.plan.dump(), "setup": stage.setup_text, "seed": seed, "files": files}
+            {"plan": tournament.plan.dump(), "setup": tournament.setup_text, "seed": seed, "files": files}
         )
         stored = self._terms()
         if stored is None:
@@ -96,13 +99,13 @@ class Folder:
         draft.write_text(text, encoding="utf-8", newline="")
         draft.replace(target)
 
-    def records(self, parts: Parts, key: str | None = None) -> Iterator[Record]:
+    def records(self, key: str | None = None) -> Iterator[Record]:
         """One match's record, or with no key all that are released. Each is checked against its result."""
         terms = self._terms()
         if terms is None:
             raise _refusal(f"there is no tournament in {self.path}")
-        stage = Stage(parts, Plan.load(terms["plan"]), terms["setup"], seed_from_text(terms["seed"]))
-        schedule, headers = Schedule(stage.plan), Headers(stage)
+        tournament = Tournament(Plan.load(terms["plan"]), terms["setup"], seed_from_text(terms["seed"]))
+        schedule, headers = Schedule(tournament.plan), Headers(tournament)
         for results in self.results():
             schedule.add(results)
         query = "SELECT table_number, first_match, inputs FROM jobs"
@@ -115,7 +118,7 @@ class Folder:
                 for index, text in enumerate(unpack_inputs(packed), first):
                     if wanted in (None, (number, index)) and pairing.deal_is_over(index):
                         referee = Referee(headers.of(pairing.fixtures.at(index)))
-                        referee.play(read_inputs(text, stage.setup.game))
+                        referee.play(read_inputs(text, tournament.setup.game))
                         if referee.result is None or winner_of(referee.result) != pairing.winners[index]:
                             raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
                         yield record_of(referee)

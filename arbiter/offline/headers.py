@@ -1,16 +1,16 @@
 """Makes each match's header, the same for playing it and for its record."""
 
 from arbiter.match.header import Clock, Header, Seat
-from arbiter.offline.job import Stage
+from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import Kind
 
 
 class Headers:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        self._setup = stage.setup
-        self._clock = Clock(stage.plan.decision_ms)
+    def __init__(self, tournament: Tournament) -> None:
+        self._tournament = tournament
+        self._setup = tournament.setup
+        self._clock = Clock(tournament.plan.decision_ms)
         self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
         # The last pairing and deal, and their seed.
         self._deal = (-1, -1)
@@ -19,10 +19,10 @@ class Headers:
     def of(self, fixture: Fixture) -> Header:
         seats = self._seats.get(fixture.entrants)
         if seats is None:
-            entrants = [self._stage.plan.entrants[entrant] for entrant in fixture.entrants]
+            entrants = [self._tournament.plan.entrants[entrant] for entrant in fixture.entrants]
             seats = tuple(Seat(e.name, e.source if e.kind is Kind.HOUSE else "") for e in entrants)
             self._seats[fixture.entrants] = seats
         if self._deal != (fixture.pairing, fixture.deal):
-            self._deal, self._seed = (fixture.pairing, fixture.deal), self._stage.seed(fixture)
+            self._deal, self._seed = (fixture.pairing, fixture.deal), self._tournament.seed(fixture)
         # The seed is chosen, so the secret decides nothing, and a record reveals both.
         return Header(fixture.key, self._setup, seats, self._seed, self._seed, self._clock, strict=True)

@@ -2,31 +2,19 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pkgutil import resolve_name
 from typing import NamedTuple
 
+from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import Results
 
 
-class Parts(NamedTuple):
-    """What tournaments may not import, as `module:name` references that each worker looks up."""
-
-    # A mapping from names to games.
-    games: str
-    # A mapping from each game's name to its house bots by name.
-    house_bots: str
-    # A function that fits arbiter.offline.entrants.command.Host. Only command entrants need it.
-    host: str = ""
-
-
 @dataclass(frozen=True, repr=False)
-class Stage:
+class Tournament:
     """Everything that the matches of one tournament have in common."""
 
-    parts: Parts
     plan: Plan
     # Setup.text
     setup_text: str
@@ -40,21 +28,21 @@ class Stage:
 
     @property
     def setup(self) -> Setup:
-        return _load_setup(self.setup_text, self.parts.games)
+        return _load_setup(self.setup_text)
 
     def seed(self, fixture: Fixture) -> bytes:
         return self.deal or fixture.seed(self.secret)
 
 
 @lru_cache(maxsize=4)
-def _load_setup(text: str, games: str) -> Setup:
-    return Setup.load(text, resolve_name(games))
+def _load_setup(text: str) -> Setup:
+    return Setup.load(text, GAMES)
 
 
 class Job(NamedTuple):
     """Consecutive matches of one pairing. A worker plays at least the first, and may leave the rest."""
 
-    stage: Stage
+    tournament: Tournament
     fixtures: Fixtures
     matches: range
     # The entrants that forfeit without being asked.

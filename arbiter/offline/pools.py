@@ -14,7 +14,7 @@ from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.offline.entrants.process import kill_children
-from arbiter.offline.runner import Workers
+from arbiter.offline.runner import Pool
 
 MAX_WORKERS: Final = 256
 _DASK_WAIT_SECONDS: Final = 10
@@ -54,12 +54,12 @@ class _Context(SpawnContext):
 
 
 @contextmanager
-def local_workers(count: int) -> Iterator[Workers]:
+def local_pool(count: int) -> Iterator[Pool]:
     context = _Context()
     theirs, ours = context.Pipe(duplex=False)
     with theirs, ProcessPoolExecutor(count, context, _follow, (theirs,)) as executor, ours:
         try:
-            yield Workers(executor, count, private=True)
+            yield Pool(executor, count, private=True)
         except BrokenExecutor:
             raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
         finally:
@@ -83,7 +83,7 @@ def _check_versions(client: Any) -> None:
 
 
 @contextmanager
-def dask_workers(address: str) -> Iterator[Workers]:
+def dask_pool(address: str) -> Iterator[Pool]:
     try:
         distributed = import_module("distributed")
     except ImportError:
@@ -101,7 +101,7 @@ def dask_workers(address: str) -> Iterator[Workers]:
             raise ConnectionError(f"the Dask scheduler at {address} has no workers") from None
         _check_versions(client)
         # One job waits behind each running one, to cover the round trip.
-        yield Workers(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
+        yield Pool(client.get_executor(pure=False), 2 * sum(client.nthreads().values()), private=False)
     except ImportError as error:
         raise ChildProcessError(f"Dask's scheduler and workers all need {_DISTRIBUTION}: {error}") from None
     except distributed.KilledWorker as error:

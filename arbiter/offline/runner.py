@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from typing import Final, NamedTuple
 
-from arbiter.offline.job import Done, Job, Stage
+from arbiter.offline.job import Done, Job, Tournament
 from arbiter.offline.worker import play
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.results import Results
@@ -19,7 +19,7 @@ _MAX_WAITING_JOBS: Final = 256
 _TICK_SECONDS: Final = 0.25
 
 
-class Workers(NamedTuple):
+class Pool(NamedTuple):
     executor: Executor
     # How many jobs it plays at once.
     slots: int
@@ -28,7 +28,7 @@ class Workers(NamedTuple):
 
 
 class _Queue:
-    """One pairing's matches on their way through the workers."""
+    """One pairing's matches on their way through the pool."""
 
     def __init__(self, withdrawn: frozenset[int]) -> None:
         self.strikes = Strikes(withdrawn)
@@ -61,11 +61,14 @@ class Runner:
     """Each pairing's results count in order, and are the same however its matches are split into jobs."""
 
     def __init__(
-        self, stage: Stage, schedule: Schedule | None = None, withdrawn: frozenset[int] = frozenset()
+        self,
+        tournament: Tournament,
+        schedule: Schedule | None = None,
+        withdrawn: frozenset[int] = frozenset(),
     ) -> None:
         """The entrants in `withdrawn` forfeit every match without being started."""
-        self.stage = stage
-        self.schedule = schedule or Schedule(stage.plan)
+        self.tournament = tournament
+        self.schedule = schedule or Schedule(tournament.plan)
         self._queues: defaultdict[int, _Queue] = defaultdict(lambda: _Queue(withdrawn))
         self._turns: deque[Pairing] = deque()
 
@@ -76,7 +79,7 @@ class Runner:
 
     def run(
         self,
-        workers: Workers,
+        pool: Pool,
         counted: Callable[[Done], None] = lambda done: None,
         tick: Callable[[], None] = lambda: None,
         keep_inputs: bool = False,
@@ -85,18 +88,18 @@ class Runner:
         running: dict[Future[Done], Job] = {}
         try:
             while not self.schedule.finished:
-                while len(running) < workers.slots and (job := self._next_job(workers, keep_inputs)):
-                    running[workers.executor.submit(play, job)] = job
+                while len(running) < pool.slots and (job := self._next_job(pool, keep_inputs)):
+                    running[pool.executor.submit(play, job)] = job
                 tick()
                 for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
                     self._receive(running.pop(future), future.result(), counted)
         finally:
             # A private pool is ended whole, which in Python 3.11 trips over a cancelled future.
-            if not workers.private:
+            if not pool.private:
                 for future in running:
                     future.cancel()
 
-    def _next_job(self, workers: Workers, keep_inputs: bool) -> Job | None:
+    def _next_job(self, pool: Pool, keep_inputs: bool) -> Job | None:
         """The pairings take turns, so that live standings draw on all of them."""
         for _ in range(2):
             while self._turns:
@@ -105,10 +108,12 @@ class Runner:
                 if pairing.finished:
                     continue
                 # Elsewhere each job pays for a round trip and for starting its bots.
-                if matches := queue.take(pairing, 0.5 if workers.private else 2.0, workers.slots):
+                if matches := queue.take(pairing, 0.5 if pool.private else 2.0, pool.slots):
                     self._turns.append(pairing)
                     withdrawn = queue.strikes.withdrawn
-                    return Job(self.stage, pairing.fixtures, matches, withdrawn, keep_inputs, workers.private)
+                    return Job(
+                        self.tournament, pairing.fixtures, matches, withdrawn, keep_inputs, pool.private
+                    )
             self._turns.extend(self.schedule.open.values())
         return None
 

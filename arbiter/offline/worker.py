@@ -3,9 +3,9 @@
 import time
 from collections import Counter, OrderedDict
 from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import Any, Final
 
+from arbiter.bots import HOUSE_BOTS
 from arbiter.core.game import View
 from arbiter.core.refusal import Refusal
 from arbiter.match.referee import Referee
@@ -13,7 +13,7 @@ from arbiter.offline.entrants.house import HousePlayer, Player
 from arbiter.offline.entrants.process import TAIL_BYTES, Misconduct
 from arbiter.offline.entrants.python import PythonPlayer
 from arbiter.offline.headers import Headers
-from arbiter.offline.job import Done, Job, Stage
+from arbiter.offline.job import Done, Job, Tournament
 from arbiter.offline.loop import Stopwatch, count_actions, play_on
 from arbiter.offline.packed_inputs import inputs_text, pack_inputs
 from arbiter.tournament.fixtures import Fixture
@@ -35,40 +35,40 @@ def play(job: Job) -> Done:
     players = _kept if job.keep_bots else OrderedDict()
     for entrant in job.fixtures.entrants:
         if entrant not in players:
-            players[entrant] = _player(job.stage, entrant)
+            players[entrant] = _player(job.tournament, entrant)
         players.move_to_end(entrant)
     while len(players) > _MAX_KEPT_PLAYERS:
         players.popitem(last=False)[1].stop()
     try:
-        return _Sitting(job, {entrant: players[entrant] for entrant in job.fixtures.entrants}).play()
+        return _JobRun(job, {entrant: players[entrant] for entrant in job.fixtures.entrants}).play()
     finally:
         if not job.keep_bots:
             for player in players.values():
                 player.stop()
 
 
-def _player(stage: Stage, number: int) -> Player:
-    entrant = stage.plan.entrants[number]
+def _player(tournament: Tournament, number: int) -> Player:
+    entrant = tournament.plan.entrants[number]
     if entrant.kind is Kind.HOUSE:
-        return HousePlayer(resolve_name(stage.parts.house_bots)[stage.setup.game.name][entrant.source])
+        return HousePlayer(HOUSE_BOTS[tournament.setup.game.name][entrant.source])
     if entrant.kind is Kind.PYTHON:
-        return PythonPlayer(stage, number)
+        return PythonPlayer(tournament, number)
     # Only now is there any need to import a server.
     from arbiter.offline.entrants.command import CommandPlayer
 
-    return CommandPlayer(stage, number)
+    return CommandPlayer(tournament, number)
 
 
 def _absent(view: View) -> Any:
     raise AssertionError("a seat that has left was asked to act")
 
 
-class _Sitting:
+class _JobRun:
     def __init__(self, job: Job, players: dict[int, Player]) -> None:
         self._job = job
         self._players = players
         self._users = {e: player for e, player in players.items() if not isinstance(player, HousePlayer)}
-        entrants = job.stage.plan.entrants
+        entrants = job.tournament.plan.entrants
         self._commands = {player for e, player in players.items() if entrants[e].kind is Kind.COMMAND}
         house = [player for player in players.values() if isinstance(player, HousePlayer)]
         self._quick = not self._users and not any(player.slow for player in house)
@@ -82,7 +82,7 @@ class _Sitting:
 
     def play(self) -> Done:
         job, results = self._job, self._results
-        headers, game, texts = Headers(job.stage), job.stage.setup.game, []
+        headers, game, texts = Headers(job.tournament), job.tournament.setup.game, []
         for index in job.matches:
             fixture = job.fixtures.at(index)
             referee = Referee(headers.of(fixture))

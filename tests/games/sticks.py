@@ -6,6 +6,7 @@ turn, and the last stick wins. A seat that runs out of time adds or takes one.
 
 from dataclasses import dataclass, replace
 
+from arbiter import bots, games
 from arbiter.core.game import HouseBot, PublicEvent
 from arbiter.core.position import Position
 from arbiter.core.randomness import Stream
@@ -103,3 +104,9 @@ class Careless:
 
 GAMES = {"sticks": Sticks()}
 HOUSE_BOTS = {"sticks": {"careless": HouseBot(Careless)}}
+
+
+def register():
+    """Adds the game to this process's arbiter."""
+    games.GAMES.update(GAMES)
+    bots.HOUSE_BOTS.update(HOUSE_BOTS)

@@ -7,11 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from arbiter.cli.tournament.options import PARTS
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
-from arbiter.offline.job import Stage
+from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Sprt, System
 from arbiter.wire.record import record_from_json
 from tests.offline.runs import HOUSE, arbiter, result_of, running, wait_for, write_bot
@@ -89,10 +88,10 @@ def test_every_record_verifies_and_none_is_released_while_its_deal_is_in_play(tm
     # The first job is a single match, so this is the folder of a run that was killed after it.
     sql(out, "DELETE FROM jobs WHERE first_match > 0")
     with open_folder(out, to_play=False) as folder:
-        assert list(folder.records(PARTS)) == []
+        assert list(folder.records()) == []
         for key, cause in ("t1m1", "held back"), ("t1m2", "not been played"), ("7", "not a match's key"):
             with pytest.raises(Refusal, match=cause):
-                next(folder.records(PARTS, key))
+                next(folder.records(key))
 
 
 def test_a_different_tournament_is_refused_and_changes_nothing(tmp_path, finished):
@@ -131,11 +130,11 @@ def test_a_finished_folder_says_that_its_result_is_an_old_one(tmp_path, finished
     ids=str,
 )
 def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
-    stage = Stage(PARTS, plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
+    tournament = Tournament(plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
     with open_folder(tmp_path, True) as folder:
-        folder.begin(stage, "a")
+        folder.begin(tournament, "a")
         with pytest.raises(Refusal, match=f"began with --{next(iter(change)).removesuffix('_ms')}"):
-            folder.begin(replace(stage, plan=replace(stage.plan, **change)), "a")
+            folder.begin(replace(tournament, plan=replace(tournament.plan, **change)), "a")
 
 
 def test_a_folder_that_is_newer_damaged_or_someone_elses_is_left_alone(tmp_path):

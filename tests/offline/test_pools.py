@@ -4,12 +4,12 @@ import sys
 # The executor's thread is held in a callback, so the worker is stuck halfway through its second result.
 STOP_IN_MID_RESULT = """
 import time
-from arbiter.offline.pools import local_workers
+from arbiter.offline.pools import local_pool
 
-with local_workers(1) as workers:
-    first = workers.executor.submit(time.sleep, 0.5)
+with local_pool(1) as pool:
+    first = pool.executor.submit(time.sleep, 0.5)
     first.add_done_callback(lambda _: time.sleep(2))
-    workers.executor.submit(bytes, 1 << 20)
+    pool.executor.submit(bytes, 1 << 20)
     first.result()
     time.sleep(1)
 print("ended")

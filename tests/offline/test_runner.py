@@ -1,33 +1,44 @@
+from contextlib import contextmanager
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
+from arbiter.bots import HOUSE_BOTS
 from arbiter.core.randomness import seed_from_text
+from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
-from arbiter.offline.job import Parts, Stage
-from arbiter.offline.pools import local_workers
+from arbiter.offline.job import Tournament
+from arbiter.offline.pools import local_pool
 from arbiter.offline.runner import Runner
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.report.standings import summarize
-from tests.games.sticks import GAMES
+from tests.games import sticks
 from tests.offline.runs import write_bot
 
-PARTS = Parts("tests.games.sticks:GAMES", "tests.games.sticks:HOUSE_BOTS")
 CARELESS = Entrant("careless", Kind.HOUSE, "careless")
 PERFECT = Entrant("perfect", Kind.PYTHON, "tests.games.sticks:Perfect")
-STAGE = Stage(
-    PARTS, Plan((CARELESS, PERFECT), 100), Setup(GAMES["sticks"], {"least": 150}).text, seed_from_text("a")
+TOURNAMENT = Tournament(
+    Plan((CARELESS, PERFECT), 100), Setup(sticks.GAMES["sticks"], {"least": 150}).text, seed_from_text("a")
 )
 
 
+@contextmanager
+def pool_that_knows_sticks():
+    with patch.dict(GAMES), patch.dict(HOUSE_BOTS), local_pool(1) as pool:
+        sticks.register()
+        pool.executor.submit(sticks.register).result()
+        yield pool
+
+
 def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournament_code(tmp_path):
-    runner = Runner(STAGE)
-    with open_folder(tmp_path, to_play=True) as folder, local_workers(1) as workers:
-        folder.begin(STAGE, "a")
-        runner.run(workers, folder.append, keep_inputs=True)
-        winners = [verify(record).result.winner for record in folder.records(PARTS)]
+    runner = Runner(TOURNAMENT)
+    with open_folder(tmp_path, to_play=True) as folder, pool_that_knows_sticks() as pool:
+        folder.begin(TOURNAMENT, "a")
+        runner.run(pool, folder.append, keep_inputs=True)
+        winners = [verify(record).result.winner for record in folder.records()]
     summary = summarize(runner.schedule)
     assert winners == [1, 0] * 50
     assert summary.verdict.startswith("careless is worse than perfect")
@@ -40,5 +51,8 @@ def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):
         tmp_path / "bot.py", "psutil.Process().parent().parent().kill(); time.sleep(60)", "import psutil"
     )
     plan = Plan((CARELESS, Entrant("bot", Kind.PYTHON, bot)), 2)
-    with pytest.raises(ChildProcessError, match="worker process was killed"), local_workers(1) as workers:
-        Runner(replace(STAGE, plan=plan, directory=str(tmp_path))).run(workers)
+    with (
+        pytest.raises(ChildProcessError, match="worker process was killed"),
+        pool_that_knows_sticks() as pool,
+    ):
+        Runner(replace(TOURNAMENT, plan=plan, directory=str(tmp_path))).run(pool)

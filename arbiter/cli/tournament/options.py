@@ -18,7 +18,7 @@ from arbiter.cli.options.catalog import house_settings
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
-from arbiter.offline.job import Parts, Stage
+from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System
 
@@ -26,7 +26,6 @@ DEFAULT_MATCHES: Final = 1000
 DEFAULT_BEST_OF: Final = 7
 DEFAULT_SPRT_MATCHES: Final = 100_000
 MAX_SEED_CHARS: Final = 1000
-PARTS: Final = Parts("arbiter.games:GAMES", "arbiter.bots:HOUSE_BOTS", "arbiter.server.private:host")
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ class Options:
     deal: str | None
     directory: Path = Path()
 
-    def stage(self) -> Stage:
+    def tournament(self) -> Tournament:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
         plan, game = self._plan(), GAMES[self.game]
@@ -73,20 +72,20 @@ class Options:
             if parts and isinstance(parts[0], Path):
                 sources[number] = read_source(self.directory / parts[0])
         directory = str(self.directory.absolute())
-        return Stage(PARTS, plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""))
+        return Tournament(plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""))
 
-    def rerun(self, stage: Stage, fixture: Fixture) -> str:
+    def rerun(self, tournament: Tournament, fixture: Fixture) -> str:
         """The shell command that plays one match again."""
         words = ["arbiter", "tournament", "--game", self.game]
         for setting in self.settings:
             words += ["--set", setting]
         if self.catalog_path:
             words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
-        if stage.plan.decision_ms != DEFAULT_DECISION_MS:
+        if tournament.plan.decision_ms != DEFAULT_DECISION_MS:
             words += ["--decision-time", f"{self.decision_time:g}"]
         for entrant in fixture.entrants:
-            words += ["--bot", write_entrant(stage.plan.entrants[entrant])]
-        line = shlex.join([*words, "--deal", stage.seed(fixture).hex()])
+            words += ["--bot", write_entrant(tournament.plan.entrants[entrant])]
+        line = shlex.join([*words, "--deal", tournament.seed(fixture).hex()])
         return line if self.directory == Path() else f"cd {shlex.quote(str(self.directory))} && {line}"
 
     def _check(self) -> None:

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arbiter.cli.tournament.options import PARTS, Options
+from arbiter.cli.tournament.options import Options
 from arbiter.core.randomness import seed_from_text
 from arbiter.offline.entrants.process import TAIL_BYTES
 from arbiter.offline.entrants.python import PythonPlayer
 from arbiter.offline.job import Done
-from arbiter.offline.pools import MAX_WORKERS, dask_workers, local_workers
+from arbiter.offline.pools import MAX_WORKERS, dask_pool, local_pool
 from arbiter.offline.runner import Runner
 from arbiter.tournament.plan import Kind
 
@@ -30,10 +30,10 @@ _FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
 
 
 def run(options: Options) -> None:
-    stage = options.stage()
-    for number, entrant in enumerate(stage.plan.entrants):
+    tournament = options.tournament()
+    for number, entrant in enumerate(tournament.plan.entrants):
         if entrant.kind is Kind.PYTHON:
-            PythonPlayer(stage, number).check()
+            PythonPlayer(tournament, number).check()
     metrics = _address(options.metrics) if options.metrics else None
     with ExitStack() as stack:
         folder = None
@@ -42,14 +42,14 @@ def run(options: Options) -> None:
 
             folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=_FILES.values()))
         seed = options.seed or (folder and folder.seed) or options.deal or secrets.token_hex(16)
-        runner = Runner(replace(stage, secret=seed_from_text(seed)))
+        runner = Runner(replace(tournament, secret=seed_from_text(seed)))
         if metrics:
             from arbiter.offline.metrics import serve_metrics
 
             port = stack.enter_context(serve_metrics(*metrics, runner.schedule, options.game))
             click.echo(f"Metrics at http://{metrics._replace(port=port)}/metrics", err=True)
         if folder:
-            folder.begin(runner.stage, seed)
+            folder.begin(runner.tournament, seed)
             for results in folder.results():
                 runner.count(results)
             if runner.schedule.finished:
@@ -65,7 +65,7 @@ def run(options: Options) -> None:
         from arbiter.tournament.report.outcome import outcome_of
 
         outcome = outcome_of(
-            runner.schedule, options.game, seed, output, partial(options.rerun, runner.stage)
+            runner.schedule, options.game, seed, output, partial(options.rerun, runner.tournament)
         )
         if folder:
             for form, name in _FILES.items():
@@ -90,10 +90,10 @@ def write_records(out: Path | None, key: str) -> None:
         raise click.UsageError("--record needs the tournament's --out folder")
     with open_folder(out, to_play=False) as folder:
         if key != "all":
-            click.echo(record_to_json(next(folder.records(PARTS, key))))
+            click.echo(record_to_json(next(folder.records(key))))
             return
         count = 0
-        for record in folder.records(PARTS):
+        for record in folder.records():
             folder.write(f"records/{record.header.match_id}.json", record_to_json(record))
             count += 1
         click.echo(f"Wrote {count:,} records to {out / 'records'}", err=True)
@@ -112,7 +112,7 @@ def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as stack:
-            pool = dask_workers(options.dask) if options.dask else local_workers(options.workers or _cores())
+            pool = dask_pool(options.dask) if options.dask else local_pool(options.workers or _cores())
             play = partial(runner.run, stack.enter_context(pool), counted, keep_inputs=folder is not None)
             if sys.stderr.isatty():
                 from arbiter.tournament.report.terminal import live_standings

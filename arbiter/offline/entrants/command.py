@@ -8,11 +8,9 @@ import asyncio
 import shlex
 import time
 from collections.abc import Callable, Mapping
-from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from functools import cache
-from pkgutil import resolve_name
-from typing import Any, Final, TypeAlias
+from typing import Any, Final
 
 from arbiter.core.game import View
 from arbiter.match.act import Act
@@ -21,19 +19,16 @@ from arbiter.match.inputs import Input, Leave, LeaveCause
 from arbiter.match.referee import Referee
 from arbiter.offline.entrants.house import Player
 from arbiter.offline.entrants.process import START_SECONDS, Child, Misconduct
-from arbiter.offline.job import Stage
+from arbiter.offline.job import Tournament
 from arbiter.offline.loop import Stopwatch
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
-from arbiter.runtime.runtime import Runtime
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.server.private import host
 from arbiter.store.database import Topic
 from arbiter.tournament.results import Cause
-
-# Starts a private server for one game's settings, and gives its runtime and its gRPC address.
-Host: TypeAlias = Callable[[Setup], AbstractAsyncContextManager[tuple[Runtime, str]]]
 
 _POLL_SECONDS: Final = 0.01
 
@@ -41,7 +36,7 @@ _POLL_SECONDS: Final = 0.01
 class _Server:
     """It runs only while the worker waits for it, and ends with the worker."""
 
-    def __init__(self, host: Host, setup: Setup) -> None:
+    def __init__(self, setup: Setup) -> None:
         self.run = asyncio.new_event_loop().run_until_complete
         self._serving = host(setup)
         self.runtime, self.address = self.run(self._serving.__aenter__())
@@ -49,17 +44,17 @@ class _Server:
 
 
 @cache
-def _server(host: str, setup: Setup) -> _Server:
-    return _Server(resolve_name(host), setup)
+def _server(setup: Setup) -> _Server:
+    return _Server(setup)
 
 
 class CommandPlayer:
-    def __init__(self, stage: Stage, entrant: int) -> None:
-        self.server = _server(stage.parts.host, stage.setup)
+    def __init__(self, tournament: Tournament, entrant: int) -> None:
+        self.server = _server(tournament.setup)
         self.child: Child | None = None
         self.player_id = ""
-        self._stage = stage
-        self._entrant = stage.plan.entrants[entrant]
+        self._tournament = tournament
+        self._entrant = tournament.plan.entrants[entrant]
         self._output = ""
 
     def start(self) -> None:
@@ -85,8 +80,8 @@ class CommandPlayer:
         player, key = await runtime.players.create(self._entrant.name)
         self.player_id = player.id
         environment = {"ARBITER_ADDRESS": self.server.address, "ARBITER_KEY": key}
-        self.child = Child(shlex.split(self._entrant.source), self._stage.directory, environment)
-        limit = max(START_SECONDS, self._stage.plan.decision_ms / 1000)
+        self.child = Child(shlex.split(self._entrant.source), self._tournament.directory, environment)
+        limit = max(START_SECONDS, self._tournament.plan.decision_ms / 1000)
         deadline = runtime.time.now() + limit
         while not runtime.signals.is_heard(Topic.PLAYER, player.id):
             if runtime.time.now() > deadline:

@@ -16,7 +16,7 @@ from arbiter.core.game import View
 from arbiter.core.randomness import derive
 from arbiter.core.refusal import General, Refusal
 from arbiter.offline.entrants.process import START_SECONDS, Child, Misconduct
-from arbiter.offline.job import Stage
+from arbiter.offline.job import Tournament
 from arbiter.tournament.results import Cause
 
 _MAX_REPLY_BYTES: Final = 1 << 20
@@ -44,11 +44,11 @@ class _Requests:
 
 
 class PythonPlayer:
-    def __init__(self, stage: Stage, entrant: int) -> None:
-        self._stage = stage
+    def __init__(self, tournament: Tournament, entrant: int) -> None:
+        self._tournament = tournament
         self._entrant = entrant
-        self._game = stage.setup.game
-        self._limit = stage.plan.decision_ms / 1000
+        self._game = tournament.setup.game
+        self._limit = tournament.plan.decision_ms / 1000
         self._child: Child | None = None
         self._requests = self._replies = -1
         self._encoder = _Requests()
@@ -105,7 +105,7 @@ class PythonPlayer:
             os.close(self._replies)
 
     def _launch(self) -> tuple[str, str]:
-        stage, self._encoder = self._stage, _Requests()
+        tournament, self._encoder = self._tournament, _Requests()
         (its_requests, self._requests), (self._replies, its_replies) = os.pipe(), os.pipe()
         os.set_blocking(self._requests, False)
         its_ends = its_requests, its_replies
@@ -119,12 +119,12 @@ class PythonPlayer:
             *map(str, its_ends),
         ]
         try:
-            self._child = Child(command, stage.directory, {"PYTHONHASHSEED": "0"}, its_ends)
+            self._child = Child(command, tournament.directory, {"PYTHONHASHSEED": "0"}, its_ends)
         finally:
             for end in its_ends:
                 os.close(end)
-        reference = stage.plan.entrants[self._entrant].source
-        request = sys.path, stage.parts.games, self._game.name, reference, stage.sources.get(self._entrant)
+        reference = tournament.plan.entrants[self._entrant].source
+        request = sys.path, pickle.dumps(self._game), reference, tournament.sources.get(self._entrant)
         return self._ask(request, max(START_SECONDS, self._limit))
 
     def _ask(self, request: object, limit: float) -> tuple[str, str]:

@@ -11,7 +11,6 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from pkgutil import resolve_name
 from typing import Any, BinaryIO, Final
 
 from arbiter.bots.loading import load_bot
@@ -57,8 +56,8 @@ def _read(pipe: BinaryIO) -> Iterator[Any]:
 
 
 def _replies(requests: Iterator[Any]) -> Iterator[tuple[str, str]]:
-    sys.path[:], games, game_name, reference, source = next(requests)
-    game = resolve_name(games)[game_name]
+    sys.path[:], pickled_game, reference, source = next(requests)
+    game = pickle.loads(pickled_game)
     sys.argv[:] = [reference]
     _seed_globals(0)
     try:
