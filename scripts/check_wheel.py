@@ -21,7 +21,7 @@ TESTS += [
     "tests/rpc/services/test_bot.py",
     "tests/runtime/test_clocks.py",
 ]
-TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_seating.py"]
+TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += ["tests/offline/test_runner.py", "tests/offline/entrants/test_python.py", "tests/test_third_game.py"]
 TEST_TOOLS = [

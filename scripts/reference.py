@@ -120,7 +120,7 @@ def _type_of(field: pb.FieldDescriptorProto, message: pb.DescriptorProto) -> str
 
 def reasons() -> str:
     # Loading the services defines every reason that they can give.
-    import_module("arbiter.rpc.services.offered")
+    import_module("arbiter.server.api")
     import_module("arbiter.rpc.web.refusals")
     every = sorted((reason for kind in Reason.__subclasses__() for reason in kind), key=lambda one: one.name)
     rows = [(f"`{reason.name}`", reason.code.name, reason.meaning) for reason in every]

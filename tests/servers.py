@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import json
+import pkgutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import tempfile
 import time
 import urllib.request
 from contextlib import asynccontextmanager, closing, contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 
 import grpc
@@ -19,12 +21,19 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2
 from prometheus_client.parser import text_string_to_metric_families
 
-from arbiter.rpc.services.offered import SERVICES
+from arbiter import v1
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.store import open_database
 
 OPERATOR_KEY = "an-operator-key-for-the-tests"
-METHODS = {method.name: method for service in SERVICES for method in service.descriptor.methods}
+# Every RPC in the contract.
+METHODS = {
+    method.name: method
+    for module in pkgutil.iter_modules(v1.__path__)
+    if module.name.endswith("_pb2")
+    for service in import_module(f"arbiter.v1.{module.name}").DESCRIPTOR.services_by_name.values()
+    for method in service.methods
+}
 
 
 class Calls:
@@ -56,7 +65,7 @@ class Calls:
 
     def metric(self, name, **labels):
         """The sum of the matching samples, for a server in this process."""
-        return _sum(self.backend.runtime.metrics.registry.collect(), name, labels)
+        return _sum(self.replica.metrics.registry.collect(), name, labels)
 
 
 class Client(Calls):
@@ -70,7 +79,7 @@ class Client(Calls):
         else:
             self.channel = grpc.aio.insecure_channel(self.address, options)
         # Set for a server in this process.
-        self.backend = self.addresses = None
+        self.replica = self.api = self.addresses = None
 
     def __getattr__(self, name):
         if name not in METHODS:
@@ -112,7 +121,7 @@ async def serving(store, **config):
             running_server(ServerConfig(**config), database) as server,
             Client(server.addresses["grpc"]) as client,
         ):
-            client.backend, client.addresses = server.backend, server.addresses
+            client.replica, client.api, client.addresses = server.replica, server.api, server.addresses
             yield client
 
 

@@ -13,9 +13,9 @@ from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.record import verify
 from arbiter.match.referee import Referee
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
-from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.policy import Policy
+from arbiter.server.replica import Replica
 from arbiter.store import open_database
 from tests.games.sticks import GAMES, Perfect, Pile, Sticks
 from tests.servers import eventually
@@ -32,27 +32,27 @@ class House:
 @asynccontextmanager
 async def running(store_url):
     with closing(open_database(store_url)) as database:
-        runtime = Runtime(database, GAMES, House(), Policy())
-        await runtime.start()
-        yield runtime
-        await runtime.stop()
+        replica = Replica(database, GAMES, House(), None, Policy())
+        await replica.start()
+        yield replica
+        await replica.stop()
 
 
 async def test_a_stored_match_of_a_third_game_survives_a_restart_and_verifies(store_url):
     seats = (Seat("ann"), Seat(house_bot="perfect"))
-    async with running(store_url) as runtime:
-        match, _ = await Seating(runtime).create(
+    async with running(store_url) as replica:
+        match, _ = await replica.factory.create(
             MatchPlan(Setup(GAMES["sticks"], {"least": 30}), seats, Clock(600_000))
         )
         with pytest.raises(Refusal, match="take 1 or 2"):
-            await runtime.settle(Order(match, Act(0, 1, 3)))
-        await runtime.settle(Order(match, Act(0, 1, 1)))
-    async with running(store_url) as runtime:
-        match = await runtime.read(match.id)
+            await replica.matches.settle(Order(match, Act(0, 1, 3)))
+        await replica.matches.settle(Order(match, Act(0, 1, 1)))
+    async with running(store_url) as replica:
+        match = await replica.matches.read(match.id)
         while await eventually(lambda: match.referee.result or match.referee.to_act == (0,)) is True:
-            await runtime.settle(Order(match, Act(0, match.referee.decision, 1)))
-    async with running(store_url) as runtime:
-        assert verify(await runtime.record(await runtime.read(match.id))).result.winner == 1
+            await replica.matches.settle(Order(match, Act(0, match.referee.decision, 1)))
+    async with running(store_url) as replica:
+        assert verify(await replica.matches.record(await replica.matches.read(match.id))).result.winner == 1
 
 
 def test_a_position_may_declare_its_own_winner():

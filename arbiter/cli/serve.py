@@ -21,7 +21,7 @@ from arbiter.cli.options.values import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, Add
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.server.logs import LEVELS, configure_logs
 from arbiter.store import open_database
@@ -188,7 +188,7 @@ async def _serve(config: ServerConfig, database: Database) -> int:
     for number in signal.SIGTERM, signal.SIGINT:
         loop.add_signal_handler(number, signalled.set)
     async with running_server(config, database) as server:
-        crashed = server.backend.runtime.crashed
+        crashed = server.replica.background.crashed
         crashed.add_done_callback(lambda _: signalled.set())
         log.info("listening", **{name: str(address) for name, address in server.addresses.items()})
         await signalled.wait()

@@ -1,14 +1,16 @@
 """What a worker is sent, and what it sends back. All of it is plain data."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
+from arbiter.match.setup_cache import SetupCache
 from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import Results
+
+_SETUPS: Final = SetupCache(GAMES)
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,15 +30,10 @@ class Tournament:
 
     @property
     def setup(self) -> Setup:
-        return _load_setup(self.setup_text)
+        return _SETUPS.load(self.setup_text)
 
     def seed(self, fixture: Fixture) -> bytes:
         return self.deal or fixture.seed(self.secret)
-
-
-@lru_cache(maxsize=4)
-def _load_setup(text: str) -> Setup:
-    return Setup.load(text, GAMES)
 
 
 class Job(NamedTuple):

@@ -13,9 +13,10 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.runtime.health import unavailable
+from arbiter.rpc.gate import Gate
+from arbiter.rpc.refusals import RefusalLog
+from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
 
@@ -58,9 +59,18 @@ class Method:
 class Dispatcher:
     """Each call raises nothing but a Refusal, or its own cancellation."""
 
-    def __init__(self, backend: Backend, services: Iterable[Service]) -> None:
-        self._backend = backend
-        self._metrics = metrics = backend.runtime.metrics
+    def __init__(
+        self,
+        services: Iterable[Service],
+        gate: Gate,
+        refusals: RefusalLog,
+        health: StoreHealth,
+        metrics: Metrics,
+    ) -> None:
+        self._gate = gate
+        self._refusals = refusals
+        self._health = health
+        self._metrics = metrics
         self.methods = [
             Method(service, descriptor, metrics)
             for service in services
@@ -72,7 +82,7 @@ class Dispatcher:
     ) -> Message:
         started = perf_counter()
         try:
-            caller = await self._backend.gate.admit(authorization, address)
+            caller = await self._gate.admit(authorization, address)
             request = method.parse(request)
             response: Message = await method.handler(request, caller)
         except Exception as error:
@@ -98,12 +108,12 @@ class Dispatcher:
         """
         parsed: Any = None
         try:
-            caller = await self._backend.gate.admit(authorization, address)
+            caller = await self._gate.admit(authorization, address)
             if isinstance(request, AsyncIterator):
                 parsed = (method.parse(item) async for item in request)
             else:
                 parsed = method.parse(request)
-            with self._backend.gate.streaming(caller), method.open_streams.track_inprogress():
+            with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 async with aclosing(method.handler(parsed, caller)) as responses:
                     async for response in responses:
                         yield response
@@ -118,7 +128,7 @@ class Dispatcher:
         self, label: str, handler: Callable[[Any, Caller], AsyncGenerator[Any]], request: Any, address: str
     ) -> AsyncGenerator[Any]:
         """A stream of health or reflection, which needs no key and counts against its address's limits."""
-        gate = self._backend.gate
+        gate = self._gate
         try:
             caller = await gate.admit("", address)
             with gate.streaming(caller):
@@ -127,18 +137,18 @@ class Dispatcher:
                         yield response
                         await asyncio.sleep(gate.delay_for(caller, 1))
         except Refusal as refusal:
-            self._backend.refusals.note(refusal, label)
+            self._refusals.note(refusal, label)
             raise
 
     def _refusal(self, method: Method, request: object, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             refusal = error
         elif isinstance(error, StoreError):
-            self._backend.runtime.health.failed(error)
+            self._health.failed(error)
             refusal = unavailable()
         else:
             log.error("call failed", method=method.label, exc_info=error)
             refusal = Refusal(General.INTERNAL_ERROR, "the arbiter failed; its log has the details")
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
-        self._backend.refusals.note(refusal, method.label, getattr(request, "match_id", ""))
+        self._refusals.note(refusal, method.label, getattr(request, "match_id", ""))
         return refusal

@@ -12,10 +12,11 @@ from arbiter.core.credentials import PLAYER, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.rates import Rate
+from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.lobby.seating import Seating
+from arbiter.runtime.lobby.seat_tokens import SeatTokens
+from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.runtime import Runtime
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 
@@ -38,12 +39,14 @@ def _network_of(host: str) -> str:
 
 
 class Gate:
-    def __init__(self, runtime: Runtime, seating: Seating, operator_keys: Collection[str]) -> None:
+    def __init__(
+        self, players: Players, seat_tokens: SeatTokens, limits: Limits, operator_keys: Collection[str]
+    ) -> None:
         self.keyless = not operator_keys
-        self._runtime = runtime
-        self._seating = seating
+        self._players = players
+        self._seat_tokens = seat_tokens
         self._operator_hashes = {hash_of("operator", key) for key in operator_keys}
-        self._limits = limits = runtime.policy.limits
+        self._limits = limits
         self._operator_rate, self._caller_rate = (
             Rate(rate, rate * BURST_SECONDS)
             for rate in (limits.operator_calls_per_second, limits.caller_calls_per_second)
@@ -77,9 +80,9 @@ class Gate:
         credential = Credential.parse(token)
         if credential is None or credential.kind != SEAT:
             raise _wrong_token()
-        match, seat = await self._seating.seat_of(credential)
+        match, seat = await self._seat_tokens.seat_of(credential)
         owner = match.referee.seats[seat].player_id
-        if owner and await self._runtime.players.active(owner) is None:
+        if owner and await self._players.active(owner) is None:
             raise _wrong_token()
         return match, seat
 
@@ -114,21 +117,20 @@ class Gate:
     def close(self) -> None:
         """Refuses new calls and ends the open streams, so that their clients go to another replica."""
         self._closed = Refusal(General.SHUTTING_DOWN, "the server is stopping; connect again")
-        self._runtime.stop_clocks()
         for wakeup in self._streams:
             wakeup.fail(self._closed)
 
     async def end_revoked_streams(self) -> None:
         streams = [(caller, caller.players()) for caller in self._streams.values()]
-        active = await self._runtime.players.read_active([*{id for _, ids in streams for id in ids}])
+        active = await self._players.read_active([*{id for _, ids in streams for id in ids}])
         for caller, ids in streams:
             own = caller.player
             if not ids <= active.keys() or (own and own.key_hash != active[own.id].key_hash):
                 caller.wakeup.fail(_wrong_token())
 
-    async def run(self) -> None:
+    async def run(self, poll_seconds: float) -> None:
         while True:
-            await asyncio.sleep(2 * self._runtime.policy.poll_seconds)
+            await asyncio.sleep(2 * poll_seconds)
             with suppress(StoreError):
                 await self.end_revoked_streams()
 
@@ -144,17 +146,20 @@ class Gate:
                 raise _wrong_token()
             caller.operator, caller.account = True, f"operator:{hashed[:16]}"
             return
-        if not self._rate_of(caller).has_room(caller.account) and not self._runtime.knows(credential):
+        if not self._rate_of(caller).has_room(caller.account) and not self._knows(credential):
             # Checking it would cost a read of the store, which this address has not earned.
             raise self._too_fast(caller)
         if credential.kind == PLAYER:
-            caller.player = await self._runtime.players.holder_of(credential)
+            caller.player = await self._players.holder_of(credential)
             if caller.player is None:
                 raise _wrong_token()
             caller.account = caller.player.id
         else:
             match, seat = caller.token_match, caller.token_seat = await self.seat_of(secret)
             caller.account = match.referee.seats[seat].player_id or f"{match.id}/{seat}"
+
+    def _knows(self, credential: Credential) -> bool:
+        return self._seat_tokens.knows(credential) or self._players.knows(credential)
 
     def _rate_of(self, caller: Caller) -> Rate:
         return self._operator_rate if caller.unlimited else self._caller_rate

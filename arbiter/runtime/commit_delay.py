@@ -1,4 +1,4 @@
-"""Lets a crowd of unary calls share commits. A commit costs as much as several calls do."""
+"""Delays a commit so that many unary calls can share it. A commit costs as much as several calls do."""
 
 import asyncio
 from collections import deque
@@ -13,19 +13,19 @@ _FEW_MATCHES: Final = 6
 class CommitDelay:
     def __init__(self) -> None:
         # The calls that have come since the last commit began.
-        self._waiting = 0
+        self._calls = 0
         self._last_matches: deque[int] = deque(maxlen=64)
 
     def note_call(self, match_number: int) -> None:
-        self._waiting += 1
+        self._calls += 1
         self._last_matches.append(match_number)
 
-    async def gather(self) -> None:
+    async def wait(self) -> None:
         """Waits until about half of the matches in play have called. A lone call never waits."""
-        if self._waiting > 1:
+        if self._calls > 1:
             enough = (len(set(self._last_matches)) - _FEW_MATCHES) // 2
             for _ in range(MAX_STEPS):
-                if self._waiting >= enough:
+                if self._calls >= enough:
                     break
                 await asyncio.sleep(STEP_SECONDS)
-        self._waiting = 0
+        self._calls = 0

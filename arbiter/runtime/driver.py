@@ -7,7 +7,7 @@ from typing import Final
 import structlog
 
 from arbiter.runtime.health import StoreHealth
-from arbiter.runtime.house import House
+from arbiter.runtime.house import HouseSeats
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.metrics import Metrics
@@ -34,7 +34,7 @@ class Driver:
         cache: MatchCache,
         sequencer: Sequencer,
         timekeeper: Timekeeper,
-        house: House,
+        house: HouseSeats,
         health: StoreHealth,
         metrics: Metrics,
     ) -> None:
@@ -50,14 +50,15 @@ class Driver:
         self._health = health
         self._metrics = metrics
         # How many more times to ask the store which matches we drive.
-        self._doubts = 0
+        self._rechecks = 0
         self._unpolled: list[LiveMatch] = []
         self._silent: set[tuple[str, bool]] | None = None
-        health.on_change.append(self.doubt)
+        health.on_change.append(self.recheck)
 
-    def doubt(self) -> None:
+    def recheck(self) -> None:
+        """Has the next poll ask the store which matches are ours."""
         # On a shared store, a commit that we gave up on may still land after the first look.
-        self._doubts = 2 if self._shared else 1
+        self._rechecks = 2 if self._shared else 1
 
     def take(self, match: LiveMatch) -> None:
         if not match.driven:
@@ -79,9 +80,9 @@ class Driver:
         while True:
             hold = await self._store.hold(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
             self._health.succeeded()
-            self._mind_others(hold.others)
-            if hold.lapsed or self._doubts:
-                self._doubts = max(0, self._doubts - 1)
+            self._note_silent_replicas(hold.others)
+            if hold.lapsed or self._rechecks:
+                self._rechecks = max(0, self._rechecks - 1)
                 await self._reconcile()
             else:
                 self._resume(await self._cache.get_many(hold.adopted))
@@ -94,25 +95,25 @@ class Driver:
             self._cache.forget_unused()
             if self._shared:
                 self._poll()
-            if self._shared or self._doubts:
+            if self._shared or self._rechecks:
                 try:
                     await self.hold()
                 except StoreError as error:
-                    self.doubt()
+                    self.recheck()
                     self._health.failed(error)
 
     def _poll(self) -> None:
         """Notifications can be lost, so looks at the head of every match that someone here waits on."""
         if not self._unpolled:
             self._unpolled = [
-                match for match in self._cache.by_id.values() if match.driven or match.listeners
+                match for match in self._cache.by_id.values() if match.driven or match.has_listeners
             ]
         for match in self._unpolled[-MAX_POLLED:]:
             if match.referee.result is None:
                 self._sequencer.catch_up(match)
         del self._unpolled[-MAX_POLLED:]
 
-    def _mind_others(self, leases: dict[str, int]) -> None:
+    def _note_silent_replicas(self, leases: dict[str, int]) -> None:
         """A silent replica may be sitting on actions and prompts of our matches, so it stalls us too.
 
         That happens once when its renewal is overdue, and again when its lease runs out.
@@ -149,7 +150,7 @@ class Driver:
             log.info("matches resumed", count=resumed)
 
     def _count(self, match: LiveMatch, change: int) -> None:
-        match.driven = change > 0
+        match.set_driven(change > 0)
         self.count += change
         self._metrics.live_matches.labels(match.game_name).inc(change)
         self.count_by_creator[match.creator] += change

@@ -27,23 +27,20 @@ class HouseBots(Protocol):
         """The action of the seat's house bot, for the decision that is open when this is called."""
 
 
-class House:
+class HouseSeats:
     def __init__(self, bots: HouseBots, sequencer: Sequencer) -> None:
         self._bots = bots
         self._sequencer = sequencer
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[LiveMatch, asyncio.Task[None]] = {}
 
     def attend(self, match: LiveMatch) -> None:
-        if not match.house_is_thinking and _owing_seat(match) is not None:
-            match.house_is_thinking = True
-            task = asyncio.create_task(self._play(match))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+        if match not in self._tasks and _owing_seat(match) is not None:
+            self._tasks[match] = asyncio.create_task(self._play(match))
 
     async def stop(self) -> None:
-        for task in self._tasks:
+        for task in self._tasks.values():
             task.cancel()
-        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
     async def _play(self, match: LiveMatch) -> None:
         try:
@@ -57,7 +54,7 @@ class House:
                 if fault := await self._submit(match, Act(seat, decision, action)):
                     await self._forfeit(match, seat, fault)
         finally:
-            match.house_is_thinking = False
+            del self._tasks[match]
 
     async def _submit(self, match: LiveMatch, entry: Input) -> str | None:
         """Returns the reason, if the input was illegal and not merely overtaken or lost."""

@@ -3,6 +3,7 @@
 import json
 from array import array
 from collections.abc import Sequence
+from typing import Final
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import Header
@@ -14,9 +15,10 @@ from arbiter.store.rows import StoredInput, Summary, Tokens
 
 
 class LiveMatch:
-    """Times are in the arbiter's own time: see fair_time.py."""
+    """Anyone may read its fields, but only its methods change them. Times are those of fair_time.py."""
 
     __slots__ = (
+        "_listeners",
         "active_at",
         "alarm_at",
         "behind",
@@ -28,9 +30,7 @@ class LiveMatch:
         "game_name",
         "has_house_bots",
         "header",
-        "house_is_thinking",
         "id",
-        "listeners",
         "no_spectators",
         "number",
         "opened_at",
@@ -43,34 +43,45 @@ class LiveMatch:
         "used_at",
     )
 
-    def __init__(self, header: Header, now: float) -> None:
-        self.id = header.match_id
-        self.header = header
-        self.game = header.setup.game
-        self.game_name: str = self.game.name
-        self.referee = Referee(header)
-        self.has_house_bots = any(seat.house_bot for seat in header.seats)
+    def __init__(
+        self,
+        header: Header,
+        now: float,
+        *,
+        tokens: Tokens,
+        creator: str,
+        no_spectators: bool,
+        deal: str | None,
+        start_limit_ms: int,
+    ) -> None:
+        self.id: Final = header.match_id
+        self.header: Final = header
+        self.game: Final = header.setup.game
+        self.game_name: Final[str] = self.game.name
+        self.referee: Final = Referee(header)
+        self.has_house_bots: Final = any(seat.house_bot for seat in header.seats)
+        self.creator: Final = creator
+        self.no_spectators: Final = no_spectators
+        self.deal: Final = deal
+        self.start_limit_ms: Final = start_limit_ms
+
+        self.tokens = tokens
+        self.number = 0
+        self.created_ms = 0
         # The revision before each input.
         self.revisions = array("I")
-        self.listeners: dict[Listener, None] = {}
-
-        self.number = 0
-        self.tokens: Tokens = {}
-        self.no_spectators = False
-        self.creator = ""
-        self.deal: str | None = None
-        self.start_limit_ms = 0
-        self.created_ms = 0
-
         self.opened_at = self.active_at = self.used_at = now
         self.alarm_at = float("inf")
         self.restart_due = False
         # This replica fires the match's timeouts and house bots.
         self.driven = False
-        self.house_is_thinking = False
         # The store may hold inputs that this copy lacks.
         self.behind = False
         self.set_aside = False
+        self._listeners: dict[Listener, None] = {}
+
+    def note_stored(self, number: int, created_ms: int, created_at: float) -> None:
+        self.number, self.created_ms, self.opened_at = number, created_ms, created_at
 
     def apply(self, entry: Input, at: float) -> None:
         referee = self.referee
@@ -91,6 +102,29 @@ class LiveMatch:
             self.referee.check(entry)
             self.apply(entry, now - age_ms / 1000)
 
+    def restart_clock(self, now: float) -> None:
+        """An open decision on a clock is then `restart_due`, until an input records the restart."""
+        self.opened_at = self.active_at = now
+        self.restart_due = bool(self.referee.decision_ms and self.referee.to_act)
+
+    def note_use(self, now: float) -> None:
+        self.used_at = now
+
+    def set_tokens(self, tokens: Tokens) -> None:
+        self.tokens = tokens
+
+    def set_alarm(self, at: float) -> None:
+        self.alarm_at = at
+
+    def set_driven(self, driven: bool) -> None:
+        self.driven = driven
+
+    def set_behind(self, behind: bool) -> None:
+        self.behind = behind
+
+    def put_aside(self) -> None:
+        self.set_aside = True
+
     @staticmethod
     def unusable() -> Refusal:
         return Refusal(Access.MATCH_SET_ASIDE, "the match cannot be replayed, and is set aside")
@@ -99,8 +133,18 @@ class LiveMatch:
         if self.set_aside:
             raise self.unusable()
 
+    @property
+    def has_listeners(self) -> bool:
+        return bool(self._listeners)
+
+    def add_listener(self, listener: Listener) -> None:
+        self._listeners[listener] = None
+
+    def remove_listener(self, listener: Listener) -> None:
+        self._listeners.pop(listener, None)
+
     def wake_listeners(self) -> None:
-        for listener in self.listeners:
+        for listener in self._listeners:
             listener.wake()
 
     def revisions_of(self, index: int) -> tuple[int, int]:

@@ -2,17 +2,17 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Final
 
 import structlog
 
 from arbiter.core.credentials import is_id
-from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
-from arbiter.match.header import Header, Seat, Setup
+from arbiter.match.header import Header, Seat
 from arbiter.match.outcome import Result, State
+from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.metrics import Metrics
@@ -22,7 +22,6 @@ from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import StoredInput, StoredMatch
 
-MAX_SETUPS: Final = 256
 # A match that another replica drives is forgotten when nobody here has used it for this long.
 UNUSED_SECONDS: Final = 60.0
 # A finished match with more inputs is replayed this many at a time, and stays a while for its next reader.
@@ -59,7 +58,7 @@ class MatchCache:
     def __init__(
         self,
         store: MatchStore,
-        games: Mapping[str, AnyGame],
+        setups: SetupCache,
         sequencer: Sequencer,
         time: FairTime,
         metrics: Metrics,
@@ -67,11 +66,10 @@ class MatchCache:
         self.by_id: dict[str, LiveMatch] = {}
         self.by_number: dict[int, LiveMatch] = {}
         self._store = store
-        self._games = games
+        self._setups = setups
         self._sequencer = sequencer
         self._time = time
         self._metrics = metrics
-        self._setups: dict[str, Setup] = {}
         self._fetches: dict[str, asyncio.Task[LiveMatch]] = {}
         self._long: dict[str, LiveMatch] = {}
         self._long_replay = asyncio.Lock()
@@ -90,15 +88,15 @@ class MatchCache:
     def forget_unused(self) -> None:
         cutoff = self._time.now() - UNUSED_SECONDS
         for match in list(self.by_id.values()):
-            if not match.driven and not match.listeners and match.used_at < cutoff:
+            if not match.driven and not match.has_listeners and match.used_at < cutoff:
                 self.forget(match)
         self._forget_long()
 
     async def get(self, match_id: str) -> LiveMatch:
-        """The match, which may be behind the store. Runtime.read gives one that is not."""
+        """The match, which may be behind the store. Matches.read gives one that is not."""
         match = self.by_id.get(match_id)
         if match is not None:
-            match.used_at = self._time.now()
+            match.note_use(self._time.now())
             return match
         if match_id in self._long:
             return self._long[match_id]
@@ -118,7 +116,7 @@ class MatchCache:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
         if not loaded:
             raise Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
-        match = await self._revive(*loaded[0])
+        match = await self._rebuild(*loaded[0])
         if match is None:
             raise LiveMatch.unusable()
         return match
@@ -129,7 +127,7 @@ class MatchCache:
         missing = [id for id in ids if id not in self.by_id and id not in self._damaged]
         for start in range(0, len(missing), 200):
             for row, inputs in await self._store.load(missing[start : start + 200]):
-                if (match := await self._revive(row, inputs)) is not None:
+                if (match := await self._rebuild(row, inputs)) is not None:
                     matches.append(match)
         return matches
 
@@ -162,14 +160,21 @@ class MatchCache:
         log.error("match set aside", match_id=match_id, cause=cause, inputs_applied=inputs_applied)
         self._metrics.matches_set_aside.inc()
 
-    async def _revive(self, row: StoredMatch, inputs: list[StoredInput]) -> LiveMatch | None:
+    async def _rebuild(self, row: StoredMatch, inputs: list[StoredInput]) -> LiveMatch | None:
         match = None
         try:
             header = await self._header(row)
             now = self._time.now()
-            match = LiveMatch(header, now)
-            match.tokens = dict(json.loads(row.tokens))
-            match.opened_at = now - row.age_ms / 1000
+            match = LiveMatch(
+                header,
+                now,
+                tokens=dict(json.loads(row.tokens)),
+                creator=row.creator,
+                no_spectators=bool(row.no_spectators),
+                deal=row.deal,
+                start_limit_ms=row.start_limit_ms,
+            )
+            match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
             if row.result and len(inputs) > LONG_INPUTS:
                 await self._replay_long(match, inputs, now)
             else:
@@ -183,15 +188,10 @@ class MatchCache:
             if len(self._damaged) < MAX_DAMAGED:
                 self._damaged.add(row.id)
             return None
-        match.number, match.created_ms, match.creator = row.number, row.created_ms, row.creator
-        match.no_spectators, match.deal, match.start_limit_ms = (
-            bool(row.no_spectators),
-            row.deal,
-            row.start_limit_ms,
-        )
         if match.referee.result is not None:
             if len(inputs) > LONG_INPUTS:
-                self._long[match.id], match.used_at = match, self._time.now()
+                self._long[match.id] = match
+                match.note_use(self._time.now())
                 self._forget_long()
             return match
         if match.id not in self.by_id:
@@ -208,19 +208,14 @@ class MatchCache:
 
     def _forget_long(self) -> None:
         """One that is being watched stays, so that all its watchers share a copy."""
-        unwatched = [match for match in reversed(self._long.values()) if not match.listeners]
+        unwatched = [match for match in reversed(self._long.values()) if not match.has_listeners]
         cutoff = self._time.now() - LONG_STAY_SECONDS
         for place, match in enumerate(unwatched):
             if place >= MAX_LONG_STAYS or match.used_at < cutoff:
                 del self._long[match.id]
 
     async def _header(self, row: StoredMatch) -> Header:
-        setup = self._setups.get(row.setup_digest)
-        if setup is None:
-            setup = Setup.load(await self._store.setup(row.setup_digest) or "", self._games)
-            if len(self._setups) >= MAX_SETUPS:
-                self._setups.clear()
-            self._setups[row.setup_digest] = setup
+        setup = await self._setups.fetch(row.setup_digest, self._store.setup)
         header = Header.load(row.terms, setup, bytes.fromhex(row.secret))
         if header.commitment != row.commitment:
             raise ValueError("the stored header does not match its commitment")

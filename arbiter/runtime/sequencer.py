@@ -26,7 +26,7 @@ MAX_ROUND_ORDERS: Final = 4096
 RETRY_SECONDS: Final = 0.1
 
 
-class Audience(Protocol):
+class Observer(Protocol):
     """Told of each change once it is committed and applied."""
 
     def created(self, match: LiveMatch) -> LiveMatch:
@@ -51,7 +51,6 @@ class Sequencer:
         time: FairTime,
         health: StoreHealth,
         metrics: Metrics,
-        audience: Audience,
     ) -> None:
         self._store = store
         self._shared = shared
@@ -59,7 +58,7 @@ class Sequencer:
         self._time = time
         self._health = health
         self._metrics = metrics
-        self._audience = audience
+        self._observer: Observer
         self._work = Wakeup()
         self._commit_delay = CommitDelay()
         self._orders: list[Order] = []
@@ -96,7 +95,7 @@ class Sequencer:
 
     def catch_up(self, match: LiveMatch) -> None:
         """Has the next round read the match's newer inputs, before it checks any order."""
-        match.behind = True
+        match.set_behind(True)
         self._behind.add(match)
         self._work.wake()
 
@@ -110,10 +109,11 @@ class Sequencer:
         self._work.wake()
         return self._flushes[-1]
 
-    async def run(self) -> None:
+    async def run(self, observer: Observer) -> None:
+        self._observer = observer
         while True:
             await self._work.wait()
-            await self._commit_delay.gather()
+            await self._commit_delay.wait()
             flushes, self._flushes = self._flushes, []
             succeeded = await self._round()
             for flush in flushes:
@@ -150,7 +150,7 @@ class Sequencer:
             self._unsummarized |= summarized
             return False
         for match in summarized:
-            self._audience.summarized(match)
+            self._observer.summarized(match)
         self._apply(orders, receipt)
         for creation in creations:
             creation.done.set_result([self._open(draft.match, receipt) for draft in creation.drafts])
@@ -162,7 +162,7 @@ class Sequencer:
         outrun, self._outrun = self._outrun, set()
         now = self._time.now()
         for match in matches:
-            match.behind = match in self._behind
+            match.set_behind(match in self._behind)
             # Two copies of one match may be here, each with its own head.
             inputs = {row.position: row for row in newer.get(match.number, ())}
             unseen = [row for position, row in inputs.items() if not 0 <= position < len(match.revisions)]
@@ -171,11 +171,11 @@ class Sequencer:
                 try:
                     match.replay(unseen, now)
                 except Exception as error:
-                    self._audience.set_aside(match, error)
+                    self._observer.set_aside(match, error)
                 else:
-                    self._audience.changed(match, was_waiting, None)
+                    self._observer.changed(match, was_waiting, None)
             elif match in outrun:
-                self._audience.set_aside(match, LookupError("the match has been deleted"))
+                self._observer.set_aside(match, LookupError("the match has been deleted"))
 
     def _check(self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch) -> list[Order]:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
@@ -206,7 +206,7 @@ class Sequencer:
                     else:
                         order.settle(refusal.with_traceback(None))
                 except Exception as error:
-                    self._audience.set_aside(match, error)
+                    self._observer.set_aside(match, error)
                     later.append(order)
                 else:
                     if line is None:
@@ -260,7 +260,7 @@ class Sequencer:
             match, entry = order.match, order.entry
             assert entry is not None
             if match.number in receipt.unleased:
-                self._audience.lease_lost(match)
+                self._observer.lease_lost(match)
                 order.settle()
             elif match.number in receipt.conflicts:
                 self._outrun.add(match)
@@ -273,11 +273,11 @@ class Sequencer:
                 try:
                     match.apply(entry, now)
                 except Exception as error:
-                    self._audience.set_aside(match, error)
+                    self._observer.set_aside(match, error)
                     continue
                 if type(entry) is Act:
                     actions[match.game_name] = actions.get(match.game_name, 0) + 1
-                self._audience.changed(match, was_waiting, entry)
+                self._observer.changed(match, was_waiting, entry)
         for game, count in actions.items():
             self._metrics.actions.labels(game).inc(count)
         if again:
@@ -287,9 +287,8 @@ class Sequencer:
     def _open(self, match: LiveMatch, receipt: Receipt) -> LiveMatch | None:
         if match.id not in receipt.created:
             return None
-        match.number, match.created_ms = receipt.created[match.id], receipt.now_ms
-        match.opened_at = self._time.now()
-        return self._audience.created(match)
+        match.note_stored(receipt.created[match.id], receipt.now_ms, self._time.now())
+        return self._observer.created(match)
 
     def _fail(
         self, error: StoreError, orders: list[Order], creations: list[Creation], unsure: set[LiveMatch]

@@ -10,7 +10,10 @@ from arbiter.store.database import Topic
 class Signals:
     """A signal says only "look again". On a shared store one may be lost, so listeners also poll."""
 
-    def __init__(self) -> None:
+    def __init__(self, poll_seconds: float, shared: bool) -> None:
+        self.poll_seconds = poll_seconds
+        # How often to look when nothing is amiss. On a store of our own, no signal should be lost.
+        self.quiet_poll_seconds = poll_seconds * (1 if shared else 30)
         self._listeners: dict[tuple[Topic, str], list[Listener]] = {}
 
     def send(self, topic: Topic, key: str) -> None:

@@ -37,21 +37,20 @@ class Timekeeper:
         self._idle_seconds = idle_seconds
         # A heap of (time, match id). An alarm may be early, or outlive its match.
         self._alarms: list[tuple[float, str]] = []
-        self.stopped = False
+        self._stopped = False
         health.on_stall.append(self.restart_all)
 
     def watch(self, match: LiveMatch) -> None:
         """Sets the match's alarm, if we drive it and it has no earlier one."""
         due_at = self._due_at(match) if match.driven else _NEVER
         if due_at < match.alarm_at:
-            match.alarm_at = due_at
+            match.set_alarm(due_at)
             heapq.heappush(self._alarms, (due_at, match.id))
 
     def restart(self, match: LiveMatch) -> None:
         """Keeps the arbiter's absence off the match's clock. The input tells other replicas."""
-        match.opened_at = match.active_at = self._time.now()
-        if match.referee.decision_ms and match.referee.to_act:
-            match.restart_due = True
+        match.restart_clock(self._time.now())
+        if match.restart_due:
             self._sequencer.submit([ClockOrder(match, self._decide)])
         self.watch(match)
 
@@ -60,6 +59,10 @@ class Timekeeper:
             if match.referee.decision_ms:
                 self.restart(match)
 
+    def stop(self) -> None:
+        """For when calls are refused. Whoever drives the matches next starts their clocks again."""
+        self._stopped = True
+
     async def run(self) -> None:
         while True:
             lag = await self._time.tick()
@@ -67,7 +70,7 @@ class Timekeeper:
             if lag > STALL_SECONDS:
                 log.warning("arbiter stalled", seconds=round(lag, 3))
                 self._health.stalled()
-            if self._health.up and not self.stopped:
+            if self._health.up and not self._stopped:
                 self._ring(self._time.now())
 
     def _ring(self, now: float) -> None:
@@ -75,7 +78,7 @@ class Timekeeper:
             alarm_at, match_id = heapq.heappop(self._alarms)
             match = self._matches.get(match_id)
             if match is not None and match.alarm_at == alarm_at:
-                match.alarm_at = _NEVER
+                match.set_alarm(_NEVER)
                 if match.driven and self._due_at(match) <= now:
                     self._fire(match)
                 else:

@@ -9,16 +9,15 @@ from typing import Any, Final
 from prometheus_client import CollectorRegistry, start_http_server
 
 from arbiter.games import GAMES
-from arbiter.rpc.backend import Backend
-from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.grpc.listener import GrpcListener
 from arbiter.rpc.listening import Address, Tls
-from arbiter.rpc.services.offered import SERVICES
 from arbiter.rpc.web.app import WebApp
 from arbiter.rpc.web.listener import WebListener
-from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.policy import Policy
 from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.server.api import Api
 from arbiter.server.house_bots import ServerHouseBots
+from arbiter.server.replica import Replica
 from arbiter.store.database import Database
 
 # How long calls under way get to finish when the server stops.
@@ -44,7 +43,8 @@ class ServerConfig:
 
 @dataclass(frozen=True)
 class Server:
-    backend: Backend
+    replica: Replica
+    api: Api
     # The real addresses, by listener: "grpc", and whichever others are on.
     addresses: dict[str, Address]
 
@@ -52,46 +52,51 @@ class Server:
 @asynccontextmanager
 async def running_server(config: ServerConfig, database: Database) -> AsyncIterator[Server]:
     """Serves until the block ends, and then drains. The caller opens and closes `database`."""
-    settings = {name: game.load_settings(config.house_settings.get(name, {})) for name, game in GAMES.items()}
     async with AsyncExitStack() as stack:
         workers = WorkerPool()
         stack.callback(workers.close)
-        runtime = Runtime(database, GAMES, ServerHouseBots(workers), config.policy)
-        backend = Backend(runtime, workers, settings, config.operator_keys, config.guests)
-        stack.push_async_callback(runtime.stop)
-        dispatcher = Dispatcher(backend, [service(backend) for service in SERVICES])
+        replica = Replica(database, GAMES, ServerHouseBots(workers), workers, config.policy)
+        api = Api(replica, config.house_settings, config.operator_keys, config.guests)
+        stack.push_async_callback(replica.stop)
 
         # Every port is taken before any match is resumed, so a server that cannot start changes nothing.
-        listener = GrpcListener(dispatcher, config.grpc, config.tls)
+        listener = GrpcListener(api.dispatcher, config.grpc, config.tls)
         stack.push_async_callback(listener.stop, GRACE_SECONDS)
         addresses = {"grpc": listener.address}
         listeners: list[GrpcListener | WebListener] = [listener]
         if config.web:
-            app = WebApp(backend, dispatcher, config.web.host, config.cors_origins, config.ui)
+            app = WebApp(
+                api.dispatcher,
+                api.refusals,
+                api.gate.keyless,
+                config.web.host,
+                config.cors_origins,
+                config.ui,
+            )
             web = WebListener(app, config.web, config.tls, config.policy.limits.streams)
             stack.push_async_callback(web.stop, GRACE_SECONDS)
             listeners.append(web)
             addresses["web"] = web.address
         if config.metrics:
-            addresses["metrics"] = _serve_metrics(config.metrics, runtime.metrics.registry, stack)
+            addresses["metrics"] = _serve_metrics(config.metrics, replica.metrics.registry, stack)
 
-        await runtime.start()
-        runtime.spawn(backend.gate.run())
+        await replica.start()
+        api.start()
         for each in listeners:
             await each.start()
 
         def report_readiness() -> None:
-            listener.set_ready(runtime.health.up)
+            listener.set_ready(replica.health.up)
 
-        runtime.health.on_change.append(report_readiness)
+        replica.health.on_change.append(report_readiness)
         report_readiness()
         try:
-            yield Server(backend, addresses)
+            yield Server(replica, api, addresses)
         finally:
-            runtime.health.on_change.remove(report_readiness)
+            replica.health.on_change.remove(report_readiness)
             listener.set_ready(False)
             await asyncio.sleep(config.drain_seconds)
-            backend.gate.close()
+            api.close()
             await asyncio.gather(*(each.stop(GRACE_SECONDS) for each in listeners))
 
 

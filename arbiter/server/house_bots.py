@@ -1,20 +1,18 @@
 """Runs the house bots for a server: quick ones on the spot, and slow ones in its worker processes."""
 
 from collections.abc import Collection
-from functools import lru_cache
-from typing import Any
+from typing import Any, Final
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.games import GAMES
-from arbiter.match.header import Header, Setup
+from arbiter.match.header import Header
 from arbiter.match.inputs import dump_input, load_input
 from arbiter.match.referee import Referee
+from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.worker_pool import WorkerPool
 
-
-@lru_cache(maxsize=16)
-def _setup(text: str) -> Setup:
-    return Setup.load(text, GAMES)
+# Each worker process has its own.
+_SETUPS: Final = SetupCache(GAMES)
 
 
 def _act(referee: Referee, seat: int) -> Any:
@@ -23,7 +21,7 @@ def _act(referee: Referee, seat: int) -> Any:
 
 
 def _act_on_replay(setup: str, terms: str, secret: bytes, lines: list[str], seat: int) -> str:
-    referee = Referee(Header.load(terms, _setup(setup), secret))
+    referee = Referee(Header.load(terms, _SETUPS.load(setup), secret))
     game = referee.header.setup.game
     referee.play(load_input(line, game) for line in lines)
     return game.dump_action(_act(referee, seat))

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from arbiter.match.header import Setup
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.policy import Policy
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.server.logs import configure_logs
+from arbiter.server.replica import Replica
 from arbiter.store.sqlite.database import SqliteDatabase
 
 
 @asynccontextmanager
-async def host(setup: Setup) -> AsyncIterator[tuple[Runtime, str]]:
+async def host(setup: Setup) -> AsyncIterator[tuple[Replica, str]]:
     configure_logs("error")
     config = ServerConfig(
         # With a key that nobody has, a bot can do no more than its player key allows.
@@ -30,4 +31,4 @@ async def host(setup: Setup) -> AsyncIterator[tuple[Runtime, str]]:
         database.reader.run("SELECT count(*) FROM sqlite_master")
     with closing(database):
         async with running_server(config, database) as server:
-            yield server.backend.runtime, str(server.addresses["grpc"])
+            yield server.replica, str(server.addresses["grpc"])

@@ -5,7 +5,7 @@ import pytest
 
 from arbiter.match.record import verify
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.wire.record import read_record
 from arbiter_client import ArbiterError, Client, Departure, TimedOut, play_locally
 from arbiter_client.clash import Deck, End

@@ -47,7 +47,7 @@ async def test_the_metrics_are_those_of_the_registry_with_their_types_and_labels
             family.type,
             {label for sample in family.samples for label in sample.labels} - {"le"},
         )
-        for family in server.backend.runtime.metrics.registry.collect()
+        for family in server.replica.metrics.registry.collect()
         if not family.name.startswith("process_")
     }
     assert {

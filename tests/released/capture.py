@@ -112,7 +112,7 @@ def tournament_names():
 
 def surface(server):
     """Every public name that buf does not hold, one a line."""
-    metrics = server.backend.runtime.metrics.registry._collector_to_names
+    metrics = server.replica.metrics.registry._collector_to_names
     return {
         *commands(main_command, "arbiter"),
         *python_names(),
@@ -144,7 +144,7 @@ async def fill_store(server, folder):
     timed_out, _ = await server.create(OPERATOR_KEY, clock={"decisionMs": 100})
     battle, _ = await server.create(OPERATOR_KEY, clash={}, seats=[{"houseBot": "strategist"}] * 2)
     aborted, tokens = await server.create(OPERATOR_KEY, seats=3, seed="chosen", clock=DAY)
-    server.backend.runtime.health.stalled()
+    server.replica.health.stalled()
     await server.Resign(tokens[1], matchId=aborted)
     await server.AbortMatch(OPERATOR_KEY, matchId=aborted)
     for name, match_id in {

@@ -13,7 +13,7 @@ import grpc
 import pytest
 
 from arbiter.match.record import verify
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.store.sqlite.database import SqliteDatabase
 from arbiter.wire.record import read_record
 from tests.replicas.fleet import Fleet
@@ -111,7 +111,7 @@ async def test_a_replica_that_is_behind_looks_before_it_refuses(start_server, po
     match_id, tokens = await a.create(**SHORT)
     await b.view(match_id)
     # A copy that has not been used lately is not kept up to date.
-    b.backend.runtime.cache.by_id[match_id].used_at = -1e9
+    b.replica.cache.by_id[match_id].used_at = -1e9
     seat = (await a.move(match_id, tokens)).view.to_act[0]
     answer = await b.SubmitAction(tokens[seat], matchId=match_id, decision=2, action=DRAW)
     assert answer.view.decision == 3
@@ -231,9 +231,9 @@ async def test_a_copy_of_a_match_that_was_deleted_elsewhere_acknowledges_nothing
     a, b = [await start_server(postgres_url, policy=Policy(poll_seconds=3600)) for _ in "ab"]
     match_id, tokens = await a.create()
     await b.view(match_id)
-    b.backend.runtime.cache.by_id[match_id].used_at = -1e9
+    b.replica.cache.by_id[match_id].used_at = -1e9
     await a.Resign(tokens[1], matchId=match_id)
-    await eventually(lambda: a.backend.runtime.store.delete_ended(-1000, 1))
+    await eventually(lambda: a.replica.store.delete_ended(-1000, 1))
     with refused("MATCH_SET_ASIDE"):
         await b.SubmitAction(tokens[0], matchId=match_id, decision=1, action=DRAW)
     with refused("MATCH_NOT_FOUND"):

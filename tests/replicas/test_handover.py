@@ -47,7 +47,7 @@ async def test_more_matches_than_one_step_takes_are_all_adopted_and_all_polled(w
     monkeypatch.setattr(driver, "MAX_POLLED", 2)
     first = await world.start(shared=True)
     created = [await first.create() for _ in range(7)]
-    await first.runtime.stop()
+    await first.replica.stop()
     heir = await world.start(shared=True)
     assert heir.metric("arbiter_live_matches") == 7
     other = await world.start(shared=True)

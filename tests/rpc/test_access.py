@@ -4,9 +4,8 @@ import grpc
 import pytest
 
 from arbiter.rpc.listening import Tls
-from arbiter.rpc.services.bot import BotService
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from tests.certificates import self_signed
@@ -165,15 +164,16 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
         while True:
             yield await batches.get()
 
-    caller = await server.backend.gate.admit(f"Bearer {created.key}", "test")
-    with server.backend.gate.streaming(caller):
+    caller = await server.api.gate.admit(f"Bearer {created.key}", "test")
+    with server.api.gate.streaming(caller):
         # Not asking it for more is what a write that blocks looks like to the service.
-        stream = BotService(server.backend).play(requests(), caller)
+        [play] = [method for method in server.api.dispatcher.methods if method.descriptor.name == "Play"]
+        stream = play.handler(requests(), caller)
         await anext(stream)
         await server.RevokePlayer(playerId=created.player.id)
         batches.put_nowait(PlayRequest(actions=[action(match_id, 0, 1, cc.MOVE_DRAW)]))
         await eventually(batches.empty)
-        await server.backend.runtime.sequencer.flush()
+        await server.replica.sequencer.flush()
         assert (await server.view(match_id)).decision == 1
         await stream.aclose()
 

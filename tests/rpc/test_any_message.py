@@ -110,4 +110,4 @@ async def test_no_message_is_answered_with_unknown_or_internal(server, name):
     assert (
         server.metric("arbiter_matches_set_aside_total") == server.metric("arbiter_store_errors_total") == 0
     )
-    assert not server.backend.runtime.crashed.done()
+    assert not server.replica.background.crashed.done()

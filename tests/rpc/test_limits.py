@@ -5,7 +5,7 @@ import grpc
 import pytest
 
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from tests.rpc.services.test_bot import action, attach, next_with

@@ -9,11 +9,10 @@ from functools import wraps
 from google.protobuf.json_format import ParseDict
 
 from arbiter.games import GAMES
-from arbiter.rpc.backend import Backend
-from arbiter.rpc.dispatch import Dispatcher
-from arbiter.rpc.services.offered import SERVICES
-from arbiter.runtime.runtime import Policy, Runtime
+from arbiter.runtime.policy import Policy
+from arbiter.server.api import Api
 from arbiter.server.house_bots import ServerHouseBots
+from arbiter.server.replica import Replica
 from arbiter.store.database import StoreError
 from arbiter.store.sqlite.database import SqliteDatabase
 from tests.servers import Calls
@@ -76,13 +75,13 @@ class FaultyDatabase:
         """Every notification is lost, so replicas must get by on polling."""
 
 
-class Replica(Calls):
+class SimulatedServer(Calls):
     def __init__(self, database, policy):
         self.database = database
-        self.runtime = Runtime(database, GAMES, ServerHouseBots(None), policy)
-        settings = {name: game.load_settings({}) for name, game in GAMES.items()}
-        self.backend = Backend(self.runtime, None, settings, (), False)
-        self._dispatcher = Dispatcher(self.backend, [service(self.backend) for service in SERVICES])
+        self.house_bots = ServerHouseBots(None)
+        self.replica = Replica(database, GAMES, self.house_bots, None, policy)
+        self.api = Api(self.replica, {}, (), False)
+        self._dispatcher = self.api.dispatcher
         self._methods = {method.descriptor.name: method for method in self._dispatcher.methods}
 
     def __getattr__(self, name):
@@ -99,8 +98,8 @@ class Replica(Calls):
     async def crash(self):
         """Stops with no last word to the store."""
         self.database.down = True
-        self.backend.gate.close()
-        await self.runtime.stop()
+        self.api.close()
+        await self.replica.stop()
 
 
 class World:
@@ -113,10 +112,10 @@ class World:
         if not shared:
             # As opening the file does.
             self.sqlite.writer.run("DELETE FROM leases")
-        replica = Replica(FaultyDatabase(self.sqlite, shared, self.rng), Policy(**policy))
-        self.replicas.append(replica)
-        await replica.runtime.start()
-        return replica
+        server = SimulatedServer(FaultyDatabase(self.sqlite, shared, self.rng), Policy(**policy))
+        self.replicas.append(server)
+        await server.replica.start()
+        return server
 
     def stored_inputs(self, match_id):
         statement = (
@@ -137,7 +136,9 @@ def simulated(test):
                 made = World(sqlite, params.get("seed", 0))
                 await asyncio.wait_for(test(made, **params), 3600)
                 assert not [
-                    one.runtime.crashed.result() for one in made.replicas if one.runtime.crashed.done()
+                    one.replica.background.crashed.result()
+                    for one in made.replicas
+                    if one.replica.background.crashed.done()
                 ]
 
         with asyncio.Runner(loop_factory=VirtualLoop) as runner:

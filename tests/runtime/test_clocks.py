@@ -208,7 +208,7 @@ async def test_retention_deletes_only_matches_that_ended_long_enough_ago(world):
 async def test_no_clock_runs_out_while_a_stopping_arbiter_refuses_calls(world):
     arbiter = await world.start()
     match_id, _ = await arbiter.create(clock={"decisionMs": 200})
-    arbiter.backend.gate.close()
+    arbiter.api.close()
     await sleep(3)
     assert kinds(world, match_id) == []
 

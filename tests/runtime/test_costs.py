@@ -23,10 +23,10 @@ def count_calls(holder, name):
 async def long_match(arbiter):
     """A finished match of 2,000 inputs, in which nobody plays a card."""
     match_id, tokens = await arbiter.create()
-    match = await arbiter.runtime.read(match_id)
+    match = await arbiter.replica.matches.read(match_id)
     while (referee := match.referee).result is None:
         move = referee.position.view(referee.to_act[0]).legal_moves[-1]
-        await arbiter.runtime.settle(Order(match, Act(referee.to_act[0], referee.decision, move)))
+        await arbiter.replica.matches.settle(Order(match, Act(referee.to_act[0], referee.decision, move)))
     await asyncio.sleep(1)
     return match_id, tokens
 
@@ -35,7 +35,7 @@ async def long_match(arbiter):
 async def test_a_long_finished_match_is_replayed_once_for_all_its_readers_and_then_leaves_memory(world):
     arbiter = await world.start()
     match_id, tokens = await long_match(arbiter)
-    loads = count_calls(arbiter.runtime.store, "load")
+    loads = count_calls(arbiter.replica.store, "load")
     await asyncio.gather(*[arbiter.view(match_id, tokens[0]) for _ in range(10)])
     await arbiter.GetRecord(matchId=match_id)
     assert len(loads) == 1
@@ -76,7 +76,7 @@ async def test_a_finished_matchs_token_that_is_past_its_rate_costs_no_more_reads
     match_id, tokens = await arbiter.create()
     await arbiter.Resign(tokens[0], matchId=match_id)
     await asyncio.sleep(1)
-    loads = count_calls(arbiter.runtime.store, "load")
+    loads = count_calls(arbiter.replica.store, "load")
     for _ in range(100):
         await asyncio.gather(arbiter.view(match_id, tokens[0]), return_exceptions=True)
     assert len(loads) < 20
@@ -113,7 +113,7 @@ async def test_those_who_waited_through_an_outage_are_still_paired(world):
 async def test_a_burst_of_retaken_seats_or_tickets_does_not_queue_ahead_of_moves(server):
     key = (await server.CreatePlayer()).key
     table = await server.CreateTable(key, colorClash={}, seats=[{}, {}])
-    database = server.backend.runtime.database
+    database = server.replica.database
     write, queued = database.write, [0]
 
     async def slow_write(work):
@@ -140,7 +140,7 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
 
     stream = arbiter._dispatcher.stream(arbiter._methods["Play"], silence(), f"Bearer {key}", "test")
     await anext(stream)
-    reads = count_calls(arbiter.runtime.store, "ids_of_player")
+    reads = count_calls(arbiter.replica.store, "ids_of_player")
     await asyncio.sleep(60)
     assert len(reads) <= 3
     await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])

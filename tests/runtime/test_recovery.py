@@ -80,7 +80,7 @@ async def test_a_house_bot_that_fails_forfeits_and_the_server_goes_on(world):
     async def broken(referee, seat):
         raise RuntimeError("a simulated fault")
 
-    arbiter.runtime.house_bots.choose = broken
+    arbiter.house_bots.choose = broken
     match_id, _ = await arbiter.create(seats=[{"houseBot": "random"}, {}])
     await asyncio.sleep(1)
     assert world.stored_inputs(match_id) == ['leave 0 ["bot-fault", "RuntimeError"]']
@@ -102,7 +102,7 @@ async def test_a_damaged_match_is_reported_once_however_often_it_is_asked_for(wo
 async def test_a_match_that_was_set_aside_but_still_replays_gets_its_clock_back(world):
     arbiter = await world.start()
     match_id, tokens = await arbiter.create(clock={"decisionMs": 5000})
-    arbiter.runtime.match_cache.by_id[match_id].referee.check = lambda entry: 1 / 0
+    arbiter.replica.cache.by_id[match_id].referee.check = lambda entry: 1 / 0
     assert await reason(arbiter.move(match_id, tokens)) == "MATCH_SET_ASIDE"
     await asyncio.sleep(8)
     assert "timeout 1 0" in world.stored_inputs(match_id)
@@ -112,7 +112,7 @@ async def test_a_match_that_was_set_aside_but_still_replays_gets_its_clock_back(
 async def test_a_player_hears_of_a_match_whose_creation_lost_its_reply(world):
     arbiter = await world.start()
     player_id = (await arbiter.CreatePlayer()).player.id
-    store, news = arbiter.runtime.store, Wakeup()
+    store, news = arbiter.replica.store, Wakeup()
 
     async def lose_reply(batch):
         del store.commit
@@ -120,6 +120,6 @@ async def test_a_player_hears_of_a_match_whose_creation_lost_its_reply(world):
         raise StoreError("a simulated fault")
 
     store.commit = lose_reply
-    with arbiter.runtime.signals.listening(Topic.PLAYER, player_id, news):
+    with arbiter.replica.signals.listening(Topic.PLAYER, player_id, news):
         assert await reason(arbiter.create(seats=[{"playerId": player_id}, {}])) == "STORE_UNAVAILABLE"
         await asyncio.wait_for(news.wait(), 2)

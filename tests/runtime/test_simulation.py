@@ -59,7 +59,7 @@ class Cluster:
     async def check_memory_never_leads_the_store(self):
         while True:
             await asyncio.sleep(0.03)
-            for match in [match for replica in self.live for match in replica.runtime.cache.by_id.values()]:
+            for match in [match for replica in self.live for match in replica.replica.cache.by_id.values()]:
                 held = [dump_input(entry, match.game) for entry in match.referee.inputs]
                 assert held == self.world.stored_inputs(match.id)[: len(held)]
 
@@ -140,4 +140,4 @@ async def test_no_fault_loses_repeats_or_forks_an_action(world, replicas, seed):
         await replica.crash()
     last = await world.start()
     assert [match.HasField("result") for match in (await last.ListMatches()).matches] == [True] * 5
-    assert not last.runtime.cache.by_id
+    assert not last.replica.cache.by_id

@@ -23,7 +23,6 @@ from arbiter.offline.job import Tournament
 from arbiter.offline.loop import Stopwatch
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.seating import Seating
 from arbiter.runtime.orders import Order
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.server.private import host
@@ -39,8 +38,7 @@ class _Server:
     def __init__(self, setup: Setup) -> None:
         self.run = asyncio.new_event_loop().run_until_complete
         self._serving = host(setup)
-        self.runtime, self.address = self.run(self._serving.__aenter__())
-        self.seating = Seating(self.runtime)
+        self.replica, self.address = self.run(self._serving.__aenter__())
 
 
 @cache
@@ -76,15 +74,15 @@ class CommandPlayer:
 
     async def _start(self) -> None:
         """Waits for its stream, so that starting up is on nobody's clock."""
-        runtime = self.server.runtime
-        player, key = await runtime.players.create(self._entrant.name)
+        replica = self.server.replica
+        player, key = await replica.players.create(self._entrant.name)
         self.player_id = player.id
         environment = {"ARBITER_ADDRESS": self.server.address, "ARBITER_KEY": key}
         self.child = Child(shlex.split(self._entrant.source), self._tournament.directory, environment)
         limit = max(START_SECONDS, self._tournament.plan.decision_ms / 1000)
-        deadline = runtime.time.now() + limit
-        while not runtime.signals.is_heard(Topic.PLAYER, player.id):
-            if runtime.time.now() > deadline:
+        deadline = replica.time.now() + limit
+        while not replica.signals.is_heard(Topic.PLAYER, player.id):
+            if replica.time.now() > deadline:
                 raise Misconduct(
                     Cause.NO_START, f"it did not open BotService.Play with its key within {limit:g} s"
                 )
@@ -136,9 +134,9 @@ class HostedMatch:
         plan = MatchPlan(
             header.setup, tuple(seats), header.clock, header.chosen_seed, no_spectators=True, strict=True
         )
-        self._match, _ = await self._server.seating.create(plan)
+        self._match, _ = await self._server.replica.factory.create(plan)
         referee = self._match.referee
-        self._match.listeners[self] = None
+        self._match.add_listener(self)
         self.wake()
         children = {seat: command.child for seat, command in self._commands.items() if command.child}
         for seat, child in children.items():
@@ -150,7 +148,7 @@ class HostedMatch:
             while referee.result is None:
                 await self._step(referee)
         finally:
-            del self._match.listeners[self]
+            self._match.remove_listener(self)
             for child in children.values():
                 loop.remove_reader(child.output_fd)
         return referee
@@ -162,8 +160,8 @@ class HostedMatch:
         for seat in referee.to_act:
             if seat in self._acts:
                 return await self._ask(referee, seat)
-        if self._server.runtime.crashed.done():
-            raise self._server.runtime.crashed.result()
+        if self._server.replica.background.crashed.done():
+            raise self._server.replica.background.crashed.result()
         return await self._news.wait_up_to(1)
 
     async def _ask(self, referee: Referee, seat: int) -> None:
@@ -183,7 +181,7 @@ class HostedMatch:
 
     async def _submit(self, entry: Input) -> None:
         """A refusal needs no answer: the match has moved on, or the runtime has made a forfeit of it."""
-        await self._server.runtime.sequencer.submit([Order(self._match, entry)])
+        await self._server.replica.matches.submit([Order(self._match, entry)])
 
     def _drain(self, seat: int, child: Child) -> None:
         try:

@@ -9,14 +9,19 @@ from typing import Any, Final
 
 from arbiter.core.credentials import Credential, is_id
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller, pick_seat
+from arbiter.rpc.gate import Gate
+from arbiter.rpc.refusals import RefusalLog
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
+from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import unavailable
+from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order, refusals_of
 from arbiter.runtime.reasons import Access
+from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.v1 import bot_service_pb2 as pb
@@ -28,12 +33,25 @@ _ITEMS_PER_CALL: Final = 64
 class BotService:
     descriptor = pb.DESCRIPTOR.services_by_name["BotService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+    def __init__(
+        self,
+        matches: Matches,
+        gate: Gate,
+        signals: Signals,
+        time: FairTime,
+        refusals: RefusalLog,
+        limits: Limits,
+    ) -> None:
+        self._matches = matches
+        self._gate = gate
+        self._signals = signals
+        self._time = time
+        self._refusals = refusals
+        self._limits = limits
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
-        prompter = Prompter(self._backend, caller.wakeup)
-        stream = _Stream(self._backend, caller, prompter)
+        prompter = Prompter(caller.wakeup, self._limits.stream_seats, self._time, self._refusals)
+        stream = _Stream(caller, prompter, self._matches, self._gate, self._signals, self._limits)
         tasks: list[asyncio.Task[None]] = []
         try:
             if caller.token_match is not None:
@@ -70,11 +88,21 @@ class _Batch:
 
 
 class _Stream:
-    def __init__(self, backend: Backend, caller: Caller, prompter: Prompter) -> None:
-        self._backend = backend
-        self._runtime = backend.runtime
+    def __init__(
+        self,
+        caller: Caller,
+        prompter: Prompter,
+        matches: Matches,
+        gate: Gate,
+        signals: Signals,
+        limits: Limits,
+    ) -> None:
         self._caller = caller
         self._prompter = prompter
+        self._matches = matches
+        self._gate = gate
+        self._signals = signals
+        self._limits = limits
         self._unsettled: deque[tuple[_Batch, asyncio.Future[None]]] = deque()
         self._unsettled_items = 0
         self._refusals_charged = 0
@@ -103,22 +131,19 @@ class _Stream:
 
     async def follow_player(self, player_id: str) -> None:
         news = Wakeup()
-        with self._runtime.signals.listening(Topic.PLAYER, player_id, news):
+        with self._signals.listening(Topic.PLAYER, player_id, news):
             while True:
-                seconds = self._runtime.policy.poll_seconds
+                seconds = self._signals.poll_seconds
                 with suppress(StoreError):
                     await self.attach_owned(player_id)
                     if self._prompter.has_room():
-                        seconds = self._runtime.look_seconds
+                        seconds = self._signals.quiet_poll_seconds
                 await news.wait_up_to(seconds)
 
     async def attach_owned(self, player_id: str) -> None:
         prompter = self._prompter
-        ids = await self._runtime.store.ids_of_player(player_id)
-        matches = await self._runtime.cache.get_many(
-            [id for id in ids if not prompter.has_all_of(id, player_id)]
-        )
-        await self._runtime.refresh(matches)
+        ids = await self._matches.ids_of_player(player_id)
+        matches = await self._matches.read_many([id for id in ids if not prompter.has_all_of(id, player_id)])
         for match in matches:
             if match.id not in prompter.ended:
                 for seat in match.seats_of(player_id):
@@ -126,7 +151,7 @@ class _Stream:
                         prompter.attach(match, seat, 0)
 
     async def attach(self, seats: list[tuple[LiveMatch, int, int]]) -> None:
-        await self._runtime.refresh([match for match, _, _ in seats])
+        await self._matches.refresh([match for match, _, _ in seats])
         for match, seat, revision in seats:
             self._prompter.attach(match, seat, min(revision, len(match.referee.events)))
 
@@ -135,9 +160,9 @@ class _Stream:
         seats: list[tuple[LiveMatch, int, int]] = []
         for attachment in request.attachments:
             try:
-                match, seat = await self._backend.gate.seat_of(attachment.seat_token)
+                match, seat = await self._gate.seat_of(attachment.seat_token)
                 if not prompter.has_room(len(seats)) and seat not in prompter.seats.get(match.id, ()):
-                    raise self._runtime.policy.limits.reached("stream_seats")
+                    raise self._limits.reached("stream_seats")
             except (Refusal, StoreError) as error:
                 token = Credential.parse(attachment.seat_token)
                 refused = prompter.refuse(_as_refusal(error), token.subject if token else "")
@@ -166,7 +191,7 @@ class _Stream:
                 self._refuse(_as_refusal(error), item)
 
     def _submit(self, batch: _Batch) -> None:
-        done = self._runtime.sequencer.submit(batch.orders)
+        done = self._matches.submit(batch.orders)
         self._unsettled.append((batch, done))
         self._unsettled_items += batch.size
         if done.done():
@@ -194,7 +219,7 @@ class _Stream:
         """Counts `calls` and any new refusals against the caller's rate, and says how long to pause."""
         refusals = self._prompter.refused - self._refusals_charged
         self._refusals_charged += refusals
-        return self._backend.gate.delay_for(self._caller, calls + refusals)
+        return self._gate.delay_for(self._caller, calls + refusals)
 
     async def _find_seat(self, item: Any) -> tuple[LiveMatch, int]:
         """Also finds a seat whose match has just ended, and one that the player was given a moment ago."""
@@ -206,7 +231,7 @@ class _Stream:
             raise Refusal(
                 Access.NOT_YOUR_SEAT, "the stream has no seat in this match; attach its token first"
             )
-        match = await self._runtime.read(item.match_id)
+        match = await self._matches.read(item.match_id)
         return match, pick_seat({*prompter.ended.get(match.id, ()), *self._caller.seats_in(match)}, item)
 
     def _refuse(self, refusal: Refusal, item: Any) -> None:

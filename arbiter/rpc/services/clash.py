@@ -7,7 +7,7 @@ from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash import CLASH, Catalog
+from arbiter.games.clash import Catalog
 from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.deck import faults_of, usage_of
 from arbiter.games.clash.fighter import Fighter
@@ -22,9 +22,10 @@ from arbiter.games.clash.odds import (
     best_order,
     order_trials,
 )
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
+from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
+from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire.clash import tools
 from arbiter.wire.clash.cards import read_deck, read_format
@@ -47,9 +48,10 @@ ITEMS_PER_CALL: Final = 20
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._catalog: Catalog = backend.house_settings[CLASH.name].catalog
+    def __init__(self, catalog: Catalog, workers: WorkerPool, gate: Gate) -> None:
+        self._catalog = catalog
+        self._workers = workers
+        self._gate = gate
         # The account of each simulation under way.
         self._simulating: list[str] = []
 
@@ -72,7 +74,7 @@ class ClashService:
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
         _at_most(len(request.cards), MAX_FACES, "the number of cards")
         cards = tools.read_cards(request.cards)
-        self._backend.gate.delay_for(caller, len(cards) // ITEMS_PER_CALL)
+        self._gate.delay_for(caller, len(cards) // ITEMS_PER_CALL)
         return tools.faces_response(field_cards(cards, self._catalog, "cards"))
 
     async def get_links(self, request: pb.GetLinksRequest, caller: Caller) -> pb.GetLinksResponse:
@@ -85,7 +87,7 @@ class ClashService:
         text = request.seed or secrets.token_hex(8)
         events: list[Any] = []
         winner = battle.fight(chosen_seed_of(request) or seed_from_text(text), events)
-        self._backend.gate.delay_for(caller, len(events) // ITEMS_PER_CALL)
+        self._gate.delay_for(caller, len(events) // ITEMS_PER_CALL)
         return tools.battle_response(winner, events, text)
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
@@ -112,7 +114,7 @@ class ClashService:
     async def _fight(self, series: Series) -> Odds:
         odds = Odds()
         for part in series.slices(SLICE_BATTLES):
-            odds += await self._backend.workers.run(Series.fight, part)
+            odds += await self._workers.run(Series.fight, part)
         return odds
 
     @contextmanager

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.services.match import write_page
 from arbiter.rpc.services.match_messages import write_match
-from arbiter.rpc.services.requests import Page, request_id_of, seats_of
+from arbiter.rpc.services.requests import Page, SetupReader, request_id_of, seats_of
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, Seated, Wish
+from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, QuickTerms, Seated
+from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.match_cache import Listing
+from arbiter.runtime.matches import Matches
 from arbiter.v1 import lobby_service_pb2 as pb
 from arbiter.wire.values import read_clock
 
@@ -36,20 +38,28 @@ def _seat_for(caller: Caller, name: str) -> Seat:
 class LobbyService:
     descriptor = pb.DESCRIPTOR.services_by_name["LobbyService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._runtime = backend.runtime
-        self._seating = backend.seating
-        self._quick_match = QuickMatch(backend.runtime, backend.seating)
+    def __init__(
+        self,
+        matches: Matches,
+        factory: MatchFactory,
+        seat_tokens: SeatTokens,
+        quick_match: QuickMatch,
+        setups: SetupReader,
+    ) -> None:
+        self._matches = matches
+        self._factory = factory
+        self._seat_tokens = seat_tokens
+        self._quick_match = quick_match
+        self._setups = setups
 
     async def quick_match(
         self, request: pb.QuickMatchRequest, caller: Caller
     ) -> AsyncIterator[pb.QuickMatchResponse]:
         seat, clock = _seat_for(caller, request.name), read_clock(request) or DEFAULT_CLOCK
-        wish = Wish(self._backend.setup_of(request), request.seat_count or 2, clock, request.wait_for_joins)
-        self._seating.check_room(caller.creator, limited=not caller.unlimited)
+        terms = QuickTerms(self._setups.read(request), request.seat_count or 2, clock, request.wait_for_joins)
+        self._factory.check_room(caller.creator, limited=not caller.unlimited)
         waiting = self._quick_match.wait(
-            wish, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup
+            terms, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup
         )
         async with aclosing(waiting) as updates:
             async for update in updates:
@@ -59,7 +69,7 @@ class LobbyService:
                     yield pb.QuickMatchResponse(waiting=update)
 
     async def create_table(self, request: pb.CreateTableRequest, caller: Caller) -> pb.CreateTableResponse:
-        own, setup = _seat_for(caller, ""), self._backend.setup_of(request)
+        own, setup = _seat_for(caller, ""), self._setups.read(request)
         seats = seats_of(request, setup)
         if any(seat.player_id for seat in seats):
             raise Refusal(General.INVALID_REQUEST, "a table's seats take no player_id; invite the others")
@@ -77,7 +87,7 @@ class LobbyService:
             creator=caller.creator,
             request_id=request_id_of(request, caller),
         )
-        match, secrets = await self._seating.create(plan, limited=not caller.unlimited)
+        match, secrets = await self._factory.create(plan, limited=not caller.unlimited)
         response = pb.CreateTableResponse()
         write_match(Listing.of(match), response.match)
         for seat, secret, now in zip(seats, secrets, match.referee.seats, strict=True):
@@ -89,23 +99,22 @@ class LobbyService:
         self, request: pb.AcceptInvitationRequest, caller: Caller
     ) -> pb.AcceptInvitationResponse:
         own = _seat_for(caller, request.name)
-        taken = await self._seating.accept(request.invitation_code, own.name, own.player_id)
+        taken = await self._seat_tokens.accept(request.invitation_code, own.name, own.player_id)
         return pb.AcceptInvitationResponse(seating=_seating(*taken))
 
     async def list_my_matches(
         self, request: pb.ListMyMatchesRequest, caller: Caller
     ) -> pb.ListMyMatchesResponse:
         player, page = caller.require_player(), Page(request)
-        await self._runtime.sequencer.flush()
-        rows = await self._runtime.store.page_of_player(player.id, page.before, page.rows_to_read)
+        rows = await self._matches.page_of_player(player.id, page.before, page.rows_to_read)
         response = pb.ListMyMatchesResponse()
-        await write_page(self._runtime.cache, page, rows, response)
+        await write_page(self._matches, page, rows, response)
         return response
 
     async def retake_seat(self, request: pb.RetakeSeatRequest, caller: Caller) -> pb.RetakeSeatResponse:
         player = caller.require_player()
-        match = await self._runtime.read(request.match_id)
+        match = await self._matches.read(request.match_id)
         seat = pick_seat(match.seats_of(player.id), request)
         return pb.RetakeSeatResponse(
-            seating=_seating(match, seat, await self._seating.new_token(match, seat))
+            seating=_seating(match, seat, await self._seat_tokens.new_token(match, seat))
         )

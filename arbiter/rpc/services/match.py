@@ -6,14 +6,17 @@ from typing import Any, Final, TypeVar
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.match_messages import write_match
+from arbiter.rpc.gate import Gate
+from arbiter.rpc.services.match_messages import write_events, write_match, write_view
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
-from arbiter.rpc.services.requests import Page, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.rpc.services.requests import Page, SetupReader, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.match_cache import LONG_INPUTS, Listing, MatchCache
+from arbiter.runtime.match_cache import LONG_INPUTS, Listing
+from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
@@ -27,8 +30,8 @@ _INPUTS_PER_CALL: Final = 50
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
 
-async def write_page(cache: MatchCache, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
-    for listing in await cache.listings(rows[: page.size]):
+async def write_page(matches: Matches, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
+    for listing in await matches.listings(rows[: page.size]):
         write_match(listing, out.matches.add())
     out.next_page_token = page.next_token(rows)
 
@@ -41,13 +44,18 @@ def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchRespo
 class MatchService:
     descriptor = pb.DESCRIPTOR.services_by_name["MatchService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._runtime = backend.runtime
+    def __init__(
+        self, matches: Matches, factory: MatchFactory, setups: SetupReader, time: FairTime, gate: Gate
+    ) -> None:
+        self._matches = matches
+        self._factory = factory
+        self._setups = setups
+        self._time = time
+        self._gate = gate
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         response = pb.CreateMatchResponse()
-        _write_created(*await self._backend.seating.create(self._plan(request, caller)), response)
+        _write_created(*await self._factory.create(self._plan(request, caller)), response)
         return response
 
     async def create_matches(
@@ -62,14 +70,14 @@ class MatchService:
         plans = [
             template.another(request_id and f"{request_id}\0{number}") for number in range(request.count)
         ]
-        for match, tokens in await self._backend.seating.create_many(plans):
+        for match, tokens in await self._factory.create_many(plans):
             _write_created(match, tokens, response.created.add())
         return response
 
     async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
-        match = await self._runtime.read(request.match_id)
+        match = await self._matches.read(request.match_id)
         response = pb.GetMatchResponse()
-        self._backend.write_view(match, caller.viewpoint_in(match, request), response.view)
+        write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
         write_match(Listing.of(match), response.match)
         return response
 
@@ -77,19 +85,18 @@ class MatchService:
         page, state = Page(request), STATE_OF.get(request.state)
         if request.state and state is None:
             raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
-        await self._runtime.sequencer.flush()
-        rows = await self._runtime.store.page(
+        rows = await self._matches.page(
             page.before, page.rows_to_read, state and state.value, caller.operator
         )
         response = pb.ListMatchesResponse()
-        await write_page(self._runtime.cache, page, rows, response)
+        await write_page(self._matches, page, rows, response)
         return response
 
     async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
         match, seat = await self._seat(request, caller)
-        await self._runtime.settle(Order(match, join_of(request, match.header, seat)))
+        await self._matches.settle(Order(match, join_of(request, match.header, seat)))
         response = pb.JoinMatchResponse()
-        self._backend.write_view(match, seat, response.view)
+        write_view(match, seat, self._time, response.view)
         return response
 
     async def submit_action(self, request: pb.SubmitActionRequest, caller: Caller) -> pb.SubmitActionResponse:
@@ -102,9 +109,9 @@ class MatchService:
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
         caller.require_operator()
-        match = await self._runtime.cache.get(request.match_id)
+        match = await self._matches.get(request.match_id)
         caller.require_sight_of(match)
-        await self._runtime.settle(Order(match, Abort(AbortCause.OPERATOR)))
+        await self._matches.settle(Order(match, Abort(AbortCause.OPERATOR)))
         response = pb.AbortMatchResponse()
         write_match(Listing.of(match), response.match)
         return response
@@ -112,45 +119,45 @@ class MatchService:
     async def watch_match(
         self, request: pb.WatchMatchRequest, caller: Caller
     ) -> AsyncIterator[pb.WatchMatchResponse]:
-        match = await self._runtime.read(request.match_id)
+        match = await self._matches.read(request.match_id)
         seat, referee, seen = caller.viewpoint_in(match, request), match.referee, request.after_revision
         if seen > len(referee.events):
             raise Refusal(
                 General.INVALID_REQUEST, f"after_revision is past the latest, {len(referee.events)}"
             )
-        match.listeners[caller.wakeup] = None
+        match.add_listener(caller.wakeup)
         try:
             while True:
                 until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
                 response = pb.WatchMatchResponse()
-                self._backend.write_events(match, seat, seen, until, response.events)
+                write_events(match, seat, seen, until, response.events)
                 if until == len(referee.events):
-                    self._backend.write_view(match, seat, response.view)
+                    write_view(match, seat, self._time, response.view)
                 seen = until
                 yield response
                 if len(response.events) == MAX_EVENTS_PER_MESSAGE:
                     calls = MAX_EVENTS_PER_MESSAGE // _INPUTS_PER_CALL
-                    await asyncio.sleep(self._backend.gate.delay_for(caller, calls))
+                    await asyncio.sleep(self._gate.delay_for(caller, calls))
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return
                     await caller.wakeup.wait()
                     match.check_usable()
         finally:
-            del match.listeners[caller.wakeup]
+            match.remove_listener(caller.wakeup)
 
     async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
-        match = await self._runtime.read(request.match_id)
+        match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
         if match.referee.result is not None and len(match.revisions) > LONG_INPUTS:
-            self._backend.gate.charge(caller, len(match.revisions) // _INPUTS_PER_CALL)
+            self._gate.charge(caller, len(match.revisions) // _INPUTS_PER_CALL)
         response = pb.GetRecordResponse()
-        write_record(await self._runtime.record(match), response.record)
+        write_record(await self._matches.record(match), response.record)
         return response
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
         caller.require_operator()
-        setup = self._backend.setup_of(request)
+        setup = self._setups.read(request)
         plan = MatchPlan(
             setup,
             seats_of(request, setup),
@@ -169,14 +176,14 @@ class MatchService:
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match
         if match is None or match.id != request.match_id:
-            match = await self._runtime.cache.get(request.match_id)
+            match = await self._matches.get(request.match_id)
             if match.referee.position is None:
                 # Another replica may just have given the caller a seat.
-                await self._runtime.refresh([match])
+                await self._matches.refresh([match])
         return match, caller.seat_in(match, request)
 
     async def _play(self, order: Order, seat: int, response: Response) -> Response:
-        match, index = order.match, await self._runtime.settle(order)
-        self._backend.write_view(match, seat, response.view)
-        self._backend.write_events(match, seat, *match.revisions_of(index), response.events)
+        match, index = order.match, await self._matches.settle(order)
+        write_view(match, seat, self._time, response.view)
+        write_events(match, seat, *match.revisions_of(index), response.events)
         return response

@@ -1,9 +1,14 @@
-"""A match's public facts on the wire."""
+"""A match on the wire: its public facts, and one seat's view and events."""
 
+from typing import Any
+
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.match_cache import Listing
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.values import STATES, write_clock, write_result, write_seats
+from arbiter.wire.viewpoint import pack_event, pack_view
 
 
 def write_match(listing: Listing, out: match_pb2.Match) -> None:
@@ -22,3 +27,15 @@ def write_match(listing: Listing, out: match_pb2.Match) -> None:
     if listing.result is not None:
         write_result(listing.result, out.result)
     out.create_time.FromMilliseconds(listing.created_ms)
+
+
+def write_view(match: LiveMatch, seat: int, time: FairTime, out: match_pb2.MatchView) -> None:
+    elapsed_ms = match.elapsed_ms(time.now()) if match.referee.decision_ms else 0
+    out.MergeFromString(pack_view(match.referee, CODECS[match.game_name], seat, elapsed_ms))
+
+
+def write_events(match: LiveMatch, seat: int, after: int, until: int, out: Any) -> None:
+    """Adds the events with revisions above `after`, up to `until`, as `seat` may know them."""
+    codec = CODECS[match.game_name]
+    for revision in range(after + 1, until + 1):
+        out.add().MergeFromString(pack_event(match.referee, codec, seat, revision))

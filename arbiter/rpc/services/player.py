@@ -2,10 +2,12 @@
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import Refusal
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
+from arbiter.rpc.gate import Gate
 from arbiter.rpc.rates import Rate
 from arbiter.rpc.services.requests import Page, request_id_of
+from arbiter.runtime.limits import Limits
+from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
 from arbiter.store.players import Player
 from arbiter.v1 import player_service_pb2 as pb
@@ -22,10 +24,11 @@ def _message(player: Player) -> pb.Player:
 class PlayerService:
     descriptor = pb.DESCRIPTOR.services_by_name["PlayerService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._players = backend.runtime.players
-        self._limits = limits = backend.runtime.policy.limits
+    def __init__(self, players: Players, gate: Gate, limits: Limits, admits_guests: bool) -> None:
+        self._players = players
+        self._gate = gate
+        self._limits = limits
+        self._admits_guests = admits_guests
         self._guests_by_address = Rate(limits.caller_guests_per_minute / 60, limits.caller_guests_per_minute)
         self._guests = Rate(limits.guests_per_minute / 60, limits.guests_per_minute)
 
@@ -36,7 +39,7 @@ class PlayerService:
 
     async def create_guest(self, request: pb.CreateGuestRequest, caller: Caller) -> pb.CreateGuestResponse:
         if not caller.unlimited:
-            if not self._backend.guests:
+            if not self._admits_guests:
                 raise Refusal(
                     Access.GUESTS_OFF, "this server gives no guest keys; ask its operator for a key"
                 )
@@ -64,7 +67,7 @@ class PlayerService:
     async def revoke_player(self, request: pb.RevokePlayerRequest, caller: Caller) -> pb.RevokePlayerResponse:
         caller.require_operator()
         player = await self._players.revoke(request.player_id)
-        await self._backend.gate.end_revoked_streams()
+        await self._gate.end_revoked_streams()
         return pb.RevokePlayerResponse(player=_message(player))
 
     async def _create(

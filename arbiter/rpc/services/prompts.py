@@ -10,9 +10,9 @@ from librt.strings import BytesWriter
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
-from arbiter.rpc.backend import Backend
-from arbiter.rpc.refusals import message_of
+from arbiter.rpc.refusals import RefusalLog, message_of
 from arbiter.rpc.services.match_messages import write_match
+from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.orders import Order
@@ -67,12 +67,14 @@ class _Seat:
 
 
 class Prompter:
-    def __init__(self, backend: Backend, wakeup: Wakeup) -> None:
+    def __init__(self, wakeup: Wakeup, max_seats: int, time: FairTime, refusals: RefusalLog) -> None:
         self.seats: dict[str, dict[int, _Seat]] = {}
         # The seats of the matches that ended last, whose late actions still deserve their true answer.
         self.ended: OrderedDict[str, list[int]] = OrderedDict()
         self.refused = 0
-        self._backend = backend
+        self._max_seats = max_seats
+        self._time = time
+        self._refusals = refusals
         self._wakeup = wakeup
         self._count = 0
         self._due: dict[_Seat, None] = {}
@@ -81,7 +83,7 @@ class Prompter:
         self._sent = Wakeup()
 
     def has_room(self, taken: int = 0) -> bool:
-        return self._count + taken < self._backend.runtime.policy.limits.stream_seats
+        return self._count + taken < self._max_seats
 
     def has_all_of(self, match_id: str, player_id: str) -> bool:
         """Whether the stream holds every seat that the player has, or may yet get, in the match."""
@@ -99,7 +101,7 @@ class Prompter:
             match, seat, revision, self._due, self._wakeup
         )
         self._count += 1
-        match.listeners[held] = None
+        match.add_listener(held)
         held.wake()
 
     def order_for(self, item: Any) -> Order | None:
@@ -112,7 +114,7 @@ class Prompter:
 
     def refuse(self, refusal: Refusal, match_id: str = "") -> pb.PlayRefusal:
         """Returns the message, for the caller to say more in."""
-        self._backend.refusals.note(refusal, "BotService/Play", match_id)
+        self._refusals.note(refusal, "BotService/Play", match_id)
         self.refused += 1
         self._unsent_refusals += 1
         self._wakeup.wake()
@@ -136,7 +138,7 @@ class Prompter:
     def next_response(self) -> bytes:
         """A PlayResponse. Its prompts are packed already, and parsing them would only undo that."""
         out = BytesWriter()
-        now = self._backend.runtime.time.now()
+        now = self._time.now()
         for held in list(self._due)[:MAX_BATCH_ITEMS]:
             if held.match.set_aside:
                 self.refuse(held.match.unusable(), held.match.id).seat = held.seat
@@ -182,7 +184,8 @@ class Prompter:
 
     def _detach(self, held: _Seat) -> None:
         seats = self.seats[held.match.id]
-        del seats[held.seat], held.match.listeners[held]
+        del seats[held.seat]
+        held.match.remove_listener(held)
         self._due.pop(held, None)
         self._count -= 1
         if not seats:

@@ -1,6 +1,6 @@
 """Checks of the fields that several requests share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Final, Protocol
 
 from arbiter.core.randomness import seed_from_text
@@ -8,7 +8,9 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.inputs import Join
 from arbiter.match.reasons import Refereeing
+from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
+from arbiter.wire.codecs import codec_of
 from arbiter.wire.values import read_hex, read_seats
 
 DEFAULT_PAGE_SIZE: Final = 50
@@ -38,6 +40,21 @@ class Page:
 
     def next_token(self, rows: Sequence[Numbered]) -> str:
         return str(rows[self.size - 1].number) if len(rows) > self.size else ""
+
+
+class SetupReader:
+    def __init__(self, setups: SetupCache, house_settings: Mapping[str, Any]) -> None:
+        """`house_settings` has each game's own settings object, with this server's catalog in it."""
+        self._setups = setups
+        self._house_settings = house_settings
+
+    def read(self, request: Any) -> Setup:
+        """The game and settings in a request's `game` oneof."""
+        codec = codec_of(request)
+        game = codec.game.name
+        return self._setups.of(
+            game, codec.read_settings(getattr(request, codec.field), self._house_settings[game])
+        )
 
 
 def request_id_of(request: Any, caller: Caller) -> str:

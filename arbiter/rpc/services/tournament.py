@@ -5,9 +5,8 @@ from contextlib import aclosing, suppress
 from typing import Final
 
 from arbiter.core.refusal import Refusal
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import Page, chosen_seed_of, request_id_of
+from arbiter.rpc.services.requests import Page, SetupReader, chosen_seed_of, request_id_of
 from arbiter.rpc.services.tournament_messages import (
     read_entrant,
     read_state,
@@ -26,20 +25,18 @@ MAX_CACHED: Final = 128
 class TournamentService:
     descriptor = pb.DESCRIPTOR.services_by_name["TournamentService"]
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._tournaments = Tournaments(backend.runtime, backend.seating, backend.workers)
+    def __init__(self, tournaments: Tournaments, setups: SetupReader) -> None:
+        self._tournaments = tournaments
+        self._setups = setups
         # The latest message of each, so that a report is read and converted once for all who follow it.
         self._cache: dict[str, pb.Tournament] = {}
-        # It takes up nothing until the runtime has started and holds its lease.
-        backend.runtime.spawn(self._tournaments.driver.run())
 
     async def create_tournament(
         self, request: pb.CreateTournamentRequest, caller: Caller
     ) -> pb.CreateTournamentResponse:
         caller.require_operator()
         row = await self._tournaments.create(
-            self._backend.setup_of(request),
+            self._setups.read(request),
             read_terms(request, chosen_seed_of(request)),
             # One too many is enough to be refused.
             [read_entrant(entrant) for entrant in request.entrants[: MAX_ENTRANTS + 1]],

@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.backend import Backend
 from arbiter.rpc.dispatch import Dispatcher, Method
+from arbiter.rpc.refusals import RefusalLog
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins
 from arbiter.rpc.web.refusals import Web, response_of
@@ -29,12 +29,18 @@ _STREAM_TYPES: Final = ("application/connect+json", "application/connect+proto",
 
 class WebApp:
     def __init__(
-        self, backend: Backend, dispatcher: Dispatcher, own_host: str, origins: Collection[str], ui: bool
+        self,
+        dispatcher: Dispatcher,
+        refusals: RefusalLog,
+        keyless: bool,
+        own_host: str,
+        origins: Collection[str],
+        ui: bool,
     ) -> None:
-        self._refusals = backend.refusals
-        self._origins = Origins(origins, backend.gate.keyless, own_host)
+        self._refusals = refusals
+        self._origins = Origins(origins, keyless, own_host)
         self._methods = {method.path: method for method in dispatcher.methods}
-        self._calls = cast(ASGIApp, WebCalls(dispatcher, backend.refusals))
+        self._calls = cast(ASGIApp, WebCalls(dispatcher, refusals))
         self._files = read_ui() if ui else {}
         self._with_cors = CORSMiddleware(
             self._route,

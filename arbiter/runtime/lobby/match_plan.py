@@ -48,11 +48,16 @@ class MatchPlan:
 
     def draft(self, tokens: Tokens, tickets: tuple[int, ...], now: float) -> Draft:
         header = self.header(new_id(), self.secret)
-        match = LiveMatch(header, now)
-        match.tokens, match.creator = tokens, self.creator
-        match.no_spectators, match.start_limit_ms = self.no_spectators, self.start_limit_ms
-        if self.guards_deal and self.chosen_seed:
-            match.deal = hash_of(self.creator, self.chosen_seed.hex())
+        guarded = self.guards_deal and self.chosen_seed
+        match = LiveMatch(
+            header,
+            now,
+            tokens=tokens,
+            creator=self.creator,
+            no_spectators=self.no_spectators,
+            deal=hash_of(self.creator, self.chosen_seed.hex()) if guarded else None,
+            start_limit_ms=self.start_limit_ms,
+        )
         row = NewMatch(
             id=match.id,
             setup_digest=self.setup.digest,

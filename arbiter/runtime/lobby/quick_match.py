@@ -9,11 +9,13 @@ from typing import Final
 from arbiter.core.credentials import SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Seat, Setup
+from arbiter.runtime.background import Background
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.seating import Seating
+from arbiter.runtime.matches import Matches
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.runtime import Runtime
+from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.tickets import Ticket, TicketStore
@@ -25,7 +27,7 @@ TICKET_LIFE_MS: Final = 5_000
 
 
 @dataclass(frozen=True)
-class Wish:
+class QuickTerms:
     """What callers must agree on to be paired."""
 
     setup: Setup
@@ -46,7 +48,7 @@ class Seated:
 
 
 @dataclass
-class _Caller:
+class _WaitingCaller:
     wakeup: Wakeup
     house_bot: str
     house_bot_at: float
@@ -59,17 +61,26 @@ class _Caller:
 class _Pool:
     """This replica's part of one pool."""
 
-    wish: Wish
+    terms: QuickTerms
     wakeup: Wakeup = field(default_factory=Wakeup)
-    callers: dict[int, _Caller] = field(default_factory=dict)
+    callers: dict[int, _WaitingCaller] = field(default_factory=dict)
     gone: set[int] = field(default_factory=set)
 
 
 class QuickMatch:
-    def __init__(self, runtime: Runtime, seating: Seating) -> None:
-        self._runtime = runtime
-        self._seating = seating
-        self._tickets = TicketStore(runtime.database)
+    def __init__(
+        self,
+        tickets: TicketStore,
+        matches: Matches,
+        factory: MatchFactory,
+        signals: Signals,
+        background: Background,
+    ) -> None:
+        self._tickets = tickets
+        self._matches = matches
+        self._factory = factory
+        self._signals = signals
+        self._background = background
         self._pools: dict[str, _Pool] = {}
         self._renewing = False
         # Each ticket is a write of its own, and a burst of them must not queue ahead of the moves.
@@ -77,16 +88,16 @@ class QuickMatch:
         self._now = asyncio.get_running_loop().time
 
     async def wait(
-        self, wish: Wish, seat: Seat, house_bot: str, house_bot_after_ms: int, wakeup: Wakeup
+        self, terms: QuickTerms, seat: Seat, house_bot: str, house_bot_after_ms: int, wakeup: Wakeup
     ) -> AsyncGenerator[int | Seated]:
         """Yields how many wait, whenever that changes, and last the seat. Closing it gives up the place."""
-        wish.setup.check_seats(wish.seat_count)
-        self._seating.check(wish.setup, [Seat(house_bot=house_bot)] * wish.seat_count)
+        terms.setup.check_seats(terms.seat_count)
+        self._factory.check(terms.setup, [Seat(house_bot=house_bot)] * terms.seat_count)
         if house_bot_after_ms > MAX_WAIT_MS:
             raise Refusal(General.INVALID_REQUEST, f"house_bot_after_ms is at most {MAX_WAIT_MS}")
         token, started = Credential.mint(SEAT), self._now()
-        caller = _Caller(wakeup, house_bot, started + house_bot_after_ms / 1000)
-        adding = asyncio.create_task(self._enter(wish, seat, token, caller))
+        caller = _WaitingCaller(wakeup, house_bot, started + house_bot_after_ms / 1000)
+        adding = asyncio.create_task(self._enter(terms, seat, token, caller))
         try:
             await asyncio.shield(adding)
             told = 0
@@ -99,24 +110,28 @@ class QuickMatch:
                     raise Refusal(Access.NO_OPPONENT, "nobody else asked for such a match in ten minutes")
                 await wakeup.wait_up_to(left)
             assert ticket.match_id is not None and ticket.seat is not None
-            match = await self._runtime.cache.get(ticket.match_id)
+            match = await self._matches.get(ticket.match_id)
             yield Seated(match, ticket.seat, token.text(match.id))
         finally:
             caller.hung_up = True
             adding.add_done_callback(self._leave)
 
-    async def _enter(self, wish: Wish, seat: Seat, token: Credential, caller: _Caller) -> tuple[_Pool, int]:
+    async def _enter(
+        self, terms: QuickTerms, seat: Seat, token: Credential, caller: _WaitingCaller
+    ) -> tuple[_Pool, int]:
         async with self._writing:
             if caller.hung_up:
                 raise asyncio.CancelledError
-            number = await self._tickets.add(wish.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS)
-        pool = self._pools.get(wish.pool)
+            number = await self._tickets.add(
+                terms.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS
+            )
+        pool = self._pools.get(terms.pool)
         if pool is None:
-            pool = self._pools[wish.pool] = _Pool(wish)
-            self._runtime.spawn(self._serve(pool))
+            pool = self._pools[terms.pool] = _Pool(terms)
+            self._background.spawn(self._serve(pool))
         if not self._renewing:
             self._renewing = True
-            self._runtime.spawn(self._renew())
+            self._background.spawn(self._renew())
         pool.callers[number] = caller
         pool.wakeup.wake()
         return pool, number
@@ -133,7 +148,7 @@ class QuickMatch:
         """Keeps the tickets of all our pools alive, in one write."""
         renewed_at = self._now()
         while self._pools:
-            await asyncio.sleep(self._runtime.policy.poll_seconds)
+            await asyncio.sleep(self._signals.poll_seconds)
             started = self._now()
             with suppress(StoreError):
                 numbers = [number for pool in self._pools.values() for number in pool.callers]
@@ -146,10 +161,10 @@ class QuickMatch:
         self._renewing = False
 
     async def _serve(self, pool: _Pool) -> None:
-        key = pool.wish.pool
-        with self._runtime.signals.listening(Topic.POOL, key, pool.wakeup):
+        key = pool.terms.pool
+        with self._signals.listening(Topic.POOL, key, pool.wakeup):
             while pool.callers or pool.gone:
-                started, pause = self._now(), self._runtime.policy.poll_seconds
+                started, pause = self._now(), self._signals.poll_seconds
                 # Whatever fails is tried again at the next poll, and abandoned tickets run out by themselves.
                 with suppress(StoreError, Refusal):
                     if gone := list(pool.gone):
@@ -157,7 +172,7 @@ class QuickMatch:
                         async with self._writing:
                             await self._tickets.remove(key, gone)
                     await self._look(pool)
-                    pause = self._runtime.look_seconds
+                    pause = self._signals.quiet_poll_seconds
                 for caller in pool.callers.values():
                     if caller.house_bot and caller.house_bot_at > started:
                         pause = min(pause, max(0.001, caller.house_bot_at - self._now()))
@@ -167,11 +182,11 @@ class QuickMatch:
 
     async def _look(self, pool: _Pool) -> None:
         """Tells our callers their news, and forms the tables that are ours to form."""
-        tickets = await self._tickets.in_pool(pool.wish.pool)
+        tickets = await self._tickets.in_pool(pool.terms.pool)
         waiting = [ticket for ticket in tickets if ticket.match_id is None and ticket.number not in pool.gone]
         tables = [
-            self._form(pool.wish, table, house_bot)
-            for table in _tables(waiting, pool.wish.seat_count)
+            self._form(pool.terms, table, house_bot)
+            for table in _tables(waiting, pool.terms.seat_count)
             if (house_bot := self._ready(pool, table)) is not None
         ]
         for ticket in tickets:
@@ -184,27 +199,27 @@ class QuickMatch:
 
     def _ready(self, pool: _Pool, table: list[Ticket]) -> str | None:
         """The house bot for the empty seats, if the table is ours to form now."""
-        if len(table) == pool.wish.seat_count:
+        if len(table) == pool.terms.seat_count:
             return "" if table[0].number in pool.callers else None
         ours = [pool.callers[ticket.number] for ticket in table if ticket.number in pool.callers]
         return next(
             (one.house_bot for one in ours if one.house_bot and one.house_bot_at <= self._now()), None
         )
 
-    async def _form(self, wish: Wish, table: list[Ticket], house_bot: str) -> bool:
+    async def _form(self, terms: QuickTerms, table: list[Ticket], house_bot: str) -> bool:
         seats = [Seat(ticket.name, player_id=ticket.player_id) for ticket in table]
-        seats += [Seat(house_bot, house_bot)] * (wish.seat_count - len(table))
+        seats += [Seat(house_bot, house_bot)] * (terms.seat_count - len(table))
         plan = MatchPlan(
-            wish.setup,
+            terms.setup,
             tuple(seats),
-            wish.clock,
-            wait_for_joins=wish.wait_for_joins,
+            terms.clock,
+            wait_for_joins=terms.wait_for_joins,
             creator=table[0].player_id,
             start_limit_ms=JOIN_LIMIT_MS,
         )
         tokens = {ticket.token_hash: seat for seat, ticket in enumerate(table)}
         return (
-            await self._seating.store(plan, tokens, tickets=tuple(ticket.number for ticket in table))
+            await self._factory.store(plan, tokens, tickets=tuple(ticket.number for ticket in table))
             is not None
         )
 

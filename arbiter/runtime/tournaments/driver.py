@@ -6,38 +6,33 @@ every write names the one before it. So a driver may stop anywhere, and the next
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, suppress
-from typing import Final, Protocol, TypeVar, TypeVarTuple
+from typing import Final
 
 import structlog
-from prometheus_client import Counter, Gauge
+from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Setup
-from arbiter.runtime.lobby.seating import Seating
-from arbiter.runtime.retention import delete_ended
-from arbiter.runtime.runtime import Runtime
+from arbiter.runtime.background import Background
+from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.matches import Matches
+from arbiter.runtime.players import Players
+from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.ledger import News, Step, advance, dump_result
 from arbiter.runtime.tournaments.matches import Flight, Flights, fixture_of
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.tournaments import Head, Progress, StoredTournament, TournamentState, TournamentStore
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import VOID, Cause
 
-T = TypeVar("T")
-Args = TypeVarTuple("Args")
-
 CAUSES: Final = (Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN)
 
 log = structlog.get_logger()
-
-
-class Workers(Protocol):
-    async def run(self, work: Callable[[*Args], T], *args: *Args) -> T:
-        """Runs `work` in another process."""
 
 
 class _Overtaken(Exception):
@@ -45,15 +40,32 @@ class _Overtaken(Exception):
 
 
 class TournamentDriver:
-    def __init__(self, runtime: Runtime, seating: Seating, workers: Workers) -> None:
-        self.runtime = runtime
-        self.seating = seating
+    def __init__(
+        self,
+        name: str,
+        store: TournamentStore,
+        setup_of: Callable[[str], Awaitable[Setup]],
+        matches: Matches,
+        factory: MatchFactory,
+        players: Players,
+        workers: WorkerPool,
+        signals: Signals,
+        background: Background,
+        registry: CollectorRegistry,
+    ) -> None:
+        """`name` is this replica's, and `setup_of` finds a setup by its digest."""
+        self.name = name
+        self.store = store
+        self.matches = matches
+        self.factory = factory
+        self.players = players
         self.workers = workers
-        self.store = TournamentStore(runtime.database)
+        self.signals = signals
+        self._setup_of = setup_of
+        self._background = background
         # Wake it to have the store looked at now.
         self.wakeup = Wakeup()
         self._driven: set[str] = set()
-        registry = runtime.metrics.registry
         Gauge(
             "arbiter_running_tournaments", "Tournaments that this replica drives.", registry=registry
         ).set_function(lambda: len(self._driven))
@@ -67,22 +79,19 @@ class TournamentDriver:
             self.forfeits.labels(cause)
 
     async def run(self) -> None:
-        runtime = self.runtime
-        if runtime.policy.retention_seconds:
-            runtime.spawn(delete_ended(self.store, runtime.policy.retention_seconds))
         while True:
-            await self.wakeup.wait_up_to(runtime.policy.poll_seconds)
+            await self.wakeup.wait_up_to(self.signals.poll_seconds)
             with suppress(StoreError):
-                for id in set(await self.store.hold(runtime.driver.name)) - self._driven:
+                for id in set(await self.store.hold(self.name)) - self._driven:
                     self._driven.add(id)
-                    runtime.spawn(self._drive(id))
+                    self._background.spawn(self._drive(id))
 
     async def _drive(self, id: str) -> None:
         """Returns when the tournament ends or anything fails. If it is still ours, `run` starts afresh."""
         try:
             row = await self.store.get(id)
-            if row and row.driver == self.runtime.driver.name and not (row.ended_ms or row.set_aside):
-                setup = Setup.load(await self.runtime.store.setup(row.setup_digest) or "", self.runtime.games)
+            if row and row.driver == self.name and not (row.ended_ms or row.set_aside):
+                setup = await self._setup_of(row.setup_digest)
                 await _Run(self, row, setup).play()
         except _Overtaken:
             self.wakeup.wake()
@@ -100,8 +109,8 @@ class TournamentDriver:
         log.error("tournament set aside", tournament_id=id, cause=cause)
         self._set_aside.inc()
         with suppress(StoreError):
-            await self.store.set_aside(id, self.runtime.driver.name)
-        self.runtime.signals.send(Topic.TOURNAMENT, id)
+            await self.store.set_aside(id, self.name)
+        self.signals.send(Topic.TOURNAMENT, id)
 
 
 class _Run:
@@ -112,12 +121,14 @@ class _Run:
         self._row = row
         self._head = Head(row.revision, row.state, row.driver, row.step)
         self._wakeup = Wakeup()
-        self._flights = flights = Flights(driver.runtime, driver.seating, row, setup, self._wakeup)
+        self._flights = flights = Flights(
+            driver.matches, driver.factory, driver.players, row, setup, self._wakeup
+        )
         self._ledger: Plan | bytes = flights.terms.plan(flights.entrants)
 
     async def play(self) -> None:
         driver, row, flights = self._driver, self._row, self._flights
-        with closing(flights), driver.runtime.signals.listening(Topic.TOURNAMENT, row.id, self._wakeup):
+        with closing(flights), driver.signals.listening(Topic.TOURNAMENT, row.id, self._wakeup):
             # The two reads agree, or else another driver has written and our first save fails.
             for stored in await driver.store.uncounted(row.number):
                 flights.add(fixture_of(stored))
@@ -133,7 +144,7 @@ class _Run:
             log.info("tournament ended", tournament_id=row.id)
 
     async def _play_matches(self, step: Step) -> None:
-        flights, period = self._flights, self._driver.runtime.policy.poll_seconds
+        flights, period = self._flights, self._driver.signals.poll_seconds
         now = asyncio.get_running_loop().time
         report_at = look_at = 0.0
         unreported = True
@@ -182,7 +193,7 @@ class _Run:
             for fault in flight.results().faults:
                 driver.forfeits.labels(fault.cause).inc()
         if step.report:
-            driver.runtime.signals.send(Topic.TOURNAMENT, self._row.id)
+            driver.signals.send(Topic.TOURNAMENT, self._row.id)
 
     async def _check_head(self) -> None:
         head = await self._driver.store.head(self._row.id)

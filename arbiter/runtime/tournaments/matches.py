@@ -13,11 +13,12 @@ from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.referee import Referee
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.seating import Seating
+from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
+from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.runtime import Runtime
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.tournaments import StoredFixture, StoredTournament
@@ -35,10 +36,10 @@ def fixture_of(row: StoredFixture) -> Fixture:
     return Fixture(row.pairing, row.match, tuple(json.loads(row.seating)), deal=row.match)
 
 
-async def abort(runtime: Runtime, match_id: str) -> None:
+async def abort(matches: Matches, match_id: str) -> None:
     """Aborts the match, unless it is over, gone or set aside."""
     try:
-        await runtime.settle(Order(await runtime.cache.get(match_id), Abort(AbortCause.OPERATOR)))
+        await matches.settle(Order(await matches.get(match_id), Abort(AbortCause.OPERATOR)))
     except Refusal as refusal:
         if refusal.reason is General.STORE_UNAVAILABLE:
             raise
@@ -61,7 +62,7 @@ class Flight:
 
     def follow(self, match: LiveMatch) -> None:
         self.match_id, self.match = match.id, match
-        match.listeners[self] = None
+        match.add_listener(self)
         self.wake()
 
     def wake(self) -> None:
@@ -70,7 +71,7 @@ class Flight:
 
     def close(self) -> None:
         if self.match is not None:
-            self.match.listeners.pop(self, None)
+            self.match.remove_listener(self)
 
     def results(self) -> Results:
         fixture = self.fixture
@@ -99,14 +100,21 @@ def _fault(referee: Referee, seat: int, cause: LeaveCause) -> tuple[Cause, str]:
 
 class Flights:
     def __init__(
-        self, runtime: Runtime, seating: Seating, row: StoredTournament, setup: Setup, ended: Wakeup
+        self,
+        matches: Matches,
+        factory: MatchFactory,
+        players: Players,
+        row: StoredTournament,
+        setup: Setup,
+        ended: Wakeup,
     ) -> None:
         self.terms = Terms.load(row.terms)
         self.entrants = load_entrants(row.entrants)
         self.all: list[Flight] = []
         self.revoked: frozenset[int] = frozenset()
-        self._runtime = runtime
-        self._seating = seating
+        self._matches = matches
+        self._factory = factory
+        self._players = players
         self._setup = setup
         self._secret = bytes.fromhex(row.secret)
         # No caller has such an account, so none can take one of these requests first.
@@ -135,7 +143,7 @@ class Flights:
         players = {
             entrant.source: n for n, entrant in enumerate(self.entrants) if entrant.kind is Kind.REMOTE
         }
-        active = await self._runtime.players.read_active(list(players))
+        active = await self._players.read_active(list(players))
         self.revoked = frozenset(number for player_id, number in players.items() if player_id not in active)
 
     async def launch(self, withdrawn: Mapping[int, Collection[int]]) -> None:
@@ -155,12 +163,12 @@ class Flights:
         await self.find()
         for flight in self.all:
             if flight.match is not None and not flight.over:
-                await abort(self._runtime, flight.match_id)
+                await abort(self._matches, flight.match_id)
 
     async def _launch(self, flight: Flight, withdrawn: Collection[int]) -> None:
         if not flight.match_id:
             try:
-                created = await self._seating.store(self._plan(flight.fixture, withdrawn), {})
+                created = await self._factory.store(self._plan(flight.fixture, withdrawn), {})
             except Refusal as refusal:
                 if refusal.reason is not General.LIMIT_REACHED:
                     raise
@@ -178,12 +186,12 @@ class Flights:
                 )
                 # If it was not committed and is still needed, the next launch sends it again.
                 with suppress(Refusal):
-                    await self._runtime.settle(Order(match, leave))
+                    await self._matches.settle(Order(match, leave))
 
     async def _find(self, flight: Flight) -> None:
-        if match_id := await self._runtime.store.id_of_request(self.request_of(flight.fixture)):
+        if match_id := await self._matches.id_of_request(self.request_of(flight.fixture)):
             try:
-                flight.follow(await self._runtime.read(match_id))
+                flight.follow(await self._matches.read(match_id))
             except Refusal as refusal:
                 if refusal.reason not in (Access.MATCH_SET_ASIDE, Access.MATCH_NOT_FOUND):
                     raise

@@ -1,10 +1,9 @@
 """What callers may ask of served tournaments. Any replica answers, from the store."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Final
 
 import structlog
 
@@ -13,10 +12,12 @@ from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.ids import new_id
-from arbiter.runtime.lobby.seating import Seating
+from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.matches import Matches
+from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.runtime import Runtime
-from arbiter.runtime.tournaments.driver import TournamentDriver, Workers
+from arbiter.runtime.signals import Signals
+from arbiter.runtime.tournaments.driver import TournamentDriver
 from arbiter.runtime.tournaments.matches import abort
 from arbiter.runtime.tournaments.terms import (
     MAX_UNFINISHED,
@@ -30,10 +31,8 @@ from arbiter.runtime.tournaments.terms import (
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.players import Player
-from arbiter.store.tournaments import NewTournament, StoredTournament, TournamentState
+from arbiter.store.tournaments import NewTournament, StoredTournament, TournamentState, TournamentStore
 from arbiter.tournament.plan import Entrant, Kind
-
-MAX_SETUPS: Final = 256
 
 log = structlog.get_logger()
 
@@ -63,12 +62,23 @@ def reading(row: StoredTournament) -> Iterator[None]:
 class Tournaments:
     """An entrant is asked for as a Seat, which has a name and a house bot or a player."""
 
-    def __init__(self, runtime: Runtime, seating: Seating, workers: Workers) -> None:
-        self.driver = TournamentDriver(runtime, seating, workers)
-        self.store = self.driver.store
-        self._runtime = runtime
-        self._seating = seating
-        self._setups: dict[str, Setup] = {}
+    def __init__(
+        self,
+        store: TournamentStore,
+        driver: TournamentDriver,
+        setup_of: Callable[[str], Awaitable[Setup]],
+        matches: Matches,
+        factory: MatchFactory,
+        players: Players,
+        signals: Signals,
+    ) -> None:
+        self.store = store
+        self._driver = driver
+        self._setup_of = setup_of
+        self._matches = matches
+        self._factory = factory
+        self._players = players
+        self._signals = signals
 
     async def create(
         self, setup: Setup, terms: Terms, wanted: Sequence[Seat], creator: str, request_id: str
@@ -133,7 +143,7 @@ class Tournaments:
         return await self._change(id, decide)
 
     async def start(self, id: str) -> StoredTournament:
-        driver = self._runtime.driver.name
+        driver = self._driver.name
 
         def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
             with reading(row):
@@ -149,7 +159,7 @@ class Tournaments:
             return running if row.state == TournamentState.OPEN else row
 
         row = await self._change(id, decide)
-        self.driver.wakeup.wake()
+        self._driver.wakeup.wake()
         return row
 
     async def cancel(self, id: str) -> StoredTournament:
@@ -165,7 +175,7 @@ class Tournaments:
         row = await self._change(id, decide)
         for fixture in await self.store.uncounted(row.number):
             if fixture.match_id:
-                await abort(self._runtime, fixture.match_id)
+                await abort(self._matches, fixture.match_id)
         log.info("tournament cancelled", tournament_id=id)
         return row
 
@@ -183,11 +193,10 @@ class Tournaments:
 
     async def revisions(self, id: str, wakeup: Wakeup) -> AsyncGenerator[int]:
         """Yields the revision now, and each newer one that is seen."""
-        runtime = self._runtime
-        with runtime.signals.listening(Topic.TOURNAMENT, id, wakeup):
+        with self._signals.listening(Topic.TOURNAMENT, id, wakeup):
             yield (seen := await self.revision(id))
             while True:
-                await wakeup.wait_up_to(runtime.policy.poll_seconds)
+                await wakeup.wait_up_to(self._signals.poll_seconds)
                 latest = seen
                 with suppress(StoreError):
                     latest = await self.revision(id)
@@ -195,19 +204,13 @@ class Tournaments:
                     yield (seen := latest)
 
     async def setup_of(self, row: StoredTournament) -> Setup:
-        setup = self._setups.get(row.setup_digest)
-        if setup is None:
-            setup = Setup.load(await self._runtime.store.setup(row.setup_digest) or "", self._runtime.games)
-            if len(self._setups) >= MAX_SETUPS:
-                self._setups.clear()
-            self._setups[row.setup_digest] = setup
-        return setup
+        return await self._setup_of(row.setup_digest)
 
     async def _entrant(self, setup: Setup, terms: Terms, seat: Seat) -> Entrant:
         if seat.house_bot:
-            self._seating.check(setup, [seat] * terms.seats)
+            self._factory.check(setup, [seat] * terms.seats)
             return Entrant(seat.name or seat.house_bot, Kind.HOUSE, seat.house_bot)
-        player = await self._runtime.players.active(seat.player_id)
+        player = await self._players.active(seat.player_id)
         if player is None:
             raise Refusal(Access.PLAYER_NOT_FOUND, "an entrant's player_id is unknown or revoked")
         return Entrant(seat.name or player.name.strip() or player.id, Kind.REMOTE, player.id)
@@ -218,5 +221,5 @@ class Tournaments:
         row = await self.store.change(id, decide) if is_id(id) else None
         if row is None:
             raise _not_found()
-        self._runtime.signals.send(Topic.TOURNAMENT, id)
+        self._signals.send(Topic.TOURNAMENT, id)
         return row

@@ -17,7 +17,7 @@ from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, Serv
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.grpc import listener as grpc_listener
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.store.database import StoreError
 from tests.servers import OPERATOR_KEY, Client, eventually, refused, serving
 
@@ -62,7 +62,7 @@ async def test_a_health_watch_follows_the_store_although_another_has_stalled(ser
         await stalled.wait_for_connection()
         following = watch(server)
         assert (await following.read()).status == SERVING
-        server.backend.runtime.health.failed(StoreError("the disk is away"))
+        server.replica.health.failed(StoreError("the disk is away"))
         assert (await following.read()).status == NOT_SERVING
         assert await check(server, "liveness") == SERVING
         await server.create()
@@ -170,7 +170,7 @@ async def test_calls_that_are_cancelled_or_refused_unread_leave_no_warning(start
 )
 async def test_an_ipv6_network_shares_one_allowance(start_server, first, second, shared):
     server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(Limits(caller_streams=1)))
-    gate = server.backend.gate
+    gate = server.api.gate
     one, other = await gate.admit("", first), await gate.admit("", second)
     assert (one.address == other.address) == shared
     with gate.streaming(one), pytest.raises(Refusal) if shared else nullcontext(), gate.streaming(other):

@@ -99,7 +99,7 @@ async def test_a_new_stream_is_prompted_again_from_the_revision_it_names(server)
     await first.write(attach(tokens[0]))
     [before] = (await next_with(first, "prompts")).prompts
     first.cancel()
-    await eventually(lambda: not server.backend.runtime.cache.by_id[match_id].listeners)
+    await eventually(lambda: not server.replica.cache.by_id[match_id].has_listeners)
     second = server.Play()
     await second.write(attach(tokens[0], after=2))
     [after] = (await next_with(second, "prompts")).prompts
@@ -129,7 +129,7 @@ async def test_small_batches_share_commits_and_are_settled_in_order(server):
     commits = server.metric("arbiter_commit_duration_seconds_count")
     # Holding the store's one writer keeps the first commit waiting until every batch has been read.
     free = threading.Event()
-    holding = asyncio.create_task(server.backend.runtime.database.write(lambda _: free.wait(60)))
+    holding = asyncio.create_task(server.replica.database.write(lambda _: free.wait(60)))
     try:
         for number, (match_id, view) in enumerate(views.items(), 1):
             move = action(match_id, 0, 1, view.color_clash.legal_moves[0])

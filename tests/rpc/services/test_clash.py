@@ -10,7 +10,7 @@ from arbiter.games.clash.catalog import built_in_catalog
 from arbiter.games.clash.odds import Series
 from arbiter.rpc.services.clash import MAX_CALLER_SIMULATIONS, MAX_SIMULATIONS, SLICE_BATTLES
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.v1 import clash_pb2
 from tests.games.clash.battles import card, line_up
 from tests.games.clash.test_vectors import BATTLES
@@ -192,13 +192,13 @@ async def test_a_bad_request_is_refused_with_its_cause(server, method, fields, r
 async def test_a_cancelled_simulation_stops_costing_and_never_held_up_other_calls(
     server, monkeypatch, method
 ):
-    slices, run = [], server.backend.workers.run
+    slices, run = [], server.replica.workers.run
 
     def counted(work, series):
         slices.append(series)
         return run(work, series)
 
-    monkeypatch.setattr(server.backend.workers, "run", counted)
+    monkeypatch.setattr(server.replica.workers, "run", counted)
     call = getattr(server, method)(**ENDLESS, **LONG_CALLS[method])
     await eventually(lambda: len(slices) >= 2)
     assert (await server.ListCatalog()).cards
@@ -213,14 +213,14 @@ async def test_a_cancelled_simulation_stops_costing_and_never_held_up_other_call
 
 async def test_simulations_are_limited_for_each_caller_and_in_all(start_server, monkeypatch):
     server = await start_server(operator_keys=(OPERATOR_KEY,))
-    started, busy, run = [], asyncio.Event(), server.backend.workers.run
+    started, busy, run = [], asyncio.Event(), server.replica.workers.run
 
     async def stalled(work, series):
         started.append(series)
         await busy.wait()
         return await run(work, series)
 
-    monkeypatch.setattr(server.backend.workers, "run", stalled)
+    monkeypatch.setattr(server.replica.workers, "run", stalled)
     fields = {"a": ONE, "b": ONE, "battles": 1}
     calls = []
     for key, limit, words in (

@@ -83,7 +83,7 @@ async def test_a_crowd_is_seated_with_nobody_left_over_or_seated_twice(server):
     )
     assert len({(seating.match.id, seating.seat) for seating in seatings}) == 60
     assert len((await server.ListMatches()).matches) == 20
-    database = server.backend.runtime.database
+    database = server.replica.database
     await eventually(lambda: database.read(lambda sql: not sql.run("SELECT 1 FROM tickets")))
 
 

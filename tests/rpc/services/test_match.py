@@ -9,7 +9,7 @@ from google.protobuf.json_format import MessageToDict
 
 from arbiter.match.record import verify
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1 import match_pb2
 from arbiter.wire.record import read_record
@@ -56,7 +56,7 @@ async def test_a_match_over_the_wire_gives_the_vectors_digest(server):
     assert record.digest == vector["digest"]
     verify(read_record(record))
     assert server.metric("arbiter_actions_total") == len(record.inputs)
-    await eventually(lambda: not server.backend.runtime.cache.by_id)
+    await eventually(lambda: not server.replica.cache.by_id)
 
 
 async def test_every_illegal_move_has_its_own_reason_and_changes_nothing(server):
@@ -122,7 +122,7 @@ async def test_a_move_sent_again_applies_once_even_after_the_end(server):
     first, second = await asyncio.gather(*[server.SubmitAction(tokens[0], **draw) for _ in range(2)])
     assert first == second
     await server.Resign(tokens[1], matchId=match_id)
-    await eventually(lambda: not server.backend.runtime.cache.by_id)
+    await eventually(lambda: not server.replica.cache.by_id)
     assert (await server.SubmitAction(tokens[0], **draw)).events == first.events
     assert server.metric("arbiter_actions_total") == 1
     with refused("MATCH_OVER"):

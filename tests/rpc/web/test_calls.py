@@ -8,7 +8,7 @@ from google.rpc import error_details_pb2
 
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from tests.rpc.web.callers import (
     ANY_PORT,
     PROTOCOLS,

@@ -12,7 +12,7 @@ from arbiter.cli import serve
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web import listener as web_listener
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.server.assembly import GRACE_SECONDS
 from tests.certificates import self_signed
 from tests.rpc.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.store import open_database
 from arbiter.store.database import StoreError
 from arbiter.store.tournaments import Progress, TournamentStore
@@ -95,7 +95,7 @@ async def test_a_store_that_fails_before_and_after_commits_changes_no_result(dat
         id = await begin(server, FIELD, **terms)
         monkeypatch.setattr(database, "write", unreliable)
         assert (await ended(server, id)).report == unbroken.report
-        assert not server.backend.runtime.crashed.done()
+        assert not server.replica.background.crashed.done()
         monkeypatch.undo()
     assert sum(count for name, count in writes.items() if "TournamentStore.save" in name) >= 4
     assert await run(database, "SELECT count(*) FROM matches") == [(2 * 36,)]
@@ -158,12 +158,12 @@ async def test_retention_keeps_a_match_until_it_is_counted_and_later_deletes_the
         await run(database, "INSERT INTO leases VALUES ('idle', ?)", 2**60)
         await run(database, "UPDATE tournaments SET driver = 'idle'")
         await server.Resign(key, matchId=match.match_id)
-        runtime = server.backend.runtime
-        await runtime.sequencer.flush()
-        assert await runtime.store.delete_ended(-1000, 10) == 0
+        replica = server.replica
+        await replica.sequencer.flush()
+        assert await replica.store.delete_ended(-1000, 10) == 0
         await run(database, "DELETE FROM leases WHERE driver = 'idle'")
         assert (await ended(server, id)).report.standings[0].wins == 1
-        assert await runtime.store.delete_ended(-1000, 10) == 1
+        assert await replica.store.delete_ended(-1000, 10) == 1
         assert [listed.match_id for listed in await matches_of(server, id)] == [match.match_id]
         still_open = await create(server, clash={})
     async with serving(database, policy=Policy(retention_seconds=0.1)) as server:

@@ -12,7 +12,7 @@ import pytest
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.runtime import Policy
+from arbiter.runtime.policy import Policy
 from arbiter.tournament.fixtures import Fixture
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb

@@ -17,7 +17,7 @@ async def test_a_caller_that_hangs_up_on_a_slow_store_cannot_pass_the_limit_on_m
             await asyncio.wait_for(arbiter.create(), 0.1)
     with pytest.raises(Refusal, match="live_matches"):
         await arbiter.create()
-    await arbiter.runtime.sequencer.flush()
+    await arbiter.replica.sequencer.flush()
     assert arbiter.metric("arbiter_live_matches") == 2
 
 
@@ -27,7 +27,7 @@ async def test_a_creation_that_fails_after_its_caller_hung_up_frees_its_place_qu
     arbiter.database.down = True
     with pytest.raises(TimeoutError):
         await asyncio.wait_for(arbiter.create(), 1e-6)
-    await arbiter.runtime.sequencer.flush()
+    await arbiter.replica.sequencer.flush()
     arbiter.database.down = False
     await arbiter.create()
     gc.collect()

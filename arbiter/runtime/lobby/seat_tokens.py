@@ -1,0 +1,66 @@
+"""Seat tokens and invitation codes: which seat one stands for, and making new ones."""
+
+import asyncio
+
+from arbiter.core.credentials import INVITATION, SEAT, Credential
+from arbiter.core.refusal import Refusal
+from arbiter.match.inputs import Claim
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.matches import Matches
+from arbiter.runtime.orders import ClaimOrder
+from arbiter.runtime.reasons import Access
+from arbiter.store.matches import MatchStore
+from arbiter.store.rows import Grant, Tokens
+
+
+class SeatTokens:
+    def __init__(self, store: MatchStore, cache: MatchCache, matches: Matches) -> None:
+        self._store = store
+        self._cache = cache
+        self._matches = matches
+        # Each new token is a write of its own, and a burst of them must not queue ahead of the moves.
+        self._minting = asyncio.Lock()
+
+    def knows(self, token: Credential) -> bool:
+        """Whether memory alone shows the token to be genuine."""
+        match = self._cache.by_id.get(token.subject)
+        return match is not None and token.hash in match.tokens
+
+    async def seat_of(self, credential: Credential) -> tuple[LiveMatch, int]:
+        """The match and seat that a seat token or an invitation code stands for."""
+        match = await self._cache.get(credential.subject)
+        hashed = credential.hash
+        if hashed not in match.tokens:
+            match.set_tokens(await self._store.tokens(match.number))
+            if hashed not in match.tokens:
+                raise Refusal(Access.WRONG_TOKEN, "the match does not know this token or code")
+        seat = match.tokens[hashed]
+        if credential.kind == SEAT and match.referee.seats[seat].invited:
+            await self._matches.refresh([match])
+        return match, seat
+
+    async def accept(self, code: str, name: str, player_id: str) -> tuple[LiveMatch, int, str]:
+        """Takes an invited seat, and returns its token."""
+        invitation = Credential.parse(code.strip())
+        if invitation is None or invitation.kind != INVITATION:
+            raise Refusal(Access.WRONG_TOKEN, "this is not an invitation code")
+        match, seat = await self.seat_of(invitation)
+        token = Credential.mint(SEAT, match.id)
+        await self._matches.settle(
+            ClaimOrder(match, Claim(seat, name, player_id), Grant(token.hash, seat, player_id))
+        )
+        match.set_tokens(
+            await self._store.tokens(match.number) if player_id else match.tokens | {token.hash: seat}
+        )
+        # A repeated claim commits nothing, so it needs a token of its own.
+        return match, seat, token.text() if token.hash in match.tokens else await self.new_token(match, seat)
+
+    async def new_token(self, match: LiveMatch, seat: int) -> str:
+        token = Credential.mint(SEAT, match.id)
+        await self.add(match, {token.hash: seat})
+        return token.text()
+
+    async def add(self, match: LiveMatch, tokens: Tokens) -> None:
+        async with self._minting:
+            match.set_tokens(await self._store.add_tokens(match.number, tokens))

@@ -1,0 +1,99 @@
+"""What callers may ask of matches: to read them, list them and give them inputs."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.record import Record, record_of
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import Listing, MatchCache
+from arbiter.runtime.orders import Order
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.sequencer import Sequencer
+from arbiter.store.database import StoreError
+from arbiter.store.matches import MatchStore
+from arbiter.store.rows import StoredMatch
+
+
+class Matches:
+    """A method that needs the store raises StoreError when it fails."""
+
+    def __init__(
+        self, store: MatchStore, shared: bool, cache: MatchCache, sequencer: Sequencer, time: FairTime
+    ) -> None:
+        self._store = store
+        self._shared = shared
+        self._cache = cache
+        self._sequencer = sequencer
+        self._time = time
+
+    async def get(self, match_id: str) -> LiveMatch:
+        """The match, which may lack another replica's newest inputs. An order for it is still safe."""
+        return await self._cache.get(match_id)
+
+    async def read(self, match_id: str) -> LiveMatch:
+        """The match, with everything that any replica has acknowledged."""
+        match = await self._cache.get(match_id)
+        await self.refresh([match])
+        match.check_usable()
+        return match
+
+    async def read_many(self, ids: Sequence[str]) -> list[LiveMatch]:
+        """As `read`, for those of the matches that exist and can be replayed."""
+        matches = await self._cache.get_many(ids)
+        await self.refresh(matches)
+        return matches
+
+    async def refresh(self, matches: Iterable[LiveMatch]) -> None:
+        shared = self._shared
+        orders = [
+            Order(match, None) for match in matches if (shared or match.behind) and not match.referee.result
+        ]
+        for order in orders:
+            # Or the cache might forget a copy that is about to be listened to.
+            order.match.note_use(self._time.now())
+            self._sequencer.catch_up(order.match)
+        await self._sequencer.submit(orders)
+        if any(order.refusal and not order.match.set_aside for order in orders):
+            raise StoreError("could not read the newest inputs")
+
+    async def settle(self, order: Order) -> int:
+        """Commits one input and returns its index in the match, or raises its Refusal."""
+        await self._sequencer.submit_call(order)
+        if order.refusal is not None:
+            raise Refusal(order.refusal.reason, order.refusal.message)
+        order.match.check_usable()
+        return order.index
+
+    def submit(self, orders: list[Order]) -> asyncio.Future[None]:
+        """Queues a batch. When the future is done, each order holds its own outcome."""
+        return self._sequencer.submit(orders)
+
+    async def record(self, match: LiveMatch) -> Record:
+        record = record_of(match.referee)
+        if match.deal:
+            await self._sequencer.flush()
+            if await self._store.deal_in_play(match.deal):
+                raise Refusal(
+                    Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over"
+                )
+        return record
+
+    async def id_of_request(self, request: str) -> str | None:
+        return await self._store.id_of_request(request)
+
+    async def ids_of_player(self, player_id: str) -> list[str]:
+        """The ids of the player's unfinished matches."""
+        return await self._store.ids_of_player(player_id)
+
+    async def page(self, before: int, size: int, state: str | None, with_hidden: bool) -> list[StoredMatch]:
+        await self._sequencer.flush()
+        return await self._store.page(before, size, state, with_hidden)
+
+    async def page_of_player(self, player_id: str, before: int, size: int) -> list[StoredMatch]:
+        await self._sequencer.flush()
+        return await self._store.page_of_player(player_id, before, size)
+
+    async def listings(self, rows: Sequence[StoredMatch]) -> list[Listing]:
+        return await self._cache.listings(rows)

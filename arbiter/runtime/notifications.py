@@ -1,0 +1,27 @@
+"""Passes the store's word of other replicas' commits on to whoever waits for it here."""
+
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.signals import Signals
+from arbiter.store.database import Topic
+
+
+class Notifications:
+    def __init__(self, cache: MatchCache, sequencer: Sequencer, signals: Signals, time: FairTime) -> None:
+        self._cache = cache
+        self._sequencer = sequencer
+        self._signals = signals
+        self._time = time
+
+    def hear(self, topic: Topic, keys: list[str]) -> None:
+        # A match that has just been used may be about to get a listener.
+        lately = self._time.now() - self._signals.poll_seconds
+        for key in keys:
+            if topic is not Topic.MATCH:
+                self._signals.send(topic, key)
+            elif key.isdecimal() and (match := self._cache.by_number.get(int(key))):
+                # With no clock or house bot, a driver can wait for its poll, which reads more at once.
+                urgent = match.driven and (match.header.clock or match.has_house_bots)
+                if urgent or match.has_listeners or match.used_at > lately:
+                    self._sequencer.catch_up(match)

@@ -1,0 +1,16 @@
+"""What an operator decides about how a replica runs its matches."""
+
+from dataclasses import dataclass, field
+
+from arbiter.runtime.limits import Limits
+
+
+@dataclass(frozen=True)
+class Policy:
+    limits: Limits = field(default_factory=Limits)
+    # A match with no running clock is aborted after this long with no input.
+    idle_seconds: float = 24 * 3600
+    # Matches are deleted this long after they end. None keeps them.
+    retention_seconds: float | None = None
+    # How often to renew the lease, and to look for what a lost notification would have said.
+    poll_seconds: float = 1.0

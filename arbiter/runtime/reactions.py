@@ -1,0 +1,86 @@
+"""What follows from a change to a match: its streams wake, its driver acts, and it is counted and logged."""
+
+import structlog
+
+from arbiter.match.inputs import Claim, Input, Timeout
+from arbiter.runtime.driver import Driver
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.signals import Signals
+from arbiter.store.database import Topic
+
+log = structlog.get_logger()
+
+
+class Reactions:
+    """The sequencer's Observer."""
+
+    def __init__(
+        self, cache: MatchCache, sequencer: Sequencer, driver: Driver, signals: Signals, metrics: Metrics
+    ) -> None:
+        self._cache = cache
+        self._sequencer = sequencer
+        self._driver = driver
+        self._signals = signals
+        self._metrics = metrics
+
+    def created(self, match: LiveMatch) -> LiveMatch:
+        match = self._cache.keep(match)
+        self._driver.take(match)
+        log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
+        if match.referee.position is not None:
+            self._metrics.matches_started.labels(match.game_name).inc()
+        for owner in match.owners():
+            self._signals.send(Topic.PLAYER, owner)
+        return match
+
+    def changed(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
+        referee = match.referee
+        match.wake_listeners()
+        if was_waiting or referee.result is not None:
+            self._changed_state(match, was_waiting, entry)
+        if match.driven and (was_waiting or referee.decision_ms or match.has_house_bots):
+            self._driver.attend(match)
+        if type(entry) is Timeout:
+            self._metrics.timeouts.labels(match.game_name).inc(len(entry.seats))
+
+    def summarized(self, match: LiveMatch) -> None:
+        if match.referee.result is not None:
+            self._cache.forget(match)
+        else:
+            # This may be the first that we know of a seat, if its commit lost its reply.
+            for owner in match.owners():
+                self._signals.send(Topic.PLAYER, owner)
+
+    def lease_lost(self, match: LiveMatch) -> None:
+        self._driver.drop(match)
+        self._driver.recheck()
+
+    def set_aside(self, match: LiveMatch, error: Exception) -> None:
+        match.put_aside()
+        self._cache.report(match.id, error, len(match.revisions))
+        self._driver.drop(match)
+        self._cache.forget(match)
+        # If its stored inputs still replay, the match needs a driver again.
+        self._driver.recheck()
+        match.wake_listeners()
+
+    def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
+        result, game = match.referee.result, match.game_name
+        self._sequencer.summarize(match)
+        if result is not None:
+            self._driver.drop(match)
+        if entry is None:
+            return
+        if type(entry) is Claim:
+            self._signals.send(Topic.PLAYER, entry.player_id)
+        if was_waiting and match.referee.position is not None:
+            self._metrics.matches_started.labels(game).inc()
+        if result is not None and result.abort_cause:
+            self._metrics.matches_aborted.labels(game).inc()
+            log.info("match aborted", match_id=match.id, game=game, cause=result.abort_cause.value)
+        elif result is not None:
+            self._metrics.matches_finished.labels(game).inc()
+            log.info("match finished", match_id=match.id, game=game, winner=result.winner)

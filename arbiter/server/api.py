@@ -1,0 +1,54 @@
+"""Wires the services to a replica's parts, behind one gate and one dispatcher."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from arbiter.games import GAMES
+from arbiter.games.clash import CLASH
+from arbiter.rpc.dispatch import Dispatcher, Service
+from arbiter.rpc.gate import Gate
+from arbiter.rpc.refusals import RefusalLog
+from arbiter.rpc.services.bot import BotService
+from arbiter.rpc.services.clash import ClashService
+from arbiter.rpc.services.color_clash import ColorClashService
+from arbiter.rpc.services.lobby import LobbyService
+from arbiter.rpc.services.match import MatchService
+from arbiter.rpc.services.player import PlayerService
+from arbiter.rpc.services.requests import SetupReader
+from arbiter.rpc.services.tournament import TournamentService
+from arbiter.server.replica import Replica
+
+
+class Api:
+    def __init__(
+        self,
+        replica: Replica,
+        house_settings: Mapping[str, Mapping[str, Any]],
+        operator_keys: Collection[str],
+        guests: bool,
+    ) -> None:
+        """`house_settings` has each game's plain settings, such as the catalog, that matches start from."""
+        self._replica = replica
+        matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
+        settings = {name: game.load_settings(house_settings.get(name, {})) for name, game in GAMES.items()}
+        setups = SetupReader(replica.setups, settings)
+        self.gate = gate = Gate(replica.players, replica.seat_tokens, limits, operator_keys)
+        self.refusals = refusals = RefusalLog(replica.metrics)
+        services: list[Service] = [
+            MatchService(matches, factory, setups, replica.time, gate),
+            BotService(matches, gate, replica.signals, replica.time, refusals, limits),
+            LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
+            PlayerService(replica.players, gate, limits, guests),
+            ColorClashService(),
+            ClashService(settings[CLASH.name].catalog, replica.workers, gate),
+            TournamentService(replica.tournaments, setups),
+        ]
+        self.dispatcher = Dispatcher(services, gate, refusals, replica.health, replica.metrics)
+
+    def start(self) -> None:
+        self._replica.background.spawn(self.gate.run(self._replica.policy.poll_seconds))
+
+    def close(self) -> None:
+        """Refuses calls from now on, and so stops the clocks too."""
+        self._replica.timekeeper.stop()
+        self.gate.close()

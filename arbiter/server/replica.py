@@ -1,0 +1,111 @@
+"""Wires the parts of arbiter.runtime into one replica, and starts and stops their background work."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+from arbiter.core.game import AnyGame
+from arbiter.match.setup_cache import SetupCache
+from arbiter.runtime import retention
+from arbiter.runtime.background import Background
+from arbiter.runtime.driver import Driver
+from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.health import StoreHealth
+from arbiter.runtime.house import HouseBots, HouseSeats
+from arbiter.runtime.ids import new_id
+from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.lobby.quick_match import QuickMatch
+from arbiter.runtime.lobby.seat_tokens import SeatTokens
+from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.matches import Matches
+from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.notifications import Notifications
+from arbiter.runtime.players import Players
+from arbiter.runtime.policy import Policy
+from arbiter.runtime.reactions import Reactions
+from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.signals import Signals
+from arbiter.runtime.timekeeper import Timekeeper
+from arbiter.runtime.tournaments.driver import TournamentDriver
+from arbiter.runtime.tournaments.registry import Tournaments
+from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.store.database import Database, StoreError
+from arbiter.store.matches import MatchStore
+from arbiter.store.players import PlayerStore
+from arbiter.store.tickets import TicketStore
+from arbiter.store.tournaments import TournamentStore
+
+
+class Replica:
+    """Made and used on one event loop. No part is handed the replica: each gets just what it uses."""
+
+    def __init__(
+        self,
+        database: Database,
+        games: Mapping[str, AnyGame],
+        house_bots: HouseBots,
+        workers: WorkerPool,
+        policy: Policy,
+    ) -> None:
+        name, shared = new_id(), database.shared
+        self.database = database
+        self.workers = workers
+        self.policy = policy
+        self.store = store = MatchStore(database)
+        self.setups = setups = SetupCache(games)
+        self.background = background = Background()
+        self.metrics = metrics = Metrics(games, policy.limits)
+        self.time = time = FairTime()
+        self.health = health = StoreHealth(time, metrics)
+        self.signals = signals = Signals(policy.poll_seconds, shared)
+        self.players = players = Players(PlayerStore(database), signals)
+
+        self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
+        self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
+        self.matches = matches = Matches(store, shared, cache, sequencer, time)
+        self.timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
+        self._house = HouseSeats(house_bots, sequencer)
+        self._driver = Driver(
+            name, shared, store, cache, sequencer, self.timekeeper, self._house, health, metrics
+        )
+        self._reactions = Reactions(cache, sequencer, self._driver, signals, metrics)
+        self._notifications = Notifications(cache, sequencer, signals, time)
+
+        self.seat_tokens = SeatTokens(store, cache, matches)
+        self.factory = factory = MatchFactory(
+            matches, sequencer, self._driver, self.seat_tokens, players, house_bots, time, policy.limits
+        )
+        self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
+
+        stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
+        self._tournament_driver = TournamentDriver(
+            name, stored, setup_of, matches, factory, players, workers, signals, background, metrics.registry
+        )
+        self.tournaments = Tournaments(
+            stored, self._tournament_driver, setup_of, matches, factory, players, signals
+        )
+
+    async def start(self) -> None:
+        """Returns once every match that nobody drives has been resumed."""
+        self.database.listen(self._notifications.hear)
+        await self._driver.hold()
+        spawn = self.background.spawn
+        spawn(self.sequencer.run(self._reactions))
+        spawn(self.timekeeper.run())
+        spawn(self._driver.run(self.policy.poll_seconds))
+        spawn(self._tournament_driver.run())
+        spawn(retention.delete_old_guests(self.players))
+        if seconds := self.policy.retention_seconds:
+            spawn(retention.delete_ended(self.store, seconds))
+            spawn(retention.delete_ended(self.tournaments.store, seconds))
+            spawn(retention.delete_unused_setups(self.store, seconds))
+
+    async def stop(self) -> None:
+        """Only tidies up, since every acknowledged input is durable. It leaves the database open."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.sequencer.flush(), 1)
+        await self.background.stop()
+        await self._house.stop()
+        with suppress(StoreError, TimeoutError):
+            await asyncio.wait_for(self.store.release(self._driver.name), 1)
