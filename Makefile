@@ -1,17 +1,20 @@
 # Every target sets up .venv from the lock first, and needs only Python 3.11+, pip and make.
 PYTHON ?= python3
 BIN := .venv/bin
+# All of the lock, for the tests and tools.
 READY := .venv/.ready
+# Only what the product needs, unless the rest is there already.
+PRODUCT := $(or $(wildcard $(READY)),.venv/.product)
 
 .PHONY: demo serve test lint generate lock loadtest bench
 
-demo: $(READY)
+demo: $(PRODUCT)
 	$(BIN)/arbiter demo
 
 serve: export ARBITER_METRICS ?= 127.0.0.1:9464
 serve: export ARBITER_WEB ?= 127.0.0.1:8080
 serve: export ARBITER_UI ?= true
-serve: $(READY)
+serve: $(PRODUCT)
 	$(BIN)/arbiter serve $(ARGS)
 
 test: $(READY)
@@ -54,8 +57,15 @@ lock:
 	uv pip compile pyproject.toml --quiet --all-extras --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file requirements.lock
 
+# Without build isolation, since that would fetch mypy, which only a compiled wheel needs.
+.venv/.product: requirements.lock pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements.lock setuptools
+	$(BIN)/pip install --quiet --constraint requirements.lock --no-build-isolation --editable .
+	touch $@
+
 $(READY): requirements.lock pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps --requirement requirements.lock
-	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@

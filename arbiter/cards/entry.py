@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Final
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal
 from arbiter.games.clash.cards import CARD_FIELDS, Traits, quote
+from arbiter.text.files import refuse
 
 TRAIT_FIELDS: Final = tuple(f"trait_{trait}" for trait in Traits._fields)
 _FIELDS: Final = {
@@ -20,10 +21,6 @@ _PADDING: Final = re.compile(r"^[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b
 _MAX_NUMBER_CHARS: Final = 40
 _PLAIN: Final = re.compile(r"[+-]?[0-9]+([.,][0-9]*)?([eE][+-]?[0-9]{1,2})?")
 _GROUPED: Final = re.compile(r"([1-9][0-9]{0,2}([,. '\u2019])[0-9]{3}(?:\2[0-9]{3})*)((?!\2)[.,][0-9]+)?")
-
-
-def refuse(place: str, problem: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, f"{place}: {problem}")
 
 
 def trim(text: str) -> str:

@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
-from arbiter.cards.entry import Entry, check_extra, field_named, refuse, trim
+from arbiter.cards.entry import Entry, check_extra, field_named, trim
 from arbiter.text.cells import unguard_cell
+from arbiter.text.files import refuse
 
 # The header must be among these first rows.
 MAX_HEADER_ROW: Final = 50

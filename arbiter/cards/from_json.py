@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from arbiter.cards.entry import Entry, check_extra, field_named, refuse, squeeze
+from arbiter.cards.entry import Entry, check_extra, field_named, squeeze
 from arbiter.games.clash.cards import quote
+from arbiter.text.files import refuse
 
 
 class _Pairs(tuple[tuple[str, Any], ...]):

@@ -2,12 +2,11 @@
 
 from itertools import islice
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, Final, cast
 
-from arbiter.cards.entry import TRAIT_FIELDS, Entry, refuse
+from arbiter.cards.entry import TRAIT_FIELDS, Entry
 from arbiter.cards.from_csv import csv_entries
 from arbiter.cards.from_json import json_entries
-from arbiter.cards.text import read_text
 from arbiter.games.clash.cards import (
     CARD_FIELDS,
     MAX_LEVEL,
@@ -22,6 +21,9 @@ from arbiter.games.clash.cards import (
 from arbiter.games.clash.catalog import MAX_CATALOG_CARDS, Catalog
 from arbiter.games.clash.deck import DECK_SIZE, MAX_CARDS_CHECKED, Deck, DeckCard
 from arbiter.games.clash.fighter import Fighter
+from arbiter.text.files import read_text, refuse
+
+MAX_FILE_BYTES: Final = 2 << 20
 
 
 def read_catalog(path: str | Path) -> Catalog:
@@ -49,13 +51,13 @@ def read_deck(path: str | Path, catalog: Catalog) -> Deck:
 
 
 def _entries(path: Path, most: int, what: str) -> list[Entry]:
-    text, suffix = read_text(path), path.suffix.lower()
+    text, suffix = read_text(path, MAX_FILE_BYTES), path.suffix.lower()
     if not text.strip():
-        raise refuse(str(path), "it is empty")
+        raise refuse(path, "it is empty")
     is_json = suffix == ".json" or (suffix not in (".csv", ".tsv") and text.lstrip().startswith(("[", "{")))
     entries = list(islice((json_entries if is_json else csv_entries)(text, str(path)), most + 1))
     if not entries:
-        raise refuse(str(path), "it holds no cards")
+        raise refuse(path, "it holds no cards")
     if len(entries) > most:
         raise refuse(entries[-1].place, f"{what} has at most {most} cards")
     return entries

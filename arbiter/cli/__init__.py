@@ -1,11 +1,12 @@
 """The `arbiter` command."""
 
-import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
 from arbiter.core.refusal import Refusal
+from arbiter.text.terminal import escaped
 
 # The module that defines each subcommand as its `command`, in the order of the help.
 COMMANDS = {
@@ -35,6 +36,18 @@ class _Commands(click.Group):
         command: click.Command = import_module(COMMANDS[cmd_name]).command
         return command
 
+    def invoke(self, ctx: click.Context) -> Any:
+        """Every command's errors pass through here, and any of them may quote a stranger's file."""
+        try:
+            return super().invoke(ctx)
+        except click.ClickException as error:
+            error.message = escaped(error.message)  # type: ignore[misc]
+            raise
+        except BrokenPipeError:
+            raise  # Click ends quietly when the reader of the output has gone.
+        except (Refusal, OSError) as error:
+            raise click.ClickException(escaped(str(error))) from None
+
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
@@ -62,7 +75,4 @@ def arbiter() -> None:
 
 
 def main() -> None:
-    try:
-        arbiter(prog_name="arbiter")
-    except (Refusal, OSError) as error:
-        sys.exit(f"Error: {error}")
+    arbiter(prog_name="arbiter")

@@ -12,12 +12,15 @@ from arbiter.match.act import Act
 from arbiter.match.header import Header, Setup
 from arbiter.match.inputs import Abort, Claim, Input, Join, Leave, RestartClock, Timeout
 from arbiter.match.record import RECORD_VERSION, Record
+from arbiter.text.documents import TOO_DEEP, check_document
 from arbiter.v1 import record_pb2
 from arbiter.wire import values
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
 
 MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
+# The longest match has about half as many.
+MAX_RECORD_VALUES: Final = 2_000_000
 
 
 def write_record(record: Record, out: record_pb2.Record) -> None:
@@ -81,11 +84,19 @@ def record_to_json(record: Record) -> str:
 def record_from_json(data: bytes) -> Record:
     """Takes a Record or a whole GetRecord reply, in any encoding that a shell's redirection may give it."""
     if len(data) > MAX_RECORD_BYTES:
-        raise _bad(f"it has over {MAX_RECORD_BYTES} bytes")
+        raise _bad(f"it has over {MAX_RECORD_BYTES:,} bytes")
+    # Counted before parsing, since a value of two bytes takes a hundred in memory.
+    if sum(map(data.count, b",[{")) > MAX_RECORD_VALUES:
+        raise _bad(f"it has over {MAX_RECORD_VALUES:,} values")
     try:
         plain = json.loads(data, object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        check_document(plain)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
         raise _bad(f"it is not JSON: {error}") from None
+    except RecursionError:
+        raise _bad(TOO_DEEP) from None
+    except ValueError as error:
+        raise _bad(str(error)) from None
     if isinstance(plain, dict) and plain.keys() == {"record"}:
         plain = plain["record"]
     if not isinstance(plain, dict):

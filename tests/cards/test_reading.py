@@ -102,8 +102,8 @@ WRONG = [
     (HEADER, ": it holds no cards"),
     ("\n", ": it is empty"),
     (b"PK\x03\x04\x14", ": it is a workbook or an archive"),
-    (b"\x81\xff", ": it is not text"),
-    (" " * (2**21 + 1), ": a card file has at most 2,097,152 bytes"),
+    (bytes(range(128, 160)) * 3 + b"\x81\xdc\xdc", ": it is not text"),
+    (" " * (2**21 + 1), ": it is over the limit of 2,097,152 bytes"),
     (HEADER + "".join(f"\n{n}{ROWS[1]}" for n in range(501)), ", row 502: a catalog has at most 500 cards"),
 ]
 

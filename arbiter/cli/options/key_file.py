@@ -1,6 +1,5 @@
 """Files of keys or tokens: one a line, with blank lines and # comments."""
 
-import json
 import re
 from pathlib import Path
 from typing import Final
@@ -8,6 +7,7 @@ from typing import Final
 import click
 
 from arbiter.core.credentials import Credential
+from arbiter.text.files import read_text
 
 MIN_KEY_CHARS: Final = 24
 MAX_FILE_BYTES: Final = 64 * 1024
@@ -36,9 +36,5 @@ def read_operator_keys(path: Path) -> tuple[str, ...]:
 
 def _read_lines(path: Path, most_bytes: int) -> dict[int, str]:
     """By line number."""
-    with path.open("rb") as file:
-        data = file.read(most_bytes + 1)
-    if len(data) > most_bytes:
-        raise click.ClickException(f"{path} has over {most_bytes} bytes, so it is no file of keys or tokens")
-    lines = enumerate(data.decode(json.detect_encoding(data), "replace").splitlines(), 1)
+    lines = enumerate(read_text(path, most_bytes, secret=True).splitlines(), 1)
     return {number: text for number, line in lines if (text := line.partition("#")[0].strip())}

@@ -1,6 +1,5 @@
 """A tournament's TOML file, whose keys are the command's options. An option that is given overrides it."""
 
-import codecs
 import difflib
 import json
 import re
@@ -11,9 +10,13 @@ from typing import Any, Final
 import click
 from click.core import ParameterSource
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.text.documents import MAX_DEPTH, TOO_DEEP, check_document
+from arbiter.text.files import read_text, refuse
 
 MAX_FILE_BYTES: Final = 1 << 20
+MAX_DOTS: Final = 50_000
+_KEY_PART: Final = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY: Final = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
 _NOT_IN_A_FILE: Final = ("file", "record", "deal")
 _LOOKALIKES: Final = {
     "\N{NO-BREAK SPACE}": "a no-break space, so type a plain one",
@@ -39,14 +42,14 @@ def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
         if name not in parameters:
             guesses = difflib.get_close_matches(name, parameters, 1)
             advice = f"did you mean {guesses[0]}?" if guesses else f"the keys are {', '.join(parameters)}"
-            raise _refusal(path, f"there is no key {key!r}; {advice}")
+            raise refuse(path, f"there is no key {key!r:.70}; {advice}")
         if name in seen:
-            raise _refusal(path, f"{name} is given twice")
+            raise refuse(path, f"{name} is given twice")
         seen.add(name)
         try:
             value = parameters[name].type_cast_value(context, _as_typed(value, parameters[name]))
         except (click.BadParameter, ValueError) as error:
-            raise _refusal(path, f"{key}: {error}") from None
+            raise refuse(path, f"{key}: {error}") from None
         name = parameters[name].name or name
         if name == "settings":
             values[name] = value + values[name]
@@ -58,24 +61,27 @@ def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
 
 
 def _parse(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        data = file.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise _refusal(path, f"it is over {MAX_FILE_BYTES >> 20} MiB")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    text = read_text(path, MAX_FILE_BYTES)
+    # The parser's memory grows with the dots in keys, and with the square of those in one key.
+    if _DEEP_KEY.search(text):
+        raise refuse(path, TOO_DEEP)
+    if text.count(".") > MAX_DOTS:
+        raise refuse(path, f"it has over {MAX_DOTS:,} dots")
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads(text)
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        raise _refusal(path, f"line {line} is not UTF-8; save the file as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise _refusal(path, f"it is not valid TOML: {error}{_lookalike(text, str(error))}") from None
+        document = tomllib.loads(text)
+        check_document(document)
+    except tomllib.TOMLDecodeError as error:
+        raise refuse(path, f"it is not valid TOML: {error!s:.300}{_lookalike(text, str(error))}") from None
+    except RecursionError:
+        raise refuse(path, TOO_DEEP) from None
+    except ValueError as error:
+        raise refuse(path, str(error)) from None
+    return document
 
 
 def _lookalike(text: str, error: str) -> str:
     """Names the character at the error's place, if it only looks like one that TOML allows."""
-    place = re.search(r"at line (\d+), column (\d+)", error)
+    place = re.search(r"at line (\d+), column (\d+)\)$", error)
     found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
     return f"; that is {_LOOKALIKES[found]}" if found in _LOOKALIKES else ""
 
@@ -102,7 +108,3 @@ def _scalar(value: Any) -> str:
     if isinstance(value, str) and "\0" in value:
         raise ValueError("it holds a null character")
     return str(value)
-
-
-def _refusal(path: Path, message: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, f"{path}: {message}")

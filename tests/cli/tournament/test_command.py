@@ -190,11 +190,10 @@ def test_a_file_gives_the_same_tournament_as_options_which_override_it(tmp_path)
         ("settings = 3", "must be a table"),
         ("decision_time = 1\ndecision-time = 2", "given twice"),
         ("\nseed = oops", "line 2"),
-        ("seed = 'caf\xe9'", "line 1 is not UTF-8"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_name_and_cause(tmp_path, text, cause):
-    (tmp_path / "cup.toml").write_text(text, encoding="latin-1")
+    (tmp_path / "cup.toml").write_text(text)
     error = error_of(tmp_path / "cup.toml")
     assert "cup.toml: " in error and cause in error
 

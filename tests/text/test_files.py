@@ -1,0 +1,57 @@
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from arbiter.core.refusal import Refusal
+from arbiter.text.files import read_text
+
+DECK = "id,name\nimp,{}\nox,Ox\n"
+MARKED = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
+UNMARKED = ["cp1252", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data, **options):
+        (tmp_path / "file").write_bytes(data)
+        return read_text(tmp_path / "file", 1000, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", MARKED + UNMARKED)
+@pytest.mark.parametrize("name", ["Crêpe", "ÀÉÎÕÜ!", "“Big” Æther™…"])
+def test_each_encoding_reads_the_same_with_a_notice_only_for_a_guess(read, caplog, encoding, name):
+    assert read(DECK.format(name).encode(encoding)) == DECK.format(name)
+    assert len(caplog.messages) == (encoding in UNMARKED)
+
+
+@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(categories="LNPS"), max_size=12).map(DECK.format))
+@example("~.~/1+aA.-1==+11_=/-_~~/aA")
+@example("# coding: cp1252\né")
+def test_utf_8_is_read_as_utf_8_however_odd_it_looks(read, text):
+    assert read(text.encode()) == text
+
+
+@pytest.mark.parametrize(
+    ("data", "quoted"),
+    [
+        (DECK.format("Дракон").encode("cp1251"), "'Äðàêîí'"),
+        (DECK.format("Crêpe Imp").encode() + b"elf,Caf\xe9\n", "'CrÃªpe Imp', 'Café'"),
+    ],
+)
+def test_the_notice_says_how_a_file_was_read_and_quotes_its_names(read, caplog, data, quoted):
+    read(data)
+    assert f"file' is not UTF-8, so it was read as Windows-1252, which gives {quoted}. If" in caplog.text
+
+
+def test_the_notice_quotes_nothing_of_a_secret_file_whose_comments_may_be_in_any_code_page(read, caplog):
+    assert read("hunter2 # 鍵、です\n".encode("shift-jis"), secret=True).startswith("hunter2 #")
+    assert "is not UTF-8" in caplog.text and "hunter2" not in caplog.text and "gives" not in caplog.text
+
+
+def test_a_file_may_be_as_long_as_its_limit_and_no_longer(read):
+    assert len(read(b"a" * 1000)) == 1000
+    with pytest.raises(Refusal, match="over the limit of 1,000 bytes"):
+        read(b"a" * 1001)
