@@ -1,6 +1,7 @@
 """The HTML report: one file, with no script and nothing to fetch."""
 
 import math
+from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -9,10 +10,10 @@ from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.report.terminal import duration, mean_thinking
 
 
-def templates(*packages: str) -> jinja2.Environment:
-    """The report's layout, figures and filters, and the templates of other packages that build on them."""
+def templates(*folders: Path) -> jinja2.Environment:
+    """The report's layout, figures and filters, and the templates in `folders`, which build on them."""
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(name, ".") for name in (*packages, __package__)]),
+        loader=jinja2.FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -20,7 +21,8 @@ def templates(*packages: str) -> jinja2.Environment:
     )
     environment.filters.update(
         count="{:,}".format,
-        signed=lambda elo: f"{round(elo):+d}".replace("-", "\N{MINUS SIGN}") if round(elo) else "0",
+        signed=_signed,
+        interval=lambda row: f"{_signed(row['rating_low'])} to {_signed(row['rating_high'])}",
         duration=duration,
         mean=mean_thinking,
         game_title=lambda game: game.replace("-", " ").title(),
@@ -34,6 +36,10 @@ def templates(*packages: str) -> jinja2.Environment:
 def as_html(outcome: Outcome) -> str:
     template = templates().get_template("report.html")
     return template.render(**outcome.result, thinking=outcome.thinking, output=outcome.output)
+
+
+def _signed(elo: float) -> str:
+    return f"{round(elo):+d}".replace("-", "\N{MINUS SIGN}") if round(elo) else "0"
 
 
 def _ticks(standings: list[dict[str, Any]]) -> range:

@@ -38,7 +38,7 @@ def show(outcome: Outcome, stream: TextIO) -> None:
     result = outcome.result
     heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches, seed {result['seed']}"
     console.print(Text(_printable(heading)), soft_wrap=True)
-    console.print(_standings(outcome, None))
+    console.print(standings_table(outcome))
     if result["system"] == "elimination":
         for number, bouts in enumerate(result["rounds"], 1):
             scores = [
@@ -91,7 +91,7 @@ def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
             return
         bar.update(task, total=schedule.expected, completed=schedule.played)
         outcome = outcome_of(schedule, "")
-        parts = [bar.get_renderable(), _standings(outcome, max(2, console.height - 8))]
+        parts = [bar.get_renderable(), standings_table(outcome, max(2, console.height - 8))]
         if test := outcome.result["sprt"]:
             parts.append(
                 "Log-likelihood ratio {llr:.2f}; it stops at {llr_low:.2f} or {llr_high:.2f}".format(**test)
@@ -109,7 +109,7 @@ def _printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def _standings(outcome: Outcome, most_rows: int | None) -> Table:
+def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:
     rows = outcome.result["standings"]
     counts = ["wins", "draws", "losses", "forfeits"]
     counts = [key for key in counts if key in ("wins", "losses") or any(row[key] for row in rows)]
