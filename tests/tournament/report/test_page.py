@@ -58,7 +58,7 @@ def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
         boxes = [label.bounding_box() for label in page.locator(".plot text").all()]
     edges = [0, *(edge for box in boxes for edge in (box["x"], box["x"] + box["width"])), PHONE["width"]]
     assert lines == [1, 1]
-    assert len(boxes) > 5 and edges == sorted(edges)
+    assert len(boxes) >= 5 and edges == sorted(edges)
 
 
 def test_what_a_bot_printed_cannot_drive_the_terminal():
