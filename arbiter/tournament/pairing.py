@@ -3,10 +3,12 @@
 from collections import Counter
 from typing import Final
 
+from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.fixtures import Fixtures
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import DRAW, VOID, Cause, Fault, Results, Thinking
 from arbiter.tournament.sequential import Finding, SequentialTest
+from arbiter.tournament.strikes import Strikes
 
 # A level best-of-N goes on until one match is won, for at most this many more.
 MAX_TIE_BREAKS: Final = 10
@@ -31,9 +33,10 @@ class Pairing:
         self.fault_counts: Counter[tuple[int, Cause]] = Counter()
         self.faults: list[Fault] = []
         self.thinking = dict.fromkeys(entrants, Thinking())
+        self.strikes = Strikes()
         self._matches = plan.matches
         self._best_of = plan.system is System.ELIMINATION
-        self._early: dict[int, Results] = {}
+        self._early: Backlog[Results] = Backlog()
 
     @property
     def played(self) -> int:
@@ -67,10 +70,9 @@ class Pairing:
 
     def add(self, results: Results) -> None:
         """A match that already has a result, or that turns out not to be needed, is passed over."""
-        if results.first not in self._early or self._early[results.first].end < results.end:
-            self._early[results.first] = results
-        while self._early and min(self._early) <= self.played:
-            self._count(self._early.pop(min(self._early)))
+        self._early.put(results.first, results)
+        while due := self._early.take(self.played):
+            self._count(due)
         if self.finished:
             self._early.clear()
 
@@ -115,6 +117,7 @@ class Pairing:
             return
         counted = results.between(first, self.played)
         self.actions += sum(counted.actions)
+        self.strikes.add(counted)
         for fault in counted.faults:
             self.fault_counts[fault.entrant, fault.cause] += 1
             if self.fault_counts[fault.entrant, fault.cause] <= FAULT_EXAMPLES:

@@ -17,8 +17,8 @@ WITHDRAWAL: Final = (
 class Strikes:
     """Follows one pairing's results in order, so the outcome does not depend on the number of workers."""
 
-    def __init__(self, withdrawn: frozenset[int] = frozenset()) -> None:
-        self.withdrawn = withdrawn
+    def __init__(self) -> None:
+        self.withdrawn: frozenset[int] = frozenset()
         self._strikes: Counter[int] = Counter()
         self._last_struck = -1
 
