@@ -30,13 +30,15 @@ class Fixture(NamedTuple):
     entrants: tuple[int, ...]
     # Matches of one pairing with the same deal get the same seed.
     deal: int
+    # Whether those of other pairings do too.
+    shared: bool = False
 
     @property
     def key(self) -> str:
         return match_key(self.pairing, self.match)
 
     def seed(self, secret: bytes) -> bytes:
-        return derive(secret, f"deal/{self.pairing}/{self.deal}")
+        return derive(secret, f"deal/{0 if self.shared else self.pairing}/{self.deal}")
 
     def secret(self, secret: bytes) -> bytes:
         """The match's own secret, which its record reveals, from the tournament's."""
@@ -51,6 +53,8 @@ class Fixtures:
     entrants: tuple[int, ...]
     # Whether the matches of a rotation share one deal.
     duplicate: bool
+    # Whether every pairing has these deals.
+    shared: bool = False
 
     @cached_property
     def orders(self) -> list[tuple[int, ...]]:
@@ -60,4 +64,4 @@ class Fixtures:
 
     def at(self, index: int) -> Fixture:
         deal = index // len(self.entrants) if self.duplicate else index
-        return Fixture(self.pairing, index, self.orders[index % len(self.orders)], deal)
+        return Fixture(self.pairing, index, self.orders[index % len(self.orders)], deal, self.shared)

@@ -1,6 +1,7 @@
 """One pairing of entrants, and its results so far."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import cache
 from typing import Final
 
 from arbiter.tournament.backlog import Backlog
@@ -19,13 +20,16 @@ FAULT_EXAMPLES: Final = 3
 class Pairing:
     """Results count in the order of their matches, so the order in which they arrive changes nothing."""
 
-    def __init__(self, plan: Plan, number: int, entrants: tuple[int, ...]) -> None:
+    def __init__(
+        self, plan: Plan, number: int, entrants: tuple[int, ...], sharing: "list[Pairing] | None"
+    ) -> None:
+        """`sharing` has all the pairings that play this one's deals, if others do."""
         self.number = number
         self.entrants = entrants
-        duplicate = plan.duplicate and all(plan.entrants[entrant].forgets for entrant in entrants)
-        self.fixtures = Fixtures(number, entrants, duplicate)
+        trusted = plan.same_deals or all(plan.entrants[entrant].forgets for entrant in entrants)
+        self.fixtures = Fixtures(number, entrants, plan.duplicate and trusted, plan.same_deals)
         self.test = SequentialTest(plan.sprt) if plan.sprt else None
-        # The matches that count, from index 0 with no gap.
+        # The matches that count, from index 0 with no gap. One that is not rated is VOID.
         self.winners = bytearray()
         self.actions = 0
         self.wins = dict.fromkeys(entrants, 0)
@@ -34,8 +38,11 @@ class Pairing:
         self.faults: list[Fault] = []
         self.thinking = dict.fromkeys(entrants, Thinking())
         self.strikes = Strikes()
+        self._sharing = sharing
         self._matches = plan.matches
         self._best_of = plan.system is System.ELIMINATION
+        self._voids_forfeits = plan.edition > 1
+        self._forfeiters: set[int] = set()
         self._early: Backlog[Results] = Backlog()
 
     @property
@@ -48,8 +55,8 @@ class Pairing:
         played = self.played
         if self.test and self.test.finding is not Finding.UNDECIDED:
             return played
-        if not self._best_of:
-            return self._matches
+        if not self._best_of or self.unplayable:
+            return max(played, self._matches)
         lead = max(self.wins.values()) - min(self.wins.values())
         left = max(0, self._matches - played)
         if lead > left or played >= self._matches + MAX_TIE_BREAKS:
@@ -60,6 +67,11 @@ class Pairing:
     @property
     def finished(self) -> bool:
         return self.played >= self.horizon
+
+    @property
+    def unplayable(self) -> bool:
+        """True while every entrant has forfeited and none has ever acted. A walkover then shows nothing."""
+        return not self.actions and len(self._forfeiters) == len(self.entrants)
 
     @property
     def leader(self) -> int | None:
@@ -79,21 +91,15 @@ class Pairing:
     def deal_is_over(self, index: int) -> bool:
         """True once the match counts and no other is still to be played on its deal."""
         size = len(self.entrants) if self.fixtures.duplicate else 1
-        return index < self.played and (self.finished or index - index % size + size <= self.played)
+        end = index - index % size + size
+        sharing = [self] if self._sharing is None else self._sharing
+        return index < self.played and all(each.finished or end <= each.played for each in sharing)
 
-    def rotations(self) -> Counter[tuple[float, ...]]:
-        """How often a rotation gave each list of scores, which is in the order of `entrants`."""
+    def rotations(self) -> list[tuple[float, ...]]:
+        """Each rotation's scores, in the order of `entrants`. The last may be incomplete."""
         size, cycle = len(self.entrants), len(self.fixtures.orders)
-        whole = self.played - self.played % size
-        seen: Counter[tuple[float, ...]] = Counter()
-        for start in range(0, min(cycle, whole), size):
-            columns = [self.winners[start + turn : whole : cycle] for turn in range(size)]
-            for winners, count in Counter(zip(*columns, strict=True)).items():
-                seen[self._scores(start, bytes(winners))] += count
-        if whole < self.played:
-            seen[self._scores(whole, self.winners[whole:])] += 1
-        seen.pop((0.0,) * size, None)
-        return seen
+        winners, scores = bytes(self.winners), cache(self._scores)
+        return [scores(first % cycle, winners[first : first + size]) for first in range(0, self.played, size)]
 
     def _scores(self, first: int, winners: bytes | bytearray) -> tuple[float, ...]:
         orders = self.fixtures.orders
@@ -105,18 +111,23 @@ class Pairing:
 
     def _count(self, results: Results) -> None:
         first = self.played
-        # A pairing that may stop early is looked at after each match.
-        step = 1 if self.test or self._best_of else self._matches
+        forfeiters: defaultdict[int, set[int]] = defaultdict(set)
+        for fault in results.faults if self._voids_forfeits else ():
+            forfeiters[fault.match].add(fault.entrant)
+        # Matches are tallied in bulk, unless one of them could stop the pairing or be void.
+        step = 1 if self.test or self._best_of or forfeiters else self._matches
         while self.played < results.end and not self.finished:
             start = self.played - results.first
-            self._tally(results.winners[start : start + min(step, self.horizon - self.played)])
+            part = slice(start, start + min(step, self.horizon - self.played))
+            self.actions += sum(results.actions[part])
+            void = self.played in forfeiters and self._nobody_could_play(forfeiters[self.played])
+            self._tally([VOID] if void else results.winners[part])
             if self.test and self.played % 2 == 0 and VOID not in self.winners[-2:]:
                 score = self._scores(self.played - 2, self.winners[-2:])[0] / 2
                 self.test.add(score, last=self.played + 2 > self._matches)
         if self.played == first:
             return
         counted = results.between(first, self.played)
-        self.actions += sum(counted.actions)
         self.strikes.add(counted)
         for fault in counted.faults:
             self.fault_counts[fault.entrant, fault.cause] += 1
@@ -124,6 +135,16 @@ class Pairing:
                 self.faults.append(fault)
         for entrant, spent in counted.thinking.items():
             self.thinking[entrant] = self.thinking[entrant].plus(spent)
+
+    def _nobody_could_play(self, forfeiters: set[int]) -> bool:
+        """Takes those who forfeited the next match. Once the pairing is unplayable, its walkovers are void."""
+        was_unplayable = self.unplayable
+        self._forfeiters |= forfeiters
+        if self.unplayable and not was_unplayable:
+            self.winners[:] = [VOID] * self.played
+            self.wins, self.draws = dict.fromkeys(self.entrants, 0), 0
+            self.test = SequentialTest(self.test.sprt) if self.test else None
+        return self.unplayable or len(forfeiters) == len(self.entrants)
 
     def _tally(self, winners: list[int]) -> None:
         orders = self.fixtures.orders

@@ -15,6 +15,9 @@ MAX_PAIRINGS: Final = 10_000
 MAX_MATCHES: Final = 10_000_000
 MAX_ELO: Final = 1000
 DEFAULT_DECISION_MS: Final = 10_000
+# The rules for pairings and points. Results are stored by pairing number, so a tournament keeps the edition
+# that it began under. Edition 1 is release 1.0's, and docs/tournaments.md lists what differs.
+EDITION: Final = 2
 
 
 class System(StrEnum):
@@ -91,6 +94,9 @@ class Plan:
     duplicate: bool = True
     decision_ms: int = DEFAULT_DECISION_MS
     sprt: Sprt | None = None
+    # Gauntlet only. Every pairing gets the same deals from the same seats, so its bots must be trusted.
+    same_deals: bool = False
+    edition: int = EDITION
 
     def __post_init__(self) -> None:
         field = len(self.entrants)
@@ -112,6 +118,10 @@ class Plan:
             _require(0 <= self.rounds <= most, f"{field} bots can play 1 to {most} rounds, not {self.rounds}")
         else:
             _require(not self.rounds, "rounds is only for the swiss system")
+        _require(
+            not self.same_deals or self.system is System.GAUNTLET,
+            "same deals are only for the gauntlet system",
+        )
         if self.sprt:
             _require(
                 field == 2 and self.system in (System.ROUND_ROBIN, System.GAUNTLET),
@@ -157,4 +167,6 @@ class Plan:
             duplicate=plain["duplicate"],
             decision_ms=plain["decision_ms"],
             sprt=Sprt(**plain["sprt"]) if plain["sprt"] else None,
+            same_deals=plain.get("same_deals", False),
+            edition=plain.get("edition", 1),
         )

@@ -9,7 +9,7 @@ from arbiter.match.outcome import Result
 
 # In place of a winning seat.
 DRAW: Final = 8
-# An aborted match, which is neither rated nor played again.
+# A match that was aborted or that no seat could play. It is neither rated nor played again.
 VOID: Final = 9
 
 

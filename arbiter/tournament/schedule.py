@@ -68,7 +68,9 @@ class Schedule:
     def _seat(self, group: tuple[int, ...]) -> Pairing | int:
         if len(group) == 1:
             return group[0]
-        pairing = Pairing(self.plan, len(self.pairings), group)
+        pairing = Pairing(
+            self.plan, len(self.pairings), group, self.pairings if self.plan.same_deals else None
+        )
         self.pairings.append(pairing)
         for results in self._early.pop(pairing.number, ()):
             pairing.add(results)
@@ -84,9 +86,10 @@ class Schedule:
             case System.ROUND_ROBIN:
                 return [_turned(group) for group in combinations(range(field), seats)]
             case System.GAUNTLET:
-                return [_turned((0, *others)) for others in combinations(range(1, field), seats - 1)]
+                groups = [(0, *others) for others in combinations(range(1, field), seats - 1)]
+                return groups if self.plan.same_deals else [_turned(group) for group in groups]
             case System.SWISS:
-                return pair_round(field, self.pairings, self.byes)
+                return pair_round(self.plan, self.pairings, self.byes)
             case System.ELIMINATION:
                 if self.rounds:
                     line = [slot if isinstance(slot, int) else advancing(slot) for slot in self.rounds[-1]]

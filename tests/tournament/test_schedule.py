@@ -59,6 +59,25 @@ def test_a_shared_deal_is_not_over_until_all_its_matches_are():
     assert released == [0, 0, 3, 4]
 
 
+@pytest.mark.parametrize("duplicate", [True, False])
+def test_same_deals_give_every_pairing_the_same_cards_from_the_same_seats(duplicate):
+    kinds = Kind.PYTHON, Kind.HOUSE, Kind.PYTHON, Kind.COMMAND
+    entrants = tuple(Entrant(str(number), kind, "") for number, kind in enumerate(kinds))
+    _, played = play_out(Plan(entrants, 5, System.GAUNTLET, duplicate=duplicate, same_deals=True), by_chance)
+    dealt = [
+        [(f.seed(b"s"), f.entrants.index(0)) for f in played if other in f.entrants] for other in (1, 2, 3)
+    ]
+    assert dealt[0] == dealt[1] == dealt[2] and len(set(dealt[0])) == 5
+
+
+def test_under_same_deals_a_deal_is_not_over_until_every_pairing_has_played_it():
+    schedule = Schedule(plan_of(3, 4, system=System.GAUNTLET, same_deals=True))
+    schedule.add(Results(0, 0, [0] * 4, [1] * 4))
+    assert not schedule.pairings[0].deal_is_over(0)
+    schedule.add(Results(1, 0, [0] * 3, [1] * 3))
+    assert [schedule.pairings[0].deal_is_over(match) for match in range(4)] == [True, True, False, False]
+
+
 def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_pairing_once_it_is_won():
     schedule, played = play_out(plan_of(6, 5, system=System.ELIMINATION), best_seed_wins)
     summary = summarize(schedule)

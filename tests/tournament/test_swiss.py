@@ -7,8 +7,8 @@ from arbiter.tournament.report.standings import summarize
 from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
 
 
-def rounds_of(field, rounds, winner=by_chance):
-    schedule, _ = play_out(plan_of(field, 2, system=System.SWISS, rounds=rounds), winner)
+def rounds_of(field, rounds, winner=by_chance, **rest):
+    schedule, _ = play_out(plan_of(field, 2, system=System.SWISS, rounds=rounds, **rest), winner)
     return [[bout.entrants for bout in bouts] for bouts in summarize(schedule).rounds]
 
 
@@ -36,9 +36,9 @@ def test_an_odd_field_has_no_second_bye_and_no_rematch(field):
 
 
 @pytest.mark.parametrize("field", range(3, 10))
-def test_however_many_rounds_are_played_no_rematch_was_avoidable(field):
+def test_under_the_first_edition_no_round_has_a_rematch_that_it_could_avoid(field):
     met, unrested = Counter(), set(range(field))
-    for groups in rounds_of(field, field - 1 + field % 2):
+    for groups in rounds_of(field, field - 1 + field % 2, edition=1):
         pairs = [frozenset(group) for group in groups if len(group) == 2]
         assert sum(met[pair] for pair in pairs) == fewest_rematches(set(range(field)), met, unrested)
         met.update(pairs)
@@ -47,22 +47,38 @@ def test_however_many_rounds_are_played_no_rematch_was_avoidable(field):
                 unrested.remove(group[0])
 
 
+@pytest.mark.parametrize("field", range(2, 13))
+def test_however_many_rounds_are_played_nobody_meets_twice_or_has_two_byes(field):
+    for count in range(1, field + field % 2):
+        rounds = rounds_of(field, count)
+        assert [sorted(sum(groups, ())) for groups in rounds] == [list(range(field))] * count
+        groups = [frozenset(group) for groups in rounds for group in groups]
+        assert len(set(groups)) == len(groups)
+
+
+@pytest.mark.parametrize("field", [7, 8])
+def test_a_long_event_opens_as_a_short_one_does(field):
+    assert rounds_of(field, 7)[0] == rounds_of(field, 3)[0]
+
+
 def test_the_top_half_meets_the_bottom_half_and_then_winners_meet_winners():
     first, second, _ = rounds_of(8, 3, best_seed_wins)
     assert first == [(0, 4), (1, 5), (2, 6), (3, 7)]
     assert all((a < 4) == (b < 4) for a, b in second)
 
 
-def test_equal_points_are_split_by_the_opponents_points():
-    schedule, _ = play_out(plan_of(9, 1, system=System.SWISS), by_chance)
+@pytest.mark.parametrize("edition", [1, 2])
+def test_equal_points_are_split_by_the_opponents_points_and_a_bye_adds_ones_own(edition):
+    schedule, _ = play_out(plan_of(9, 1, system=System.SWISS, edition=edition), by_chance)
     summary = summarize(schedule)
     points = Counter(bout.winner for bouts in summary.rounds for bout in bouts)
     for row in summary.standings:
         beaten = [opponent for opponent, tally in row.against.items() if tally.wins]
+        bye = points[row.entrant] if row.entrant in schedule.byes and edition > 1 else 0
         assert row.swiss == (
             points[row.entrant],
-            sum(map(points.__getitem__, row.against)),
-            sum(map(points.__getitem__, beaten)),
+            sum(map(points.__getitem__, row.against)) + bye,
+            sum(map(points.__getitem__, beaten)) + bye,
         )
     scores = [row.swiss for row in summary.standings]
     assert scores == sorted(scores, reverse=True)

@@ -32,6 +32,13 @@ class Sample(NamedTuple):
     times: float
 
 
+class Series(NamedTuple):
+    """One pairing's scores on deals that other pairings play too: those at one index share a deal."""
+
+    entrants: tuple[int, ...]
+    scores: Sequence[tuple[float, ...]]
+
+
 class Estimate(NamedTuple):
     """An Elo figure, give or take `margin` with 95% confidence."""
 
@@ -47,6 +54,12 @@ class Estimate(NamedTuple):
         return self.elo + self.margin
 
 
+def _chances(seated: Floats) -> Floats:
+    """Each seat's chance of winning, from a row of strengths."""
+    odds: Floats = np.exp(seated - seated.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
 class _Evidence:
     """Samples from pairings of one size, as arrays with a row for each."""
 
@@ -59,9 +72,7 @@ class _Evidence:
     def slopes(self, strengths: Floats) -> tuple[Floats, Floats, Floats]:
         """The log-likelihood's gradient, its information, and the sum of the gradients' outer products."""
         field, seats = len(strengths), self.entrants.shape[1]
-        seated = strengths[self.entrants]
-        odds = np.exp(seated - seated.max(axis=1, keepdims=True))
-        chances = odds / odds.sum(axis=1, keepdims=True)
+        chances = _chances(strengths[self.entrants])
         surprises = self.scores - self.matches[:, None] * chances
         cells = (self.entrants[:, :, None] * field + self.entrants[:, None, :]).ravel()
 
@@ -95,6 +106,16 @@ def _imaginary(field: int, samples: Sequence[Sample]) -> list[Sample]:
     return [Sample((a, b), (1, 0), share) for a, b in np.argwhere(reaches * reaches.T == 0).tolist()]
 
 
+def _surprises_by_deal(shared: Sequence[Series], strengths: Floats) -> Floats:
+    """A row for each deal, with how much more each entrant scored on it than the ratings expect."""
+    surprises = np.zeros((max(len(series.scores) for series in shared), len(strengths)))
+    for entrants, rows in shared:
+        scores = np.array(rows).reshape(-1, len(entrants))
+        expected = scores.sum(axis=1, keepdims=True) * _chances(strengths[list(entrants)])
+        surprises[: len(rows), entrants] += scores - expected
+    return surprises
+
+
 class Ratings:
     """They are finite for any results, and for none.
 
@@ -102,7 +123,8 @@ class Ratings:
     is cannot be known, and counting it would widen everyone's interval.
     """
 
-    def __init__(self, field: int, samples: Sequence[Sample]) -> None:
+    def __init__(self, field: int, samples: Sequence[Sample], shared: Sequence[Series] = ()) -> None:
+        """If the pairings played the same deals, `shared` has the same results again, deal by deal."""
         evidence = [_Evidence(part) for part in (_imaginary(field, samples), samples) if part]
         self._strengths: Floats = np.zeros(field)
         for _ in range(_MAX_NEWTON_STEPS):
@@ -124,6 +146,11 @@ class Ratings:
                     scored.add(entrant)
                 if score < sum(sample.scores):
                     dropped.add(entrant)
+        if shared:
+            # All the matches on one deal, in whatever pairing, are then one sample.
+            surprises = _surprises_by_deal(shared, self._strengths)
+            scatter = surprises.T @ surprises
+            self._samples = [min(count, len(surprises)) for count in self._samples]
         anchors = sorted(scored & dropped) if len(scored & dropped) > 1 else list(range(field))
         centering = np.eye(field)
         centering[:, anchors] -= 1 / len(anchors)

@@ -7,8 +7,8 @@ from itertools import permutations
 
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.ratings import Estimate, Ratings, Sample
-from arbiter.tournament.results import Cause, Thinking
+from arbiter.tournament.report.ratings import Estimate, Ratings, Sample, Series
+from arbiter.tournament.results import VOID, Cause, Thinking
 from arbiter.tournament.schedule import Schedule, advancing
 from arbiter.tournament.sequential import Finding, SequentialTest, expected_score
 from arbiter.tournament.swiss import SwissScore, swiss_scores
@@ -31,11 +31,20 @@ class Standing(Tally):
     entrant: int = 0
     name: str = ""
     rating: Estimate = field(default_factory=lambda: Estimate(0, 0))
+    # Its matches that were aborted, or that no seat could play.
+    unrated: int = 0
     faults: Counter[Cause] = field(default_factory=Counter)
     thinking: Thinking = field(default_factory=Thinking)
     swiss: SwissScore | None = None
+    # In elimination.
+    rounds_survived: int = 0
     # Its row of the cross-table, by opponent. In a larger pairing a loss is a match that this opponent won.
     against: dict[int, Tally] = field(default_factory=dict)
+
+    @property
+    def merit(self) -> tuple[float, ...]:
+        """What it is ranked by. The rating is rounded, so that equal results tie on every machine."""
+        return (*(self.swiss or ()), self.rounds_survived, bool(self.matches), round(self.rating.elo, 4))
 
 
 @dataclass(frozen=True)
@@ -44,7 +53,7 @@ class Bout:
 
     entrants: tuple[int, ...]
     wins: tuple[int, ...]
-    # None until it is over, and for a level Swiss pairing.
+    # None until it is over, and for a level Swiss pairing or an unplayable one.
     winner: int | None
 
 
@@ -66,14 +75,7 @@ class Summary:
 def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
     """With an `anchor`, each rating is the lead over that entrant."""
     plan = schedule.plan
-    ratings = Ratings(
-        len(plan.entrants),
-        [
-            Sample(pairing.entrants, scores, times)
-            for pairing in schedule.pairings
-            for scores, times in sorted(pairing.rotations().items())
-        ],
-    )
+    ratings = rate(schedule)
     rating = ratings.rating if anchor is None else partial(ratings.lead, other=anchor)
     rows = [
         Standing(entrant=number, name=entrant.name, rating=rating(number))
@@ -84,16 +86,15 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
     in_rounds = plan.system in (System.SWISS, System.ELIMINATION)
     rounds = [[_bout(slot, plan.system) for slot in slots] for slots in schedule.rounds if in_rounds]
 
-    # Rounded, so that equal results tie on every machine and fall back on the order of entry.
-    standings = sorted(rows, key=lambda row: -round(row.rating.elo, 4))
     if plan.system is System.SWISS:
-        scores = swiss_scores(len(rows), schedule.pairings, schedule.byes)
-        for row in rows:
-            row.swiss = scores[row.entrant]
-        standings.sort(key=lambda row: scores[row.entrant], reverse=True)
+        for row, score in zip(rows, swiss_scores(plan, schedule.pairings, schedule.byes), strict=True):
+            row.swiss = score
     elif plan.system is System.ELIMINATION:
-        survived = Counter(bout.winner for bouts in rounds for bout in bouts)
-        standings.sort(key=lambda row: -survived[row.entrant])
+        for number, bouts in enumerate(rounds):
+            for bout in bouts:
+                for entrant in bout.entrants:
+                    rows[entrant].rounds_survived = number + (entrant == bout.winner)
+    standings = sorted(rows, key=lambda row: row.merit, reverse=True)
 
     # The first bot named is the one on trial, except in a system that exists to find a winner.
     first = standings[0] if in_rounds else rows[0]
@@ -101,8 +102,12 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
     lead = ratings.lead(first.entrant, second.entrant)
     test = schedule.pairings[0].test
     sentences = [_comparison(first, second, lead, alone=len(rows) == 2)]
-    if in_rounds and schedule.finished:
-        sentences.insert(0, f"{first.name} wins the tournament.")
+    if schedule.played and not any(row.matches for row in rows):
+        sentences = ["No match could be rated, so there is no winner."]
+    elif in_rounds and schedule.finished:
+        sentences.insert(0, _winner(standings, rounds[-1][0]))
+    sentences += [_forfeits(row) for row in (first, second) if row.faults]
+    sentences.append(_why_first(first, second, lead))
     if test:
         sentences.append(_finding(test, first.name, schedule))
     return Summary(
@@ -113,8 +118,19 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
         compared=(first.entrant, second.entrant),
         lead=lead,
         test=test,
-        verdict=" ".join(sentences),
+        verdict=" ".join(filter(None, sentences)),
     )
+
+
+def rate(schedule: Schedule) -> Ratings:
+    series = [Series(pairing.entrants, pairing.rotations()) for pairing in schedule.pairings]
+    samples = [
+        Sample(entrants, scores, times)
+        for entrants, rotations in series
+        for scores, times in sorted(Counter(rotations).items())
+        if any(scores)
+    ]
+    return Ratings(len(schedule.plan.entrants), samples, series if schedule.plan.same_deals else ())
 
 
 def _enter(pairing: Pairing, rows: list[Standing]) -> None:
@@ -124,6 +140,7 @@ def _enter(pairing: Pairing, rows: list[Standing]) -> None:
         row.wins += wins
         row.draws += pairing.draws
         row.losses += decided - wins
+        row.unrated += pairing.winners.count(VOID)
         row.thinking = row.thinking.plus(pairing.thinking[entrant])
     for entrant, opponent in permutations(pairing.entrants, 2):
         cell = rows[entrant].against.setdefault(opponent, Tally())
@@ -138,32 +155,50 @@ def _bout(slot: Pairing | int, system: System) -> Bout:
     if isinstance(slot, int):
         return Bout((slot,), (0,), slot)
     winner = advancing(slot) if system is System.ELIMINATION else slot.leader
-    return Bout(slot.entrants, tuple(slot.wins.values()), winner if slot.finished else None)
+    decided = slot.finished and not slot.unplayable
+    return Bout(slot.entrants, tuple(slot.wins.values()), winner if decided else None)
+
+
+def _winner(standings: list[Standing], last: Bout) -> str:
+    """Of a finished Swiss or elimination tournament, in which `last` is the final."""
+    first = standings[0]
+    if not first.matches or not (first.swiss or last.winner is not None):
+        return "The tournament has no winner, since its leaders could not play."
+    *others, final = [row.name for row in standings if row.merit == first.merit]
+    if others:
+        return f"{', '.join(others)} and {final} are tied for first place."
+    if not first.swiss and len(set(last.wins)) == 1:
+        return f"{first.name} wins the tournament. The final was level, and it is the higher seed."
+    return f"{first.name} wins the tournament."
 
 
 def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
     if not first.matches or not second.matches:
         return "Too few matches have been played to compare the bots."
     digits = 0 if lead.margin >= 3 else 1
-    size = f"{abs(lead.elo):.{digits}f} Elo, give or take {lead.margin:.{digits}f} (95% confidence)"
+    margin = f"give or take {lead.margin:.{digits}f} (95% confidence)"
+    size = f"{abs(lead.elo):.{digits}f} Elo, {margin}"
     if lead.low > 0 or lead.high < 0:
         text = (
             f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
             f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
         )
+    elif not round(lead.elo, 4):
+        text = f"No clear difference between {first.name} and {second.name}: they are tied in Elo, {margin}."
     else:
         text = (
             f"No clear difference between {first.name} and {second.name}: "
-            f"{first.name} is {'behind' if round(lead.elo, 4) < 0 else 'ahead'} by {size}."
+            f"{first.name} is {'behind' if lead.elo < 0 else 'ahead'} by {size}."
         )
     # The lead comes from everyone's matches, and where strength is no ladder their own tell another story.
     met = first.against.get(second.entrant)
     if not alone and met and met.matches:
         text += f" When they met, {first.name} scored {(met.wins + met.draws / 2) / met.matches:.1%}."
-    for row in (first, second):
-        if row.faults:
-            text += f" {row.name} forfeited {row.faults.total():,} of its {row.matches:,} matches."
-    return text + _why_first(first, second, lead)
+    return text
+
+
+def _forfeits(row: Standing) -> str:
+    return f"{row.name} forfeited {row.faults.total():,} of its {row.matches + row.unrated:,} matches."
 
 
 def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
@@ -178,13 +213,15 @@ def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
 
 def _why_first(first: Standing, second: Standing, lead: Estimate) -> str:
     """Swiss does not rank by Elo, so the leader's place may need a reason."""
-    if not (first.swiss and second.swiss):
+    if not (first.swiss and second.swiss and first.matches):
         return ""
+    if first.merit == second.merit:
+        return "They are level on points and on every tie-break."
     if first.swiss.points == second.swiss.points:
-        return f" They are level on points, and {first.name} ranks first on the tie-breaks."
+        return f"They are level on points, and {first.name} ranks first on the tie-breaks."
     if round(lead.elo, 4) < 0:
         return (
-            f" {first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
+            f"{first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
             " points count tables and byes, while Elo counts every match."
         )
     return ""

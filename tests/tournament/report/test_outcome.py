@@ -1,5 +1,6 @@
 from arbiter.tournament.plan import System
 from arbiter.tournament.report.outcome import outcome_of
+from arbiter.tournament.results import DRAW
 from tests.tournament.plans import best_seed_wins, plan_of, play_out
 
 
@@ -19,8 +20,24 @@ def test_the_verdict_says_why_a_swiss_winner_that_is_behind_in_elo_won():
 
 
 def test_the_verdict_says_when_tie_breaks_decided_a_swiss_tournament():
-    verdict = swiss_verdict(1, best_seed_wins)
+    def only_bot1_drops_a_match(fixture):
+        seat = best_seed_wins(fixture)
+        return 1 - seat if 1 in fixture.entrants and fixture.match == 0 else seat
+
+    verdict = swiss_verdict(1, only_bot1_drops_a_match)
     assert verdict.endswith("They are level on points, and bot0 ranks first on the tie-breaks.")
+
+
+def test_bots_that_are_level_on_everything_are_tied_and_neither_wins():
+    verdict = swiss_verdict(1, best_seed_wins)
+    assert verdict.startswith("bot0 and bot1 are tied for first place.")
+    assert "wins" not in verdict and "ranks first" not in verdict and "ahead" not in verdict
+    assert swiss_verdict(3, lambda _: DRAW).startswith("bot0, bot1, bot2 and bot3 are tied for first place.")
+
+
+def test_the_verdict_says_when_seeding_decided_a_final():
+    schedule, _ = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: DRAW)
+    assert "The final was level, and it is the higher seed." in outcome_of(schedule, "").result["verdict"]
 
 
 def test_a_clear_swiss_winner_needs_no_reason():

@@ -117,8 +117,16 @@ def test_a_bot_that_never_scores_does_not_widen_the_intervals_of_the_others():
         (plan_of(3, 60, seats=3), [80, 0, -80], 0.5, 300),
         (plan_of(4, 30, system=System.GAUNTLET), [0, 100, -30, -70], 0, 250),
         (plan_of(6, 8), [-450, -270, -90, 90, 270, 450], 0, 150),
+        (plan_of(5, 100, system=System.GAUNTLET, same_deals=True), [0, 30, -30, 60, -60], -1, 150),
     ],
-    ids=["deals favor a seat", "a deal's matches repeat", "three seats", "gauntlet", "a wide field"],
+    ids=[
+        "deals favor a seat",
+        "a deal's matches repeat",
+        "three seats",
+        "gauntlet",
+        "a wide field",
+        "same deals",
+    ],
 )
 def test_intervals_cover_the_truth_about_95_times_in_100(plan, elos, luck, runs):
     assert 0.925 <= coverage(plan, elos, luck, runs) <= 0.98
