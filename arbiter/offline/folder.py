@@ -18,8 +18,8 @@ from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
 from arbiter.tournament.fixtures import match_key, parse_key
-from arbiter.tournament.plan import Plan
-from arbiter.tournament.results import Results, winner_of
+from arbiter.tournament.plan import EDITION, Plan
+from arbiter.tournament.results import VOID, Results, winner_of
 from arbiter.tournament.schedule import Schedule
 
 FOLDER_VERSION: Final = 1
@@ -63,6 +63,12 @@ class Folder:
         """The seed of the tournament that is here, if one is."""
         terms = self._terms()
         return terms["seed"] if terms else None
+
+    @property
+    def edition(self) -> int:
+        """That of the rules which the tournament here began under."""
+        terms = self._terms()
+        return Plan.load(terms["plan"]).edition if terms else EDITION
 
     def begin(self, tournament: Tournament, seed: str) -> None:
         """Stores the terms, or checks them against those of the tournament that is being resumed."""
@@ -119,7 +125,10 @@ class Folder:
                     if wanted in (None, (number, index)) and pairing.deal_is_over(index):
                         referee = Referee(headers.of(pairing.fixtures.at(index)))
                         referee.play(read_inputs(text, tournament.setup.game))
-                        if referee.result is None or winner_of(referee.result) != pairing.winners[index]:
+                        if referee.result is None or pairing.winners[index] not in (
+                            VOID,
+                            winner_of(referee.result),
+                        ):
                             raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
                         yield record_of(referee)
 
@@ -167,4 +176,5 @@ def _as_options(plan: Plan) -> Iterator[str]:
     yield f"--seats {plan.seats}"
     yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
     yield "--duplicate" if plan.duplicate else "--no-duplicate"
+    yield "--same-deals" if plan.same_deals else "no --same-deals"
     yield f"--decision-time {plan.decision_ms / 1000}"

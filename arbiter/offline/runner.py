@@ -8,10 +8,10 @@ from typing import Final, NamedTuple
 
 from arbiter.offline.job import Done, Job, Tournament
 from arbiter.offline.worker import play
+from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
-from arbiter.tournament.strikes import Strikes
 
 _MAX_JOB_MATCHES: Final = 4096
 # A pairing's results wait in memory for those before them. Past this many jobs, its later matches wait too.
@@ -30,12 +30,11 @@ class Pool(NamedTuple):
 class _Queue:
     """One pairing's matches on their way through the pool."""
 
-    def __init__(self, withdrawn: frozenset[int]) -> None:
-        self.strikes = Strikes(withdrawn)
+    def __init__(self) -> None:
         # Everything below this index has been given out, except for what was handed back unplayed.
         self.given = 0
         self.handed_back: list[range] = []
-        self.waiting: dict[int, Done] = {}
+        self.waiting: Backlog[Done] = Backlog()
         self.seconds_a_match = math.inf
 
     def take(self, pairing: Pairing, job_seconds: float, slots: int) -> range:
@@ -69,12 +68,12 @@ class Runner:
         """The entrants in `withdrawn` forfeit every match without being started."""
         self.tournament = tournament
         self.schedule = schedule or Schedule(tournament.plan)
-        self._queues: defaultdict[int, _Queue] = defaultdict(lambda: _Queue(withdrawn))
+        self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
+        self._absent = withdrawn
         self._turns: deque[Pairing] = deque()
 
     def count(self, results: Results) -> None:
         """Takes a pairing's next results. Give it the stored ones before `run`, to resume."""
-        self._queues[results.pairing].strikes.add(results)
         self.schedule.add(results)
 
     def run(
@@ -110,7 +109,7 @@ class Runner:
                 # Elsewhere each job pays for a round trip and for starting its bots.
                 if matches := queue.take(pairing, 0.5 if pool.private else 2.0, pool.slots):
                     self._turns.append(pairing)
-                    withdrawn = queue.strikes.withdrawn
+                    withdrawn = self._withdrawn(pairing)
                     return Job(
                         self.tournament, pairing.fixtures, matches, withdrawn, keep_inputs, pool.private
                     )
@@ -119,17 +118,19 @@ class Runner:
 
     def _receive(self, job: Job, done: Done, counted: Callable[[Done], None]) -> None:
         pairing, queue = self.schedule.pairings[job.fixtures.pairing], self._queues[job.fixtures.pairing]
-        if job.withdrawn != queue.strikes.withdrawn:
+        if job.withdrawn != self._withdrawn(pairing):
             return
         played = len(done.results.winners)
         queue.seconds_a_match = max(done.seconds / played, 1e-6)
         if job.matches[played:]:
             queue.handed_back.append(job.matches[played:])
-        queue.waiting[done.results.first] = done
-        while not pairing.finished and pairing.played in queue.waiting:
-            done = queue.waiting.pop(pairing.played)
-            counted(done)
-            self.count(done.results)
-            if job.withdrawn != queue.strikes.withdrawn:
+        queue.waiting.put(done.results.first, done)
+        while not pairing.finished and (due := queue.waiting.take(pairing.played)):
+            counted(due)
+            self.count(due.results)
+            if job.withdrawn != self._withdrawn(pairing):
                 # A job ends at a strike, so all later matches were given out with the bot still seated.
-                queue.given, queue.handed_back, queue.waiting = pairing.played, [], {}
+                queue.given, queue.handed_back, queue.waiting = pairing.played, [], Backlog()
+
+    def _withdrawn(self, pairing: Pairing) -> frozenset[int]:
+        return self._absent | pairing.strikes.withdrawn

@@ -137,7 +137,7 @@ class Pairing:
             self.thinking[entrant] = self.thinking[entrant].plus(spent)
 
     def _nobody_could_play(self, forfeiters: set[int]) -> bool:
-        """Takes those who forfeited the next match. Once the pairing is unplayable, its walkovers are void."""
+        """Takes those who forfeited the next match. Once nobody can play, the walkovers so far are void."""
         was_unplayable = self.unplayable
         self._forfeiters |= forfeiters
         if self.unplayable and not was_unplayable:

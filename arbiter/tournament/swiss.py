@@ -17,7 +17,7 @@ class SwissScore(NamedTuple):
 
     # 1 for a pairing won or a bye, a half for a level pairing, and 0 for an unplayable one.
     points: float
-    # The sum of the opponents' points. A bye counts as an opponent with the entrant's own, as in FIDE's rules.
+    # The sum of the opponents' points. A bye counts as an opponent with the entrant's own, as FIDE has it.
     buchholz: float
     # The same, each weighted by the points taken from that opponent.
     sonneborn_berger: float

@@ -71,6 +71,11 @@ class _Seconds(click.ParamType[float]):
     help="Play each deal once from every seat, where no command bot is at the table.",
 )
 @click.option(
+    "--same-deals",
+    is_flag=True,
+    help="Give every pairing of a gauntlet the same deals. Only for bots that you trust to forget them.",
+)
+@click.option(
     "--sprt",
     type=float,
     nargs=2,

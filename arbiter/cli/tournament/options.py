@@ -39,6 +39,7 @@ class Options:
     seats: int
     rounds: int | None
     duplicate: bool
+    same_deals: bool
     sprt: tuple[float, float] | None
     sprt_errors: tuple[float, float] | None
     decision_time: float
@@ -93,6 +94,8 @@ class Options:
             raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
         if self.sprt_errors and not self.sprt:
             raise click.UsageError("--sprt-errors needs --sprt")
+        if self.same_deals and self.system != System.GAUNTLET:
+            raise click.UsageError("--same-deals needs --system gauntlet")
         if self.rounds is not None and self.rounds < 1:
             raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
         if not math.isfinite(self.decision_time * 1000):
@@ -121,6 +124,7 @@ class Options:
             seats=self.seats,
             rounds=self.rounds or 0,
             duplicate=self.duplicate,
+            same_deals=self.same_deals,
             decision_ms=round(self.decision_time * 1000),
             sprt=Sprt(*self.sprt, *(self.sprt_errors or ())) if self.sprt else None,
         )

@@ -41,6 +41,7 @@ def run(options: Options) -> None:
             from arbiter.offline.folder import open_folder
 
             folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=_FILES.values()))
+            tournament = replace(tournament, plan=replace(tournament.plan, edition=folder.edition))
         seed = options.seed or (folder and folder.seed) or options.deal or secrets.token_hex(16)
         runner = Runner(replace(tournament, secret=seed_from_text(seed)))
         if metrics:

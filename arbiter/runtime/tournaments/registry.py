@@ -86,8 +86,10 @@ class Tournaments:
         terms.check_field(len(wanted))
         setup.check_seats(terms.seats)
         request = hash_of(creator, request_id) if request_id else None
+        # A retry is the same request even if the server has been upgraded since.
+        asked = replace(terms, edition=1).dump()
         fingerprint = hash_of(
-            setup.digest, terms.dump(), *(hash_of(s.name, s.house_bot, s.player_id) for s in wanted)
+            setup.digest, asked, *(hash_of(s.name, s.house_bot, s.player_id) for s in wanted)
         )
         # A retry must succeed even if one of its players has been revoked since.
         row = await self.store.of_request(request) if request else None

@@ -8,9 +8,8 @@ from typing import Final
 
 from arbiter.core.refusal import Code, General, Reason, Refusal
 from arbiter.match.header import check_name
-from arbiter.tournament.plan import DEFAULT_DECISION_MS, Entrant, Kind, Plan, Sprt, System
+from arbiter.tournament.plan import DEFAULT_DECISION_MS, EDITION, Entrant, Kind, Plan, Sprt, System
 
-TERMS_VERSION: Final = 1
 MAX_ENTRANTS: Final = 64
 # A round robin of the largest field.
 MAX_PAIRINGS: Final = 2016
@@ -55,6 +54,7 @@ class Terms:
     admission: Admission = Admission.PLAYERS
     # In hex. Empty: the deals derive from the tournament's secret.
     chosen_seed: str = field(default="", repr=False)
+    edition: int = EDITION
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -77,6 +77,7 @@ class Terms:
             False,
             self.decision_ms,
             self.sprt,
+            edition=self.edition,
         )
 
     def check_field(self, count: int) -> None:
@@ -95,12 +96,16 @@ class Terms:
                 )
 
     def dump(self) -> str:
-        return json.dumps({"version": TERMS_VERSION, **asdict(self)}, sort_keys=True)
+        """The edition is the stored version, so that an older replica sets aside what it would mispair."""
+        plain = asdict(self)
+        plain["version"] = plain.pop("edition")
+        return json.dumps(plain, sort_keys=True)
 
     @classmethod
     def load(cls, text: str) -> "Terms":
         plain = json.loads(text)
-        if plain.pop("version") != TERMS_VERSION:
+        plain["edition"] = plain.pop("version")
+        if not 1 <= plain["edition"] <= EDITION:
             raise ValueError("the terms are of another version")
         plain["system"], plain["admission"] = System(plain["system"]), Admission(plain["admission"])
         plain["sprt"] = Sprt(**plain["sprt"]) if plain["sprt"] else None

@@ -56,8 +56,8 @@ class Estimate(NamedTuple):
 
 def _chances(seated: Floats) -> Floats:
     """Each seat's chance of winning, from a row of strengths."""
-    odds: Floats = np.exp(seated - seated.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(seated - seated.max(axis=-1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=-1, keepdims=True), dtype=float)
 
 
 class _Evidence:
