@@ -41,12 +41,18 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except click.ClickException as error:
-            error.message = escaped(error.message)  # type: ignore[misc]
+            error.message = _shown(error.message)  # type: ignore[misc]
             raise
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of the output has gone.
         except (Refusal, OSError) as error:
-            raise click.ClickException(escaped(str(error))) from None
+            raise click.ClickException(_shown(str(error))) from None
+
+
+def _shown(message: str) -> str:
+    """A line that quotes a huge value loses its middle."""
+    lines = message.split("\n")
+    return escaped("\n".join(line if len(line) < 1000 else f"{line[:500]}...{line[-400:]}" for line in lines))
 
 
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:

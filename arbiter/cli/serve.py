@@ -17,7 +17,14 @@ import uvloop
 
 from arbiter.cli.options.catalog import catalog_option, house_settings
 from arbiter.cli.options.key_file import read_operator_keys
-from arbiter.cli.options.values import DEFAULT_ADDRESS, DEFAULT_STORE, FILE, AddressType, DurationType
+from arbiter.cli.options.values import (
+    DEFAULT_ADDRESS,
+    DEFAULT_STORE,
+    FILE,
+    AddressType,
+    DurationType,
+    PemFile,
+)
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
@@ -81,9 +88,9 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @_option("--operator-keys", type=FILE, help="A file of operator keys, from `arbiter keys new-operator`.")
 @_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
 @_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
-@_option("--tls-cert", type=FILE, help="Serve TLS with this PEM certificate chain.")
-@_option("--tls-key", type=FILE, help="The certificate's PEM private key.")
-@_option("--tls-client-ca", type=FILE, help="Admit only clients with a certificate that this CA signed.")
+@_option("--tls-cert", type=PemFile(), help="Serve TLS with this PEM certificate chain.")
+@_option("--tls-key", type=PemFile(), help="The certificate's PEM private key.")
+@_option("--tls-client-ca", type=PemFile(), help="Admit only clients with a certificate that this CA signed.")
 @_option(
     "--idle-time",
     type=DurationType(0.1),

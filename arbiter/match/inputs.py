@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from arbiter.core.game import AnyGame
 from arbiter.match.act import Act
+from arbiter.text.documents import read_json
 
 
 class LeaveCause(StrEnum):
@@ -96,17 +97,24 @@ def load_input(line: str, game: AnyGame) -> Input:
             decision, charged_ms, action = rest.split(" ", 2)
             return Act(int(seat), int(decision), game.load_action(action), int(charged_ms))
         case ["claim", seat, rest]:
-            name, player_id = json.loads(rest)
+            name, player_id = _two_texts(rest)
             return Claim(int(seat), name, player_id)
         case ["join", seat, entropy]:
             return Join(int(seat), bytes.fromhex(entropy))
         case ["timeout", decision, seats]:
             return Timeout(int(decision), tuple(map(int, seats.split())))
         case ["leave", seat, rest]:
-            cause, note = json.loads(rest)
+            cause, note = _two_texts(rest)
             return Leave(int(seat), LeaveCause(cause), note)
         case ["restart-clock", decision]:
             return RestartClock(int(decision))
         case ["abort", cause]:
             return Abort(AbortCause(cause))
+    raise ValueError("the line is not an input")
+
+
+def _two_texts(text: str) -> tuple[str, str]:
+    match read_json(text.encode()):
+        case [str(first), str(second)]:
+            return first, second
     raise ValueError("the line is not an input")

@@ -1,9 +1,13 @@
 """The stored form of a job's inputs: a line for each, an empty line between matches, and zlib."""
 
 import zlib
+from typing import Final
 
 from arbiter.core.game import AnyGame
 from arbiter.match.inputs import Input, dump_input, load_input
+
+# More than any job can play in its few seconds.
+MAX_UNPACKED_BYTES: Final = 256 << 20
 
 
 def inputs_text(inputs: list[Input], game: AnyGame) -> str:
@@ -15,7 +19,11 @@ def pack_inputs(texts: list[str]) -> bytes:
 
 
 def unpack_inputs(packed: bytes) -> list[str]:
-    return zlib.decompress(packed).decode().split("\n\n")
+    unpacker = zlib.decompressobj()
+    data = unpacker.decompress(packed, MAX_UNPACKED_BYTES)
+    if not unpacker.eof:
+        raise ValueError(f"a job's inputs are cut short, or are over {MAX_UNPACKED_BYTES >> 20} MiB")
+    return data.decode().split("\n\n")
 
 
 def read_inputs(text: str, game: AnyGame) -> list[Input]:

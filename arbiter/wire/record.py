@@ -1,6 +1,6 @@
 """A record on the wire, and as the JSON file that users keep."""
 
-import json
+import warnings
 from typing import Final
 
 from google.protobuf import json_format
@@ -12,15 +12,13 @@ from arbiter.match.act import Act
 from arbiter.match.header import Header, Setup
 from arbiter.match.inputs import Abort, Claim, Input, Join, Leave, RestartClock, Timeout
 from arbiter.match.record import RECORD_VERSION, Record
-from arbiter.text.documents import TOO_DEEP, check_document
+from arbiter.text.documents import read_json
 from arbiter.v1 import record_pb2
 from arbiter.wire import values
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
 
 MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
-# The longest match has about half as many.
-MAX_RECORD_VALUES: Final = 2_000_000
 
 
 def write_record(record: Record, out: record_pb2.Record) -> None:
@@ -85,16 +83,8 @@ def record_from_json(data: bytes) -> Record:
     """Takes a Record or a whole GetRecord reply, in any encoding that a shell's redirection may give it."""
     if len(data) > MAX_RECORD_BYTES:
         raise _bad(f"it has over {MAX_RECORD_BYTES:,} bytes")
-    # Counted before parsing, since a value of two bytes takes a hundred in memory.
-    if sum(map(data.count, b",[{")) > MAX_RECORD_VALUES:
-        raise _bad(f"it has over {MAX_RECORD_VALUES:,} values")
     try:
-        plain = json.loads(data, object_pairs_hook=_without_repeats)
-        check_document(plain)
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
-        raise _bad(f"it is not JSON: {error}") from None
-    except RecursionError:
-        raise _bad(TOO_DEEP) from None
+        plain = read_json(data)
     except ValueError as error:
         raise _bad(str(error)) from None
     if isinstance(plain, dict) and plain.keys() == {"record"}:
@@ -103,17 +93,12 @@ def record_from_json(data: bytes) -> Record:
         raise _bad("it is not a JSON object")
     _check_version(plain.get("formatVersion", plain.get("format_version")))
     try:
-        return read_record(json_format.ParseDict(plain, record_pb2.Record()))
-    except json_format.ParseError as error:
+        # The library only warns of `true` for an enum, and raises OverflowError for 1e999.
+        with warnings.catch_warnings(action="error"):
+            message = json_format.ParseDict(plain, record_pb2.Record())
+    except (json_format.ParseError, OverflowError, FutureWarning) as error:
         raise _bad(str(error).splitlines()[0][:300]) from None
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """With a key given twice, a reader could be shown one value while the other was verified."""
-    plain = dict(pairs)
-    if len(plain) != len(pairs):
-        raise ValueError("an object has the same key twice")
-    return plain
+    return read_record(message)
 
 
 def _check_version(version: object) -> None:

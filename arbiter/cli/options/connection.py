@@ -12,7 +12,7 @@ from typing import Any, Final, TypeVar
 import click
 
 from arbiter.cli.options.key_file import read_secrets
-from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, DurationType
+from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, DurationType, PemFile
 from arbiter_client import ArbiterError, Client, Tls
 
 T = TypeVar("T")
@@ -76,9 +76,9 @@ _OPTIONS: Final = (
         help="A file with your key, which wins over --key. Its first is used.",
     ),
     _option("--tls", "TLS", is_flag=True, help="Use TLS. Each of the next three implies it."),
-    _option("--ca", "CA", type=FILE, help="Trust this PEM certificate, and not the public authorities."),
-    _option("--client-cert", "CLIENT_CERT", type=FILE, help="Your PEM certificate, for mutual TLS."),
-    _option("--client-key", "CLIENT_KEY", type=FILE, help="That certificate's PEM private key."),
+    _option("--ca", "CA", type=PemFile(), help="Trust this PEM certificate, and not the public authorities."),
+    _option("--client-cert", "CLIENT_CERT", type=PemFile(), help="Your PEM certificate, for mutual TLS."),
+    _option("--client-key", "CLIENT_KEY", type=PemFile(), help="That certificate's PEM private key."),
     _option(
         "--retry-time",
         "RETRY_TIME",
