@@ -102,6 +102,8 @@ class _Framing:
             return
         elif error.code == Code.RESOURCE_EXHAUSTED:
             refusal = Refusal(General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes")
+        elif error.code == Code.UNIMPLEMENTED and "compression" in error.message:
+            refusal = Refusal(Web.UNKNOWN_COMPRESSION, error.message)
         elif error.code in (Code.INVALID_ARGUMENT, Code.INTERNAL, Code.UNIMPLEMENTED):
             hint = _FRAMES if "envelope" in error.message else ""
             refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}{hint}")

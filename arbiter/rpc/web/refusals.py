@@ -14,6 +14,7 @@ class Web(Reason):
     FOREIGN_ORIGIN = Code.PERMISSION_DENIED, "The calling page's origin is not a `--cors-origin`."
     FOREIGN_HOST = Code.PERMISSION_DENIED, "A server without keys was called by a name that is not its own."
     GRPC_ONLY = Code.FAILED_PRECONDITION, "The call streams both ways, which only the gRPC port can do."
+    UNKNOWN_COMPRESSION = Code.UNIMPLEMENTED, "The request is compressed in a way that the port lacks."
     UNKNOWN_PATH = Code.NOT_FOUND, "The path is neither a method nor a file of the web client."
 
 

@@ -1,6 +1,7 @@
 """gRPC-Web's base64 form, which Google's JavaScript client needs for streams, and connectrpc lacks."""
 
 import binascii
+import re
 from base64 import b64decode, b64encode
 from typing import Final
 
@@ -10,6 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arbiter.core.refusal import General, Refusal
 
 TEXT_TYPES: Final = ("application/grpc-web-text", "application/grpc-web-text+proto")
+# A client may encode each piece of a body by itself, so padding can stand in the middle.
+_AFTER_PADDING: Final = re.compile(rb"(?<==)(?!=)")
 
 
 async def call_as_text(app: ASGIApp, scope: Scope, receive: Receive, send: Send) -> None:
@@ -26,9 +29,10 @@ async def call_as_text(app: ASGIApp, scope: Scope, receive: Receive, send: Send)
         whole = len(text) - len(text) % 4 if message.get("more_body") else len(text)
         held = text[whole:]
         try:
-            return {**message, "body": b64decode(text[:whole], validate=True)}
+            pieces = [b64decode(piece, validate=True) for piece in _AFTER_PADDING.split(text[:whole])]
         except binascii.Error:
             raise Refusal(General.INVALID_REQUEST, "the body is not base64") from None
+        return {**message, "body": b"".join(pieces)}
 
     async def encoded(message: Message) -> None:
         if message["type"] == "http.response.start":

@@ -1,7 +1,7 @@
 import asyncio
 import gzip
 import json
-from base64 import b64decode
+from base64 import b64decode, b64encode
 
 import pytest
 from google.rpc import error_details_pb2
@@ -9,6 +9,7 @@ from google.rpc import error_details_pb2
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
+from arbiter.v1.match_service_pb2 import GetMatchRequest
 from tests.rpc.web.callers import (
     ANY_PORT,
     PROTOCOLS,
@@ -161,6 +162,7 @@ async def test_other_malformed_bodies_and_headers_are_refused_with_a_reason(serv
     for body, headers, status, reason in [
         (b"\xff\xff", {"content-type": "application/proto"}, 400, "INVALID_REQUEST"),
         (b"{}", JSON | {"content-encoding": "gzip"}, 400, "INVALID_REQUEST"),
+        (b"{}", JSON | {"content-encoding": "lzma"}, 501, "UNKNOWN_COMPRESSION"),
         (b"{}", JSON | {"authorization": "Bearer \xff"}, 401, "WRONG_TOKEN"),
         (b"{}", {"content-type": "application/x-www-form-urlencoded"}, 415, "INVALID_REQUEST"),
         (envelope(b""), {"content-type": "application/grpc"}, 415, "INVALID_REQUEST"),
@@ -170,6 +172,21 @@ async def test_other_malformed_bodies_and_headers_are_refused_with_a_reason(serv
         assert (reply.status, reply.reason) == (status, reason), headers
     reply = await fetch(server, CREATE, b"not base64!", {"content-type": "application/grpc-web-text"})
     assert b"grpc-status: 3" in b64decode(reply.body)
+
+
+async def test_an_unsupported_compression_is_unimplemented_in_a_stream_too(server):
+    headers = {"content-type": "application/connect+json", "connect-content-encoding": "lzma"}
+    reply = await fetch(server, path_of("WatchMatch"), envelope(b"{}", flags=1), headers)
+    assert json.loads(reply.body[5:])["error"]["code"] == "unimplemented"
+
+
+@pytest.mark.parametrize("cut", [1, 2, 3, 5])
+async def test_grpc_web_text_may_be_padded_between_its_chunks(server, cut):
+    match_id, _ = await server.create()
+    body = envelope(GetMatchRequest(match_id=match_id).SerializeToString())
+    text = b64encode(body[:cut]) + b64encode(body[cut:])
+    reply = await fetch(server, path_of("GetMatch"), text, {"content-type": "application/grpc-web-text"})
+    assert match_id.encode() in b64decode(reply.body)
 
 
 async def test_a_request_is_limited_in_size_before_and_after_decompression(server):
