@@ -20,11 +20,10 @@ x-replica: &replica
       - python
       - -c
       - |
-        import grpc, os, sys
-        from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-        from grpc_health.v1.health_pb2_grpc import HealthStub
-        channel = grpc.insecure_channel("127.0.0.1:" + os.environ["ARBITER_GRPC"].rpartition(":")[2])
-        sys.exit(HealthStub(channel).Check(HealthCheckRequest(), timeout=3).status != HealthCheckResponse.SERVING)
+        import os, urllib.request
+        port = os.environ["ARBITER_METRICS"].rpartition(":")[2]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        direct.open(f"http://127.0.0.1:{port}/readyz", timeout=3)
     interval: 10s
     timeout: 10s
     start_period: 60s

@@ -6,16 +6,16 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Final
 
-from prometheus_client import CollectorRegistry, start_http_server
-
 from arbiter.games import GAMES
 from arbiter.rpc.grpc.listener import GrpcListener
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web.app import WebApp
 from arbiter.rpc.web.listener import WebListener
+from arbiter.rpc.web.metrics_app import MetricsApp
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.server.api import Api
+from arbiter.server.connections import connection_limits
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.server.replica import Replica
 from arbiter.store.database import Database
@@ -60,7 +60,8 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
         stack.push_async_callback(replica.stop)
 
         # Every port is taken before any match is resumed, so a server that cannot start changes nothing.
-        listener = GrpcListener(api.dispatcher, config.grpc, config.tls)
+        connections = connection_limits(config.policy.limits.streams, config.web is not None)
+        listener = GrpcListener(api.dispatcher, config.grpc, config.tls, connections.grpc)
         stack.push_async_callback(listener.stop, GRACE_SECONDS)
         addresses = {"grpc": listener.address}
         listeners: list[GrpcListener | WebListener] = [listener]
@@ -73,12 +74,16 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
                 config.cors_origins,
                 config.ui,
             )
-            web = WebListener(app, config.web, config.tls, config.policy.limits.streams)
+            web = WebListener(app, config.web, config.tls, connections.web)
             stack.push_async_callback(web.stop, GRACE_SECONDS)
             listeners.append(web)
             addresses["web"] = web.address
         if config.metrics:
-            addresses["metrics"] = _serve_metrics(config.metrics, replica.metrics.registry, stack)
+            probes = MetricsApp(replica.metrics.registry, listener.health.is_ready)
+            metrics = WebListener(probes, config.metrics, None, connections.metrics)
+            stack.push_async_callback(metrics.stop, GRACE_SECONDS)
+            addresses["metrics"] = metrics.address
+            await metrics.start()
 
         await replica.start()
         api.start()
@@ -86,7 +91,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
             await each.start()
 
         def report_readiness() -> None:
-            listener.set_ready(replica.health.up)
+            listener.health.set_ready(replica.health.up)
 
         replica.health.on_change.append(report_readiness)
         report_readiness()
@@ -94,15 +99,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
             yield Server(replica, api, addresses)
         finally:
             replica.health.on_change.remove(report_readiness)
-            listener.set_ready(False)
+            listener.health.set_ready(False)
             await asyncio.sleep(config.drain_seconds)
             api.close()
             await asyncio.gather(*(each.stop(GRACE_SECONDS) for each in listeners))
-
-
-def _serve_metrics(address: Address, registry: CollectorRegistry, stack: AsyncExitStack) -> Address:
-    address.bind().close()
-    server, _ = start_http_server(address.port, address.host, registry)
-    stack.callback(server.server_close)
-    stack.push_async_callback(asyncio.to_thread, server.shutdown)
-    return Address(address.host, server.server_port)

@@ -51,20 +51,20 @@ spec:
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9464}
-          # The port opens once the store is migrated and abandoned matches are resumed.
+          # The port opens once the store is migrated.
           startupProbe:
-            grpc: {port: 50051, service: liveness}
+            httpGet: {port: metrics, path: /livez}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 150
           # Unlike readiness, this holds while the database is down, which no restart would mend.
           livenessProbe:
-            grpc: {port: 50051, service: liveness}
+            httpGet: {port: metrics, path: /livez}
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 3
           readinessProbe:
-            grpc: {port: 50051}
+            httpGet: {port: metrics, path: /readyz}
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2

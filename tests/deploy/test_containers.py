@@ -9,16 +9,18 @@ import sys
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import grpc
 import pytest
 import yaml
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from arbiter.cli.serve import command as serve
 from tests.deploy.files import DEPLOY, image_port, image_settings, read_yaml, stages, start_command
 from tests.programs import require
+from tests.rpc.web.callers import fetch
 from tests.servers import OPERATOR_KEY, Client, eventually, free_port, refused
 
 MANIFESTS = DEPLOY / "kubernetes/arbiter.yaml"
@@ -50,7 +52,7 @@ def compose(folder):
 async def container(settings, folder):
     """The image's start command with only these variables, moved to 127.0.0.1. Gives a client, once ready."""
     assert {name for name in settings if "ARBITER" in name} <= {option.envvar for option in serve.params}
-    loopback = {"ARBITER_GRPC": f"127.0.0.1:{free_port()}", "ARBITER_METRICS": "127.0.0.1:0"}
+    loopback = {name: f"127.0.0.1:{free_port()}" for name in ("ARBITER_GRPC", "ARBITER_METRICS")}
     variables = image_settings() | settings | loopback | {"PATH": str(Path(sys.executable).parent)}
     with subprocess.Popen(start_command(), env=variables, cwd=folder) as process:
         try:
@@ -140,17 +142,17 @@ async def test_a_compose_replica_serves_with_its_settings_and_its_check_follows_
         postgres.crash()
         await eventually(check)
         # Kubernetes must not restart a replica for its database's fault.
-        assert await probe(server, "readiness") == HealthCheckResponse.NOT_SERVING
-        assert (
-            await probe(server, "liveness") == await probe(server, "startup") == HealthCheckResponse.SERVING
-        )
+        assert await probe(server, "readiness") == 503
+        assert await probe(server, "liveness") == await probe(server, "startup") == 200
 
 
 async def probe(server, kind):
-    asked = CONTAINER[f"{kind}Probe"]["grpc"]
-    assert asked["port"] == image_port("GRPC")
-    request = HealthCheckRequest(service=asked.get("service", ""))
-    return (await HealthStub(server.channel).Check(request, timeout=30)).status
+    asked = CONTAINER[f"{kind}Probe"]["httpGet"]
+    assert {"name": asked["port"], "containerPort": image_port("METRICS")} in CONTAINER["ports"]
+    metrics_port = SimpleNamespace(addresses={"web": server.variables["ARBITER_METRICS"]})
+    reply = await fetch(metrics_port, asked["path"])
+    assert reply.body.endswith(b"SERVING\n")
+    return reply.status
 
 
 async def test_a_pod_stops_being_ready_serves_on_and_exits_within_its_grace_period(tmp_path, store_url):
@@ -161,7 +163,7 @@ async def test_a_pod_stops_being_ready_serves_on_and_exits_within_its_grace_peri
     here = {"ARBITER_STORE": store_url, "ARBITER_OPERATOR_KEYS": str(tmp_path / "keys")}
 
     async def is_not_ready():
-        return await probe(server, "readiness") == HealthCheckResponse.NOT_SERVING
+        return await probe(server, "readiness") == 503
 
     async with container(settings | here, tmp_path) as server:
         match_id, _ = await server.create(OPERATOR_KEY)

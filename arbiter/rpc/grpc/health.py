@@ -3,6 +3,8 @@
 from collections.abc import AsyncGenerator, Iterable
 from typing import Final
 
+from google.protobuf.message import Message
+from grpc_health.v1 import health_pb2
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 
 from arbiter.rpc.caller import Caller
@@ -16,8 +18,11 @@ LIVENESS: Final = "liveness"
 class HealthService:
     def __init__(self, services: Iterable[str]) -> None:
         self._names = {"", LIVENESS, *services}
-        self._ready = True
+        self._ready = False
         self._watchers: set[Wakeup] = set()
+
+    def is_ready(self) -> bool:
+        return self._ready
 
     def set_ready(self, ready: bool) -> None:
         self._ready = ready
@@ -30,6 +35,12 @@ class HealthService:
         if self._ready or request.service == LIVENESS:
             return HealthCheckResponse(status=HealthCheckResponse.SERVING)
         return HealthCheckResponse(status=HealthCheckResponse.NOT_SERVING)
+
+    def list(self) -> Message:
+        statuses = {name: self.check(HealthCheckRequest(service=name)) for name in self._names}
+        # The published type stubs lack this message.
+        response: Message = health_pb2.HealthListResponse(statuses=statuses)  # type: ignore[attr-defined]
+        return response
 
     async def watch(self, request: HealthCheckRequest, caller: Caller) -> AsyncGenerator[HealthCheckResponse]:
         self._watchers.add(caller.wakeup)

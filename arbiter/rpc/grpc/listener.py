@@ -45,17 +45,26 @@ _OPTIONS: Final = {
 
 
 class GrpcListener:
-    def __init__(self, dispatcher: Dispatcher, address: Address, tls: Tls | None) -> None:
+    def __init__(
+        self, dispatcher: Dispatcher, address: Address, tls: Tls | None, max_connections: int
+    ) -> None:
         self._dispatcher = dispatcher
-        self._server = grpc.aio.server(options=list(_OPTIONS.items()))
+        self._server = grpc.aio.server(
+            options=[*_OPTIONS.items(), ("grpc.max_allowed_incoming_connections", max_connections)]
+        )
         services: dict[str, dict[str, Any]] = {}
         for method in dispatcher.methods:
             handlers = services.setdefault(method.descriptor.containing_service.full_name, {})
             handlers[method.descriptor.name] = self._handler(method)
-        self._health = HealthService(services)
+        self.health = HealthService(services)
         self._reflection = Reflection([*sorted(services), HEALTH])
+        # gRPC queues each registered method's calls apart, so a probe never waits behind a burst of others.
+        self._server.add_registered_method_handlers(
+            HEALTH,
+            {"Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString)},
+        )
         services[HEALTH] = {
-            "Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString),
+            "List": grpc.stream_unary_rpc_method_handler(self._list),
             "Watch": grpc.stream_stream_rpc_method_handler(self._watch, HealthCheckRequest.FromString),
         }
         for name in REFLECTIONS:
@@ -71,9 +80,6 @@ class GrpcListener:
 
     async def start(self) -> None:
         await self._server.start()
-
-    def set_ready(self, ready: bool) -> None:
-        self._health.set_ready(ready)
 
     async def stop(self, grace_seconds: float) -> None:
         await self._server.stop(grace_seconds)
@@ -112,14 +118,18 @@ class GrpcListener:
 
     async def _check(self, _: object, context: Any) -> bytes:
         """No limit applies, so that a busy address cannot fail a probe."""
-        response = self._health.check(await _request(context))
+        response = self.health.check(await _request(context))
         if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
             await context.abort(grpc.StatusCode.NOT_FOUND, "there is no such service")
         return response.SerializeToString()
 
+    async def _list(self, _: object, context: Any) -> bytes:
+        await _request(context)
+        return self.health.list().SerializeToString()
+
     async def _watch(self, _: object, context: Any) -> None:
         request, (_, host) = await _request(context), _credentials(context)
-        await _write(context, self._dispatcher.standard("Health/Watch", self._health.watch, request, host))
+        await _write(context, self._dispatcher.standard("Health/Watch", self.health.watch, request, host))
 
     async def _reflect(self, _: object, context: Any) -> None:
         requests, (_, host) = _requests(context), _credentials(context)

@@ -1,8 +1,10 @@
-"""Listens for HTTP on the web port."""
+"""Listens for HTTP, on the web port and the metrics port."""
 
 import asyncio
 import socket
 import ssl
+from contextlib import suppress
+from functools import partial
 from typing import Final
 
 import h11
@@ -13,10 +15,9 @@ from uvicorn.server import ServerState
 
 from arbiter.rpc.listening import Address, Tls
 
-# Connections allowed beyond the limit on streams, each of which needs one of its own.
-SPARE_CONNECTIONS: Final = 1_000
 # For a TLS handshake, for a whole request to arrive, and for a connection to idle between requests.
 REQUEST_SECONDS: Final = 20
+_ACCEPT_RETRY_SECONDS: Final = 0.1
 
 _SOCKET_OPTIONS: Final = [
     (socket.IPPROTO_TCP, "TCP_NODELAY", 1),
@@ -29,19 +30,15 @@ _SOCKET_OPTIONS: Final = [
 
 
 class _Connection(H11Protocol):
-    """By itself, uvicorn accepts any number of connections, and waits for a slow request for ever."""
+    """By itself, uvicorn waits for a slow request for ever."""
 
-    def __init__(self, config: uvicorn.Config, state: ServerState, max_connections: int) -> None:
+    def __init__(self, config: uvicorn.Config, state: ServerState) -> None:
         super().__init__(config, state, {})
-        self._max_connections = max_connections
         self._patience: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        if len(self.connections) > self._max_connections:
-            transport.abort()
-        else:
-            self._time_request(True)
+        self._time_request(True)
 
     def handle_events(self) -> None:
         super().handle_events()
@@ -62,7 +59,7 @@ class _Connection(H11Protocol):
 class WebListener:
     """Runs uvicorn's protocol without its Server, which would take over the process's signals."""
 
-    def __init__(self, app: ASGIApp, address: Address, tls: Tls | None, max_streams: int) -> None:
+    def __init__(self, app: ASGIApp, address: Address, tls: Tls | None, max_connections: int) -> None:
         self._config = uvicorn.Config(
             app,
             interface="asgi3",
@@ -76,28 +73,28 @@ class WebListener:
             timeout_keep_alive=REQUEST_SECONDS,
         )
         self._config.load()
-        self._max_connections = max_streams + SPARE_CONNECTIONS
+        self._max_connections = max_connections
         self._state = ServerState()
         self._tls = _context_of(tls) if tls else None
-        self._server: asyncio.Server | None = None
+        self._accepting: asyncio.Task[None] | None = None
+        self._handshakes: set[asyncio.Task[None]] = set()
         self._socket = address.bind()
+        self._socket.setblocking(False)
         for level, name, value in _SOCKET_OPTIONS:
             if hasattr(socket, name):
                 self._socket.setsockopt(level, getattr(socket, name), value)
         self.address = Address(address.host, self._socket.getsockname()[1])
 
     async def start(self) -> None:
-        self._server = await asyncio.get_running_loop().create_server(
-            lambda: _Connection(self._config, self._state, self._max_connections),
-            sock=self._socket,
-            backlog=self._config.backlog,
-            ssl=self._tls,
-            ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,
-        )
+        self._accepting = asyncio.create_task(self._accept())
 
     async def stop(self, grace_seconds: float) -> None:
         """May be called again."""
-        (self._server or self._socket).close()
+        opening = [task for task in (self._accepting, *self._handshakes) if task]
+        for task in opening:
+            task.cancel()
+        await asyncio.gather(*opening, return_exceptions=True)
+        self._socket.close()
         for connection in list(self._state.connections):
             if not connection.transport.is_closing():
                 connection.shutdown()
@@ -108,6 +105,31 @@ class WebListener:
             connection.transport.abort()
         if self._state.tasks:
             await asyncio.wait(self._state.tasks, timeout=1)
+
+    async def _accept(self) -> None:
+        """asyncio's own server would accept any number of connections, and hide those in a TLS handshake."""
+        while True:
+            try:
+                client, _ = await asyncio.get_running_loop().sock_accept(self._socket)
+            except OSError:
+                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
+                continue
+            if len(self._state.connections) + len(self._handshakes) >= self._max_connections:
+                client.close()
+            else:
+                self._handshakes.add(handshake := asyncio.create_task(self._shake_hands(client)))
+                handshake.add_done_callback(self._handshakes.discard)
+            # Accepting does not yield while connections are waiting.
+            await asyncio.sleep(0)
+
+    async def _shake_hands(self, client: socket.socket) -> None:
+        with suppress(OSError):
+            await asyncio.get_running_loop().connect_accepted_socket(
+                partial(_Connection, self._config, self._state),
+                client,
+                ssl=self._tls,
+                ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,
+            )
 
 
 def _context_of(tls: Tls) -> ssl.SSLContext:

@@ -10,7 +10,7 @@ from contextlib import nullcontext
 
 import grpc
 import pytest
-from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
@@ -52,6 +52,29 @@ async def test_an_unknown_service_is_not_found_by_a_check_and_unknown_to_a_watch
     with pytest.raises(grpc.aio.AioRpcError, match="NOT_FOUND"):
         await check(server, "other")
     assert (await watch(server, "other").read()).status == HealthCheckResponse.SERVICE_UNKNOWN
+
+
+async def test_a_list_gives_the_health_of_every_name(server):
+    server.replica.health.failed(StoreError("the disk is away"))
+    listed = (await HealthStub(server.channel).List(HealthListRequest(), timeout=60)).statuses
+    assert [listed[name].status for name in ("", "arbiter.v1.BotService")] == [NOT_SERVING] * 2
+    assert listed["liveness"].status == SERVING
+
+
+async def test_a_check_overtakes_a_burst_of_other_calls(start_process):
+    process = start_process()
+    async with Client(process.address) as client:
+        match_id, _ = await client.create()
+        # Paused, so that the whole burst is waiting when the check comes.
+        process.process.send_signal(signal.SIGSTOP)
+        watches = [client.WatchMatch(matchId=match_id) for _ in range(600)]
+        opened = [asyncio.create_task(watch.read()) for watch in watches]
+        await asyncio.sleep(0.2)
+        checked = asyncio.create_task(check(client))
+        process.process.send_signal(signal.SIGCONT)
+        assert await checked == SERVING
+        assert sum(each.done() for each in opened) < 500
+        await asyncio.gather(*opened)
 
 
 async def test_a_health_watch_follows_the_store_although_another_has_stalled(server):

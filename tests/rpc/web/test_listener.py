@@ -1,7 +1,6 @@
 import asyncio
 import signal
 import ssl
-import time
 from contextlib import AsyncExitStack, closing, suppress
 
 import h11
@@ -76,7 +75,7 @@ async def test_a_slow_request_is_dropped_but_an_idle_stream_is_not(start_server,
 
 
 async def test_connections_are_limited(start_server, monkeypatch):
-    monkeypatch.setattr(web_listener, "SPARE_CONNECTIONS", 1)
+    monkeypatch.setattr("arbiter.server.connections.SPARE_WEB_CONNECTIONS", 1)
     server = await start_server(web=ANY_PORT, policy=Policy(Limits(streams=1)))
     async with AsyncExitStack() as stack:
         for _ in range(2):
@@ -94,12 +93,13 @@ async def test_connections_are_limited(start_server, monkeypatch):
 
 async def test_stopping_does_not_wait_past_the_grace_time_for_a_stalled_call(store_url, stack, monkeypatch):
     monkeypatch.setattr("arbiter.server.assembly.GRACE_SECONDS", 0.2)
+    # With no other limit on the call, only the grace time can end it.
+    monkeypatch.setattr(web_listener, "REQUEST_SECONDS", 3600)
     async with serving(store_url, web=ANY_PORT) as server:
         reader = await connect(server, stack, HEAD + b"content-length: 9\r\nexpect: 100-continue\r\n\r\n")
         assert b"100 Continue" in await reader.readline()
-        stopping = time.monotonic()
     await dropped(reader)
-    assert time.monotonic() - stopping < web_listener.REQUEST_SECONDS / 2
+    assert reader.at_eof() or isinstance(reader.exception(), ConnectionResetError)
 
 
 async def test_sigterm_ends_open_streams_and_no_token_is_logged(start_process):

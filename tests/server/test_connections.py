@@ -1,0 +1,51 @@
+import asyncio
+import resource
+import socket
+from contextlib import ExitStack
+
+import psutil
+import pytest
+
+from arbiter.rpc.listening import Address
+from arbiter.server.connections import OWN_DESCRIPTORS
+from tests.certificates import self_signed
+from tests.servers import Client
+
+DESCRIPTORS = 256
+
+
+def few_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
+
+
+def flood(process, stack):
+    """Opens more idle connections to each port than the server has descriptors, and sees the last refused."""
+    for port in "web", "grpc", "metrics":
+        for _ in range(DESCRIPTORS):
+            last = stack.enter_context(socket.create_connection(Address.parse(process.addresses[port]), 30))
+        assert last.recv(1) == b"", port
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_idle_connections_leave_the_server_descriptors_of_its_own(start_process, tmp_path, tls):
+    cert, key = self_signed(tmp_path, "server")
+    flags = ["--tls-cert", cert, "--tls-key", key] if tls else []
+    process = start_process("--web", "127.0.0.1:0", *flags, preexec_fn=few_descriptors)
+    with ExitStack() as stack:
+        flood(process, stack)
+        assert DESCRIPTORS - psutil.Process(process.process.pid).num_fds() > OWN_DESCRIPTORS // 2
+
+
+async def test_a_searching_house_bot_plays_on_while_connections_are_refused(start_process):
+    process = start_process("--web", "127.0.0.1:0", preexec_fn=few_descriptors)
+    async with Client(process.address) as client:
+        await client.ListMatches()
+        with ExitStack() as stack:
+            await asyncio.to_thread(flood, process, stack)
+            match_id, _ = await client.create(
+                seats=[{"houseBot": "search"}, {"houseBot": "random"}], clash={}
+            )
+            async for _ in client.WatchMatch(matchId=match_id):
+                pass
+        record = (await client.GetRecord(matchId=match_id)).record
+    assert [entry.HasField("leave") for entry in record.inputs] == [False, False]
