@@ -4,11 +4,8 @@ import pytest
 
 from arbiter.bots.color_clash import BOTS
 from arbiter.bots.color_clash.search import Search
-from arbiter.bots.color_clash.unseen import Unseen
 from arbiter.core.randomness import Rng
-from arbiter.games.color_clash import Card, Color, Move
-from arbiter.games.color_clash.codes import DECK
-from arbiter.games.color_clash.events import HandStarted, Opened, Reshuffled
+from arbiter.games.color_clash import Move
 from arbiter.match.act import Act
 from arbiter.match.inputs import Leave
 from tests.games.color_clash.positions import deal, start
@@ -107,43 +104,6 @@ class TestSearch:
         view = referee.bot_view(seat)
         assert Search(500).act(view) is Search(500).act(referee.bot_view(seat))
         assert view == referee.position.view(seat)
-
-
-class TestUnseen:
-    @pytest.mark.parametrize("with_history", [True, False])
-    def test_a_sampled_deal_agrees_with_the_view_through_reshuffles_and_leaves(self, with_history):
-        referee, rng = start("samples", seats=10, hands_to_win=3), Rng(b"samples")
-        while referee.to_act and referee.decision < 400:
-            view, table = referee.bot_view(referee.to_act[0]), referee.position
-            if not with_history:
-                view.history = ()
-            hands, draw_pile, discards = Unseen(view).deal(rng)
-            hands = [hand.cards() for hand in hands]
-            assert [len(hand) for hand in hands] == view.hand_sizes
-            assert (hands[view.seat], len(draw_pile), discards[-1]) == (
-                view.hand,
-                view.draw_pile_size,
-                view.top,
-            )
-            assert discards == table.discards or not with_history
-            assert sorted([*(card for hand in hands for card in hand), *draw_pile, *discards]) == DECK
-            move = view.legal_moves[0 if rng.below(3) else -1]
-            referee.play([Leave(4) if len(referee.inputs) == 30 else Act(view.seat, referee.decision, move)])
-        assert any(isinstance(event, Reshuffled) for event in referee.events)
-
-    def test_a_seat_that_drew_and_passed_is_dealt_few_cards_that_fit(self):
-        table = deal(top="ember-4", hands=[f"{MANY} citrus-1 citrus-2", "ember-1"])
-        table.play("draw", "pass")
-        view = view_of(table)
-
-        def embers():
-            unseen = Unseen(view)
-            hands = [unseen.deal(view.rng)[0][0].cards() for _ in range(50)]
-            return sum(Card(card).color is Color.EMBER for hand in hands for card in hand)
-
-        blind = embers()
-        view.history = [HandStarted(1, 0), Opened(Card.EMBER_4), *(e.seen_by(1) for e in table.table.events)]
-        assert embers() < 3 < 50 < blind
 
 
 @pytest.mark.parametrize("name", [name for name, bot in BOTS.items() if not bot.reads_history])

@@ -1,13 +1,23 @@
 """The baseline."""
 
+from arbiter.bots.color_clash.quick import QuickBot
+from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.cards import Move
+from arbiter.games.color_clash.table import Table
 from arbiter.games.color_clash.view import ColorClashView
 
 
-class RandomBot:
+class RandomBot(QuickBot):
     """Plays a random card whenever it can."""
 
     def act(self, view: ColorClashView) -> Move:
-        # The last legal move is always the draw or the pass.
-        plays = len(view.legal_moves) - 1
-        return view.legal_moves[view.rng.below(plays) if plays > 1 else 0]
+        return _choose(view.legal_moves, view.rng)
+
+    def move_at(self, table: Table, rng: Rng) -> Move:
+        return _choose(table.legal_moves(), rng)
+
+
+def _choose(legal: list[Move], rng: Rng) -> Move:
+    # The last legal move is always the draw or the pass.
+    plays = len(legal) - 1
+    return legal[rng.below(plays) if plays > 1 else 0]

@@ -4,6 +4,8 @@ from typing import Final
 
 from mypy_extensions import i64
 
+from arbiter.bots.color_clash.quick import QuickBot
+from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.card_sets import OF_COLOR, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (
@@ -17,13 +19,14 @@ from arbiter.games.color_clash.codes import (
     SYMBOL_OF,
 )
 from arbiter.games.color_clash.hand import Hand
+from arbiter.games.color_clash.table import Table
 from arbiter.games.color_clash.view import ColorClashView
 
 # The next seat is a threat with this many cards or fewer.
 THREAT: Final = 2
 
 
-class Strategist:
+class Strategist(QuickBot):
     """Holds its Mirrors, plays twins, attacks a seat about to go out, keeps its color, and saves Prisms."""
 
     def act(self, view: ColorClashView) -> Move:
@@ -31,17 +34,23 @@ class Strategist:
             return view.legal_moves[0]
         next_size = view.hand_sizes[view.next_seat or 0]
         two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
-        return choose(view.legal_moves, view.held, view.top, view.penalty, next_size, two_seats)
+        return _choose(view.legal_moves, view.held, view.top, view.penalty, next_size, two_seats)
+
+    def move_at(self, table: Table, rng: Rng) -> Move:
+        legal = table.legal_moves()
+        if len(legal) <= 2:
+            return legal[0]
+        hand, next_size = table.hands[table.turn], table.hands[table.next_seat(table.turn)].size
+        return _choose(legal, hand, table.discards[-1], table.penalty, next_size, table.seats_playing() == 2)
 
 
-def choose(legal: list[Move], hand: Hand, top: i64, penalty: i64, next_size: i64, two_seats: bool) -> Move:
+def _choose(legal: list[Move], hand: Hand, top: i64, penalty: i64, next_size: i64, two_seats: bool) -> Move:
     """The best move by the rules of thumb. It draws or passes only when it has nothing to play."""
     best, best_score = legal[0], -1000
-    if len(legal) > 2:
-        for place in range(len(legal) - 1):
-            score = _score(legal[place], hand, top, penalty, next_size <= THREAT, two_seats)
-            if score > best_score:
-                best, best_score = legal[place], score
+    for place in range(len(legal) - 1):
+        score = _score(legal[place], hand, top, penalty, next_size <= THREAT, two_seats)
+        if score > best_score:
+            best, best_score = legal[place], score
     return best
 
 

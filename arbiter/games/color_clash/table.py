@@ -363,3 +363,40 @@ class Table(Position[Move]):
             score=self.score,
             left_seats=self.left_seats,
         )
+
+    # Looking ahead
+
+    @staticmethod
+    def from_view(view: ColorClashView, starter: int, actions: int) -> "Table":
+        """The table that `view` shows, `actions` into a hand. It has no cards until `lay_out`."""
+        table = Table(len(view.hand_sizes), view.hands_to_win, b"", [])
+        table.score, table.left_seats = view.score, view.left_seats
+        table.hand_number, table.starter, table.actions = view.hand_number, starter, actions
+        table.color, table.direction = view.color, FALLING if view.reversed else RISING
+        table.penalty, table.has_drawn = view.penalty, view.has_drawn
+        if view.penalty_from is not None:
+            table.penalty_from = view.penalty_from
+        if view.turn is not None:
+            table.turn = view.turn
+        elif view.hands_to_win in view.score:
+            table.winner = view.score.index(view.hands_to_win)
+        else:
+            table.winner = table.next_seat(0)
+        return table
+
+    def lay_out(self, hands: list[Hand], draw_pile: list[int], discards: list[int], drawn_card: int) -> None:
+        self.hands, self.draw_pile, self.discards, self.drawn_card = hands, draw_pile, discards, drawn_card
+
+    def reseed(self, seed: bytes) -> None:
+        """Every shuffle from now on comes from `seed`."""
+        self.seed, self.stream = seed, Stream(seed, "color-clash/reseeded")
+
+    def copy(self) -> "Table":
+        twin = Table(self.seats, self.hands_to_win, self.seed, self.events.copy())
+        twin.lay_out(self.hands.copy(), self.draw_pile.copy(), self.discards.copy(), self.drawn_card)
+        twin.stream = self.stream.copy()
+        twin.score, twin.left_seats, twin.winner = self.score, self.left_seats, self.winner
+        twin.hand_number, twin.starter, twin.actions = self.hand_number, self.starter, self.actions
+        twin.color, twin.direction, twin.turn = self.color, self.direction, self.turn
+        twin.penalty, twin.penalty_from, twin.has_drawn = self.penalty, self.penalty_from, self.has_drawn
+        return twin

@@ -1,7 +1,7 @@
 """What one seat may know of a Color Clash table."""
 
 from collections.abc import Sequence
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -9,6 +9,10 @@ from arbiter.core.game import Event
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.cards import Card, Color, Move
 from arbiter.games.color_clash.hand import Hand
+
+if TYPE_CHECKING:
+    from arbiter.bots.color_clash.sampling import Sampler
+    from arbiter.bots.color_clash.state import State
 
 # The directions of play, as steps through the seats.
 RISING: Final = 1
@@ -95,6 +99,7 @@ class ColorClashView:
         self.left_seats = left_seats
         # The arbiter sets this for a bot: every event of the match so far, as the seat saw it.
         self.history: Sequence[Event] = ()
+        self._sampler: Sampler | None = None
 
     @property
     def hand(self) -> list[Card]:
@@ -119,6 +124,15 @@ class ColorClashView:
             return None
         direction = FALLING if self.reversed else RISING
         return seat_after(self.turn, direction, len(self.hand_sizes), self.left_seats)
+
+    def sample(self, rng: Rng) -> "State":
+        """A whole position that fits all that the seat has seen. Its later shuffles come from `rng` too."""
+        if self._sampler is None:
+            # The forward model is built on the rules and the house bots, so it is imported after them.
+            from arbiter.bots.color_clash.sampling import Sampler
+
+            self._sampler = Sampler(self)
+        return self._sampler.sample(rng)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColorClashView) and all(

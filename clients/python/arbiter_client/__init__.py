@@ -6,12 +6,14 @@ The public API is `__all__` here, in `arbiter_client.color_clash` and in `arbite
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from arbiter.bots import house_bot
+from arbiter.core.errors import ArbiterError
 from arbiter.core.game import Bot
 from arbiter.core.randomness import Rng
 from arbiter.match.events import Departure, TimedOut
-from arbiter_client._errors import ArbiterError
 from arbiter_client._local import LocalMatch, play_locally
 from arbiter_client._result import SeatResult
+from arbiter_client._state import new_state
 from arbiter_client._tls import Tls
 
 __all__ = [
@@ -25,6 +27,8 @@ __all__ = [
     "SeatResult",
     "TimedOut",
     "Tls",
+    "house_bot",
+    "new_state",
     "play_locally",
 ]
 

@@ -15,6 +15,7 @@ from collections.abc import (
 from concurrent.futures import Future
 from typing import Any, Self, TypeVar
 
+from arbiter.core.errors import ArbiterError
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
@@ -22,7 +23,6 @@ from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.record_pb2 import Record
 from arbiter_client._client import Client
 from arbiter_client._connection import refuse_fork
-from arbiter_client._errors import ArbiterError
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots
 from arbiter_client._tls import Tls

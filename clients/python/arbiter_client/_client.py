@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import grpc
 
+from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
@@ -16,7 +17,6 @@ from arbiter.v1.record_pb2 import Record
 from arbiter.wire.clash import codec as clash
 from arbiter.wire.color_clash import codec as color_clash
 from arbiter_client._connection import Connection
-from arbiter_client._errors import ArbiterError, refused
 from arbiter_client._play import Play
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots

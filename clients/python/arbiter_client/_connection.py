@@ -21,8 +21,8 @@ from google.protobuf.message_factory import GetMessageClass
 from google.rpc import error_details_pb2, status_pb2
 
 import arbiter.v1
+from arbiter.core.errors import ArbiterError
 from arbiter.v1.match_service_pb2 import WatchMatchResponse
-from arbiter_client._errors import ArbiterError
 from arbiter_client._tls import Tls
 
 FIRST_PAUSE_SECONDS: Final = 0.05

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.game import AnyBot
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import SEED_BYTES, seed_from_text
@@ -14,7 +15,6 @@ from arbiter.games import GAMES
 from arbiter.match.act import Act
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
-from arbiter_client._errors import ArbiterError, refused
 
 
 @dataclass(frozen=True, kw_only=True)

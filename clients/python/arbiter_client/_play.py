@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from typing import Any, Final
 
 from arbiter.core.credentials import PLAYER, SEAT, Credential
+from arbiter.core.errors import ArbiterError
 from arbiter.match.reasons import Refereeing
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
 from arbiter_client._connection import CODE_NAMES, Connection, Outage, client_closed, may_pass
-from arbiter_client._errors import ArbiterError
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots, Seat

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Final, TypeAlias
 
+from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.game import AnyBot, Event
 from arbiter.core.randomness import SEED_BYTES, Rng, derive, seed_from_text
 from arbiter.core.refusal import Refusal
@@ -13,7 +14,6 @@ from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS_BY_FIELD
 from arbiter_client._connection import Outage
 from arbiter_client._decoding import add_events, read_view
-from arbiter_client._errors import ArbiterError, refused
 from arbiter_client._result import SeatResult
 
 # A bot's class, or one for each game by the game's name.

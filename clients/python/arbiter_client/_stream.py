@@ -7,9 +7,9 @@ from typing import Any, Final
 
 import grpc
 
+from arbiter.core.errors import ArbiterError
 from arbiter.v1.bot_service_pb2 import PlayResponse
 from arbiter_client._connection import Connection, authorization, ended_early, error_of
-from arbiter_client._errors import ArbiterError
 from arbiter_client._outbox import Outbox
 
 # A proxy answers keepalive pings itself, even for a server that hangs. So a quiet stream also asks for an

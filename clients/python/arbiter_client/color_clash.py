@@ -1,5 +1,6 @@
 """What a Color Clash bot sees and answers with: a ColorClashView in, and a Move out."""
 
+from arbiter.bots.color_clash.state import State
 from arbiter.games.color_clash import Card, Color, ColorClashView, Move, Symbol
 from arbiter.games.color_clash.events import (
     Clashed,
@@ -39,5 +40,6 @@ __all__ = [
     "Reshuffled",
     "Reversed",
     "Skipped",
+    "State",
     "Symbol",
 ]

@@ -1,4 +1,4 @@
-"""The SDK's one error."""
+"""The one error that users' code is given. The SDK exports it."""
 
 from arbiter.core.refusal import Refusal
 

@@ -1,0 +1,132 @@
+"""The forward model: a whole Color Clash position on the real engine, for a bot to look ahead with."""
+
+from collections.abc import Callable, Hashable
+from typing import Final, cast, final
+
+from arbiter.bots import house_bot
+from arbiter.bots.color_clash.quick import QuickBot
+from arbiter.core.errors import refused
+from arbiter.core.game import Event
+from arbiter.core.randomness import Rng, derive
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.color_clash.cards import Move
+from arbiter.games.color_clash.game import COLOR_CLASH
+from arbiter.games.color_clash.table import NOBODY, Table
+from arbiter.games.color_clash.view import ColorClashView
+from arbiter.match.reasons import Refereeing
+
+_MOVES_BY_VALUE: Final[dict[object, Move]] = {move: move for move in Move}
+
+
+@final
+class State:
+    """A match with every card known. `new_state` and `view.sample` make one."""
+
+    def __init__(self, table: Table, past: Callable[[int], list[Event]] | None = None) -> None:
+        """`past` gives a seat's history up to where the table's own events begin."""
+        self.table: Final = table
+        self._past: Final = past
+        self._decision = 1
+        # By seat, each made on first use. Copies share the keys.
+        self._rng_keys: dict[int, bytes] = {}
+        self._histories: dict[int, tuple[int, tuple[Event, ...]]] = {}
+
+    @property
+    def turn(self) -> int | None:
+        """The seat to move, or None once the match is over."""
+        return None if self.is_over else self.table.turn
+
+    @property
+    def legal_moves(self) -> list[Move]:
+        """The playable cards, then DRAW or PASS. Empty once the match is over."""
+        return [] if self.is_over else self.table.legal_moves()
+
+    @property
+    def is_over(self) -> bool:
+        return self.table.turn == NOBODY
+
+    @property
+    def winner(self) -> int | None:
+        """None until the match is over."""
+        return self.table.winner
+
+    def apply(self, move: object) -> None:
+        """Moves for the seat with the turn. An illegal move is an ArbiterError, and changes nothing."""
+        if self.is_over:
+            raise refused(Refusal(Refereeing.MATCH_OVER, "the match is over"))
+        try:
+            # Whatever equals a move is that move, such as a NumPy integer.
+            named = _MOVES_BY_VALUE.get(move, move) if isinstance(move, Hashable) else move
+            self.table.check(self.table.turn, named)
+        except Refusal as refusal:
+            raise refused(refusal) from None
+        self._make(cast(Move, named))
+
+    def copy(self) -> "State":
+        """A state that goes on by itself. Given the same moves, it has the same future."""
+        twin = State(self.table.copy(), self._past)
+        twin._decision, twin._rng_keys, twin._histories = (
+            self._decision,
+            self._rng_keys,
+            self._histories.copy(),
+        )
+        return twin
+
+    def view(self, seat: int) -> ColorClashView:
+        """What a bot in `seat` would be given, with its `history` and `rng`."""
+        if not 0 <= seat < self.table.seats:
+            raise refused(Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}"))
+        view = self.table.view(seat)
+        view.history, view.rng = self._history(seat), self._rng(seat)
+        view.rng.start(self._decision)
+        return view
+
+    def play_out(self, bot: str, rng: Rng | None = None, max_moves: int | None = None) -> int | None:
+        """Has a house bot play every seat to the end, or for `max_moves`, and returns `winner`.
+
+        The bot's random choices come from `rng` if it is given, and otherwise from each seat's own.
+        """
+        player, table = house_bot(COLOR_CLASH.name, bot), self.table
+        rngs: list[Rng | None] = [rng] * table.seats
+        last = None if max_moves is None else self._decision + max_moves
+        while table.turn != NOBODY and (last is None or self._decision < last):
+            seat_rng = rngs[table.turn]
+            if seat_rng is None:
+                seat_rng = rngs[table.turn] = self._rng(table.turn)
+            if rng is None:
+                seat_rng.start(self._decision)
+            if isinstance(player, QuickBot):
+                self._make(player.move_at(table, seat_rng))
+            else:
+                view = self.view(table.turn)
+                view.rng = seat_rng
+                self._make(player.act(view))
+        return table.winner
+
+    def _make(self, move: Move) -> None:
+        self.table.make(move)
+        self._decision += 1
+
+    def _rng(self, seat: int) -> Rng:
+        if seat not in self._rng_keys:
+            self._rng_keys[seat] = derive(self.table.seed, f"bot/{seat}")
+        return Rng(self._rng_keys[seat])
+
+    def _history(self, seat: int) -> tuple[Event, ...]:
+        events = self.table.events
+        if seat not in self._histories:
+            self._histories[seat] = 0, tuple(self._past(seat)) if self._past else ()
+        told, history = self._histories[seat]
+        history += tuple([event.seen_by(seat) for event in events[told:]])
+        self._histories[seat] = len(events), history
+        return history
+
+    def __copy__(self) -> "State":
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> "State":
+        return self.copy()
+
+    def __repr__(self) -> str:
+        hands = [" ".join([str(card) for card in hand.cards()]) for hand in self.table.hands]
+        return f"<State turn={self.turn} winner={self.winner} hands={hands}>"

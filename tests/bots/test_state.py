@@ -1,0 +1,107 @@
+import copy
+
+import numpy as np
+import pytest
+
+from arbiter.core.log import log_of
+from arbiter_client import ArbiterError, Rng, house_bot, new_state, play_locally
+from arbiter_client.color_clash import Move
+
+
+def log(state):
+    return tuple(log_of(state.table.events))
+
+
+def refusal(call, *arguments, **options):
+    with pytest.raises(ArbiterError) as caught:
+        call(*arguments, **options)
+    return caught.value
+
+
+@pytest.mark.parametrize("bot", ["random", "strategist"])
+@pytest.mark.parametrize(("seats", "hands_to_win"), [(2, 1), (3, 3), (10, 1)])
+def test_a_state_plays_out_as_the_match_with_its_seed_does(bot, seats, hands_to_win):
+    for seed in "abcde":
+        terms = {"seed": seed, "settings": {"hands_to_win": hands_to_win}}
+        state = new_state("color-clash", seats, **terms)
+        match = play_locally("color-clash", [bot] * seats, **terms)
+        assert (state.play_out(bot), log(state)) == (match.winner, match.log)
+        assert (state.is_over, state.turn, state.legal_moves, state.winner) == (True, None, [], match.winner)
+
+
+def test_a_states_views_are_those_of_a_bot_in_that_match():
+    state = new_state("color-clash", seats=3, seed="views")
+
+    class Twin:
+        def act(self, view):
+            own = state.view(view.seat)
+            assert (own, list(own.history), own.rng.below(10**9)) == (
+                view,
+                list(view.history),
+                view.rng.below(10**9),
+            )
+            assert (state.turn, state.legal_moves, state.winner) == (view.seat, view.legal_moves, None)
+            move = view.rng.choice(view.legal_moves[:2])
+            state.apply(move)
+            return move
+
+    assert play_locally("color-clash", [Twin] * 3, seed="views").winner == state.winner
+
+
+@pytest.mark.parametrize("duplicate", [lambda state: state.copy(), copy.copy, copy.deepcopy])
+def test_a_copy_has_the_same_future_and_changes_nothing_else(duplicate):
+    state = new_state("color-clash", seats=10, seed="copy", settings={"hands_to_win": 3})
+    while not state.is_over:
+        view, twin = state.view(0), duplicate(state)
+        history = list(view.history)
+        twin.play_out("random", max_moves=23)
+        assert (state.view(0), list(state.view(0).history)) == (view, history)
+        state.play_out("random", max_moves=23)
+        assert (log(state), state.view(0), state.winner) == (log(twin), twin.view(0), twin.winner)
+        assert list(view.history) == history
+
+
+def test_an_rng_gives_each_playout_its_own_random_choices():
+    state, rng = new_state("color-clash", seed="dice"), Rng(b"dice")
+    assert {state.copy().play_out("random", rng) for _ in range(50)} == {0, 1}
+
+
+def test_a_bot_that_needs_views_plays_out_too():
+    state, by_hand = new_state("color-clash", seed="slow"), new_state("color-clash", seed="slow")
+    assert state.play_out("search", max_moves=2) is None
+    for _ in range(2):
+        by_hand.apply(house_bot("color-clash", "search").act(by_hand.view(by_hand.turn)))
+    assert log(state) == log(by_hand)
+
+
+def test_an_illegal_move_gets_the_referees_reason_and_changes_nothing():
+    state = new_state("color-clash", seed="illegal")
+    before, reasons = log(state), set()
+    for move in [*sorted(set(Move) - set(state.legal_moves)), None, "draw", [Move.DRAW], 99]:
+        bot = type("Bot", (), {"act": lambda self, view, move=move: move})
+        expected = refusal(play_locally, "color-clash", [bot, "random"], seed="illegal").reason
+        assert refusal(state.apply, move).reason == expected
+        reasons.add(expected)
+    assert reasons == {"CARD_NOT_HELD", "CARD_DOES_NOT_FIT", "NOTHING_DRAWN_YET", "INVALID_ACTION"}
+    assert log(state) == before
+    state.play_out("random")
+    assert refusal(state.apply, Move.DRAW).reason == "MATCH_OVER"
+
+
+def test_whatever_equals_a_move_is_that_move():
+    state = new_state("color-clash")
+    state.apply(np.int64(Move.DRAW))
+    assert state.view(0).has_drawn
+
+
+def test_states_with_no_seed_differ():
+    assert log(new_state("color-clash")) != log(new_state("color-clash"))
+
+
+def test_a_wrong_game_table_seat_or_bot_is_named():
+    state = new_state("color-clash")
+    assert "`odds`" in refusal(new_state, "clash").message
+    assert "2 to 10 seats, not 11" in refusal(new_state, "color-clash", seats=11).message
+    assert "no seat -1" in refusal(state.view, -1).message
+    assert refusal(state.play_out, "genius").reason == "UNKNOWN_HOUSE_BOT"
+    assert "not 'chess'" in refusal(house_bot, "chess", "random").message
