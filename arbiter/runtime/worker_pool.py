@@ -33,8 +33,8 @@ def _start_worker() -> None:
 class WorkerPool:
     """Processes start when first needed. Work should come in slices of a second or less, as plain data."""
 
-    def __init__(self) -> None:
-        self._count = min(MAX_WORKERS, max(1, (os.cpu_count() or 2) - 1))
+    def __init__(self, count: int = 0) -> None:
+        self._count = count or min(MAX_WORKERS, max(1, (os.cpu_count() or 2) - 1))
         # The pool's own queue cannot be cancelled, so work waits here, first come first served.
         self._turns = asyncio.Semaphore(self._count)
         self._pool: ProcessPoolExecutor | None = None

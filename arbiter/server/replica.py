@@ -79,8 +79,9 @@ class Replica:
         self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
 
         stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
+        self._ledgers = ledgers = WorkerPool(1)
         self._tournament_driver = TournamentDriver(
-            name, stored, setup_of, matches, factory, players, workers, signals, background, metrics.registry
+            name, stored, setup_of, matches, factory, players, ledgers, signals, background, metrics.registry
         )
         self.tournaments = Tournaments(
             stored, self._tournament_driver, setup_of, matches, factory, players, signals
@@ -106,6 +107,7 @@ class Replica:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.sequencer.flush(), 1)
         await self.background.stop()
+        self._ledgers.close()
         await self._house.stop()
         with suppress(StoreError, TimeoutError):
             await asyncio.wait_for(self.store.release(self._driver.name), 1)

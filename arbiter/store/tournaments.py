@@ -157,14 +157,14 @@ class TournamentStore:
         rows = await self._database.read(lambda sql: sql.run(f"{_FIXTURES} AND result IS NULL", tournament))
         return [StoredFixture(*row) for row in rows]
 
-    async def results(self, tournament: int) -> str:
-        """One on each line, in no set order."""
-        [(lines,)] = await self._database.read(
-            lambda sql: sql.run(
-                f"SELECT {sql.lines_of('result')} FROM fixtures WHERE tournament = ?", tournament
-            )
+    async def results(self, tournament: int, after: int, size: int) -> dict[int, str]:
+        """A page of results by fixture number, oldest first."""
+        statement = (
+            "SELECT number, result FROM fixtures WHERE tournament = ? AND number > ? AND result IS NOT NULL"
+            " ORDER BY number LIMIT ?"
         )
-        return str(lines or "")
+        rows = await self._database.read(lambda sql: sql.run(statement, tournament, after, size))
+        return {row[0]: row[1] for row in rows}
 
     async def save(self, tournament: StoredTournament, progress: Progress) -> bool:
         return await self._database.write(lambda sql: _save(sql, tournament, progress))

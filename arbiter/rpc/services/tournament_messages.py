@@ -1,4 +1,4 @@
-"""Served tournaments on the wire. Messages are built from what is public, so no secret can reach one."""
+"""Server tournaments on the wire. Messages are built from what is public, so no secret can reach one."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Plays the served tournaments that this replica holds under its lease.
+"""Plays the server tournaments that this replica holds under its lease.
 
 A fixture is stored before its match is created, the match is created under that fixture's own request, and
 every write names the one before it. So a driver may stop anywhere, and the next one reads on from the store.
@@ -21,16 +21,26 @@ from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.players import Players
 from arbiter.runtime.signals import Signals
-from arbiter.runtime.tournaments.ledger import News, Step, advance, dump_result
-from arbiter.runtime.tournaments.matches import Flight, Flights, fixture_of
+from arbiter.runtime.tournaments.ledger import (
+    News,
+    Step,
+    advance_ledger,
+    close_ledger,
+    dump_result,
+    open_ledger,
+)
+from arbiter.runtime.tournaments.matches import Ended, PendingMatches, fixture_of
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.tournaments import Head, Progress, StoredTournament, TournamentState, TournamentStore
-from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import VOID, Cause
 
 CAUSES: Final = (Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN)
+# Stored results are read back this many at a time.
+_RESULTS_A_PAGE: Final = 500
+# A report's cost grows with the pairings, so past this many the reports are spaced out in proportion.
+_PAIRINGS_A_POLL: Final = 500
 
 log = structlog.get_logger()
 
@@ -48,18 +58,18 @@ class TournamentDriver:
         matches: Matches,
         factory: MatchFactory,
         players: Players,
-        workers: WorkerPool,
+        ledgers: WorkerPool,
         signals: Signals,
         background: Background,
         registry: CollectorRegistry,
     ) -> None:
-        """`name` is this replica's, and `setup_of` finds a setup by its digest."""
+        """`name` is this replica's, `setup_of` finds a setup by its digest, and `ledgers` has one process."""
         self.name = name
         self.store = store
         self.matches = matches
         self.factory = factory
         self.players = players
-        self.workers = workers
+        self.ledgers = ledgers
         self.signals = signals
         self._setup_of = setup_of
         self._background = background
@@ -100,8 +110,9 @@ class TournamentDriver:
         except Exception as error:
             if not (isinstance(error, Refusal) and error.reason is General.STORE_UNAVAILABLE):
                 await self._put_aside(id, error)
-        finally:
-            self._driven.discard(id)
+        with suppress(OSError, BrokenExecutor):
+            await self.ledgers.run(close_ledger, id)
+        self._driven.discard(id)
 
     async def _put_aside(self, id: str, error: Exception) -> None:
         # The error's message is left out, since it could quote the secret.
@@ -121,76 +132,84 @@ class _Run:
         self._row = row
         self._head = Head(row.revision, row.state, row.driver, row.step)
         self._wakeup = Wakeup()
-        self._flights = flights = Flights(
+        self._pending = pending = PendingMatches(
             driver.matches, driver.factory, driver.players, row, setup, self._wakeup
         )
-        self._ledger: Plan | bytes = flights.terms.plan(flights.entrants)
+        self._plan = pending.terms.plan(pending.entrants)
 
     async def play(self) -> None:
-        driver, row, flights = self._driver, self._row, self._flights
-        with closing(flights), driver.signals.listening(Topic.TOURNAMENT, row.id, self._wakeup):
-            # The two reads agree, or else another driver has written and our first save fails.
-            for stored in await driver.store.uncounted(row.number):
-                flights.add(fixture_of(stored))
-            step = await self._advance(await driver.store.results(row.number), 0, False)
-            await flights.find()
+        driver, row, pending = self._driver, self._row, self._pending
+        with closing(pending), driver.signals.listening(Topic.TOURNAMENT, row.id, self._wakeup):
+            step = await self._resume()
             if row.state == TournamentState.RUNNING:
                 await self._play_matches(step)
-            await flights.abort()
+            await pending.abort()
             # What was aborted here is listed, but settles no pairing.
-            over = flights.take_over()
-            decided = [flight for flight in over if flight.results().winners != [VOID]]
-            await self._save(over, await self._advance(_lines(decided), 0, True), ended=True)
+            over = pending.pop_ended()
+            decided = [ended for ended in over if ended.results.winners != [VOID]]
+            await self._save(over, await self._advance(_lines(decided), wants_report=True), last=True)
             log.info("tournament ended", tournament_id=row.id)
 
+    async def _resume(self) -> Step:
+        """The reads agree, or else another driver has written and our first save fails."""
+        driver, row = self._driver, self._row
+        await driver.ledgers.run(open_ledger, row.id, self._plan)
+        after = 0
+        while page := await driver.store.results(row.number, after, _RESULTS_A_PAGE):
+            await self._advance(list(page.values()))
+            after = max(page)
+        for stored in await driver.store.uncounted(row.number):
+            self._pending.add(fixture_of(stored))
+        await self._pending.find()
+        return await self._advance([])
+
     async def _play_matches(self, step: Step) -> None:
-        flights, period = self._flights, self._driver.signals.poll_seconds
+        pending, period = self._pending, self._driver.signals.poll_seconds
+        report_period = period * max(1, self._plan.pairing_count / _PAIRINGS_A_POLL)
         now = asyncio.get_running_loop().time
         report_at = look_at = 0.0
         unreported = True
         while not step.finished:
             if now() >= look_at:
                 look_at = now() + period
-                await flights.look_for_revocations()
-            over = flights.take_over()
+                await pending.look_for_revocations()
+            over = pending.pop_ended()
             unreported |= bool(over)
             reporting = unreported and now() >= report_at
             if over or reporting:
-                step = await self._advance(_lines(over), flights.terms.matches_at_once, reporting)
+                step = await self._advance(_lines(over), pending.terms.matches_at_once, reporting)
                 await self._save(over, step)
                 if reporting:
-                    unreported, report_at = False, now() + period
+                    unreported, report_at = False, now() + report_period
             else:
                 await self._check_head()
             if not step.finished:
-                await flights.launch(step.withdrawn)
-                await self._wakeup.wait_up_to(max(0, report_at - now()) if unreported else period)
+                await pending.launch(step.withdrawn)
+                await self._wakeup.wait_up_to(
+                    min(period, max(0, report_at - now())) if unreported else period
+                )
 
-    async def _advance(self, results: str, at_once: int, wants_report: bool) -> Step:
-        flights = self._flights
-        news = News(
-            results, [flight.fixture for flight in flights.all], flights.revoked, at_once, wants_report
-        )
-        step = await self._driver.workers.run(advance, self._ledger, news)
-        self._ledger = step.ledger
-        return step
+    async def _advance(self, results: list[str], at_once: int = 0, wants_report: bool = False) -> Step:
+        in_flight = [match.fixture for match in self._pending.all]
+        news = News(results, in_flight, self._pending.revoked, at_once, wants_report)
+        return await self._driver.ledgers.run(advance_ledger, self._row.id, news)
 
-    async def _save(self, over: list[Flight], step: Step, ended: bool = False) -> None:
-        driver, flights = self._driver, self._flights
-        progress = Progress(self._head, report=step.report, ended=ended)
-        for flight in over:
-            progress.results.append((flights.request_of(flight.fixture), _lines([flight])))
+    async def _save(self, over: list[Ended], step: Step, last: bool = False) -> None:
+        driver, pending = self._driver, self._pending
+        progress = Progress(self._head, report=step.report, ended=last)
+        for ended, line in zip(over, _lines(over), strict=True):
+            progress.results.append((pending.request_of(ended.fixture), line))
         for due in step.due:
             progress.fixtures.append(
-                (due.pairing, due.match, json.dumps(due.entrants), flights.request_of(due))
+                (due.pairing, due.match, json.dumps(due.entrants), pending.request_of(due))
             )
         if not await driver.store.save(self._row, progress):
             raise _Overtaken
         self._head = self._head._replace(step=self._head.step + 1)
         for due in step.due:
-            flights.add(due)
-        for flight in over:
-            for fault in flight.results().faults:
+            pending.add(due)
+        for ended in over:
+            for fault in ended.results.faults:
                 driver.forfeits.labels(fault.cause).inc()
         if step.report:
             driver.signals.send(Topic.TOURNAMENT, self._row.id)
@@ -201,5 +220,5 @@ class _Run:
             raise _Overtaken
 
 
-def _lines(flights: list[Flight]) -> str:
-    return "\n".join(dump_result(flight.match_id, flight.results()) for flight in flights)
+def _lines(over: list[Ended]) -> list[str]:
+    return [dump_result(ended.match_id, ended.results) for ended in over]

@@ -1,14 +1,14 @@
-"""Counts a served tournament's results, and picks its next matches.
+"""Counts a server tournament's results, and picks its next matches.
 
-This runs in a worker process, since pairing and rating would stall the serving loop. Between steps the
-server keeps the ledger as bytes that it never opens. They are never stored, and never come from a caller.
+Pairing and rating would stall the serving loop, so the ledgers live in a process of their own. It is sent
+only what is new, and a ledger that is lost with it is made again from the stored results.
 """
 
 import heapq
 import json
-import pickle
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from typing import NamedTuple
 
 from arbiter.runtime.tournaments.terms import MAX_IN_FLIGHT
@@ -16,7 +16,6 @@ from arbiter.tournament.fixtures import Fixture, match_key
 from arbiter.tournament.plan import Kind, Plan
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
-from arbiter.tournament.strikes import Strikes
 
 
 def dump_result(match_id: str, results: Results) -> str:
@@ -30,8 +29,8 @@ def load_result(line: str) -> tuple[str, Results]:
 
 
 class News(NamedTuple):
-    # Results that the ledger has not had, one on each line.
-    results: str
+    # Results that the ledger has not had, as `dump_result` makes them.
+    results: Sequence[str]
     in_flight: Sequence[Fixture]
     revoked: frozenset[int]
     # The most matches that a remote entrant may have in flight. 0: start no more for anyone.
@@ -40,87 +39,117 @@ class News(NamedTuple):
 
 
 class Step(NamedTuple):
-    ledger: bytes
     due: list[Fixture]
-    # By pairing, the entrants that forfeit without playing.
+    # By pairing, for those with a match due or in flight: the entrants that forfeit without playing.
     withdrawn: dict[int, frozenset[int]]
     finished: bool
     # Empty unless it was asked for.
     report: str
 
 
-def advance(before: Plan | bytes, news: News) -> Step:
-    """`before` is the last step's ledger, or the plan to begin one."""
-    ledger: _Ledger = _Ledger(before) if isinstance(before, Plan) else pickle.loads(before)
-    for line in news.results.splitlines():
-        ledger.add(*load_result(line))
-    withdrawn = {
-        pairing: strikes.withdrawn for pairing, strikes in ledger.strikes.items() if strikes.withdrawn
-    }
-    due = ledger.pick(news, withdrawn) if news.at_once else []
-    report = ledger.report() if news.wants_report else ""
-    return Step(pickle.dumps(ledger), due, withdrawn, ledger.schedule.finished, report)
-
-
-class _Ledger:
+class Ledger:
     def __init__(self, plan: Plan) -> None:
-        self.schedule = Schedule(plan)
-        self.strikes: defaultdict[int, Strikes] = defaultdict(Strikes)
-        # By pairing: how many matches have been given out, and how many counted. Both go in order.
+        self._schedule = Schedule(plan)
+        self._remote = {number for number, entrant in enumerate(plan.entrants) if entrant.kind is Kind.REMOTE}
+        # By pairing, how many matches have been given out. They go in order.
         self._given: Counter[int] = Counter()
-        self._counted: Counter[int] = Counter()
-        self._waiting: dict[tuple[int, int], Results] = {}
-        # By key, the ids of the matches with a fault.
-        self._ids: dict[str, str] = {}
+        # The ids of the matches with a fault, by pairing and index.
+        self._ids: dict[tuple[int, int], str] = {}
+        # A pairing waits in one of three places, so that a result wakes only those that it could free:
+        # for its turn, in a heap by matches given; for a busy entrant; or for a result of its own.
+        self._turns: list[tuple[int, int]] = []
+        self._awaiting_entrant: defaultdict[int, list[int]] = defaultdict(list)
+        self._awaiting_result: set[int] = set()
+        self._pairings_seen = 0
 
-    def add(self, match_id: str, results: Results) -> None:
-        pairing = results.pairing
-        self._given[pairing] = max(self._given[pairing], results.end)
-        self._waiting[pairing, results.first] = results
+    def advance(self, news: News) -> Step:
+        for line in news.results:
+            self._add(*load_result(line))
+        due = self._pick(news) if news.at_once else []
+        withdrawn = {fixture.pairing: self._withdrawn(fixture.pairing) for fixture in (*news.in_flight, *due)}
+        return Step(due, withdrawn, self._schedule.finished, self._report() if news.wants_report else "")
+
+    def _add(self, match_id: str, results: Results) -> None:
+        number = results.pairing
+        self._given[number] = max(self._given[number], results.end)
         if results.faults:
-            self._ids[match_key(pairing, results.first)] = match_id
-        while next_results := self._waiting.pop((pairing, self._counted[pairing]), None):
-            self._counted[pairing] += 1
-            self.strikes[pairing].add(next_results)
-            self.schedule.add(next_results)
+            self._ids[number, results.first] = match_id
+        self._schedule.add(results)
+        if number in self._awaiting_result:
+            self._awaiting_result.remove(number)
+            self._queue(number)
 
-    def pick(self, news: News, withdrawn: dict[int, frozenset[int]]) -> list[Fixture]:
+    def _pick(self, news: News) -> list[Fixture]:
         """The pairings that have had the fewest matches go first, so that the standings draw on all."""
-        given, pairings = self._given, self.schedule.open
-        entrants = self.schedule.plan.entrants
-        remote = {number for number, entrant in enumerate(entrants) if entrant.kind is Kind.REMOTE}
+        given, pairings = self._given, self._schedule.pairings
 
-        def playing(pairing: int, seated: tuple[int, ...]) -> set[int]:
-            return remote.intersection(seated) - news.revoked - withdrawn.get(pairing, frozenset())
+        def playing(number: int) -> set[int]:
+            return (
+                self._remote.intersection(pairings[number].entrants) - news.revoked - self._withdrawn(number)
+            )
 
         busy: Counter[int] = Counter()
         for fixture in news.in_flight:
             given[fixture.pairing] = max(given[fixture.pairing], fixture.match + 1)
-            busy.update(playing(fixture.pairing, fixture.entrants))
+            busy.update(playing(fixture.pairing))
+        self._queue(*range(self._pairings_seen, len(pairings)))
+        self._pairings_seen = len(pairings)
+        for entrant in [entrant for entrant in self._awaiting_entrant if busy[entrant] < news.at_once]:
+            self._queue(*self._awaiting_entrant.pop(entrant))
+
         due: list[Fixture] = []
-        turns = sorted((given[number], number) for number in pairings)
-        while turns and len(due) + len(news.in_flight) < MAX_IN_FLIGHT:
-            index, number = heapq.heappop(turns)
-            bots = playing(number, pairings[number].entrants)
-            if index < pairings[number].horizon and all(busy[bot] < news.at_once for bot in bots):
+        while self._turns and len(due) + len(news.in_flight) < MAX_IN_FLIGHT:
+            index, number = heapq.heappop(self._turns)
+            if index >= pairings[number].horizon:
+                self._awaiting_result.add(number)
+            elif full := [entrant for entrant in playing(number) if busy[entrant] >= news.at_once]:
+                self._awaiting_entrant[full[0]].append(number)
+            else:
                 due.append(pairings[number].fixtures.at(index))
-                busy.update(bots)
+                busy.update(playing(number))
                 given[number] += 1
-                heapq.heappush(turns, (index + 1, number))
+                self._queue(number)
         return due
 
-    def report(self) -> str:
+    def _queue(self, *numbers: int) -> None:
+        for number in numbers:
+            heapq.heappush(self._turns, (self._given[number], number))
+
+    def _withdrawn(self, number: int) -> frozenset[int]:
+        return self._schedule.pairings[number].strikes.withdrawn
+
+    def _report(self) -> str:
         # Imported here, so that the serving process does not load numpy.
         from arbiter.tournament.report.outcome import outcome_of
 
-        result = outcome_of(self.schedule, "", "", {}, lambda fixture: "").result
+        pairings = self._schedule.pairings
+        # A match that has been counted and is no pairing's example will never be one.
+        self._ids = {
+            (number, index): match_id
+            for (number, index), match_id in self._ids.items()
+            if index >= pairings[number].played or any(f.match == index for f in pairings[number].faults)
+        }
+        ids = {match_key(*place): match_id for place, match_id in self._ids.items()}
+        result = outcome_of(self._schedule, "").result
         for faults in result["faults"]:
             for example in faults["examples"]:
-                example["match_id"] = self._ids[example["match_key"]]
-        # A match that has been counted and is no pairing's example will never be one.
-        needed = {
-            match_key(pairing.number, f.match) for pairing in self.schedule.pairings for f in pairing.faults
-        }
-        needed.update(match_key(*waiting) for waiting in self._waiting)
-        self._ids = {key: match_id for key, match_id in self._ids.items() if key in needed}
-        return json.dumps({**result, "expected_matches": self.schedule.expected}, allow_nan=False)
+                example["match_id"] = ids[example["match_key"]]
+        return json.dumps({**result, "expected_matches": self._schedule.expected}, allow_nan=False)
+
+
+# By tournament id. It and the three functions below are for the ledgers' process.
+_ledgers: dict[str, Ledger] = {}
+
+
+def open_ledger(id: str, plan: Plan) -> None:
+    _ledgers[id] = Ledger(plan)
+
+
+def advance_ledger(id: str, news: News) -> Step:
+    if id not in _ledgers:
+        raise BrokenExecutor("the ledgers' process has been replaced")
+    return _ledgers[id].advance(news)
+
+
+def close_ledger(id: str) -> None:
+    _ledgers.pop(id, None)

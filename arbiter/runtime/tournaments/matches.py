@@ -1,17 +1,16 @@
-"""A served tournament's matches in flight: creating each once, minding it, and reading its result."""
+"""A server tournament's matches in flight: creating each once, minding it, and reading its result."""
 
 import asyncio
 import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Final
+from typing import Final, NamedTuple
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
-from arbiter.match.referee import Referee
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
@@ -23,13 +22,13 @@ from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import VOID, Cause, Fault, Results, winner_of
 from arbiter.tournament.strikes import STRIKES_TO_WITHDRAW
 
-MAX_DETAIL_CHARS: Final = 300
 _REVOKED: Final = "its key was revoked"
-_STRUCK_OUT: Final = f"it timed out in {STRIKES_TO_WITHDRAW} matches in a row at this table"
+_STRUCK_OUT: Final = f"it timed out in {STRIKES_TO_WITHDRAW} matches in a row in this pairing"
 
 
 def fixture_of(row: StoredFixture) -> Fixture:
@@ -45,7 +44,7 @@ async def abort(matches: Matches, match_id: str) -> None:
             raise
 
 
-class Flight:
+class PendingMatch:
     """One fixture, from when it is stored until its result is."""
 
     def __init__(self, fixture: Fixture, ended: Wakeup) -> None:
@@ -73,32 +72,14 @@ class Flight:
         if self.match is not None:
             self.match.remove_listener(self)
 
-    def results(self) -> Results:
-        fixture = self.fixture
-        if self.match is None or (result := self.match.referee.result) is None:
-            return Results(fixture.pairing, fixture.match, [VOID], [0])
-        referee = self.match.referee
-        faults = [
-            Fault(fixture.match, fixture.entrants[gone.seat], *_fault(referee, gone.seat, gone.cause))
-            for gone in result.departures
-            if not result.abort_cause
-        ]
-        actions = sum(type(entry) is Act for entry in referee.inputs)
-        return Results(fixture.pairing, fixture.match, [winner_of(result)], [actions], faults)
+
+class Ended(NamedTuple):
+    fixture: Fixture
+    match_id: str
+    results: Results
 
 
-def _fault(referee: Referee, seat: int, cause: LeaveCause) -> tuple[Cause, str]:
-    own = [entry for entry in referee.inputs if isinstance(entry, (Act, Leave)) and entry.seat == seat]
-    if cause is LeaveCause.TIMEOUT:
-        late = f"it did not answer within {referee.decision_ms / 1000:g} s"
-        return Cause.TIMEOUT, late if own else f"{late}, and never acted: is its Play stream open?"
-    note = "".join(entry.note for entry in own if isinstance(entry, Leave))[:MAX_DETAIL_CHARS]
-    if cause is LeaveCause.BOT_FAULT:
-        return Cause.CRASH if referee.seats[seat].house_bot else Cause.WITHDRAWN, note
-    return Cause(cause), note or "it resigned"
-
-
-class Flights:
+class PendingMatches:
     def __init__(
         self,
         matches: Matches,
@@ -110,7 +91,7 @@ class Flights:
     ) -> None:
         self.terms = Terms.load(row.terms)
         self.entrants = load_entrants(row.entrants)
-        self.all: list[Flight] = []
+        self.all: list[PendingMatch] = []
         self.revoked: frozenset[int] = frozenset()
         self._matches = matches
         self._factory = factory
@@ -125,19 +106,18 @@ class Flights:
         return hash_of(self._creator, fixture.key)
 
     def add(self, fixture: Fixture) -> None:
-        self.all.append(Flight(fixture, self._ended))
+        self.all.append(PendingMatch(fixture, self._ended))
 
-    def take_over(self) -> list[Flight]:
-        """Removes and returns those that are over."""
-        over = [flight for flight in self.all if flight.over]
-        for flight in over:
-            flight.close()
-            self.all.remove(flight)
-        return over
+    def pop_ended(self) -> list[Ended]:
+        over = [pending for pending in self.all if pending.over]
+        for pending in over:
+            pending.close()
+            self.all.remove(pending)
+        return [Ended(pending.fixture, pending.match_id, self._results(pending)) for pending in over]
 
     def close(self) -> None:
-        for flight in self.all:
-            flight.close()
+        for pending in self.all:
+            pending.close()
 
     async def look_for_revocations(self) -> None:
         players = {
@@ -148,55 +128,71 @@ class Flights:
 
     async def launch(self, withdrawn: Mapping[int, Collection[int]]) -> None:
         """Gives each fixture its match, if the server has room, and takes the absent off their seats."""
-        launches = [self._launch(flight, withdrawn.get(flight.fixture.pairing, ())) for flight in self.all]
+        launches = [self._launch(pending, withdrawn.get(pending.fixture.pairing, ())) for pending in self.all]
         for outcome in await asyncio.gather(*launches, return_exceptions=True):
             if outcome is not None:
                 raise outcome
 
     async def find(self) -> None:
         """Picks up the matches that exist already."""
-        for flight in self.all:
-            if not flight.match_id:
-                await self._find(flight)
+        for pending in self.all:
+            if not pending.match_id:
+                await self._find(pending)
 
     async def abort(self) -> None:
         await self.find()
-        for flight in self.all:
-            if flight.match is not None and not flight.over:
-                await abort(self._matches, flight.match_id)
+        for pending in self.all:
+            if pending.match is not None and not pending.over:
+                await abort(self._matches, pending.match_id)
 
-    async def _launch(self, flight: Flight, withdrawn: Collection[int]) -> None:
-        if not flight.match_id:
+    async def _launch(self, pending: PendingMatch, withdrawn: Collection[int]) -> None:
+        if not pending.match_id:
             try:
-                created = await self._factory.store(self._plan(flight.fixture, withdrawn), {})
+                created = await self._factory.store(self._plan(pending.fixture, withdrawn), {})
             except Refusal as refusal:
                 if refusal.reason is not General.LIMIT_REACHED:
                     raise
             else:
-                flight.follow(created) if created else await self._find(flight)
-        if (match := flight.match) is None:
+                pending.follow(created) if created else await self._find(pending)
+        if (match := pending.match) is None:
             return
-        for number, (seat, entrant) in enumerate(
-            zip(match.header.seats, flight.fixture.entrants, strict=True)
-        ):
-            absent = entrant in self.revoked or not (seat.house_bot or seat.player_id)
-            if absent and not flight.over and not match.referee.has_left(number):
-                leave = Leave(
-                    number, LeaveCause.BOT_FAULT, _REVOKED if entrant in self.revoked else _STRUCK_OUT
-                )
+        for seat, why in self._absent(pending.fixture, match).items():
+            if not pending.over and not match.referee.has_left(seat):
                 # If it was not committed and is still needed, the next launch sends it again.
                 with suppress(Refusal):
-                    await self._matches.settle(Order(match, leave))
+                    await self._matches.settle(Order(match, Leave(seat, LeaveCause.BOT_FAULT, why)))
 
-    async def _find(self, flight: Flight) -> None:
-        if match_id := await self._matches.id_of_request(self.request_of(flight.fixture)):
+    def _absent(self, fixture: Fixture, match: LiveMatch) -> dict[int, str]:
+        """The seats that must forfeit without playing, and why."""
+        return {
+            number: _REVOKED if entrant in self.revoked else _STRUCK_OUT
+            for number, (seat, entrant) in enumerate(zip(match.header.seats, fixture.entrants, strict=True))
+            if entrant in self.revoked or not (seat.house_bot or seat.player_id)
+        }
+
+    def _results(self, pending: PendingMatch) -> Results:
+        fixture, match = pending.fixture, pending.match
+        if match is None or (result := match.referee.result) is None:
+            return Results(fixture.pairing, fixture.match, [VOID], [0])
+        left = () if result.abort_cause else result.departures
+        forfeits = {gone.seat: forfeit_of(match.referee, gone.seat, gone.cause) for gone in left}
+        if forfeits and self.terms.edition > 1:
+            # The last seat never gets to leave, but if it is absent too then nobody could play.
+            for seat, why in self._absent(fixture, match).items():
+                forfeits.setdefault(seat, (Cause.WITHDRAWN, why))
+        faults = [Fault(fixture.match, fixture.entrants[seat], *why) for seat, why in forfeits.items()]
+        actions = sum(type(entry) is Act for entry in match.referee.inputs)
+        return Results(fixture.pairing, fixture.match, [winner_of(result)], [actions], faults)
+
+    async def _find(self, pending: PendingMatch) -> None:
+        if match_id := await self._matches.id_of_request(self.request_of(pending.fixture)):
             try:
-                flight.follow(await self._matches.read(match_id))
+                pending.follow(await self._matches.read(match_id))
             except Refusal as refusal:
                 if refusal.reason not in (Access.MATCH_SET_ASIDE, Access.MATCH_NOT_FOUND):
                     raise
-                flight.match_id = match_id
-                flight.wake()
+                pending.match_id = match_id
+                pending.wake()
 
     def _plan(self, fixture: Fixture, withdrawn: Collection[int]) -> MatchPlan:
         seats = []

@@ -1,4 +1,4 @@
-"""What callers may ask of served tournaments. Any replica answers, from the store."""
+"""What callers may ask of server tournaments. Any replica answers, from the store."""
 
 import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""What a served tournament is to be, before its entrants are known, and why a call about one is refused."""
+"""What a server tournament is to be, before its entrants are known, and why a call about one is refused."""
 
 import json
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ MAX_UNFINISHED: Final = 100
 
 
 class TournamentReason(Reason):
-    """Reasons about served tournaments."""
+    """Reasons about server tournaments."""
 
     TOURNAMENT_NOT_FOUND = Code.NOT_FOUND, "No tournament has this id, or retention has deleted it."
     TOURNAMENT_SET_ASIDE = Code.DATA_LOSS, "The stored tournament cannot be read. The server's log says why."
@@ -83,7 +83,7 @@ class Terms:
     def check_field(self, count: int) -> None:
         """Raises a Refusal unless the tournament could start with `count` entrants, or with more."""
         if count > MAX_ENTRANTS:
-            raise Refusal(General.INVALID_REQUEST, f"a served tournament has at most {MAX_ENTRANTS} entrants")
+            raise Refusal(General.INVALID_REQUEST, f"a server tournament has at most {MAX_ENTRANTS} entrants")
         plan = self.plan([Entrant(str(n), Kind.REMOTE, "") for n in range(max(count, self.fewest_entrants))])
         pairings = plan.pairing_count
         for size, limit, what in (

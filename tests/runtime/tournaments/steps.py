@@ -1,4 +1,4 @@
-"""Steps and remote bots for the tests of served tournaments."""
+"""Steps and remote bots for the tests of server tournaments."""
 
 import asyncio
 from contextlib import asynccontextmanager, suppress

@@ -1,4 +1,4 @@
-"""Each match of a served tournament happens once, whatever becomes of the server or the store."""
+"""Each match of a server tournament happens once, whatever becomes of the server or the store."""
 
 import asyncio
 import sqlite3

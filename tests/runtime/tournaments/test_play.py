@@ -1,4 +1,4 @@
-"""Served tournaments play what the offline runner plays, and finish whatever their bots do."""
+"""Server tournaments play what the offline runner plays, and finish whatever their bots do."""
 
 import asyncio
 import json
