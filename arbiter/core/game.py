@@ -68,6 +68,9 @@ class Game(Protocol[SettingsT, ActionT]):
     def dump_settings(self, settings: SettingsT) -> dict[str, Any]:
         """Every setting, as JSON data with no floats."""
 
+    def action_from(self, answer: object) -> ActionT:
+        """The action that a bot's answer equals, such as the move for a NumPy integer; or a Refusal."""
+
     def load_action(self, text: str) -> ActionT:
         """The inverse of `dump_action`. Any other text is a Refusal."""
 

@@ -6,9 +6,9 @@ from typing import Any, Final, final
 
 from arbiter.core.game import Event, PublicEvent, View
 from arbiter.core.position import Position
-from arbiter.core.randomness import Rng, derive
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
+from arbiter.match.bot_memory import BotMemory
 from arbiter.match.events import (
     Aborted,
     ActionSealed,
@@ -40,16 +40,6 @@ _winner_of: Final = attrgetter("winner")
 
 
 @final
-class _Mind:
-    """What a bot in one seat carries from decision to decision."""
-
-    def __init__(self, rng: Rng) -> None:
-        self.rng = rng
-        self.history: list[Event] = []
-        self.revision = 0
-
-
-@final
 class Referee:
     """Pure and deterministic: the same header and inputs always give the same match.
 
@@ -77,7 +67,7 @@ class Referee:
         # Where each join, leave and abort is among the inputs.
         self._places: dict[Input, int] = {}
         self._seed = b""
-        self._minds: list[_Mind | None] = [None] * len(self.seats)
+        self._memories: list[BotMemory | None] = [None] * len(self.seats)
         self._start_if_ready()
 
     @property
@@ -105,18 +95,17 @@ class Referee:
     def bot_view(self, seat: int, with_history: bool = True) -> View:
         """The view of a live match, with the seat's own randomness and, unless spared, its history."""
         assert self.position is not None
-        mind = self._minds[seat]
-        if mind is None:
-            mind = self._minds[seat] = _Mind(Rng(derive(self._seed, f"bot/{seat}")))
-        mind.rng.start(self.decision)
+        memory = self._memories[seat]
+        if memory is None:
+            memory = self._memories[seat] = BotMemory(self._seed, seat)
         view = self.position.view(seat)
-        view.rng = mind.rng
         if with_history:
-            for index in range(mind.revision, len(self.events)):
+            for index in range(len(memory.history), len(self.events)):
                 event = self.events[index]
-                mind.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
-            mind.revision = len(self.events)
-            view.history = mind.history
+                memory.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
+            memory.give(view, self.decision)
+        else:
+            memory.lend_rng(view, self.decision)
         return view
 
     def repeated(self, entry: Input) -> int:

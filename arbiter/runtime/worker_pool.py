@@ -4,11 +4,12 @@ import asyncio
 import multiprocessing
 import os
 import signal
-import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Final, TypeVar, TypeVarTuple
+
+from arbiter.core.lifeline import end_with_parent
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -22,12 +23,7 @@ def _start_worker() -> None:
     os.nice(5)
     parent = multiprocessing.parent_process()
     assert parent is not None
-
-    def end_with_parent() -> None:
-        parent.join()
-        os._exit(0)
-
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    end_with_parent(parent.sentinel)
 
 
 class WorkerPool:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, Final
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.loop import SeatedBot, next_action, seat_house_bot
 from arbiter.games import GAMES
 from arbiter.match.header import Header
 from arbiter.match.inputs import dump_input, load_input
@@ -16,8 +17,11 @@ _SETUPS: Final = SetupCache(GAMES)
 
 
 def _act(referee: Referee, seat: int) -> Any:
-    bot = HOUSE_BOTS[referee.header.setup.game.name][referee.seats[seat].house_bot].make()
-    return bot.act(referee.bot_view(seat))
+    bots: list[SeatedBot | None] = [None] * len(referee.seats)
+    bots[seat] = seat_house_bot(HOUSE_BOTS[referee.header.setup.game.name][referee.seats[seat].house_bot])
+    entry = next_action(referee, bots)
+    assert entry is not None
+    return entry.action
 
 
 def _act_on_replay(setup: str, terms: str, secret: bytes, lines: list[str], seat: int) -> str:

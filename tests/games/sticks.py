@@ -85,7 +85,7 @@ class Pile(Position):
 class Sticks:
     name = "sticks"
     seat_counts = range(2, 5)
-    load_action, dump_action = int, str
+    action_from, load_action, dump_action = int, int, str
     load_settings = dump_settings = dict
 
     def start(self, settings, seats, seed, events):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Final, NamedTuple
@@ -90,6 +91,18 @@ def as_deck(action: object) -> Deck:
                 "a Deck holds DeckCards, each with an id, an int level and Traits of ints",
             )
     return action
+
+
+def deck_equal_to(answer: object) -> Deck:
+    """As `as_deck`, but a part may be any value that equals what belongs there, such as a NumPy integer."""
+    if isinstance(answer, Deck):
+        with suppress(Exception):
+            cards = [
+                DeckCard(str(id), int(level), Traits(*map(int, ranks))) for id, level, ranks in answer.cards
+            ]
+            if tuple(cards) == answer.cards:
+                return Deck(cards)
+    return as_deck(answer)
 
 
 def usage_of(deck: Deck, catalog: Catalog) -> Usage:

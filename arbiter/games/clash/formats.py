@@ -26,7 +26,9 @@ FORMATS: Final = {"standard": STANDARD, "open": _UNCAPPED._replace(max_stage3_ca
 
 
 def load_format(plain: object) -> Format:
-    """A built-in format's name; or a table of caps, which replace those of the format that it names."""
+    """A Format, a built-in one's name, or a table of caps that replace those of the format it names."""
+    if isinstance(plain, Format):
+        plain = plain._asdict()
     if isinstance(plain, str):
         plain = {"name": plain}
     if not isinstance(plain, Mapping):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from arbiter.core.game import Event
-from arbiter.games.clash.deck import Deck, dump_deck, load_deck
+from arbiter.games.clash.deck import Deck, deck_equal_to, dump_deck, load_deck
 from arbiter.games.clash.position import ClashPosition
 from arbiter.games.clash.settings import ClashSettings, dump_settings, load_settings
 
@@ -21,6 +21,9 @@ class Clash:
 
     def dump_settings(self, settings: ClashSettings) -> dict[str, Any]:
         return dump_settings(settings)
+
+    def action_from(self, answer: object) -> Deck:
+        return deck_equal_to(answer)
 
     def load_action(self, text: str) -> Deck:
         return load_deck(text)

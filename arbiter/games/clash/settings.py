@@ -46,6 +46,8 @@ def dump_settings(settings: ClashSettings) -> dict[str, Any]:
 
 
 def _load_catalog(plain: object) -> Catalog:
+    if isinstance(plain, Catalog):
+        return plain
     if not isinstance(plain, list):
         raise Refusal(General.INVALID_SETTINGS, f"a catalog is a list of cards, not {quote(plain)}")
     try:

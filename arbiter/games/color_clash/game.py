@@ -1,7 +1,9 @@
 """Color Clash as the arbiter sees a game: its settings, its start, and the stored form of its moves."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any, Final
 
 from arbiter.core.game import Event
@@ -11,6 +13,7 @@ from arbiter.games.color_clash.events import MAX_SEATS
 from arbiter.games.color_clash.table import Table
 
 _NOTATION: Final = {move: str(move) for move in Move}
+_NUMBERS: Final[list[Any]] = [int(move) for move in Move]
 _MOVES: Final = {text: move for move, text in _NOTATION.items()}
 
 
@@ -46,6 +49,15 @@ class ColorClash:
 
     def dump_settings(self, settings: Settings) -> dict[str, Any]:
         return {"hands_to_win": settings.hands_to_win}
+
+    def action_from(self, answer: object) -> Move:
+        if type(answer) is Move:
+            return answer
+        # A card, a color or True also equals some move's number, but only by accident.
+        if not isinstance(answer, (Enum, bool)):
+            with suppress(Exception):
+                return Move(_NUMBERS[_NUMBERS.index(answer)])
+        raise Refusal(General.INVALID_ACTION, f"Color Clash takes a Move, not {type(answer).__name__}")
 
     def load_action(self, text: str) -> Move:
         move = _MOVES.get(text)
