@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Final
 
@@ -21,21 +22,28 @@ def read_entrants(texts: Sequence[str], house_bots: Collection[str], directory: 
     """A name that comes up again gets a number, as in random#2."""
     bots = []
     for text in map(str.strip, texts):
-        named = None if _is_python(text, directory, must_exist=True) else _NAMED.fullmatch(text)
-        label, text = (named[1] or named[3], (named[2] or named[4] or "").strip()) if named else ("", text)
+        label, text = ("", text) if _is_python(text, directory, must_exist=True) else split_name(text)
         bots.append((label, *_classify(text, house_bots, directory)))
     entrants: dict[str, Entrant] = {}
     for label, kind, source, default in bots:
         # Only their folders tell v1/bot.py from v2/bot.py.
         if any(short == default and other != source for _, _, other, short in bots):
             default = " ".join(source.split())[-MAX_NAME_CHARS:]
-        name = base = label or default[:MAX_NAME_CHARS]
-        copies = 1
-        while name in entrants:
-            copies += 1
-            name = f"{base[: MAX_NAME_CHARS - 4]}#{copies}"
+        name = numbered(label or default[:MAX_NAME_CHARS], entrants)
         entrants[name] = Entrant(name, kind, source)
     return tuple(entrants.values())
+
+
+def split_name(text: str) -> tuple[str, str]:
+    """The name in NAME=BOT, which is empty if there is none, and the bot."""
+    named = _NAMED.fullmatch(text)
+    return (named[1] or named[3], (named[2] or named[4] or "").strip()) if named else ("", text)
+
+
+def numbered(name: str, taken: Collection[str]) -> str:
+    """The name, with the first number that makes it free if it is taken."""
+    numbers = (f"{name[: MAX_NAME_CHARS - 4]}#{copy}" for copy in count(2))
+    return next(each for each in chain([name], numbers) if each not in taken)
 
 
 def write_entrant(entrant: Entrant) -> str:

@@ -1,6 +1,7 @@
 """`arbiter tournament`: its options."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,30 @@ Examples:
   arbiter tournament --bot my_bot.py --bot strategist
   arbiter tournament --bot new.py --bot old.py --sprt 0 10
   arbiter tournament --bot 'node bot.js' --bot random --bot search --out ladder
+
+\b
+On a server, each with its own --help:
+  arbiter tournament create | enter | start | watch | report | cancel | list
 """
+_SERVER_COMMANDS = ("create", "enter", "start", "watch", "report", "cancel", "list")
+
+
+class _Command(click.Command):
+    """Hands a first word such as `create` to the commands for server tournaments."""
+
+    def make_context(
+        self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any
+    ) -> click.Context:
+        if not args or args[0] not in _SERVER_COMMANDS:
+            return super().make_context(info_name, args, parent, **extra)
+        # A FILE may have such a name too, as long as the rest of the line fits.
+        if Path(args[0]).is_file():
+            with suppress(click.UsageError):
+                return super().make_context(info_name, list(args), parent, **extra)
+        # They load gRPC, which a plain run should not wait for.
+        from arbiter.cli.tournament.server.commands import commands
+
+        return commands.make_context(info_name, args, parent, **extra)
 
 
 class _Seconds(click.ParamType[float]):
@@ -36,7 +60,7 @@ class _Seconds(click.ParamType[float]):
             return DurationType().convert(value, param, ctx)
 
 
-@click.command(epilog=_EXAMPLES)
+@click.command(cls=_Command, epilog=_EXAMPLES)
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option(
     "--bot",

@@ -64,7 +64,7 @@ class Options:
         source = click.get_current_context().get_parameter_source("catalog_path")
         if by_game and self.game not in by_game and source is not ParameterSource.ENVIRONMENT:
             raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
-        plain = by_game.get(self.game, {}) | dict(map(_setting, self.settings))
+        plain = by_game.get(self.game, {}) | read_settings(self.settings)
         setup = Setup(game, game.load_settings(plain))
         setup.check_seats(plan.seats)
         sources = {}
@@ -92,14 +92,10 @@ class Options:
     def _check(self) -> None:
         if len(self.bots) < 2:
             raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
-        if self.sprt_errors and not self.sprt:
-            raise click.UsageError("--sprt-errors needs --sprt")
         if self.same_deals and self.system != System.GAUNTLET:
             raise click.UsageError("--same-deals needs --system gauntlet")
         if self.rounds is not None and self.rounds < 1:
             raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
-        if not math.isfinite(self.decision_time * 1000):
-            raise click.UsageError("--decision-time must be a number of seconds")
         if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):
             raise click.UsageError(f"--seed takes 1 to {MAX_SEED_CHARS} printable characters")
         if self.dask and self.workers:
@@ -125,10 +121,26 @@ class Options:
             rounds=self.rounds or 0,
             duplicate=self.duplicate,
             same_deals=self.same_deals,
-            decision_ms=round(self.decision_time * 1000),
-            sprt=Sprt(*self.sprt, *(self.sprt_errors or ())) if self.sprt else None,
+            decision_ms=read_decision_ms(self.decision_time),
+            sprt=read_sprt(self.sprt, self.sprt_errors),
         )
         return replace(plan, matches=1, seats=len(self.bots), duplicate=False) if self.deal else plan
+
+
+def read_sprt(bounds: tuple[float, float] | None, errors: tuple[float, float] | None) -> Sprt | None:
+    if errors and not bounds:
+        raise click.UsageError("--sprt-errors needs --sprt")
+    return Sprt(*bounds, *(errors or ())) if bounds else None
+
+
+def read_decision_ms(seconds: float) -> int:
+    if not math.isfinite(seconds * 1000):
+        raise click.UsageError("--decision-time must be a number of seconds")
+    return round(seconds * 1000)
+
+
+def read_settings(texts: tuple[str, ...]) -> dict[str, Any]:
+    return dict(map(_setting, texts))
 
 
 def _setting(text: str) -> tuple[str, Any]:

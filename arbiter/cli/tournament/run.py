@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from arbiter.cli.tournament.options import Options
+from arbiter.cli.tournament.output import print_outcome, render
 from arbiter.core.randomness import seed_from_text
 from arbiter.offline.entrants.process import TAIL_BYTES
 from arbiter.offline.entrants.python import PythonPlayer
@@ -24,7 +25,6 @@ from arbiter.tournament.plan import Kind
 if TYPE_CHECKING:
     from arbiter.offline.folder import Folder
     from arbiter.rpc.listening import Address
-    from arbiter.tournament.report.outcome import Outcome
 
 _FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
 
@@ -70,8 +70,8 @@ def run(options: Options) -> None:
         )
         if folder:
             for form, name in _FILES.items():
-                folder.write(name, _render(outcome, form))
-        _print(outcome, options.format)
+                folder.write(name, render(outcome, form))
+        print_outcome(outcome, options.format)
         if folder:
             click.echo(f"The report is {folder.path / _FILES['html']}", err=True)
         elif outcome.output and options.deal:
@@ -140,26 +140,3 @@ def _address(text: str) -> "Address":
         return Address.parse(text)
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--metrics") from None
-
-
-def _render(outcome: "Outcome", form: str) -> str:
-    from arbiter.tournament.report.outcome import as_csv, as_json
-
-    if form == "html":
-        from arbiter.tournament.report.page import as_html
-
-        return as_html(outcome)
-    return as_json(outcome) if form == "json" else as_csv(outcome)
-
-
-def _print(outcome: "Outcome", form: str) -> None:
-    if form == "text":
-        from arbiter.tournament.report.terminal import show
-
-        show(outcome, sys.stdout)
-        return
-    click.echo(_render(outcome, form).encode(), nl=False)
-    if outcome.result["faults"]:
-        from arbiter.tournament.report.terminal import fault_lines
-
-        click.echo("\n".join(fault_lines(outcome)), err=True)

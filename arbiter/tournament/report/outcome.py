@@ -24,7 +24,7 @@ RESULT_VERSION: Final = 1
 class Outcome:
     # The same bytes for the same seed and deterministic bots, so what varies is kept beside it.
     result: dict[str, Any]
-    # By name.
+    # By name. A server tournament has neither.
     thinking: dict[str, Thinking]
     output: dict[str, str]
 

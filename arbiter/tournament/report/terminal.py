@@ -36,7 +36,9 @@ def show(outcome: Outcome, stream: TextIO) -> None:
     # A file or a pipe has no width to fit.
     console = Console(file=stream, highlight=False, width=None if stream.isatty() else 240)
     result = outcome.result
-    heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches, seed {result['seed']}"
+    heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches"
+    if result["seed"] is not None:
+        heading += f", seed {result['seed']}"
     console.print(Text(_printable(heading)), soft_wrap=True)
     console.print(standings_table(outcome))
     if result["system"] == "elimination":
@@ -61,6 +63,8 @@ def fault_lines(outcome: Outcome) -> Iterator[str]:
         lines += [f"| {line[-200:]}" for line in example["output"].splitlines()[-_OUTPUT_LINES:]]
         if example["reproduce"]:
             lines.append(f"To play it again: {example['reproduce']}")
+        if "match_id" in example:
+            lines.append(f"The match's id is {example['match_id']}")
         yield from (f"    {_printable(line)}" for line in lines)
         yield ""
 
@@ -72,8 +76,8 @@ def output_lines(outcome: Outcome) -> Iterator[str]:
 
 
 @contextmanager
-def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
-    """Gives a function to call often, which redraws when it is time to. The display leaves no trace."""
+def live_display() -> Iterator[Callable[[Outcome, int], None]]:
+    """Gives a function that draws an outcome so far, out of so many matches. The display leaves no trace."""
     console = Console(file=sys.stderr, highlight=False)
     bar = progress.Progress(
         progress.BarColumn(),
@@ -82,25 +86,37 @@ def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
         progress.TimeRemainingColumn(),
         console=console,
     )
-    task = bar.add_task("", total=schedule.expected, completed=schedule.played)
-    due = 0.0
 
-    def redraw() -> None:
-        nonlocal due
-        if (began := time.monotonic()) < due:
-            return
-        bar.update(task, total=schedule.expected, completed=schedule.played)
-        outcome = outcome_of(schedule, "")
+    def draw(outcome: Outcome, expected: int) -> None:
+        played = outcome.result["matches"]
+        if not bar.task_ids:
+            bar.add_task("", completed=played)
+        bar.update(bar.task_ids[0], total=expected, completed=played)
         parts = [bar.get_renderable(), standings_table(outcome, max(2, console.height - 8))]
         if test := outcome.result["sprt"]:
             parts.append(
                 "Log-likelihood ratio {llr:.2f}; it stops at {llr_low:.2f} or {llr_high:.2f}".format(**test)
             )
         live.update(Group(*parts), refresh=True)
+
+    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield draw
+
+
+@contextmanager
+def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
+    """Gives a function to call often, which redraws when it is time to."""
+    due = 0.0
+
+    def redraw() -> None:
+        nonlocal due
+        if (began := time.monotonic()) < due:
+            return
+        draw(outcome_of(schedule, ""), schedule.expected)
         # A large field takes long to rate, and must not starve the workers of jobs.
         due = time.monotonic() + max(_REDRAW_SECONDS, 10 * (time.monotonic() - began))
 
-    with Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False) as live:
+    with live_display() as draw:
         yield redraw
 
 
@@ -115,10 +131,11 @@ def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:
     counts = [key for key in counts if key in ("wins", "losses") or any(row[key] for row in rows)]
     if "points" in rows[0]:
         counts = ["points", "buchholz", *counts]
+    timed = bool(outcome.thinking)
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Bot", overflow="fold")
-    for heading in ("Elo", "95%", *map(str.capitalize, counts), "Thinking"):
+    for heading in ("Elo", "95%", *map(str.capitalize, counts), *(["Thinking"] if timed else [])):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows[:most_rows]:
         table.add_row(
@@ -127,6 +144,6 @@ def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:
             f"{round(row['rating']):+d}" if row["matches"] else "-",
             f"±{row['rating_high'] - row['rating']:.0f}" if row["matches"] else "-",
             *[f"{row[key]:,}".removesuffix(".0") for key in counts],
-            mean_thinking(outcome.thinking[row["name"]]),
+            *([mean_thinking(outcome.thinking[row["name"]])] if timed else []),
         )
     return table

@@ -21,6 +21,7 @@ from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.record_pb2 import Record
+from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter_client._client import Client
 from arbiter_client._connection import refuse_fork
 from arbiter_client._result import SeatResult
@@ -92,6 +93,9 @@ class BlockingClient:
         self, match_id: str, *, token: str = "", seat: int | None = None, after_revision: int = 0
     ) -> Generator[pb.WatchMatchResponse, None, None]:
         return _iterate(self._client.watch(match_id, token=token, seat=seat, after_revision=after_revision))
+
+    def watch_tournament(self, tournament_id: str) -> Generator[Tournament, None, None]:
+        return _iterate(self._client.watch_tournament(tournament_id))
 
     def get_record(self, match_id: str, *, token: str = "") -> Record:
         return _run(self._client.get_record(match_id, token=token))

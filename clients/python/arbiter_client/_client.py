@@ -14,6 +14,7 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Action
 from arbiter.v1.record_pb2 import Record
+from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
 from arbiter.wire.color_clash import codec as color_clash
 from arbiter_client._connection import Connection
@@ -120,6 +121,15 @@ class Client:
     ) -> AsyncGenerator[pb.WatchMatchResponse, None]:
         """Every event once and in order, across broken connections, until the match ends."""
         return self._connection.watch(match_id, token, seat, after_revision)
+
+    async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[Tournament, None]:
+        """The tournament as it is and whenever it changes, across broken connections, until it ends."""
+        fields = {"tournament_id": tournament_id}
+        async with aclosing(self._connection.stream("WatchTournament", "", fields)) as updates:
+            async for update in updates:
+                yield update.tournament
+                if update.tournament.HasField("end_time"):
+                    return
 
     async def get_record(self, match_id: str, *, token: str = "") -> Record:
         record: Record = (await self.call("GetRecord", token=token, match_id=match_id)).record

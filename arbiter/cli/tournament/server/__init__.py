@@ -1,0 +1,1 @@
+"""The commands for tournaments on a server, such as `arbiter tournament create`."""

@@ -1,0 +1,215 @@
+"""Each command calls TournamentService, and prints what `arbiter tournament` would."""
+
+import sys
+from collections.abc import Callable
+from contextlib import aclosing, nullcontext
+from typing import Any, Final, TypeVar
+
+import click
+
+from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.text import check_text
+from arbiter.cli.tournament.command import command as offline_command
+from arbiter.cli.tournament.options import read_decision_ms, read_settings, read_sprt
+from arbiter.cli.tournament.output import print_outcome
+from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
+from arbiter.runtime.tournaments.terms import MAX_IN_FLIGHT, Admission, Terms
+from arbiter.text.terminal import escaped
+from arbiter.tournament.plan import System
+from arbiter.tournament.report.terminal import live_display
+from arbiter.v1 import tournament_service_pb2 as pb
+from arbiter_client import Client
+
+C = TypeVar("C", bound=click.Command)
+
+_PAGE_SIZE: Final = 200
+
+_id_argument = click.argument("id", callback=check_text)
+_bot_option = click.option(
+    "--bot",
+    "bots",
+    multiple=True,
+    metavar="[NAME=]BOT",
+    help="A house bot, or a player's id from `arbiter keys list`. Give it once for each bot.",
+)
+
+
+def _offline_options(*names: str) -> Callable[[C], C]:
+    """Gives a command these options of `arbiter tournament` itself."""
+
+    def add(command: C) -> C:
+        command.params[:0] = [option for option in offline_command.params if option.name in names]
+        return command
+
+    return add
+
+
+@click.group()
+def commands() -> None:
+    """Run a tournament on a server."""
+
+
+@_offline_options("game", "settings", "system", "seats", "rounds", "sprt", "sprt_errors", "decision_time")
+@commands.command()
+@click.option(
+    "--matches",
+    type=int,
+    required=True,
+    metavar="N",
+    help="Matches for each pairing. Elimination is best of N, and --sprt stops at N at the latest.",
+)
+@_bot_option
+@click.option("--name", default="", callback=check_text, show_default=False, help="A name to show.")
+@click.option(
+    "--admission",
+    type=click.Choice([admission.value for admission in Admission], False),
+    default=Admission.PLAYERS.value,
+    help="Who may enter themselves: nobody, players with an issued key, or guests too.",
+)
+@click.option(
+    "--matches-at-once",
+    type=click.IntRange(1, MAX_IN_FLIGHT),
+    default=1,
+    metavar="N",
+    help="The most matches that a remote bot is given at once.",
+)
+@click.option("--seed", metavar="TEXT", callback=check_text, help="For tests: it gives away every card.")
+@connection_options
+def create(connection: Connection, game: str, bots: tuple[str, ...], seed: str | None, **given: Any) -> None:
+    """Create a tournament that is open for entries, and print its id."""
+    terms = Terms(
+        matches=given["matches"],
+        name=given["name"],
+        system=System(given["system"]),
+        seats=given["seats"],
+        rounds=given["rounds"] or 0,
+        sprt=read_sprt(given["sprt"], given["sprt_errors"]),
+        decision_ms=read_decision_ms(given["decision_time"]),
+        matches_at_once=given["matches_at_once"],
+        admission=Admission(given["admission"]),
+    )
+    # On the wire a zero means the default, and a negative number cannot be sent.
+    terms.check_field(len(bots))
+    fields = creation_fields(terms, game, read_settings(given["settings"]))
+    fields.update(seed=seed, entrants=entrants_of(bots))
+    tournament = connection.run(lambda client: client.call("CreateTournament", **fields)).tournament
+    _say_where_it_stands(tournament)
+    click.echo(tournament.id)
+
+
+@commands.command()
+@_id_argument
+@_bot_option
+@click.option(
+    "--name", callback=check_text, help="With no --bot: a name to play under, in place of your own."
+)
+@connection_options
+def enter(id: str, bots: tuple[str, ...], name: str | None, connection: Connection) -> None:
+    """Enter the player whose key you give, or as an operator enter each --bot."""
+    if bots and name:
+        raise click.UsageError("name a --bot as in --bot NAME=BOT, and leave out --name")
+    entrants = entrants_of(bots) or [pb.Entrant(name=name or "")]
+
+    async def enter_each(client: Client) -> None:
+        for entrant in entrants:
+            entered = await client.call("EnterTournament", tournament_id=id, entrant=entrant)
+        _say_where_it_stands(entered.tournament)
+
+    connection.run(enter_each)
+
+
+@commands.command()
+@_id_argument
+@connection_options
+def start(id: str, connection: Connection) -> None:
+    """Close the entries and start the matches. The remote bots should be connected by now."""
+    started = connection.run(lambda client: client.call("StartTournament", tournament_id=id))
+    _say_where_it_stands(started.tournament)
+
+
+@commands.command()
+@_id_argument
+@connection_options
+def cancel(id: str, connection: Connection) -> None:
+    """End a tournament early, and abort its live matches."""
+    cancelled = connection.run(lambda client: client.call("CancelTournament", tournament_id=id))
+    _say_where_it_stands(cancelled.tournament)
+
+
+@_offline_options("format")
+@commands.command()
+@_id_argument
+@connection_options
+def watch(id: str, format: str, connection: Connection) -> None:
+    """Show live standings until the tournament ends, and then print its result."""
+
+    async def follow(client: Client) -> pb.Tournament:
+        with live_display() if sys.stderr.isatty() else nullcontext() as draw:
+            async for tournament in client.watch_tournament(id):
+                if tournament.state == pb.TOURNAMENT_STATE_OPEN:
+                    _say_where_it_stands(tournament)
+                elif draw and tournament.HasField("report"):
+                    draw(outcome_of(tournament), tournament.report.expected_matches)
+        return tournament
+
+    _print_result(connection.run(follow), format)
+
+
+@_offline_options("format")
+@commands.command()
+@_id_argument
+@connection_options
+def report(id: str, format: str, connection: Connection) -> None:
+    """Print the result so far."""
+
+    async def latest(client: Client) -> pb.Tournament:
+        async with aclosing(client.watch_tournament(id)) as revisions:
+            async for tournament in revisions:
+                # The first report comes a moment after the start.
+                if tournament.state == pb.TOURNAMENT_STATE_OPEN or tournament.HasField("report"):
+                    break
+        return tournament
+
+    _print_result(connection.run(latest), format)
+
+
+@commands.command("list")
+@connection_options
+def list_tournaments(connection: Connection) -> None:
+    """Print each tournament's id, state, creation time, game and name, newest first."""
+
+    async def show(client: Client) -> None:
+        token = None
+        while token != "":
+            page = await client.call("ListTournaments", page_size=_PAGE_SIZE, page_token=token)
+            for each in page.tournaments:
+                created = f"{each.create_time.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
+                line = f"{each.id}  {state_of(each):<9}  {created}  {game_of(each):<11}  {each.name}"
+                click.echo(escaped(line.rstrip()))
+            token = page.next_page_token
+
+    connection.run(show)
+
+
+def _standing(tournament: pb.Tournament) -> str:
+    text = f"Tournament {tournament.id} is {state_of(tournament)}"
+    if tournament.HasField("report"):
+        return (
+            f"{text}, after {tournament.report.matches:,} of {tournament.report.expected_matches:,} matches."
+        )
+    names = ", ".join(entrant.name for entrant in tournament.entrants)
+    return f"{text}. Entrants: {names or 'none'}."
+
+
+def _say_where_it_stands(tournament: pb.Tournament) -> None:
+    click.echo(escaped(_standing(tournament)), err=True)
+
+
+def _print_result(tournament: pb.Tournament, form: str) -> None:
+    if not tournament.HasField("report"):
+        raise click.ClickException(
+            f"there is no result, since nothing has been played. {_standing(tournament)}"
+        )
+    if tournament.state != pb.TOURNAMENT_STATE_FINISHED:
+        _say_where_it_stands(tournament)
+    print_outcome(outcome_of(tournament), form)
