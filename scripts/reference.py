@@ -8,8 +8,10 @@ from importlib import import_module
 from pathlib import Path
 
 from google.protobuf import descriptor_pb2 as pb
+from google.protobuf import descriptor_pool
 
 from arbiter.core.refusal import Reason
+from arbiter.rpc.bounds import BOUNDS
 
 ROOT = Path(__file__).resolve().parent.parent
 PAGE = ROOT / "docs/reference.md"
@@ -127,9 +129,23 @@ def reasons() -> str:
     return "## Error reasons\n\n" + table(("Reason", "Status code", "Meaning"), rows)
 
 
+def bounds() -> str:
+    rows = [
+        (f"`{name}`", bound.most, str(bound.at_once or "any") if _is_unary(name) else "")
+        for name, bound in BOUNDS.items()
+    ]
+    about = "One caller's calls beyond the last column wait their turn. [Limits](limits.md) has the rest."
+    return f"## Bounds\n\n{about}\n\n" + table(("RPC", "The most that a call does", "Calls at once"), rows)
+
+
+def _is_unary(name: str) -> bool:
+    method = descriptor_pool.Default().FindMethodByName("arbiter.v1." + name.replace("/", "."))
+    return not method.server_streaming
+
+
 def main() -> None:
     blocks = [block for file in read_protos() for block in FilePage(file).blocks()]
-    page = "\n\n".join([INTRO.strip(), reasons(), *blocks]) + "\n"
+    page = "\n\n".join([INTRO.strip(), reasons(), bounds(), *blocks]) + "\n"
     if "--check" not in sys.argv:
         PAGE.write_text(page, encoding="utf-8")
     elif PAGE.read_text(encoding="utf-8") != page:

@@ -40,6 +40,7 @@ class General(Reason):
     LIMIT_REACHED = Code.RESOURCE_EXHAUSTED, "One of the server's limits was reached; the message names it."
     STORE_UNAVAILABLE = Code.UNAVAILABLE, "The store did not confirm the call. Send it again."
     INTERNAL_ERROR = Code.INTERNAL, "A fault in the arbiter, which its log describes. Please report it."
+    OUT_OF_RESOURCES = Code.UNAVAILABLE, "The server is short of workers, memory or files. Try again later."
     SHUTTING_DOWN = Code.UNAVAILABLE, "The server is stopping. Send the call again."
 
 

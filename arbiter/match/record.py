@@ -1,5 +1,6 @@
 """A finished match as anyone can check it, and the check."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Final
@@ -33,10 +34,11 @@ class Altered(Exception):
     """A record does not hold together. The message names the first thing found wrong."""
 
 
-def record_of(referee: Referee) -> Record:
+def record_of(referee: Referee, log: Sequence[str] = ()) -> Record:
+    """`log` is the match's, from a caller that has already made it."""
     if referee.result is None:
         raise Refusal(Refereeing.MATCH_NOT_OVER, "the record is released when the match is over")
-    header, log = referee.header, tuple(log_of(referee.events))
+    header, log = referee.header, tuple(log or log_of(referee.events))
     return Record(
         header=header,
         inputs=tuple(referee.inputs),

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import Refusal
+from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
@@ -18,7 +19,7 @@ class Caller:
 
     address: str
     # Whose limits the call counts against.
-    account: str
+    account: Account
     # The server has no keys, so anyone may do an operator's work. That opens no hidden match.
     keyless: bool
     # One of these is set, or none for an anonymous caller.
@@ -34,12 +35,12 @@ class Caller:
     @property
     def unlimited(self) -> bool:
         """Whether it has an operator's limits."""
-        return self.operator or self.keyless
+        return not self.account.limited
 
     @property
     def creator(self) -> str:
         """The identity that its creations are filed under; empty with no key."""
-        return self.account if self.operator or self.player else ""
+        return self.account.name if self.operator or self.player else ""
 
     def players(self) -> set[str]:
         """The players whose revocation ends this caller's stream."""

@@ -1,9 +1,10 @@
-"""What every call goes through, whichever listener it came by: admission, metrics and errors."""
+"""What every call goes through, whichever listener it came by: admission, costs, metrics and errors."""
 
 import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from contextlib import aclosing
+from contextlib import AbstractContextManager, ExitStack, aclosing
+from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, Final, Protocol
 
@@ -13,14 +14,23 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.bounds import BOUNDS, UNSTATED
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.refusals import RefusalLog
+from arbiter.runtime.costs.accounts import Account
+from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
 
 MAX_REQUEST_BYTES: Final = 1024 * 1024
+# The memory that an open call is charged for, besides its messages.
+CALL_BYTES: Final = 12 * 1024
+# A request of many empty values takes this many times its size once parsed.
+PARSED_BYTES_PER_BYTE: Final = 32
+# The match that the running call names, for the log.
+_MATCH_ID: Final = ContextVar("match_id", default="")
 
 log = structlog.get_logger()
 
@@ -37,6 +47,7 @@ class Method:
         self.descriptor = descriptor
         self.path = f"/{service.descriptor.full_name}/{descriptor.name}"
         self.label = f"{service.descriptor.name}/{descriptor.name}"
+        self.bound = BOUNDS.get(self.label, UNSTATED)
         self.request_class = GetMessageClass(descriptor.input_type)
         self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
         self.succeeded = metrics.calls.labels(self.label, "OK")
@@ -45,15 +56,16 @@ class Method:
         else:
             self.seconds = metrics.call_seconds.labels(self.label)
 
-    def parse(self, request: Message | bytes) -> Message:
-        if not isinstance(request, bytes):
-            return request
+    async def read(self, request: bytes) -> Message:
         try:
             return self.request_class.FromString(request)
         except DecodeError:
             raise Refusal(
                 General.INVALID_REQUEST, f"the message is no {self.descriptor.input_type.name}"
             ) from None
+
+    async def write(self, response: Message | bytes) -> bytes:
+        return response if isinstance(response, bytes) else response.SerializeToString()
 
 
 class Dispatcher:
@@ -77,16 +89,16 @@ class Dispatcher:
             for descriptor in service.descriptor.methods
         ]
 
-    async def unary(
-        self, method: Method, request: Message | bytes, authorization: str, address: str
-    ) -> Message:
+    async def unary(self, method: Method, request: bytes, authorization: str, address: str) -> bytes:
         started = perf_counter()
         try:
             caller = await self._gate.admit(authorization, address)
-            request = method.parse(request)
-            response: Message = await method.handler(request, caller)
+            if caller.account.limited:
+                response = await self._answer_at_a_cost(method, request, caller)
+            else:
+                response = await self._answer(method, request, caller)
         except Exception as error:
-            raise self._refusal(method, request, error) from None
+            raise self._refusal(method, error) from None
         except asyncio.CancelledError:
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
@@ -96,29 +108,19 @@ class Dispatcher:
         return response
 
     async def stream(
-        self,
-        method: Method,
-        request: Message | bytes | AsyncIterator[bytes],
-        authorization: str,
-        address: str,
-    ) -> AsyncGenerator[Any]:
-        """Yields messages, or for Play their bytes.
-
-        The listener must close this when its client goes, so that the stream's place is freed at once.
-        """
-        parsed: Any = None
+        self, method: Method, request: bytes | AsyncIterator[bytes], authorization: str, address: str
+    ) -> AsyncGenerator[bytes]:
+        """The listener must close this when its client goes, so that the stream's place is freed at once."""
         try:
             caller = await self._gate.admit(authorization, address)
-            if isinstance(request, AsyncIterator):
-                parsed = (method.parse(item) async for item in request)
-            else:
-                parsed = method.parse(request)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
-                async with aclosing(method.handler(parsed, caller)) as responses:
-                    async for response in responses:
+                async with aclosing(
+                    _paced(self._responses(method, request, caller), caller.account)
+                ) as paced:
+                    async for response in paced:
                         yield response
         except Exception as error:
-            raise self._refusal(method, parsed, error) from None
+            raise self._refusal(method, error) from None
         except (asyncio.CancelledError, GeneratorExit):
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
@@ -126,29 +128,99 @@ class Dispatcher:
 
     async def standard(
         self, label: str, handler: Callable[[Any, Caller], AsyncGenerator[Any]], request: Any, address: str
-    ) -> AsyncGenerator[Any]:
+    ) -> AsyncGenerator[bytes]:
         """A stream of health or reflection, which needs no key and counts against its address's limits."""
-        gate = self._gate
+
+        async def responses(caller: Caller) -> AsyncGenerator[bytes]:
+            async with aclosing(handler(request, caller)) as messages:
+                async for message in messages:
+                    yield message.SerializeToString()
+                    caller.account.charge_calls(1)
+                    await caller.account.wait_for_calls()
+
         try:
-            caller = await gate.admit("", address)
-            with gate.streaming(caller):
-                async with aclosing(handler(request, caller)) as responses:
-                    async for response in responses:
+            caller = await self._gate.admit("", address)
+            with self._gate.streaming(caller):
+                async with aclosing(_paced(responses(caller), caller.account)) as paced:
+                    async for response in paced:
                         yield response
-                        await asyncio.sleep(gate.delay_for(caller, 1))
         except Refusal as refusal:
             self._refusals.note(refusal, label)
             raise
 
-    def _refusal(self, method: Method, request: object, error: Exception) -> Refusal:
+    async def _answer(self, method: Method, data: bytes, caller: Caller) -> bytes:
+        request = await method.read(data)
+        _MATCH_ID.set(getattr(request, "match_id", ""))
+        return await method.write(await method.handler(request, caller))
+
+    async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
+        account = caller.account
+        with _holding(request, account):
+            async with account.place(method.label, method.bound.at_once):
+                await account.wait_turn()
+                response = await metered(account, self._answer(method, request, caller))
+        if (size := len(response)) > CALL_BYTES and (task := asyncio.current_task()):
+            # The call's task ends when the response has been sent, which its client can put off.
+            account.hold(size)
+            task.add_done_callback(lambda _: account.release(size))
+        return response
+
+    async def _responses(
+        self, method: Method, request: bytes | AsyncIterator[bytes], caller: Caller
+    ) -> AsyncGenerator[bytes]:
+        with ExitStack() as stack:
+            parsed: Message | AsyncIterator[Message]
+            if isinstance(request, bytes):
+                stack.enter_context(_holding(request, caller.account))
+                parsed = await method.read(request)
+                _MATCH_ID.set(getattr(parsed, "match_id", ""))
+            else:
+                parsed = _requests(method, request, caller.account)
+            async with aclosing(method.handler(parsed, caller)) as responses:
+                async for response in responses:
+                    yield await method.write(response)
+
+    def _refusal(self, method: Method, error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             refusal = error
         elif isinstance(error, StoreError):
             self._health.failed(error)
             refusal = unavailable()
+        elif isinstance(error, (OSError, MemoryError)):
+            log.warning("call short of resources", method=method.label, cause=type(error).__name__)
+            refusal = Refusal(General.OUT_OF_RESOURCES, "the server is short of workers, memory or files")
         else:
             log.error("call failed", method=method.label, exc_info=error)
             refusal = Refusal(General.INTERNAL_ERROR, "the arbiter failed; its log has the details")
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
-        self._refusals.note(refusal, method.label, getattr(request, "match_id", ""))
+        self._refusals.note(refusal, method.label, _MATCH_ID.get())
         return refusal
+
+
+def _holding(request: bytes, account: Account) -> AbstractContextManager[None]:
+    account.check_memory()
+    return account.holding(CALL_BYTES + len(request) * PARSED_BYTES_PER_BYTE)
+
+
+async def _requests(method: Method, stream: AsyncIterator[bytes], account: Account) -> AsyncIterator[Message]:
+    """Each is parsed only when it is the caller's turn, and is charged for until the next is asked for."""
+    async for request in stream:
+        with _holding(request, account):
+            await account.wait_for_calls()
+            await account.wait_turn()
+            yield await method.read(request)
+        del request
+
+
+def _paced(responses: AsyncGenerator[bytes], account: Account) -> AsyncGenerator[bytes]:
+    """Each is made when it is the caller's turn, and is charged for until it has been sent."""
+
+    async def paced() -> AsyncGenerator[bytes]:
+        async with aclosing(responses):
+            await account.wait_turn()
+            while (response := await metered(account, anext(responses, None))) is not None:
+                with account.holding(len(response)):
+                    yield response
+                await account.wait_turn()
+
+    return paced() if account.limited else responses

@@ -7,7 +7,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from arbiter.core.credentials import is_id
 from arbiter.core.refusal import Refusal
-from arbiter.rpc.rates import Rate
+from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.metrics import Metrics
 
 ERROR_DOMAIN: Final = "arbiter.v1"

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Coroutine
+from contextvars import Context
 from typing import Any
 
 
@@ -13,7 +14,8 @@ class Background:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
         """Runs `work` until it returns or `stop` is called."""
-        task = asyncio.create_task(work)
+        # In a context of its own, since it is no work of the call that happens to start it.
+        task = asyncio.create_task(work, context=Context())
         self._tasks.add(task)
         task.add_done_callback(self._finished)
 

@@ -68,6 +68,7 @@ class Driver:
     def drop(self, match: LiveMatch) -> None:
         if match.driven:
             self._count(match, -1)
+            self._house.drop(match)
 
     def attend(self, match: LiveMatch) -> None:
         """Looks after a driven match that has just changed."""

@@ -8,14 +8,17 @@ import structlog
 
 from arbiter.core.refusal import General
 from arbiter.match.act import Act
-from arbiter.match.inputs import Input, Leave, LeaveCause
+from arbiter.match.inputs import Abort, AbortCause, Input, Leave, LeaveCause
 from arbiter.match.reasons import Refereeing
 from arbiter.match.referee import Referee
+from arbiter.runtime.costs.accounts import Account, Accounts
+from arbiter.runtime.costs.paying import spawn
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order
 from arbiter.runtime.sequencer import Sequencer
 
 RETRY_SECONDS: Final = 0.25
+SHORTAGE_SECONDS: Final = 2.0
 
 log = structlog.get_logger()
 
@@ -28,33 +31,53 @@ class HouseBots(Protocol):
 
 
 class HouseSeats:
-    def __init__(self, bots: HouseBots, sequencer: Sequencer) -> None:
+    """The bots' time and moves are charged to the match's creator."""
+
+    def __init__(self, bots: HouseBots, sequencer: Sequencer, accounts: Accounts) -> None:
         self._bots = bots
         self._sequencer = sequencer
+        self._accounts = accounts
         self._tasks: dict[LiveMatch, asyncio.Task[None]] = {}
 
     def attend(self, match: LiveMatch) -> None:
         if match not in self._tasks and _owing_seat(match) is not None:
-            self._tasks[match] = asyncio.create_task(self._play(match))
+            account = self._accounts.of_creator(match.creator)
+            self._tasks[match] = spawn(self._play(match, account), account)
+
+    def drop(self, match: LiveMatch) -> None:
+        """Ends the bots' work on a match that is over, or is no longer ours."""
+        if task := self._tasks.pop(match, None):
+            task.cancel()
 
     async def stop(self) -> None:
         for task in self._tasks.values():
             task.cancel()
         await asyncio.gather(*self._tasks.values(), return_exceptions=True)
 
-    async def _play(self, match: LiveMatch) -> None:
+    async def _play(self, match: LiveMatch, account: Account) -> None:
+        await account.wait_turn()
+        while (seat := _owing_seat(match)) is not None:
+            if _is_abandoned(match) and not account.admit_abandoned_move():
+                await self._submit(match, Abort(AbortCause.IDLE))
+            else:
+                await self._move(match, seat)
+            account.charge_rows(1)
+            await account.wait_turn()
+        del self._tasks[match]
+
+    async def _move(self, match: LiveMatch, seat: int) -> None:
+        decision = match.referee.decision
         try:
-            while (seat := _owing_seat(match)) is not None:
-                decision = match.referee.decision
-                try:
-                    action = await self._bots.choose(match.referee, seat)
-                except Exception as error:
-                    await self._forfeit(match, seat, type(error).__name__)
-                    continue
-                if fault := await self._submit(match, Act(seat, decision, action)):
-                    await self._forfeit(match, seat, fault)
-        finally:
-            del self._tasks[match]
+            action = await self._bots.choose(match.referee, seat)
+        except (OSError, MemoryError) as error:
+            # A lack of workers, descriptors or memory is the arbiter's fault, and never the seat's.
+            log.warning("house bot delayed", match_id=match.id, seat=seat, cause=type(error).__name__)
+            await asyncio.sleep(SHORTAGE_SECONDS)
+        except Exception as error:
+            await self._forfeit(match, seat, type(error).__name__)
+        else:
+            if fault := await self._submit(match, Act(seat, decision, action)):
+                await self._forfeit(match, seat, fault)
 
     async def _submit(self, match: LiveMatch, entry: Input) -> str | None:
         """Returns the reason, if the input was illegal and not merely overtaken or lost."""
@@ -71,6 +94,11 @@ class HouseSeats:
         # Only the kind of fault is logged, since its message could name a card.
         log.error("house bot failed", match_id=match.id, seat=seat, cause=cause)
         await self._submit(match, Leave(seat, LeaveCause.BOT_FAULT, cause))
+
+
+def _is_abandoned(match: LiveMatch) -> bool:
+    referee = match.referee
+    return all(seat.house_bot or referee.has_left(number) for number, seat in enumerate(referee.seats))
 
 
 def _owing_seat(match: LiveMatch) -> int | None:

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from typing import Final
 
+from arbiter.core.log import log_of
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import Record, record_of
+from arbiter.runtime.costs.paying import charge_rows, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.match_cache import Listing, MatchCache
@@ -14,6 +17,8 @@ from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import StoredMatch
+
+SLICE_EVENTS: Final = 2_000
 
 
 class Matches:
@@ -60,6 +65,7 @@ class Matches:
 
     async def settle(self, order: Order) -> int:
         """Commits one input and returns its index in the match, or raises its Refusal."""
+        charge_rows(1)
         await self._sequencer.submit_call(order)
         if order.refusal is not None:
             raise Refusal(order.refusal.reason, order.refusal.message)
@@ -68,10 +74,15 @@ class Matches:
 
     def submit(self, orders: list[Order]) -> asyncio.Future[None]:
         """Queues a batch. When the future is done, each order holds its own outcome."""
+        charge_rows(len(orders))
         return self._sequencer.submit(orders)
 
     async def record(self, match: LiveMatch) -> Record:
-        record = record_of(match.referee)
+        log: list[str] = []
+        if match.referee.result is not None:
+            async for events in slices(match.referee.events, SLICE_EVENTS):
+                log += log_of(events)
+        record = record_of(match.referee, log)
         if match.deal:
             await self._sequencer.flush()
             if await self._store.deal_in_play(match.deal):

@@ -53,6 +53,10 @@ class Metrics:
         self.store_up = gauge("store_up", "1 while the store answers, and 0 while it does not.")
         self.lag_seconds = histogram("lag", "How late the event loop ran. Clocks do not count this time.")
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")
+        self.throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
+        for resource in "calls", "loop", "rows":
+            self.throttled.labels(resource)
+        self.worker_queue = gauge("worker_queue", "Jobs that wait for a worker process.")
         limit = gauge("limit", "The server's limits.", "name")
         for name, value in asdict(limits).items():
             limit.labels(name).set(value)

@@ -1,6 +1,7 @@
 """Fires the timeouts of the matches that this replica drives, and ends those that were abandoned."""
 
 import heapq
+from collections import deque
 from collections.abc import Mapping
 from typing import Final
 
@@ -14,6 +15,10 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.orders import ClockOrder
 from arbiter.runtime.sequencer import Sequencer
 
+# A tick restarts at most this many clocks and rings as many alarms, once those before are committed.
+CLOCKS_PER_TICK: Final = 500
+# How many old alarms a tick sorts out, when most have outlived their matches.
+_ALARMS_SIFTED_PER_TICK: Final = 4_000
 _NEVER: Final = float("inf")
 
 log = structlog.get_logger()
@@ -37,8 +42,12 @@ class Timekeeper:
         self._idle_seconds = idle_seconds
         # A heap of (time, match id). An alarm may be early, or outlive its match.
         self._alarms: list[tuple[float, str]] = []
+        self._unsifted: deque[tuple[float, str]] = deque()
+        # The matches that have yet to be restarted after a stall. None of them times out before it is.
+        self._stalled: dict[str, LiveMatch] = {}
+        self._uncommitted = 0
         self._stopped = False
-        health.on_stall.append(self.restart_all)
+        health.on_stall.append(self._note_stall)
 
     def watch(self, match: LiveMatch) -> None:
         """Sets the match's alarm, if we drive it and it has no earlier one."""
@@ -49,15 +58,11 @@ class Timekeeper:
 
     def restart(self, match: LiveMatch) -> None:
         """Keeps the arbiter's absence off the match's clock. The input tells other replicas."""
+        self._stalled.pop(match.id, None)
         match.restart_clock(self._time.now())
         if match.restart_due:
-            self._sequencer.submit([ClockOrder(match, self._decide)])
+            self._fire(match)
         self.watch(match)
-
-    def restart_all(self) -> None:
-        for match in self._matches.values():
-            if match.referee.decision_ms:
-                self.restart(match)
 
     def stop(self) -> None:
         """For when calls are refused. Whoever drives the matches next starts their clocks again."""
@@ -71,26 +76,49 @@ class Timekeeper:
                 log.warning("arbiter stalled", seconds=round(lag, 3))
                 self._health.stalled()
             if self._health.up and not self._stopped:
+                self._sift_alarms()
                 self._ring(self._time.now())
+                self._restart_some()
+
+    def _note_stall(self) -> None:
+        self._stalled = dict(self._matches)
+
+    def _restart_some(self) -> None:
+        for _ in range(min(len(self._stalled), CLOCKS_PER_TICK - self._uncommitted)):
+            match = self._stalled.popitem()[1]
+            if match.referee.decision_ms:
+                self.restart(match)
 
     def _ring(self, now: float) -> None:
-        while self._alarms and self._alarms[0][0] <= now:
-            alarm_at, match_id = heapq.heappop(self._alarms)
-            match = self._matches.get(match_id)
-            if match is not None and match.alarm_at == alarm_at:
+        for _ in range(CLOCKS_PER_TICK - self._uncommitted):
+            if not self._alarms or self._alarms[0][0] > now:
+                return
+            if match := self._match_of(heapq.heappop(self._alarms)):
                 match.set_alarm(_NEVER)
                 if match.driven and self._due_at(match) <= now:
                     self._fire(match)
                 else:
                     self.watch(match)
-        if len(self._alarms) > 2 * len(self._matches) + 1024:
-            self._alarms = sorted(
-                (match.alarm_at, match.id) for match in self._matches.values() if match.alarm_at < _NEVER
-            )
+
+    def _sift_alarms(self) -> None:
+        if not self._unsifted and len(self._alarms) > 2 * len(self._matches) + 1024:
+            self._unsifted, self._alarms = deque(self._alarms), []
+        for _ in range(min(len(self._unsifted), _ALARMS_SIFTED_PER_TICK)):
+            if self._match_of(alarm := self._unsifted.popleft()):
+                heapq.heappush(self._alarms, alarm)
+
+    def _match_of(self, alarm: tuple[float, str]) -> LiveMatch | None:
+        """None if the match is gone, or has set another alarm."""
+        match = self._matches.get(alarm[1])
+        return match if match is not None and match.alarm_at == alarm[0] else None
 
     def _fire(self, match: LiveMatch) -> None:
-        settled = self._sequencer.submit([ClockOrder(match, self._decide)])
-        settled.add_done_callback(lambda _: self.watch(match))
+        def settled(_: object) -> None:
+            self._uncommitted -= 1
+            self.watch(match)
+
+        self._uncommitted += 1
+        self._sequencer.submit([ClockOrder(match, self._decide)]).add_done_callback(settled)
 
     def _due_at(self, match: LiveMatch) -> float:
         referee = match.referee
@@ -111,6 +139,8 @@ class Timekeeper:
 
     def _decide(self, match: LiveMatch) -> Input | None:
         referee, now = match.referee, self._time.now()
+        if self._stalled.pop(match.id, None) and referee.decision_ms:
+            match.restart_clock(now)
         if match.restart_due and referee.to_act:
             return RestartClock(referee.decision)
         if not match.driven or self._due_at(match) > now:

@@ -7,15 +7,19 @@ import signal
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 from typing import Final, TypeVar, TypeVarTuple
 
 from arbiter.core.lifeline import end_with_parent
+from arbiter.runtime.costs.paying import PAYER
+from arbiter.runtime.costs.turns import Turns
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
 MAX_WORKERS: Final = 4
-ATTEMPTS: Final = 3
+# A worker that dies uses up two: its job fails, and then the broken pool refuses the next.
+ATTEMPTS: Final = 6
 
 
 def _start_worker() -> None:
@@ -31,37 +35,54 @@ class WorkerPool:
 
     def __init__(self, count: int = 0) -> None:
         self._count = count or min(MAX_WORKERS, max(1, (os.cpu_count() or 2) - 1))
-        # The pool's own queue cannot be cancelled, so work waits here, first come first served.
-        self._turns = asyncio.Semaphore(self._count)
+        # The pool's own queue is not fair and cannot be cancelled, so work waits here.
+        self._turns = Turns(self._count)
         self._pool: ProcessPoolExecutor | None = None
 
+    @property
+    def waiting(self) -> int:
+        return self._turns.waiting
+
     async def run(self, work: Callable[[*Args], T], *args: *Args) -> T:
-        await self._turns.acquire()
-        running = asyncio.create_task(self._run(work, *args))
-        running.add_done_callback(self._finished)
-        return await asyncio.shield(running)
+        """Charges the payer for the worker's time. Raises an OSError if no worker can be had.
+
+        Cancelling it drops a job that waits, and lets one that has begun run to its end.
+        """
+        payer, now = PAYER.get(), asyncio.get_running_loop().time
+        account = payer.name if payer else ""
+        await self._turns.take(account)
+        began, job = now(), asyncio.create_task(self._run(work, *args))
+
+        def release(_: object = None) -> None:
+            self._turns.charge(account, now() - began)
+            self._turns.release()
+            if not job.cancelled():
+                # Marks it as seen, in case its caller has gone.
+                job.exception()
+
+        try:
+            return await asyncio.shield(job)
+        finally:
+            release() if job.done() else job.add_done_callback(release)
 
     def close(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(wait=False, cancel_futures=True)
             self._pool = None
 
-    def _finished(self, running: asyncio.Task[T]) -> None:
-        self._turns.release()
-        if not running.cancelled():
-            # Marks it as seen, in case its caller has gone.
-            running.exception()
-
     async def _run(self, work: Callable[[*Args], T], *args: *Args) -> T:
         for _ in range(ATTEMPTS):
+            with suppress(BrokenProcessPool):
+                return await self._submit(work, *args)
+        raise OSError(f"no worker could be started, or stayed up, in {ATTEMPTS} attempts")
+
+    def _submit(self, work: Callable[[*Args], T], *args: *Args) -> asyncio.Future[T]:
+        try:
             if self._pool is None:
-                self._pool = ProcessPoolExecutor(
-                    self._count, multiprocessing.get_context("spawn"), _start_worker
-                )
-            pool = self._pool
-            try:
-                return await asyncio.get_running_loop().run_in_executor(pool, work, *args)
-            except BrokenProcessPool:
-                if self._pool is pool:
-                    self.close()
-        raise BrokenProcessPool(f"a worker died {ATTEMPTS} times over")
+                context = multiprocessing.get_context("spawn")
+                self._pool = ProcessPoolExecutor(self._count, context, _start_worker)
+            return asyncio.wrap_future(self._pool.submit(work, *args))
+        except (OSError, RuntimeError) as error:
+            # The pool has lost a worker, or could get no process, pipe or thread. A new one may.
+            self.close()
+            raise BrokenProcessPool from error

@@ -32,15 +32,15 @@ class Api:
         matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
         settings = {name: game.load_settings(house_settings.get(name, {})) for name, game in GAMES.items()}
         setups = SetupReader(replica.setups, settings)
-        self.gate = gate = Gate(replica.players, replica.seat_tokens, limits, operator_keys)
+        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, operator_keys)
         self.refusals = refusals = RefusalLog(replica.metrics)
         services: list[Service] = [
-            MatchService(matches, factory, setups, replica.time, gate),
+            MatchService(matches, factory, setups, replica.time),
             BotService(matches, gate, replica.signals, replica.time, refusals, limits),
             LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
             PlayerService(replica.players, gate, limits, guests),
             ColorClashService(),
-            ClashService(settings[CLASH.name].catalog, replica.workers, gate),
+            ClashService(settings[CLASH.name].catalog, replica.workers),
             TournamentService(replica.tournaments, setups),
         ]
         self.dispatcher = Dispatcher(services, gate, refusals, replica.health, replica.metrics)

@@ -55,7 +55,8 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
     async with AsyncExitStack() as stack:
         workers = WorkerPool()
         stack.callback(workers.close)
-        replica = Replica(database, GAMES, ServerHouseBots(workers), workers, config.policy)
+        keyless = not config.operator_keys
+        replica = Replica(database, GAMES, ServerHouseBots(workers), workers, config.policy, keyless)
         api = Api(replica, config.house_settings, config.operator_keys, config.guests)
         stack.push_async_callback(replica.stop)
 
@@ -69,7 +70,8 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
             app = WebApp(
                 api.dispatcher,
                 api.refusals,
-                api.gate.keyless,
+                workers,
+                keyless,
                 config.web.host,
                 config.cors_origins,
                 config.ui,

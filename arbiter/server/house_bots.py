@@ -10,8 +10,10 @@ from arbiter.match.header import Header
 from arbiter.match.inputs import dump_input, load_input
 from arbiter.match.referee import Referee
 from arbiter.match.setup_cache import SetupCache
+from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.worker_pool import WorkerPool
 
+SLICE_INPUTS: Final = 2_000
 # Each worker process has its own.
 _SETUPS: Final = SetupCache(GAMES)
 
@@ -24,10 +26,10 @@ def _act(referee: Referee, seat: int) -> Any:
     return entry.action
 
 
-def _act_on_replay(setup: str, terms: str, secret: bytes, lines: list[str], seat: int) -> str:
+def _act_on_replay(setup: str, terms: str, secret: bytes, pages: list[str], seat: int) -> str:
     referee = Referee(Header.load(terms, _SETUPS.load(setup), secret))
     game = referee.header.setup.game
-    referee.play(load_input(line, game) for line in lines)
+    referee.play(load_input(line, game) for page in pages for line in page.split("\n"))
     return game.dump_action(_act(referee, seat))
 
 
@@ -43,8 +45,12 @@ class ServerHouseBots:
         game = header.setup.game
         if not HOUSE_BOTS[game.name][referee.seats[seat].house_bot].slow:
             return _act(referee, seat)
-        lines = [dump_input(entry, game) for entry in referee.inputs]
+        # Joined, since a job may wait long, and one string is far smaller than its lines.
+        pages = [
+            "\n".join([dump_input(entry, game) for entry in inputs])
+            async for inputs in slices(referee.inputs, SLICE_INPUTS)
+        ]
         action = await self._workers.run(
-            _act_on_replay, header.setup.text, header.terms, header.secret, lines, seat
+            _act_on_replay, header.setup.text, header.terms, header.secret, pages, seat
         )
         return game.load_action(action)

@@ -9,6 +9,7 @@ from arbiter.core.game import AnyGame
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime import retention
 from arbiter.runtime.background import Background
+from arbiter.runtime.costs.accounts import Accounts
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
@@ -47,6 +48,7 @@ class Replica:
         house_bots: HouseBots,
         workers: WorkerPool,
         policy: Policy,
+        keyless: bool = True,
     ) -> None:
         name, shared = new_id(), database.shared
         self.database = database
@@ -56,6 +58,8 @@ class Replica:
         self.setups = setups = SetupCache(games)
         self.background = background = Background()
         self.metrics = metrics = Metrics(games, policy.limits)
+        metrics.worker_queue.set_function(lambda: workers.waiting)
+        self.accounts = Accounts(policy.limits, metrics, keyless)
         self.time = time = FairTime()
         self.health = health = StoreHealth(time, metrics)
         self.signals = signals = Signals(policy.poll_seconds, shared)
@@ -65,7 +69,7 @@ class Replica:
         self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)
         self.timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
-        self._house = HouseSeats(house_bots, sequencer)
+        self._house = HouseSeats(house_bots, sequencer, self.accounts)
         self._driver = Driver(
             name, shared, store, cache, sequencer, self.timekeeper, self._house, health, metrics
         )

@@ -1,6 +1,7 @@
 """A record on the wire, and as the JSON file that users keep."""
 
 import warnings
+from collections.abc import Iterable
 from typing import Final
 
 from google.protobuf import json_format
@@ -32,10 +33,14 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
     out.chosen_seed, out.secret = header.chosen_seed.hex(), header.secret.hex()
     out.terms_digest, out.commitment, out.digest = record.terms_digest, record.commitment, record.digest
     out.entropy_seats.extend(record.entropy_seats)
-    for entry in record.inputs:
-        _write_input(entry, codec, out.inputs.add())
+    write_inputs(record.inputs, codec, out)
     out.log.extend(record.log)
     values.write_result(record.result, out.result)
+
+
+def write_inputs(inputs: Iterable[Input], codec: Codec, out: record_pb2.Record) -> None:
+    for entry in inputs:
+        _write_input(entry, codec, out.inputs.add())
 
 
 def read_record(message: record_pb2.Record) -> Record:

@@ -1,4 +1,5 @@
 import asyncio
+import sys
 import uuid
 
 import grpc
@@ -135,3 +136,31 @@ async def test_a_bot_that_floods_and_never_reads_is_not_read_either_and_other_ma
         assert server.metric("arbiter_refusals_total") <= 10 * 1024
         assert not flooding.done()
         flooding.cancel()
+
+
+async def test_play_streams_that_were_sent_huge_batches_keep_none_of_them(limited, monkeypatch):
+    server, *_ = await limited()
+    [play] = [method for method in server.api.dispatcher.methods if method.descriptor.name == "Play"]
+    read, parsed = play.read, []
+
+    async def remembering(request):
+        parsed.append(await read(request))
+        return parsed[-1]
+
+    monkeypatch.setattr(play, "read", remembering)
+    streams = [server.Play() for _ in range(10)]
+    for stream in streams:
+        await stream.read()
+    await streams[0].write(PlayRequest(actions=[{}] * 100_000))
+    assert (await next_with(streams[0], "refusals")).refusals[0].reason == "LIMIT_REACHED"
+    account = server.replica.accounts.of("address:127.0.0.1")
+    # The list and getrefcount's own argument are the only holders.
+    await eventually(lambda: sys.getrefcount(parsed[0]) == 2 and account.held_bytes == 0)
+    # The address is now in debt for a while, so its next batches wait unparsed, as far as its memory goes.
+    account.charge_calls(100_000)
+    huge = PlayRequest.FromString(PlayRequest(actions=[{}]).SerializeToString() * 500_000)
+    for stream in streams:
+        await stream.write(huge)
+    await eventually(lambda: server.metric("arbiter_open_streams") == 2)
+    assert len(parsed) == 1
+    assert server.metric("arbiter_calls_total", code="RESOURCE_EXHAUSTED") == 8

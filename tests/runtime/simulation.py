@@ -3,13 +3,15 @@
 import asyncio
 import random
 import selectors
-from contextlib import closing
+from contextlib import aclosing, closing
 from functools import wraps
 
 from google.protobuf.json_format import ParseDict
+from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.games import GAMES
 from arbiter.runtime.policy import Policy
+from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.server.api import Api
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.server.replica import Replica
@@ -76,22 +78,31 @@ class FaultyDatabase:
 
 
 class SimulatedServer(Calls):
-    def __init__(self, database, policy):
+    def __init__(self, database, policy, operator_keys):
         self.database = database
-        self.house_bots = ServerHouseBots(None)
-        self.replica = Replica(database, GAMES, self.house_bots, None, policy)
-        self.api = Api(self.replica, {}, (), False)
+        self.house_bots = ServerHouseBots(workers := WorkerPool())
+        self.replica = Replica(database, GAMES, self.house_bots, workers, policy, not operator_keys)
+        self.api = Api(self.replica, {}, operator_keys, False)
         self._dispatcher = self.api.dispatcher
         self._methods = {method.descriptor.name: method for method in self._dispatcher.methods}
 
     def __getattr__(self, name):
         method = self._methods[name]
 
+        reply = GetMessageClass(method.descriptor.output_type).FromString
+
+        async def unary(*call):
+            return reply(await self._dispatcher.unary(*call))
+
+        async def stream(*call):
+            async with aclosing(self._dispatcher.stream(*call)) as responses:
+                async for response in responses:
+                    yield reply(response)
+
         def call(token="", /, **fields):
-            send = self._dispatcher.stream if method.descriptor.server_streaming else self._dispatcher.unary
-            return send(
-                method, ParseDict(fields, method.request_class()), token and f"Bearer {token}", "test"
-            )
+            request = ParseDict(fields, method.request_class()).SerializeToString()
+            send = stream if method.descriptor.server_streaming else unary
+            return send(method, request, token and f"Bearer {token}", "test")
 
         return call
 
@@ -108,11 +119,13 @@ class World:
         self.rng = random.Random(seed)
         self.replicas = []
 
-    async def start(self, shared=False, **policy):
+    async def start(self, shared=False, operator_keys=(), **policy):
         if not shared:
             # As opening the file does.
             self.sqlite.writer.run("DELETE FROM leases")
-        server = SimulatedServer(FaultyDatabase(self.sqlite, shared, self.rng), Policy(**policy))
+        server = SimulatedServer(
+            FaultyDatabase(self.sqlite, shared, self.rng), Policy(**policy), operator_keys
+        )
         self.replicas.append(server)
         await server.replica.start()
         return server

@@ -5,6 +5,7 @@ import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
+from arbiter.runtime import timekeeper
 from arbiter.v1 import match_pb2
 from arbiter.wire.record import read_record
 from tests.runtime.simulation import simulated, stall
@@ -224,3 +225,19 @@ async def test_a_commit_that_is_slow_but_no_stall_is_on_nobodys_clock(world):
     await sleep(0.1)
     await arbiter.SubmitAction(tokens[0], matchId=match_id, decision=1, action=DRAW)
     assert kinds(world, match_id) == ["act"]
+
+
+@simulated
+async def test_after_a_stall_clocks_restart_a_few_at_a_time_and_none_runs_out_first(world, monkeypatch):
+    monkeypatch.setattr(timekeeper, "CLOCKS_PER_TICK", 2)
+    arbiter = await world.start()
+    ids = [(await arbiter.create(clock={"decisionMs": 1000}))[0] for _ in range(30)]
+    await sleep(0.8)
+    sizes, commit = [], arbiter.replica.store.commit
+    arbiter.replica.store.commit = lambda batch: sizes.append(len(batch.inputs)) or commit(batch)
+    stall(1.5)
+    await sleep(0.9)
+    assert [kinds(world, match_id) for match_id in ids] == [["restart-clock"]] * 30
+    await sleep(1)
+    assert all(kinds(world, match_id)[1] == "timeout" for match_id in ids)
+    assert max(sizes) == 2

@@ -5,7 +5,6 @@ from itertools import pairwise
 
 import pytest
 
-from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
 from arbiter.runtime.limits import Limits
@@ -58,16 +57,6 @@ async def test_other_work_goes_on_while_a_long_finished_match_is_replayed(world)
             progress.append(len(applied))
     assert progress[-1] == 2000
     assert max(after - before for before, after in pairwise(progress)) <= 500
-
-
-@simulated
-async def test_a_long_record_counts_as_many_calls(world):
-    arbiter = await world.start(limits=Limits(operator_calls_per_second=20))
-    match_id, _ = await long_match(arbiter)
-    answers = await asyncio.gather(
-        *[arbiter.GetRecord(matchId=match_id) for _ in range(10)], return_exceptions=True
-    )
-    assert sum(isinstance(answer, Refusal) for answer in answers) == 9
 
 
 @simulated
@@ -146,12 +135,3 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
     await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])
     assert PlayResponse.FromString(await asyncio.wait_for(anext(stream), 0.5)).prompts
     await stream.aclose()
-
-
-@simulated
-async def test_a_long_history_is_sent_at_its_watchers_rate(world):
-    arbiter = await world.start(limits=Limits(operator_calls_per_second=10))
-    match_id, _ = await long_match(arbiter)
-    started = asyncio.get_running_loop().time()
-    assert sum([len(update.events) async for update in arbiter.WatchMatch(matchId=match_id)]) > 2000
-    assert asyncio.get_running_loop().time() - started > 1

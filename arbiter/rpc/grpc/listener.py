@@ -104,7 +104,7 @@ class GrpcListener:
         async def unary(_: object, context: Any) -> bytes:
             request = await _request(context)
             try:
-                return (await dispatcher.unary(method, request, *_credentials(context))).SerializeToString()
+                return await dispatcher.unary(method, request, *_credentials(context))
             except Refusal as refusal:
                 await _abort(context, refusal)
 
@@ -160,6 +160,8 @@ async def _requests(context: Any) -> AsyncIterator[Any]:
     try:
         while (request := await context.read()) is not grpc.aio.EOF:
             yield request
+            # Or an idle stream would keep its last message.
+            del request
     except DecodeError:
         raise _malformed() from None
 
@@ -169,11 +171,11 @@ def _malformed() -> Refusal:
     return Refusal(General.INVALID_REQUEST, "the message is not this method's request")
 
 
-async def _write(context: Any, responses: AsyncGenerator[Any]) -> None:
+async def _write(context: Any, responses: AsyncGenerator[bytes]) -> None:
     try:
         async with aclosing(responses):
             async for response in responses:
-                await context.write(response if isinstance(response, bytes) else response.SerializeToString())
+                await context.write(response)
     except Refusal as refusal:
         await _abort(context, refusal)
     except grpc.aio.InternalError:

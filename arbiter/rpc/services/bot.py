@@ -14,6 +14,7 @@ from arbiter.rpc.gate import Gate
 from arbiter.rpc.refusals import RefusalLog
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
+from arbiter.runtime.costs.paying import slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.limits import Limits
@@ -58,8 +59,8 @@ class BotService:
                 await stream.attach([(caller.token_match, caller.token_seat, 0)])
             if caller.player is not None:
                 await stream.attach_owned(caller.player.id)
-                tasks.append(asyncio.create_task(stream.follow_player(caller.player.id)))
-            tasks.append(asyncio.create_task(stream.read(requests)))
+                tasks.append(spawn(stream.follow_player(caller.player.id)))
+            tasks.append(spawn(stream.read(requests)))
             for task in tasks:
                 task.add_done_callback(lambda _: caller.wakeup.wake())
             yield prompter.next_response()
@@ -124,8 +125,9 @@ class _Stream:
                     await self._attach_tokens(request)
                 await self._read_orders(request, batch)
             self._submit(batch)
-            if delay := self._charge(1 + items // _ITEMS_PER_CALL):
-                await asyncio.sleep(delay)
+            self._charge(1 + items // _ITEMS_PER_CALL)
+            # Parsed, a request can take many times its size, and the next may be long in coming.
+            del request, batch
             await prompter.wait_for_room()
         await self._settle_down_to(0)
 
@@ -143,12 +145,13 @@ class _Stream:
     async def attach_owned(self, player_id: str) -> None:
         prompter = self._prompter
         ids = await self._matches.ids_of_player(player_id)
-        matches = await self._matches.read_many([id for id in ids if not prompter.has_all_of(id, player_id)])
-        for match in matches:
-            if match.id not in prompter.ended:
-                for seat in match.seats_of(player_id):
-                    if prompter.has_room() and seat not in prompter.seats.get(match.id, ()):
-                        prompter.attach(match, seat, 0)
+        async for some in slices(ids, MAX_BATCH_ITEMS):
+            new = [id for id in some if not prompter.has_all_of(id, player_id)]
+            for match in await self._matches.read_many(new):
+                if match.id not in prompter.ended:
+                    for seat in match.seats_of(player_id):
+                        if prompter.has_room() and seat not in prompter.seats.get(match.id, ()):
+                            prompter.attach(match, seat, 0)
 
     async def attach(self, seats: list[tuple[LiveMatch, int, int]]) -> None:
         await self._matches.refresh([match for match, _, _ in seats])
@@ -215,11 +218,11 @@ class _Stream:
             await self._unsettled[0][1]
             self._settle()
 
-    def _charge(self, calls: int) -> float:
-        """Counts `calls` and any new refusals against the caller's rate, and says how long to pause."""
+    def _charge(self, calls: int) -> None:
+        """Counts `calls` and any new refusals against the caller's rate."""
         refusals = self._prompter.refused - self._refusals_charged
         self._refusals_charged += refusals
-        return self._gate.delay_for(self._caller, calls + refusals)
+        self._caller.account.charge_calls(calls + refusals)
 
     async def _find_seat(self, item: Any) -> tuple[LiveMatch, int]:
         """Also finds a seat whose match has just ended, and one that the player was given a moment ago."""

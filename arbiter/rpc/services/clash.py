@@ -1,8 +1,6 @@
 """ClashService."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
@@ -23,7 +21,6 @@ from arbiter.games.clash.odds import (
     order_trials,
 )
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
@@ -36,24 +33,16 @@ MAX_BATTLES: Final = 20_000
 MAX_BATTLES_PER_ORDER: Final = 200
 # Leaves room for "/i", so that ResolveBattle takes the seed of any battle of the odds.
 MAX_ODDS_SEED_BYTES: Final = 200
-# Calls of EstimateOdds and FindBestOrder at one time. House bots wait for the same workers.
-MAX_SIMULATIONS: Final = 32
-MAX_CALLER_SIMULATIONS: Final = 4
 # All that a cancelled call can still cost.
 SLICE_BATTLES: Final = 100
-# A long answer counts against the caller's rate as several calls, since it is made on the serving loop.
-ITEMS_PER_CALL: Final = 20
 
 
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, catalog: Catalog, workers: WorkerPool, gate: Gate) -> None:
+    def __init__(self, catalog: Catalog, workers: WorkerPool) -> None:
         self._catalog = catalog
         self._workers = workers
-        self._gate = gate
-        # The account of each simulation under way.
-        self._simulating: list[str] = []
 
     async def list_catalog(self, request: pb.ListCatalogRequest, caller: Caller) -> pb.ListCatalogResponse:
         # A token is the id of its page's first card, so it holds on any replica with this catalog.
@@ -74,7 +63,6 @@ class ClashService:
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
         _at_most(len(request.cards), MAX_FACES, "the number of cards")
         cards = tools.read_cards(request.cards)
-        self._gate.delay_for(caller, len(cards) // ITEMS_PER_CALL)
         return tools.faces_response(field_cards(cards, self._catalog, "cards"))
 
     async def get_links(self, request: pb.GetLinksRequest, caller: Caller) -> pb.GetLinksResponse:
@@ -87,14 +75,12 @@ class ClashService:
         text = request.seed or secrets.token_hex(8)
         events: list[Any] = []
         winner = battle.fight(chosen_seed_of(request) or seed_from_text(text), events)
-        self._gate.delay_for(caller, len(events) // ITEMS_PER_CALL)
         return tools.battle_response(winner, events, text)
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
         a, b, seed = self._field(request.a, "a"), self._field(request.b, "b"), _odds_seed(request.seed)
         battles = _at_most(request.battles or DEFAULT_BATTLES, MAX_BATTLES, "battles")
-        with self._simulation(caller):
-            return tools.odds_response(await self._fight(Series(a, b, seed, battles)))
+        return tools.odds_response(await self._fight(Series(a, b, seed, battles)))
 
     async def find_best_order(
         self, request: pb.FindBestOrderRequest, caller: Caller
@@ -102,9 +88,8 @@ class ClashService:
         a, b, seed = self._field(request.a, "a"), self._field(request.b, "b"), _odds_seed(request.seed)
         battles = request.battles_per_order or DEFAULT_BATTLES_PER_ORDER
         trials = order_trials(a, b, seed, _at_most(battles, MAX_BATTLES_PER_ORDER, "battles_per_order"))
-        with self._simulation(caller):
-            best = best_order(trials, [await self._fight(trial) for trial in trials])
-            odds, given_odds = await self._fight(Series(best, b, seed)), await self._fight(Series(a, b, seed))
+        best = best_order(trials, [await self._fight(trial) for trial in trials])
+        odds, given_odds = await self._fight(Series(best, b, seed)), await self._fight(Series(a, b, seed))
         return tools.order_response(best, self._catalog, odds, given_odds)
 
     def _field(self, line_up: pb.LineUp, name: str) -> list[Fighter]:
@@ -116,23 +101,6 @@ class ClashService:
         for part in series.slices(SLICE_BATTLES):
             odds += await self._workers.run(Series.fight, part)
         return odds
-
-    @contextmanager
-    def _simulation(self, caller: Caller) -> Iterator[None]:
-        if len(self._simulating) >= MAX_SIMULATIONS:
-            raise Refusal(
-                General.LIMIT_REACHED, f"the limit of {MAX_SIMULATIONS} simulations at once is reached"
-            )
-        if not caller.unlimited and self._simulating.count(caller.account) >= MAX_CALLER_SIMULATIONS:
-            raise Refusal(
-                General.LIMIT_REACHED,
-                f"the limit of {MAX_CALLER_SIMULATIONS} simulations at once for one caller is reached",
-            )
-        self._simulating.append(caller.account)
-        try:
-            yield
-        finally:
-            self._simulating.remove(caller.account)
 
 
 def _at_most(number: int, most: int, field: str) -> int:

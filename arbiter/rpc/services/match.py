@@ -1,31 +1,33 @@
 """MatchService."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from typing import Any, Final, TypeVar
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.match_messages import write_events, write_match, write_view
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.services.requests import Page, SetupReader, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.runtime.costs.paying import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.match_cache import LONG_INPUTS, Listing
+from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
 from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.wire.record import write_record
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.record import write_inputs, write_record
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
-# A long record or history costs a call of the caller's rate for each this many inputs or events.
-_INPUTS_PER_CALL: Final = 50
+# A watcher that is further behind takes turns with other long work.
+_FEW_EVENTS: Final = 100
+SLICE_INPUTS: Final = 1_000
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
@@ -44,14 +46,11 @@ def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchRespo
 class MatchService:
     descriptor = pb.DESCRIPTOR.services_by_name["MatchService"]
 
-    def __init__(
-        self, matches: Matches, factory: MatchFactory, setups: SetupReader, time: FairTime, gate: Gate
-    ) -> None:
+    def __init__(self, matches: Matches, factory: MatchFactory, setups: SetupReader, time: FairTime) -> None:
         self._matches = matches
         self._factory = factory
         self._setups = setups
         self._time = time
-        self._gate = gate
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         response = pb.CreateMatchResponse()
@@ -128,6 +127,8 @@ class MatchService:
         match.add_listener(caller.wakeup)
         try:
             while True:
+                if len(referee.events) - seen > _FEW_EVENTS:
+                    await rest()
                 until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
                 response = pb.WatchMatchResponse()
                 write_events(match, seat, seen, until, response.events)
@@ -135,9 +136,6 @@ class MatchService:
                     write_view(match, seat, self._time, response.view)
                 seen = until
                 yield response
-                if len(response.events) == MAX_EVENTS_PER_MESSAGE:
-                    calls = MAX_EVENTS_PER_MESSAGE // _INPUTS_PER_CALL
-                    await asyncio.sleep(self._gate.delay_for(caller, calls))
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return
@@ -149,10 +147,13 @@ class MatchService:
     async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
-        if match.referee.result is not None and len(match.revisions) > LONG_INPUTS:
-            self._gate.charge(caller, len(match.revisions) // _INPUTS_PER_CALL)
         response = pb.GetRecordResponse()
-        write_record(await self._matches.record(match), response.record)
+        record = await self._matches.record(match)
+        write_record(replace(record, inputs=(), log=()), response.record)
+        async for inputs in slices(record.inputs, SLICE_INPUTS):
+            write_inputs(inputs, CODECS[match.game_name], response.record)
+        async for lines in slices(record.log, 10 * SLICE_INPUTS):
+            response.record.log.extend(lines)
         return response
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:

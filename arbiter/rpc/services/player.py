@@ -4,8 +4,8 @@ from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.rates import Rate
 from arbiter.rpc.services.requests import Page, request_id_of
+from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access

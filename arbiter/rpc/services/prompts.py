@@ -24,8 +24,8 @@ from arbiter.wire.viewpoint import pack_prompt
 
 MAX_BATCH_ITEMS: Final = 1024
 MAX_EVENTS_PER_MESSAGE: Final = 1000
-# Keeps a response well under the 4 MB that gRPC clients take by default.
-_RESPONSE_BYTES: Final = 1_500_000
+# A full batch of ordinary prompts fits, and long histories cannot hold up the loop.
+_RESPONSE_BYTES: Final = 160_000
 _ENDED_REMEMBERED: Final = 2048
 _PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
 

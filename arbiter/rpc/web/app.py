@@ -16,6 +16,7 @@ from arbiter.rpc.web.origins import Origins
 from arbiter.rpc.web.refusals import Web, response_of
 from arbiter.rpc.web.text import TEXT_TYPES, call_as_text
 from arbiter.rpc.web.ui_files import read_ui
+from arbiter.runtime.worker_pool import WorkerPool
 
 _GRPC_WEB_TYPES: Final = (
     "application/grpc-web+proto",
@@ -32,6 +33,7 @@ class WebApp:
         self,
         dispatcher: Dispatcher,
         refusals: RefusalLog,
+        workers: WorkerPool,
         keyless: bool,
         own_host: str,
         origins: Collection[str],
@@ -40,7 +42,7 @@ class WebApp:
         self._refusals = refusals
         self._origins = Origins(origins, keyless, own_host)
         self._methods = {method.path: method for method in dispatcher.methods}
-        self._calls = cast(ASGIApp, WebCalls(dispatcher, refusals))
+        self._calls = cast(ASGIApp, WebCalls(dispatcher, refusals, workers))
         self._files = read_ui() if ui else {}
         self._with_cors = CORSMiddleware(
             self._route,

@@ -1,26 +1,28 @@
 """Serves the dispatcher's methods over Connect and gRPC-Web. It is the one adapter to connectrpc."""
 
-import json
+import gzip
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Any, Final, NamedTuple
 
 from connectrpc.code import Code
+from connectrpc.compression.gzip import GzipCompression
 from connectrpc.errors import ConnectError, ErrorDetail
 from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
 from connectrpc.request import RequestContext
 from connectrpc.server import ConnectASGIApplication, Endpoint
 from google.protobuf import json_format
-from google.protobuf.message import Message
 from protobuf import wkt
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.refusals import RefusalLog, error_info_of, message_of
+from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.refusals import Web
+from arbiter.runtime.worker_pool import WorkerPool
 
-# JSON is parsed in Python, on the serving loop, where a megabyte of tiny values would take a second.
-MAX_JSON_COMMAS: Final = 10_000
+# Compressing more would hold up the serving loop.
+MAX_COMPRESSED_BYTES: Final = 512 * 1024
 _FRAMES: Final = "; a stream's request starts with a zero byte, and its length in four bytes, big-endian"
 
 Context = RequestContext[Any, Any]
@@ -32,7 +34,7 @@ class _Body(NamedTuple):
 
 
 class _Codec:
-    """Leaves requests unparsed, so that a bad one is admitted, refused and counted like any other."""
+    """Leaves messages to the dispatcher, which charges for them, and counts a bad one like any refusal."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -40,34 +42,16 @@ class _Codec:
     def name(self) -> str:
         return self._name
 
-    def encode(self, message: Message) -> bytes:
-        if self._name == "proto":
-            return message.SerializeToString()
-        return json.dumps(json_format.MessageToDict(message), separators=(",", ":")).encode()
+    def encode(self, message: bytes) -> bytes:
+        return message
 
     def decode(self, data: bytes | bytearray, message_class: type[Any]) -> _Body:
         return _Body(self._name, bytes(data))
 
 
-class _JsonMethod(Method):
-    """The same method, for requests in JSON."""
-
-    def __init__(self, method: Method) -> None:
-        vars(self).update(vars(method))
-
-    def parse(self, request: Message | bytes) -> Message:
-        assert isinstance(request, bytes)
-        if not request.lstrip().startswith(b"{"):
-            raise Refusal(General.INVALID_REQUEST, "the request must be a JSON object, such as {}")
-        if request.count(b",") > MAX_JSON_COMMAS:
-            raise Refusal(General.LIMIT_REACHED, f"a request in JSON may hold {MAX_JSON_COMMAS} commas")
-        try:
-            return json_format.Parse(request.decode(), self.request_class())
-        except (json_format.ParseError, UnicodeDecodeError) as error:
-            cause = " ".join(str(error).split())
-            raise Refusal(
-                General.INVALID_REQUEST, f"the JSON is no {self.descriptor.input_type.name}: {cause}"
-            ) from None
+class _Gzip(GzipCompression):
+    def compress(self, data: bytes | bytearray | memoryview) -> bytes:
+        return super().compress(data) if len(data) <= MAX_COMPRESSED_BYTES else gzip.compress(data, 0)
 
 
 class _Reason(ErrorDetail):
@@ -114,14 +98,16 @@ class _Framing:
 
 
 class WebCalls(ConnectASGIApplication[Dispatcher]):
-    def __init__(self, dispatcher: Dispatcher, refusals: RefusalLog) -> None:
+    def __init__(self, dispatcher: Dispatcher, refusals: RefusalLog, workers: WorkerPool) -> None:
         self._dispatcher = dispatcher
+        self._workers = workers
         self._refusals = refusals
         super().__init__(
             service=dispatcher,
             endpoints=lambda _: {method.path: self._endpoint(method) for method in dispatcher.methods},
             interceptors=[_Framing(refusals)],
             read_max_bytes=MAX_REQUEST_BYTES,
+            compressions=[_Gzip()],
             codecs=[_Codec("proto"), _Codec("json")],
         )
 
@@ -131,15 +117,15 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
 
     def _endpoint(self, method: Method) -> Any:
         dispatcher, descriptor = self._dispatcher, method.descriptor
-        by_codec = {"proto": method, "json": _JsonMethod(method)}
+        by_codec = {"proto": method, "json": JsonMethod(method, self._workers)}
 
-        async def unary(body: _Body, ctx: Context) -> Message:
+        async def unary(body: _Body, ctx: Context) -> bytes:
             try:
                 return await dispatcher.unary(by_codec[body.codec], body.data, *_credentials(ctx))
             except Refusal as refusal:
                 raise _error(refusal) from None
 
-        async def stream(body: _Body, ctx: Context) -> AsyncIterator[Message]:
+        async def stream(body: _Body, ctx: Context) -> AsyncIterator[bytes]:
             try:
                 call = dispatcher.stream(by_codec[body.codec], body.data, *_credentials(ctx))
                 async with aclosing(call) as responses:
@@ -148,7 +134,7 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
             except Refusal as refusal:
                 raise _error(refusal) from None
 
-        def two_way(bodies: AsyncIterator[_Body], ctx: Context) -> AsyncIterator[Message]:
+        def two_way(bodies: AsyncIterator[_Body], ctx: Context) -> AsyncIterator[bytes]:
             refusal = Refusal(
                 Web.GRPC_ONLY,
                 f"{descriptor.name} streams both ways, which needs the gRPC port;"
@@ -164,12 +150,12 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
         return Endpoint.unary(_info(method, StreamType.UNARY), unary)
 
 
-def _info(method: Method, stream_type: StreamType) -> MethodInfo[_Body, Message]:
+def _info(method: Method, stream_type: StreamType) -> MethodInfo[_Body, bytes]:
     return MethodInfo(
         name=method.descriptor.name,
         service_name=method.descriptor.containing_service.full_name,
         input=_Body,
-        output=Message,
+        output=bytes,
         idempotency_level=IdempotencyLevel.UNKNOWN,
         stream_type=stream_type,
     )

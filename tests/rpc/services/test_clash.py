@@ -8,9 +8,7 @@ from arbiter.games.clash import Catalog
 from arbiter.games.clash.cards import dump_card
 from arbiter.games.clash.catalog import built_in_catalog
 from arbiter.games.clash.odds import Series
-from arbiter.rpc.services.clash import MAX_CALLER_SIMULATIONS, MAX_SIMULATIONS, SLICE_BATTLES
-from arbiter.runtime.limits import Limits
-from arbiter.runtime.policy import Policy
+from arbiter.rpc.services.clash import SLICE_BATTLES
 from arbiter.v1 import clash_pb2
 from tests.games.clash.battles import card, line_up
 from tests.games.clash.test_vectors import BATTLES
@@ -211,38 +209,23 @@ async def test_a_cancelled_simulation_stops_costing_and_never_held_up_other_call
     assert max(series.battles for series in slices) == SLICE_BATTLES
 
 
-async def test_simulations_are_limited_for_each_caller_and_in_all(start_server, monkeypatch):
+async def test_one_callers_simulations_wait_for_each_other_and_not_anothers(start_server, monkeypatch):
     server = await start_server(operator_keys=(OPERATOR_KEY,))
     started, busy, run = [], asyncio.Event(), server.replica.workers.run
 
     async def stalled(work, series):
-        started.append(series)
+        started.append(series.battles)
         await busy.wait()
         return await run(work, series)
 
     monkeypatch.setattr(server.replica.workers, "run", stalled)
-    fields = {"a": ONE, "b": ONE, "battles": 1}
-    calls = []
-    for key, limit, words in (
-        ("", MAX_CALLER_SIMULATIONS, "one caller"),
-        (OPERATOR_KEY, MAX_SIMULATIONS, "32"),
-    ):
-        calls += [server.EstimateOdds(key, **fields) for _ in range(limit - len(calls))]
-        await eventually(lambda limit=limit: len(started) == limit)
-        with refused("LIMIT_REACHED", "RESOURCE_EXHAUSTED") as caught:
-            await server.EstimateOdds(key, **fields)
-        assert words in caught.value.details()
+    calls = [server.EstimateOdds(a=ONE, b=ONE, battles=1) for _ in range(10)]
+    await eventually(lambda: len(started) >= 4)
+    calls.append(server.EstimateOdds(OPERATOR_KEY, a=ONE, b=ONE, battles=2))
+    await eventually(lambda: 2 in started)
+    assert started == [1, 1, 1, 1, 2]
     busy.set()
-    await asyncio.gather(*calls)
-    assert (await server.EstimateOdds(**fields)).odds.battles == 1
-
-
-async def test_a_long_battle_counts_as_many_calls(start_server):
-    policy = Policy(limits=Limits(caller_calls_per_second=1))
-    server = await start_server(operator_keys=(OPERATOR_KEY,), policy=policy)
-    await server.ResolveBattle(**ENDLESS)
-    with refused("LIMIT_REACHED"):
-        await server.ListCatalog()
+    assert [answer.odds.battles for answer in await asyncio.gather(*calls)] == [1] * 10 + [2]
 
 
 async def test_a_new_catalog_serves_new_matches_and_leaves_a_live_one_alone(start_process, tmp_path):

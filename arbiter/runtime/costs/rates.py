@@ -1,4 +1,4 @@
-"""Token buckets, for rates of calls."""
+"""Token buckets, for rates of calls, rows and time."""
 
 import asyncio
 from typing import Final
@@ -25,12 +25,15 @@ class Rate:
         self.spend(account, 1)
         return True
 
-    def spend(self, account: str, tokens: int) -> float:
-        """Takes tokens even on credit, and returns the seconds until the debt is paid."""
+    def spend(self, account: str, tokens: float) -> None:
+        """Takes tokens, even on credit."""
         now = self._now()
         if len(self._full_at) >= MAX_BUCKETS:
             # Those nearest to full lose the least by being forgotten.
             emptiest = sorted(self._full_at.items(), key=lambda item: item[1])[MAX_BUCKETS // 2 :]
             self._full_at = dict(emptiest)
-        full_at = self._full_at[account] = max(now, self._full_at.get(account, 0.0)) + tokens * self._interval
-        return max(0.0, full_at - now - self._window)
+        self._full_at[account] = max(now, self._full_at.get(account, 0.0)) + tokens * self._interval
+
+    def debt_seconds(self, account: str) -> float:
+        """How long it is until what the account took on credit is paid."""
+        return max(0.0, self._full_at.get(account, 0.0) - self._now() - self._window)

@@ -1,0 +1,57 @@
+"""What one call of each RPC can cost. A new RPC adds a line here, and docs/reference.md prints it.
+
+The dispatcher charges every call for its time, memory and rows, whether or not it is listed. What it cannot
+do is split a handler's work: anything that may take over a few milliseconds goes through `slices`.
+"""
+
+from typing import Final, NamedTuple
+
+
+class Bound(NamedTuple):
+    # The most that one call, or one message of a stream, works on.
+    most: str
+    # How many of one caller's unary calls run at a time, while its others wait. None suits quick ones.
+    at_once: int | None = 4
+
+
+UNSTATED: Final = Bound("", at_once=1)
+
+BOUNDS: Final = {
+    "BotService/Play": Bound("1,024 items a batch, and 160 KB of prompts a response"),
+    "ClashService/EstimateOdds": Bound("20,000 battles, in a worker"),
+    "ClashService/FindBestOrder": Bound("200 battles for each of 120 orders, in a worker"),
+    "ClashService/GetFaces": Bound("200 cards"),
+    "ClashService/GetLinks": Bound("One line-up"),
+    "ClashService/ListCatalog": Bound("A page of 200 cards"),
+    "ClashService/ResolveBattle": Bound("One battle of 100 rounds"),
+    "ClashService/ValidateDeck": Bound("A deck of 100 cards"),
+    "ColorClashService/DescribeCards": Bound("One fixed answer"),
+    "LobbyService/AcceptInvitation": Bound("Stores one input and one token", at_once=16),
+    "LobbyService/CreateTable": Bound("Stores one match", at_once=16),
+    "LobbyService/ListMyMatches": Bound("A page of 200 matches"),
+    "LobbyService/QuickMatch": Bound("Stores one ticket, and one match"),
+    "LobbyService/RetakeSeat": Bound("Stores one token"),
+    "MatchService/AbortMatch": Bound("Stores one input"),
+    "MatchService/CreateMatch": Bound("Stores one match"),
+    "MatchService/CreateMatches": Bound("Stores 256 matches"),
+    "MatchService/GetMatch": Bound("Replays one match", at_once=32),
+    "MatchService/GetRecord": Bound("Replays one match, and writes its record", at_once=1),
+    "MatchService/JoinMatch": Bound("Stores one input", at_once=None),
+    "MatchService/ListMatches": Bound("A page of 200 matches"),
+    "MatchService/Resign": Bound("Stores one input", at_once=None),
+    "MatchService/SubmitAction": Bound("Stores one input", at_once=None),
+    "MatchService/WatchMatch": Bound("Replays one match, and sends 1,000 events a message"),
+    "PlayerService/CreateGuest": Bound("Stores one player"),
+    "PlayerService/CreatePlayer": Bound("Stores one player"),
+    "PlayerService/GetCurrentPlayer": Bound("One player"),
+    "PlayerService/ListPlayers": Bound("A page of 200 players"),
+    "PlayerService/RevokePlayer": Bound("One player, and a look at every open stream"),
+    "TournamentService/CancelTournament": Bound("Aborts one tournament's matches in play"),
+    "TournamentService/CreateTournament": Bound("Stores one tournament of 64 entrants"),
+    "TournamentService/EnterTournament": Bound("One tournament of 64 entrants", at_once=1),
+    "TournamentService/GetTournament": Bound("One tournament of 64 entrants"),
+    "TournamentService/ListTournamentMatches": Bound("A page of 200 matches"),
+    "TournamentService/ListTournaments": Bound("A page of 200 tournaments", at_once=1),
+    "TournamentService/StartTournament": Bound("One tournament of 64 entrants"),
+    "TournamentService/WatchTournament": Bound("One tournament of 64 entrants a message"),
+}

@@ -1,0 +1,1 @@
+"""What callers make the server spend, and how it is shared among them."""

@@ -1,0 +1,168 @@
+"""Each caller's account: its calls, time on the event loop, stored rows and memory.
+
+A caller that is past its calls or its memory is refused. One that is past its time or its rows only waits.
+docs/limits.md has the rules, and paying.py is how the work of a call finds its account.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from typing import Final
+from weakref import WeakValueDictionary
+
+from arbiter.core.credentials import is_id
+from arbiter.runtime.costs.rates import Rate
+from arbiter.runtime.costs.turns import Turns
+from arbiter.runtime.limits import Limits
+from arbiter.runtime.metrics import Metrics
+
+# A caller may save up this many seconds' worth of calls and of rows.
+BURST_SECONDS: Final = 2
+# It may save up little time, since all that it has saved can be spent in one pass of the loop.
+BURST_MS: Final = 15
+# A longer step is the arbiter's own doing, such as a garbage collection, so no more is charged for it.
+MAX_STEP_MS: Final = 50
+# The pause between two slices of long work. A loop that never rests starves the store's threads.
+REST_SECONDS: Final = 0.001
+
+
+class Accounts:
+    """What all accounts share."""
+
+    def __init__(self, limits: Limits, metrics: Metrics, keyless: bool) -> None:
+        self.limits = limits
+        self.metrics = metrics
+        self.keyless = keyless
+        self.operator_calls, self.calls, self.rows = (
+            Rate(rate, rate * BURST_SECONDS)
+            for rate in (
+                limits.operator_calls_per_second,
+                limits.caller_calls_per_second,
+                limits.caller_rows_per_second,
+            )
+        )
+        self.abandoned_moves = Rate(
+            limits.caller_abandoned_moves_per_hour / 3600, limits.caller_abandoned_moves_per_hour
+        )
+        self.own_time = Rate(limits.caller_loop_ms_per_second, BURST_MS)
+        # Callers that have used up their own time take turns at one shared allowance.
+        self.shared_time = Rate(limits.shared_loop_ms_per_second, BURST_MS)
+        self.turns = Turns(1)
+        self.resting = asyncio.Lock()
+        self._open: WeakValueDictionary[str, Account] = WeakValueDictionary()
+
+    def of(self, name: str, operator: bool = False) -> "Account":
+        account = self._open.get(name)
+        if account is None:
+            account = self._open[name] = Account(self, name, limited=not (operator or self.keyless))
+        return account
+
+    def of_creator(self, creator: str) -> "Account":
+        """Who pays for a match's house bots. A creator that is no player is an operator or a tournament."""
+        return self.of(creator, operator=not is_id(creator))
+
+
+class Account:
+    """It lives while something of the caller's is under way. Its rates outlive it."""
+
+    def __init__(self, accounts: Accounts, name: str, limited: bool) -> None:
+        self.name = name
+        # An operator's account is not: only its calls are counted.
+        self.limited = limited
+        self.held_bytes = 0
+        self._all = accounts
+        self._calls = accounts.calls if limited else accounts.operator_calls
+        self._streams = 0
+        self._places: dict[str, asyncio.Semaphore] = {}
+
+    def has_calls(self) -> bool:
+        return self._calls.has_room(self.name)
+
+    def check_calls(self) -> None:
+        if not self.has_calls():
+            whose = "caller" if self.limited else "operator"
+            raise self._all.limits.reached(f"{whose}_calls_per_second")
+
+    def charge_calls(self, count: int) -> None:
+        self._calls.spend(self.name, count)
+
+    async def wait_for_calls(self) -> None:
+        """A stream that is past its rate is slowed, where a new call would be refused."""
+        if seconds := self._calls.debt_seconds(self.name):
+            self._all.metrics.throttled.labels("calls").inc()
+            await asyncio.sleep(seconds)
+
+    def charge_rows(self, count: int) -> None:
+        if self.limited:
+            self._all.rows.spend(self.name, count)
+
+    def admit_abandoned_move(self) -> bool:
+        """Counts a house bot's move in a match that every caller has left, if one more is allowed."""
+        return not self.limited or self._all.abandoned_moves.admit(self.name)
+
+    def charge_time(self, seconds: float) -> None:
+        accounts, ms = self._all, min(seconds * 1000, MAX_STEP_MS)
+        if accounts.own_time.debt_seconds(self.name):
+            accounts.shared_time.spend("", ms)
+            accounts.turns.charge(self.name, ms / 1000)
+        else:
+            accounts.own_time.spend(self.name, ms)
+
+    async def wait_turn(self) -> None:
+        """Returns when the caller may do a little more. Never wait here while holding what others need."""
+        if not self.limited:
+            return
+        accounts = self._all
+        if accounts.rows.debt_seconds(self.name):
+            accounts.metrics.throttled.labels("rows").inc()
+            async with self.place("rows", 1):
+                await asyncio.sleep(accounts.rows.debt_seconds(self.name))
+        if accounts.own_time.debt_seconds(self.name):
+            accounts.metrics.throttled.labels("loop").inc()
+            await accounts.turns.take(self.name)
+            try:
+                await asyncio.sleep(accounts.shared_time.debt_seconds(""))
+            finally:
+                accounts.turns.release()
+
+    async def rest(self) -> None:
+        """Waits between slices. However many calls work in slices, a pass of the loop runs just one."""
+        await self.wait_turn()
+        async with self._all.resting:
+            await asyncio.sleep(REST_SECONDS)
+
+    def place(self, work: str, at_once: int | None) -> AbstractAsyncContextManager[None]:
+        """One of the caller's `at_once` places for this kind of work."""
+        if not self.limited or at_once is None:
+            return nullcontext()
+        if work not in self._places:
+            self._places[work] = asyncio.Semaphore(at_once)
+        return self._places[work]
+
+    def check_memory(self) -> None:
+        if self.limited and self.held_bytes >= self._all.limits.caller_megabytes << 20:
+            raise self._all.limits.reached("caller_megabytes")
+
+    def hold(self, size: int) -> None:
+        self.held_bytes += size
+
+    def release(self, size: int) -> None:
+        self.held_bytes -= size
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        self.hold(size)
+        try:
+            yield
+        finally:
+            self.release(size)
+
+    @contextmanager
+    def streaming(self) -> Iterator[None]:
+        if self.limited and self._streams >= self._all.limits.caller_streams:
+            raise self._all.limits.reached("caller_streams")
+        self._streams += 1
+        try:
+            yield
+        finally:
+            self._streams -= 1

@@ -1,0 +1,128 @@
+"""A caller's account, through the real services. Time on the loop is the fake clock's."""
+
+import asyncio
+from asyncio import sleep
+
+import pytest
+
+from arbiter.runtime.costs import paying
+from arbiter.runtime.limits import Limits
+from arbiter.v1 import match_pb2
+from tests.runtime.simulation import simulated, stall
+from tests.servers import OPERATOR_KEY
+
+
+def now():
+    return asyncio.get_running_loop().time()
+
+
+@pytest.fixture(autouse=True)
+def fake_cpu_clock(monkeypatch):
+    monkeypatch.setattr(paying, "thread_time", now)
+
+
+async def start(world, players=2, **limits):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(**limits))
+    return arbiter, *[(await arbiter.CreatePlayer(OPERATOR_KEY)).key for _ in range(players)]
+
+
+def make_costly(arbiter, name, seconds):
+    """As a new RPC would be that knows nothing of accounts."""
+    method = arbiter._methods[name]
+    handler = method.handler
+
+    async def costly(request, caller):
+        await sleep(0)
+        stall(seconds)
+        return await handler(request, caller)
+
+    method.handler = costly
+
+
+@pytest.mark.parametrize("at_once", [1, 50])
+@simulated
+async def test_a_caller_of_costly_calls_is_slowed_to_its_share_of_the_loop_and_never_refused(world, at_once):
+    arbiter, ann = await start(world, 1)
+    make_costly(arbiter, "ListCatalog", 0.01)
+    began = now()
+    for _ in range(200 // at_once):
+        await asyncio.gather(*[arbiter.ListCatalog(ann) for _ in range(at_once)])
+    assert 0.24 < 200 * 0.01 / (now() - began) < 0.37
+    assert arbiter.metric("arbiter_throttled_total", resource="loop") > 0
+
+
+@simulated
+async def test_many_costly_callers_leave_the_loop_free_for_moves_and_clocks(world):
+    arbiter, *keys = await start(world, 8)
+    make_costly(arbiter, "ListCatalog", 0.005)
+    floods = asyncio.gather(*[arbiter.ListCatalog(key) for key in keys for _ in range(100)])
+    await sleep(0.5)
+    timed, _ = await arbiter.create(OPERATOR_KEY, clock={"decisionMs": 1000})
+    match_id, tokens = await arbiter.create(OPERATOR_KEY)
+    began = now()
+    await arbiter.move(match_id, tokens)
+    assert now() - began < 0.25
+    await sleep(1.5)
+    assert not floods.done() and "timeout 1 0" in world.stored_inputs(timed)
+    await floods
+    assert arbiter.metric("arbiter_stalls_total") == 0
+
+
+@simulated
+async def test_an_operator_is_not_slowed(world):
+    arbiter, *_ = await start(world)
+    make_costly(arbiter, "ListCatalog", 0.01)
+    began = now()
+    for _ in range(100):
+        await arbiter.ListCatalog(OPERATOR_KEY)
+    assert now() - began == pytest.approx(1)
+
+
+@simulated
+async def test_a_pause_of_the_whole_process_is_not_charged_to_the_call_that_it_fell_in(world):
+    arbiter, ann = await start(world, 1)
+    make_costly(arbiter, "ListCatalog", 30)
+    await arbiter.ListCatalog(ann)
+    await sleep(0.5)
+    began = now()
+    await arbiter.DescribeCards(ann)
+    assert now() - began < 0.01
+
+
+@simulated
+async def test_a_caller_past_its_memory_is_refused_until_its_calls_end_and_others_are_not(world):
+    arbiter, ann, bo = await start(world, caller_megabytes=1)
+    calls = [arbiter.ListMatches(ann, pageToken="0" * 18) for _ in range(200)]
+    *answers, other = await asyncio.gather(*calls, arbiter.ListMatches(bo), return_exceptions=True)
+    refusals = [str(answer) for answer in answers if isinstance(answer, Exception)]
+    assert 100 < len(refusals) < 150 and all("caller_megabytes" in refusal for refusal in refusals)
+    assert not isinstance(other, Exception)
+    await arbiter.ListMatches(ann)
+
+
+@simulated
+async def test_the_house_bots_of_a_callers_matches_store_moves_at_the_callers_rate(world):
+    arbiter, ann = await start(world, 1, caller_rows_per_second=20)
+    for _ in range(5):
+        table = await arbiter.CreateTable(ann, colorClash={}, seats=[{}, *[{"houseBot": "random"}] * 9])
+        await arbiter.Resign(ann, matchId=table.match.id)
+    await sleep(3)
+    assert 60 < world.sqlite.reader.run("SELECT count(*) FROM inputs")[0][0] <= 20 * (2 + 3) + 10
+
+
+@simulated
+async def test_matches_that_their_caller_has_left_play_on_within_its_allowance_and_are_then_aborted(world):
+    arbiter, ann, bo = await start(world, caller_abandoned_moves_per_hour=2000)
+
+    async def abandon(key, bots):
+        seats = [{}, *[{"houseBot": "strategist"}] * bots]
+        table = await arbiter.CreateTable(key, colorClash={}, seats=seats)
+        await arbiter.Resign(key, matchId=table.match.id)
+        return table.match.id
+
+    many, one = [await abandon(ann, 9) for _ in range(60)], await abandon(bo, 2)
+    await sleep(20)
+    assert arbiter.metric("arbiter_live_matches") == 0
+    assert 2000 < sum(len(world.stored_inputs(match_id)) for match_id in many) < 2000 + 3 * len(many)
+    assert (await arbiter.view(many[-1])).state == match_pb2.MATCH_STATE_ABORTED
+    assert (await arbiter.view(one)).state == match_pb2.MATCH_STATE_FINISHED
