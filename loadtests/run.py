@@ -7,51 +7,18 @@ import json
 import os
 import subprocess
 import sys
-import time
-import urllib.request
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final
 
 import click
-from prometheus_client.parser import text_string_to_metric_families
+from own_server import own_server, read_metric
 
 SCENARIOS: Final = ("Frontend", "Bot", "Battler", "Spectator")
-START_SECONDS: Final = 90
+ACTIONS: Final = "arbiter_actions_total"
 # How long the matches under way get to finish when the time is up.
 STOP_SECONDS: Final = 120
-
-
-@contextmanager
-def _own_server(folder: Path) -> Iterator[tuple[str, str]]:
-    """Gives the gRPC and metrics addresses."""
-    command = [sys.executable, "-m", "arbiter", "serve", "--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
-    command += ["--store", f"sqlite:///{folder}/arbiter.db", "--drain-time", "0s"]
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
-    log, deadline = folder / "server.log", time.monotonic() + START_SECONDS
-    with log.open("w") as stderr, subprocess.Popen(command, stderr=stderr, env=variables) as server:
-        try:
-            while not (lines := [line for line in log.read_text().split("\n")[:-1] if '"listening"' in line]):
-                if server.poll() is not None or time.monotonic() > deadline:
-                    raise click.ClickException(f"the server did not start:\n{log.read_text()}")
-                time.sleep(0.05)
-            listening = json.loads(lines[0])
-            yield listening["grpc"], listening["metrics"]
-        finally:
-            server.terminate()
-
-
-def _actions_counted(metrics: str) -> int:
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with direct.open(f"http://{metrics}/metrics", timeout=30) as page:
-            families = text_string_to_metric_families(page.read().decode())
-    except OSError as error:
-        raise click.ClickException(f"cannot read the metrics at {metrics}: {error}") from None
-    samples = [sample for family in families for sample in family.samples]
-    return int(sum(sample.value for sample in samples if sample.name == "arbiter_actions_total"))
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
@@ -76,11 +43,11 @@ def main(
     if metrics and not target:
         raise click.UsageError("--metrics needs --target")
     report.parent.mkdir(parents=True, exist_ok=True)
-    with (
-        TemporaryDirectory(dir=report.parent) as folder,
-        nullcontext((target, metrics)) if target else _own_server(Path(folder)) as (address, metrics),
-    ):
-        before = _actions_counted(metrics) if metrics else 0
+    with TemporaryDirectory(dir=report.parent) as folder, ExitStack() as stack:
+        address = target
+        if not target:
+            _, address, metrics, _ = stack.enter_context(own_server(Path(folder)))
+        before = read_metric(metrics, ACTIONS) if metrics else 0
         # In a process of its own, since importing locust patches the standard library for gevent.
         command: list[object] = [
             *(sys.executable, "-m", "locust", "--locustfile", Path(__file__).with_name("locustfile.py")),
@@ -93,7 +60,7 @@ def main(
             raise click.ClickException(f"the load test failed; see above, and {report}")
         stats = json.loads(Path(folder, "stats.json").read_text())
         sent = sum(entry["num_requests"] for entry in stats if entry["method"] == "action")
-        counted = _actions_counted(metrics) - before if metrics else sent
+        counted = read_metric(metrics, ACTIONS) - before if metrics else sent
     if not sent:
         raise click.ClickException("no action was played")
     if counted != sent:
