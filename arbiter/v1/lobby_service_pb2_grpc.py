@@ -46,6 +46,11 @@ class LobbyServiceStub:
                 request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.CreateTableRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.CreateTableResponse.FromString,
                 _registered_method=True)
+        self.GetInvitation = channel.unary_unary(
+                '/arbiter.v1.LobbyService/GetInvitation',
+                request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationResponse.FromString,
+                _registered_method=True)
         self.AcceptInvitation = channel.unary_unary(
                 '/arbiter.v1.LobbyService/AcceptInvitation',
                 request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationRequest.SerializeToString,
@@ -87,6 +92,13 @@ class LobbyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetInvitation(self, request, context):
+        """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AcceptInvitation(self, request, context):
         """Takes the seat that an invitation code stands for. The same player may repeat it.
         """
@@ -120,6 +132,11 @@ def add_LobbyServiceServicer_to_server(servicer, server):
                     servicer.CreateTable,
                     request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.CreateTableRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.CreateTableResponse.SerializeToString,
+            ),
+            'GetInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetInvitation,
+                    request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationResponse.SerializeToString,
             ),
             'AcceptInvitation': grpc.unary_unary_rpc_method_handler(
                     servicer.AcceptInvitation,
@@ -193,6 +210,33 @@ class LobbyService:
             '/arbiter.v1.LobbyService/CreateTable',
             arbiter_dot_v1_dot_lobby__service__pb2.CreateTableRequest.SerializeToString,
             arbiter_dot_v1_dot_lobby__service__pb2.CreateTableResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.LobbyService/GetInvitation',
+            arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationRequest.SerializeToString,
+            arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationResponse.FromString,
             options,
             channel_credentials,
             insecure,

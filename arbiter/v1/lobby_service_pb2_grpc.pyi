@@ -45,6 +45,8 @@ class LobbyServiceStub:
     """
     CreateTable: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.CreateTableRequest, _lobby_service_pb2.CreateTableResponse]
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
+    GetInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]
+    """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
     AcceptInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]
     """Takes the seat that an invitation code stands for. The same player may repeat it."""
     ListMyMatches: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]
@@ -69,6 +71,8 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
     """
     CreateTable: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.CreateTableRequest, _lobby_service_pb2.CreateTableResponse]  # type: ignore[assignment]
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
+    GetInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]  # type: ignore[assignment]
+    """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
     AcceptInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]  # type: ignore[assignment]
     """Takes the seat that an invitation code stands for. The same player may repeat it."""
     ListMyMatches: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]  # type: ignore[assignment]
@@ -102,6 +106,14 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_service_pb2.CreateTableResponse, _abc.Awaitable[_lobby_service_pb2.CreateTableResponse]]:
         """Creates a match whose seats are the caller's, house bots', or open by invitation."""
+
+    @_abc_1.abstractmethod
+    def GetInvitation(
+        self,
+        request: _lobby_service_pb2.GetInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_service_pb2.GetInvitationResponse, _abc.Awaitable[_lobby_service_pb2.GetInvitationResponse]]:
+        """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
 
     @_abc_1.abstractmethod
     def AcceptInvitation(

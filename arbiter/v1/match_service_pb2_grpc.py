@@ -88,6 +88,11 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.FromString,
                 _registered_method=True)
+        self.ReplayMatch = channel.unary_stream(
+                '/arbiter.v1.MatchService/ReplayMatch',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.FromString,
+                _registered_method=True)
 
 
 class MatchServiceServicer:
@@ -167,6 +172,13 @@ class MatchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ReplayMatch(self, request, context):
+        """Streams a match that is over, step by step and with every hand, to whoever may have its record.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MatchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -219,6 +231,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.GetRecord,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.SerializeToString,
+            ),
+            'ReplayMatch': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReplayMatch,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -495,6 +512,33 @@ class MatchService:
             '/arbiter.v1.MatchService/GetRecord',
             arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplayMatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arbiter.v1.MatchService/ReplayMatch',
+            arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

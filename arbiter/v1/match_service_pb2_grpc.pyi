@@ -57,6 +57,8 @@ class MatchServiceStub:
     """Streams a match's events in order, with no gaps or repeats, and ends when the match does."""
     GetRecord: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetRecordRequest, _match_service_pb2.GetRecordResponse]
     """Gives the record of a match that is over."""
+    ReplayMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]
+    """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
@@ -87,6 +89,8 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Streams a match's events in order, with no gaps or repeats, and ends when the match does."""
     GetRecord: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetRecordRequest, _match_service_pb2.GetRecordResponse]  # type: ignore[assignment]
     """Gives the record of a match that is over."""
+    ReplayMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]  # type: ignore[assignment]
+    """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Creates, plays and shows matches of both games.
@@ -174,5 +178,13 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.GetRecordResponse, _abc.Awaitable[_match_service_pb2.GetRecordResponse]]:
         """Gives the record of a match that is over."""
+
+    @_abc_1.abstractmethod
+    def ReplayMatch(
+        self,
+        request: _match_service_pb2.ReplayMatchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_match_service_pb2.ReplayMatchResponse], _abc.AsyncIterator[_match_service_pb2.ReplayMatchResponse]]:
+        """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
 
 def add_MatchServiceServicer_to_server(servicer: MatchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -8,7 +8,7 @@ inputs:
       - arbiter.v1.PlayerService
       - arbiter.v1.ColorClashService
       - arbiter.v1.ClashService
-      - arbiter.v1.ReplayStep
+      - arbiter.v1.TournamentService
 plugins:
   - local: protoc-gen-es
     out: src/gen

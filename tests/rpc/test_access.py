@@ -125,7 +125,10 @@ async def test_with_spectating_off_only_seats_and_operators_see_a_match(start_se
     await server.Resign(tokens[0], matchId=match_id)
     for key in "", stranger:
         calls = [server.GetMatch(key, matchId=match_id), server.GetRecord(key, matchId=match_id)]
-        for call in [*calls, server.WatchMatch(key, matchId=match_id).read()]:
+        for call in [
+            *calls,
+            *(stream(key, matchId=match_id).read() for stream in (server.WatchMatch, server.ReplayMatch)),
+        ]:
             with refused("NO_SPECTATORS", "PERMISSION_DENIED"):
                 await call
         assert not (await server.ListMatches(key)).matches

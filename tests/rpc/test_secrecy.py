@@ -47,7 +47,7 @@ class Wiretap:
 
     async def ask_for_everything(self, decision, actions, seats):
         where = {"matchId": self.match.id}
-        for name in "GetMatch", "WatchMatch", "GetRecord":
+        for name in "GetMatch", "WatchMatch", "GetRecord", "ReplayMatch":
             await self.call(name, **where)
         await self.call("GetMatch", **where, seat=decision % seats)
         await self.call("ListMatches", pageSize=1)
@@ -191,5 +191,7 @@ async def test_no_record_of_a_shared_deal_is_released_until_all_its_matches_are_
     await server.AbortMatch(OPERATOR_KEY, matchId=first)
     with refused("DEAL_IN_PLAY", "FAILED_PRECONDITION"):
         await server.GetRecord(matchId=first)
+    with refused("DEAL_IN_PLAY"):
+        await server.ReplayMatch(matchId=first).read()
     await server.AbortMatch(OPERATOR_KEY, matchId=second)
     assert (await server.GetRecord(matchId=first)).record.match_id == first

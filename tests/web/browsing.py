@@ -3,7 +3,9 @@
 import asyncio
 import json
 import re
+import time
 from contextlib import asynccontextmanager
+from urllib.parse import urljoin
 
 import pytest
 from playwright.async_api import async_playwright, expect
@@ -16,6 +18,7 @@ PHONE = {"width": 360, "height": 740}
 PATIENCE_MS = 60_000
 # A module's tests share a browser, and so an event loop.
 ONE_BROWSER = pytest.mark.asyncio(loop_scope="module")
+DECK = ["Cinder Pup", "Kiln Hound", "Wick Moth", "Clover Fawn", "Thicket Stag"]
 MOVES = ".hand > .cards > button:enabled, .other-move:enabled"
 
 _FLAGS = [
@@ -32,11 +35,13 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 @asynccontextmanager
-async def chromium(*flags, **options):
+async def chromium():
     path = require("chromium", "apt-get install chromium")
     async with (
         async_playwright() as playwright,
-        await playwright.chromium.launch(executable_path=path, args=[*_FLAGS, *flags], **options) as browser,
+        await playwright.chromium.launch(
+            executable_path=path, args=_FLAGS, ignore_default_args=["--disable-back-forward-cache"]
+        ) as browser,
     ):
         yield browser
 
@@ -51,12 +56,13 @@ async def visiting(browser):
             faults.append(message.text)
 
     async def visit(url, key=None, viewport=DESKTOP, reduced_motion="reduce", **options):
+        if key:
+            kept = [{"name": "arbiter.v1.key", "value": json.dumps(key)}]
+            options["storage_state"] = {"origins": [{"origin": urljoin(url, "/")[:-1], "localStorage": kept}]}
         context = await browser.new_context(viewport=viewport, reduced_motion=reduced_motion, **options)
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", note)
-        if key:
-            await context.add_init_script(f"localStorage['arbiter.v1.key'] = {json.dumps(json.dumps(key))}")
         page = await context.new_page()
         await page.goto(url)
         return page
@@ -66,7 +72,7 @@ async def visiting(browser):
     finally:
         for context in browser.contexts:
             await context.close()
-    assert not faults
+    assert not faults, faults
 
 
 @asynccontextmanager
@@ -105,6 +111,37 @@ async def seated(server, visit, seed, others, name="Ann", page=None, **fields):
     seats = [{"name": name, "playerId": guest.player.id}, *others]
     match_id, tokens = await server.create(seats=seats, seed=seed, **fields)
     return await visit(url_of(server, f"#/play/{match_id}"), guest.key, **page or {}), match_id, tokens
+
+
+async def shared(server, visit, seed, computers=0):
+    """A page that holds seats 0 and 1 of a seeded match, the match's id, and its seat tokens."""
+    guest = await server.CreateGuest()
+    seats = [{"name": name, "playerId": guest.player.id} for name in ("Ann", "Bo")]
+    seats += [{"name": f"Computer {n + 1}", "houseBot": "strategist"} for n in range(computers)]
+    match_id, tokens = await server.create(seats=seats, seed=seed)
+    return await visit(url_of(server, f"#/play/{match_id}"), guest.key), match_id, tokens
+
+
+async def hide(page):
+    """A headless browser's tabs are all in view, so this one is only told that it is not."""
+    await page.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true });
+        document.dispatchEvent(new Event("visibilitychange", { bubbles: true }));
+    }""")
+
+
+async def double_tap(page, locator):
+    """The second tap comes once the page has changed, and says that it is a first, as on some phones."""
+    await locator.scroll_into_view_if_needed()
+    box, devtools = await locator.bounding_box(), await page.context.new_cdp_session(page)
+    spot = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+    press, began = spot | {"button": "left", "clickCount": 1, "pointerType": "pen"}, time.time()
+    for delay in 0, 0.2:
+        for kind in "mousePressed", "mouseReleased":
+            await devtools.send(
+                "Input.dispatchMouseEvent", press | {"type": kind, "timestamp": began + delay}
+            )
+        yield spot
 
 
 async def shows(page, revision):

@@ -2,11 +2,24 @@ import re
 
 from playwright.async_api import expect
 
-from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, labels, match_id_of, pick, url_of
+from tests.rpc.web.callers import ANY_PORT
+from tests.web.browsing import (
+    DECK,
+    ONE_BROWSER,
+    PHONE,
+    button,
+    double_tap,
+    fits,
+    hide,
+    labels,
+    match_id_of,
+    pick,
+    seated,
+    url_of,
+)
 
 pytestmark = ONE_BROWSER
 
-DECK = ["Cinder Pup", "Kiln Hound", "Wick Moth", "Clover Fawn", "Thicket Stag"]
 # Takes every step with the Next button, and reads each.
 READ_STEPS = """async () => {
     const steps = [];
@@ -39,7 +52,7 @@ BROKEN_WORDS = """names => names.flatMap((name) => {
 async def test_an_unfinished_deck_shows_no_fault_and_cannot_be_played(server, visit):
     page = await visit(url_of(server, "#/deck"))
     await expect(page.locator(".limits")).to_be_visible()
-    assert await page.locator(".faults").inner_text() == ""
+    assert await page.locator(".in-sight .faults").inner_text() == ""
     await expect(button(page, "Play the computer")).to_be_disabled()
 
 
@@ -76,7 +89,7 @@ async def test_a_deck_is_built_and_its_battle_stepped_through_on_a_phone(server,
 
     await moth.get_by_label("Level").fill("26")
     await expect(page.locator(".limits .over")).to_have_text("Levels 26 / 25")
-    await expect(page.locator(".faults")).to_contain_text("25")
+    await expect(page.locator(".in-sight .faults")).to_contain_text("25")
     await expect(button(page, "Play the computer")).to_be_disabled()
     await moth.get_by_label("Level").fill("25")
     [face] = (await server.GetFaces(cards=[{"cardId": "wick-moth", "level": 25}])).faces
@@ -86,10 +99,9 @@ async def test_a_deck_is_built_and_its_battle_stepped_through_on_a_phone(server,
     await page.reload()
     await button(page, "Play the computer").click()
     match_id = await match_id_of(page)
-    await expect(button(page, "Field this deck")).to_be_in_viewport()
-    assert await labels(page, ".lanes > li") == [*DECK[:2], *DECK[3:], DECK[2]]
-    await button(page, "Field this deck").click()
-
+    await expect(page.locator(".side").last.locator(".card-name")).to_have_text(
+        [*DECK[:2], *DECK[3:], DECK[2]]
+    )
     await expect(button(page, "Next")).to_be_focused()
     for key in "Enter", "ArrowRight", "ArrowRight", "ArrowLeft":
         await page.keyboard.press(key)
@@ -104,26 +116,140 @@ async def test_a_deck_is_built_and_its_battle_stepped_through_on_a_phone(server,
     hits = [event.hit for event in events if event.HasField("hit")]
     assert hits
     for step, hit in zip(steps, hits, strict=True):
-        terms = re.sub("[A-Za-z ]", "", step["sum"]).replace("\N{MINUS SIGN}", "-").split("=")
+        terms = re.sub("to reach 1|[A-Za-z ]", "", step["sum"]).replace("\N{MINUS SIGN}", "-").split("=")
         sums = [sum(map(int, re.findall(r"[+-]?\d+", part))) for part in terms]
-        assert sums == [hit.atk + hit.affinity_bonus, hit.damage, hit.damage]
+        assert sums == [hit.hit, hit.damage, hit.damage]
         assert (step["target"], step["lane"]) == (hit.hp, str(hit.defender.lane))
     result = (await server.view(match_id)).result
     verdict = ["You win", "Computer"][result.winner] if result.HasField("winner") else "A draw"
     await expect(page.locator(".ending h2")).to_contain_text(verdict)
 
 
-async def test_a_quick_match_keeps_a_deck_sealed_until_both_are_in(server, visit):
+async def test_a_hidden_tab_fields_the_deck_chosen_for_a_quick_match_which_stays_sealed(server, visit):
     page = await visit(url_of(server, "#/deck"))
     await pick(page, *DECK)
     await button(page, "Quick match").click()
+    await expect(page.get_by_text("60 s to field a deck")).to_contain_text("forfeits")
+    await hide(page)
     await expect(page.get_by_role("status")).to_contain_text("1 player waiting")
     *_, last = [news async for news in server.QuickMatch(clash={}, waitForJoins=True)]
     match_id, token = last.seating.match.id, last.seating.seat_token
     await server.JoinMatch(token, matchId=match_id)
-    await button(page, "Field this deck").click()
-    await page.get_by_role("heading", name="Waiting for the decks").wait_for()
+    await expect(page.locator(".panel .badge:not(.clock)")).to_have_text(["Sealed", "Choosing"])
     view = await server.view(match_id, token)
     deck = {"cards": [{"cardId": name.lower().replace(" ", "-")} for name in reversed(DECK)]}
     await server.SubmitAction(token, matchId=match_id, decision=view.decision, action={"deck": deck})
     await expect(page.locator(".fighter strong")).to_have_text([*reversed(DECK), *DECK])
+
+
+async def test_a_card_out_of_range_is_marked_alone_and_what_is_typed_is_never_rewritten(server, visit):
+    page = await visit(url_of(server, "#/deck"))
+    await pick(page, *DECK)
+    pup, hound = (page.get_by_role("listitem", name=name) for name in DECK[:2])
+    await pup.get_by_label("Level").fill("20")
+    await hound.get_by_label("Level").fill("101")
+    await expect(hound.locator(".faults")).to_contain_text("101")
+    assert await labels(page, ".at-fault") == ["Kiln Hound"]
+    [face] = (await server.GetFaces(cards=[{"cardId": "cinder-pup", "level": 20}])).faces
+    await expect(pup).to_contain_text(f"HP {face.hp}")
+
+    await hound.get_by_label("Level").clear()
+    await hound.get_by_label("Level").press_sequentially("1.5")
+    await expect(hound.get_by_role("alert")).to_contain_text("whole number")
+    await expect(page.locator(".limits")).to_contain_text("Levels 21 / 25")
+    await expect(hound.get_by_label("Level")).to_have_value("1.5")
+    await expect(button(page, "Play the computer")).to_be_disabled()
+    await button(hound, "Remove").click()
+    await pick(page, "Kiln Hound")
+    await expect(button(page, "Play the computer")).to_be_enabled()
+
+
+async def test_on_a_phone_the_limits_stay_in_sight_and_a_double_tap_removes_one_card(server, visit):
+    page = await visit(url_of(server, "#/deck"), viewport=PHONE)
+    await pick(page, *DECK[:4])
+    await page.locator(".catalog button").last.click()
+    await expect(page.locator(".limits")).to_be_in_viewport(ratio=1)
+    async for _ in double_tap(page, button(page, "Remove").first):
+        await expect(page.locator(".limits")).to_contain_text("Cards 4 / 5")
+    assert (await labels(page, ".lanes > li"))[:3] == DECK[1:4]
+    await expect(page.locator(".limits")).to_be_in_viewport(ratio=1)
+
+
+async def test_the_format_is_kept_through_a_reload_and_for_playing_again(server, visit):
+    page = await visit(url_of(server, "#/deck"))
+    await pick(page, *DECK)
+    await page.get_by_label("Format").select_option("Open")
+    await page.get_by_label("Level").first.fill("100")
+    await page.reload()
+    await button(page, "Play the computer").click()
+    await button(page, "End").click()
+    await page.get_by_role("link", name="Play again").click()
+    await expect(page.locator(".limits")).to_contain_text("Levels 100 / 500")
+
+
+async def test_a_refusal_goes_once_the_deck_is_changed(server, visit):
+    page, _, _ = await seated(server, visit, "web", [{}], clash={})
+    await pick(page, *DECK[:4])
+    await button(page, "Field this deck").click()
+    await page.get_by_role("alert").wait_for()
+    await pick(page, DECK[4])
+    await expect(page.get_by_role("alert")).to_be_hidden()
+
+
+async def test_a_clock_warns_and_a_forfeit_names_its_cause(server, visit):
+    page, _, _ = await seated(
+        server, visit, "web", [{"houseBot": "random"}], clash={}, clock={"decisionMs": 100}
+    )
+    await expect(page.locator(".ending")).to_contain_text("ran out of time, and forfeited")
+    page, _, _ = await seated(server, visit, "web", [{}], clash={}, clock={"decisionMs": 600_000})
+    await expect(page.get_by_text("600 s to field a deck")).to_contain_text("forfeits")
+    await page.evaluate("() => { const now = performance.now(); performance.now = () => now + 595_000 }")
+    await expect(page.get_by_role("alert")).to_have_text("Your time is running out.")
+
+
+async def mirror_battle(start_server, visit, viewport, **stats):
+    """A spectator's page of a battle between the same five cards, in opposite orders."""
+    plain = {"tier": 0, "stage": 1, "raw_spd": 0, "mov": 1, "range": 0, "dodge": 0, **stats}
+    affinities = ["fire", "air", "none", "water", "earth"]
+    catalog = [
+        {"id": name, "name": f"{name.title()} Trebuchet", "affinity": name, **plain} for name in affinities
+    ]
+    server = await start_server(web=ANY_PORT, ui=True, house_settings={"clash": {"catalog": catalog}})
+    match_id, tokens = await server.create(clash={}, seats=[{"name": "Ann"}, {"name": "Bo"}], seed="web")
+    for token, ids in zip(tokens, (affinities, affinities[::-1]), strict=True):
+        deck = {"cards": [{"cardId": name} for name in ids]}
+        await server.SubmitAction(token, matchId=match_id, decision=1, action={"deck": deck})
+    page = await visit(url_of(server, f"#/watch/{match_id}"), viewport=viewport, has_touch=True)
+    await button(page, "Next").wait_for()
+    return page
+
+
+async def test_twenty_taps_on_one_spot_are_twenty_steps_that_name_owners_and_the_minimum(start_server, visit):
+    page = await mirror_battle(start_server, visit, {"width": 390, "height": 844}, hp=9, raw_atk=100, armor=0)
+    box, told = await button(page, "Next").bounding_box(), set()
+    for _ in range(20):
+        await page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+        told.add(re.sub("[\u2068\u2069]", "", await page.locator(".step").text_content()))
+    await expect(page.locator(".progress")).to_contain_text("Step 20 of")
+    assert any(step.startswith("Ann's None Trebuchet hits Bo's None Trebuchet.") for step in told)
+    assert any("1 ATK \N{MINUS SIGN} 2 affinity + 2 to reach 1 = 1 hit" in step for step in told)
+
+    await button(page, "End").click()
+    await expect(page.locator(".ending h2")).to_be_focused()
+    assert await button(page, "Next").bounding_box() == box
+    await page.keyboard.press("ArrowLeft")
+    await expect(page.locator(".ending")).to_be_hidden()
+
+
+async def test_five_digit_stats_are_legible_on_a_phone(start_server, visit):
+    page = await mirror_battle(start_server, visit, PHONE, hp=9999, raw_atk=100_000, raw_spd=1000, armor=9999)
+    for _ in range(3):
+        await button(page, "Next").click()
+    await expect(page.locator(".arithmetic")).to_contain_text("11000 ATK")
+    assert await page.locator(".battle").evaluate_all(BROKEN_WORDS) == []
+    sizes = "all => all.map(one => parseFloat(getComputedStyle(one).fontSize))"
+    assert min(await page.locator(".battle *").evaluate_all(sizes)) >= 12
+    assert await page.locator(".fighter").evaluate_all(
+        "all => all.every(one => one.scrollWidth <= one.clientWidth)"
+    )
+    assert await fits(page)

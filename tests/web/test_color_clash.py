@@ -14,6 +14,7 @@ from tests.web.browsing import (
     ONE_BROWSER,
     PHONE,
     button,
+    double_tap,
     fits,
     key_of,
     labels,
@@ -184,3 +185,68 @@ async def test_moves_that_come_together_are_shown_one_at_a_time(server, visit):
     await shows(page, (await server.view(match_id)).revision)
     # Each of the other seat's two moves waits 750 ms. A slow machine can only add to that.
     assert time.monotonic() - started > 1.4
+
+
+async def one_move_from_winning(server, visit, page, **fields):
+    """A page whose seat holds one card that it can play, against a seat that has only drawn and passed."""
+    guest = await server.CreateGuest()
+    seats = [{"name": "Ann", "playerId": guest.player.id}, {"name": "Bo"}]
+    match_id, tokens = await server.create(seats=seats, seed="short", **fields)
+    while True:
+        view = await server.view(match_id, tokens[(await server.view(match_id)).to_act[0]])
+        moves = view.color_clash.legal_moves
+        if view.seat == 0 and len(view.color_clash.hand) == 1 and len(moves) == 2:
+            return await visit(url_of(server, f"#/play/{match_id}"), guest.key, **page)
+        action = {"move": moves[-1 if view.seat else 0]}
+        await server.SubmitAction(tokens[view.seat], matchId=match_id, decision=view.decision, action=action)
+
+
+async def test_winning_a_hand_shows_the_winner_and_the_score_before_the_next_deal(server, visit):
+    page = await one_move_from_winning(
+        server, visit, {"reduced_motion": "no-preference"}, colorClash={"handsToWin": 3}
+    )
+    await page.locator(".playable").wait_for()
+    await page.clock.install(time=0)
+    await page.clock.pause_at(60)
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".last-hand")).to_contain_text("won hand 1. The score is 1\N{EN DASH}0")
+    await expect(page.locator(".prompt")).to_have_text(re.compile("Ann.? won the hand"))
+    assert await labels(page, ".score, .hand .card") == ["1 of 3 hands won", "0 of 3 hands won"]
+    await page.clock.resume()
+    await expect(page.locator(".hand .card")).to_have_count(7)
+    await expect(page.locator(".last-hand")).to_contain_text("won hand 1")
+
+
+async def test_a_double_tap_on_the_winning_card_leaves_the_result_and_its_replay_shows_every_hand(
+    server, visit
+):
+    page = await one_move_from_winning(server, visit, {"viewport": PHONE})
+    async for spot in double_tap(page, page.locator(".playable")):
+        await expect(page.locator(".ending h2")).to_have_text("You win")
+        # Whatever the layout, the link that leaves the page is what lies under the finger.
+        await page.get_by_role("link", name="Play again").evaluate(
+            "(link, { x, y }) => link.style.cssText = `position: fixed; left: ${x - 9}px; top: ${y - 9}px`",
+            spot,
+        )
+    await page.get_by_role("link", name="Replay with every hand").press("Enter")
+    await expect(page.locator(".open-hand .card")).to_have_count(14)
+
+
+async def test_no_animation_takes_time_from_a_players_clock(server, visit):
+    computers = [{"houseBot": "strategist"}] * 3
+    page, _, _ = await seated(
+        server,
+        visit,
+        "web",
+        computers,
+        page={"reduced_motion": "no-preference"},
+        clock={"decisionMs": 600_000},
+    )
+    await button(page, "Draw").click()
+    await expect(button(page, "Pass")).to_be_enabled()
+    # With the page's timers stopped, no pause could ever end.
+    await page.clock.install(time=0)
+    await page.clock.pause_at(60)
+    await button(page, "Pass").press("Enter")
+    await expect(page.locator(".prompt")).to_contain_text("Your turn")
+    await expect(page.locator(".other-move")).to_be_enabled()

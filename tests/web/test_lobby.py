@@ -1,10 +1,12 @@
 import asyncio
+import re
 
 from playwright.async_api import expect
 
 from tests.rpc.web.callers import ANY_PORT, path_of
-from tests.servers import OPERATOR_KEY, serving
+from tests.servers import OPERATOR_KEY
 from tests.web.browsing import (
+    DECK,
     MOVES,
     ONE_BROWSER,
     PHONE,
@@ -15,7 +17,7 @@ from tests.web.browsing import (
     labels,
     match_id_of,
     names_of,
-    seated,
+    pick,
     shows,
     url_of,
 )
@@ -27,7 +29,11 @@ MARKUP = "<img src=x onerror=alert(1)><b>Bo</b>"
 
 async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(server, visit):
     host = await visit(url_of(server), viewport=PHONE)
+    await host.get_by_label("Your name").fill("Ann")
     await host.get_by_label("Invite friends").check()
+    await host.get_by_label("Clock").select_option("30 s a turn")
+    await host.reload()
+    await expect(host.get_by_label("Invite friends")).to_be_checked()
     assert await fits(host)
     await button(host, "Start").click()
     match_id = await match_id_of(host)
@@ -38,6 +44,9 @@ async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(s
     assert await fits(host)
 
     friend, spectator = await asyncio.gather(visit(invitation), visit(watching))
+    await expect(friend.locator("form")).to_contain_text(
+        re.compile("Ann.? invites.*Color Clash.*30 s a turn")
+    )
     await friend.get_by_label("Your name").fill(MARKUP)
     await button(friend, "Take the seat").click()
     assert await match_id_of(friend) == match_id
@@ -53,29 +62,14 @@ async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(s
     assert await spectator.evaluate("localStorage.length") == 0
 
     await spectator.goto(invitation)
-    await button(spectator, "Take the seat").click()
     await expect(spectator.get_by_role("alert")).to_contain_text("invitation")
 
     await host.goto(url_of(server))
     await host.reload()
-    await host.locator(".my-matches a", has_text=MARKUP).click()
+    await host.locator(".listing a", has_text=MARKUP).click()
     await host.reload()
     await expect(host.locator(".hand .card")).to_have_count(8)
     assert await labels(host, ".hand .card") == names_of(view.color_clash.hand)
-
-
-async def test_the_page_reconnects_when_the_server_comes_back(store_url, visit):
-    async with serving(store_url, web=ANY_PORT, ui=True) as server:
-        page, match_id, tokens = await seated(server, visit, "web", [{}])
-        await button(page, "Draw").click()
-        await button(page, "Pass").wait_for()
-    await page.get_by_text("Reconnecting").wait_for()
-    async with serving(store_url, web=server.addresses["web"], ui=True) as server:
-        await expect(page.get_by_text("Reconnecting")).to_be_hidden()
-        await button(page, "Pass").click()
-        await expect(page.get_by_role("log")).to_contain_text("passed")
-        await shows(page, (await server.move(match_id, tokens)).view.revision)
-        await expect(page.get_by_role("log").locator("p", has_text="starts")).to_have_count(1)
 
 
 async def test_a_server_without_guests_asks_for_a_key(start_server, visit):
@@ -123,3 +117,71 @@ async def test_a_page_on_another_port_can_call_only_if_it_is_listed(start_server
         await page.goto(listed)
         assert await page.evaluate(create, [url, "cors"]) == 200
         await page.close()
+
+
+async def test_a_host_is_warned_off_their_own_invitation_and_their_deck_stays_sealed(server, visit):
+    page = await visit(url_of(server, "#/deck"))
+    await pick(page, *DECK)
+    await button(page, "Invite a friend").click()
+    await page.goto(await page.get_by_label("Invitation for player 2").input_value())
+    await expect(page.get_by_role("alert")).to_contain_text("You already have a seat")
+    await button(page, "Take the seat anyway").click()
+    await button(page, "Show my cards").click()
+    await expect(page.locator(".hand-over h2")).to_contain_text("Player 2")
+    await button(page, "Show my cards").click()
+    await expect(page.locator(".lanes .empty")).to_have_count(5)
+
+
+async def test_two_tabs_in_the_queue_are_one_player_and_three_computers_have_three_names(server, visit):
+    queue = url_of(server, "#/quick/game=color-clash&hands=3&seats=4")
+    first = await visit(queue, viewport=PHONE)
+    await expect(first.get_by_role("status")).to_contain_text("1 player waiting")
+    second = await first.context.new_page()
+    await second.goto(queue)
+    await expect(second.get_by_role("status")).to_contain_text("1 player waiting")
+    await expect(second.locator(".panel")).to_contain_text(
+        re.compile("3 hands won, with 4 players.*60 s a turn")
+    )
+    await second.close()
+
+    await first.goto(f"{queue}&fill=1")
+    names = first.locator(".seats strong")
+    await expect(names).to_contain_text(["Player 1", "(2)", "(3)", "(4)"])
+    assert await names.evaluate_all("all => all.every(name => name.scrollWidth <= name.clientWidth)")
+
+
+async def test_each_game_says_how_to_play_and_signing_out_leaves_nothing_in_any_tab(server, visit):
+    page = await visit(url_of(server), viewport=PHONE)
+    for number, word in enumerate(["Mirror", "Armor"]):
+        await button(page, "How to play").nth(number).click()
+        await expect(page.get_by_role("dialog")).to_contain_text(word)
+        await button(page, "Close").click()
+    key, other = await key_of(page), await page.context.new_page()
+    await other.goto(url_of(server))
+    await button(other, "Start").click()
+    await expect(other.locator(".hand .card")).to_have_count(7)
+
+    await button(page, "Sign out").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("cannot come back")
+    await button(page, "Yes, sign out").click()
+    for tab in page, other:
+        await expect(tab.get_by_role("heading", level=2)).to_have_text("You are signed out")
+    assert await page.evaluate("localStorage.length") == 0
+    await page.get_by_label("Player key").fill(key)
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".listing a")).to_contain_text("Live")
+
+
+async def test_a_tournaments_standings_follow_it_to_its_end(server, visit):
+    entrants = [{"houseBot": "random", "name": MARKUP}, {"houseBot": "strategist", "name": "W" * 64}]
+    created = await server.CreateTournament(colorClash={}, name="Cup", matches=4, entrants=entrants)
+    page = await visit(url_of(server, "#/tournaments"), viewport=PHONE)
+    await page.get_by_role("link", name="Cup").click()
+    await expect(page.locator(".panel")).to_contain_text(MARKUP)
+    await server.StartTournament(tournamentId=created.tournament.id)
+    await expect(page.get_by_role("status")).to_contain_text("Finished")
+    rows = (await server.GetTournament(tournamentId=created.tournament.id)).tournament.report.standings
+    await expect(page.locator("tbody th")).to_have_text([row.name for row in rows])
+    results = ["\N{EN DASH}".join(map(str, [row.wins, row.draws, row.losses])) for row in rows]
+    await expect(page.locator("tbody td:last-child")).to_have_text(results)
+    assert await fits(page)

@@ -3,18 +3,9 @@ import re
 from playwright.async_api import expect
 
 from arbiter.v1.color_clash_pb2 import Move
-from tests.web.browsing import MOVES, ONE_BROWSER, button, labels, names_of, shows, url_of
+from tests.web.browsing import MOVES, ONE_BROWSER, button, labels, names_of, shared, shows, url_of
 
 pytestmark = ONE_BROWSER
-
-
-async def shared(server, visit, seed, computers=0):
-    """A page that holds seats 0 and 1 of a seeded match, the match's id, and its seat tokens."""
-    guest = await server.CreateGuest()
-    seats = [{"name": name, "playerId": guest.player.id} for name in ("Ann", "Bo")]
-    seats += [{"name": f"Computer {n + 1}", "houseBot": "strategist"} for n in range(computers)]
-    match_id, tokens = await server.create(seats=seats, seed=seed)
-    return await visit(url_of(server, f"#/play/{match_id}"), guest.key), match_id, tokens
 
 
 async def test_two_players_and_two_computers_play_to_the_end_and_each_sees_only_their_own_hand(server, visit):
@@ -81,3 +72,10 @@ async def test_the_second_half_of_a_double_click_makes_no_move(server, visit):
         await page.evaluate("new Image().src = 'icon.svg?later'")
     assert len(moves) == 1
     assert (await server.view(match_id)).color_clash.has_drawn
+
+
+async def test_a_second_player_with_no_name_is_not_given_the_first_ones(server, visit):
+    page = await visit(url_of(server), (await server.CreatePlayer(name="Ann")).key)
+    await page.get_by_label("2 players, 1 device").check()
+    await button(page, "Start").click()
+    await expect(page.locator(".seats strong")).to_contain_text(["Ann", "Player 2"])

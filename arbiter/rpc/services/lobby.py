@@ -95,6 +95,16 @@ class LobbyService:
             response.invitation_codes.append(secret if now.invited else "")
         return response
 
+    async def get_invitation(
+        self, request: pb.GetInvitationRequest, caller: Caller
+    ) -> pb.GetInvitationResponse:
+        match, seat = await self._seat_tokens.invitation(
+            request.invitation_code, _seat_for(caller, "").player_id
+        )
+        response = pb.GetInvitationResponse(seat=seat)
+        write_match(Listing.of(match), response.match)
+        return response
+
     async def accept_invitation(
         self, request: pb.AcceptInvitationRequest, caller: Caller
     ) -> pb.AcceptInvitationResponse:

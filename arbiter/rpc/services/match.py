@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any, Final, TypeVar
 
 from arbiter.core.refusal import General, Refusal
@@ -22,12 +23,14 @@ from arbiter.store.rows import StoredMatch
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.record import write_inputs, write_record
+from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
 # A watcher that is further behind takes turns with other long work.
 _FEW_EVENTS: Final = 100
 SLICE_INPUTS: Final = 1_000
+_STEPS_PER_MESSAGE: Final = 20
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
@@ -155,6 +158,16 @@ class MatchService:
         async for lines in slices(record.log, 10 * SLICE_INPUTS):
             response.record.log.extend(lines)
         return response
+
+    async def replay_match(
+        self, request: pb.ReplayMatchRequest, caller: Caller
+    ) -> AsyncIterator[pb.ReplayMatchResponse]:
+        match = await self._matches.read(request.match_id)
+        caller.require_sight_of(match)
+        steps = replay_steps(await self._matches.record(match))
+        while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
+            yield pb.ReplayMatchResponse(steps=batch)
+            await rest()
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
         caller.require_operator()

@@ -189,9 +189,10 @@ class QuickMatch:
             for table in _tables(waiting, pool.terms.seat_count)
             if (house_bot := self._ready(pool, table)) is not None
         ]
+        players = len({ticket.player_id or ticket.number for ticket in waiting})
         for ticket in tickets:
             if caller := pool.callers.get(ticket.number):
-                caller.waiting = len(waiting)
+                caller.waiting = players
                 caller.seated = ticket if ticket.match_id else None
                 caller.wakeup.wake()
         if any(await asyncio.gather(*tables)):

@@ -40,12 +40,18 @@ class SeatTokens:
             await self._matches.refresh([match])
         return match, seat
 
+    async def invitation(self, code: str, player_id: str) -> tuple[LiveMatch, int]:
+        """The match and seat of a code that this player could accept, or has accepted."""
+        match, seat = await self._seat_of_code(code)
+        await self._matches.refresh([match])
+        claim = Claim(seat, "", player_id)
+        if match.referee.repeated(claim) < 0:
+            match.referee.check(claim)
+        return match, seat
+
     async def accept(self, code: str, name: str, player_id: str) -> tuple[LiveMatch, int, str]:
         """Takes an invited seat, and returns its token."""
-        invitation = Credential.parse(code.strip())
-        if invitation is None or invitation.kind != INVITATION:
-            raise Refusal(Access.WRONG_TOKEN, "this is not an invitation code")
-        match, seat = await self.seat_of(invitation)
+        match, seat = await self._seat_of_code(code)
         token = Credential.mint(SEAT, match.id)
         await self._matches.settle(
             ClaimOrder(match, Claim(seat, name, player_id), Grant(token.hash, seat, player_id))
@@ -64,3 +70,9 @@ class SeatTokens:
     async def add(self, match: LiveMatch, tokens: Tokens) -> None:
         async with self._minting:
             match.set_tokens(await self._store.add_tokens(match.number, tokens))
+
+    async def _seat_of_code(self, code: str) -> tuple[LiveMatch, int]:
+        invitation = Credential.parse(code.strip())
+        if invitation is None or invitation.kind != INVITATION:
+            raise Refusal(Access.WRONG_TOKEN, "this is not an invitation code")
+        return await self.seat_of(invitation)

@@ -39,6 +39,15 @@ export function Headline({ children }: { children: ComponentChildren }) {
   );
 }
 
+/** Leads to a list's next page, if it has one. */
+export function Older({ token, link }: { token: string; link: (token: string) => string }) {
+  return token ? (
+    <a class="button" href={link(token)}>
+      Older
+    </a>
+  ) : null;
+}
+
 interface ChoiceProps<T> {
   label: string;
   value: T;
@@ -98,14 +107,48 @@ export function Copyable({ label, text }: { label: string; text: string }) {
 }
 
 /** A modal dialog, which holds the focus and closes on Escape. */
-export function Dialog(props: { title: string; onClose: () => void; children: ComponentChildren }) {
+export function Dialog(props: {
+  title: string;
+  close?: string;
+  onClose: () => void;
+  children: ComponentChildren;
+}) {
   const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    // The focus may have scrolled a long text to its end.
+    dialog.current?.scrollTo(0, 0);
+  }, []);
   return (
     <dialog ref={dialog} class="panel" aria-label={props.title} onClose={props.onClose}>
       <h2>{props.title}</h2>
       {props.children}
-      <button onClick={() => dialog.current?.close()}>Cancel</button>
+      <button type="button" onClick={() => dialog.current?.close()}>
+        {props.close ?? "Cancel"}
+      </button>
     </dialog>
+  );
+}
+
+/** A button that asks before it does what cannot be undone. */
+export function Confirmed(props: {
+  action: string;
+  question: string;
+  onConfirm: () => void;
+  children?: ComponentChildren;
+}) {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <button onClick={() => setAsking(true)}>{props.action}</button>
+      {asking && (
+        <Dialog title={props.question} onClose={() => setAsking(false)}>
+          {props.children}
+          <button class="primary" onClick={() => (setAsking(false), props.onConfirm())}>
+            Yes, {props.action.toLowerCase()}
+          </button>
+        </Dialog>
+      )}
+    </>
   );
 }

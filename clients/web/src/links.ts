@@ -5,7 +5,11 @@ export const links = {
   quick: (settings: Record<string, string>) => `#/quick/${new URLSearchParams(settings)}`,
   play: (matchId: string) => `#/play/${matchId}`,
   watch: (matchId: string) => `#/watch/${matchId}`,
+  replay: (matchId: string) => `#/replay/${matchId}`,
   invitation: (code: string) => `#/invitation/${code}`,
+  tournaments: (pageToken = "") => `#/tournaments/${encodeURIComponent(pageToken)}`,
+  tournament: (tournamentId: string) => `#/tournament/${tournamentId}`,
+  signedOut: "#/signed-out",
 };
 
 export function absolute(link: string): string {

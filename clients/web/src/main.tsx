@@ -1,35 +1,63 @@
 // Shows the page that the address names.
-import { render } from "preact";
+import { render, type ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { connection, isReachable, leavePage } from "./connection";
+import { dropDoubleTaps } from "./double-taps";
 import icon from "./icon.svg";
 import { links } from "./links";
 import { ClashLobby } from "./lobby/clash-lobby";
 import { Home } from "./lobby/home";
 import { Invitation } from "./lobby/invitation";
 import { QuickMatch } from "./lobby/quick-match";
+import { TournamentPage, Tournaments } from "./lobby/tournaments";
 import { MatchPage } from "./match/page";
-import { SignedIn, type Me } from "./sign-in";
+import { ReplayPage } from "./replay/page";
+import { SignedIn, SignedOut, type Me } from "./sign-in";
+import { load, onForgotten } from "./storage";
 
 function Page() {
   const [, name, argument = ""] = location.hash.split("/");
-  if (name === "watch") return <MatchPage matchId={argument} />;
-  function page(me: Me) {
-    switch (name) {
-      case "play":
-        return <MatchPage matchId={argument} me={me} />;
-      case "deck":
-        return <ClashLobby me={me} />;
-      case "quick":
-        return <QuickMatch me={me} settings={new URLSearchParams(argument)} />;
-      case "invitation":
-        return <Invitation me={me} code={argument} />;
-      default:
-        return <Home me={me} />;
-    }
+  const signedIn = (page: (me: Me) => ComponentChildren) => <SignedIn page={page} />;
+  switch (name) {
+    case "watch":
+      return <MatchPage matchId={argument} />;
+    case "replay":
+      return <ReplayPage matchId={argument} playerKey={load("key")} />;
+    case "tournaments":
+      return <Tournaments pageToken={decodeURIComponent(argument)} />;
+    case "tournament":
+      return <TournamentPage tournamentId={argument} />;
+    case "signed-out":
+      return <SignedOut />;
+    case "play":
+      return signedIn((me) => <MatchPage matchId={argument} me={me} />);
+    case "deck":
+      return signedIn((me) => <ClashLobby me={me} />);
+    case "quick":
+      return signedIn((me) => <QuickMatch me={me} settings={new URLSearchParams(argument)} />);
+    case "invitation":
+      return signedIn((me) => <Invitation me={me} code={argument} />);
+    default:
+      return signedIn((me) => <Home me={me} />);
   }
-  return <SignedIn page={page} />;
+}
+
+function Reconnecting() {
+  const [reachable, setReachable] = useState(isReachable);
+  useEffect(() => {
+    const stop = new AbortController();
+    connection.addEventListener("change", () => setReachable(isReachable()), stop);
+    return () => stop.abort();
+  }, []);
+  return reachable ? null : (
+    <p class="problem floating" role="status">
+      The arbiter cannot be reached. Reconnecting…
+    </p>
+  );
 }
 
 function show() {
+  leavePage();
   scrollTo(0, 0);
   render(
     <>
@@ -40,6 +68,7 @@ function show() {
           </a>
         </h1>
       </header>
+      <Reconnecting />
       <main key={location.hash}>
         <Page />
       </main>
@@ -49,5 +78,10 @@ function show() {
 }
 
 document.body.replaceChildren();
+dropDoubleTaps();
+onForgotten(() => location.replace(links.signedOut));
 addEventListener("hashchange", show);
+// The back-forward cache keeps the page as it was left, so no hand may be left on it.
+addEventListener("pagehide", () => render(null, document.body));
+addEventListener("pageshow", ({ persisted }) => persisted && show());
 show();

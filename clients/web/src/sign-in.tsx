@@ -1,22 +1,24 @@
-// Gets the player's key: the saved one, a new guest's, or one that they type.
+// Gets the player's key: the saved one, a new guest's, or one that they type. Signing out forgets it.
 import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
 import { players, withKey } from "./api";
-import { Headline, Pending, Problem } from "./controls";
+import { Confirmed, Headline, Pending, Problem } from "./controls";
 import { reasonOf } from "./failures";
 import { useLoaded, useTask } from "./hooks";
-import { load, save } from "./storage";
+import { links } from "./links";
+import { forget, load, save } from "./storage";
 
 export interface Me {
   id: string;
   key: string;
+  guest: boolean;
 }
 
 async function holderOf(key: string): Promise<Me> {
   const { player } = await players.getCurrentPlayer({}, withKey(key));
   save("key", key);
   if (player!.name && !load("name")) save("name", player!.name);
-  return { id: player!.id, key };
+  return { id: player!.id, key, guest: player!.guest };
 }
 
 /** Null: the server gives no guest keys, and no good key is saved. */
@@ -30,7 +32,7 @@ async function signIn(): Promise<Me | null> {
   try {
     const { player, key } = await players.createGuest({});
     save("key", key);
-    return { id: player!.id, key };
+    return { id: player!.id, key, guest: true };
   } catch (error) {
     if (reasonOf(error) === "GUESTS_OFF") return null;
     throw error;
@@ -42,10 +44,45 @@ export function SignedIn({ page }: { page: (me: Me) => ComponentChildren }) {
   const [typed, setTyped] = useState<Me>();
   const me = typed ?? found.value;
   if (me) return <>{page(me)}</>;
-  return me === null ? <KeyForm onSignIn={setTyped} /> : <Pending error={found.error} />;
+  if (me !== null) return <Pending error={found.error} />;
+  return (
+    <KeyForm onSignIn={setTyped}>
+      <Headline>This server needs a key</Headline>
+      <p class="muted">It admits no guests. Ask its operator for a player key; this browser will keep it.</p>
+    </KeyForm>
+  );
 }
 
-function KeyForm({ onSignIn }: { onSignIn: (me: Me) => void }) {
+export function SignOut({ me }: { me: Me }) {
+  function signOut() {
+    forget();
+    location.replace(links.signedOut);
+  }
+  return (
+    <Confirmed action="Sign out" question="Sign out?" onConfirm={signOut}>
+      <p>
+        This browser will forget your key, name, deck and saved commitments.{" "}
+        {me.guest
+          ? "You are a guest, so you cannot come back to your matches."
+          : "Your key signs you in again."}
+      </p>
+    </Confirmed>
+  );
+}
+
+export function SignedOut() {
+  return (
+    <KeyForm onSignIn={() => location.replace(links.home)}>
+      <Headline>You are signed out</Headline>
+      <p class="muted">
+        Sign in with a player key, or <a href={links.home}>play as a new guest</a> if this server admits
+        guests.
+      </p>
+    </KeyForm>
+  );
+}
+
+function KeyForm({ onSignIn, children }: { onSignIn: (me: Me) => void; children: ComponentChildren }) {
   const [key, setKey] = useState("");
   const task = useTask();
   function submit(event: Event) {
@@ -54,8 +91,7 @@ function KeyForm({ onSignIn }: { onSignIn: (me: Me) => void }) {
   }
   return (
     <form class="panel narrow" onSubmit={submit}>
-      <Headline>This server needs a key</Headline>
-      <p class="muted">It admits no guests. Ask its operator for a player key; this browser will keep it.</p>
+      {children}
       <label class="field">
         <span>Player key</span>
         <input

@@ -10,6 +10,8 @@ export interface MatchNotes {
   /** By seat. */
   entropy?: Record<number, string>;
   invitationCodes?: string[];
+  /** The deck that was chosen before the match began. */
+  deck?: JsonValue;
   battleStep?: number;
 }
 
@@ -17,10 +19,12 @@ interface Stored {
   key: string;
   name: string;
   deck: JsonValue;
+  colorClashChoices: object;
+  clashChoices: object;
   matches: [string, MatchNotes][];
 }
 
-const unsaved: Partial<Stored> = {};
+let unsaved: Partial<Stored> = {};
 
 export function load<Name extends keyof Stored>(name: Name): Stored[Name] | undefined {
   try {
@@ -37,6 +41,21 @@ export function save<Name extends keyof Stored>(name: Name, value: Stored[Name])
   } catch {
     unsaved[name] = value;
   }
+}
+
+/** Leaves nothing of this player for the next one. */
+export function forget(): void {
+  unsaved = {};
+  try {
+    for (const name of Object.keys(localStorage)) if (name.startsWith(PREFIX)) localStorage.removeItem(name);
+  } catch {
+    // Nothing was kept.
+  }
+}
+
+/** Calls back when another tab forgets the player. */
+export function onForgotten(listener: () => void): void {
+  addEventListener("storage", ({ key, newValue }) => key === `${PREFIX}key` && !newValue && listener());
 }
 
 export function notesOn(matchId: string): MatchNotes {

@@ -10,12 +10,14 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function gameName(match: Match): string {
-  return match.game.case === "clash" ? "Clash" : "Color Clash";
+export function gameName({ game }: Pick<Match, "game">): string {
+  return game.case === "clash" ? "Clash" : "Color Clash";
 }
 
+/** Seats that share a name are told apart by their number. */
 export function seatName(match: Match, seat = 0): string {
-  const name = match.seats[seat]?.name;
+  const names = match.seats.map(({ name }, at) => name.trim() || `Player ${at + 1}`);
+  const shared = names.some((name, at) => at !== seat && name === names[seat]);
   // Isolated, so that a name written right to left does not reorder the sentence around it.
-  return name ? `\u2068${name}\u2069` : `Player ${seat + 1}`;
+  return `\u2068${names[seat]}\u2069${shared ? ` (${seat + 1})` : ""}`;
 }

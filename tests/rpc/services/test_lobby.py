@@ -71,8 +71,7 @@ async def test_house_bots_fill_the_empty_seats_after_the_wait(lobby):
 
 async def test_nobody_is_paired_with_themselves(lobby):
     twice = [lobby.QuickMatch(lobby.ann, colorClash={}) for _ in range(2)]
-    while await waiting(twice[1]) != 2:
-        pass
+    assert [await waiting(call) for call in twice] == [1, 1]
     seating = await seating_of(lobby.QuickMatch(lobby.bo, colorClash={}))
     assert [seat.name for seat in seating.match.seats] == ["ann", "bo"]
 
@@ -91,6 +90,7 @@ async def test_on_a_server_with_keys_the_lobby_needs_a_player_key(lobby):
     for call in (
         lobby.QuickMatch(colorClash={}).read(),
         lobby.CreateTable(),
+        lobby.GetInvitation(),
         lobby.AcceptInvitation(),
         lobby.ListMyMatches(),
     ):
@@ -152,3 +152,16 @@ async def test_a_player_lists_its_live_matches_and_takes_its_seats_again(lobby):
     with refused("WRONG_TOKEN"):
         await lobby.view(live.match.id, live.seat_tokens[1])
     assert (await lobby.view(live.match.id, live.seat_tokens[0])).seat == 0
+
+
+async def test_an_invitation_shows_its_match_until_another_player_has_used_it(lobby):
+    table = await lobby.CreateTable(lobby.ann, clash={}, seats=[{}, {"invited": True}], noSpectators=True)
+    code = {"invitationCode": table.invitation_codes[1]}
+    shown = await lobby.GetInvitation(lobby.cy, **code)
+    assert (shown.match, shown.seat) == (table.match, 1)
+    await lobby.AcceptInvitation(lobby.bo, **code)
+    assert (await lobby.GetInvitation(lobby.bo, **code)).match.seats[1].name == "bo"
+    with refused("INVITATION_USED"):
+        await lobby.GetInvitation(lobby.cy, **code)
+    with refused("WRONG_TOKEN"):
+        await lobby.GetInvitation(lobby.cy, invitationCode=table.seat_tokens[0])

@@ -331,3 +331,19 @@ async def test_an_aborted_match_has_no_winner_and_its_log_says_so(server):
     record = (await server.GetRecord(matchId=match_id)).record
     assert record.log[-1] == "aborted"
     verify(read_record(record))
+
+
+async def test_a_replay_waits_for_the_end_and_then_has_each_seats_view_of_every_decision(server):
+    match_id, tokens = await server.create(seed="replay")
+    with refused("MATCH_NOT_OVER"):
+        await server.ReplayMatch(matchId=match_id).read()
+    seen = [[await server.view(match_id, token) for token in tokens]]
+    while not seen[-1][0].HasField("result"):
+        await server.move(match_id, tokens)
+        seen.append([await server.view(match_id, token) for token in tokens])
+    steps = [step async for news in server.ReplayMatch(matchId=match_id) for step in news.steps]
+    assert [list(step.views) for step in steps] == seen
+    events = [event for step in steps for event in step.events]
+    assert [event.revision for event in events] == list(range(1, seen[-1][0].revision + 1))
+    draws = [event.color_clash.drew.card for event in events if event.color_clash.HasField("drew")]
+    assert draws and all(draws)

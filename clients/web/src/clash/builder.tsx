@@ -1,8 +1,8 @@
 // Builds a deck. Faces, links, limits and faults all come from ClashService.
 import { create } from "@bufbuild/protobuf";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import { Affinity, DeckCardSchema } from "@arbiter/clash_pb";
+import { Affinity, DeckCardSchema, DeckSchema } from "@arbiter/clash_pb";
 import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "@arbiter/clash_pb";
 import { DeckFault_Kind } from "@arbiter/clash_service_pb";
 import { Choice, Headline, Pending, Problem } from "../controls";
@@ -16,11 +16,18 @@ interface Props {
   format: ClashFormat;
   /** A match is waiting for the deck. The actions then come first, where a phone shows them. */
   awaited?: boolean;
-  actions: (deck: Deck, legal: boolean) => ComponentChildren;
+  /** The device is another player's, so their saved deck is neither shown nor replaced. */
+  borrowed?: boolean;
+  /** `deck` is unset while a field holds what is no number. */
+  actions: (deck: Deck | undefined, legal: boolean) => ComponentChildren;
 }
 
-export function Builder({ catalog, format, awaited, actions }: Props) {
-  const [deck, setDeck] = useState(() => savedDeck(catalog));
+export function Builder({ catalog, format, awaited, borrowed, actions }: Props) {
+  const [deck, setDeck] = useState(() => (borrowed ? create(DeckSchema) : savedDeck(catalog)));
+  const lanes = useRef<HTMLOListElement>(null);
+  const [mistyped, setMistyped] = useState(false);
+  const checkFields = () => setMistyped(Boolean(lanes.current?.querySelector(":invalid")));
+  useLayoutEffect(checkFields, [deck]);
   const base = useLoaded((signal) => baseFaces(catalog, signal), []);
   const { value: reviewed, error } = useLoaded(
     (signal) => review(deck, catalog, format, signal),
@@ -30,10 +37,16 @@ export function Builder({ catalog, format, awaited, actions }: Props) {
 
   const faces = [...(reviewed?.faces ?? []), ...base.value];
   const legal = reviewed?.deck === deck && reviewed.format === format && reviewed.faults.length === 0;
+  const buttons = actions(mistyped ? undefined : deck, legal && !mistyped);
+
+  function faultsOf(cardId: string): string[] {
+    const lane = reviewed?.deck.cards.findIndex((card) => card.cardId === cardId);
+    return reviewed?.faults.filter((fault) => fault.lane === lane).map(({ message }) => message) ?? [];
+  }
 
   function setCards(cards: DeckCard[]) {
     setDeck({ ...deck, cards });
-    saveDeck({ ...deck, cards });
+    if (!borrowed) saveDeck({ ...deck, cards });
   }
 
   function toggle(cardId: string) {
@@ -50,8 +63,8 @@ export function Builder({ catalog, format, awaited, actions }: Props) {
     <>
       <section class="panel">
         <Headline>{awaited ? "The match is waiting for your deck" : "Your deck"}</Headline>
-        {awaited && actions(deck, legal)}
-        <ol class="lanes" aria-label="Lanes">
+        {awaited && buttons}
+        <ol class="lanes" aria-label="Lanes" ref={lanes} onInput={checkFields}>
           {LANES.map((lane) => {
             const card = deck.cards[lane];
             return card ? (
@@ -60,8 +73,9 @@ export function Builder({ catalog, format, awaited, actions }: Props) {
                 card={card}
                 face={faces.find(({ cardId }) => cardId === card.cardId)!}
                 linked={Boolean(reviewed?.links.some(({ cardIds }) => cardIds.includes(card.cardId)))}
+                faults={faultsOf(card.cardId)}
                 onChange={(changed) => setCards(deck.cards.with(lane, changed))}
-                onMove={(lanes) => swap(lane, lane + lanes)}
+                onMove={(by) => swap(lane, lane + by)}
                 onRemove={() => toggle(card.cardId)}
               />
             ) : (
@@ -71,31 +85,33 @@ export function Builder({ catalog, format, awaited, actions }: Props) {
             );
           })}
         </ol>
-        {reviewed && <Verdict {...reviewed} />}
+        {reviewed?.links.length ? (
+          <Links links={reviewed.links} />
+        ) : (
+          <p class="muted">No links. Neighbors of one affinity form one.</p>
+        )}
         <Problem error={error} />
-        {!awaited && actions(deck, legal)}
+        {!awaited && buttons}
       </section>
+      {reviewed && <Limits {...reviewed} />}
       <Catalog faces={base.value} deck={deck} onToggle={toggle} />
     </>
   );
 }
 
-function Verdict({ links, usage, format, faults }: Review) {
+/** It stays in sight, both from the lanes above it and from the catalog below. */
+function Limits({ deck, usage, format, faults }: Review) {
   // A deck that is still being picked is not at fault: its empty lanes say what is missing.
-  const shown = faults.filter(({ kind }) => kind !== DeckFault_Kind.WRONG_SIZE);
+  const shown = faults.filter(({ kind, lane }) => kind !== DeckFault_Kind.WRONG_SIZE && lane === undefined);
   const limits = [
-    ["Stage 3 cards", usage.stage3Cards, format.maxStage3Cards],
+    ["Cards", deck.cards.length, LANES.length],
+    ["Stage 3", usage.stage3Cards, format.maxStage3Cards],
     ["Tiers", usage.totalTier, format.maxTotalTier],
     ["Levels", usage.totalLevel, format.maxTotalLevel],
-    ["Trait ranks", usage.totalTraitRanks, format.maxTotalTraitRanks],
+    ["Ranks", usage.totalTraitRanks, format.maxTotalTraitRanks],
   ] as const;
   return (
-    <>
-      {links.length ? (
-        <Links links={links} />
-      ) : (
-        <p class="muted">No links. Neighbors of one affinity form one.</p>
-      )}
+    <section class="panel in-sight">
       <ul class="limits" aria-label="Limits">
         {limits.map(([name, used, most = 0]) => (
           <li class={used > most ? "over" : ""}>
@@ -112,7 +128,7 @@ function Verdict({ links, usage, format, faults }: Review) {
           <p>{message}</p>
         ))}
       </div>
-    </>
+    </section>
   );
 }
 
@@ -128,13 +144,8 @@ function Catalog({
   const [shown, setShown] = useState(Affinity.UNSPECIFIED);
   return (
     <section class="panel">
-      <div class="row spread catalog-heading">
-        <h2>
-          Cards{" "}
-          <span class="badge">
-            {deck.cards.length} of {LANES.length} picked
-          </span>
-        </h2>
+      <div class="row spread">
+        <h2>Cards</h2>
         <Choice
           label="Affinity"
           value={shown}

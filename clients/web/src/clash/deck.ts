@@ -2,16 +2,15 @@
 import { create, fromJson, toJson } from "@bufbuild/protobuf";
 import { DeckSchema, type CardDefinition, type ClashFormat, type Deck } from "@arbiter/clash_pb";
 import { clash } from "../api";
-import { mayPass } from "../failures";
 import { load, save } from "../storage";
 
 export const LANES = [0, 1, 2, 3, 4];
 const FACES_PER_CALL = 200;
 
 /** Without any card that the catalog no longer has. */
-export function savedDeck(catalog: CardDefinition[]): Deck {
+export function savedDeck(catalog: CardDefinition[], saved = load("deck")): Deck {
   try {
-    const deck = fromJson(DeckSchema, load("deck") ?? {});
+    const deck = fromJson(DeckSchema, saved ?? {});
     return { ...deck, cards: deck.cards.filter(({ cardId }) => catalog.some(({ id }) => id === cardId)) };
   } catch {
     return create(DeckSchema);
@@ -43,16 +42,15 @@ export async function review(
   signal: AbortSignal,
 ) {
   const plain = deck.cards.map(({ cardId }) => whole(catalog.find(({ id }) => id === cardId)!));
-  const trained = deck.cards.map(({ level, traits }, lane) => ({ ...plain[lane]!, level, traits }));
-  const [{ faults, usage }, faces, links] = await Promise.all([
+  const [{ faults, usage }, links] = await Promise.all([
     clash.validateDeck({ deck, format }, { signal }),
-    clash.getFaces({ cards: trained }, { signal }).then(
-      ({ faces }) => faces,
-      // A level or rank out of range has no face, and the faults say so.
-      (error) => (mayPass(error) ? Promise.reject(error) : []),
-    ),
     plain.length ? clash.getLinks({ lineUp: { cards: plain } }, { signal }).then(({ links }) => links) : [],
   ]);
+  // A level or rank out of range has no face, so a card at fault is shown untrained.
+  const cards = deck.cards.map(({ level, traits }, lane) =>
+    faults.some((fault) => fault.lane === lane) ? plain[lane]! : { ...plain[lane]!, level, traits },
+  );
+  const { faces } = await clash.getFaces({ cards }, { signal });
   return { deck, format, faults, usage: usage!, faces, links };
 }
 

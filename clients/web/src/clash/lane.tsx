@@ -1,25 +1,32 @@
 // One card of the deck being built, with its level, traits and place.
 import { create } from "@bufbuild/protobuf";
+import { useState } from "preact/hooks";
 import { TraitsSchema, type CardFace, type DeckCard } from "@arbiter/clash_pb";
 import { affinityClass, Face, nameOf } from "./face";
 
+const MAX_UINT32 = 2 ** 32 - 1;
 const TRAITS = { hp: "HP", atk: "ATK", armor: "Armor", mov: "MOV", spd: "SPD", dodge: "Dodge" } as const;
 
 interface Props {
   card: DeckCard;
   face: CardFace;
   linked: boolean;
+  /** What the arbiter finds wrong with this card. */
+  faults: string[];
   onChange: (card: DeckCard) => void;
   onMove: (lanes: number) => void;
   onRemove: () => void;
 }
 
-export function Lane({ card, face, linked, onChange, onMove, onRemove }: Props) {
+export function Lane({ card, face, linked, faults, onChange, onMove, onRemove }: Props) {
   const traits = card.traits ?? create(TraitsSchema);
   const names = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
   const ranks = names.reduce((sum, name) => sum + traits[name], 0);
   return (
-    <li class={`tile ${affinityClass(face.affinity)} ${linked ? "linked" : ""}`} aria-label={nameOf(face)}>
+    <li
+      class={`tile ${affinityClass(face.affinity)} ${linked ? "linked" : ""} ${faults.length ? "at-fault" : ""}`}
+      aria-label={nameOf(face)}
+    >
       <Face face={face} />
       <Count label="Level" value={card.level} onChange={(level) => onChange({ ...card, level })} />
       <details>
@@ -32,6 +39,11 @@ export function Lane({ card, face, linked, onChange, onMove, onRemove }: Props) 
           />
         ))}
       </details>
+      <div class="faults" role="status">
+        {faults.map((message) => (
+          <p>{message}</p>
+        ))}
+      </div>
       <div class="tools">
         <button aria-label="Move to the lane before" onClick={() => onMove(-1)}>
           ←
@@ -47,18 +59,32 @@ export function Lane({ card, face, linked, onChange, onMove, onRemove }: Props) 
   );
 }
 
+/** It never rewrites what is being typed. What is no count stays in the field, marked, and changes nothing. */
 function Count(props: { label: string; value: number; onChange: (value: number) => void }) {
-  const read = (text: string) => Math.min(Math.max(Math.trunc(Number(text)) || 0, 0), 999);
+  const [first] = useState(props.value);
+  const [valid, setValid] = useState(true);
+  function read({ validity, value }: HTMLInputElement) {
+    setValid(validity.valid);
+    if (validity.valid) props.onChange(Math.min(Number(value), MAX_UINT32));
+  }
   return (
-    <label class="count">
-      {props.label}
-      <input
-        type="number"
-        min={0}
-        placeholder="0"
-        value={props.value || ""}
-        onInput={(event) => props.onChange(read(event.currentTarget.value))}
-      />
-    </label>
+    <>
+      <label class="count">
+        {props.label}
+        <input
+          type="number"
+          min={0}
+          placeholder="0"
+          defaultValue={first || ""}
+          aria-invalid={!valid}
+          onInput={(event) => read(event.currentTarget)}
+        />
+      </label>
+      {!valid && (
+        <p class="faults" role="alert">
+          Type a whole number, 0 or more.
+        </p>
+      )}
+    </>
   );
 }

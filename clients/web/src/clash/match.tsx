@@ -1,19 +1,42 @@
 // A match of Clash: the decks are sealed, and then the battle is stepped through.
-import { useMemo, useState } from "preact/hooks";
-import type { ClashView } from "@arbiter/clash_pb";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import type { ClashView, Deck } from "@arbiter/clash_pb";
 import { Headline } from "../controls";
 import { Clock } from "../match/clock";
 import type { Scene } from "../match/scene";
-import { note, notesOn } from "../storage";
+import { load, note, notesOn, save } from "../storage";
 import { seatName } from "../words";
 import { Battle, wasFought } from "./battle";
 import { Builder } from "./builder";
+import { savedDeck } from "./deck";
 
-export function ClashMatch({ scene, clash }: { scene: Scene; clash: ClashView }) {
+interface Props {
+  scene: Scene;
+  clash: ClashView;
+  /** The seat is the second player's at one device. */
+  borrowed: boolean;
+}
+
+export function ClashMatch({ scene, clash, borrowed }: Props) {
   const { match, view, act } = scene;
   // Every view brings new copies of these, though they never change.
   const { catalog, format } = useMemo(() => clash, [view.seat]);
   const [step, setStep] = useState(() => notesOn(match.id).battleStep ?? 0);
+
+  function field(deck: Deck) {
+    act?.({ kind: { case: "deck", value: deck } });
+    // So that "Play again" offers the format that this deck was made for.
+    if (format?.name) save("clashChoices", { ...load("clashChoices"), format: format.name });
+  }
+
+  // A deck that was chosen in the lobby is not asked for again. If it is refused, the builder is there.
+  const [chosen, setChosen] = useState(() => notesOn(match.id).deck);
+  const fielding = chosen && !borrowed;
+  useEffect(() => {
+    if (!act || !fielding) return;
+    field(savedDeck(catalog, chosen));
+    setChosen(undefined);
+  }, [Boolean(act)]);
 
   function onStep(battleStep: number) {
     setStep(battleStep);
@@ -30,7 +53,7 @@ export function ClashMatch({ scene, clash }: { scene: Scene; clash: ClashView })
       <Clock scene={scene} seat={seat} />
     </span>
   ));
-  if (view.seat === undefined || !view.toAct.includes(view.seat)) {
+  if (fielding || view.seat === undefined || !view.toAct.includes(view.seat)) {
     return (
       <section class="panel narrow">
         <Headline>Waiting for the decks</Headline>
@@ -45,13 +68,10 @@ export function ClashMatch({ scene, clash }: { scene: Scene; clash: ClashView })
       catalog={catalog}
       format={format!}
       awaited
+      borrowed={borrowed}
       actions={(deck) => (
         <div class="row middle">
-          <button
-            class="primary"
-            disabled={!act}
-            onClick={() => act?.({ kind: { case: "deck", value: deck } })}
-          >
+          <button class="primary" disabled={!act || !deck} onClick={() => field(deck!)}>
             Field this deck
           </button>
           {seats}

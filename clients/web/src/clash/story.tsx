@@ -11,8 +11,9 @@ export function seatOf(side: Side): number {
 }
 
 export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
-  const card = (place?: ClashEvent_Place) => nameOf(field.at(place).face);
   const player = (side: Side) => seatName(match, seatOf(side));
+  // Both sides may have the same card.
+  const card = (place?: ClashEvent_Place) => `${player(place!.side)}'s ${nameOf(field.at(place).face)}`;
   switch (kind.case) {
     case "fielded":
       return "Both decks take the field.";
@@ -48,9 +49,11 @@ export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
 }
 
 export function Arithmetic({ hit }: { hit: ClashEvent_Hit }) {
+  const raised = hit.hit - hit.atk - hit.affinityBonus;
   const terms: [sign: string, value: number, name: string, shown: boolean][] = [
     ["", hit.atk, "ATK", true],
     [hit.affinityBonus < 0 ? "−" : "+", Math.abs(hit.affinityBonus), "affinity", true],
+    ["+", raised, "to reach 1", raised > 0],
     ["=", hit.hit, "hit", true],
     ["−", hit.soak, "soak", hit.soak > 0],
     ["+", hit.burst, "burst", hit.burst > 0],
@@ -72,6 +75,7 @@ export function Arithmetic({ hit }: { hit: ClashEvent_Hit }) {
           ))}
       </p>
       <p class="muted">
+        {raised > 0 && "The minimum hit is 1. "}
         {hit.pierce > 0 && `${hit.pierce} of the hit pierced soak and armor. `}
         That leaves {hit.hp} HP and {hit.armor} armor.
       </p>

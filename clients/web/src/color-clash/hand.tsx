@@ -13,11 +13,6 @@ interface Props {
   play?: (move: Move) => void;
 }
 
-/** By a double click's second half, Draw has become Pass, or another card lies under the pointer. */
-function skipSecondClick(event: MouseEvent) {
-  if (event.detail > 1) event.stopPropagation();
-}
-
 export function Hand({ cards, table, play }: Props) {
   const [naming, setNaming] = useState<Play[]>();
   const section = useRef<HTMLElement>(null);
@@ -33,7 +28,7 @@ export function Hand({ cards, table, play }: Props) {
   }, [Boolean(play), table]);
 
   return (
-    <section class="hand" aria-label="Your hand" ref={section} onClickCapture={skipSecondClick}>
+    <section class="hand" aria-label="Your hand" ref={section}>
       <div class="cards">
         {table.hand.map((card, index) => {
           const plays = legal.filter((move) => move.card === card);

@@ -4,14 +4,16 @@ import { colorClash } from "../api";
 import { Pending } from "../controls";
 import { useLoaded } from "../hooks";
 import type { Scene } from "../match/scene";
+import { tableAhead } from "./ahead";
 import { Cards } from "./cards";
 import { Hand } from "./hand";
 import { Table } from "./table";
 
-export function ColorClashMatch({ scene, table }: { scene: Scene; table: ColorClashView }) {
+export function ColorClashMatch({ scene, table: seen }: { scene: Scene; table: ColorClashView }) {
   const { value: cards, error } = useLoaded(async () => new Cards(await colorClash.describeCards({})), []);
   if (!cards) return <Pending error={error} />;
   const { act } = scene;
+  const table = tableAhead(scene, seen);
   const play = act && ((move: Move) => act({ kind: { case: "move", value: move } }));
   return (
     <Table scene={scene} table={table} cards={cards} play={play}>

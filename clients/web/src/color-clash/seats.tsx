@@ -13,7 +13,7 @@ export function Seats({ scene, table }: { scene: Scene; table: ColorClashView })
         const won = table.score[seat] ?? 0;
         const left = table.leftSeats.includes(seat);
         return (
-          <li class={left ? "left" : ""} aria-current={scene.view.toAct.includes(seat)}>
+          <li class={left ? "left" : ""} aria-current={seat === table.turn && !scene.view.result}>
             <div class="line">
               <strong>{seatName(scene.match, seat)}</strong>
               {seat === scene.view.seat && <span class="muted">you</span>}

@@ -8,6 +8,10 @@ import { colorName, type Cards } from "./cards";
 const MOVE_MS = 750;
 const NEW_HAND_MS = 2000;
 
+export function isDeal({ kind }: Event): boolean {
+  return kind.case === "colorClash" && kind.value.kind.case === "dealt";
+}
+
 /** How long the event before this one should have been in view. */
 export function pauseBefore({ kind }: Event, ownSeats: number[]): number {
   if (kind.case !== "colorClash") return 0;

@@ -10,19 +10,19 @@ import { tell } from "./story";
 
 const TOLD_EVENTS = 60;
 
-/** From the events where it can be, since those run ahead of the view while moves are spaced out. */
-function discardOf({ events }: Scene, table: ColorClashView, cards: Cards) {
-  for (let index = events.length - 1; index >= 0; index--) {
-    const { kind, revision } = events[index]!;
-    const event = kind.case === "colorClash" ? kind.value.kind : undefined;
-    if (event?.case === "played") return { revision, ...event.value };
-    if (event?.case === "opened") return { revision, ...cards.card(event.value.card) };
-  }
-  return { revision: 0, card: table.top, color: table.color };
+/** Who won the last hand, in a match of several. */
+function lastHandOf({ match, events }: Scene, table: ColorClashView): string {
+  const kind = events.findLast(
+    ({ kind }) => kind.case === "colorClash" && kind.value.kind.case === "handWon",
+  )?.kind;
+  if (kind?.case !== "colorClash" || kind.value.kind.case !== "handWon" || table.handsToWin === 1) return "";
+  const hands = table.score.reduce((sum, won) => sum + won);
+  return `${seatName(match, kind.value.kind.value.seat)} won hand ${hands}. The score is ${table.score.join("–")}.`;
 }
 
 function promptOf({ match, view }: Scene, table: ColorClashView, cards: Cards): string {
-  if (view.result || table.turn === undefined) return "The match is over.";
+  if (view.result) return "The match is over.";
+  if (table.turn === undefined) return "";
   if (table.turn !== view.seat) return `${seatName(match, table.turn)} to play.`;
   const canPlay = table.legalMoves.some((move) => cards.move(move).card);
   if (table.hasDrawn) {
@@ -44,7 +44,7 @@ interface Props {
 }
 
 export function Table({ scene, table, cards, play, children }: Props) {
-  const discard = discardOf(scene, table, cards);
+  const lastHand = lastHandOf(scene, table);
   const story = scene.events
     .slice(-TOLD_EVENTS)
     .map((event) => ({ revision: event.revision, text: tell(event, scene.match, cards) }))
@@ -70,9 +70,9 @@ export function Table({ scene, table, cards, play, children }: Props) {
               <span>{counted(table.drawPileSize, "card")}</span>
             </div>
             <div class="pile discard">
-              <CardFace key={discard.revision} cards={cards} card={discard.card} />
-              <span class={`badge in-play ${colorClass(discard.color)}`}>
-                <ShapeMark shape={cards.shapeOf(discard.color)} /> {colorName(discard.color)}
+              <CardFace key={table.top} cards={cards} card={table.top} />
+              <span class={`badge in-play ${colorClass(table.color)}`}>
+                <ShapeMark shape={cards.shapeOf(table.color)} /> {colorName(table.color)}
               </span>
             </div>
             <div class="facts">
@@ -82,15 +82,20 @@ export function Table({ scene, table, cards, play, children }: Props) {
             </div>
           </div>
           <p class="prompt" role="status">
-            {promptOf(scene, table, cards)}
+            {promptOf(scene, table, cards) || story.at(-1)?.text}
           </p>
+          {lastHand && (
+            <p class="centered last-hand" role="status">
+              {lastHand}
+            </p>
+          )}
         </section>
         {children}
       </div>
       <section class="panel story">
         <h2>Moves</h2>
         <div role="log" tabIndex={0} aria-label="Moves, newest first">
-          {story.reverse().map(({ revision, text }) => (
+          {story.toReversed().map(({ revision, text }) => (
             <p key={revision}>{text}</p>
           ))}
         </div>

@@ -1,12 +1,13 @@
 // Builds a deck at leisure, and starts a match of Clash.
-import { useState } from "preact/hooks";
 import type { CardDefinition } from "@arbiter/clash_pb";
 import { clash } from "../api";
 import { Builder } from "../clash/builder";
 import { Choice, Pending, Problem } from "../controls";
-import { useLoaded, useTask } from "../hooks";
+import { useChoices, useLoaded, useTask } from "../hooks";
+import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
 import type { Me } from "../sign-in";
+import { load } from "../storage";
 import { titled } from "../words";
 import { FillChoice } from "./quick-match";
 import { computerSeats, openTable, ownSeat } from "./tables";
@@ -23,15 +24,16 @@ async function readCatalog(signal: AbortSignal) {
 
 export function ClashLobby({ me }: { me: Me }) {
   const { value: catalog, error } = useLoaded(readCatalog, []);
-  const [formatName, setFormatName] = useState("");
-  const [fill, setFill] = useState(0);
+  const { form, bound } = useChoices("clashChoices", { format: "", fill: 0 });
   const task = useTask();
   if (!catalog) return <Pending error={error} />;
 
-  const format = catalog.formats.find(({ name }) => name === formatName) ?? catalog.formats[0]!;
+  const format = catalog.formats.find(({ name }) => name === form.format) ?? catalog.formats[0]!;
   const game = { case: "clash", value: { format: { name: format.name } } } as const;
-  const against = (seats: object[]) => task.run(() => openTable(me, { game, seats: [ownSeat(), ...seats] }));
-  const quick = () => location.assign(links.quick({ game: "clash", format: format.name, fill: `${fill}` }));
+  const against = (seats: object[]) =>
+    task.run(() => openTable(me, { game, seats: [ownSeat(), ...seats] }, { deck: load("deck") }));
+  const quick = () =>
+    location.assign(links.quick({ game: "clash", format: format.name, fill: `${form.fill}` }));
   return (
     <Builder
       catalog={catalog.cards}
@@ -48,14 +50,15 @@ export function ClashLobby({ me }: { me: Me }) {
             <button disabled={!legal} onClick={quick}>
               Quick match
             </button>
-            <FillChoice value={fill} onChange={setFill} />
+            <FillChoice {...bound("fill")} />
             <Choice
               label="Format"
               value={format.name}
               options={catalog.formats.map(({ name }) => name)}
               text={titled}
-              onChange={setFormatName}
+              onChange={bound("format").onChange}
             />
+            <HowToPlay game="clash" />
           </div>
           <Problem error={task.error} />
         </>

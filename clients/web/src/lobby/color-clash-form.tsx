@@ -1,7 +1,7 @@
 // The ways to start a match of Color Clash.
-import { useState } from "preact/hooks";
 import { Choice, NameField, Problem } from "../controls";
-import { useTask } from "../hooks";
+import { useChoices, useTask } from "../hooks";
+import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
 import type { Me } from "../sign-in";
 import { titled } from "../words";
@@ -17,7 +17,7 @@ const MODES = {
 type Mode = keyof typeof MODES;
 
 export function ColorClashForm({ me }: { me: Me }) {
-  const [form, setForm] = useState({
+  const { form, choose, bound } = useChoices("colorClashChoices", {
     mode: "computer" as Mode,
     hands: 1,
     computers: 1,
@@ -30,13 +30,6 @@ export function ColorClashForm({ me }: { me: Me }) {
   });
   const task = useTask();
   const { mode } = form;
-
-  function bound<Name extends keyof typeof form>(name: Name) {
-    return {
-      value: form[name],
-      onChange: (value: (typeof form)[Name]) => setForm({ ...form, [name]: value }),
-    };
-  }
 
   function start(event: Event) {
     event.preventDefault();
@@ -52,7 +45,7 @@ export function ColorClashForm({ me }: { me: Me }) {
     const others = {
       computer: [],
       friends: Array.from({ length: form.friends }, () => ({ invited: true })),
-      device: [{ name: form.partner.trim() }],
+      device: [{ name: form.partner.trim() || "Player 2" }],
     }[mode];
     task.run(() =>
       openTable(me, {
@@ -67,14 +60,14 @@ export function ColorClashForm({ me }: { me: Me }) {
     <form class="panel color-clash-banner" onSubmit={start}>
       <h2>Color Clash</h2>
       <p class="muted">Match the color or the symbol, pile on the penalties, and empty your hand first.</p>
-      <div class="modes" role="radiogroup" aria-label="How to play">
+      <div class="modes" role="radiogroup" aria-label="Opponents">
         {Object.entries(MODES).map(([name, { text, computers }]) => (
           <label>
             <input
               type="radio"
               name="mode"
               checked={name === mode}
-              onChange={() => setForm({ ...form, mode: name as Mode, computers: computers[0] ?? 0 })}
+              onChange={() => choose({ mode: name as Mode, computers: computers[0] ?? 0 })}
             />
             {text}
           </label>
@@ -105,7 +98,10 @@ export function ColorClashForm({ me }: { me: Me }) {
         <Choice label="Hands to win" options={[1, 3, 5]} {...bound("hands")} />
       </div>
       <Problem error={task.error} />
-      <button class="primary">Start</button>
+      <div class="row even">
+        <button class="primary">Start</button>
+        <HowToPlay game="colorClash" />
+      </div>
     </form>
   );
 }

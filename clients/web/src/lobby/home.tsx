@@ -4,8 +4,9 @@ import { MatchState } from "@arbiter/match_pb";
 import { lobby, withKey } from "../api";
 import { Problem, NameField } from "../controls";
 import { useLoaded } from "../hooks";
+import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
-import type { Me } from "../sign-in";
+import { SignOut, type Me } from "../sign-in";
 import { load, save } from "../storage";
 import { gameName, seatName } from "../words";
 import { ColorClashForm } from "./color-clash-form";
@@ -33,11 +34,20 @@ export function Home({ me }: { me: Me }) {
           <p class="muted">
             Line up five cards, link their affinities, and watch the battle play out hit by hit.
           </p>
-          <a class="button primary" href={links.deck}>
-            Build a deck
-          </a>
+          <div class="row even">
+            <a class="button primary" href={links.deck}>
+              Build a deck
+            </a>
+            <HowToPlay game="clash" />
+          </div>
         </section>
         <MyMatches me={me} />
+        <div class="row even">
+          <a class="button" href={links.tournaments()}>
+            Tournaments
+          </a>
+          <SignOut me={me} />
+        </div>
       </div>
     </div>
   );
@@ -47,6 +57,7 @@ function MyMatches({ me }: { me: Me }) {
   const { value, error } = useLoaded(
     (signal) => lobby.listMyMatches({ pageSize: 200 }, withKey(me.key, signal)),
     [],
+    () => true,
   );
   return (
     <section class="panel">
@@ -55,7 +66,7 @@ function MyMatches({ me }: { me: Me }) {
       {value?.matches.length === 0 && (
         <p class="muted">A match that you leave unfinished waits for you here.</p>
       )}
-      <ul class="my-matches">
+      <ul class="listing">
         {value?.matches.map((match) => (
           <li key={match.id}>
             <a href={links.play(match.id)}>

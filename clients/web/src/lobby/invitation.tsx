@@ -1,28 +1,63 @@
-// Takes an invited seat. It waits for a click, so that a chat's link preview does not take the seat.
-import { lobby, retrying, withKey } from "../api";
-import { Headline, Problem } from "../controls";
-import { useTask } from "../hooks";
+// Says what an invitation is to. It takes the seat on a click, so that a chat's link preview does not.
+import type { Match } from "@arbiter/match_pb";
+import { lobby, withKey } from "../api";
+import { retrying } from "../connection";
+import { Headline, Pending, Problem } from "../controls";
+import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
+import { tellClock, tellSettings } from "../match/terms";
 import type { Me } from "../sign-in";
+import { seatName } from "../words";
 import { YourName } from "./home";
 import { ownSeat } from "./tables";
 
 export function Invitation({ me, code }: { me: Me; code: string }) {
   const task = useTask();
+  const { value, error } = useLoaded(
+    (signal) => lobby.getInvitation({ invitationCode: code }, withKey(me.key, signal)),
+    [],
+  );
+  if (!value) return <Pending error={error} />;
+  const match = value.match!;
+  const seated = match.seats.some(({ playerId }, seat) => playerId === me.id && seat !== value.seat);
+
   function accept(event: Event) {
     event.preventDefault();
     task.run(async () => {
       const request = { invitationCode: code, name: ownSeat().name };
-      const { seating } = await retrying(() => lobby.acceptInvitation(request, withKey(me.key)));
-      location.replace(links.play(seating!.match!.id));
+      await retrying(() => lobby.acceptInvitation(request, withKey(me.key)));
+      location.replace(links.play(match.id));
     });
   }
+
   return (
     <form class="panel narrow" onSubmit={accept}>
-      <Headline>You are invited to a match</Headline>
-      <YourName />
+      <Headline>{hostOf(match)} invites you to a match</Headline>
+      <p>
+        {tellSettings(match)}, with {match.seats.length} players.
+      </p>
+      <p class="muted">{tellClock(match)}</p>
+      {seated ? (
+        <>
+          <p class="problem" role="alert">
+            You already have a seat in this match. Send this link to a friend: if you take their seat, they
+            cannot join.
+          </p>
+          <a class="button primary" href={links.play(match.id)}>
+            Go to your own seat
+          </a>
+        </>
+      ) : (
+        <YourName />
+      )}
       <Problem error={task.error} />
-      <button class="primary">Take the seat</button>
+      <button class={seated ? "" : "primary"}>Take the seat{seated && " anyway"}</button>
     </form>
   );
+}
+
+/** This client gives a table's creator the first seat. */
+function hostOf(match: Match): string {
+  const seat = match.seats.findIndex(({ invited, houseBot }) => !invited && !houseBot);
+  return seat < 0 ? "Someone" : seatName(match, seat);
 }

@@ -1,10 +1,11 @@
 // Creates a table, and goes to it.
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { CreateTableRequestSchema } from "@arbiter/lobby_service_pb";
-import { lobby, randomHex, retrying, withKey } from "../api";
+import { lobby, randomHex, withKey } from "../api";
+import { retrying } from "../connection";
 import { links } from "../links";
 import type { Me } from "../sign-in";
-import { load, note } from "../storage";
+import { load, note, type MatchNotes } from "../storage";
 
 type Table = MessageInitShape<typeof CreateTableRequestSchema>;
 
@@ -21,9 +22,9 @@ export function computerSeats(count: number, houseBot: string) {
   }));
 }
 
-export async function openTable(me: Me, table: Table): Promise<void> {
+export async function openTable(me: Me, table: Table, notes: MatchNotes = {}): Promise<void> {
   const request = { ...table, waitForJoins: true, requestId: randomHex() };
   const { match, invitationCodes } = await retrying(() => lobby.createTable(request, withKey(me.key)));
-  note(match!.id, { invitationCodes });
+  note(match!.id, { ...notes, invitationCodes });
   location.assign(links.play(match!.id));
 }

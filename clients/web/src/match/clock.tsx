@@ -15,9 +15,17 @@ export function Clock({ scene: { view, viewTime }, seat }: { scene: Scene; seat:
   if (!time) return null;
   const ms = time.decisionMs + time.reserveMs - (performance.now() - viewTime);
   const seconds = Math.max(0, Math.ceil(ms / 1000));
+  const urgent = seconds <= URGENT_SECONDS;
   return (
-    <span class={`badge clock ${seconds <= URGENT_SECONDS ? "urgent" : ""}`} role="timer">
-      {Math.floor(seconds / 60)}:{String(seconds % 60).padStart(2, "0")}
-    </span>
+    <>
+      <span class={`badge clock ${urgent ? "urgent" : ""}`} role="timer">
+        {Math.floor(seconds / 60)}:{String(seconds % 60).padStart(2, "0")}
+      </span>
+      {urgent && seat === view.seat && (
+        <span class="unseen" role="alert">
+          Your time is running out.
+        </span>
+      )}
+    </>
   );
 }

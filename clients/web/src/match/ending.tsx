@@ -2,7 +2,8 @@
 import { toJsonString } from "@bufbuild/protobuf";
 import type { Match, Result } from "@arbiter/match_pb";
 import { RecordSchema } from "@arbiter/record_pb";
-import { matches, retrying, withKey } from "../api";
+import { matches, withKey } from "../api";
+import { retrying } from "../connection";
 import { Copyable, Problem } from "../controls";
 import { useTask } from "../hooks";
 import { links } from "../links";
@@ -40,6 +41,11 @@ export function Ending(props: { match: Match; result: Result; own: number[]; pla
         <a class="button primary" href={match.game.case === "clash" ? links.deck : links.home}>
           Play again
         </a>
+        {match.game.case === "colorClash" && (
+          <a class="button" href={links.replay(match.id)}>
+            Replay with every hand
+          </a>
+        )}
         <button onClick={() => task.run(downloadRecord)}>Download the record</button>
         {commitment && (
           <button onClick={() => download(`${file}.txt`, `${command}\n`)}>Download my commitment</button>

@@ -2,8 +2,8 @@
 import { useEffect, useState } from "preact/hooks";
 import type { Event, MatchView } from "@arbiter/match_pb";
 import type { WatchMatchResponse } from "@arbiter/match_service_pb";
-import { sleep } from "../api";
-import { pauseBefore } from "../color-clash/story";
+import { isDeal, pauseBefore } from "../color-clash/story";
+import { sleep } from "../connection";
 import { watch } from "./watch";
 
 // With more events than this still to show, the page catches up at once.
@@ -16,12 +16,11 @@ export interface Following {
   view?: MatchView;
   /** When the view arrived, by performance.now(). */
   viewTime: number;
-  offline: boolean;
   error?: unknown;
 }
 
 export function useFollowing(matchId: string, key: string | undefined, ownSeats: number[]): Following {
-  const [following, setFollowing] = useState<Following>({ events: [], viewTime: 0, offline: false });
+  const [following, setFollowing] = useState<Following>({ events: [], viewTime: 0 });
 
   useEffect(() => {
     const stop = new AbortController();
@@ -29,35 +28,37 @@ export function useFollowing(matchId: string, key: string | undefined, ownSeats:
     const shown: Event[] = [];
     let received = 0;
     let lastShownAt = 0;
+    // The viewer's clock runs whatever the page is showing, so then it catches up at once.
+    let onTheClock = false;
+    const hurry = new EventTarget();
 
     async function show({ events, view }: WatchMatchResponse, viewTime: number, live: boolean) {
       for (const event of events) {
-        const paced = live && !calm.matches && !document.hidden && received - shown.length < MAX_BACKLOG;
+        const paced =
+          live && !onTheClock && !calm.matches && !document.hidden && received - shown.length < MAX_BACKLOG;
         const pause = paced ? lastShownAt + pauseBefore(event, ownSeats) - performance.now() : 0;
         if (pause > 0 && !stop.signal.aborted) {
           update({ events: [...shown] });
-          await sleep(pause);
+          await sleep(pause, hurry);
         }
         shown.push(event);
+        // Only the view has the new hand, so it is not kept waiting.
+        if (isDeal(event)) live = false;
         lastShownAt = performance.now();
       }
       update({ events: [...shown], ...(view && { view, viewTime }) });
     }
 
-    async function follow() {
-      let showing = Promise.resolve();
-      let caughtUp = false;
-      for await (const news of watch(matchId, key, stop.signal)) {
-        update({ offline: !news });
-        if (!news) continue;
-        const [now, live] = [performance.now(), caughtUp];
-        received += news.events.length;
-        showing = showing.then(() => show(news, now, live));
-        caughtUp ||= Boolean(news.view);
-      }
-    }
-
-    follow().catch((error) => update({ error }));
+    let showing = Promise.resolve();
+    let caughtUp = false;
+    watch(matchId, key, stop.signal, (news) => {
+      const [now, live, { view }] = [performance.now(), caughtUp, news];
+      received += news.events.length;
+      caughtUp ||= Boolean(view);
+      onTheClock = ownSeats.some((seat) => view?.toAct.includes(seat) && view.timeLeft[seat]);
+      if (onTheClock) hurry.dispatchEvent(new Event("change"));
+      showing = showing.then(() => show(news, now, live));
+    }).catch((error) => update({ error }));
     return () => stop.abort();
   }, [matchId, key]);
 

@@ -30,8 +30,7 @@ export function useHandOver(
       <section class="panel hand-over centered" key={due}>
         <Headline>Pass the device to {seatName(match, due)}</Headline>
         <p class="muted">No cards are shown until they ask.</p>
-        {/* The second half of the last player's double click must not open this hand. */}
-        <button class="primary" onClick={(event) => event.detail > 1 || setAsked({ seat: due })}>
+        <button class="primary" onClick={() => setAsked({ seat: due })}>
           Show my cards
         </button>
       </section>

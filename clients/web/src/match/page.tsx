@@ -1,11 +1,13 @@
 // A match's page, for its players and its spectators.
 import { useEffect, useState } from "preact/hooks";
 import { MatchState, type Match } from "@arbiter/match_pb";
-import { matches, retrying, withKey } from "../api";
+import { matches, withKey } from "../api";
+import { retrying } from "../connection";
 import { ClashMatch } from "../clash/match";
 import { ColorClashMatch } from "../color-clash/match";
-import { Copyable, Dialog, Pending, Problem } from "../controls";
+import { Confirmed, Copyable, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
+import { HowToPlay } from "../how-to-play";
 import { absolute, links } from "../links";
 import type { Me } from "../sign-in";
 import { gameName, seatName } from "../words";
@@ -14,18 +16,26 @@ import { Ending } from "./ending";
 import { useFollowing } from "./following";
 import { useHandOver } from "./hand-over";
 import { join } from "./joining";
+import { verdict } from "./outcome";
 import type { Answer, Scene } from "./scene";
+import { tellClock } from "./terms";
 import { Waiting } from "./waiting";
 
+export async function fetchMatch(
+  matchId: string,
+  key: string | undefined,
+  signal: AbortSignal,
+): Promise<Match> {
+  // With a key, a player who has two seats would have to name one.
+  const { match } = await matches.getMatch({ matchId }, { signal }).catch((error) => {
+    if (!key) throw error;
+    return matches.getMatch({ matchId }, withKey(key, signal));
+  });
+  return match!;
+}
+
 export function MatchPage({ matchId, me }: { matchId: string; me?: Me }) {
-  const { value, error } = useLoaded(async (signal) => {
-    // With a key, a player who has two seats would have to name one.
-    const { match } = await matches.getMatch({ matchId }, { signal }).catch((error) => {
-      if (!me) throw error;
-      return matches.getMatch({ matchId }, withKey(me.key, signal));
-    });
-    return match;
-  }, []);
+  const { value, error } = useLoaded((signal) => fetchMatch(matchId, me?.key, signal), []);
   return value ? <OpenMatch opened={value} me={me} /> : <Pending error={error} />;
 }
 
@@ -45,10 +55,12 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
   const task = useTask();
   const [answered, setAnswered] = useState<string>();
 
+  // A hidden tab has only its title to tell with.
+  const news = watched?.result ? verdict(match, watched.result, own) : due !== undefined && "Your turn";
   useEffect(() => {
-    document.title = `${due === undefined ? "" : "Your turn · "}${gameName(match)}`;
+    document.title = `${news ? `${news} · ` : ""}${gameName(match)}`;
     return () => void (document.title = "Clash Arbiter");
-  }, [due]);
+  }, [news]);
 
   if (!watched || following.error) return <Pending error={following.error} />;
   const view = handOver.view ?? watched;
@@ -79,44 +91,30 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
 
   return (
     <div class="stack" data-revision={view.revision}>
-      {following.offline && (
-        <p class="problem" role="status">
-          The connection was lost. Reconnecting…
+      {task.busy && (
+        <p class="badge floating sending" role="status">
+          Sending your move…
         </p>
       )}
       <Problem error={task.error ?? joining.error ?? handOver.error} />
       {view.game.case === "colorClash" ? (
         <ColorClashMatch scene={scene} table={view.game.value} />
       ) : view.game.case === "clash" ? (
-        <ClashMatch scene={scene} clash={view.game.value} />
+        <ClashMatch scene={scene} clash={view.game.value} borrowed={seat !== own[0]} />
       ) : (
         scene.ending || <Waiting match={match} awaited={view.awaitedSeats} />
       )}
+      {match.clock && !watched.result && <p class="muted">{tellClock(match)}</p>}
       <footer class="row">
         {own.length === 0 && <span class="badge">Spectating</span>}
         {!match.noSpectators && (
           <Copyable label="Link for spectators" text={absolute(links.watch(matchId))} />
         )}
+        {match.game.case && <HowToPlay game={match.game.case} />}
         {leaver !== undefined && !hasLeft && !watched.result && (
-          <Resign name={seatName(match, leaver)} onResign={resign} />
+          <Confirmed action="Resign" question={`Resign as ${seatName(match, leaver)}?`} onConfirm={resign} />
         )}
       </footer>
     </div>
-  );
-}
-
-function Resign({ name, onResign }: { name: string; onResign: () => void }) {
-  const [asking, setAsking] = useState(false);
-  return (
-    <>
-      <button onClick={() => setAsking(true)}>Resign</button>
-      {asking && (
-        <Dialog title={`Resign as ${name}?`} onClose={() => setAsking(false)}>
-          <button class="primary" onClick={() => (setAsking(false), onResign())}>
-            Yes, resign
-          </button>
-        </Dialog>
-      )}
-    </>
   );
 }

@@ -1,28 +1,45 @@
 // A watch that outlives its connection.
+import { Code, ConnectError } from "@connectrpc/connect";
 import type { WatchMatchResponse } from "@arbiter/match_service_pb";
-import { backOff, matches, withKey } from "../api";
-import { mayPass, reasonOf } from "../failures";
+import { matches, withKey } from "../api";
+import { retrying, sleep } from "../connection";
+import { reasonOf } from "../failures";
+import { StreamShare } from "./stream-share";
 
-/** Gives every event once and in order, and null whenever the connection drops, until the match ends. */
-export async function* watch(
+// A tab with no stream catches up this often, so that it still joins, and still tells of its turn.
+const POLL_MS = 1500;
+
+/** Gives every event once and in order, until the match ends. */
+export async function watch(
   matchId: string,
   key: string | undefined,
   signal: AbortSignal,
-): AsyncGenerator<WatchMatchResponse | null> {
+  onNews: (news: WatchMatchResponse) => void,
+): Promise<void> {
+  const share = new StreamShare(signal);
   let afterRevision = 0;
-  for (let failures = 0; !signal.aborted; failures++) {
+
+  /** True once the match is over. */
+  async function listen(answered: () => void): Promise<boolean> {
+    const stream = new AbortController();
+    const options = withKey(key, AbortSignal.any([signal, stream.signal]));
+    share.addEventListener("change", () => share.mayStream || stream.abort(), stream);
     try {
-      for await (const news of matches.watchMatch({ matchId, afterRevision }, withKey(key, signal))) {
-        failures = 0;
+      for await (const news of matches.watchMatch({ matchId, afterRevision }, options)) {
+        answered();
         afterRevision = news.events.at(-1)?.revision ?? afterRevision;
-        yield news;
-        if (news.view?.result) return;
+        onNews(news);
+        if (news.view?.result) return true;
+        if (news.view && !share.mayStream) break;
       }
     } catch (error) {
-      if (signal.aborted) return;
-      if (!mayPass(error) && reasonOf(error) !== "LIMIT_REACHED") throw error;
+      if (reasonOf(error) === "LIMIT_REACHED") throw new ConnectError("too many streams", Code.Unavailable);
+      if (!stream.signal.aborted) throw error;
+    } finally {
+      stream.abort();
     }
-    yield null;
-    await backOff(failures);
+    return false;
   }
+
+  while (!(await retrying(listen, signal))) await sleep(POLL_MS, share);
 }

@@ -1,0 +1,109 @@
+// The server's tournaments, and the standings of one. Neither needs a key.
+import { TournamentState, type Tournament, type TournamentReport } from "@arbiter/tournament_service_pb";
+import { tournaments } from "../api";
+import { Headline, Older, Pending } from "../controls";
+import { useLoaded } from "../hooks";
+import { links } from "../links";
+import { gameName, titled } from "../words";
+
+function nameOf(tournament: Tournament): string {
+  return tournament.name || `${gameName(tournament)} tournament`;
+}
+
+export function Tournaments({ pageToken }: { pageToken: string }) {
+  const { value, error } = useLoaded(
+    (signal) => tournaments.listTournaments({ pageSize: 20, pageToken }, { signal }),
+    [],
+    () => true,
+  );
+  if (!value) return <Pending error={error} />;
+  return (
+    <section class="panel narrow">
+      <Headline>Tournaments</Headline>
+      {value.tournaments.length === 0 && <p class="muted">This server has held none.</p>}
+      <ul class="listing">
+        {value.tournaments.map((tournament) => (
+          <li key={tournament.id}>
+            <a href={links.tournament(tournament.id)}>
+              <strong>{nameOf(tournament)}</strong>
+              <span class="badge">{titled(TournamentState[tournament.state])}</span>
+              <span class="muted">
+                {gameName(tournament)}, {tournament.entrants.length} entered
+              </span>
+            </a>
+          </li>
+        ))}
+      </ul>
+      <Older token={value.nextPageToken} link={links.tournaments} />
+    </section>
+  );
+}
+
+export function TournamentPage({ tournamentId }: { tournamentId: string }) {
+  const { value: tournament, error } = useLoaded(
+    async (signal) => (await tournaments.getTournament({ tournamentId }, { signal })).tournament,
+    [],
+    (tournament) => !tournament?.endTime,
+  );
+  if (!tournament) return <Pending error={error} />;
+  const { report, entrants } = tournament;
+  return (
+    <section class="panel">
+      <Headline>{nameOf(tournament)}</Headline>
+      <p class="muted" role="status">
+        <span class="badge">{titled(TournamentState[tournament.state])}</span> {gameName(tournament)}
+        {report && `, ${report.matches} of ${report.expectedMatches} matches played`}
+      </p>
+      {report ? (
+        <Standings report={report} />
+      ) : (
+        <p>Entered: {entrants.map(({ name }) => `\u2068${name}\u2069`).join(", ") || "nobody yet"}.</p>
+      )}
+    </section>
+  );
+}
+
+function Standings({ report: { standings, verdict } }: { report: TournamentReport }) {
+  const swiss = standings[0]?.points !== undefined;
+  const signed = (elo: number) => `${elo <= -0.5 ? "−" : "+"}${Math.round(Math.abs(elo))}`;
+  return (
+    <>
+      <p>{verdict}</p>
+      <table class="standings">
+        <thead>
+          <tr>
+            <th>#</th>
+            <th class="name">Entrant</th>
+            {swiss && <th>Points</th>}
+            <th>Elo</th>
+            <th>
+              <abbr title="Wins, draws and losses">W–D–L</abbr>
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {standings.map((row) => (
+            <tr key={row.name}>
+              <td>{row.rank}</td>
+              <th scope="row" class="name">
+                <bdi>{row.name}</bdi>
+              </th>
+              {swiss && <td>{row.points}</td>}
+              <td>
+                {signed(row.rating)}
+                <small>
+                  {signed(row.ratingLow)} to {signed(row.ratingHigh)}
+                </small>
+              </td>
+              <td>
+                {row.wins}–{row.draws}–{row.losses}
+                {row.forfeits > 0 && <small>{row.forfeits} forfeited</small>}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <p class="muted">The field's average is 0 Elo. Under each rating is its 95% interval.</p>
+    </>
+  );
+}

@@ -1,0 +1,24 @@
+// A match's settings and clock, in words.
+import type { Match } from "@arbiter/match_pb";
+import { counted, titled } from "../words";
+
+interface Terms {
+  game: Match["game"];
+  clock?: { decisionMs: number; reserveMs: number };
+  strict?: boolean;
+}
+
+export function tellSettings({ game }: Terms): string {
+  if (game.case === "clash")
+    return `Clash, in ${game.value.format?.name ? `the ${titled(game.value.format.name)}` : "a custom"} format`;
+  return `Color Clash, to ${counted(game.value?.handsToWin || 1, "hand")} won`;
+}
+
+/** Says what a player stands to lose. */
+export function tellClock({ game, clock, strict }: Terms): string {
+  if (!clock) return "There is no clock.";
+  const reserve = clock.reserveMs ? `, and ${clock.reserveMs / 1000} s in reserve` : "";
+  const time = `The clock gives ${clock.decisionMs / 1000} s ${game.case === "clash" ? "to field a deck" : "a turn"}${reserve}.`;
+  if (strict || game.case === "clash") return `${time} A player who runs out of time forfeits.`;
+  return `${time} A late player draws and passes, and forfeits the third time in a row.`;
+}
