@@ -1,29 +1,47 @@
-"""Finds a user's Python bot from `file.py`, `file.py:Class` or `module:Class`. Loading runs its code."""
+"""Finds a user's Python bot from `file.py`, `file.py:Class` or `module:Class`. Loading runs its code.
 
+A class may be followed by literal arguments, as in `file.py:Class(depth=3)`.
+"""
+
+import ast
 import importlib
 import inspect
 import re
 import sys
+import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from copy import deepcopy
 from pathlib import Path
 from types import ModuleType
-from typing import Final
+from typing import Any, Final, NamedTuple
 
 from arbiter.core.game import AnyBot
 from arbiter.core.refusal import General, Refusal
 
 MAX_SOURCE_BYTES: Final = 4 << 20
-_FILE: Final = re.compile(r"(.+\.py)(?::([^\W\d]\w*))?", re.DOTALL)
-_MODULE: Final = re.compile(r"([^\W\d]\w*(?:\.[^\W\d]\w*)*):([^\W\d]\w*)")
+MAX_ARGUMENT_CHARS: Final = 4000
+_MAX_TRACE_CHARS: Final = 4000
+_NAME: Final = r"[^\W\d]\w*"
+_CLASS: Final = rf":({_NAME})\s*(\(.*)?"
+_FILE: Final = re.compile(rf"(.+?\.py)(?:{_CLASS})?", re.DOTALL)
+_MODULE: Final = re.compile(rf"({_NAME}(?:\.{_NAME})*){_CLASS}", re.DOTALL)
 
 
-def split_reference(reference: str) -> tuple[Path | str, str] | None:
-    """The file or module, and the class's name or "". None if it is not a Python bot's reference."""
-    if found := _FILE.fullmatch(reference):
-        return Path(found[1]), found[2] or ""
-    if found := _MODULE.fullmatch(reference):
-        return found[1], found[2]
-    return None
+class Reference(NamedTuple):
+    # A file, or a module's name.
+    place: Path | str
+    # Each of these may be empty. The arguments are in their parentheses.
+    class_name: str
+    arguments: str
+
+
+def split_reference(text: str) -> Reference | None:
+    """None if it is not a Python bot's reference."""
+    as_file, as_module = _FILE.fullmatch(text), _MODULE.fullmatch(text)
+    if as_file and not (as_module and as_module.end(1) < as_file.end(1)):
+        return Reference(Path(as_file[1]), as_file[2] or "", as_file[3] or "")
+    return Reference(as_module[1], as_module[2], as_module[3] or "") if as_module else None
 
 
 def read_source(path: Path) -> bytes:
@@ -34,27 +52,65 @@ def read_source(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def load_bot(reference: str, source: bytes | None = None) -> Callable[[], AnyBot]:
-    """The bot's class. `source` stands in for the file's contents.
+def load_bot(text: str, source: bytes | None = None) -> Callable[[], AnyBot]:
+    """A function that makes a new instance of the bot. `source` stands in for the file's contents.
 
-    A reference that leads to no bot is a Refusal. Whatever the bot's own code raises is passed on.
+    A reference that leads to no bot is a Refusal. Whatever the bot's own code raises is passed on, except
+    that `sys.exit` becomes a RuntimeError.
     """
-    parts = split_reference(reference)
-    if parts is None:
-        raise _unloadable(f"{reference!r} is not of the form file.py, file.py:Class or module:Class")
-    place, name = parts
-    module = _run_file(place, source) if isinstance(place, Path) else _import(place)
-    bot = getattr(module, name, None) if name else _only_bot(module, place)
+    reference = split_reference(text)
+    if reference is None:
+        raise _unloadable(f"{text!r} is not of the form file.py, file.py:Class or module:Class")
+    place, name = reference.place, reference.class_name
+    args, keywords = _read_arguments(reference)
+    # A bot that parses its command line must not see the arbiter's.
+    sys.argv = [text]
+    try:
+        module = _run_file(place, source) if isinstance(place, Path) else _import(place)
+    except SystemExit as ending:
+        error = RuntimeError(f"{place} called sys.exit({ending.code!r:.200}) while it was being imported")
+        raise error.with_traceback(ending.__traceback__) from None
+    bot: Any = getattr(module, name, None) if name else _only_bot(module, place)
     if not _is_bot(bot):
         raise _unloadable(f"{place} has no class {name} with an act(self, view) method")
-    assert isinstance(bot, type)
     try:
-        inspect.signature(bot).bind()
+        inspect.signature(bot).bind(*args, **keywords)
     except TypeError as error:
-        raise _unloadable(f"{bot.__name__} must be made with no arguments: {error}") from None
+        given = reference.arguments or "no arguments"
+        advice = "" if reference.arguments else f"; give them as in {place}:{bot.__name__}(depth=3)"
+        raise _unloadable(f"{bot.__name__} cannot be made with {given}: {error}{advice}") from None
     except ValueError:
         pass  # A compiled class may have no signature.
-    return bot
+    # An instance may change a list that it is given, so each gets its own.
+    return (lambda: bot(*deepcopy(args), **deepcopy(keywords))) if args or keywords else bot
+
+
+def traceback_of(error: BaseException) -> str:
+    """The end of its traceback, from the first frame that is the bot's own."""
+    frames = error.__traceback__
+    while frames and str(frames.tb_frame.f_globals.get("__name__")).startswith(
+        ("arbiter.", "arbiter_client.")
+    ):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames))[-_MAX_TRACE_CHARS:].rstrip()
+
+
+def _read_arguments(reference: Reference) -> tuple[list[Any], dict[str, Any]]:
+    """Nothing in them is run."""
+    if len(reference.arguments) > MAX_ARGUMENT_CHARS:
+        raise _unloadable(
+            f"the arguments of {reference.class_name} are over {MAX_ARGUMENT_CHARS:,} characters"
+        )
+    with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        match ast.parse(f"bot{reference.arguments or '()'}", mode="eval").body:
+            case ast.Call(ast.Name(), args, keywords):
+                named = {each.arg: ast.literal_eval(each.value) for each in keywords if each.arg}
+                if len(named) == len(keywords):
+                    return [ast.literal_eval(each) for each in args], named
+    raise _unloadable(
+        f"cannot read the arguments of {reference.class_name}{reference.arguments}: each must be a Python "
+        "literal, given once, as in (depth=3, style='bold')"
+    )
 
 
 def _unloadable(message: str) -> Refusal:

@@ -1,6 +1,7 @@
 """What a worker is sent, and what it sends back. All of it is plain data."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Final, NamedTuple
 
 from arbiter.games import GAMES
@@ -27,10 +28,16 @@ class Tournament:
     sources: dict[int, bytes] = field(default_factory=dict)
     # A seed for every match, in place of those that the secret gives. It is for playing one match again.
     deal: bytes = b""
+    # Whether Python bots run in the workers' own processes.
+    in_process: bool = False
 
     @property
     def setup(self) -> Setup:
         return _SETUPS.load(self.setup_text)
+
+    def directory_of(self, entrant: int) -> str:
+        """Where that bot is started."""
+        return str(Path(self.directory, self.plan.entrants[entrant].folder))
 
     def seed(self, fixture: Fixture) -> bytes:
         return self.deal or fixture.seed(self.secret)

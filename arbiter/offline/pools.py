@@ -3,17 +3,19 @@
 import logging
 import os
 import signal
-import threading
+import sys
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, Final
 
+from arbiter.core.lifeline import end_with_parent
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.process import kill_children
+from arbiter.offline.entrants.process import kill_bot_processes
+from arbiter.offline.entrants.python import HASH_SEED
 from arbiter.offline.runner import Pool
 
 MAX_WORKERS: Final = 256
@@ -21,25 +23,20 @@ _DASK_WAIT_SECONDS: Final = 10
 _DISTRIBUTION: Final = "clash-arbiter"
 
 
-def _follow(lifeline: Connection) -> None:
-    """Ends the worker and its bots when the parent closes the pipe, which dying does too."""
-
+def _start_worker(lifeline: Connection) -> None:
     def end(*_: object) -> None:
-        kill_children()
+        kill_bot_processes()
         os._exit(0)
-
-    def wait() -> None:
-        with suppress(EOFError, OSError):
-            lifeline.recv_bytes()
-        end()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     # The pool terminates the other workers as soon as one has gone, and they must stop their bots first.
     signal.signal(signal.SIGTERM, end)
-    # Standard output is for the result alone.
+    end_with_parent(lifeline.fileno(), end)
+    # Standard output is for the result alone. A bot in this process prints beside the errors, and its
+    # debugger reads the input that multiprocessing has taken away.
     os.dup2(2, 1)
-    threading.Thread(target=wait, daemon=True).start()
+    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), sys.stderr
 
 
 class _Context(SpawnContext):
@@ -55,9 +52,11 @@ class _Context(SpawnContext):
 
 @contextmanager
 def local_pool(count: int) -> Iterator[Pool]:
+    # For bots that run in the workers' own processes.
+    os.environ.update(HASH_SEED)
     context = _Context()
     theirs, ours = context.Pipe(duplex=False)
-    with theirs, ProcessPoolExecutor(count, context, _follow, (theirs,)) as executor, ours:
+    with theirs, ProcessPoolExecutor(count, context, _start_worker, (theirs,)) as executor, ours:
         try:
             yield Pool(executor, count, private=True)
         except BrokenExecutor:

@@ -31,6 +31,7 @@ class System(StrEnum):
 class Kind(StrEnum):
     HOUSE = "house"
     PYTHON = "python"
+    STDIO = "stdio"
     COMMAND = "command"
     REMOTE = "remote"
 
@@ -46,6 +47,8 @@ class Entrant:
     kind: Kind
     # The house bot's name, the Python reference, the command line or the player's id.
     source: str
+    # A folder that is all this bot's own, where it is started and its source is looked for. It may be empty.
+    folder: str = ""
 
     def __post_init__(self) -> None:
         _require(bool(self.name.strip()), "a bot's name is empty")
@@ -159,7 +162,10 @@ class Plan:
     @classmethod
     def load(cls, plain: Mapping[str, Any]) -> "Plan":
         return cls(
-            entrants=tuple(Entrant(e["name"], Kind(e["kind"]), e["source"]) for e in plain["entrants"]),
+            entrants=tuple(
+                Entrant(e["name"], Kind(e["kind"]), e["source"], e.get("folder", ""))
+                for e in plain["entrants"]
+            ),
             matches=plain["matches"],
             system=System(plain["system"]),
             seats=plain["seats"],

@@ -1,21 +1,22 @@
-"""What `--bot` may say: a house bot, a Python bot or a command, with or without a name of its own."""
+"""What `--bot` may say: a house bot, a Python bot, a stdio bot or a gRPC command, named or not."""
 
 import re
 import shlex
-import shutil
 from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
 from typing import Final
 
 from arbiter.bots.loading import split_reference
+from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.
-_NAMED: Final = re.compile(r"([^=\s/]+)=(.*)|([^=]+?) += +(.*)", re.DOTALL)
-_COMMAND_PREFIX: Final = "cmd:"
+# Nor is a sign among a class's arguments that of a name.
+_NAMED: Final = re.compile(r"(?![^=]*:\w+\s*\([^)]*=)(?:([^=\s/]+)=(.*)|([^=]+?) += +(.*))", re.DOTALL)
+_PREFIXES: Final = {Kind.COMMAND: "cmd:", Kind.STDIO: STDIO_PREFIX}
 
 
 def read_entrants(texts: Sequence[str], house_bots: Collection[str], directory: Path) -> tuple[Entrant, ...]:
@@ -48,37 +49,38 @@ def numbered(name: str, taken: Collection[str]) -> str:
 
 def write_entrant(entrant: Entrant) -> str:
     """The text that gives the same bot again."""
-    return _COMMAND_PREFIX + entrant.source if entrant.kind is Kind.COMMAND else entrant.source
+    return _PREFIXES.get(entrant.kind, "") + entrant.source
 
 
 def _is_python(text: str, directory: Path, must_exist: bool) -> bool:
-    parts = split_reference(text)
-    if parts is None:
+    """`python bot.py` is a command, unless a file has that very name."""
+    reference = split_reference(text)
+    if reference is None:
         return False
-    return not must_exist or (isinstance(parts[0], Path) and (directory / parts[0]).is_file())
+    if not must_exist and " " not in str(reference.place):
+        return True
+    return isinstance(reference.place, Path) and (directory / reference.place).is_file()
 
 
 def _classify(text: str, house_bots: Collection[str], directory: Path) -> tuple[Kind, str, str]:
     """Its kind, its source, and its name if it is given none."""
     if text in house_bots:
         return Kind.HOUSE, text, text
-    forced = text.startswith(_COMMAND_PREFIX)
-    # `python bot.py` is a command, unless a file has that very name.
-    if not forced and _is_python(text, directory, must_exist=" " in text):
-        return Kind.PYTHON, text, Path(text).name
-    line = text.removeprefix(_COMMAND_PREFIX).strip()
-    try:
-        words = shlex.split(line)
-    except ValueError as error:
-        raise _refusal(f"cannot read the command {line!r}: {error}") from None
-    if not words or (not forced and len(words) == 1 and "/" not in line):
+    forced = next((kind for kind, prefix in _PREFIXES.items() if text.startswith(prefix)), None)
+    if not forced and (reference := split_reference(text)) and _is_python(text, directory, must_exist=False):
+        name = Path(text.removesuffix(reference.arguments)).name + " ".join(reference.arguments.split())
+        return Kind.PYTHON, text, name
+    if not forced and len(text.split()) < 2 and "/" not in text:
         raise _refusal(
             f"there is no bot {text!r}. Give a house bot ({', '.join(house_bots)}), file.py, module:Class, "
-            "or a command such as 'node bot.js' or ./bot"
+            "or a command such as 'stdio:node bot.js' or stdio:./bot"
         )
-    if not shutil.which(str(directory.absolute() / words[0]) if "/" in words[0] else words[0]):
-        raise _refusal(f"cannot run the bot {line!r}: {words[0]} is missing or is not executable")
-    return Kind.COMMAND, line, " ".join(" ".join(Path(word).name for word in words).split())
+    line = read_command(text.removeprefix(_PREFIXES[forced] if forced else ""), directory)
+    return (
+        forced or Kind.COMMAND,
+        line,
+        " ".join(" ".join(Path(word).name for word in shlex.split(line)).split()),
+    )
 
 
 def _refusal(message: str) -> Refusal:

@@ -18,7 +18,7 @@ _EXAMPLES = """\b
 Examples:
   arbiter tournament --bot my_bot.py --bot strategist
   arbiter tournament --bot new.py --bot old.py --sprt 0 10
-  arbiter tournament --bot 'node bot.js' --bot random --bot search --out ladder
+  arbiter tournament --bot 'stdio:node bot.js' --bot random --bot search --out ladder
 
 \b
 On a server, each with its own --help:
@@ -67,7 +67,8 @@ class _Seconds(click.ParamType[float]):
     "bots",
     multiple=True,
     metavar="[NAME=]BOT",
-    help="A house bot, file.py, file.py:Class, module:Class, or a command. Give it once for each bot.",
+    help="A house bot, file.py, file.py:Class(depth=3), module:Class, stdio:COMMAND, or a command that uses "
+    "gRPC. Give it once for each bot.",
 )
 @click.option("--game", type=click.Choice(list(GAMES), False), default=next(iter(GAMES)), help="The game.")
 @click.option(
@@ -121,6 +122,12 @@ class _Seconds(click.ParamType[float]):
     help="A bot that takes longer over one decision forfeits the match. It may have a unit, as in 500ms.",
 )
 @click.option("--seed", metavar="TEXT", help="Decides every deal. By default it is secret until the end.")
+@click.option(
+    "--in-process",
+    is_flag=True,
+    help="Run trusted Python bots in the referee's process: faster and open to a debugger, but with no clock "
+    "and no secrecy. It uses one worker unless --workers says otherwise.",
+)
 @click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Processes: one a core by default."
 )

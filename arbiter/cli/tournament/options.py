@@ -44,6 +44,7 @@ class Options:
     sprt_errors: tuple[float, float] | None
     decision_time: float
     seed: str | None
+    in_process: bool
     workers: int | None
     dask: str | None
     out: Path | None
@@ -57,7 +58,7 @@ class Options:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
         plan, game = self._plan(), GAMES[self.game]
-        if self.dask and any(entrant.kind is Kind.COMMAND for entrant in plan.entrants):
+        if self.dask and any(entrant.kind in (Kind.STDIO, Kind.COMMAND) for entrant in plan.entrants):
             raise click.UsageError("--dask runs house and Python bots, and not commands")
         by_game = house_settings(self.catalog_path)
         # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
@@ -69,11 +70,13 @@ class Options:
         setup.check_seats(plan.seats)
         sources = {}
         for number, entrant in enumerate(plan.entrants):
-            parts = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
-            if parts and isinstance(parts[0], Path):
-                sources[number] = read_source(self.directory / parts[0])
+            reference = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
+            if reference and isinstance(reference.place, Path):
+                sources[number] = read_source(self.directory / reference.place)
         directory = str(self.directory.absolute())
-        return Tournament(plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""))
+        return Tournament(
+            plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""), self.in_process
+        )
 
     def rerun(self, tournament: Tournament, fixture: Fixture) -> str:
         """The shell command that plays one match again."""
@@ -84,6 +87,8 @@ class Options:
             words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
         if tournament.plan.decision_ms != DEFAULT_DECISION_MS:
             words += ["--decision-time", f"{self.decision_time:g}"]
+        if self.in_process:
+            words.append("--in-process")
         for entrant in fixture.entrants:
             words += ["--bot", write_entrant(tournament.plan.entrants[entrant])]
         line = shlex.join([*words, "--deal", tournament.seed(fixture).hex()])
@@ -100,6 +105,8 @@ class Options:
             raise click.UsageError(f"--seed takes 1 to {MAX_SEED_CHARS} printable characters")
         if self.dask and self.workers:
             raise click.UsageError("--dask uses the cluster's workers, so leave out --workers")
+        if self.dask and self.in_process:
+            raise click.UsageError("--in-process needs workers of its own, so leave out --dask")
         if self.deal is not None:
             if not re.fullmatch("[0-9a-fA-F]{64}", self.deal):
                 raise click.UsageError("--deal takes the 64 hex digits that a fault's report gives")

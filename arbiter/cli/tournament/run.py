@@ -4,6 +4,7 @@ import os
 import secrets
 import signal
 import sys
+from bdb import BdbQuit
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,8 +16,9 @@ import click
 from arbiter.cli.tournament.options import Options
 from arbiter.cli.tournament.output import print_outcome, render
 from arbiter.core.randomness import seed_from_text
-from arbiter.offline.entrants.process import TAIL_BYTES
-from arbiter.offline.entrants.python import PythonPlayer
+from arbiter.core.refusal import Refusal
+from arbiter.offline.entrants.base import TAIL_BYTES
+from arbiter.offline.entrants.kinds import load_error
 from arbiter.offline.job import Done
 from arbiter.offline.pools import MAX_WORKERS, dask_pool, local_pool
 from arbiter.offline.runner import Runner
@@ -32,8 +34,8 @@ _FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
 def run(options: Options) -> None:
     tournament = options.tournament()
     for number, entrant in enumerate(tournament.plan.entrants):
-        if entrant.kind is Kind.PYTHON:
-            PythonPlayer(tournament, number).check()
+        if entrant.kind is Kind.PYTHON and isinstance(error := load_error(tournament, number), Refusal):
+            raise error
     metrics = _address(options.metrics) if options.metrics else None
     with ExitStack() as stack:
         folder = None
@@ -113,15 +115,17 @@ def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with ExitStack() as stack:
-            pool = dask_pool(options.dask) if options.dask else local_pool(options.workers or _cores())
+            workers = options.workers or (1 if options.in_process else _cores())
+            pool = dask_pool(options.dask) if options.dask else local_pool(workers)
             play = partial(runner.run, stack.enter_context(pool), counted, keep_inputs=folder is not None)
-            if sys.stderr.isatty():
+            # A bot in the referee's process prints to the terminal, and so does its debugger.
+            if sys.stderr.isatty() and not options.in_process:
                 from arbiter.tournament.report.terminal import live_standings
 
                 play(stack.enter_context(live_standings(runner.schedule)))
             else:
                 play()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BdbQuit):
         advice = "The same command resumes it." if folder else "With --out FOLDER, a run can be resumed."
         click.echo(f"Stopped after {runner.schedule.played:,} matches. {advice}", err=True)
         sys.exit(128 + signal.SIGINT)

@@ -1,1 +1,5 @@
-"""One file for each kind of bot, and the process that a user's bot runs in."""
+"""The entrants of an offline tournament, as a worker runs them.
+
+Each kind of bot has a file: house, python, in_process, stdio and command. base.py has what they all offer,
+and process.py the one place where a bot's process is started.
+"""

@@ -1,39 +1,46 @@
-"""What a worker needs of an entrant that it asks for actions itself, and the house bots as such."""
+"""A house bot as an entrant."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from time import perf_counter
+from typing import Any, Final, final
 
+from arbiter.bots.loop import SeatedBot, seat_house_bot
 from arbiter.core.game import HouseBot, View
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.stopwatch import Stopwatch
+
+# Reading the clock costs as much as a quick bot's decision, so few of its matches are timed.
+_TIMED_ONE_IN: Final = 17
 
 
-class Player(Protocol):
-    """Any of a user's bot's calls may raise Misconduct."""
-
-    def start(self) -> None:
-        """Starts its process, unless that is running."""
-
-    def sit(self, seed: bytes, seat: int) -> Callable[[View], Any]:
-        """The `act` of a new bot, for one match."""
-
-    def take_output(self) -> str: ...
-
-    def stop(self) -> None: ...
-
-
-class HousePlayer:
+@final
+class HouseEntrant:
     def __init__(self, bot: HouseBot) -> None:
-        self.slow = bot.slow
-        self.reads_history = bot.reads_history
-        self._make = bot.make
+        self._bot = bot
+        self._matches = 0
 
     def start(self) -> None:
         pass
 
-    def sit(self, seed: bytes, seat: int) -> Callable[[View], Any]:
-        return self._make().act
+    def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
+        seated = seat_house_bot(self._bot)
+        if self._matches % _TIMED_ONE_IN == 0 or self._bot.slow or not watch.decisions:
+            seated.act = _timed(seated.act, watch)
+        self._matches += 1
+        return seated
 
     def take_output(self) -> str:
         return ""
 
     def stop(self) -> None:
         pass
+
+
+def _timed(act: Callable[[View], Any], watch: Stopwatch) -> Callable[[View], Any]:
+    def timed(view: View) -> Any:
+        began = perf_counter()
+        action = act(view)
+        watch.add(perf_counter() - began)
+        return action
+
+    return timed

@@ -1,114 +1,185 @@
-"""A user's bot as a process: started under a reaper, its output drained, and stopped for good."""
+"""A user's bot as a process: started under a reaper, asked over its pipes, and stopped for good."""
 
 import contextlib
+import fcntl
 import os
+import select
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import termios
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from pathlib import Path
+from time import monotonic
 from typing import Final
 
-from arbiter.match.inputs import Leave, LeaveCause
+from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.tournament.results import Cause
 
 # A bot has this long to start, or one decision's time if that is longer.
 START_SECONDS: Final = 10.0
 MAX_OUTPUT_BYTES: Final = 16 << 20
-TAIL_BYTES: Final = 4096
-_MAX_NOTE_CHARS: Final = 200
+MAX_LINE_BYTES: Final = 64 << 10
+_CHUNK_BYTES: Final = 64 << 10
 _STOP_SECONDS: Final = 5.0
 _REAPER: Final = Path(__file__).with_name("reaper.py")
 
-_running: set["Child"] = set()
+_running: set["BotProcess"] = set()
 
 
-class Misconduct(Exception):
-    """A bot did something that loses it the match."""
+class BotProcess:
+    """If it is `piped`, requests go to its standard input, and it answers each with a line on its output.
 
-    def __init__(self, cause: Cause, detail: str) -> None:
-        super().__init__(cause, detail)
-        self.cause = cause
-        self.detail = detail
+    Whatever else it prints is passed to `log`.
+    """
 
-    @classmethod
-    def timeout(cls, seconds: float) -> "Misconduct":
-        return cls(Cause.TIMEOUT, f"it gave no answer within {seconds:g} s")
-
-    def leave(self, seat: int) -> Leave:
-        """The forfeit as the match's record has it, with the last line of a traceback."""
-        cause = LeaveCause(self.cause) if self.cause.value in list(LeaveCause) else LeaveCause.BOT_FAULT
-        return Leave(seat, cause, self.detail.strip().rpartition("\n")[2][:_MAX_NOTE_CHARS])
-
-
-class Child:
     def __init__(
-        self, command: Sequence[str], directory: str, env: Mapping[str, str], pass_fds: Sequence[int] = ()
+        self,
+        command: Sequence[str],
+        directory: str,
+        env: Mapping[str, str],
+        log: Callable[[bytes], object],
+        piped: bool = True,
     ) -> None:
         # A key or address that the user has set for some other server is not the bot's to have.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
-        self._warden = subprocess.Popen(
-            [sys.executable, "-I", "-S", _REAPER, *command],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            # A Dask worker may not have the directory.
-            cwd=directory if Path(directory).is_dir() else None,
-            env=inherited | dict(env),
-            pass_fds=pass_fds,
-            start_new_session=True,
-        )
-        assert self._warden.stdout
+        its_lifeline, lifeline = os.pipe()
+        # Our copy of its input stays open, to tell how much it has yet to read.
+        self._its_input, self._requests = os.pipe()
+        self._replies, its_replies = os.pipe()
         # Call `drain` whenever this is readable.
-        self.output_fd = self._warden.stdout.fileno()
+        self.output_fd, its_output = os.pipe()
+        self._lifeline = os.fdopen(lifeline, "wb")
+        try:
+            self._reaper = subprocess.Popen(
+                [sys.executable, "-I", "-S", _REAPER, str(its_lifeline), *command],
+                stdin=self._its_input if piped else subprocess.DEVNULL,
+                stdout=its_replies if piped else its_output,
+                stderr=its_output,
+                # A Dask worker may not have the directory.
+                cwd=directory if Path(directory).is_dir() else None,
+                env=inherited | dict(env),
+                pass_fds=[its_lifeline],
+                start_new_session=True,
+            )
+        finally:
+            for end in (its_lifeline, its_replies, its_output):
+                os.close(end)
+        os.set_blocking(self._requests, False)
         os.set_blocking(self.output_fd, False)
-        self._tail = b""
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        self._poll.register(self.output_fd, select.POLLIN)
+        self._log = log
         self._printed = 0
+        self._unsent = b""
+        self._request_bytes = 0
         _running.add(self)
 
     def begin_match(self) -> None:
         self._printed = 0
 
-    def take_output(self) -> str:
-        """The end of what it has printed since the last call."""
-        tail, self._tail = self._tail, b""
-        return tail.decode(errors="replace")
+    def send(self, request: bytes) -> None:
+        """Never blocks. What does not fit in the pipe is sent while the reply is awaited."""
+        self._request_bytes = len(request)
+        self._write(self._unsent + request)
+
+    def has_read_request(self) -> bool:
+        """Whether it has read any of the last request."""
+        in_pipe = int.from_bytes(fcntl.ioctl(self._its_input, termios.FIONREAD, bytes(4)), sys.byteorder)
+        return in_pipe + len(self._unsent) < self._request_bytes
+
+    def wait_until_read(self, seconds: float) -> bool:
+        """Waits until it has read the request, or has replied. False if the time runs out first."""
+        deadline = monotonic() + seconds
+        while not (self.has_read_request() or self.has_reply(0.001)):
+            if monotonic() > deadline:
+                return self.has_read_request()
+        return True
+
+    def has_reply(self, seconds: float) -> bool:
+        """Waits up to that long for anything to happen. Raises Misconduct as `drain` does."""
+        if self._unsent:
+            self._write(self._unsent)
+        replied = printed = False
+        for fd, happened in self._poll.poll(min(seconds * 1000, 1 if self._unsent else inf)):
+            if fd == self.output_fd:
+                printed = True
+            elif happened & select.POLLIN:
+                replied = True
+            else:
+                self._poll.unregister(fd)
+        # A reply still counts if the bot has exited since.
+        if printed and not self._read_output() and not replied:
+            raise self._exit()
+        return replied
+
+    def receive(self, seconds: float) -> bytes:
+        """What it replies, up to a read that holds the end of a line. Anything less is Misconduct."""
+        reply, deadline = b"", monotonic() + seconds
+        while True:
+            left = deadline - monotonic()
+            # It looks once more after the deadline, so that our own delay is not held against the bot.
+            if self.has_reply(max(0.0, left)):
+                chunk = os.read(self._replies, _CHUNK_BYTES)
+                reply += chunk
+                if len(reply) > MAX_LINE_BYTES:
+                    raise Misconduct(Cause.FLOOD, f"its answer is over {MAX_LINE_BYTES >> 10} KiB long")
+                if b"\n" in chunk:
+                    return reply
+                if not chunk:
+                    self._poll.unregister(self._replies)
+            if left <= 0:
+                raise Misconduct.timeout(seconds)
 
     def drain(self) -> None:
         """Reads what it has printed. Raises Misconduct if that is too much, or if it has exited."""
-        with contextlib.suppress(BlockingIOError):
-            while chunk := os.read(self.output_fd, 1 << 16):
-                self._tail = (self._tail + chunk[-TAIL_BYTES:])[-TAIL_BYTES:]
+        if not self._read_output():
+            raise self._exit()
+
+    def kill(self) -> None:
+        """Returns once the bot and its children are gone. Any thread may call it."""
+        self._lifeline.close()
+        try:
+            self._reaper.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self._reaper.kill()
+        _running.discard(self)
+
+    def close(self) -> None:
+        self.kill()
+        for end in (self._its_input, self._requests, self._replies, self.output_fd):
+            os.close(end)
+
+    def _write(self, data: bytes) -> None:
+        try:
+            self._unsent = data[os.write(self._requests, data) :]
+        except BlockingIOError:
+            self._unsent = data
+
+    def _read_output(self) -> bool:
+        """False at its end. The reaper holds the pipe too, so the bot and its children are then gone."""
+        try:
+            while chunk := os.read(self.output_fd, _CHUNK_BYTES):
+                self._log(chunk)
                 self._printed += len(chunk)
                 if self._printed > MAX_OUTPUT_BYTES:
                     raise Misconduct(
                         Cause.FLOOD, f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB in one match"
                     )
-            # The reaper holds the pipe too, so its end means that the bot and its children are gone.
-            raise Misconduct(Cause.EXIT, f"its process ended with {_describe(self._warden.wait())}")
+        except BlockingIOError:
+            return True
+        return False
 
-    def kill(self) -> None:
-        """Returns once the bot and its children are gone. Any thread may call it."""
-        assert self._warden.stdin
-        self._warden.stdin.close()
-        try:
-            self._warden.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._warden.kill()
-        _running.discard(self)
-
-    def close(self) -> None:
-        assert self._warden.stdout
-        self.kill()
-        self._warden.stdout.close()
+    def _exit(self) -> Misconduct:
+        status = self._reaper.wait()
+        detail = f"its process ended with status {status}"
+        with contextlib.suppress(ValueError):
+            detail += f" ({signal.Signals(status - 128).name})"
+        return Misconduct(Cause.EXIT, detail)
 
 
-def kill_children() -> None:
-    for child in list(_running):
-        child.kill()
-
-
-def _describe(status: int) -> str:
-    with contextlib.suppress(ValueError):
-        return f"status {status} ({signal.Signals(status - 128).name})"
-    return f"status {status}"
+def kill_bot_processes() -> None:
+    for process in list(_running):
+        process.kill()

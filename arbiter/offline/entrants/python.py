@@ -1,26 +1,28 @@
-"""A user's Python bot as a worker sees it: a child that is sent views, and is held to the decision time."""
+"""A user's Python bot in a process of its own, where python_child.py runs it, held to the decision time."""
 
-import contextlib
-import copy
 import io
-import json
-import os
 import pickle
-import select
 import sys
-import time
-from collections.abc import Callable
+from time import perf_counter
 from typing import Any, Final
 
+from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import View
-from arbiter.core.randomness import derive
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.process import START_SECONDS, Child, Misconduct
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.base import ProcessEntrant
+from arbiter.offline.entrants.loaded_bot import generator_seed
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.results import Cause
 
-_MAX_REPLY_BYTES: Final = 1 << 20
+# So that a set of strings has the same order in every run.
+HASH_SEED: Final = {"PYTHONHASHSEED": "0"}
+# Unbuffered, so that its last words are not lost.
+_COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.offline.entrants.python_child")
 _REQUESTS_A_PICKLER: Final = 4000
+_REPORTED: Final = {cause.encode(): cause for cause in (Cause.CRASH, Cause.EXIT, Cause.NO_START)}
 
 
 class _Requests:
@@ -43,125 +45,71 @@ class _Requests:
         return self._buffer.getvalue()
 
 
-class PythonPlayer:
-    def __init__(self, tournament: Tournament, entrant: int) -> None:
-        self._tournament = tournament
-        self._entrant = entrant
+class PythonEntrant(ProcessEntrant):
+    def __init__(self, tournament: Tournament, number: int) -> None:
+        super().__init__(tournament, number)
         self._game = tournament.setup.game
-        self._limit = tournament.plan.decision_ms / 1000
-        self._child: Child | None = None
-        self._requests = self._replies = -1
-        self._encoder = _Requests()
-        self._output = ""
+        self._requests = _Requests()
+        self._has_played = False
 
-    def check(self) -> None:
-        """Raises a Refusal if the reference leads to no bot. A bot that fails by itself passes."""
+    def load(self) -> None:
+        """As `start`, but a reference that leads to no bot is a Refusal."""
+        self.launch(_COMMAND, HASH_SEED)
+        self._requests, self._has_played = _Requests(), False
+        source = self.tournament.sources.get(self.number)
         try:
-            with contextlib.suppress(Misconduct):
-                kind, text = self._launch()
-                if kind == "unloadable":
-                    raise Refusal(General.INVALID_REQUEST, text)
-        finally:
-            self.stop()
+            self._ask((sys.path, pickle.dumps(self._game), self.entrant.source, source), self.start_seconds)
+        except Misconduct as misconduct:
+            if misconduct.cause is Cause.NO_START:
+                raise
+            raise Misconduct(Cause.NO_START, f"while it was loading, {misconduct}") from None
 
     def start(self) -> None:
-        if self._child is None:
+        if self.process is None:
             try:
-                kind, text = self._launch()
-            except Misconduct as misconduct:
-                raise Misconduct(Cause.NO_START, f"while it was loading, {misconduct.detail}") from None
-            if kind != "ready":
-                raise Misconduct(Cause.NO_START, text)
+                self.load()
+            except Refusal as refusal:
+                raise Misconduct(Cause.NO_START, refusal.message) from None
 
-    def sit(self, seed: bytes, seat: int) -> Callable[[View], Any]:
-        assert self._child is not None
-        self._child.begin_match()
-        new_match_seed: int | None = int.from_bytes(derive(seed, f"python/{seat}"))
+    def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
+        self._begin_match(generator_seed(referee, seat))
         told = 0
 
         def act(view: View) -> Any:
-            nonlocal new_match_seed, told
-            # These two change from one decision to the next, so they must not be sent as the same object.
-            history, view.history, view.rng = view.history, (), copy.copy(view.rng)
-            request = new_match_seed, history[told:], view
-            new_match_seed, told = None, len(history)
-            kind, text = self._ask(request, self._limit)
-            if kind == "action":
-                return self._game.load_action(text)
-            raise Misconduct(Cause.CRASH if kind == "crash" else Cause.ILLEGAL_ACTION, text)
+            nonlocal told
+            history, view.history = view.history, ()
+            news, told = history[told:], len(history)
+            seconds, text = self._ask((news, view), self.decision_seconds)
+            watch.add(seconds)
+            return self._game.load_action(text)
 
-        return act
+        return SeatedBot(act)
 
-    def take_output(self) -> str:
-        output, self._output = self._output, ""
-        return self._child.take_output() if self._child else output
-
-    def stop(self) -> None:
-        if self._child:
-            self._output = self._child.take_output()
-            self._child.close()
-            self._child = None
-            os.close(self._requests)
-            os.close(self._replies)
-
-    def _launch(self) -> tuple[str, str]:
-        tournament, self._encoder = self._tournament, _Requests()
-        (its_requests, self._requests), (self._replies, its_replies) = os.pipe(), os.pipe()
-        os.set_blocking(self._requests, False)
-        its_ends = its_requests, its_replies
-        # Unbuffered, so that its last words are not lost; a fixed hash seed, so that sets keep their order.
-        command = [
-            sys.executable,
-            "-u",
-            "-P",
-            "-m",
-            "arbiter.offline.entrants.python_child",
-            *map(str, its_ends),
-        ]
+    def _begin_match(self, seed: int) -> None:
+        """A process's first instance has the time to start, since it may load what the later ones share."""
+        assert self.process is not None
+        self.process.begin_match()
+        is_first, self._has_played = not self._has_played, True
         try:
-            self._child = Child(command, tournament.directory, {"PYTHONHASHSEED": "0"}, its_ends)
-        finally:
-            for end in its_ends:
-                os.close(end)
-        reference = tournament.plan.entrants[self._entrant].source
-        request = sys.path, pickle.dumps(self._game), reference, tournament.sources.get(self._entrant)
-        return self._ask(request, max(START_SECONDS, self._limit))
+            self._ask(seed, self.start_seconds if is_first else self.decision_seconds)
+        except Misconduct as misconduct:
+            if is_first and misconduct.cause is Cause.TIMEOUT:
+                raise Misconduct(Cause.NO_START, f"while its first instance was made, {misconduct}") from None
+            raise
 
-    def _ask(self, request: object, limit: float) -> tuple[str, str]:
-        assert self._child is not None
-        unsent, reply = self._send(self._encoder.encode(request)), b""
-        deadline = time.monotonic() + limit
-        poll = select.poll()
-        poll.register(self._child.output_fd, select.POLLIN)
-        poll.register(self._replies, select.POLLIN)
-        while True:
-            left = deadline - time.monotonic()
-            # It looks once more after the deadline, so that our own delay is not held against the bot.
-            ready = dict(poll.poll(1 if unsent else max(0.0, left * 1000)))
-            if self._child.output_fd in ready:
-                self._child.drain()
-            if self._replies in ready:
-                chunk = os.read(self._replies, 1 << 16)
-                reply += chunk
-                if chunk.endswith(b"\n") or len(reply) > _MAX_REPLY_BYTES:
-                    return _parse(reply)
-                if not chunk:
-                    poll.unregister(self._replies)
-            if left <= 0:
-                raise Misconduct.timeout(limit)
-            unsent = unsent and self._send(unsent)
-
-    def _send(self, data: bytes) -> bytes:
-        """Never blocks, and returns what did not fit."""
+    def _ask(self, request: object, limit: float) -> tuple[float, str]:
+        """The thinking time and the text of the reply, which is trusted no further than the bot is."""
+        assert self.process is not None
+        began = perf_counter()
+        self.process.send(self._requests.encode(request))
+        reply = self.process.receive(limit)
         try:
-            return data[os.write(self._requests, data) :]
-        except (BlockingIOError, BrokenPipeError):
-            return data
-
-
-def _parse(reply: bytes) -> tuple[str, str]:
-    try:
-        kind, text = json.loads(reply)
-    except (ValueError, TypeError):
-        raise Misconduct(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None
-    return str(kind), str(text).encode(errors="replace").decode()
+            kind, claimed, escaped = reply[:-1].split(b" ", 2)
+            seconds, text = float(claimed), escaped.decode("unicode_escape")
+            if kind == b"ok":
+                return min(max(0.0, seconds), perf_counter() - began), text
+            if kind == b"refused":
+                raise Refusal(General.INVALID_REQUEST, text)
+            raise Misconduct(_REPORTED[kind], text)
+        except (ValueError, KeyError):
+            raise Misconduct(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None

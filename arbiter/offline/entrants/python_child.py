@@ -1,52 +1,56 @@
 """The process in which one Python bot runs. It is sent views, so no hidden card is ever in its memory.
 
-Requests are pickled, and each reply is a line of JSON: a kind, and a text.
+Requests are pickled. The first says what to load. Each later one is a seed, which begins a match, or a view
+with the events that came before it. A reply is one line: a kind, the thinking time in seconds, and a text.
+The kind is `ok`, `refused`, or a cause of misconduct.
 """
 
-import json
 import os
 import pickle
-import random
 import sys
-import traceback
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO, Final
+from typing import Any, BinaryIO
 
-from arbiter.bots.loading import load_bot
-from arbiter.core.game import AnyBot, AnyGame, Event, View
+from arbiter.core.game import AnyGame, Event
 from arbiter.core.refusal import Refusal
-
-_MAX_TRACE_CHARS: Final = 4000
-
-
-def _seed_globals(seed: int) -> None:
-    """So that a bot which ignores `view.rng` still repeats."""
-    random.seed(seed)
-    if numpy_random := sys.modules.get("numpy.random"):
-        numpy_random.seed(seed % 2**32)
-    elif numpy := sys.modules.get("numpy"):
-        numpy.random.seed(seed % 2**32)
+from arbiter.offline.entrants.loaded_bot import LoadedBot
+from arbiter.offline.entrants.misconduct import Misconduct
 
 
-def _trace(error: Exception) -> str:
-    """The traceback from the bot's own first frame."""
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))[-_MAX_TRACE_CHARS:].rstrip()
+class _Session:
+    def __init__(self) -> None:
+        self._game: AnyGame
+        self._bot: LoadedBot | None = None
+        self._history: list[Event] = []
+
+    def reply_to(self, request: Any) -> bytes:
+        try:
+            return self._serve(request)
+        except Misconduct as misconduct:
+            return _line(misconduct.cause, 0.0, misconduct.detail)
+        except Refusal as refusal:
+            return _line("refused", 0.0, refusal.message)
+
+    def _serve(self, request: Any) -> bytes:
+        if self._bot is None:
+            sys.path[:], game, reference, source = request
+            self._game = pickle.loads(game)
+            self._bot = LoadedBot(self._game, reference, source)
+        elif isinstance(request, int):
+            self._history = []
+            self._bot.begin_match(request)
+        else:
+            news, view = request
+            self._history += news
+            view.history = self._history.copy()
+            text = self._game.dump_action(self._bot.act(view))
+            return _line("ok", self._bot.seconds, text)
+        return _line("ok", 0.0, "")
 
 
-def _encode(action: Any, view: View, game: AnyGame) -> tuple[str, str]:
-    """`dump_action` expects a checked action, so its text is trusted only if it reads back the same."""
-    with suppress(Exception):
-        text = game.dump_action(action)
-        again = game.load_action(text)
-        if again == action and isinstance(action, type(again)):
-            return "action", text
-    problem = f"act() returned {action!r:.1000}, which is not a well-formed action of {game.name}"
-    legal = getattr(view, "legal_moves", None)
-    return "illegal", f"{problem}; return one of view.legal_moves: {legal!r:.1000}" if legal else problem
+def _line(kind: str, seconds: float, text: str) -> bytes:
+    return b"%b %.9f %b\n" % (kind.encode(), seconds, text.encode("unicode_escape"))
 
 
 def _read(pipe: BinaryIO) -> Iterator[Any]:
@@ -55,41 +59,15 @@ def _read(pipe: BinaryIO) -> Iterator[Any]:
             yield from iter(pickle.Unpickler(pipe).load, None)
 
 
-def _replies(requests: Iterator[Any]) -> Iterator[tuple[str, str]]:
-    sys.path[:], pickled_game, reference, source = next(requests)
-    game = pickle.loads(pickled_game)
-    sys.argv[:] = [reference]
-    _seed_globals(0)
-    try:
-        make = load_bot(reference, source)
-    except Refusal as refusal:
-        yield "unloadable", refusal.message
-        return
-    except Exception as error:
-        yield "crash", _trace(error)
-        return
-    yield "ready", ""
-
-    bot: AnyBot | None = None
-    history: list[Event] = []
-    for new_match_seed, news, view in requests:
-        try:
-            if new_match_seed is not None:
-                _seed_globals(new_match_seed)
-                bot, history = make(), []
-            assert bot is not None
-            history += news
-            view.history = history
-            yield _encode(bot.act(view), view, game)
-        except Exception as error:
-            yield "crash", _trace(error)
-
-
-def main(requests_fd: int, replies_fd: int) -> None:
-    with os.fdopen(requests_fd, "rb") as requests, os.fdopen(replies_fd, "w") as replies:
-        for reply in _replies(_read(requests)):
-            print(json.dumps(reply), file=replies, flush=True)
+def main() -> None:
+    with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb", buffering=0) as replies:
+        # The bot reads nothing, and what it prints goes to its log.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        session = _Session()
+        for request in _read(requests):
+            replies.write(session.reply_to(request))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

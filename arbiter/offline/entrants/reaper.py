@@ -1,18 +1,18 @@
-"""Runs a command, and kills all that it started once it exits or this process's standard input closes.
+"""`reaper.py LIFELINE COMMAND...` runs a command, and kills all that it started once it exits.
 
-The kernel closes that pipe however its other end dies, so no bot outlives a `kill -9` of the arbiter.
-This file is run as a script, and imports nothing of ours so that it starts at once.
+It does the same once the lifeline with that file descriptor closes, so no bot outlives the arbiter. This file
+is run as a script with no site packages, and imports little, so that it starts at once.
 """
 
 import contextlib
 import os
-import select
 import signal
 import sys
 import time
 
 _PR_SET_CHILD_SUBREAPER = 36
 _SWEEPS = 500
+_SIGNALS = {signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 
 def _adopt_orphans() -> None:
@@ -33,14 +33,14 @@ def _children() -> list[int]:
     return found
 
 
-def _wait(bot: int, woken: int) -> int:
+def _wait(bot: int) -> int:
     """The bot's exit status as a shell gives it, or 0 if it is to be stopped."""
     while True:
         pid, status = os.waitpid(-1, os.WNOHANG)
         if pid == bot:
             code = os.waitstatus_to_exitcode(status)
             return code if code >= 0 else 128 - code
-        if not pid and (0 in select.select([0, woken], [], [])[0] or os.read(woken, 1)[0] != signal.SIGCHLD):
+        if not pid and signal.sigwait(_SIGNALS) != signal.SIGCHLD:
             return 0
 
 
@@ -57,30 +57,29 @@ def _sweep(bot: int) -> None:
                     os.kill(child, signal.SIGKILL)
 
 
-def main(command: list[str]) -> int:
+def main(lifeline: int, command: list[str]) -> int:
+    sys.path.append(__file__.rsplit("/", 4)[0])
+    from arbiter.core.lifeline import end_with_parent
+
     _adopt_orphans()
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    signal.set_wakeup_fd(wake)
-    for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    # Some systems discard a signal that has no handler, even while it is blocked.
+    for number in _SIGNALS:
         signal.signal(number, lambda *_: None)
+    signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    os.set_inheritable(lifeline, False)
     try:
         bot = os.posix_spawnp(
-            command[0],
-            command,
-            os.environ,
-            file_actions=[(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)],
-            setpgroup=0,
-            setsigdef=[signal.SIGPIPE],
+            command[0], command, os.environ, setpgroup=0, setsigdef=[signal.SIGPIPE], setsigmask=[]
         )
     except OSError as error:
         print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr)
         return 127
     try:
-        return _wait(bot, woken)
+        end_with_parent(lifeline)
+        return _wait(bot)
     finally:
         _sweep(bot)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(int(sys.argv[1]), sys.argv[2:]))

@@ -1,18 +1,20 @@
 """A match with no server, under the same referee."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.answers import action_of
+from arbiter.bots.loop import SeatedBot, play_on, seat_house_bot
 from arbiter.core.errors import ArbiterError, refused
-from arbiter.core.game import AnyBot
+from arbiter.core.game import AnyBot, AnyGame
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import SEED_BYTES, seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.games import GAMES
-from arbiter.match.act import Act
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
 
@@ -30,41 +32,53 @@ def play_locally(
     game: str,
     bots: Sequence[Callable[[], AnyBot] | str],
     *,
-    seed: str = "",
+    seed: str | int = "",
+    deal: str = "",
     settings: Mapping[str, Any] | None = None,
 ) -> LocalMatch:
     """Plays one match in this thread, with a bot's class or a house bot's name for each seat.
 
-    An illegal action is an ArbiterError with the reason that a server would give. Whatever a bot raises is
-    passed on.
+    `seed` is any text or whole number. In its place, `deal` names a recorded deal by the 64 hex digits of
+    the record's `chosenSeed`. An illegal action is an ArbiterError with the reason that a server would give.
+    Whatever a bot raises is passed on.
     """
     try:
-        referee = Referee(_header(game, len(bots), seed, settings or {}))
+        referee = Referee(_header(game, len(bots), _chosen_seed(seed, deal), settings or {}))
     except Refusal as refusal:
         raise refused(refusal) from None
-    players = [_house_bot(game, bot) if isinstance(bot, str) else bot() for bot in bots]
-    while referee.result is None:
-        seat = referee.to_act[0]
-        act = Act(seat, referee.decision, players[seat].act(referee.bot_view(seat)))
-        try:
-            referee.check(act)
-        except Refusal as refusal:
-            raise refused(refusal, f"seat {seat}, decision {act.decision}: the action is illegal: ") from None
-        referee.apply(act)
+    try:
+        play_on(referee, [_seat(GAMES[game], bot) for bot in bots])
+    except Refusal as refusal:
+        where = f"seat {referee.to_act[0]}, decision {referee.decision}"
+        raise refused(refusal, f"{where}: the action is illegal: ") from None
+    assert referee.result is not None
     log = tuple(log_of(referee.events))
     return LocalMatch(winner=referee.result.winner, log=log, digest=digest_of(log))
 
 
-def _header(name: str, seats: int, seed: str, settings: Mapping[str, Any]) -> Header:
+def _chosen_seed(seed: str | int | None, deal: str) -> bytes:
+    text = "" if seed is None else str(seed)
+    if not deal:
+        return seed_from_text(text) if text else b""
+    if text:
+        raise Refusal(General.INVALID_REQUEST, "give a seed or a deal, not both")
+    if not (isinstance(deal, str) and re.fullmatch("[0-9a-fA-F]{64}", deal)):
+        raise Refusal(General.INVALID_REQUEST, "a deal is 64 hex digits, such as a record's chosenSeed")
+    return bytes.fromhex(deal)
+
+
+def _header(name: str, seats: int, chosen_seed: bytes, settings: Mapping[str, Any]) -> Header:
     if name not in GAMES:
         raise Refusal(General.INVALID_SETTINGS, f"the games are {' and '.join(GAMES)}, not {name!r}")
     setup = Setup(GAMES[name], GAMES[name].load_settings(settings))
-    chosen = seed_from_text(seed) if seed else b""
-    return Header("local", setup, (Seat(),) * seats, os.urandom(SEED_BYTES), chosen)
+    return Header("local", setup, (Seat(),) * seats, os.urandom(SEED_BYTES), chosen_seed)
 
 
-def _house_bot(game: str, name: str) -> AnyBot:
-    if name not in HOUSE_BOTS[game]:
-        message = f"the house bots are {', '.join(HOUSE_BOTS[game])}, not {name!r}"
+def _seat(game: AnyGame, bot: Callable[[], AnyBot] | str) -> SeatedBot:
+    if not isinstance(bot, str):
+        act = bot().act
+        return SeatedBot(lambda view: action_of(act(view), view, game))
+    if bot not in HOUSE_BOTS[game.name]:
+        message = f"the house bots are {', '.join(HOUSE_BOTS[game.name])}, not {bot!r}"
         raise ArbiterError("INVALID_ARGUMENT", "UNKNOWN_HOUSE_BOT", message)
-    return HOUSE_BOTS[game][name].make()
+    return seat_house_bot(HOUSE_BOTS[game.name][bot])

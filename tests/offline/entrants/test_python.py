@@ -8,7 +8,7 @@ import signal
 import psutil
 import pytest
 
-from arbiter.offline.entrants.process import TAIL_BYTES
+from arbiter.offline.entrants.base import TAIL_BYTES
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.strikes import Strikes
 from tests.offline.runs import alive, arbiter, result_of, row_of, running, wait_for, write_bot

@@ -1,0 +1,57 @@
+"""What a worker needs of an entrant, and what the kinds that have a process share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final, Protocol
+
+from arbiter.bots.loop import SeatedBot
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.process import START_SECONDS, BotProcess
+from arbiter.offline.entrants.stopwatch import Stopwatch
+from arbiter.offline.job import Tournament
+
+TAIL_BYTES: Final = 4096
+
+
+class LiveEntrant(Protocol):
+    """For a user's bot, `start`, `sit` and the seated bot's `act` may all raise Misconduct."""
+
+    def start(self) -> None:
+        """Loads the bot, unless it is loaded."""
+
+    def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot | None:
+        """The bot for one match, which adds its thinking time to `watch`. None if a server prompts it."""
+
+    def take_output(self) -> str:
+        """The end of what it has printed since the last call."""
+
+    def stop(self) -> None: ...
+
+
+class ProcessEntrant:
+    """An entrant that runs in a process of its own."""
+
+    def __init__(self, tournament: Tournament, number: int) -> None:
+        self.tournament = tournament
+        self.number = number
+        self.entrant = tournament.plan.entrants[number]
+        self.directory = tournament.directory_of(number)
+        self.decision_seconds = tournament.plan.decision_ms / 1000
+        self.start_seconds = max(START_SECONDS, self.decision_seconds)
+        self.process: BotProcess | None = None
+        self._tail = b""
+
+    def launch(self, command: Sequence[str], env: Mapping[str, str], piped: bool = True) -> BotProcess:
+        self.process = BotProcess(command, self.directory, env, self._keep_tail, piped)
+        return self.process
+
+    def take_output(self) -> str:
+        tail, self._tail = self._tail, b""
+        return tail.decode(errors="replace")
+
+    def stop(self) -> None:
+        if self.process:
+            self.process.close()
+            self.process = None
+
+    def _keep_tail(self, printed: bytes) -> None:
+        self._tail = (self._tail + printed[-TAIL_BYTES:])[-TAIL_BYTES:]

@@ -1,0 +1,117 @@
+"""A trusted Python bot in the worker's own process: no pipe and no clock, and open to a debugger.
+
+Bots that share a process take turns with its globals, so that each plays as it would in a process of its own.
+"""
+
+import os
+import random
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any, Final, final
+
+from arbiter.bots.loop import SeatedBot
+from arbiter.core.game import View
+from arbiter.core.refusal import Refusal
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.loaded_bot import LoadedBot, generator_seed
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.stopwatch import Stopwatch
+from arbiter.offline.job import Tournament
+from arbiter.tournament.results import Cause
+
+_WORKER_PATH: Final = tuple(sys.path)
+
+
+@final
+class _Globals:
+    """What one bot has of the process: a directory, an import path, its own modules and the generators."""
+
+    def __init__(self, directory: str) -> None:
+        self._directory = directory
+        self._path = list(_WORKER_PATH)
+        self._modules: dict[str, Any] = {}
+        # The names in sys.modules when the bot's turn began.
+        self._known: set[str] = set()
+        self._random: Any = random.getstate()
+        self._numpy_random: Any = None
+
+    def install(self) -> None:
+        if _installed and _installed[0] is self:
+            return
+        if _installed:
+            _installed.pop()._put_away()
+        _installed.append(self)
+        os.chdir(self._directory)
+        sys.path = self._path
+        sys.modules.update(self._modules)
+        if len(sys.modules) != len(self._known):
+            self._known = set(sys.modules)
+        random.setstate(self._random)
+        if self._numpy_random is not None:
+            sys.modules["numpy"].random.set_state(self._numpy_random)
+
+    def _put_away(self) -> None:
+        self._path = sys.path
+        if len(sys.modules) != len(self._known):
+            self._claim_modules(set(sys.modules) - self._known)
+        for name in self._modules:
+            sys.modules.pop(name, None)
+        self._random = random.getstate()
+        if numpy := sys.modules.get("numpy"):
+            self._numpy_random = numpy.random.get_state()
+
+    def _claim_modules(self, imported: set[str]) -> None:
+        """A module is the bot's own if its package came from a folder that the bot put on the path."""
+        folders = [Path(folder).absolute() for folder in Counter(sys.path) - Counter(_WORKER_PATH)]
+        for name in sorted(imported):
+            attributes = getattr(sys.modules[name], "__dict__", {})
+            places = attributes.get("__path__") or [attributes.get("__file__") or ""]
+            is_own = "." not in name and any(Path(place).parent in folders for place in places)
+            if is_own or name.partition(".")[0] in self._modules:
+                self._modules[name] = sys.modules[name]
+
+
+# The globals that the process has now, if they are a bot's.
+_installed: Final[list[_Globals]] = []
+
+
+@final
+class InProcessEntrant:
+    def __init__(self, tournament: Tournament, number: int) -> None:
+        self._tournament = tournament
+        self._number = number
+        self._globals = _Globals(tournament.directory_of(number))
+        self._bot: LoadedBot | None = None
+
+    def start(self) -> None:
+        if self._bot is None:
+            tournament, number = self._tournament, self._number
+            self._globals.install()
+            reference, source = tournament.plan.entrants[number].source, tournament.sources.get(number)
+            try:
+                self._bot = LoadedBot(tournament.setup.game, reference, source)
+            except Refusal as refusal:
+                raise Misconduct(Cause.NO_START, refusal.message) from None
+
+    def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
+        assert self._bot is not None
+        bot: LoadedBot = self._bot
+        own = self._globals
+        own.install()
+        bot.begin_match(generator_seed(referee, seat))
+
+        def act(view: View) -> Any:
+            own.install()
+            action = bot.act(view)
+            watch.add(bot.seconds)
+            return action
+
+        return SeatedBot(act)
+
+    def take_output(self) -> str:
+        """What it prints goes straight to standard error."""
+        return ""
+
+    def stop(self) -> None:
+        self._bot, self._globals = None, _Globals(self._tournament.directory_of(self._number))

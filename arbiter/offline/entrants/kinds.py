@@ -1,0 +1,68 @@
+"""Makes each kind of entrant. Some kinds import a server or protobuf, so they are imported when used."""
+
+import os
+from contextlib import suppress
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.loop import next_action
+from arbiter.core.randomness import SEED_BYTES
+from arbiter.core.refusal import Refusal
+from arbiter.match.header import Clock, Header, Seat
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.base import LiveEntrant
+from arbiter.offline.entrants.house import HouseEntrant
+from arbiter.offline.entrants.in_process import InProcessEntrant
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.python import PythonEntrant
+from arbiter.offline.entrants.stopwatch import Stopwatch
+from arbiter.offline.job import Tournament
+from arbiter.tournament.plan import Kind
+from arbiter.tournament.results import Cause
+
+
+def live_entrant(tournament: Tournament, number: int) -> LiveEntrant:
+    entrant = tournament.plan.entrants[number]
+    if entrant.kind is Kind.HOUSE:
+        return HouseEntrant(HOUSE_BOTS[tournament.setup.game.name][entrant.source])
+    if entrant.kind is Kind.PYTHON:
+        return (InProcessEntrant if tournament.in_process else PythonEntrant)(tournament, number)
+    if entrant.kind is Kind.STDIO:
+        from arbiter.offline.entrants.stdio import StdioEntrant
+
+        return StdioEntrant(tournament, number)
+    from arbiter.offline.entrants.command import CommandEntrant
+
+    return CommandEntrant(tournament, number)
+
+
+def load_error(tournament: Tournament, number: int) -> Refusal | Misconduct | None:
+    """Starts a Python or stdio bot in a process of its own, and stops it. Any thread may call this.
+
+    A Refusal says that the reference leads to no bot, and Misconduct that the bot did not start.
+    """
+    is_python = tournament.plan.entrants[number].kind is Kind.PYTHON
+    entrant = PythonEntrant(tournament, number) if is_python else live_entrant(tournament, number)
+    try:
+        if isinstance(entrant, PythonEntrant):
+            entrant.load()
+        else:
+            _prompt_once(entrant, tournament)
+    except Refusal as refusal:
+        return refusal
+    except Misconduct as misconduct:
+        return misconduct if misconduct.cause is Cause.NO_START else None
+    finally:
+        entrant.stop()
+    return None
+
+
+def _prompt_once(entrant: LiveEntrant, tournament: Tournament) -> None:
+    """A stdio bot shows that it has started by reading a prompt. This one's deal is never played."""
+    clock = Clock(tournament.plan.decision_ms)
+    referee = Referee(
+        Header("trial", tournament.setup, (Seat(), Seat()), os.urandom(SEED_BYTES), clock=clock)
+    )
+    entrant.start()
+    bot = entrant.sit(referee, referee.to_act[0], Stopwatch())
+    with suppress(Refusal):
+        next_action(referee, [bot, bot])

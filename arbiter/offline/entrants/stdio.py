@@ -1,0 +1,105 @@
+"""A stdio bot: a command that reads a Prompt as a line of JSON, and writes its action as a line."""
+
+import shlex
+from time import perf_counter
+from typing import Any
+
+from arbiter.bots.loop import SeatedBot
+from arbiter.core.game import View
+from arbiter.core.refusal import Refusal
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.base import ProcessEntrant
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.process import BotProcess
+from arbiter.offline.entrants.stopwatch import Stopwatch
+from arbiter.tournament.results import Cause
+from arbiter.v1.bot_service_pb2 import Prompt
+from arbiter.wire.codec import Codec
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.lines import prompt_line, read_action_line
+from arbiter.wire.viewpoint import pack_prompt
+
+
+class Conversation:
+    """The lines to and from one process. After any Misconduct the two may be out of step, so replace both."""
+
+    def __init__(self, process: BotProcess, start_seconds: float) -> None:
+        self.process = process
+        # How long the last answer took.
+        self.seconds = 0.0
+        self._start_seconds = start_seconds
+        self._has_started = False
+
+    def ask(self, prompt: Prompt, codec: Codec, limit: float) -> Any:
+        """The bot's action, legal or not."""
+        process = self.process
+        if self._has_started and process.has_reply(0):
+            raise _unasked(process.receive(limit))
+        process.send(prompt_line(prompt))
+        if not self._has_started:
+            self._wait_for_start()
+        began = perf_counter()
+        try:
+            reply = process.receive(limit)
+        except Misconduct as misconduct:
+            if misconduct.cause is not Cause.TIMEOUT:
+                raise
+            advice = "a bot must end each answer with a newline, and flush its standard output"
+            raise Misconduct(Cause.TIMEOUT, f"{misconduct}; {advice}") from None
+        self.seconds = perf_counter() - began
+        line, _, more = reply.partition(b"\n")
+        if more or not process.has_read_request():
+            raise _unasked(reply)
+        try:
+            return codec.read_action(read_action_line(line))
+        except Refusal as refusal:
+            raise Misconduct(Cause.ILLEGAL_ACTION, f"it answered {_quote(line)}: {refusal}") from None
+
+    def _wait_for_start(self) -> None:
+        """Its clock starts once it has read its first prompt."""
+        try:
+            self._has_started = self.process.wait_until_read(self._start_seconds)
+        except Misconduct as misconduct:
+            if self.process.has_read_request():
+                raise
+            raise Misconduct(Cause.NO_START, f"before it read a prompt, {misconduct}") from None
+        if not self._has_started:
+            detail = f"it did not read its first prompt within {self._start_seconds:g} s"
+            raise Misconduct(Cause.NO_START, f"{detail}; a bot must read a line, answer it and flush")
+
+
+def _quote(written: bytes) -> str:
+    return repr(written[:200].decode(errors="replace"))
+
+
+def _unasked(written: bytes) -> Misconduct:
+    advice = "write one line for each prompt, and anything else to standard error"
+    return Misconduct(Cause.FLOOD, f"it wrote a line that was not asked for, in {_quote(written)}; {advice}")
+
+
+class StdioEntrant(ProcessEntrant):
+    _conversation: Conversation
+
+    def start(self) -> None:
+        if self.process is None:
+            process = self.launch(shlex.split(self.entrant.source), {})
+            self._conversation = Conversation(process, self.start_seconds)
+
+    def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
+        conversation, codec = self._conversation, CODECS[referee.header.setup.game.name]
+        conversation.process.begin_match()
+        told = 0
+
+        def act(_: View) -> Any:
+            nonlocal told
+            after, told = told, len(referee.events)
+            packed = pack_prompt(referee.header.match_id, referee, codec, seat, after, told, 0)
+            try:
+                action = conversation.ask(Prompt.FromString(packed), codec, self.decision_seconds)
+            except Misconduct:
+                self.stop()
+                raise
+            watch.add(conversation.seconds)
+            return action
+
+        return SeatedBot(act, reads_history=False)
