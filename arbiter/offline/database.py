@@ -8,8 +8,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Final
 
 from arbiter.core.refusal import General, Refusal
+
+MAX_ROW_BYTES: Final = 64 << 20
 
 
 @contextmanager
@@ -28,6 +31,7 @@ def open_database(file: Path, version: int, schema: str, to_play: bool) -> Itera
             file.touch(0o600)
         try:
             database = stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
+            database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if found > version:
                 raise Refusal(

@@ -1,6 +1,7 @@
 """A tournament's output folder: what it is, every result and every input, in one SQLite file."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -17,9 +18,10 @@ from arbiter.offline.database import open_database
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
+from arbiter.text.documents import read_json
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import EDITION, Plan
-from arbiter.tournament.results import VOID, Results, winner_of
+from arbiter.tournament.results import DRAW, VOID, Results, winner_of
 from arbiter.tournament.schedule import Schedule
 
 FOLDER_VERSION: Final = 1
@@ -89,8 +91,16 @@ class Folder:
             )
 
     def results(self) -> Iterator[Results]:
-        for (text,) in self._database.execute("SELECT results FROM jobs ORDER BY rowid"):
-            yield Results.load(json.loads(text))
+        terms = self._terms()
+        if terms is None:
+            return
+        plan = Plan.load(terms["plan"])
+        with self._reading():
+            for (data,) in self._database.execute("SELECT CAST(results AS BLOB) FROM jobs ORDER BY rowid"):
+                results = Results.load(read_json(data))
+                if not _fits(results, plan):
+                    raise ValueError("a job's results do not fit its tournament")
+                yield results
 
     def append(self, done: Done) -> None:
         results = done.results
@@ -107,6 +117,10 @@ class Folder:
 
     def records(self, key: str | None = None) -> Iterator[Record]:
         """One match's record, or with no key all that are released. Each is checked against its result."""
+        with self._reading():
+            yield from self._records(key)
+
+    def _records(self, key: str | None) -> Iterator[Record]:
         terms = self._terms()
         if terms is None:
             raise _refusal(f"there is no tournament in {self.path}")
@@ -133,8 +147,39 @@ class Folder:
                         yield record_of(referee)
 
     def _terms(self) -> dict[str, Any] | None:
-        row = self._database.execute("SELECT json FROM terms").fetchone()
-        return json.loads(row[0]) if row else None
+        with self._reading():
+            row = self._database.execute("SELECT CAST(json AS BLOB) FROM terms").fetchone()
+            if row is None:
+                return None
+            terms: dict[str, Any] = read_json(row[0])
+            match terms:
+                case {"plan": plan, "setup": str(), "seed": str(), "files": dict()}:
+                    Plan.load(plan)
+                    return terms
+            raise ValueError("its terms are not those of a tournament")
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """A folder may come from anywhere, and what is wrong in it can surface as any of these."""
+        try:
+            yield
+        except (ValueError, TypeError, LookupError, AttributeError, MemoryError) as error:
+            raise _refusal(f"{self.path / DATABASE} is damaged: {error!r:.200}") from None
+
+
+def _fits(results: Results, plan: Plan) -> bool:
+    counts = (results.pairing, results.first, *results.actions, *(fault.match for fault in results.faults))
+    entrants = {*results.thinking, *(fault.entrant for fault in results.faults)}
+    return (
+        all(type(count) is int and count >= 0 for count in counts)
+        and set(results.winners) <= {*range(plan.seats), DRAW, VOID}
+        and entrants <= set(range(len(plan.entrants)))
+        and all(
+            type(fault.match) is int and isinstance(fault.detail + fault.output, str)
+            for fault in results.faults
+        )
+        and all(math.isfinite(figure) for spent in results.thinking.values() for figure in spent)
+    )
 
 
 def _released(schedule: Schedule, key: str) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 MAX_DEPTH: Final = 16
 MAX_STRING_CHARS: Final = 1 << 20
-# The record of the longest match has about half as many.
+# The record of the longest match has about a third as many.
 MAX_JSON_VALUES: Final = 2_000_000
 TOO_DEEP: Final = f"it is nested over {MAX_DEPTH} deep"
 _SURROGATE: Final = re.compile(r"[\ud800-\udfff]")

@@ -3,13 +3,17 @@
 import json
 import os
 import resource
+import shutil
+import sqlite3
 import subprocess
+import zlib
+from contextlib import closing
 
 import pytest
 
 from arbiter.wire.record import record_to_json
 from tests.client.commands import run
-from tests.offline.runs import ARBITER
+from tests.offline.runs import ARBITER, HOUSE, result_of
 from tests.records import played
 
 RECORD = '{"formatVersion": 1, %s}'
@@ -78,3 +82,47 @@ def test_a_refusal_is_one_short_line_of_plain_text(tmp_path, command, text, caus
     ran = run(command, file)
     assert ran.exit_code == 1 and cause in ran.stderr
     assert ran.stderr.removesuffix("\n").isprintable() and len(ran.stderr) < 1100
+
+
+CUP = *HOUSE, "--matches", 4, "--workers", 1
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("cup")
+    result_of(*CUP, "--out", out)
+    return out
+
+
+def damaged(finished, tmp_path, change, *values):
+    out = shutil.copytree(finished, tmp_path / "cup")
+    with closing(sqlite3.connect(out / "tournament.db", isolation_level=None)) as database:
+        database.execute(f"UPDATE {change}", values)
+    return out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "terms SET json = '[]'",
+        "terms SET json = json_remove(json, '$.plan.entrants')",
+        "terms SET json = printf('%.100000c', '[')",
+        "jobs SET results = '{}'",
+        "jobs SET results = json_set(results, '$.winners[0]', 7)",
+        "jobs SET results = json_set(results, '$.first', 'x')",
+        "jobs SET results = json_set(results, '$.thinking[0][0]', 99)",
+        "jobs SET results = '[' || replace(printf('%.2000000c', 'x'), 'x', '{},') || '{}]'",
+    ],
+)
+def test_a_damaged_folder_is_refused_whether_it_is_resumed_or_read(finished, tmp_path, change):
+    out = damaged(finished, tmp_path, change)
+    for options in CUP, ("--record", "t1m1"):
+        ran = run("tournament", *options, "--out", out)
+        assert (ran.exit_code, ran.stderr.count("\n")) == (1, 1) and "tournament.db is damaged" in ran.stderr
+
+
+def test_inputs_that_unpack_to_gigabytes_are_refused(finished, tmp_path):
+    packer = zlib.compressobj(1)
+    first, more = (packer.compress(bytes(1 << 20)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in range(2))
+    out = damaged(finished, tmp_path, "jobs SET inputs = ? WHERE first_match = 0", first + more * 2000)
+    assert "over 256 MiB" in refusal_under_a_gigabyte("tournament", "--out", out, "--record", "t1m1")
