@@ -75,7 +75,7 @@ def main() -> None:
 
     gaps = []
     for deck, opponent in zip(field[:20], field[20:40], strict=True):
-        trials = order_trials(deck, opponent, "balance", 10)
+        trials = order_trials(Series(deck, opponent, "balance"), 10)
         worst, *_, best = [trial.a for trial in sorted(trials, key=lambda trial: trial.fight().score)]
         gaps.append(meet([best], [opponent], 100).score - meet([worst], [opponent], 100).score)
     print(f"The median gap between a deck's best and worst order, against one opponent: {median(gaps):.0%}")

@@ -13,8 +13,16 @@ from arbiter.core.game import Event
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.clash.battle import Battle
+from arbiter.games.clash.row import CollapseTiming
 
 DECK_FILE = click.Path(dir_okay=False, path_type=Path)
+collapse_option = click.option(
+    "--collapse",
+    type=click.Choice([timing.value for timing in CollapseTiming], False),
+    default=CollapseTiming.AT_ONCE.value,
+    callback=lambda context, parameter, value: CollapseTiming(value),
+    help="When survivors close up: after each defeat, or when the round is over.",
+)
 
 
 @click.command("battle")
@@ -30,15 +38,23 @@ DECK_FILE = click.Path(dir_okay=False, path_type=Path)
     default="text",
     help="A battle to read, or only the canonical log.",
 )
+@collapse_option
 @catalog_option
-def command(deck_a: Path, deck_b: Path, seed: str | None, output: str, catalog_path: Path | None) -> None:
+def command(
+    deck_a: Path,
+    deck_b: Path,
+    seed: str | None,
+    output: str,
+    collapse: CollapseTiming,
+    catalog_path: Path | None,
+) -> None:
     """Fight one Clash battle between two deck files.
 
     Each is CSV or JSON with one to five cards in lane order: ids from the catalog, or cards of your own
     with all their stats. No format's caps apply.
     """
     catalog = chosen_catalog(catalog_path)
-    battle = Battle(read_line_up(deck_a, catalog), read_line_up(deck_b, catalog))
+    battle = Battle(read_line_up(deck_a, catalog), read_line_up(deck_b, catalog), collapse)
     if seed is None:
         seed = secrets.token_hex(8)
         click.echo(f"Seed: {seed}", err=True)

@@ -1,5 +1,6 @@
 """`arbiter cards`: the Clash catalog, to read or to export."""
 
+from functools import partial
 from pathlib import Path
 
 import click
@@ -7,7 +8,11 @@ import click
 from arbiter.cards import catalog_csv, catalog_json
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
+from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.games.clash.catalog import Catalog
 from arbiter.games.clash.fighter import Fighter
+from arbiter.wire.clash.cards import read_catalog
+from arbiter_client import Client
 
 
 @click.command("cards")
@@ -19,14 +24,27 @@ from arbiter.games.clash.fighter import Fighter
     help="The cards' faces, or their definitions as a file that --catalog reads.",
 )
 @catalog_option
-def command(output: str, catalog_path: Path | None) -> None:
+@click.option(
+    "--match", "match_id", metavar="ID", help="Fetch this match's cards from the server at --address."
+)
+@connection_options
+def command(output: str, catalog_path: Path | None, match_id: str | None, connection: Connection) -> None:
     """List or export the Clash catalog.
 
     To start on cards of your own: arbiter cards --format csv > cards.csv
     """
-    catalog = chosen_catalog(catalog_path)
+    catalog = connection.run(partial(_fetch, match_id)) if match_id else chosen_catalog(catalog_path)
     if output == "text":
         print_faces(Fighter(card).face() for card in catalog)
     else:
         export = catalog_csv if output == "csv" else catalog_json
         click.echo(export(catalog).encode(), nl=False)
+
+
+async def _fetch(match_id: str, client: Client) -> Catalog:
+    page = await client.call("ListCatalog", match_id=match_id)
+    cards = list(page.cards)
+    while page.next_page_token:
+        page = await client.call("ListCatalog", match_id=match_id, page_token=page.next_page_token)
+        cards += page.cards
+    return read_catalog(cards)

@@ -1,6 +1,7 @@
 """`arbiter deck`: tools for building a Clash deck. Their JSON is that of ClashService's responses."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
 from arbiter.cards import read_deck, read_line_up
-from arbiter.cli.battle import DECK_FILE
+from arbiter.cli.battle import DECK_FILE, collapse_option
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
+from arbiter.games.clash.cards import Affinity
 from arbiter.games.clash.deck import faults_of, usage_of
 from arbiter.games.clash.formats import FORMATS, Format, load_format
 from arbiter.games.clash.links import effect_of, links_of
@@ -25,6 +27,8 @@ from arbiter.games.clash.odds import (
     best_order,
     order_trials,
 )
+from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.wire.clash import tools
 
 MAX_BATTLES = 1_000_000
@@ -128,6 +132,24 @@ def links(deck: Path, output: str, catalog_path: Path | None) -> None:
 
 
 @command.command()
+@_output_option
+def rules(output: str) -> None:
+    """Show the affinity table and each link's effect."""
+    if output == "json":
+        _print_json(tools.rules_response())
+        return
+    click.echo("What the row's affinity adds to a hit on the column's:")
+    click.echo(" " * 6 + "".join(f"{defender:>8}" for defender in Affinity))
+    for attacker in Affinity:
+        bonuses = [AFFINITY_BONUSES[attacker, defender] for defender in Affinity]
+        click.echo(f"{attacker:<6}" + "".join(f"{bonus:+8}" if bonus else f"{0:8}" for bonus in bonuses))
+    click.echo()
+    for link in LINK_EFFECTS:
+        cards = " or ".join(map(str, range(link.min_cards, link.max_cards + 1)))
+        click.echo(f"{link.affinity} tier {link.tier} ({cards} cards): {link.effect}")
+
+
+@command.command()
 @click.argument("deck", type=DECK_FILE)
 @click.argument("opponent", type=DECK_FILE)
 @click.option(
@@ -135,14 +157,24 @@ def links(deck: Path, output: str, catalog_path: Path | None) -> None:
 )
 @_seed_option
 @_output_option
+@collapse_option
 @catalog_option
-def odds(deck: Path, opponent: Path, battles: int, seed: str, output: str, catalog_path: Path | None) -> None:
+def odds(
+    deck: Path,
+    opponent: Path,
+    battles: int,
+    seed: str,
+    output: str,
+    collapse: CollapseTiming,
+    catalog_path: Path | None,
+) -> None:
     """Estimate a deck's odds against another.
 
     Battle i, from 0, is the one that `arbiter battle --seed SEED/i` shows.
     """
     catalog = chosen_catalog(catalog_path)
-    result = Series(read_line_up(deck, catalog), read_line_up(opponent, catalog), seed, battles).fight()
+    a, b = read_line_up(deck, catalog), read_line_up(opponent, catalog)
+    result = Series(a, b, seed, battles, collapse=collapse).fight()
     if output == "json":
         _print_json(tools.odds_response(result))
     else:
@@ -160,19 +192,26 @@ def odds(deck: Path, opponent: Path, battles: int, seed: str, output: str, catal
 )
 @_seed_option
 @_output_option
+@collapse_option
 @catalog_option
 def order(
-    deck: Path, opponent: Path, battles_per_order: int, seed: str, output: str, catalog_path: Path | None
+    deck: Path,
+    opponent: Path,
+    battles_per_order: int,
+    seed: str,
+    output: str,
+    collapse: CollapseTiming,
+    catalog_path: Path | None,
 ) -> None:
     """Find a deck's best lane order against another.
 
     The odds shown are from 1,000 further battles, since those that picked the order would flatter it.
     """
     catalog = chosen_catalog(catalog_path)
-    given, other = read_line_up(deck, catalog), read_line_up(opponent, catalog)
-    trials = order_trials(given, other, seed, battles_per_order)
+    given = Series(read_line_up(deck, catalog), read_line_up(opponent, catalog), seed, collapse=collapse)
+    trials = order_trials(given, battles_per_order)
     best = best_order(trials, [trial.fight() for trial in trials])
-    best_odds, given_odds = Series(best, other, seed).fight(), Series(given, other, seed).fight()
+    best_odds, given_odds = replace(given, a=best).fight(), given.fight()
     if output == "json":
         _print_json(tools.order_response(best, catalog, best_odds, given_odds))
     else:

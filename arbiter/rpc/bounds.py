@@ -18,6 +18,7 @@ UNSTATED: Final = Bound("", at_once=1)
 
 BOUNDS: Final = {
     "BotService/Play": Bound("1,024 items a batch, and 160 KB of prompts a response"),
+    "ClashService/DescribeRules": Bound("One fixed answer"),
     "ClashService/EstimateOdds": Bound("20,000 battles, in a worker"),
     "ClashService/FindBestOrder": Bound("200 battles for each of 120 orders, in a worker"),
     "ClashService/GetFaces": Bound("200 cards"),

@@ -40,7 +40,7 @@ class Api:
             LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
             PlayerService(replica.players, gate, limits, guests),
             ColorClashService(),
-            ClashService(settings[CLASH.name].catalog, replica.workers),
+            ClashService(settings[CLASH.name], matches, replica.workers),
             TournamentService(replica.tournaments, setups),
         ]
         self.dispatcher = Dispatcher(services, gate, refusals, replica.health, replica.metrics)

@@ -19,6 +19,30 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _CollapseTiming:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _CollapseTimingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_CollapseTiming.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    COLLAPSE_TIMING_UNSPECIFIED: _CollapseTiming.ValueType  # 0
+    """As if the field were unset."""
+    COLLAPSE_TIMING_AT_ONCE: _CollapseTiming.ValueType  # 1
+    """Straight after each defeat."""
+    COLLAPSE_TIMING_ROUND_END: _CollapseTiming.ValueType  # 2
+    """When every card has had its turn in the round. Until then they keep their lanes and link tiers."""
+
+class CollapseTiming(_CollapseTiming, metaclass=_CollapseTimingEnumTypeWrapper):
+    """When the survivors of a defeat close up, and their links are worked out again."""
+
+COLLAPSE_TIMING_UNSPECIFIED: CollapseTiming.ValueType  # 0
+"""As if the field were unset."""
+COLLAPSE_TIMING_AT_ONCE: CollapseTiming.ValueType  # 1
+"""Straight after each defeat."""
+COLLAPSE_TIMING_ROUND_END: CollapseTiming.ValueType  # 2
+"""When every card has had its turn in the round. Until then they keep their lanes and link tiers."""
+Global___CollapseTiming: _TypeAlias = CollapseTiming  # noqa: Y015
+
 class _Affinity:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -93,6 +117,9 @@ class ClashSettings(_message.Message):
 
     FORMAT_FIELD_NUMBER: _builtins.int
     CATALOG_FIELD_NUMBER: _builtins.int
+    COLLAPSE_FIELD_NUMBER: _builtins.int
+    collapse: Global___CollapseTiming.ValueType
+    """When survivors close up. Unset: at once, for which the server leaves it unset."""
     @_builtins.property
     def format(self) -> Global___ClashFormat:
         """The caps on each deck. Unset: the standard format."""
@@ -106,12 +133,15 @@ class ClashSettings(_message.Message):
         *,
         format: Global___ClashFormat | None = ...,
         catalog: _abc.Iterable[Global___CardDefinition] | None = ...,
+        collapse: Global___CollapseTiming.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["format", b"format"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "collapse", b"collapse", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog", b"catalog", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "catalog", b"catalog", "collapse", b"collapse", "format", b"format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__collapse: _TypeAlias = _typing.Literal["collapse"]  # noqa: Y015
+    _WhichOneofArgType__collapse: _TypeAlias = _typing.Literal["_collapse", b"_collapse"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__collapse) -> _WhichOneofReturnType__collapse | None: ...
 
 Global___ClashSettings: _TypeAlias = ClashSettings  # noqa: Y015
 
@@ -447,6 +477,9 @@ class ClashView(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     CATALOG_FIELD_NUMBER: _builtins.int
     DECKS_FIELD_NUMBER: _builtins.int
+    COLLAPSE_FIELD_NUMBER: _builtins.int
+    collapse: Global___CollapseTiming.ValueType
+    """When survivors close up. Unset: at once."""
     @_builtins.property
     def format(self) -> Global___ClashFormat:
         """The caps on each deck."""
@@ -465,12 +498,15 @@ class ClashView(_message.Message):
         format: Global___ClashFormat | None = ...,
         catalog: _abc.Iterable[Global___CardDefinition] | None = ...,
         decks: _abc.Iterable[Global___Deck] | None = ...,
+        collapse: Global___CollapseTiming.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["format", b"format"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "collapse", b"collapse", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog", b"catalog", "decks", b"decks", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "catalog", b"catalog", "collapse", b"collapse", "decks", b"decks", "format", b"format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__collapse: _TypeAlias = _typing.Literal["collapse"]  # noqa: Y015
+    _WhichOneofArgType__collapse: _TypeAlias = _typing.Literal["_collapse", b"_collapse"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__collapse) -> _WhichOneofReturnType__collapse | None: ...
 
 Global___ClashView: _TypeAlias = ClashView  # noqa: Y015
 
@@ -576,6 +612,7 @@ class ClashEvent(_message.Message):
 
         CARD_FIELD_NUMBER: _builtins.int
         FACE_FIELD_NUMBER: _builtins.int
+        TRAITS_FIELD_NUMBER: _builtins.int
         @_builtins.property
         def card(self) -> Global___ClashEvent.Place:
             """The card."""
@@ -584,15 +621,20 @@ class ClashEvent(_message.Message):
         def face(self) -> Global___CardFace:
             """Its face."""
 
+        @_builtins.property
+        def traits(self) -> Global___Traits:
+            """Its six trait ranks, for the trait hexagon. They are already worked into the face."""
+
         def __init__(
             self,
             *,
             card: Global___ClashEvent.Place | None = ...,
             face: Global___CardFace | None = ...,
+            traits: Global___Traits | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "face", b"face"]  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "face", b"face", "traits", b"traits"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "face", b"face"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["card", b"card", "face", b"face", "traits", b"traits"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -653,16 +695,22 @@ class ClashEvent(_message.Message):
         DESCRIPTOR: _descriptor.Descriptor
 
         NUMBER_FIELD_NUMBER: _builtins.int
+        INITIATIVE_FIELD_NUMBER: _builtins.int
         number: _builtins.int
         """Its number, from 1 to 100."""
+        @_builtins.property
+        def initiative(self) -> _containers.RepeatedCompositeFieldContainer[Global___ClashEvent.Place]:
+            """The living cards, in the order that they act in this round. One that is defeated first loses its turn."""
+
         def __init__(
             self,
             *,
             number: _builtins.int = ...,
+            initiative: _abc.Iterable[Global___ClashEvent.Place] | None = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["number", b"number"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["initiative", b"initiative", "number", b"number"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -838,7 +886,7 @@ class ClashEvent(_message.Message):
 
     @_typing.final
     class Collapse(_message.Message):
-        """The survivors close up after a defeat, whether or not any of them moves."""
+        """The survivors close up, whether or not any of them moves: after a defeat, or at the end of its round."""
 
         DESCRIPTOR: _descriptor.Descriptor
 

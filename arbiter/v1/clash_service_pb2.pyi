@@ -55,7 +55,7 @@ class LineUpCard(_message.Message):
     LEVEL_FIELD_NUMBER: _builtins.int
     TRAITS_FIELD_NUMBER: _builtins.int
     card_id: _builtins.str
-    """The id of a card in the server's catalog."""
+    """The id of a card in the catalog."""
     level: _builtins.int
     """From 0 to 100. Each level adds 1% to HP and ATK."""
     @_builtins.property
@@ -92,19 +92,23 @@ class ListCatalogRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most cards to return. 0: 100. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        match_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -145,6 +149,129 @@ class ListCatalogResponse(_message.Message):
 Global___ListCatalogResponse: _TypeAlias = ListCatalogResponse  # noqa: Y015
 
 @_typing.final
+class DescribeRulesRequest(_message.Message):
+    """Asks for the tables of the rules."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeRulesRequest: _TypeAlias = DescribeRulesRequest  # noqa: Y015
+
+@_typing.final
+class DescribeRulesResponse(_message.Message):
+    """The tables of the rules, for a frontend to show."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AFFINITY_BONUSES_FIELD_NUMBER: _builtins.int
+    LINK_EFFECTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def affinity_bonuses(self) -> _containers.RepeatedCompositeFieldContainer[Global___AffinityBonus]:
+        """All 36 pairs of affinities, by attacker and then by defender, in the order of the enum."""
+
+    @_builtins.property
+    def link_effects(self) -> _containers.RepeatedCompositeFieldContainer[Global___LinkEffect]:
+        """The three tiers of each of the five affinities that link, in the order of the enum."""
+
+    def __init__(
+        self,
+        *,
+        affinity_bonuses: _abc.Iterable[Global___AffinityBonus] | None = ...,
+        link_effects: _abc.Iterable[Global___LinkEffect] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["affinity_bonuses", b"affinity_bonuses", "link_effects", b"link_effects"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DescribeRulesResponse: _TypeAlias = DescribeRulesResponse  # noqa: Y015
+
+@_typing.final
+class AffinityBonus(_message.Message):
+    """One cell of the affinity table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ATTACKER_FIELD_NUMBER: _builtins.int
+    DEFENDER_FIELD_NUMBER: _builtins.int
+    BONUS_FIELD_NUMBER: _builtins.int
+    attacker: _clash_pb2.Affinity.ValueType
+    """The affinity of the card that swings."""
+    defender: _clash_pb2.Affinity.ValueType
+    """The affinity of the card that is hit."""
+    bonus: _builtins.int
+    """What is added to the attacker's ATK, from -2 to 2. 0: neutral."""
+    def __init__(
+        self,
+        *,
+        attacker: _clash_pb2.Affinity.ValueType = ...,
+        defender: _clash_pb2.Affinity.ValueType = ...,
+        bonus: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attacker", b"attacker", "bonus", b"bonus", "defender", b"defender"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AffinityBonus: _TypeAlias = AffinityBonus  # noqa: Y015
+
+@_typing.final
+class LinkEffect(_message.Message):
+    """What a link of one affinity and tier does for each member."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AFFINITY_FIELD_NUMBER: _builtins.int
+    TIER_FIELD_NUMBER: _builtins.int
+    MIN_CARDS_FIELD_NUMBER: _builtins.int
+    MAX_CARDS_FIELD_NUMBER: _builtins.int
+    AMOUNT_FIELD_NUMBER: _builtins.int
+    EVERY_FIELD_NUMBER: _builtins.int
+    EFFECT_FIELD_NUMBER: _builtins.int
+    affinity: _clash_pb2.Affinity.ValueType
+    """The members' element."""
+    tier: _builtins.int
+    """From 1 to 3."""
+    min_cards: _builtins.int
+    """The fewest neighbors that make this tier, from 2."""
+    max_cards: _builtins.int
+    """The most neighbors that make this tier, up to 5."""
+    amount: _builtins.int
+    """At least 1: Fire's burst, the HP that Nature heals, Air's dodge in percent, Water's pierce or Earth's soak."""
+    every: _builtins.int
+    """It applies on every this many swings for Fire, and rounds for Nature and Earth. 1: always."""
+    effect: _builtins.str
+    """The effect, as an English phrase to show. It is the same as a Link's."""
+    def __init__(
+        self,
+        *,
+        affinity: _clash_pb2.Affinity.ValueType = ...,
+        tier: _builtins.int = ...,
+        min_cards: _builtins.int = ...,
+        max_cards: _builtins.int = ...,
+        amount: _builtins.int = ...,
+        every: _builtins.int = ...,
+        effect: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["affinity", b"affinity", "amount", b"amount", "effect", b"effect", "every", b"every", "max_cards", b"max_cards", "min_cards", b"min_cards", "tier", b"tier"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LinkEffect: _TypeAlias = LinkEffect  # noqa: Y015
+
+@_typing.final
 class ValidateDeckRequest(_message.Message):
     """Asks whether a match would accept a deck."""
 
@@ -152,23 +279,27 @@ class ValidateDeckRequest(_message.Message):
 
     DECK_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     @_builtins.property
     def deck(self) -> _clash_pb2.Deck:
         """The deck. Unset: one with no cards yet. One of over 100 cards is refused outright."""
 
     @_builtins.property
     def format(self) -> _clash_pb2.ClashFormat:
-        """The caps to hold it to. Unset: the standard format."""
+        """The caps to hold it to. Unset: those of the match, or else the standard format."""
 
     def __init__(
         self,
         *,
         deck: _clash_pb2.Deck | None = ...,
         format: _clash_pb2.ClashFormat | None = ...,
+        match_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -336,6 +467,9 @@ class GetFacesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CARDS_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___LineUpCard]:
         """Up to 200 cards. One may come more than once, as at several levels."""
@@ -344,10 +478,11 @@ class GetFacesRequest(_message.Message):
         self,
         *,
         cards: _abc.Iterable[Global___LineUpCard] | None = ...,
+        match_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -384,6 +519,9 @@ class GetLinksRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LINE_UP_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     @_builtins.property
     def line_up(self) -> Global___LineUp:
         """The line-up. Required."""
@@ -392,10 +530,11 @@ class GetLinksRequest(_message.Message):
         self,
         *,
         line_up: Global___LineUp | None = ...,
+        match_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up", "match_id", b"match_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -434,8 +573,14 @@ class ResolveBattleRequest(_message.Message):
     A_FIELD_NUMBER: _builtins.int
     B_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    COLLAPSE_FIELD_NUMBER: _builtins.int
     seed: _builtins.str
     """A text seed of at most 256 bytes. Empty: the server picks one."""
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    collapse: _clash_pb2.CollapseTiming.ValueType
+    """When survivors close up. Unspecified: as in the match, or else at once."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """Side A. Required."""
@@ -450,10 +595,12 @@ class ResolveBattleRequest(_message.Message):
         a: Global___LineUp | None = ...,
         b: Global___LineUp | None = ...,
         seed: _builtins.str = ...,
+        match_id: _builtins.str = ...,
+        collapse: _clash_pb2.CollapseTiming.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -557,10 +704,16 @@ class EstimateOddsRequest(_message.Message):
     B_FIELD_NUMBER: _builtins.int
     BATTLES_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    COLLAPSE_FIELD_NUMBER: _builtins.int
     battles: _builtins.int
     """How many battles to fight, at most 20,000. 0: 1,000."""
     seed: _builtins.str
     """At most 200 bytes. Battle i, from 0, has the text seed "SEED/i". Empty: "odds"."""
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    collapse: _clash_pb2.CollapseTiming.ValueType
+    """When survivors close up. Unspecified: as in the match, or else at once."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """Side A. Required."""
@@ -576,10 +729,12 @@ class EstimateOddsRequest(_message.Message):
         b: Global___LineUp | None = ...,
         battles: _builtins.int = ...,
         seed: _builtins.str = ...,
+        match_id: _builtins.str = ...,
+        collapse: _clash_pb2.CollapseTiming.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles", b"battles", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles", b"battles", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -619,10 +774,16 @@ class FindBestOrderRequest(_message.Message):
     B_FIELD_NUMBER: _builtins.int
     BATTLES_PER_ORDER_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    COLLAPSE_FIELD_NUMBER: _builtins.int
     battles_per_order: _builtins.int
     """How many battles to fight with each of the up to 120 orders, at most 200. 0: 50."""
     seed: _builtins.str
     """At most 200 bytes, from which every battle's seed is made. Empty: "odds"."""
+    match_id: _builtins.str
+    """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    collapse: _clash_pb2.CollapseTiming.ValueType
+    """When survivors close up. Unspecified: as in the match, or else at once."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """The line-up to reorder. Required."""
@@ -638,10 +799,12 @@ class FindBestOrderRequest(_message.Message):
         b: Global___LineUp | None = ...,
         battles_per_order: _builtins.int = ...,
         seed: _builtins.str = ...,
+        match_id: _builtins.str = ...,
+        collapse: _clash_pb2.CollapseTiming.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles_per_order", b"battles_per_order", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles_per_order", b"battles_per_order", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ClashServiceStub:
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match.
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match.
     """
 
     def __init__(self, channel):
@@ -39,6 +39,11 @@ class ClashServiceStub:
                 '/arbiter.v1.ClashService/ListCatalog',
                 request_serializer=arbiter_dot_v1_dot_clash__service__pb2.ListCatalogRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_clash__service__pb2.ListCatalogResponse.FromString,
+                _registered_method=True)
+        self.DescribeRules = channel.unary_unary(
+                '/arbiter.v1.ClashService/DescribeRules',
+                request_serializer=arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesResponse.FromString,
                 _registered_method=True)
         self.ValidateDeck = channel.unary_unary(
                 '/arbiter.v1.ClashService/ValidateDeck',
@@ -73,11 +78,18 @@ class ClashServiceStub:
 
 
 class ClashServiceServicer:
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match.
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match.
     """
 
     def ListCatalog(self, request, context):
-        """Lists the server's cards, and the built-in formats.
+        """Lists the server's cards or a match's, and the built-in formats.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DescribeRules(self, request, context):
+        """Gives the affinity table and the table of link effects, which are the same in every match.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -133,6 +145,11 @@ def add_ClashServiceServicer_to_server(servicer, server):
                     request_deserializer=arbiter_dot_v1_dot_clash__service__pb2.ListCatalogRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_clash__service__pb2.ListCatalogResponse.SerializeToString,
             ),
+            'DescribeRules': grpc.unary_unary_rpc_method_handler(
+                    servicer.DescribeRules,
+                    request_deserializer=arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesResponse.SerializeToString,
+            ),
             'ValidateDeck': grpc.unary_unary_rpc_method_handler(
                     servicer.ValidateDeck,
                     request_deserializer=arbiter_dot_v1_dot_clash__service__pb2.ValidateDeckRequest.FromString,
@@ -172,7 +189,7 @@ def add_ClashServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ClashService:
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match.
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match.
     """
 
     @staticmethod
@@ -192,6 +209,33 @@ class ClashService:
             '/arbiter.v1.ClashService/ListCatalog',
             arbiter_dot_v1_dot_clash__service__pb2.ListCatalogRequest.SerializeToString,
             arbiter_dot_v1_dot_clash__service__pb2.ListCatalogResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DescribeRules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.ClashService/DescribeRules',
+            arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesRequest.SerializeToString,
+            arbiter_dot_v1_dot_clash__service__pb2.DescribeRulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

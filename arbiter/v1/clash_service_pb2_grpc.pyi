@@ -27,14 +27,16 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ClashServiceStub:
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match."""
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ClashServiceAsyncStub: ...
     ListCatalog: _grpc.UnaryUnaryMultiCallable[_clash_service_pb2.ListCatalogRequest, _clash_service_pb2.ListCatalogResponse]
-    """Lists the server's cards, and the built-in formats."""
+    """Lists the server's cards or a match's, and the built-in formats."""
+    DescribeRules: _grpc.UnaryUnaryMultiCallable[_clash_service_pb2.DescribeRulesRequest, _clash_service_pb2.DescribeRulesResponse]
+    """Gives the affinity table and the table of link effects, which are the same in every match."""
     ValidateDeck: _grpc.UnaryUnaryMultiCallable[_clash_service_pb2.ValidateDeckRequest, _clash_service_pb2.ValidateDeckResponse]
     """Gives every fault of a deck, and how much of each cap it uses. The deck may be unfinished."""
     GetFaces: _grpc.UnaryUnaryMultiCallable[_clash_service_pb2.GetFacesRequest, _clash_service_pb2.GetFacesResponse]
@@ -50,11 +52,13 @@ class ClashServiceStub:
 
 @_typing.type_check_only
 class ClashServiceAsyncStub(ClashServiceStub):
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match."""
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListCatalog: _aio.UnaryUnaryMultiCallable[_clash_service_pb2.ListCatalogRequest, _clash_service_pb2.ListCatalogResponse]  # type: ignore[assignment]
-    """Lists the server's cards, and the built-in formats."""
+    """Lists the server's cards or a match's, and the built-in formats."""
+    DescribeRules: _aio.UnaryUnaryMultiCallable[_clash_service_pb2.DescribeRulesRequest, _clash_service_pb2.DescribeRulesResponse]  # type: ignore[assignment]
+    """Gives the affinity table and the table of link effects, which are the same in every match."""
     ValidateDeck: _aio.UnaryUnaryMultiCallable[_clash_service_pb2.ValidateDeckRequest, _clash_service_pb2.ValidateDeckResponse]  # type: ignore[assignment]
     """Gives every fault of a deck, and how much of each cap it uses. The deck may be unfinished."""
     GetFaces: _aio.UnaryUnaryMultiCallable[_clash_service_pb2.GetFacesRequest, _clash_service_pb2.GetFacesResponse]  # type: ignore[assignment]
@@ -69,7 +73,7 @@ class ClashServiceAsyncStub(ClashServiceStub):
     """Tries every lane order of side A against side B. Cancelling the call stops the work."""
 
 class ClashServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The Clash catalog, and tools for building decks. No call stores anything or touches a match."""
+    """The Clash catalog, and tools for building decks. No call stores anything or changes a match."""
 
     @_abc_1.abstractmethod
     def ListCatalog(
@@ -77,7 +81,15 @@ class ClashServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _clash_service_pb2.ListCatalogRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_clash_service_pb2.ListCatalogResponse, _abc.Awaitable[_clash_service_pb2.ListCatalogResponse]]:
-        """Lists the server's cards, and the built-in formats."""
+        """Lists the server's cards or a match's, and the built-in formats."""
+
+    @_abc_1.abstractmethod
+    def DescribeRules(
+        self,
+        request: _clash_service_pb2.DescribeRulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_clash_service_pb2.DescribeRulesResponse, _abc.Awaitable[_clash_service_pb2.DescribeRulesResponse]]:
+        """Gives the affinity table and the table of link effects, which are the same in every match."""
 
     @_abc_1.abstractmethod
     def ValidateDeck(

@@ -16,11 +16,11 @@ from arbiter.cli.display.battle import battle_text
 from arbiter.cli.options.catalog import house_settings
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH
-from arbiter.games.clash.cards import STAT_RANGES
+from arbiter.games.clash.cards import STAT_RANGES, dump_card
 from arbiter.games.clash.events import End, EndCause
 from arbiter.match.events import TimedOut
-from tests.games.clash.battles import fight, linked
-from tests.games.clash.test_vectors import BATTLES
+from tests.games.clash.battles import TIMING_DECIDES, card, fight, linked
+from tests.games.clash.test_vectors import BATTLES, ROUND_END_BATTLES
 
 DECKS = Path(__file__).parents[2] / "examples" / "decks"
 WILDFIRE, RIVERBANK, HOMEMADE = DECKS / "wildfire.json", DECKS / "riverbank.csv", DECKS / "homemade.csv"
@@ -46,6 +46,35 @@ def files_of(vector, folder):
 def test_the_log_format_prints_exactly_the_log_of_every_vector(tmp_path):
     for vector in BATTLES:
         assert sha256(run("battle", *files_of(vector, tmp_path)).stdout_bytes).hexdigest() == vector["digest"]
+
+
+def test_the_collapse_option_gives_the_round_end_vectors(tmp_path):
+    for vector in ROUND_END_BATTLES[::5]:
+        log = run("battle", *files_of(vector, tmp_path), "--collapse", "round-end").stdout_bytes
+        assert sha256(log).hexdigest() == vector["digest"]
+
+
+@pytest.mark.parametrize("tool", [["odds", "--battles", 1], ["best-order", "--battles-per-order", 1]])
+def test_the_deck_tools_fight_under_the_collapse_option(tmp_path, tool):
+    for side, cards in zip("ab", TIMING_DECIDES, strict=True):
+        (tmp_path / f"{side}.json").write_text(
+            json.dumps([dump_card(card(each)) for each in cards.split(",")])
+        )
+    words = ["deck", *tool, tmp_path / "a.json", tmp_path / "b.json"]
+    assert " scores 0.0%" in run(*words).stdout
+    assert " scores 100.0%" in run(*words, "--collapse", "round-end").stdout
+
+
+def test_the_rules_command_shows_both_tables():
+    text = run("deck", "rules").stdout
+    assert re.search(r"^water +\+1 +-1 +-2 +0 +\+2 +0$", text, re.MULTILINE)
+    assert "air tier 2 (3 or 4 cards): +15% dodge" in text
+
+
+def test_a_readable_battle_shows_levels_traits_and_initiative():
+    text = run("battle", WILDFIRE, RIVERBANK).stdout
+    assert re.search(r"tier \d, stage \d, level [1-9]\d*, traits: \w+ [1-5]", text)
+    assert len(re.search(r"Round 1\n  Initiative: (.*)", text)[1].split(", ")) == 10
 
 
 def test_a_real_process_prints_the_same_log_whatever_its_hash_seed(tmp_path):

@@ -35,7 +35,8 @@ def test_every_kind_of_event_comes_back_equal():
         battle = Battle([*map(fighter_of, vector["a"])], [*map(fighter_of, vector["b"])])
         battle.fight(seed_from_text(vector["seed"]), events)
     messages = [match_pb2.Event.FromString(CODEC.pack_event(event)) for event in events]
-    assert [CODEC.read_event(message) for message in messages] == events
+    # Traits and initiative are left out of equality.
+    assert repr([CODEC.read_event(message) for message in messages]) == repr(events)
     kinds = {message.clash.WhichOneof("kind") for message in messages}
     assert kinds == set(clash_pb2.ClashEvent.DESCRIPTOR.fields_by_name)
 

@@ -23,6 +23,7 @@ class _Field:
     def __init__(self, view: ClashView) -> None:
         self.swings = 0
         self._catalog = view.catalog
+        self._collapse = view.collapse
         self._opponents = [
             field_deck(linked_deck(view.catalog, view.format, view.rng), view.catalog)
             for _ in range(FIELD_SIZE)
@@ -34,7 +35,7 @@ class _Field:
         fighters = field_deck(deck, self._catalog)
         dropped = 0
         for number in range(FIELD_SIZE):
-            battle = Battle(fighters, self._opponents[number])
+            battle = Battle(fighters, self._opponents[number], self._collapse)
             winner = battle.fight(self._seeds[number])
             self.swings += battle.swings
             dropped += 1 if winner is None else 2 * winner

@@ -51,7 +51,8 @@ class _Teller:
                 effect = f" at tier {link.tier}: {effect_of(link)}" if link.tier else ""
                 return [f"  {SIDE_NAMES[side]}'s {link.affinity} link is {change}{effect}"]
             case Round():
-                return ["", f"Round {event.number}"]
+                order = ", ".join(map(self._name, event.initiative))
+                return ["", f"Round {event.number}", f"  Initiative: {order}"]
             case Heal():
                 return [f"  {self._name(event.card)} heals {event.amount}, to {event.hp} HP"]
             case Idle():
@@ -77,10 +78,13 @@ class _Teller:
         side, face = event.card.side, event.face
         heading = [] if any(known == side for known, _ in self._names) else [self._sides[side]]
         name = self._names[side, face.card_id] = face.name or face.card_id
+        ranks = " ".join(f"{trait} {rank}" for trait, rank in event.traits._asdict().items() if rank)
         return [
             *heading,
             f"  lane {event.card.lane}  {name:<18} {face.affinity:<6}  HP {face.hp:>3}  ATK {face.atk:>3}  "
             f"ARM {face.armor:>3}  MOV {face.mov:>3}  SPD {face.spd:>3}  RNG {face.range}",
+            f"{'':10}tier {face.tier}, stage {face.stage}, level {face.level}"
+            + (ranks and f", traits: {ranks}"),
         ]
 
 

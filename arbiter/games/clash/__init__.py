@@ -6,6 +6,7 @@ from arbiter.games.clash.deck import Deck, DeckCard
 from arbiter.games.clash.formats import Format
 from arbiter.games.clash.game import CLASH
 from arbiter.games.clash.position import ClashView
+from arbiter.games.clash.row import CollapseTiming
 from arbiter.games.clash.settings import ClashSettings
 
 __all__ = [
@@ -15,6 +16,7 @@ __all__ = [
     "Catalog",
     "ClashSettings",
     "ClashView",
+    "CollapseTiming",
     "Deck",
     "DeckCard",
     "Format",

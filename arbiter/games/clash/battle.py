@@ -5,7 +5,7 @@ from typing import Final
 
 from arbiter.core.game import Event
 from arbiter.core.randomness import Stream, seed_from_text
-from arbiter.games.clash.events import Defeat, Dodge, End, EndCause, Heal, Hit, Idle, Round
+from arbiter.games.clash.events import Defeat, Dodge, End, EndCause, Heal, Hit, Idle
 from arbiter.games.clash.fighter import EARTH, FIRE, NATURE, NEUTRAL, WATER, Fighter
 from arbiter.games.clash.links import (
     EARTH_SOAK_IN_EVEN_ROUNDS,
@@ -16,7 +16,7 @@ from arbiter.games.clash.links import (
     WATER_PIERCE,
 )
 from arbiter.games.clash.narrator import Narrator
-from arbiter.games.clash.row import Row, Unit
+from arbiter.games.clash.row import CollapseTiming, Row, Unit
 
 MAX_ROUNDS: Final = 100
 
@@ -45,11 +45,14 @@ def affinity_bonus(attacker: int, defender: int) -> int:
 class Battle:
     """Two line-ups, each of one to five fighters with different ids. They may fight any number of times."""
 
-    def __init__(self, a: Sequence[Fighter], b: Sequence[Fighter]) -> None:
+    def __init__(
+        self, a: Sequence[Fighter], b: Sequence[Fighter], collapse: CollapseTiming = CollapseTiming.AT_ONCE
+    ) -> None:
         # Over all the fights so far, dodged ones too.
         self.swings = 0
         self._rows = [Row(list(a), 0), Row(list(b), 1)]
         self._units = self._rows[0].fielded + self._rows[1].fielded
+        self._collapses_at_once = collapse is CollapseTiming.AT_ONCE
         self._narrator: Narrator | None = None
 
     def fight(self, seed: bytes, events: list[Event] | None = None) -> int | None:
@@ -61,18 +64,14 @@ class Battle:
             row.reset()
         if narrator is not None:
             narrator.opening(self._rows, favored)
-        order = self._units
-        reorder = True
+        order = _by_initiative(self._units, favored)
         for number in range(1, MAX_ROUNDS + 1):
+            defeated = False
             if narrator is not None:
-                narrator.tell(Round(number))
+                narrator.round(number, order)
             even_round = number % 2 == 0
             if even_round:
                 self._heal()
-            # Only a defeat can change the order.
-            if reorder:
-                order = _by_initiative(order, favored)
-                reorder = False
             for attacker in order:
                 if attacker.hp == 0:
                     continue
@@ -89,7 +88,15 @@ class Battle:
                         if narrator is not None:
                             narrator.tell(End(attacker.side, EndCause.ELIMINATION))
                         return attacker.side
-                    reorder = True
+                    defeated = True
+                    if self._collapses_at_once:
+                        self._collapse(enemies)
+            if defeated:
+                for row in self._rows:
+                    if not row.closed_up:
+                        self._collapse(row)
+                # Only a defeat can change the order.
+                order = _by_initiative(order, favored)
         return self._judge()
 
     def tally(self, seed: str, first: int, count: int) -> tuple[int, int, int]:
@@ -161,10 +168,11 @@ class Battle:
         if narrator is not None:
             narrator.tell(Defeat(narrator.place(unit)))
         row.remove(unit)
-        if row.units:
-            row.collapse()
-            if narrator is not None:
-                narrator.collapse(row)
+
+    def _collapse(self, row: Row) -> None:
+        row.collapse()
+        if self._narrator is not None:
+            self._narrator.collapse(row)
 
     def _judge(self) -> int | None:
         lead = self._rows[0].total_hp() - self._rows[1].total_hp()

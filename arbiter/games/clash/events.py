@@ -1,9 +1,10 @@
 """What happens in a battle. Every event is public, and is one line of the canonical log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple, Self
 
+from arbiter.games.clash.cards import NO_TRAITS, Traits
 from arbiter.games.clash.fighter import Face
 from arbiter.games.clash.links import Link
 
@@ -49,6 +50,7 @@ class ClashEvent:
 class Fielded(ClashEvent):
     card: Place
     face: Face
+    traits: Traits = field(default=NO_TRAITS, compare=False)
 
     def lines(self) -> list[str]:
         face = self.face
@@ -79,6 +81,8 @@ class LinkChanged(ClashEvent):
 @dataclass(frozen=True, slots=True)
 class Round(ClashEvent):
     number: int
+    # The living cards, in the order that they act. It is not compared, so `event == Round(1)` holds.
+    initiative: tuple[Place, ...] = field(default=(), compare=False)
 
     def lines(self) -> list[str]:
         return [f"round {self.number}"]

@@ -1,7 +1,7 @@
 """Turns the steps of a battle into events. A battle that is fought only for its result has no narrator."""
 
 from arbiter.core.game import Event
-from arbiter.games.clash.events import Coin, Collapse, Fielded, LinkChange, LinkChanged, Place
+from arbiter.games.clash.events import Coin, Collapse, Fielded, LinkChange, LinkChanged, Place, Round
 from arbiter.games.clash.links import Link, links_of
 from arbiter.games.clash.row import Row, Unit
 
@@ -22,10 +22,13 @@ class Narrator:
         for row in rows:
             self._locate(row)
             for unit in row.units:
-                self.tell(Fielded(self.place(unit), unit.fighter.face()))
+                self.tell(Fielded(self.place(unit), unit.fighter.face(), unit.fighter.traits))
         self.tell(Coin(favored))
         for row in rows:
             self._relink(row.side, links_of(row.fighters))
+
+    def round(self, number: int, order: list[Unit]) -> None:
+        self.tell(Round(number, tuple([self.place(unit) for unit in order])))
 
     def collapse(self, row: Row) -> None:
         self._locate(row)
@@ -40,6 +43,9 @@ class Narrator:
     def _relink(self, side: int, links: tuple[Link, ...]) -> None:
         old_links = self._links[side]
         self._links[side] = links
+        for old in old_links:
+            if _highest_tier(old, links) == 0:
+                self.tell(LinkChanged(side, LinkChange.BROKEN, Link(old.affinity, 0, old.card_ids)))
         for link in links:
             before = _highest_tier(link, old_links)
             if before == 0:
@@ -48,9 +54,6 @@ class Narrator:
                 self.tell(LinkChanged(side, LinkChange.UPGRADED, link))
             elif link.tier < before:
                 self.tell(LinkChanged(side, LinkChange.DOWNGRADED, link))
-        for old in old_links:
-            if _highest_tier(old, links) == 0:
-                self.tell(LinkChanged(side, LinkChange.BROKEN, Link(old.affinity, 0, old.card_ids)))
 
 
 def _highest_tier(link: Link, others: tuple[Link, ...]) -> int:

@@ -8,6 +8,7 @@ from typing import Final
 
 from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.row import CollapseTiming
 
 DEFAULT_SEED: Final = "odds"
 DEFAULT_BATTLES: Final = 1_000
@@ -59,9 +60,10 @@ class Series:
     seed: str = DEFAULT_SEED
     battles: int = DEFAULT_BATTLES
     first: int = 0
+    collapse: CollapseTiming = CollapseTiming.AT_ONCE
 
     def fight(self) -> Odds:
-        battle = Battle(self.a, self.b)
+        battle = Battle(self.a, self.b, self.collapse)
         wins, draws, losses = battle.tally(self.seed, self.first, self.battles)
         return Odds(wins, draws, losses, battle.swings)
 
@@ -71,9 +73,12 @@ class Series:
             yield replace(self, first=self.first + done, battles=min(size, self.battles - done))
 
 
-def order_trials(a: Sequence[Fighter], b: Sequence[Fighter], seed: str, battles: int) -> list[Series]:
-    """A series for each order of `a`, the given one first, on seeds that its plain odds do not use."""
-    return [Series(order, b, f"{seed}/order", battles) for order in permutations(a)]
+def order_trials(given: Series, battles: int) -> list[Series]:
+    """A series for each order of side A, the given one first, on seeds that its plain odds do not use."""
+    return [
+        replace(given, a=order, seed=f"{given.seed}/order", battles=battles)
+        for order in permutations(given.a)
+    ]
 
 
 def best_order(trials: Sequence[Series], odds: Sequence[Odds]) -> Sequence[Fighter]:

@@ -12,6 +12,7 @@ from arbiter.games.clash.deck import Deck, as_deck, check_deck
 from arbiter.games.clash.events import End, EndCause
 from arbiter.games.clash.formats import Format
 from arbiter.games.clash.line_up import field_deck
+from arbiter.games.clash.row import CollapseTiming
 from arbiter.games.clash.settings import ClashSettings
 
 NO_CATALOG = Catalog(())
@@ -28,6 +29,7 @@ class ClashView:
     decks: tuple[Deck, ...] = ()
     history: Sequence[Event] = field(default=(), compare=False, repr=False)
     rng: Rng = field(default_factory=lambda: Rng(b""), compare=False, repr=False)
+    collapse: CollapseTiming = CollapseTiming.AT_ONCE
 
 
 class ClashPosition(Position[Deck]):
@@ -46,7 +48,7 @@ class ClashPosition(Position[Deck]):
 
     def view(self, seat: int) -> ClashView:
         catalog = self._settings.catalog if seat in self.to_act else NO_CATALOG
-        return ClashView(self._settings.format, catalog, self._decks)
+        return ClashView(self._settings.format, catalog, self._decks, collapse=self._settings.collapse)
 
     def check(self, seat: int, action: object) -> None:
         check_deck(as_deck(action), self._settings.catalog, self._settings.format)
@@ -55,7 +57,7 @@ class ClashPosition(Position[Deck]):
         self._decks += (action,)
         if len(self._decks) == 2:
             a, b = [field_deck(deck, self._settings.catalog) for deck in self._decks]
-            self.winner = Battle(a, b).fight(self._seed, self._events)
+            self.winner = Battle(a, b, self._settings.collapse).fight(self._seed, self._events)
             self._over = True
 
     def play_fallback(self, seats: list[int]) -> bool:

@@ -1,5 +1,6 @@
 """One side's living cards during a battle: their lanes, their links and what they have left."""
 
+from enum import StrEnum
 from typing import Final
 
 from arbiter.games.clash.fighter import AIR, Fighter
@@ -7,6 +8,13 @@ from arbiter.games.clash.links import AIR_DODGE, MAX_DODGE, TIER_BY_SIZE, run_en
 
 LANES: Final = 5
 CENTER: Final = 2
+
+
+class CollapseTiming(StrEnum):
+    """When the survivors of a defeat close up."""
+
+    AT_ONCE = "at-once"
+    ROUND_END = "round-end"
 
 
 class Unit:
@@ -28,14 +36,14 @@ class Unit:
 
 
 class Row:
-    """A row never has gaps, so `units[i]` is in lane `first_lane + i`."""
-
     def __init__(self, line_up: list[Fighter], side: int) -> None:
         self.side = side
         self.fielded = [Unit(fighter, side) for fighter in line_up]
+        # The living, by rising lane.
         self.units: list[Unit] = []
         self.fighters: list[Fighter] = []
-        self.first_lane = 0
+        # False from a defeat until the collapse that follows it.
+        self.closed_up = True
         self._line_up = line_up
 
     def reset(self) -> None:
@@ -49,15 +57,24 @@ class Row:
         self._stand_from((LANES - len(self.units)) // 2)
 
     def target_for(self, attacker: Unit) -> Unit | None:
-        """The nearest card, if it is in range. With no gaps no other is as near, so there is no tie."""
-        place = max(0, min(attacker.lane - self.first_lane, len(self.units) - 1))
-        nearest = self.units[place]
+        """The nearest card, if it is in range.
+
+        There is never a tie: a gap between two survivors can only be made by the card that faces it,
+        which has then had its turn.
+        """
+        for nearest in self.units:
+            if nearest.lane >= attacker.lane:
+                break
         return nearest if abs(nearest.lane - attacker.lane) <= attacker.fighter.range else None
 
     def remove(self, unit: Unit) -> None:
-        place = unit.lane - self.first_lane
+        """The others keep their lanes and link tiers until the row collapses."""
+        place = 0
+        while self.units[place] is not unit:
+            place += 1
         self.units.pop(place)
         self.fighters.pop(place)
+        self.closed_up = False
 
     def collapse(self) -> None:
         """Closes up into the most central block; of two, the one with less movement, then the lower."""
@@ -77,7 +94,7 @@ class Row:
         return movement
 
     def _stand_from(self, lane: int) -> None:
-        self.first_lane = lane
+        self.closed_up = True
         end = tier = 0
         for place, unit in enumerate(self.units):
             if place == end:

@@ -1,4 +1,4 @@
-"""A match's format and catalog, and their plain form."""
+"""A match's format, catalog and timing of collapses, and their plain form."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from arbiter.games.clash.catalog import Catalog, built_in_catalog
 from arbiter.games.clash.deck import DECK_SIZE
 from arbiter.games.clash.draft import Draft
 from arbiter.games.clash.formats import Format, load_format
+from arbiter.games.clash.row import CollapseTiming
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,7 @@ class ClashSettings:
 
     format: Format
     catalog: Catalog
+    collapse: CollapseTiming = CollapseTiming.AT_ONCE
 
     def __post_init__(self) -> None:
         # The first card of a cheapest deck is enough: a draft takes it only if the rest can follow.
@@ -33,16 +35,33 @@ class ClashSettings:
 
 def load_settings(plain: Mapping[str, Any]) -> ClashSettings:
     for key in plain:
-        if key not in ("format", "catalog"):
+        if key not in ("format", "catalog", "collapse"):
             raise Refusal(
-                General.INVALID_SETTINGS, f"Clash's settings are format and catalog, not {quote(key)}"
+                General.INVALID_SETTINGS,
+                f"Clash's settings are format, catalog and collapse, not {quote(key)}",
             )
     catalog = _load_catalog(plain["catalog"]) if "catalog" in plain else built_in_catalog()
-    return ClashSettings(load_format(plain.get("format", "standard")), catalog)
+    collapse = _load_collapse(plain.get("collapse", CollapseTiming.AT_ONCE))
+    return ClashSettings(load_format(plain.get("format", "standard")), catalog, collapse)
 
 
 def dump_settings(settings: ClashSettings) -> dict[str, Any]:
-    return {"format": settings.format._asdict(), "catalog": [dump_card(card) for card in settings.catalog]}
+    plain: dict[str, Any] = {
+        "format": settings.format._asdict(),
+        "catalog": [dump_card(card) for card in settings.catalog],
+    }
+    # This form is part of each match's commitment, and matches stored without the key must keep theirs.
+    if settings.collapse is not CollapseTiming.AT_ONCE:
+        plain["collapse"] = settings.collapse.value
+    return plain
+
+
+def _load_collapse(plain: object) -> CollapseTiming:
+    if plain not in tuple(CollapseTiming):
+        raise Refusal(
+            General.INVALID_SETTINGS, f"collapse is {' or '.join(CollapseTiming)}, not {quote(plain)}"
+        )
+    return CollapseTiming(str(plain))
 
 
 def _load_catalog(plain: object) -> Catalog:

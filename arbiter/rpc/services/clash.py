@@ -1,11 +1,12 @@
 """ClashService."""
 
 import secrets
+from dataclasses import replace
 from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash import Catalog
+from arbiter.games.clash import CLASH, Catalog, ClashSettings
 from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.deck import faults_of, usage_of
 from arbiter.games.clash.fighter import Fighter
@@ -22,10 +23,11 @@ from arbiter.games.clash.odds import (
 )
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
+from arbiter.runtime.matches import Matches
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire.clash import tools
-from arbiter.wire.clash.cards import read_deck, read_format
+from arbiter.wire.clash.cards import read_collapse, read_deck, read_format
 
 CATALOG_PAGE_SIZE: Final = 100
 MAX_FACES: Final = 200
@@ -40,67 +42,101 @@ SLICE_BATTLES: Final = 100
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, catalog: Catalog, workers: WorkerPool) -> None:
-        self._catalog = catalog
+    def __init__(self, house: ClashSettings, matches: Matches, workers: WorkerPool) -> None:
+        self._house = house
+        self._matches = matches
         self._workers = workers
 
     async def list_catalog(self, request: pb.ListCatalogRequest, caller: Caller) -> pb.ListCatalogResponse:
+        catalog = (await self._settings(request.match_id, caller)).catalog
         # A token is the id of its page's first card, so it holds on any replica with this catalog.
-        cards, start = self._catalog.cards, 0
+        cards, start = catalog.cards, 0
         if request.page_token:
-            first = self._catalog.get(request.page_token)
+            first = catalog.get(request.page_token)
             if first is None:
                 raise Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
             start = cards.index(first)
         end = start + min(request.page_size or CATALOG_PAGE_SIZE, MAX_PAGE_SIZE)
         return tools.catalog_response(cards[start:end], cards[end].id if end < len(cards) else "")
 
+    async def describe_rules(
+        self, request: pb.DescribeRulesRequest, caller: Caller
+    ) -> pb.DescribeRulesResponse:
+        return tools.rules_response()
+
     async def validate_deck(self, request: pb.ValidateDeckRequest, caller: Caller) -> pb.ValidateDeckResponse:
-        deck, caps = read_deck(request.deck), read_format(request.format)
-        faults = faults_of(deck, self._catalog, caps)
-        return tools.verdict_response(faults, caps, usage_of(deck, self._catalog))
+        settings, deck = await self._settings(request.match_id, caller), read_deck(request.deck)
+        caps = read_format(request.format) if request.HasField("format") else settings.format
+        faults = faults_of(deck, settings.catalog, caps)
+        return tools.verdict_response(faults, caps, usage_of(deck, settings.catalog))
 
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
         _at_most(len(request.cards), MAX_FACES, "the number of cards")
-        cards = tools.read_cards(request.cards)
-        return tools.faces_response(field_cards(cards, self._catalog, "cards"))
+        settings, cards = await self._settings(request.match_id, caller), tools.read_cards(request.cards)
+        return tools.faces_response(field_cards(cards, settings.catalog, "cards"))
 
     async def get_links(self, request: pb.GetLinksRequest, caller: Caller) -> pb.GetLinksResponse:
-        return tools.links_response(links_of(self._field(request.line_up, "line_up")))
+        settings = await self._settings(request.match_id, caller)
+        return tools.links_response(links_of(_field(request.line_up, settings.catalog, "line_up")))
 
     async def resolve_battle(
         self, request: pb.ResolveBattleRequest, caller: Caller
     ) -> pb.ResolveBattleResponse:
-        battle = Battle(self._field(request.a, "a"), self._field(request.b, "b"))
+        sides = _sides(request, await self._settings(request.match_id, caller))
         text = request.seed or secrets.token_hex(8)
         events: list[Any] = []
+        battle = Battle(sides.a, sides.b, sides.collapse)
         winner = battle.fight(chosen_seed_of(request) or seed_from_text(text), events)
         return tools.battle_response(winner, events, text)
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
-        a, b, seed = self._field(request.a, "a"), self._field(request.b, "b"), _odds_seed(request.seed)
+        sides = _sides(request, await self._settings(request.match_id, caller))
         battles = _at_most(request.battles or DEFAULT_BATTLES, MAX_BATTLES, "battles")
-        return tools.odds_response(await self._fight(Series(a, b, seed, battles)))
+        series = replace(sides, seed=_odds_seed(request.seed), battles=battles)
+        return tools.odds_response(await self._fight(series))
 
     async def find_best_order(
         self, request: pb.FindBestOrderRequest, caller: Caller
     ) -> pb.FindBestOrderResponse:
-        a, b, seed = self._field(request.a, "a"), self._field(request.b, "b"), _odds_seed(request.seed)
+        settings = await self._settings(request.match_id, caller)
+        given = replace(_sides(request, settings), seed=_odds_seed(request.seed))
         battles = request.battles_per_order or DEFAULT_BATTLES_PER_ORDER
-        trials = order_trials(a, b, seed, _at_most(battles, MAX_BATTLES_PER_ORDER, "battles_per_order"))
+        trials = order_trials(given, _at_most(battles, MAX_BATTLES_PER_ORDER, "battles_per_order"))
         best = best_order(trials, [await self._fight(trial) for trial in trials])
-        odds, given_odds = await self._fight(Series(best, b, seed)), await self._fight(Series(a, b, seed))
-        return tools.order_response(best, self._catalog, odds, given_odds)
+        odds, given_odds = await self._fight(replace(given, a=best)), await self._fight(given)
+        return tools.order_response(best, settings.catalog, odds, given_odds)
 
-    def _field(self, line_up: pb.LineUp, name: str) -> list[Fighter]:
-        check_line_up_size(len(line_up.cards), name)
-        return field_line_up(tools.read_cards(line_up.cards), self._catalog, name)
+    async def _settings(self, match_id: str, caller: Caller) -> ClashSettings:
+        """Those of the match, or with no id the server's own."""
+        if not match_id:
+            return self._house
+        match = await self._matches.read(match_id)
+        caller.require_sight_of(match)
+        setup = match.referee.header.setup
+        if setup.game is not CLASH:
+            raise Refusal(General.INVALID_REQUEST, f"match_id names a {setup.game.name} match")
+        settings: ClashSettings = setup.settings
+        return settings
 
     async def _fight(self, series: Series) -> Odds:
         odds = Odds()
         for part in series.slices(SLICE_BATTLES):
             odds += await self._workers.run(Series.fight, part)
         return odds
+
+
+def _field(line_up: pb.LineUp, catalog: Catalog, name: str) -> list[Fighter]:
+    check_line_up_size(len(line_up.cards), name)
+    return field_line_up(tools.read_cards(line_up.cards), catalog, name)
+
+
+def _sides(
+    request: pb.ResolveBattleRequest | pb.EstimateOddsRequest | pb.FindBestOrderRequest,
+    settings: ClashSettings,
+) -> Series:
+    """The request's two line-ups and its timing of collapses."""
+    a, b = _field(request.a, settings.catalog, "a"), _field(request.b, settings.catalog, "b")
+    return Series(a, b, collapse=read_collapse(request.collapse, settings.collapse))
 
 
 def _at_most(number: int, most: int, field: str) -> int:

@@ -10,19 +10,24 @@ from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
 from arbiter.games.clash.fighter import Face
 from arbiter.games.clash.formats import Format, load_format
 from arbiter.games.clash.links import Link, effect_of
+from arbiter.games.clash.row import CollapseTiming
 from arbiter.v1 import clash_pb2
 
 # One message can hold half a million empty cards, and reading them would hold up the server.
 MAX_CARDS_READ: Final = 100
 
-_AFFINITY_NUMBERS: Final = {
+AFFINITY_NUMBERS: Final = {
     affinity: clash_pb2.Affinity.Value(f"AFFINITY_{affinity.name}") for affinity in Affinity
 }
-_AFFINITIES: Final = {number: affinity for affinity, number in _AFFINITY_NUMBERS.items()}
+_AFFINITIES: Final = {number: affinity for affinity, number in AFFINITY_NUMBERS.items()}
+_TIMINGS: Final = {
+    clash_pb2.COLLAPSE_TIMING_AT_ONCE: CollapseTiming.AT_ONCE,
+    clash_pb2.COLLAPSE_TIMING_ROUND_END: CollapseTiming.ROUND_END,
+}
 
 
 def write_definition(card: CardDefinition, out: clash_pb2.CardDefinition) -> None:
-    out.id, out.name, out.affinity = card.id, card.name, _AFFINITY_NUMBERS[card.affinity]
+    out.id, out.name, out.affinity = card.id, card.name, AFFINITY_NUMBERS[card.affinity]
     for stat in STAT_RANGES:
         setattr(out, stat, getattr(card, stat))
 
@@ -46,6 +51,20 @@ def write_format(caps: Format, out: clash_pb2.ClashFormat) -> None:
 def read_format(message: clash_pb2.ClashFormat) -> Format:
     plain: dict[str, Any] = {field.name: value for field, value in message.ListFields()}
     return load_format(plain)
+
+
+def write_collapse(timing: CollapseTiming, out: clash_pb2.ClashSettings | clash_pb2.ClashView) -> None:
+    """The default is left out, since release 1.0 refuses a record with a field that it does not know."""
+    if timing is CollapseTiming.ROUND_END:
+        out.collapse = clash_pb2.COLLAPSE_TIMING_ROUND_END
+
+
+def read_collapse(
+    number: clash_pb2.CollapseTiming.ValueType, default: CollapseTiming = CollapseTiming.AT_ONCE
+) -> CollapseTiming:
+    if number and number not in _TIMINGS:
+        raise Refusal(General.INVALID_SETTINGS, f"no timing of collapses has the number {number}")
+    return _TIMINGS.get(number, default)
 
 
 def write_traits(traits: Traits, out: clash_pb2.Traits) -> None:
@@ -72,7 +91,7 @@ def read_deck(message: clash_pb2.Deck) -> Deck:
 
 
 def write_face(face: Face, out: clash_pb2.CardFace) -> None:
-    out.card_id, out.name, out.affinity = face.card_id, face.name, _AFFINITY_NUMBERS[face.affinity]
+    out.card_id, out.name, out.affinity = face.card_id, face.name, AFFINITY_NUMBERS[face.affinity]
     out.tier, out.stage, out.level = face.tier, face.stage, face.level
     out.hp, out.atk, out.armor = face.hp, face.atk, face.armor
     out.mov, out.spd, out.range = face.mov, face.spd, face.range
@@ -84,7 +103,7 @@ def read_face(message: clash_pb2.CardFace) -> Face:
 
 
 def write_link(link: Link, out: clash_pb2.Link) -> None:
-    out.affinity, out.tier, out.effect = _AFFINITY_NUMBERS[link.affinity], link.tier, effect_of(link)
+    out.affinity, out.tier, out.effect = AFFINITY_NUMBERS[link.affinity], link.tier, effect_of(link)
     out.card_ids.extend(link.card_ids)
 
 

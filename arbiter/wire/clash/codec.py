@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash import CLASH, Catalog, ClashSettings, ClashView, Deck, Format
+from arbiter.games.clash import CLASH, Catalog, ClashSettings, ClashView, CollapseTiming, Deck, Format
 from arbiter.games.clash.deck import as_deck
 from arbiter.games.clash.events import ClashEvent
 from arbiter.games.clash.position import NO_CATALOG
@@ -13,8 +13,10 @@ from arbiter.v1 import clash_pb2, match_pb2
 from arbiter.wire.clash import events as clash_events
 from arbiter.wire.clash.cards import (
     read_catalog,
+    read_collapse,
     read_deck,
     read_format,
+    write_collapse,
     write_deck,
     write_definition,
     write_format,
@@ -37,8 +39,8 @@ def _catalog_of(view: bytes) -> Catalog:
 
 # Most callers ask for the same few formats, and new settings check that some deck is legal.
 @lru_cache(maxsize=64)
-def _settings(caps: Format, catalog: Catalog) -> ClashSettings:
-    return ClashSettings(caps, catalog)
+def _settings(caps: Format, catalog: Catalog, collapse: CollapseTiming) -> ClashSettings:
+    return ClashSettings(caps, catalog, collapse)
 
 
 class ClashCodec:
@@ -47,23 +49,26 @@ class ClashCodec:
 
     def write_settings(self, settings: ClashSettings, out: clash_pb2.ClashSettings, whole: bool) -> None:
         write_format(settings.format, out.format)
+        write_collapse(settings.collapse, out)
         if whole:
             # The commitment covers the caps and not their name, so a record leaves the name out.
             out.format.name = ""
             out.catalog.extend(_catalog_message(settings.catalog).catalog)
 
     def read_settings(self, message: clash_pb2.ClashSettings, house: ClashSettings | None) -> ClashSettings:
+        caps, collapse = read_format(message.format), read_collapse(message.collapse)
         if house is None:
-            return ClashSettings(read_format(message.format), read_catalog(message.catalog))
+            return ClashSettings(caps, read_catalog(message.catalog), collapse)
         if message.catalog:
             raise Refusal(General.INVALID_SETTINGS, "a match uses the server's cards, so leave catalog empty")
-        return _settings(read_format(message.format), house.catalog)
+        return _settings(caps, house.catalog, collapse)
 
     def pack_view(self, view: ClashView) -> bytes:
         out = match_pb2.MatchView()
         if view.catalog:
             out.clash.CopyFrom(_catalog_message(view.catalog))
         write_format(view.format, out.clash.format)
+        write_collapse(view.collapse, out.clash)
         for deck in view.decks:
             write_deck(deck, out.clash.decks.add())
         return out.SerializeToString()
@@ -73,7 +78,9 @@ class ClashCodec:
         catalog = _catalog_of(view.SerializeToString()) if view.catalog else NO_CATALOG
         # The caps, and not the name, which may be that of a format newer than this version.
         caps = Format(*[getattr(view.format, cap) for cap in Format._fields])
-        return ClashView(caps, catalog, tuple(map(read_deck, view.decks)))
+        return ClashView(
+            caps, catalog, tuple(map(read_deck, view.decks)), collapse=read_collapse(view.collapse)
+        )
 
     def pack_event(self, event: ClashEvent) -> bytes:
         out = match_pb2.Event()

@@ -21,7 +21,7 @@ from arbiter.games.clash.events import (
 )
 from arbiter.v1 import clash_pb2
 from arbiter.v1.clash_pb2 import ClashEvent as Message
-from arbiter.wire.clash.cards import read_face, read_link, write_face, write_link
+from arbiter.wire.clash.cards import read_face, read_link, read_traits, write_face, write_link, write_traits
 
 SIDE_NUMBERS: Final = {None: clash_pb2.SIDE_UNSPECIFIED, 0: clash_pb2.SIDE_A, 1: clash_pb2.SIDE_B}
 _SIDES: Final = {clash_pb2.SIDE_A: 0, clash_pb2.SIDE_B: 1}
@@ -70,9 +70,13 @@ def write_event(event: ClashEvent, out: Message) -> None:
             _write_hit(event, out.hit)
         case Round():
             out.round.number = event.number
+            for card in event.initiative:
+                _write_place(card, out.round.initiative.add())
         case Fielded():
             _write_place(event.card, out.fielded.card)
             write_face(event.face, out.fielded.face)
+            out.fielded.traits.SetInParent()
+            write_traits(event.traits, out.fielded.traits)
         case Dodge():
             _write_place(event.attacker, out.dodge.attacker)
             _write_place(event.defender, out.dodge.defender)
@@ -114,9 +118,10 @@ def _read_known(message: Message) -> ClashEvent | None:
         case "hit":
             return _read_hit(message.hit)
         case "round":
-            return Round(message.round.number)
+            return Round(message.round.number, tuple(map(_read_place, message.round.initiative)))
         case "fielded":
-            return Fielded(_read_place(message.fielded.card), read_face(message.fielded.face))
+            fielded = message.fielded
+            return Fielded(_read_place(fielded.card), read_face(fielded.face), read_traits(fielded.traits))
         case "dodge":
             return Dodge(_read_place(message.dodge.attacker), _read_place(message.dodge.defender))
         case "idle":

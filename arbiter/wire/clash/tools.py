@@ -12,8 +12,10 @@ from arbiter.games.clash.formats import FORMATS, Format
 from arbiter.games.clash.line_up import LineUpCard
 from arbiter.games.clash.links import Link
 from arbiter.games.clash.odds import Odds
+from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.v1 import clash_service_pb2 as service
 from arbiter.wire.clash.cards import (
+    AFFINITY_NUMBERS,
     read_definition,
     read_traits,
     write_definition,
@@ -42,6 +44,15 @@ def catalog_response(cards: Iterable[CardDefinition], next_page_token: str) -> s
         write_definition(card, out.cards.add())
     for caps in FORMATS.values():
         write_format(caps, out.formats.add())
+    return out
+
+
+def rules_response() -> service.DescribeRulesResponse:
+    out, numbers = service.DescribeRulesResponse(), AFFINITY_NUMBERS
+    for (attacker, defender), bonus in AFFINITY_BONUSES.items():
+        out.affinity_bonuses.add(attacker=numbers[attacker], defender=numbers[defender], bonus=bonus)
+    for effect in LINK_EFFECTS:
+        out.link_effects.add(**effect._asdict() | {"affinity": numbers[effect.affinity]})
     return out
 
 

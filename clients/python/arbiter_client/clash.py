@@ -1,6 +1,16 @@
 """What a Clash bot sees and answers with: a ClashView in, and a Deck out. The events tell the battle."""
 
-from arbiter.games.clash import Affinity, CardDefinition, Catalog, ClashView, Deck, DeckCard, Format, Traits
+from arbiter.games.clash import (
+    Affinity,
+    CardDefinition,
+    Catalog,
+    ClashView,
+    CollapseTiming,
+    Deck,
+    DeckCard,
+    Format,
+    Traits,
+)
 from arbiter.games.clash.events import (
     Coin,
     Collapse,
@@ -14,14 +24,18 @@ from arbiter.games.clash.events import (
     LinkChanged,
     Round,
 )
+from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
 
 __all__ = [
+    "AFFINITY_BONUSES",
+    "LINK_EFFECTS",
     "Affinity",
     "CardDefinition",
     "Catalog",
     "ClashView",
     "Coin",
     "Collapse",
+    "CollapseTiming",
     "Deck",
     "DeckCard",
     "Defeat",

@@ -2,11 +2,13 @@
 
 from arbiter.core.log import log_of
 from arbiter.core.randomness import seed_from_text
-from arbiter.games.clash import Affinity, CardDefinition, Traits
+from arbiter.games.clash import Affinity, CardDefinition, CollapseTiming, Traits
 from arbiter.games.clash.battle import Battle
 from arbiter.games.clash.fighter import Fighter
 
 PLAIN = {"tier": 0, "stage": 1, "hp": 9000, "raw_spd": 0, "armor": 0, "mov": 10, "range": 3, "dodge": 0}
+# The first side loses if the second closes up at once, which brings `b` into range. Otherwise it wins.
+TIMING_DECIDES = "x mov=99 hp=1", "b range=0 hp=1, dies hp=1"
 
 
 def card(text):
@@ -51,7 +53,7 @@ class Fought:
         return [line.split()[1] for line in self.lines("hit ", "dodge ", "idle ")]
 
 
-def fight(a, b, seed="test"):
+def fight(a, b, seed="test", collapse="at-once"):
     events = []
-    Battle(line_up(a), line_up(b)).fight(seed_from_text(seed), events)
+    Battle(line_up(a), line_up(b), CollapseTiming(collapse)).fight(seed_from_text(seed), events)
     return Fought(events)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from arbiter.games.clash.events import Coin, Collapse, Fielded, Hit
+from arbiter.games.clash.events import Coin, Collapse, Fielded, Hit, Round
 from tests.games.clash.battles import fight, linked
 
 # Defeats one card of 1 HP, the one in or nearest to lane 2, at the start of each round.
@@ -175,3 +175,11 @@ def test_the_golden_transcript():
         seed="golden",
     )
     assert battle.log == Path(__file__).with_name("golden.log").read_text().splitlines()
+
+
+@pytest.mark.parametrize("collapse", ["at-once", "round-end"])
+def test_each_round_names_its_order_of_initiative_with_the_lanes_of_that_moment(collapse):
+    battle = fight(REAPER, "a, dies hp=1 mov=0, z", collapse=collapse)
+    first, second = [[f"{card}@{card.lane}" for card in each.initiative] for each in battle.all(Round)[:2]]
+    assert first == ["A:reaper@2", "B:a@1", "B:z@3", "B:dies@2"]
+    assert second == ["A:reaper@2", "B:z@2", "B:a@1"]

@@ -38,7 +38,7 @@ def test_the_interval_is_wilsons(wins, losses, interval):
 
 
 def ordered(a, b):
-    trials = order_trials(line_up(a), line_up(b), "s", 2)
+    trials = order_trials(Series(line_up(a), line_up(b), "s"), 2)
     return [fighter.id for fighter in best_order(trials, [trial.fight() for trial in trials])]
 
 

@@ -39,7 +39,7 @@ def test_stored_settings_hold_every_cap_and_card():
 @pytest.mark.parametrize(
     ("plain", "fault"),
     [
-        ({"hands_to_win": 1}, "settings are format and catalog, not 'hands_to_win'"),
+        ({"hands_to_win": 1}, "settings are format, catalog and collapse, not 'hands_to_win'"),
         ({"format": "wild"}, "standard and open, not 'wild'"),
         ({"format": 3}, "a name or a table of caps"),
         ({"format": {"max_tier": 3}}, "not 'max_tier'"),

@@ -8,9 +8,13 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.games.clash.battle import DODGE_CONSTANTS, Battle
 from arbiter.games.clash.cards import Traits, load_card
 from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.row import CollapseTiming
 
 VECTORS = Path(__file__).parents[2] / "vectors"
 BATTLES = [json.loads(line) for line in (VECTORS / "clash.jsonl").read_text().splitlines()]
+ROUND_END_BATTLES = [
+    json.loads(line) for line in (VECTORS / "clash-round-end.jsonl").read_text().splitlines()
+]
 PARTS = [json.loads(line) for line in (VECTORS / "parts.jsonl").read_text().splitlines()]
 
 
@@ -19,9 +23,10 @@ def fighter_of(plain):
     return Fighter(load_card(base), plain["level"], Traits(**plain["traits"]))
 
 
-@pytest.mark.parametrize("vector", BATTLES, ids=lambda vector: vector["seed"])
+@pytest.mark.parametrize("vector", BATTLES + ROUND_END_BATTLES, ids=lambda vector: vector["seed"])
 def test_a_battle_gives_the_vectors_log_and_the_same_winner_with_no_log(vector):
-    battle = Battle([*map(fighter_of, vector["a"])], [*map(fighter_of, vector["b"])])
+    collapse = CollapseTiming.ROUND_END if vector in ROUND_END_BATTLES else CollapseTiming.AT_ONCE
+    battle = Battle([*map(fighter_of, vector["a"])], [*map(fighter_of, vector["b"])], collapse)
     seed, events = seed_from_text(vector["seed"]), []
     # Fought first with no log, so that anything left over from it would show in the digest.
     winner = battle.fight(seed)

@@ -1,17 +1,21 @@
 import asyncio
 
 import pytest
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, MessageToJson
 
 from arbiter.cards import catalog_csv
 from arbiter.games.clash import Catalog
 from arbiter.games.clash.cards import dump_card
 from arbiter.games.clash.catalog import built_in_catalog
 from arbiter.games.clash.odds import Series
+from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.match.record import verify
 from arbiter.rpc.services.clash import SLICE_BATTLES
 from arbiter.v1 import clash_pb2
-from tests.games.clash.battles import card, line_up
+from arbiter.wire.record import record_from_json
+from tests.games.clash.battles import TIMING_DECIDES, card, line_up
 from tests.games.clash.test_vectors import BATTLES
+from tests.offline.runs import arbiter
 from tests.servers import OPERATOR_KEY, Client, eventually, refused
 
 FIRE = ["mortar-newt", "kiln-hound", "furnace-mastiff", "lantern-moth", "soot-newt"]
@@ -42,6 +46,8 @@ def made(text):
 
 # Every battle runs to round 100, so the largest odds would take many seconds even when compiled.
 ENDLESS = {"a": made("a, b, c, d, e"), "b": made("a, b, c, d, e")}
+ONE = named("puffball")
+ROUND_END = "COLLAPSE_TIMING_ROUND_END"
 LONG_CALLS = {"EstimateOdds": {"battles": 20_000}, "FindBestOrder": {"battlesPerOrder": 200}}
 
 
@@ -141,6 +147,62 @@ async def test_a_matchs_battle_is_the_one_that_its_seed_resolves(server):
     assert (await server.GetRecord(matchId=match_id)).record.digest == resolved.digest
 
 
+async def test_the_rules_tables_are_the_engines(server):
+    tables = await server.DescribeRules()
+    assert [cell.bonus for cell in tables.affinity_bonuses] == list(AFFINITY_BONUSES.values())
+    assert MessageToDict(tables.affinity_bonuses[1]) == {
+        "attacker": "AFFINITY_FIRE",
+        "defender": "AFFINITY_NATURE",
+        "bonus": 2,
+    }
+    assert [link.effect for link in tables.link_effects] == [link.effect for link in LINK_EFFECTS]
+
+
+async def test_a_fielded_card_has_its_level_and_trait_ranks(server):
+    trained = {"cards": [{"cardId": "puffball", "level": 7, "traits": {"armor": 2, "dodge": 5}}]}
+    fielded = (await server.ResolveBattle(a=trained, b=ONE)).events[0].fielded
+    assert (fielded.face.level, MessageToDict(fielded.traits)) == (7, {"armor": 2, "dodge": 5})
+
+
+async def test_a_match_and_the_tools_follow_the_collapse_setting_and_its_record_verifies(server):
+    decks = [named(*FIRE), named(*reversed(FIRE))]
+    sides = {"a": decks[0], "b": decks[1], "seed": "same"}
+    digests = []
+    for collapse in ("COLLAPSE_TIMING_AT_ONCE", ROUND_END):
+        match_id, tokens = await server.create(clash={"collapse": collapse}, seed="same")
+        view = await server.view(match_id, tokens[0])
+        for token, deck in zip(tokens, decks, strict=True):
+            await server.SubmitAction(token, matchId=match_id, decision=1, action={"deck": deck})
+        record = (await server.GetRecord(matchId=match_id)).record
+        assert view.clash.HasField("collapse") == record.clash.HasField("collapse") == (collapse == ROUND_END)
+        verify(record_from_json(MessageToJson(record).encode()))
+        assert (await server.ResolveBattle(**sides, collapse=collapse)).digest == record.digest
+        assert (await server.ResolveBattle(**sides, matchId=match_id)).digest == record.digest
+        digests.append(record.digest)
+    assert digests[0] != digests[1]
+    a, b = map(made, TIMING_DECIDES)
+    for call in (server.EstimateOdds, server.FindBestOrder):
+        assert [(await call(a=a, b=b, **more)).odds.wins for more in ({}, {"collapse": ROUND_END})] == [
+            0,
+            1000,
+        ]
+
+
+async def test_the_tools_refuse_a_match_that_is_hidden_missing_or_of_another_game(server):
+    hidden, tokens = await server.create(clash={}, noSpectators=True)
+    assert len((await server.ListCatalog(tokens[0], matchId=hidden)).cards) == 60
+    other_game, _ = await server.create()
+    for match_id, reason in [
+        (hidden, "NO_SPECTATORS"),
+        ("gone", "MATCH_NOT_FOUND"),
+        (other_game, "INVALID_REQUEST"),
+    ]:
+        with refused(reason):
+            await server.ListCatalog(matchId=match_id)
+    with refused("INVALID_SETTINGS"):
+        await server.ResolveBattle(a=ONE, b=ONE, collapse=9)
+
+
 async def test_odds_and_best_order_from_the_workers_are_those_of_the_engine(server):
     a, b = "a hp=40 dodge=10", "a hp=40 dodge=5"
     odds = (await server.EstimateOdds(a=made(a), b=made(b), battles=250, seed="s")).odds
@@ -153,9 +215,6 @@ async def test_odds_and_best_order_from_the_workers_are_those_of_the_engine(serv
     )
     assert [each.definition.id for each in found.best.cards] == ["hero", "wall"]
     assert (found.odds.wins, found.given_odds.losses) == (1000, 1000)
-
-
-ONE = named("puffball")
 
 
 @pytest.mark.parametrize(
@@ -242,3 +301,26 @@ async def test_a_new_catalog_serves_new_matches_and_leaves_a_live_one_alone(star
         await client.SubmitAction(tokens[1], matchId=match_id, decision=1, action={"deck": named(*FIRE)})
         record = (await client.GetRecord(matchId=match_id)).record
         assert (record.digest, len(record.clash.catalog)) == (expected.digest, 60)
+
+
+async def test_the_tools_work_on_a_matchs_own_catalog_and_caps_after_a_restart_with_another(
+    start_process, tmp_path
+):
+    own = Catalog(card(f"own{number} fire") for number in range(120))
+    (tmp_path / "own.csv").write_text(catalog_csv(own))
+    first = start_process("--catalog", tmp_path / "own.csv")
+    async with Client(first.address) as client:
+        match_id, _ = await client.create(clash={"format": {"name": "open"}})
+    first.kill()
+    deck = {"cards": [{"cardId": f"own{number}", "level": 100} for number in range(5)]}
+    address = start_process().address
+    async with Client(address) as client:
+        assert (await client.ValidateDeck(deck=deck)).faults
+        assert not (await client.ValidateDeck(deck=deck, matchId=match_id)).faults
+        assert len((await client.GetFaces(**deck, matchId=match_id)).faces) == 5
+        assert (await client.GetLinks(lineUp=deck, matchId=match_id)).links[0].tier == 3
+        one = named("own0")
+        assert (await client.EstimateOdds(a=deck, b=one, battles=3, matchId=match_id)).odds.battles == 3
+    assert arbiter(
+        "cards", "--match", match_id, "--address", address, "--format", "csv"
+    ).stdout == catalog_csv(own)
