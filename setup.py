@@ -42,6 +42,7 @@ COMPILED = [
     "arbiter/bots/clash/search.py",
     "arbiter/bots/clash/strategist.py",
     "arbiter/bots/clash/training.py",
+    "arbiter/bots/color_clash/luck.py",
     "arbiter/bots/color_clash/quick.py",
     "arbiter/bots/color_clash/random.py",
     "arbiter/bots/color_clash/sampling.py",

@@ -7,7 +7,7 @@ from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 
 
-def steps(record: Record) -> Iterator[tuple[Referee, list[Event]]]:
+def steps(record: Record | Referee) -> Iterator[tuple[Referee, list[Event]]]:
     """Gives the referee as each decision opens and at the end, with the events since the step before.
 
     It is the same referee each time, so read it before taking the next step. The record must have verified.

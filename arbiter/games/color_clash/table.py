@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from arbiter.core.game import SPECTATOR, Event
 from arbiter.core.position import Position
-from arbiter.core.randomness import Stream
+from arbiter.core.randomness import Rng, Stream
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.card_sets import (
     NUMBERS,
@@ -98,6 +98,8 @@ class Table(Position[Move]):
         # The draw pile's top card is first, and the discard pile's last.
         self.draw_pile: list[int] = []
         self.discards: list[int] = []
+        # How many of the draw pile's last cards the opening put there. A shuffle makes it 0.
+        self.cards_under_pile: i64 = 0
         self.color: i64 = NONE
         self.starter = 0
         self.turn: i64 = NOBODY
@@ -266,11 +268,15 @@ class Table(Position[Move]):
             if len(self.discards) == 1:
                 return NONE
             self.draw_pile, self.discards = self.discards[:-1], self.discards[-1:]
-            self.stream.shuffle(self.draw_pile)
+            self._reshuffle()
             self.events.append(Reshuffled(len(self.draw_pile)))
         card = self.draw_pile.pop(0)
         self.hands[seat] = self.hands[seat].plus(card)
         return card
+
+    def _reshuffle(self) -> None:
+        self.stream.shuffle(self.draw_pile)
+        self.cards_under_pile = 0
 
     def leave(self, seats: list[int]) -> None:
         for seat in seats:
@@ -278,7 +284,7 @@ class Table(Position[Move]):
             self.left_seats = tuple(sorted([*self.left_seats, seat]))
             self.draw_pile += self.hands[seat].cards()
             self.hands[seat] = NO_CARDS
-            self.stream.shuffle(self.draw_pile)
+            self._reshuffle()
         if self.seats_playing() == 1:
             self._end_match(self.next_seat(self.turn))
         elif self.turn in seats:
@@ -295,9 +301,11 @@ class Table(Position[Move]):
         for place, seat in enumerate(seated):
             self.hands[seat] = hand_of(dealt[place])
         self.draw_pile = deck[len(seated) * HAND_SIZE :]
+        self.cards_under_pile = 0
         # Ten seats leave 42 cards, and only 36 of the deck are not numbers.
         while not contains(NUMBERS, self.draw_pile[0]):
             self.draw_pile.append(self.draw_pile.pop(0))
+            self.cards_under_pile += 1
         opening = self.draw_pile.pop(0)
         self.discards = [opening]
         self.color = COLOR_OF[opening]
@@ -391,10 +399,24 @@ class Table(Position[Move]):
         """Every shuffle from now on comes from `seed`."""
         self.seed, self.stream = seed, Stream(seed, "color-clash/reseeded")
 
+    def shuffle_draw_pile(self, rng: Rng) -> None:
+        """Into any order that it might have had, so the cards that the opening put under it stay there.
+
+        It works from the bottom up: given one `rng`, a pile and that pile less its top card end up alike.
+        """
+        pile = self.draw_pile
+        end = len(pile) - self.cards_under_pile
+        for place in range(end - 2, -1, -1):
+            other = place + rng.below(end - place)
+            pile[place], pile[other] = pile[other], pile[place]
+
+    def end_match_with_this_hand(self) -> None:
+        self.hands_to_win, self.score = 1, (0,) * self.seats
+
     def copy(self) -> "Table":
         twin = Table(self.seats, self.hands_to_win, self.seed, self.events.copy())
         twin.lay_out(self.hands.copy(), self.draw_pile.copy(), self.discards.copy(), self.drawn_card)
-        twin.stream = self.stream.copy()
+        twin.stream, twin.cards_under_pile = self.stream.copy(), self.cards_under_pile
         twin.score, twin.left_seats, twin.winner = self.score, self.left_seats, self.winner
         twin.hand_number, twin.starter, twin.actions = self.hand_number, self.starter, self.actions
         twin.color, twin.direction, twin.turn = self.color, self.direction, self.turn
