@@ -28,6 +28,6 @@ def command(file: BinaryIO, output: str) -> None:
     if output == "log":
         click.echo("\n".join(record.log))
     elif output == "html":
-        click.echo(replay_html(record).encode(), nl=False)
+        click.echo(replay_html(record, with_chances=True).encode(), nl=False)
     else:
         click.echo(f"{replay_text(record, referee)}\nResult: {outcome_of(referee)}")

@@ -2,9 +2,11 @@ import re
 from base64 import b64decode
 from json import loads
 
+import pytest
 from click.testing import CliRunner
 from playwright.async_api import expect
 
+from arbiter.bots.color_clash.luck import swings
 from arbiter.cli import arbiter
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.replay import steps
@@ -63,3 +65,19 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
             await button(page, "End").click()
         await expect(page.locator(".ending")).to_contain_text(ending)
         assert await fits(page)
+
+
+async def test_each_seats_chance_is_charted_and_a_click_goes_to_that_decision(visit, tmp_path):
+    record = played(names=(MARKUP, "bo"), then=Leave(1), after=6)
+    page = await visit(saved(record, tmp_path), viewport=PHONE, offline=True)
+    captions = page.locator(".chances figcaption")
+    chances, luck = swings(record)[0]
+    await expect(captions).to_contain_text([MARKUP, "bo"])
+    shown = await captions.last.inner_text()
+    assert [int(number) for number in re.findall(r"-?\d+", shown)] == pytest.approx(
+        [100 * chances[1], 0, 100 * luck[1]], abs=0.51
+    )
+    chart = page.get_by_role("img", name="The chance that bo wins")
+    await chart.click(position={"x": (await chart.bounding_box())["width"] - 3, "y": 9})
+    await expect(captions.last).to_contain_text(re.compile(r"0%choice -\d+cards 0"))
+    assert await fits(page)

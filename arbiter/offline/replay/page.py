@@ -8,11 +8,14 @@ from typing import Final
 
 from google.protobuf.message import Message
 
+from arbiter.bots.color_clash.luck import swings
 from arbiter.match.record import Record
 from arbiter.v1.match_pb2 import Match, Seat
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.color_clash.codec import describe_cards
 from arbiter.wire.replay import replay_steps
+
+MAX_CHARTED_INPUTS: Final = 2000
 
 _PAGE: Final = """<!doctype html>
 <html lang="en">
@@ -39,10 +42,11 @@ def shared_files() -> dict[str, str]:
     return {name: (built / name).read_text("utf-8") for name in ("replay.js", "replay.css")}
 
 
-def replay_html(record: Record, shared: bool = False) -> str:
+def replay_html(record: Record, shared: bool = False, with_chances: bool = False) -> str:
     """The page of a verified record. With `shared`, it loads `shared_files()` from its own folder.
 
     It is safe to publish: it holds the seats' names and the play, and no seed, player id or forfeit's note.
+    `with_chances` charts Color Clash's winning chances, which costs far more than the rest of the page.
     """
     header = record.header
     match = Match(id=header.match_id, seats=[Seat(name=seat.name or seat.house_bot) for seat in header.seats])
@@ -53,6 +57,7 @@ def replay_html(record: Record, shared: bool = False) -> str:
         "match": _encoded(match),
         "cards": _encoded(describe_cards()),
         "steps": [_encoded(step) for step in replay_steps(record)],
+        "swings": swings(record) if with_chances and len(record.inputs) <= MAX_CHARTED_INPUTS else [],
     }
     if shared:
         style, script = '<link rel="stylesheet" href="replay.css">', '<script src="replay.js"></script>'

@@ -7,13 +7,14 @@ import { MatchSchema } from "@arbiter/match_pb";
 import { ReplayStepSchema } from "@arbiter/record_pb";
 import { Cards } from "../color-clash/cards";
 import { gameName } from "../words";
+import type { Swing } from "./chances";
 import { Replay } from "./replay";
 
 function read<Schema extends DescMessage>(schema: Schema, text: string) {
   return fromBinary(schema, base64Decode(text));
 }
 
-const data: { match: string; cards: string; steps: string[] } = JSON.parse(
+const data: { match: string; cards: string; steps: string[]; swings: Swing[] } = JSON.parse(
   document.getElementById("replay")!.textContent,
 );
 const match = read(MatchSchema, data.match);
@@ -25,6 +26,7 @@ render(
       match={match}
       steps={data.steps.map((step) => read(ReplayStepSchema, step))}
       cards={new Cards(read(DescribeCardsResponseSchema, data.cards))}
+      swings={data.swings}
     />
   </main>,
   document.body,

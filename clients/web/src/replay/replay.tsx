@@ -10,14 +10,17 @@ import { Outcome } from "../match/outcome";
 import type { Scene } from "../match/scene";
 import { Stepper } from "../match/stepper";
 import { gameName, seatName } from "../words";
+import { Chances, type Swing } from "./chances";
 
 interface Props {
   match: Match;
   steps: ReplayStep[];
   cards: Cards;
+  /** One for each step, or none. */
+  swings?: Swing[];
 }
 
-export function Replay({ match: created, steps, cards }: Props) {
+export function Replay({ match: created, steps, cards, swings }: Props) {
   const events = useMemo(() => steps.flatMap((step) => step.events), [steps]);
   const match = withClaims(created, events);
   const [step, setStep] = useState(0);
@@ -49,6 +52,7 @@ export function Replay({ match: created, steps, cards }: Props) {
           label={step < last ? `Decision ${scene.view.decision} of ${last}` : "The end"}
           onStep={setStep}
         />
+        {swings?.[step] && <Chances match={match} swings={swings} step={step} onStep={setStep} />}
       </>
     );
   }
