@@ -7,8 +7,9 @@ from typing import Final, NamedTuple
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.setup_cache import SetupCache
+from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.tournament.fixtures import Fixture, Fixtures
-from arbiter.tournament.plan import Plan
+from arbiter.tournament.plan import Entrant, Plan
 from arbiter.tournament.results import Results
 
 _SETUPS: Final = SetupCache(GAMES)
@@ -30,14 +31,21 @@ class Tournament:
     deal: bytes = b""
     # Whether Python bots run in the workers' own processes.
     in_process: bool = False
+    # With one, each user's bot must have a folder that is a private copy: its own, or one in `copies`.
+    sandbox: Sandbox | None = None
+    # By entrant, the bot that is run in place of the plan's. See private_copies.py.
+    copies: dict[int, Entrant] = field(default_factory=dict)
 
     @property
     def setup(self) -> Setup:
         return _SETUPS.load(self.setup_text)
 
+    def entrant(self, number: int) -> Entrant:
+        return self.copies.get(number, self.plan.entrants[number])
+
     def directory_of(self, entrant: int) -> str:
         """Where that bot is started."""
-        return str(Path(self.directory, self.plan.entrants[entrant].folder))
+        return str(Path(self.directory, self.entrant(entrant).folder))
 
     def seed(self, fixture: Fixture) -> bytes:
         return self.deal or fixture.seed(self.secret)

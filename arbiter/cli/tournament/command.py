@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from arbiter.cli.options.catalog import catalog_option
+from arbiter.cli.options.sandbox import sandbox_options
 from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
 from arbiter.cli.tournament.run import run, write_records
 from arbiter.games import GAMES
@@ -93,7 +94,7 @@ class _Seconds(click.ParamType[float]):
 @click.option(
     "--duplicate/--no-duplicate",
     default=True,
-    help="Play each deal once from every seat, where no command bot is at the table.",
+    help="Play each deal once from every seat, where no bot is a gRPC command or is sandboxed.",
 )
 @click.option(
     "--same-deals",
@@ -128,6 +129,7 @@ class _Seconds(click.ParamType[float]):
     help="Run trusted Python bots in the referee's process: faster and open to a debugger, but with no clock "
     "and no secrecy. It uses one worker unless --workers says otherwise.",
 )
+@sandbox_options(default=False)
 @click.option(
     "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Processes: one a core by default."
 )
@@ -159,7 +161,7 @@ def command(file: Path | None, **values: Any) -> None:
     """Play bots against each other and rate them. It needs no server.
 
     FILE is a TOML file with these options as its keys; --bot is the list `bots`, and --set the table
-    `settings`. Bots run as you, and are not sandboxed.
+    `settings`. Bots run as you, unless you give --sandbox.
     """
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -15,9 +15,11 @@ from click.core import ParameterSource
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loading import read_source, split_reference
 from arbiter.cli.options.catalog import house_settings
+from arbiter.cli.options.sandbox import chosen_sandbox
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
+from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System
@@ -45,6 +47,10 @@ class Options:
     decision_time: float
     seed: str | None
     in_process: bool
+    sandbox: bool
+    sandbox_memory: int | None
+    sandbox_processes: int | None
+    sandbox_scratch: int | None
     workers: int | None
     dask: str | None
     out: Path | None
@@ -74,8 +80,9 @@ class Options:
             if reference and isinstance(reference.place, Path):
                 sources[number] = read_source(self.directory / reference.place)
         directory = str(self.directory.absolute())
+        deal = bytes.fromhex(self.deal or "")
         return Tournament(
-            plan, setup.text, b"", directory, sources, bytes.fromhex(self.deal or ""), self.in_process
+            plan, setup.text, b"", directory, sources, deal, self.in_process, self._sandbox(plan)
         )
 
     def rerun(self, tournament: Tournament, fixture: Fixture) -> str:
@@ -89,6 +96,11 @@ class Options:
             words += ["--decision-time", f"{self.decision_time:g}"]
         if self.in_process:
             words.append("--in-process")
+        if self.sandbox:
+            words.append("--sandbox")
+        for cap in ("memory", "processes", "scratch"):
+            if value := getattr(self, f"sandbox_{cap}"):
+                words += [f"--sandbox-{cap}", str(value)]
         for entrant in fixture.entrants:
             words += ["--bot", write_entrant(tournament.plan.entrants[entrant])]
         line = shlex.join([*words, "--deal", tournament.seed(fixture).hex()])
@@ -115,6 +127,20 @@ class Options:
                     "--deal plays one match, so leave out --out, --matches, --system and --sprt"
                 )
 
+    def _sandbox(self, plan: Plan) -> Sandbox | None:
+        unprotected = {
+            "--in-process, where a bot shares the referee's memory": self.in_process,
+            "--same-deals, where a bot meets a deal again": self.same_deals,
+            "--dask, whose workers it does not control": self.dask,
+            "a gRPC command, which needs the network; use stdio:COMMAND": any(
+                entrant.kind is Kind.COMMAND for entrant in plan.entrants
+            ),
+        }
+        for what, is_asked in unprotected.items():
+            if self.sandbox and is_asked:
+                raise click.UsageError(f"--sandbox cannot protect a run with {what}")
+        return chosen_sandbox(self.sandbox, self.sandbox_memory, self.sandbox_processes, self.sandbox_scratch)
+
     def _plan(self) -> Plan:
         system = System(self.system)
         default = DEFAULT_BEST_OF if system is System.ELIMINATION else DEFAULT_MATCHES
@@ -126,7 +152,8 @@ class Options:
             system=system,
             seats=self.seats,
             rounds=self.rounds or 0,
-            duplicate=self.duplicate,
+            # A bot that keeps its globals would recognise a deal.
+            duplicate=self.duplicate and not self.sandbox,
             same_deals=self.same_deals,
             decision_ms=read_decision_ms(self.decision_time),
             sprt=read_sprt(self.sprt, self.sprt_errors),

@@ -19,7 +19,8 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal
 from arbiter.offline.entrants.base import TAIL_BYTES
 from arbiter.offline.entrants.kinds import load_error
-from arbiter.offline.job import Done
+from arbiter.offline.entrants.private_copies import private_copies
+from arbiter.offline.job import Done, Tournament
 from arbiter.offline.pools import MAX_WORKERS, dask_pool, local_pool
 from arbiter.offline.runner import Runner
 from arbiter.tournament.plan import Kind
@@ -33,6 +34,22 @@ _FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
 
 def run(options: Options) -> None:
     tournament = options.tournament()
+    if tournament.sandbox:
+        with private_copies(tournament, _secrets(options)) as copied:
+            _run(options, copied)
+    else:
+        _run(options, tournament)
+
+
+def _secrets(options: Options) -> list[Path]:
+    """The files that may hold the seed."""
+    from arbiter.offline.folder import DATABASE
+
+    files = click.get_current_context().params["file"], options.out and options.out / DATABASE
+    return [file for file in files if file]
+
+
+def _run(options: Options, tournament: Tournament) -> None:
     for number, entrant in enumerate(tournament.plan.entrants):
         if entrant.kind is Kind.PYTHON and isinstance(error := load_error(tournament, number), Refusal):
             raise error

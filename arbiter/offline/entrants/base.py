@@ -33,7 +33,7 @@ class ProcessEntrant:
     def __init__(self, tournament: Tournament, number: int) -> None:
         self.tournament = tournament
         self.number = number
-        self.entrant = tournament.plan.entrants[number]
+        self.entrant = tournament.entrant(number)
         self.directory = tournament.directory_of(number)
         self.decision_seconds = tournament.plan.decision_ms / 1000
         self.start_seconds = max(START_SECONDS, self.decision_seconds)
@@ -41,7 +41,10 @@ class ProcessEntrant:
         self._tail = b""
 
     def launch(self, command: Sequence[str], env: Mapping[str, str], piped: bool = True) -> BotProcess:
-        self.process = BotProcess(command, self.directory, env, self._keep_tail, piped)
+        sandbox = self.tournament.sandbox
+        if sandbox and not self.entrant.folder:
+            raise RuntimeError("a sandboxed bot needs a folder of its own")
+        self.process = BotProcess(command, self.directory, env, self._keep_tail, piped, sandbox)
         return self.process
 
     def take_output(self) -> str:

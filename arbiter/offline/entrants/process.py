@@ -15,6 +15,7 @@ from time import monotonic
 from typing import Final
 
 from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.tournament.results import Cause
 
 # A bot has this long to start, or one decision's time if that is longer.
@@ -41,7 +42,12 @@ class BotProcess:
         env: Mapping[str, str],
         log: Callable[[bytes], object],
         piped: bool = True,
+        sandbox: Sandbox | None = None,
     ) -> None:
+        self._passed_caps = sandbox.passed_caps() if sandbox else {}
+        if sandbox:
+            # Nothing outside the sandbox starts in the bot's folder, where it might load a file of the bot's.
+            command, directory = sandbox.wrap(command, env, directory), "/"
         # A key or address that the user has set for some other server is not the bot's to have.
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
         its_lifeline, lifeline = os.pipe()
@@ -177,7 +183,7 @@ class BotProcess:
         detail = f"its process ended with status {status}"
         with contextlib.suppress(ValueError):
             detail += f" ({signal.Signals(status - 128).name})"
-        return Misconduct(Cause.EXIT, detail)
+        return Misconduct(Cause.EXIT, self._passed_caps.get(status, detail))
 
 
 def kill_bot_processes() -> None:

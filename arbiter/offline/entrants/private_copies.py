@@ -1,0 +1,121 @@
+"""Gives each sandboxed bot a folder that holds a copy of its own files, and nothing else."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from arbiter.bots.loading import split_reference
+from arbiter.core.refusal import General, Refusal
+from arbiter.offline.entrants.files import copy_files
+from arbiter.offline.entrants.sandbox import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
+from arbiter.offline.job import Tournament
+from arbiter.tournament.plan import Entrant, Kind
+
+
+class _Files(NamedTuple):
+    # The folder that the copy stands for, and those of its files and folders that are the bot's.
+    base: Path
+    paths: set[Path]
+    # The entrant's source, as it reads within the copy.
+    source: str
+
+
+@contextmanager
+def private_copies(tournament: Tournament, secrets: Collection[Path]) -> Iterator[Tournament]:
+    """Checks the tournament's sandbox, and yields it with its `copies`. No bot can read any of `secrets`."""
+    assert tournament.sandbox is not None
+    directory, entrants = Path(tournament.directory).resolve(), tournament.plan.entrants
+    files = {n: _files_of(each, directory) for n, each in enumerate(entrants) if each.kind is not Kind.HOUSE}
+    everyones = {path for each in files.values() for path in each.paths}
+    tournament.sandbox.check(directory, *secrets, *everyones)
+    with TemporaryDirectory(prefix="arbiter-bots-") as temporary:
+        private = {path.resolve() for path in (*secrets, Path(temporary))}
+        copies, refusals = {}, []
+        for number, own in files.items():
+            folder = Path(temporary, str(number))
+            try:
+                _check(own, directory, private | {path.resolve() for path in everyones - own.paths})
+                _copy(own, folder)
+            except Refusal as refusal:
+                refusals.append(f"cannot sandbox {entrants[number].name}: {refusal}")
+            copies[number] = replace(entrants[number], source=own.source, folder=str(folder))
+        if refusals:
+            raise _refusal("\n".join(refusals))
+        yield replace(tournament, copies=copies)
+
+
+def _files_of(entrant: Entrant, directory: Path) -> _Files:
+    if entrant.folder:
+        folder = _whole(entrant.folder, directory)
+        return _Files(folder, {folder}, entrant.source)
+    if entrant.kind is Kind.STDIO:
+        return _named_files(shlex.split(entrant.source), directory)
+    reference = split_reference(entrant.source)
+    assert reference is not None
+    if isinstance(reference.place, Path):
+        file = _whole(reference.place, directory)
+        which = reference.class_name and f":{reference.class_name}{reference.arguments}"
+        return _Files(file.parent, {file}, file.name + which)
+    # Looked for by name alone, since importing a module's package would run its code.
+    top = reference.place.partition(".")[0]
+    return _Files(
+        directory, set(filter(os.path.lexists, (directory / top, directory / f"{top}.py"))), entrant.source
+    )
+
+
+def _named_files(words: list[str], directory: Path) -> _Files:
+    """Any word of a command may name a file, alone or as in `--weights=net.bin`."""
+    if "/" not in words[0] and not shutil.which(words[0], path=PROGRAM_PATH):
+        raise _refusal(f"the sandbox has no program {words[0]!r} in {PROGRAM_PATH}; name it by its path")
+    names = [word.partition("=")[2] if word.startswith("-") else word for word in words]
+    found = {
+        index: _whole(name, directory)
+        for index, name in enumerate(names)
+        if name and (index or "/" in name) and os.path.lexists(directory / name)
+    }
+    own = {path for path in found.values() if not shared_folder_of(path) and path.parent != Path("/dev")}
+    base = Path(os.path.commonpath([directory, *own]))
+    for index, path in found.items():
+        inside = BOT_FOLDER / path.relative_to(base) if path in own else path
+        if BOT_FOLDER / names[index] != inside:
+            words[index] = words[index].removesuffix(names[index]) + str(inside)
+    return _Files(base, own, shlex.join(words))
+
+
+def _whole(name: str | Path, directory: Path) -> Path:
+    """Links are not followed."""
+    return Path(os.path.normpath(directory / name))
+
+
+def _check(files: _Files, directory: Path, private: set[Path]) -> None:
+    for path in files.paths:
+        # The links above the directory are the organiser's own.
+        for part in (path, *path.parents):
+            if (part == path or directory in part.parents) and part.is_symlink():
+                raise _refusal(f"{part} is a symbolic link; put the file itself there")
+        real = path.resolve()
+        if held := [other for other in private if other.is_relative_to(real)]:
+            raise _refusal(f"giving it {path} would let it read {min(held)}")
+
+
+def _copy(files: _Files, folder: Path) -> None:
+    if files.base not in files.paths:
+        folder.mkdir()
+    for path in files.paths:
+        if files.paths.isdisjoint(path.parents):
+            target = folder / path.relative_to(files.base)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            copy_files(path, target)
+    # Whatever our umask, since the bot may run as another user.
+    for made, _, _ in os.walk(folder):
+        Path(made).chmod(0o755)
+
+
+def _refusal(message: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, message)

@@ -1,0 +1,164 @@
+"""Runs a stranger's bot under bubblewrap. docs/sandbox.md says what that stops, and what it does not.
+
+Bubblewrap decides what the bot sees. Inside it, sandbox_init.py holds the bot to its caps.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.offline.entrants import sandbox_init
+
+# Where a bot finds its own files, and starts.
+BOT_FOLDER: Final = Path("/bot")
+PROGRAM_PATH: Final = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
+_CHECK_SECONDS: Final = 60
+# The rest of /etc may hold passwords, and /usr/src is where a container often keeps its application.
+_SYSTEM: Final = ("bin", "sbin", "lib*", "usr/*", "etc/alternatives", "etc/ld.so.*", "etc/java*")
+_ENVIRONMENT: Final = {
+    "PATH": PROGRAM_PATH,
+    "HOME": "/tmp",
+    "USER": "bot",
+    "LANG": "C.UTF-8",
+    # These libraries would start a thread for each core, and threads count as processes.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    """The caps on each running copy of a bot."""
+
+    memory_mb: int = 1024
+    processes: int = 64
+    scratch_mb: int = 64
+
+    def wrap(self, command: Sequence[str], env: Mapping[str, str], folder: str) -> list[str]:
+        """The command that runs `command` in a new sandbox, where it can read `folder` and has only `env`."""
+        words = [_bubblewrap(), "--die-with-parent", "--new-session", "--as-pid-1", "--clearenv"]
+        words += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+        if os.geteuid() == 0:
+            # Only root may be able to reach Python, so it is the init that becomes another user.
+            words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
+        else:
+            words += ["--unshare-user", "--disable-userns"]
+        if command[0] == sys.executable:
+            env = {"PYTHONPATH": _python_path(), **env}
+        for name, value in {**_ENVIRONMENT, **env}.items():
+            words += ["--setenv", name, value]
+        words += ["--size", str(self.scratch_mb << 20), "--perms", "1777", "--tmpfs", "/tmp", *_mounts()]
+        words += ["--ro-bind", str(Path(folder).absolute()), str(BOT_FOLDER), "--chdir", str(BOT_FOLDER)]
+        words += ["--remount-ro", "/"]
+        caps = str(self.memory_mb << 20), str(self.processes)
+        return [*words, "--", sys.executable, "-I", "-S", sandbox_init.__file__, *caps, *command]
+
+    def passed_caps(self) -> dict[int, str]:
+        """The fault that each of the init's exit statuses stands for."""
+        scratch = f"{self.scratch_mb:,} MiB or {sandbox_init.MAX_SCRATCH_FILES:,} files"
+        return {
+            sandbox_init.OVER_MEMORY: f"it passed the sandbox's cap of {self.memory_mb:,} MiB of memory",
+            sandbox_init.OVER_PROCESSES: f"it passed the sandbox's cap of {self.processes:,} processes",
+            sandbox_init.OVER_SCRATCH: f"it filled the sandbox's scratch folder, which holds {scratch}",
+        }
+
+    def check(self, *private: Path) -> None:
+        """Call it before any bot is started. It refuses unless sandboxes work, and hide all of `private`."""
+        for path in (*private, Path(tempfile.gettempdir())):
+            if shared := shared_folder_of(path.resolve()):
+                raise _refusal(f"it cannot hide {path}, since every bot can read {shared}; work elsewhere")
+        # A new worker would import modules from the current folder, where a bot's file may have their name.
+        os.environ["PYTHONSAFEPATH"] = "1"
+        trial = [sys.executable, "-c", "import arbiter.offline.entrants.python_child"]
+        with tempfile.TemporaryDirectory() as empty:
+            Path(empty).chmod(0o755)
+            try:
+                ran = subprocess.run(
+                    self.wrap(trial, {}, empty), input=b"", capture_output=True, timeout=_CHECK_SECONDS
+                )
+            except subprocess.TimeoutExpired:
+                raise _refusal(f"bubblewrap did not start Python within {_CHECK_SECONDS} s") from None
+        if ran.returncode:
+            said = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            raise _refusal(self.passed_caps().get(ran.returncode, said or f"status {ran.returncode}"))
+
+
+def shared_folder_of(path: Path) -> Path | None:
+    """The part of the system or of Python's environment that holds `path`, if any does."""
+    return next((shared for shared in _shared() if path.is_relative_to(shared)), None)
+
+
+def _refusal(cause: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, f"the sandbox cannot start, so no bot was run: {cause}")
+
+
+def _bubblewrap() -> str:
+    if found := shutil.which("bwrap"):
+        return found
+    raise _refusal("it needs Linux and bubblewrap; on Debian, run `apt install bubblewrap`")
+
+
+def _mounts() -> list[str]:
+    # Bubblewrap's own /dev is a writable folder of any size.
+    words = ["--proc", "/proc", "--dir", "/dev", "--symlink", "/tmp", "/dev/shm"]
+    words += ["--symlink", "/proc/self/fd", "/dev/fd"]
+    for device in ("null", "zero", "random", "urandom"):
+        words += ["--dev-bind", f"/dev/{device}", f"/dev/{device}"]
+    for number, stream in enumerate(("stdin", "stdout", "stderr")):
+        words += ["--symlink", f"/proc/self/fd/{number}", f"/dev/{stream}"]
+    # The folders that bubblewrap makes unasked are closed to other users.
+    for parent in sorted({parent for path in _shared() for parent in path.parents}):
+        words += ["--dir", str(parent)]
+    for path in _shared():
+        words += ["--ro-bind", str(path), str(path)]
+    return words
+
+
+@cache
+def _shared() -> list[Path]:
+    """What every bot can read: the system, and Python's environment."""
+    system = [path for pattern in _SYSTEM for path in Path("/").glob(pattern) if path != Path("/usr/src")]
+    # Not a whole prefix, which may be a project's folder too.
+    prefixes = map(Path, (sys.prefix, sys.base_prefix))
+    python = [prefix / part for prefix in prefixes for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
+    # Each link on the way to the interpreter must lead somewhere.
+    link = Path(sys.executable)
+    while link.is_symlink():
+        link = Path(os.path.normpath(link.parent / link.readlink()))
+        python.append(link)
+    return _outermost([*system, *python, *_import_path(), *_packages()])
+
+
+def _outermost(paths: Iterable[Path]) -> list[Path]:
+    """Each that exists, by its own name and by its real one, unless it is within another."""
+    found = {name for path in paths if path.exists() for name in (path, path.resolve())}
+    return sorted(path for path in found if found.isdisjoint(path.parents))
+
+
+@cache
+def _import_path() -> list[Path]:
+    """Where packages are installed. Our own `sys.path` also has the current folder and PYTHONPATH."""
+    asked = [sys.executable, "-E", "-P", "-c", "import json, sys; print(json.dumps(sys.path))"]
+    printed = subprocess.run(asked, capture_output=True, check=True).stdout
+    return [Path(entry) for entry in json.loads(printed.splitlines()[-1]) if Path(entry).is_absolute()]
+
+
+@cache
+def _packages() -> list[Path]:
+    """Ours, which in a clone are not among the installed ones."""
+    specs = map(find_spec, ("arbiter", "arbiter_client"))
+    return [Path(spec.origin).parent for spec in specs if spec and spec.origin]
+
+
+def _python_path() -> str:
+    return ":".join(map(str, dict.fromkeys([*_import_path(), *(each.parent for each in _packages())])))
