@@ -17,7 +17,7 @@ COMMANDS = {
     "battle": "arbiter.cli.battle",
     "deck": "arbiter.cli.deck",
     "cards": "arbiter.cli.cards",
-    "replay": "arbiter.cli.replay",
+    "replay": "arbiter.cli.replay.command",
     "verify": "arbiter.cli.verify",
     "keys": "arbiter.cli.keys",
     "store": "arbiter.cli.store",

@@ -1,0 +1,58 @@
+"""`arbiter replay`."""
+
+from typing import BinaryIO
+
+import click
+
+from arbiter.cli.options.record_file import outcome_of, read_verified
+from arbiter.cli.replay.decision import ask_again
+from arbiter.cli.replay.text import replay_text
+from arbiter.offline.replay.page import replay_html
+
+
+@click.command("replay")
+@click.argument("file", metavar="RECORD", type=click.File("rb"))
+@click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "log", "html"]),
+    default="text",
+    help="text is for reading; log is the canonical log, whose SHA-256 is the digest; "
+    "html is a page that steps through the match, to be saved as a file.",
+)
+@click.option(
+    "--decision", type=int, metavar="N", help="Give --bot the view of this decision, as text numbers them."
+)
+@click.option(
+    "--bot",
+    metavar="BOT",
+    help="file.py, file.py:Class, module:Class or a house bot. It runs here, so breakpoint() works.",
+)
+@click.option(
+    "--seat", type=int, help="Whose view to give, if several seats owe the decision. Default: the first."
+)
+@click.option(
+    "--warm-up",
+    is_flag=True,
+    help="First give the bot the seat's earlier views, skipping breakpoint(), for a bot that remembers them.",
+)
+def command(
+    file: BinaryIO, output: str, decision: int | None, bot: str | None, seat: int | None, warm_up: bool
+) -> None:
+    """Play a record again and show what happened, every card included.
+
+    RECORD is the JSON of a record or of a GetRecord reply; - is standard input. An altered one is refused.
+    """
+    if (decision is None) != (bot is None) or (bot is None and (warm_up or seat is not None)):
+        raise click.UsageError("to ask a bot, give both --decision and --bot")
+    if bot is not None and output != "text":
+        raise click.UsageError(f"--format {output} shows a whole match, so it takes no --decision")
+    record, referee = read_verified(file)
+    if decision is not None and bot is not None:
+        ask_again(record, decision, seat, bot, warm_up)
+    elif output == "log":
+        click.echo("\n".join(record.log))
+    elif output == "html":
+        click.echo(replay_html(record, with_chances=True).encode(), nl=False)
+    else:
+        click.echo(f"{replay_text(record, referee)}\nResult: {outcome_of(referee)}")

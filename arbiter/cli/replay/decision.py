@@ -1,0 +1,84 @@
+"""Puts one decision of a finished match to a bot, in this process."""
+
+import sys
+from bdb import BdbQuit
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import click
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.core.game import AnyGame, View
+from arbiter.core.refusal import Refusal
+from arbiter.match.act import Act
+from arbiter.match.inputs import Input, Leave, Timeout
+from arbiter.match.record import Record
+from arbiter.match.referee import Referee
+from arbiter.match.replay import Turn, turns
+from arbiter.offline.entrants.loaded_bot import LoadedBot, generator_seed
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.text.terminal import escaped
+
+
+def ask_again(record: Record, decision: int, seat: int | None, reference: str, warm_up: bool) -> None:
+    """Prints what happened in the match, and the bot's answer. One that would forfeit is an error."""
+    every, game = list(turns(record)), record.header.setup.game
+    turn = _pick(every, decision, seat)
+    earlier = [one for one in every if warm_up and one.seat == turn.seat and one.decision < decision]
+    referee = Referee(record.header)
+
+    def view_at(turn: Turn) -> View:
+        referee.play(record.inputs[len(referee.inputs) : turn.ended_by])
+        return referee.bot_view(turn.seat)
+
+    then = _what_happened(record.inputs[turn.ended_by], turn.seat, game)
+    click.echo(escaped(f"Decision {decision}, seat {turn.seat}. In the match, {then}"))
+    try:
+        act = _start(reference, referee, turn.seat)
+        debugger, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
+        for one in earlier:
+            with suppress(Refusal):
+                act(view_at(one))
+        sys.breakpointhook = debugger
+        try:
+            action = act(view_at(turn))
+            referee.check(Act(turn.seat, decision, action))
+        except Refusal as refusal:
+            raise Misconduct.of(refusal) from None
+    except Misconduct as fault:
+        raise click.ClickException(f"the bot would forfeit ({fault.cause}):\n{fault}") from None
+    except BdbQuit:
+        raise click.Abort from None
+    click.echo(f"The bot plays {game.dump_action(action)}")
+
+
+def _pick(every: list[Turn], decision: int, seat: int | None) -> Turn:
+    owed = {turn.seat: turn for turn in every if turn.decision == decision}
+    if not owed:
+        known = f"decisions 1 to {every[-1].decision}" if every else "no decisions"
+        raise click.BadParameter(f"the match had {known}", param_hint="--decision")
+    if seat is not None and seat not in owed:
+        seats = " and ".join(f"seat {owing}" for owing in sorted(owed))
+        raise click.BadParameter(f"decision {decision} was for {seats}", param_hint="--seat")
+    return owed[min(owed) if seat is None else seat]
+
+
+def _start(reference: str, referee: Referee, seat: int) -> Callable[[View], Any]:
+    game = referee.header.setup.game
+    if reference in HOUSE_BOTS[game.name]:
+        return HOUSE_BOTS[game.name][reference].make().act
+    bot = LoadedBot(game, reference, None)
+    bot.begin_match(generator_seed(referee, seat))
+    return bot.act
+
+
+def _what_happened(entry: Input, seat: int, game: AnyGame) -> str:
+    match entry:
+        case Act():
+            return f"it played {game.dump_action(entry.action)}"
+        case Timeout() if seat in entry.seats:
+            return "it ran out of time"
+        case Leave() if entry.seat == seat:
+            return f"it left ({entry.cause}){entry.note and f': {entry.note}'}"
+    return "it gave no answer before the match ended"
