@@ -83,7 +83,7 @@ class Replica:
         self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
 
         stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
-        self._ledgers = ledgers = WorkerPool(1)
+        self.ledgers = ledgers = WorkerPool(1)
         self._tournament_driver = TournamentDriver(
             name, stored, setup_of, matches, factory, players, ledgers, signals, background, metrics.registry
         )
@@ -111,7 +111,7 @@ class Replica:
         with suppress(TimeoutError):
             await asyncio.wait_for(self.sequencer.flush(), 1)
         await self.background.stop()
-        self._ledgers.close()
+        self.ledgers.close()
         await self._house.stop()
         with suppress(StoreError, TimeoutError):
             await asyncio.wait_for(self.store.release(self._driver.name), 1)

@@ -23,6 +23,7 @@ T = TypeVar("T")
 _STATES: Final = {s: pb.TournamentState.Value(f"TOURNAMENT_STATE_{s.name}") for s in TournamentState}
 _SYSTEMS: Final = {system: pb.TournamentSystem.Value(f"TOURNAMENT_SYSTEM_{system.name}") for system in System}
 _ADMISSIONS: Final = {kind: pb.Admission.Value(f"ADMISSION_{kind.name}") for kind in Admission}
+_EXAMPLE_FIELDS: Final = ("match_key", "match_id", "seat", "detail")
 
 
 def _read_enum(numbers: Mapping[T, int], number: int, field: str) -> T | None:
@@ -91,8 +92,11 @@ def _write_report(result: dict[str, Any], out: pb.TournamentReport) -> None:
             out.cross_table.add(name=name, opponent=opponent, **tally)
     for bouts in result.pop("rounds"):
         out.rounds.add(bouts=bouts)
-    for faults in result["faults"]:
-        faults["cause"] = pb.FaultCause.Value(f"FAULT_CAUSE_{Cause(faults['cause']).name}")
+    # ParseDict is slow, so it is left only the parts that stay small.
+    for faults in result.pop("faults"):
+        cause = f"FAULT_CAUSE_{Cause(faults['cause']).name}"
+        examples = [{key: example[key] for key in _EXAMPLE_FIELDS} for example in faults["examples"]]
+        out.faults.add(name=faults["name"], cause=cause, matches=faults["matches"], examples=examples)
     if test := result["sprt"]:
         test["finding"] = pb.SprtFinding.Value(f"SPRT_FINDING_{test['finding'].upper()}")
     ParseDict(result, out, ignore_unknown_fields=True)

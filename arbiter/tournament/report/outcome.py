@@ -131,6 +131,7 @@ def _faults(
     found = [
         (pairing.fixtures.at(fault.match), fault)
         for pairing in schedule.pairings
+        if row.entrant in pairing.entrants
         for fault in pairing.faults
         if fault.entrant == row.entrant and fault.cause is cause
     ]

@@ -1,10 +1,12 @@
 """Each match of a server tournament happens once, whatever becomes of the server or the store."""
 
 import asyncio
+import os
 import sqlite3
 from collections import Counter
 from contextlib import closing
 
+import psutil
 import pytest
 
 from arbiter.runtime.policy import Policy
@@ -75,6 +77,22 @@ async def test_after_kill_9_the_standings_are_those_of_an_unbroken_run(start_pro
     assert resumed.report == unbroken.report
     assert len({match.match_key for match in matches}) == len(everything) == resumed.report.matches == 48
     assert {match.match_id for match in matches} == {match.id for match in everything}
+
+
+async def test_a_ledger_that_dies_with_its_process_is_read_back_in_pages(server, monkeypatch):
+    monkeypatch.setattr("arbiter.runtime.tournaments.driver._RESULTS_A_PAGE", 2)
+    bot, key = await new_player(server, "bot")
+    id = await begin(server, [bot, *house("random", "random")], matches=5, **PATIENT)
+
+    async def only_the_bot_is_awaited():
+        return (await get(server, id)).report.matches == 5
+
+    await eventually(only_the_bot_is_awaited)
+    psutil.Process(await server.replica.ledgers.run(os.getpid)).kill()
+    async with playing(server, key):
+        report = (await ended(server, id)).report
+    assert [row.matches for row in report.standings] == [10] * 3
+    assert server.metric("arbiter_matches_started_total") == 15
 
 
 async def test_a_store_that_fails_before_and_after_commits_changes_no_result(database, monkeypatch):

@@ -18,6 +18,7 @@ from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
 from tests.runtime.tournaments.steps import (
     begin,
+    create,
     ended,
     flooding,
     house,
@@ -141,6 +142,17 @@ async def test_a_revoked_entrant_forfeits_without_waiting_for_its_clock_and_the_
     assert (faults.name, faults.cause, faults.matches) == ("bot", pb.FAULT_CAUSE_WITHDRAWN, 6)
     assert faults.examples[0].detail == "its key was revoked"
     assert sum(row.wins for row in report.standings if row.name != "bot") == 6
+
+
+async def test_two_revoked_entrants_are_both_reported_and_neither_wins(server):
+    bots = [(await new_player(server, name))[0] for name in ("ann", "bo")]
+    id = await create(server, bots, matches=1, system="TOURNAMENT_SYSTEM_ELIMINATION")
+    for bot in bots:
+        await server.RevokePlayer(**bot)
+    await server.StartTournament(tournamentId=id)
+    report = (await ended(server, id)).report
+    assert [(row.wins, row.forfeits) for row in report.standings] == [(0, 1), (0, 1)]
+    assert "no winner" in report.verdict and not report.rounds[0].bouts[0].winner
 
 
 async def test_an_aborted_match_is_not_rated_and_a_resigned_one_is(server):
