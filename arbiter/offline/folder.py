@@ -185,7 +185,7 @@ def _fits(results: Results, plan: Plan) -> bool:
 def _released(schedule: Schedule, key: str) -> tuple[int, int]:
     place = parse_key(key)
     if place is None:
-        raise _refusal(f"{key!r} is not a match's key; t2m17 is the 17th match of table 2")
+        raise _refusal(f"{key!r} is not a match's key; t2m17 is the 17th match of pairing 2")
     number, index = place
     if number >= len(schedule.pairings) or index >= schedule.pairings[number].played:
         raise _refusal(f"match {key} has not been played")

@@ -132,7 +132,7 @@ class Plan:
             )
         _require(
             self.pairing_count <= MAX_PAIRINGS,
-            f"that makes {self.pairing_count:,} tables, and the limit is {MAX_PAIRINGS:,}",
+            f"that makes {self.pairing_count:,} pairings, and the limit is {MAX_PAIRINGS:,}",
         )
         _require(
             self.pairing_count * self.matches <= MAX_MATCHES,

@@ -10,7 +10,8 @@ STRIKES_TO_WITHDRAW: Final = 3
 # The faults that cost a wait or a new process. An exception or an illegal action costs neither.
 STRIKES: Final = {Cause.TIMEOUT: 1, Cause.EXIT: 1, Cause.FLOOD: 1, Cause.NO_START: STRIKES_TO_WITHDRAW}
 WITHDRAWAL: Final = (
-    f"it did not start, or it hung, exited or flooded in {STRIKES_TO_WITHDRAW} matches in a row at this table"
+    "in this pairing it did not start,"
+    f" or it hung, exited or flooded in {STRIKES_TO_WITHDRAW} matches in a row"
 )
 
 

@@ -160,7 +160,7 @@ class _FaultCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_FaultCause
     FAULT_CAUSE_CRASH: _FaultCause.ValueType  # 4
     """It is a house bot, and failed."""
     FAULT_CAUSE_WITHDRAWN: _FaultCause.ValueType  # 5
-    """Its key was revoked, or it had timed out in three matches in a row at this table."""
+    """Its key was revoked, or it had timed out in three matches in a row in this pairing."""
 
 class FaultCause(_FaultCause, metaclass=_FaultCauseEnumTypeWrapper):
     """Why an entrant lost a match without being beaten."""
@@ -176,7 +176,7 @@ FAULT_CAUSE_RESIGNED: FaultCause.ValueType  # 3
 FAULT_CAUSE_CRASH: FaultCause.ValueType  # 4
 """It is a house bot, and failed."""
 FAULT_CAUSE_WITHDRAWN: FaultCause.ValueType  # 5
-"""Its key was revoked, or it had timed out in three matches in a row at this table."""
+"""Its key was revoked, or it had timed out in three matches in a row in this pairing."""
 Global___FaultCause: _TypeAlias = FaultCause  # noqa: Y015
 
 @_typing.final
@@ -213,7 +213,7 @@ class Tournament(_message.Message):
     system: Global___TournamentSystem.ValueType
     """How entrants are paired."""
     matches: _builtins.int
-    """The matches for each table, as in CreateTournamentRequest."""
+    """The matches for each pairing, as in CreateTournamentRequest."""
     seats: _builtins.int
     """The seats at a table."""
     rounds: _builtins.int
@@ -246,7 +246,7 @@ class Tournament(_message.Message):
 
     @_builtins.property
     def report(self) -> Global___TournamentReport:
-        """The results, about a second behind the matches until the end. Unset in lists, and until it is under way."""
+        """The results, up to a few seconds behind until the end. Unset in lists, and until it is under way."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
@@ -370,9 +370,9 @@ class TournamentReport(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
-    """The matches that have been counted, with the aborted ones, which are not rated. 0: none yet."""
+    """The matches that have been counted, with the aborted and unplayable ones, which are not rated. 0: none."""
     expected_matches: _builtins.int
-    """How many there will be in all, unless a table stops early or needs tie-breaks."""
+    """How many there will be in all, unless a pairing stops early or needs tie-breaks."""
     actions: _builtins.int
     """The actions in the counted matches. 0: none yet."""
     verdict: _builtins.str
@@ -535,9 +535,9 @@ class Standing(_message.Message):
     rating_high: _builtins.float
     """The high end of the rating's 95% interval."""
     points: _builtins.float
-    """1 for each table won or bye, and a half for a level table. Unset unless the system is Swiss."""
+    """1 for each pairing won or bye, and a half for a level pairing. Unset unless the system is Swiss."""
     buchholz: _builtins.float
-    """The first tie-break: the sum of its opponents' points. Unset unless the system is Swiss."""
+    """The first tie-break: its opponents' points, and its own for a bye. Unset unless the system is Swiss."""
     sonneborn_berger: _builtins.float
     """The second: that sum, weighted by the points taken from each. Unset unless the system is Swiss."""
     def __init__(
@@ -623,7 +623,7 @@ class TournamentRound(_message.Message):
     BOUTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def bouts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bout]:
-        """Its tables and byes, in the order drawn."""
+        """Its pairings and byes, in the order drawn."""
 
     def __init__(
         self,
@@ -648,7 +648,7 @@ class Bout(_message.Message):
     WINS_FIELD_NUMBER: _builtins.int
     WINNER_FIELD_NUMBER: _builtins.int
     winner: _builtins.str
-    """The winner's name. Empty until it is over, and for a level Swiss table."""
+    """The winner's name. Empty until it is over, and for a level Swiss pairing or an unplayable one."""
     @_builtins.property
     def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The two entrants, or one alone that has a bye."""
@@ -756,7 +756,7 @@ class TournamentMatch(_message.Message):
     STATE_FIELD_NUMBER: _builtins.int
     WINNER_FIELD_NUMBER: _builtins.int
     match_key: _builtins.str
-    """Its key: "t2m5" is the fifth match at the second table."""
+    """Its key: "t2m5" is the fifth match of the second pairing."""
     match_id: _builtins.str
     """Its id in MatchService."""
     state: _match_pb2.MatchState.ValueType
@@ -811,7 +811,7 @@ class CreateTournamentRequest(_message.Message):
     system: Global___TournamentSystem.ValueType
     """How entrants are paired. Unspecified: round robin."""
     matches: _builtins.int
-    """The matches for each table. Required. In elimination, the N of best-of-N; with `sprt`, the most to play."""
+    """The matches for each pairing. Required. In elimination, the N of best-of-N; with `sprt`, the most."""
     seats: _builtins.int
     """The seats at a table. 0: two."""
     rounds: _builtins.int

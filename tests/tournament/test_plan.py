@@ -17,7 +17,7 @@ from tests.tournament.plans import plan_of
         (lambda: plan_of(5, 10, seats=5), "seats runs from 2 to 4"),
         (lambda: plan_of(2, 0), "at least 1"),
         (lambda: plan_of(3, 4_000_000), "12,000,000 matches"),
-        (lambda: plan_of(30, 1, seats=4), "27,405 tables"),
+        (lambda: plan_of(30, 1, seats=4), "27,405 pairings"),
         (lambda: plan_of(2, 1, decision_ms=0), "decision time"),
         (lambda: plan_of(4, 1, system=System.SWISS, seats=3), "tables of 2"),
         (lambda: plan_of(4, 1, system=System.SWISS, rounds=4), "1 to 3 rounds"),

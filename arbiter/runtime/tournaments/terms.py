@@ -87,7 +87,7 @@ class Terms:
         plan = self.plan([Entrant(str(n), Kind.REMOTE, "") for n in range(max(count, self.fewest_entrants))])
         pairings = plan.pairing_count
         for size, limit, what in (
-            (pairings, MAX_PAIRINGS, "tables"),
+            (pairings, MAX_PAIRINGS, "pairings"),
             (pairings * self.matches, MAX_MATCHES, "matches"),
         ):
             if size > limit:

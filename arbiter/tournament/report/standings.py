@@ -222,6 +222,6 @@ def _why_first(first: Standing, second: Standing, lead: Estimate) -> str:
     if round(lead.elo, 4) < 0:
         return (
             f"{first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
-            " points count tables and byes, while Elo counts every match."
+            " points count pairings and byes, while Elo counts every match."
         )
     return ""

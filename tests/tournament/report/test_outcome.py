@@ -16,7 +16,7 @@ def test_the_verdict_says_why_a_swiss_winner_that_is_behind_in_elo_won():
 
     verdict = swiss_verdict(3, only_bot0_wins_narrowly)
     assert verdict.startswith("bot0 wins the tournament.")
-    assert "bot0 ranks first on points, 3 to 2: points count tables" in verdict
+    assert "bot0 ranks first on points, 3 to 2: points count pairings" in verdict
 
 
 def test_the_verdict_says_when_tie_breaks_decided_a_swiss_tournament():

@@ -9,7 +9,7 @@ from arbiter.tournament.report.ratings import ELO_PER_UNIT, Ratings, Sample
 from arbiter.tournament.report.standings import summarize
 from arbiter.tournament.results import DRAW
 from arbiter.tournament.schedule import Schedule
-from scripts.simulate_statistics import coverage
+from scripts.simulate_statistics import coverage, lead_coverage
 from tests.tournament.plans import best_seed_wins, plan_of, play_out
 
 
@@ -130,6 +130,15 @@ def test_a_bot_that_never_scores_does_not_widen_the_intervals_of_the_others():
 )
 def test_intervals_cover_the_truth_about_95_times_in_100(plan, elos, luck, runs):
     assert 0.925 <= coverage(plan, elos, luck, runs) <= 0.98
+
+
+def test_same_deals_narrow_the_interval_between_two_opponents_and_it_still_covers():
+    def lead(same_deals):
+        plan = plan_of(3, 100, system=System.GAUNTLET, same_deals=same_deals)
+        return lead_coverage(plan, [0, 30, -30], -0.9, 200)
+
+    (covered, margin), (_, unshared_margin) = lead(True), lead(False)
+    assert 0.925 <= covered <= 0.985 and margin < 0.65 * unshared_margin
 
 
 def test_the_verdict_does_not_pass_off_the_models_score_as_what_happened():
