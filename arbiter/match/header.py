@@ -4,7 +4,7 @@ import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from typing import Any, Final
 
@@ -20,14 +20,24 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 _BIDI_OVERRIDES: Final = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
 
 
-def check_name(name: str, field: str = "name") -> str:
-    if len(name) > MAX_NAME_CHARS:
-        raise Refusal(General.INVALID_REQUEST, f"{field} has over {MAX_NAME_CHARS} characters")
+def check_name(name: str, field: str = "name", max_chars: int = MAX_NAME_CHARS) -> str:
+    if len(name) > max_chars:
+        raise Refusal(General.INVALID_REQUEST, f"{field} has over {max_chars} characters")
     if not name.isprintable() and any(
         unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _BIDI_OVERRIDES for char in name
     ):
         raise Refusal(General.INVALID_REQUEST, f"{field} holds a control character")
     return name
+
+
+@lru_cache(maxsize=8)
+def catalog_in(setup_text: str) -> tuple[str, str]:
+    """The digest and the text of a setup's `catalog` setting. Both are empty if it has none."""
+    settings = json.loads(setup_text)["settings"]
+    if "catalog" not in settings:
+        return "", ""
+    text = _canonical(settings["catalog"])
+    return sha256(text.encode()).hexdigest(), text
 
 
 class Setup:
@@ -44,6 +54,10 @@ class Setup:
         plain = json.loads(text)
         game = games[plain["game"]]
         return cls(game, game.load_settings(plain["settings"]))
+
+    @cached_property
+    def catalog_digest(self) -> str:
+        return catalog_in(self.text)[0]
 
     def check_seats(self, seats: int) -> None:
         counts = self.game.seat_counts

@@ -10,7 +10,7 @@ from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
-from arbiter.store.players import Player
+from arbiter.store.players import StoredPlayer
 
 
 @dataclass(slots=True, repr=False)
@@ -24,7 +24,7 @@ class Caller:
     keyless: bool
     # One of these is set, or none for an anonymous caller.
     operator: bool = False
-    player: Player | None = None
+    player: StoredPlayer | None = None
     token_match: LiveMatch | None = None
     token_seat: int = SPECTATOR
     # The owners of the seats that a Play stream has attached by token.
@@ -42,6 +42,11 @@ class Caller:
         """The identity that its creations are filed under; empty with no key."""
         return self.account.name if self.operator or self.player else ""
 
+    @property
+    def sees_labels(self) -> bool:
+        """On a server with no keys, whoever calls with no key or token stands for its operator."""
+        return self.operator or (self.keyless and self.player is None and self.token_match is None)
+
     def players(self) -> set[str]:
         """The players whose revocation ends this caller's stream."""
         own = self.player.id if self.player else ""
@@ -53,7 +58,7 @@ class Caller:
         if not self.operator and not (self.keyless and self.player is None):
             self._refuse(Access.OPERATOR_ONLY, "an operator key")
 
-    def require_player(self) -> Player:
+    def require_player(self) -> StoredPlayer:
         if self.player is None:
             self._refuse(Access.PLAYER_ONLY, "a player key")
         return self.player

@@ -14,11 +14,11 @@ class CommitDelay:
     def __init__(self) -> None:
         # The calls that have come since the last commit began.
         self._calls = 0
-        self._last_matches: deque[int] = deque(maxlen=64)
+        self._last_matches: deque[str] = deque(maxlen=64)
 
-    def note_call(self, match_number: int) -> None:
+    def note_call(self, match_id: str) -> None:
         self._calls += 1
-        self._last_matches.append(match_number)
+        self._last_matches.append(match_id)
 
     async def wait(self) -> None:
         """Waits until about half of the matches in play have called. A lone call never waits."""

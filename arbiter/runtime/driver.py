@@ -53,6 +53,7 @@ class Driver:
         self._rechecks = 0
         self._unpolled: list[LiveMatch] = []
         self._silent: set[tuple[str, bool]] | None = None
+        self._server_start: str | None = None
         health.on_change.append(self.recheck)
 
     def recheck(self) -> None:
@@ -76,18 +77,19 @@ class Driver:
         if match.has_house_bots:
             self._house.attend(match)
 
-    async def hold(self) -> None:
+    async def renew_lease(self) -> None:
         """Renews the lease and takes up whatever is ours to drive. Raises StoreError."""
         while True:
-            hold = await self._store.hold(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
+            renewal = await self._store.renew_lease(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
             self._health.succeeded()
-            self._note_silent_replicas(hold.others)
-            if hold.lapsed or self._rechecks:
+            self._note_silent_replicas(renewal.others)
+            self._note_server(renewal.server_start)
+            if renewal.lapsed or self._rechecks:
                 self._rechecks = max(0, self._rechecks - 1)
                 await self._reconcile()
             else:
-                self._resume(await self._cache.get_many(hold.adopted))
-            if not hold.adopted:
+                self._resume(await self._cache.get_many(renewal.adopted))
+            if not renewal.adopted:
                 return
 
     async def run(self, poll_seconds: float) -> None:
@@ -98,7 +100,7 @@ class Driver:
                 self._poll()
             if self._shared or self._rechecks:
                 try:
-                    await self.hold()
+                    await self.renew_lease()
                 except StoreError as error:
                     self.recheck()
                     self._health.failed(error)
@@ -113,6 +115,14 @@ class Driver:
             if match.referee.result is None:
                 self._sequencer.catch_up(match)
         del self._unpolled[-MAX_POLLED:]
+
+    def _note_server(self, started: str) -> None:
+        """After a failover, matches that we saw end may be live again, and ours to drive."""
+        if self._server_start not in (None, started):
+            log.warning("the database restarted or failed over")
+            self._cache.forget_finished()
+            self.recheck()
+        self._server_start = started
 
     def _note_silent_replicas(self, leases: dict[str, int]) -> None:
         """A silent replica may be sitting on actions and prompts of our matches, so it stalls us too.

@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Final
 
 from arbiter.core.refusal import Refusal
@@ -11,7 +11,16 @@ from arbiter.match.inputs import Input, RestartClock, load_input
 from arbiter.match.referee import Referee
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Listener
-from arbiter.store.rows import StoredInput, Summary, Tokens
+from arbiter.store.heads import Head, Loss
+from arbiter.store.rows import Origin, StoredInput, Summary, Tokens
+
+
+def not_found() -> Refusal:
+    return Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
+
+
+def damaged() -> Refusal:
+    return Refusal(Access.MATCH_SET_ASIDE, "the match cannot be replayed, and is set aside")
 
 
 class LiveMatch:
@@ -31,9 +40,13 @@ class LiveMatch:
         "has_house_bots",
         "header",
         "id",
+        "labels",
+        "last_input_ms",
+        "loss",
         "no_spectators",
         "number",
         "opened_at",
+        "origin",
         "referee",
         "restart_due",
         "revisions",
@@ -50,6 +63,8 @@ class LiveMatch:
         *,
         tokens: Tokens,
         creator: str,
+        origin: Origin,
+        labels: Mapping[str, str],
         no_spectators: bool,
         deal: str | None,
         start_limit_ms: int,
@@ -61,13 +76,17 @@ class LiveMatch:
         self.referee: Final = Referee(header)
         self.has_house_bots: Final = any(seat.house_bot for seat in header.seats)
         self.creator: Final = creator
+        self.origin: Final = origin
+        self.labels: Final = labels
         self.no_spectators: Final = no_spectators
         self.deal: Final = deal
         self.start_limit_ms: Final = start_limit_ms
 
         self.tokens = tokens
         self.number = 0
+        # These two are in the database's time.
         self.created_ms = 0
+        self.last_input_ms = 0
         # The revision before each input.
         self.revisions = array("I")
         self.opened_at = self.active_at = self.used_at = now
@@ -77,17 +96,23 @@ class LiveMatch:
         self.driven = False
         # The store may hold inputs that this copy lacks.
         self.behind = False
+        # This copy is of no more use: it is damaged, or else `loss` says what the store no longer has.
         self.set_aside = False
+        self.loss: Loss | None = None
         self._listeners: dict[Listener, None] = {}
 
     def note_stored(self, number: int, created_ms: int, created_at: float) -> None:
         self.number, self.created_ms, self.opened_at = number, created_ms, created_at
 
-    def apply(self, entry: Input, at: float) -> None:
+    def head(self) -> Head:
+        return self.id, self.number, len(self.revisions), self.last_input_ms
+
+    def apply(self, entry: Input, stored_ms: int, at: float) -> None:
         referee = self.referee
         decision = referee.decision
         self.revisions.append(len(referee.events))
         referee.apply(entry)
+        self.last_input_ms = stored_ms
         self.active_at = at
         if referee.decision != decision or type(entry) is RestartClock:
             self.opened_at = at
@@ -95,12 +120,12 @@ class LiveMatch:
 
     def replay(self, inputs: Sequence[StoredInput], now: float) -> None:
         """Checks and applies inputs that another process committed. Raises if one does not follow."""
-        for position, line, age_ms in inputs:
+        for position, line, stored_ms, age_ms in inputs:
             if position != len(self.revisions):
                 raise ValueError(f"input {len(self.revisions)} is missing")
             entry = load_input(line, self.game)
             self.referee.check(entry)
-            self.apply(entry, now - age_ms / 1000)
+            self.apply(entry, stored_ms, now - age_ms / 1000)
 
     def restart_clock(self, now: float) -> None:
         """An open decision on a clock is then `restart_due`, until an input records the restart."""
@@ -122,12 +147,16 @@ class LiveMatch:
     def set_behind(self, behind: bool) -> None:
         self.behind = behind
 
-    def put_aside(self) -> None:
-        self.set_aside = True
+    def put_aside(self, loss: Loss | None = None) -> None:
+        self.set_aside, self.loss = True, loss
 
-    @staticmethod
-    def unusable() -> Refusal:
-        return Refusal(Access.MATCH_SET_ASIDE, "the match cannot be replayed, and is set aside")
+    def unusable(self) -> Refusal:
+        """Why a copy that is set aside cannot be used."""
+        if self.loss is Loss.INPUTS:
+            return Refusal(
+                Access.MATCH_REWOUND, "the store lost the match's last moves; read the match again"
+            )
+        return not_found() if self.loss else damaged()
 
     def check_usable(self) -> None:
         if self.set_aside:
@@ -169,4 +198,4 @@ class LiveMatch:
                 [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in referee.seats]
             )
         result = referee.result.dump() if referee.result else ""
-        return Summary(self.number, len(self.revisions), referee.state.value, claimed, result)
+        return Summary(self.head(), referee.state.value, claimed, result)

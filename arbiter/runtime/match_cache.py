@@ -3,24 +3,23 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Final
 
 import structlog
 
 from arbiter.core.credentials import is_id
 from arbiter.core.refusal import Refusal
-from arbiter.match.header import Header, Seat
-from arbiter.match.outcome import Result, State
+from arbiter.match.header import Header
+from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.listing import Listing
+from arbiter.runtime.live_match import LiveMatch, damaged, not_found
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
-from arbiter.store.rows import StoredInput, StoredMatch
+from arbiter.store.rows import Origin, StoredInput, StoredMatch
 
 # A match that another replica drives is forgotten when nobody here has used it for this long.
 UNUSED_SECONDS: Final = 60.0
@@ -31,25 +30,6 @@ MAX_LONG_STAYS: Final = 8
 MAX_DAMAGED: Final = 10_000
 
 log = structlog.get_logger()
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Listing:
-    """What a list shows of a match."""
-
-    header: Header
-    seats: Sequence[Seat]
-    state: State
-    result: Result | None
-    no_spectators: bool
-    created_ms: int
-
-    @classmethod
-    def of(cls, match: LiveMatch) -> "Listing":
-        referee = match.referee
-        return cls(
-            match.header, referee.seats, referee.state, referee.result, match.no_spectators, match.created_ms
-        )
 
 
 class MatchCache:
@@ -64,7 +44,6 @@ class MatchCache:
         metrics: Metrics,
     ) -> None:
         self.by_id: dict[str, LiveMatch] = {}
-        self.by_number: dict[int, LiveMatch] = {}
         self._store = store
         self._setups = setups
         self._sequencer = sequencer
@@ -78,12 +57,11 @@ class MatchCache:
 
     def keep(self, match: LiveMatch) -> LiveMatch:
         """Returns the kept copy, which is another one if it got here first."""
-        match = self.by_number[match.number] = self.by_id.setdefault(match.id, match)
-        return match
+        return self.by_id.setdefault(match.id, match)
 
     def forget(self, match: LiveMatch) -> None:
         if self.by_id.get(match.id) is match:
-            del self.by_id[match.id], self.by_number[match.number]
+            del self.by_id[match.id]
 
     def forget_unused(self) -> None:
         cutoff = self._time.now() - UNUSED_SECONDS
@@ -91,6 +69,10 @@ class MatchCache:
             if not match.driven and not match.has_listeners and match.used_at < cutoff:
                 self.forget(match)
         self._forget_long()
+
+    def forget_finished(self) -> None:
+        """They are never compared with the store again, so they must go when it may have lost their ends."""
+        self._long.clear()
 
     async def get(self, match_id: str) -> LiveMatch:
         """The match, which may be behind the store. Matches.read gives one that is not."""
@@ -101,7 +83,7 @@ class MatchCache:
         if match_id in self._long:
             return self._long[match_id]
         if match_id in self._damaged:
-            raise LiveMatch.unusable()
+            raise damaged()
         if match_id not in self._fetches:
             self._fetches[match_id] = fetch = asyncio.create_task(self._fetch(match_id))
             fetch.add_done_callback(lambda _: self._fetched(match_id))
@@ -115,10 +97,10 @@ class MatchCache:
     async def _fetch(self, match_id: str) -> LiveMatch:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
         if not loaded:
-            raise Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
+            raise not_found()
         match = await self._rebuild(*loaded[0])
         if match is None:
-            raise LiveMatch.unusable()
+            raise damaged()
         return match
 
     async def get_many(self, ids: Sequence[str]) -> list[LiveMatch]:
@@ -136,22 +118,11 @@ class MatchCache:
         listings = []
         for row in rows:
             try:
-                header = await self._header(row)
-                seats = (
-                    [Seat(*seat) for seat in json.loads(row.claimed_seats)]
-                    if row.claimed_seats
-                    else header.seats
-                )
-                result = Result.load(row.result) if row.result else None
-                state = State(row.state)
+                listings.append(Listing.of_row(row, await self._header(row)))
             except StoreError:
                 raise
             except Exception as error:
                 self.report(row.id, error)
-            else:
-                listings.append(
-                    Listing(header, seats, state, result, bool(row.no_spectators), row.created_ms)
-                )
         return listings
 
     def report(self, match_id: str, error: Exception, inputs_applied: int = 0) -> None:
@@ -170,6 +141,8 @@ class MatchCache:
                 now,
                 tokens=dict(json.loads(row.tokens)),
                 creator=row.creator,
+                origin=Origin(row.origin),
+                labels=json.loads(row.labels),
                 no_spectators=bool(row.no_spectators),
                 deal=row.deal,
                 start_limit_ms=row.start_limit_ms,

@@ -9,12 +9,14 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.record import Record, record_of
 from arbiter.runtime.costs.paying import charge_rows, slices
 from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import Listing, MatchCache
+from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.orders import Order
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
+from arbiter.store.history import MatchFilter, MatchPage
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import StoredMatch
 
@@ -41,6 +43,11 @@ class Matches:
         """The match, with everything that any replica has acknowledged."""
         match = await self._cache.get(match_id)
         await self.refresh([match])
+        # After a failover, read what is left. But a token for an invited seat may be lost, and must be
+        # checked again, so that caller is refused.
+        if match.loss and not any(seat.invited for seat in match.header.seats):
+            match = await self._cache.get(match_id)
+            await self.refresh([match])
         match.check_usable()
         return match
 
@@ -48,7 +55,7 @@ class Matches:
         """As `read`, for those of the matches that exist and can be replayed."""
         matches = await self._cache.get_many(ids)
         await self.refresh(matches)
-        return matches
+        return [match for match in matches if not match.loss]
 
     async def refresh(self, matches: Iterable[LiveMatch]) -> None:
         shared = self._shared
@@ -98,11 +105,11 @@ class Matches:
         """The ids of the player's unfinished matches."""
         return await self._store.ids_of_player(player_id)
 
-    async def page(self, before: int, size: int, state: str | None, with_hidden: bool) -> list[StoredMatch]:
+    async def page(self, wanted: MatchFilter, before: int, size: int) -> MatchPage:
         await self._sequencer.flush()
-        return await self._store.page(before, size, state, with_hidden)
+        return await self._store.page(wanted, before, size)
 
-    async def page_of_player(self, player_id: str, before: int, size: int) -> list[StoredMatch]:
+    async def page_of_player(self, player_id: str, before: int, size: int) -> MatchPage:
         await self._sequencer.flush()
         return await self._store.page_of_player(player_id, before, size)
 

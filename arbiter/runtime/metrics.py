@@ -14,6 +14,7 @@ from prometheus_client import (
 )
 
 from arbiter.runtime.limits import Limits
+from arbiter.store.heads import Loss
 
 _SECONDS: Final = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
@@ -50,6 +51,9 @@ class Metrics:
         self.commit_seconds = histogram("commit_duration", "How long group commits took.")
         self.commit_conflicts = counter("commit_conflicts", "Inputs that another replica's came ahead of.")
         self.store_errors = counter("store_errors", "Failed commits, catch-ups and lease renewals.")
+        self.store_losses = counter("store_losses", "Matches of which the store lost all, or inputs.", "lost")
+        for loss in Loss:
+            self.store_losses.labels(loss.value)
         self.store_up = gauge("store_up", "1 while the store answers, and 0 while it does not.")
         self.lag_seconds = histogram("lag", "How late the event loop ran. Clocks do not count this time.")
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")

@@ -20,7 +20,7 @@ class Notifications:
         for key in keys:
             if topic is not Topic.MATCH:
                 self._signals.send(topic, key)
-            elif key.isdecimal() and (match := self._cache.by_number.get(int(key))):
+            elif match := self._cache.by_id.get(key):
                 # With no clock or house bot, a driver can wait for its poll, which reads more at once.
                 urgent = match.driven and (match.header.clock or match.has_house_bots)
                 if urgent or match.has_listeners or match.used_at > lately:

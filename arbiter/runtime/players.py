@@ -14,7 +14,7 @@ from arbiter.runtime.ids import new_id
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
-from arbiter.store.players import Player, PlayerStore
+from arbiter.store.players import PlayerStore, StoredPlayer
 
 GUEST_DAYS: Final = 30
 # How long another replica's revocation may go unseen.
@@ -28,10 +28,12 @@ class Players:
     def __init__(self, store: PlayerStore, signals: Signals) -> None:
         self.store = store
         self._signals = signals
-        self._cache: dict[str, tuple[Player, float]] = {}
+        self._cache: dict[str, tuple[StoredPlayer, float]] = {}
         self._now = asyncio.get_running_loop().time
 
-    async def create(self, name: str, guest: bool = False, request: str | None = None) -> tuple[Player, str]:
+    async def create(
+        self, name: str, guest: bool = False, request: str | None = None
+    ) -> tuple[StoredPlayer, str]:
         """The player and its key."""
         key = Credential.mint(PLAYER)
         player = await self.store.create(new_id(), check_name(name), key.hash, guest, request)
@@ -41,7 +43,7 @@ class Players:
         log.info("player created", player_id=player.id, guest=guest)
         return player, key.text(player.id)
 
-    async def revoke(self, player_id: str) -> Player:
+    async def revoke(self, player_id: str) -> StoredPlayer:
         player = await self.store.revoke(player_id) if is_id(player_id) else None
         if player is None:
             raise Refusal(Access.PLAYER_NOT_FOUND, "no player has this id")
@@ -54,14 +56,14 @@ class Players:
         known = self._cache.get(key.subject)
         return known is not None and hmac.compare_digest(known[0].key_hash, key.hash)
 
-    async def active(self, player_id: str) -> Player | None:
+    async def active(self, player_id: str) -> StoredPlayer | None:
         """The player, unless it is unknown or revoked."""
         player, read_at = self._cache.get(player_id, (None, 0.0))
         if player is None or self._now() - read_at > CACHE_SECONDS:
             return (await self.read_active([player_id])).get(player_id)
         return None if player.revoked else player
 
-    async def read_active(self, ids: Sequence[str]) -> dict[str, Player]:
+    async def read_active(self, ids: Sequence[str]) -> dict[str, StoredPlayer]:
         """Those of the players that the store has, and that are not revoked."""
         started, valid = self._now(), [id for id in ids if is_id(id)]
         players = (
@@ -69,7 +71,7 @@ class Players:
         )
         return {player.id: player for player in players if not player.revoked}
 
-    async def holder_of(self, key: Credential) -> Player | None:
+    async def holder_of(self, key: Credential) -> StoredPlayer | None:
         player = await self.active(key.subject)
         if player is not None and not hmac.compare_digest(player.key_hash, key.hash):
             # Another replica may just have given it a new key.
@@ -79,7 +81,7 @@ class Players:
     async def delete_old_guests(self) -> None:
         await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000)
 
-    def _remember(self, player: Player, read_at: float) -> Player:
+    def _remember(self, player: StoredPlayer, read_at: float) -> StoredPlayer:
         """Keeps the newer of two readings, so that a slow read cannot undo a revocation."""
         if len(self._cache) >= MAX_CACHED:
             self._cache.clear()

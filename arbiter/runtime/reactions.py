@@ -10,6 +10,8 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
+from arbiter.store.feed import NEW_RESULTS
+from arbiter.store.heads import Loss
 
 log = structlog.get_logger()
 
@@ -49,6 +51,7 @@ class Reactions:
     def summarized(self, match: LiveMatch) -> None:
         if match.referee.result is not None:
             self._cache.forget(match)
+            self._signals.send(Topic.RESULTS, NEW_RESULTS)
         else:
             # This may be the first that we know of a seat, if its commit lost its reply.
             for owner in match.owners():
@@ -61,6 +64,16 @@ class Reactions:
     def set_aside(self, match: LiveMatch, error: Exception) -> None:
         match.put_aside()
         self._cache.report(match.id, error, len(match.revisions))
+        self._let_go(match)
+
+    def lost(self, match: LiveMatch, loss: Loss) -> None:
+        match.put_aside(loss)
+        event = "match rewound" if loss is Loss.INPUTS else "match lost"
+        log.error(event, match_id=match.id, inputs_applied=len(match.revisions))
+        self._metrics.store_losses.labels(loss.value).inc()
+        self._let_go(match)
+
+    def _let_go(self, match: LiveMatch) -> None:
         self._driver.drop(match)
         self._cache.forget(match)
         # If its stored inputs still replay, the match needs a driver again.

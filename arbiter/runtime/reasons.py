@@ -8,6 +8,7 @@ class Access(Reason):
 
     MATCH_NOT_FOUND = Code.NOT_FOUND, "No match has this id, or retention has deleted it."
     MATCH_SET_ASIDE = Code.DATA_LOSS, "The stored match cannot be replayed. The server's log says why."
+    MATCH_REWOUND = Code.ABORTED, "A failover lost the match's last moves. Read it again from the start."
     PLAYER_NOT_FOUND = Code.NOT_FOUND, "No player has this id."
     UNKNOWN_HOUSE_BOT = Code.INVALID_ARGUMENT, "The game has no house bot of this name."
     TOKEN_REQUIRED = Code.UNAUTHENTICATED, "The call needs a seat token or a key, and has none."
@@ -20,4 +21,6 @@ class Access(Reason):
     NO_SPECTATORS = Code.PERMISSION_DENIED, "Only the match's seats and operators may see it."
     REQUEST_ID_REUSED = Code.ALREADY_EXISTS, "The `request_id` was used for a different request."
     DEAL_IN_PLAY = Code.FAILED_PRECONDITION, "The record waits for other matches that share its seed."
+    CURSOR_EXPIRED = Code.FAILED_PRECONDITION, "Retention has deleted results that follow this cursor."
+    CURSOR_UNDONE = Code.FAILED_PRECONDITION, "A failover or a restore has lost the result at this cursor."
     NO_OPPONENT = Code.ABORTED, "Nobody else asked for such a quick match in time."

@@ -19,6 +19,7 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, Draft, Order, Waiter
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
+from arbiter.store.heads import Loss
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Batch, Receipt
 
@@ -40,6 +41,9 @@ class Observer(Protocol):
     def lease_lost(self, match: LiveMatch) -> None: ...
 
     def set_aside(self, match: LiveMatch, error: Exception) -> None: ...
+
+    def lost(self, match: LiveMatch, loss: Loss) -> None:
+        """The store no longer holds all that this copy does."""
 
 
 class Sequencer:
@@ -64,8 +68,6 @@ class Sequencer:
         self._orders: list[Order] = []
         self._creations: list[Creation] = []
         self._behind: set[LiveMatch] = set()
-        # Those of them whose input the store declined, so it must hold a newer one.
-        self._outrun: set[LiveMatch] = set()
         self._unsummarized: set[LiveMatch] = set()
         self._flushes: list[asyncio.Future[None]] = []
 
@@ -83,7 +85,7 @@ class Sequencer:
 
     def submit_call(self, order: Order) -> asyncio.Future[None]:
         """As `submit`, for the order of a unary call. Streams bring theirs in batches already."""
-        self._commit_delay.note_call(order.match.number)
+        self._commit_delay.note_call(order.match.id)
         return self.submit([order])
 
     def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
@@ -141,7 +143,7 @@ class Sequencer:
             for match in summarized:
                 batch.summaries.append(match.summary())
                 if match.referee.result:
-                    batch.released += [(owner, match.number) for owner in match.owners()]
+                    batch.released += [(owner, match.id) for owner in match.owners()]
             if not (orders or creations or summarized):
                 return True
             receipt = await self._health.wait_for(self._store.commit(batch), commits=True)
@@ -157,39 +159,37 @@ class Sequencer:
         return True
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
-        heads = list({(match.number, len(match.revisions)) for match in matches})
-        newer = await self._health.wait_for(self._store.inputs_from(heads))
-        outrun, self._outrun = self._outrun, set()
+        newer = await self._health.wait_for(self._store.inputs_after(list({each.head() for each in matches})))
         now = self._time.now()
         for match in matches:
             match.set_behind(match in self._behind)
-            # Two copies of one match may be here, each with its own head.
-            inputs = {row.position: row for row in newer.get(match.number, ())}
-            unseen = [row for position, row in inputs.items() if not 0 <= position < len(match.revisions)]
-            if unseen and not match.set_aside:
-                was_waiting = match.referee.position is None
-                try:
-                    match.replay(unseen, now)
-                except Exception as error:
-                    self._observer.set_aside(match, error)
-                else:
-                    self._observer.changed(match, was_waiting, None)
-            elif match in outrun:
-                self._observer.set_aside(match, LookupError("the match has been deleted"))
+            news = newer.get(match.head())
+            if news is None or match.set_aside:
+                continue
+            if isinstance(news, Loss):
+                self._observer.lost(match, news)
+                continue
+            was_waiting = match.referee.position is None
+            try:
+                match.replay(news, now)
+            except Exception as error:
+                self._observer.set_aside(match, error)
+            else:
+                self._observer.changed(match, was_waiting, None)
 
     def _check(self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch) -> list[Order]:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
-        taken: dict[int, Order] = {}
+        taken: dict[str, Order] = {}
         later: list[Order] = []
         # The matches with an order put off, which their later orders must not overtake.
-        held_up: set[int] = set()
+        held_up: set[str] = set()
         for order in orders:
             match = order.match
             if match.set_aside:
                 order.settle(match.unusable())
             elif order.entry is None and type(order) is Order:
                 order.settle()
-            elif match.number in taken or match.number in held_up:
+            elif match.id in taken or match.id in held_up:
                 later.append(order)
             else:
                 try:
@@ -198,10 +198,10 @@ class Sequencer:
                     if self._shared and match not in caught_up and match.referee.result is None:
                         # Another replica may have moved the match on, so look before refusing.
                         self.catch_up(match)
-                        held_up.add(match.number)
+                        held_up.add(match.id)
                         later.append(order)
                     elif self._forfeits(order, refusal):
-                        held_up.add(match.number)
+                        held_up.add(match.id)
                         later.append(order)
                     else:
                         order.settle(refusal.with_traceback(None))
@@ -209,12 +209,17 @@ class Sequencer:
                     self._observer.set_aside(match, error)
                     later.append(order)
                 else:
-                    if line is None:
+                    if line is None and order.index >= 0 and self._shared and match not in caught_up:
+                        # A repeat is an acknowledgement too, so the store must still hold the first.
+                        self.catch_up(match)
+                        held_up.add(match.id)
+                        later.append(order)
+                    elif line is None:
                         order.settle()
                     else:
                         order.index = len(match.revisions)
-                        batch.inputs.append((match.number, order.index, line))
-                        taken[match.number] = order
+                        batch.inputs.append((match.id, match.number, order.index, match.last_input_ms, line))
+                        taken[match.id] = order
         self._orders[:0] = later
         return list(taken.values())
 
@@ -237,9 +242,9 @@ class Sequencer:
                 )
             return entry.line(match.game)
         if type(order) is ClaimOrder:
-            batch.grants[match.number] = order.grant
+            batch.grants[match.id] = order.grant
         elif type(order) is ClockOrder and type(entry) is not RestartClock:
-            batch.leased.append(match.number)
+            batch.leased.append(match.id)
         return dump_input(entry, match.game)
 
     @staticmethod
@@ -259,11 +264,10 @@ class Sequencer:
         for order in orders:
             match, entry = order.match, order.entry
             assert entry is not None
-            if match.number in receipt.unleased:
+            if match.id in receipt.unleased:
                 self._observer.lease_lost(match)
                 order.settle()
-            elif match.number in receipt.conflicts:
-                self._outrun.add(match)
+            elif match.id in receipt.conflicts:
                 self.catch_up(match)
                 again.append(order)
             else:
@@ -271,7 +275,7 @@ class Sequencer:
                 order.settle()
                 was_waiting = match.referee.position is None
                 try:
-                    match.apply(entry, now)
+                    match.apply(entry, receipt.now_ms, now)
                 except Exception as error:
                     self._observer.set_aside(match, error)
                     continue

@@ -35,7 +35,7 @@ class Api:
         self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, operator_keys)
         self.refusals = refusals = RefusalLog(replica.metrics)
         services: list[Service] = [
-            MatchService(matches, factory, setups, replica.time),
+            MatchService(matches, replica.results, factory, setups, replica.time),
             BotService(matches, gate, replica.signals, replica.time, refusals, limits),
             LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
             PlayerService(replica.players, gate, limits, guests),

@@ -25,6 +25,7 @@ from arbiter.runtime.notifications import Notifications
 from arbiter.runtime.players import Players
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.reactions import Reactions
+from arbiter.runtime.results import ResultsFeed
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.timekeeper import Timekeeper
@@ -68,6 +69,7 @@ class Replica:
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
         self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)
+        self.results = ResultsFeed(store, signals)
         self.timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
         self._house = HouseSeats(house_bots, sequencer, self.accounts)
         self._driver = Driver(
@@ -94,7 +96,7 @@ class Replica:
     async def start(self) -> None:
         """Returns once every match that nobody drives has been resumed."""
         self.database.listen(self._notifications.hear)
-        await self._driver.hold()
+        await self._driver.renew_lease()
         spawn = self.background.spawn
         spawn(self.sequencer.run(self._reactions))
         spawn(self.timekeeper.run())
@@ -114,4 +116,4 @@ class Replica:
         self.ledgers.close()
         await self._house.stop()
         with suppress(StoreError, TimeoutError):
-            await asyncio.wait_for(self.store.release(self._driver.name), 1)
+            await asyncio.wait_for(self.store.release_lease(self._driver.name), 1)

@@ -6,71 +6,79 @@ from collections.abc import Sequence
 from typing import Final
 
 from arbiter.store.database import NOW, Sql, Topic
+from arbiter.store.feed import publish
+from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
+from arbiter.store.history import label_tags, player_tag
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
+from arbiter.store.setups import add_setups
 
 MAX_TOKENS_PER_SEAT: Final = 8
 # A timeout that the store kept waiting this long is dropped, since the seat's action may be waiting too.
 MAX_TIMEOUT_DELAY_SECONDS: Final = 1.0
+# Given rows of some text and a match's id, each with the match's number in place of its id.
+_WITH_NUMBERS: Final = "SELECT word, number FROM given CROSS JOIN matches WHERE id = wanted"
 
 
 def commit(sql: Sql, batch: Batch) -> Receipt:
     """What locks a live match comes last and travels with the commit, so a pause here holds up nobody.
 
-    Every replica locks in one order: tickets, setups, matches by number, and then inputs by match.
+    Every replica locks in one order: tickets, setups, matches by id, inputs by match, and the feed.
     """
     unleased = _unleased(sql, batch) if batch.leased else set()
     created = _create(sql, batch.creations, batch.driver) if batch.creations else {}
     if batch.leased and time.monotonic() - batch.made_at > MAX_TIMEOUT_DELAY_SECONDS:
         unleased = set(batch.leased)
     if batch.grants:
-        numbers = sorted({*batch.grants, *(summary.number for summary in batch.summaries)})
-        lock = "UPDATE matches SET tokens = tokens FROM given WHERE number = wanted"
-        sql.send_with("wanted", [(number,) for number in numbers], lock)
+        ids = sorted({*batch.grants, *(summary.head[0] for summary in batch.summaries)})
+        lock = "UPDATE matches SET tokens = tokens FROM given WHERE id = wanted"
+        sql.send_with("wanted", [(id,) for id in ids], lock)
     _summarize(sql, batch)
     rows = [row for row in batch.inputs if row[0] not in unleased] if unleased else batch.inputs
     conflicts = unleased | (sql if batch.grants else sql.last()).append_inputs(rows)
-    for number, grant in batch.grants.items():
-        if number not in conflicts:
-            add_tokens(sql, number, {grant.token_hash: grant.seat})
-            _add_owners(sql, [(grant.player_id, number)] if grant.player_id else [])
+    for id, grant in batch.grants.items():
+        if id not in conflicts:
+            add_tokens(sql, id, {grant.token_hash: grant.seat})
+            _add_owners(sql, [(grant.player_id, id)] if grant.player_id else [])
     return Receipt(conflicts, unleased, created, sql.now_ms())
 
 
-def add_tokens(sql: Sql, number: int, fresh: Tokens) -> Tokens:
+def add_tokens(sql: Sql, id: str, fresh: Tokens) -> Tokens:
     """Returns the match's tokens now. A seat's oldest make way for new ones."""
     # An update, to lock the row on every database.
-    stored = sql.run("UPDATE matches SET tokens = tokens WHERE number = ? RETURNING tokens", number)
+    stored = sql.run("UPDATE matches SET tokens = tokens WHERE id = ? RETURNING tokens", id)
     pairs = [*(json.loads(stored[0][0]) if stored else []), *fresh.items()]
     seats = [seat for _, seat in pairs]
     kept = [pair for place, pair in enumerate(pairs) if seats[place:].count(pair[1]) <= MAX_TOKENS_PER_SEAT]
-    sql.send("UPDATE matches SET tokens = ? WHERE number = ?", json.dumps(kept), number)
+    sql.send("UPDATE matches SET tokens = ? WHERE id = ?", json.dumps(kept), id)
     return dict(kept)
 
 
-def _unleased(sql: Sql, batch: Batch) -> set[int]:
+def _unleased(sql: Sql, batch: Batch) -> set[str]:
     held = sql.run_with(
         "wanted",
-        [(number,) for number in batch.leased],
-        "SELECT number FROM given CROSS JOIN matches CROSS JOIN leases WHERE number = wanted"
+        [(id,) for id in batch.leased],
+        "SELECT id FROM given CROSS JOIN matches CROSS JOIN leases WHERE id = wanted"
         " AND matches.driver = ? AND leases.driver = matches.driver AND expires_ms > ?",
         batch.driver,
         NOW,
     )
-    return set(batch.leased) - {number for (number,) in held}
+    return set(batch.leased) - {id for (id,) in held}
 
 
 def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     creations = [new for new in creations if not new.tickets or _take_tickets(sql, new)]
     if not creations:
         return {}
-    for digest, body in sorted({new.setup_digest: new.setup for new in creations}.items()):
-        sql.send("INSERT INTO setups VALUES (?, ?) ON CONFLICT DO NOTHING", digest, body)
-    plain = "id, setup, terms, secret, commitment, no_spectators, creator, start_limit_ms, tokens, state"
+    add_setups(sql, {new.setup_digest: new.setup for new in creations})
+    plain = (
+        "id, game, origin, labels, setup_digest, terms, secret, commitment, no_spectators, creator,"
+        " start_limit_ms, tokens, state"
+    )
     rows = [
         (
-            *(new.id, new.setup_digest, new.terms, new.secret, new.commitment, int(new.no_spectators)),
-            *(new.creator, new.start_limit_ms, json.dumps(list(new.tokens.items())), new.state),
-            *(new.request or "", new.deal or ""),
+            *(new.id, new.game, new.origin, json.dumps(dict(new.labels)), new.setup_digest, new.terms),
+            *(new.secret, new.commitment, int(new.no_spectators), new.creator, new.start_limit_ms),
+            *(json.dumps(list(new.tokens.items())), new.state, new.request or "", new.deal or ""),
         )
         for new in creations
     ]
@@ -85,25 +93,25 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
             driver,
         )
     )
-    _add_owners(
-        sql, [(owner, created[new.id]) for new in creations if new.id in created for owner in new.owners]
-    )
+    creations = [new for new in creations if new.id in created]
+    _add_owners(sql, [(owner, new.id) for new in creations for owner in new.owners])
+    _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.labels)])
     return created
 
 
 def _take_tickets(sql: Sql, new: NewMatch) -> bool:
     for seat, ticket in sorted(enumerate(new.tickets), key=lambda pair: pair[1]):
         taken = sql.run(
-            "UPDATE tickets SET match_id = ?, seat = ? WHERE number = ? AND match_id IS NULL"
+            "UPDATE tickets SET match_id = ?, seat = ? WHERE token_hash = ? AND match_id IS NULL"
             " AND expires_ms > ? RETURNING pool",
             *(new.id, seat, ticket, NOW),
         )
         if not taken:
             sql.send_with(
                 "wanted",
-                [(number,) for number in new.tickets],
+                [(token_hash,) for token_hash in new.tickets],
                 "UPDATE tickets SET match_id = NULL, seat = NULL FROM given"
-                " WHERE number = wanted AND match_id = ?",
+                " WHERE token_hash = wanted AND match_id = ?",
                 new.id,
             )
             return False
@@ -111,26 +119,34 @@ def _take_tickets(sql: Sql, new: NewMatch) -> bool:
     return True
 
 
-def _add_owners(sql: Sql, rows: Sequence[tuple[str, int]]) -> None:
+def _add_owners(sql: Sql, rows: Sequence[tuple[str, str]]) -> None:
+    """Each row is a player's id and a match's."""
     if rows:
-        sql.send_with(
-            "player, number", rows, "INSERT INTO owners SELECT * FROM given WHERE true ON CONFLICT DO NOTHING"
-        )
+        sql.send_with("word, wanted", rows, f"INSERT INTO owners {_WITH_NUMBERS} ON CONFLICT DO NOTHING")
+        _add_tags(sql, [(player_tag(player), id) for player, id in rows])
         sql.notify(Topic.PLAYER, sorted({player for player, _ in rows}))
 
 
+def _add_tags(sql: Sql, rows: Sequence[tuple[str, str]]) -> None:
+    sql.send_with("word, wanted", rows, f"INSERT INTO tags {_WITH_NUMBERS} ON CONFLICT DO NOTHING")
+
+
 def _summarize(sql: Sql, batch: Batch) -> None:
+    summaries = sorted(batch.summaries)
     sql.send_with(
-        "wanted, inputs, new_state, new_seats, new_result",
-        sorted(batch.summaries),
-        "UPDATE matches SET summarized = inputs, state = new_state,"
+        f"{HEAD_COLUMNS}, new_state, new_seats, new_result",
+        [(*head, *rest) for head, *rest in summaries],
+        "UPDATE matches SET summarized_inputs = head_inputs, last_input_ms = head_ms, state = new_state,"
         " claimed_seats = nullif(new_seats, ''),"
         " result = nullif(new_result, ''), ended_ms = CASE WHEN new_result <> '' THEN ? END"
-        " FROM given WHERE number = wanted AND summarized < inputs",
+        f" FROM given WHERE number = head_number AND summarized_inputs < head_inputs AND {HEAD_IS_STORED}",
         NOW,
     )
     sql.send_with(
-        "player, number",
+        "player, wanted",
         sorted(batch.released),
-        "DELETE FROM owners WHERE (player_id, match_number) IN (SELECT player, number FROM given)",
+        "DELETE FROM owners WHERE (player_id, match_number) IN"
+        " (SELECT player, (SELECT number FROM matches WHERE id = wanted AND result IS NOT NULL) FROM given)",
     )
+    if ended := [summary.head[0] for summary in summaries if summary.result]:
+        sql.defer(lambda sql: publish(sql, ended))

@@ -6,8 +6,8 @@ from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[Any, ...]
-# A match's number, the input's index in that match, and its line.
-InputRow: TypeAlias = tuple[int, int, str]
+# The four parts of the Head that an input was checked against, and the input's line.
+InputRow: TypeAlias = tuple[str, int, int, int, str]
 # A parameter that stands for `Sql.now_ms()`, and saves the round trip that asking for it may take.
 NOW: Final = object()
 
@@ -22,6 +22,7 @@ class Topic(StrEnum):
     MATCH = "match"
     PLAYER = "player"
     POOL = "pool"
+    RESULTS = "results"
     TOURNAMENT = "tournament"
 
 
@@ -44,14 +45,23 @@ class Sql(Protocol):
     def last(self) -> "Sql":
         """Promises that the next statement to be run is the last, so the commit may travel with it."""
 
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
-        """Inserts at most one input for each match, and notifies. Returns those whose index was taken."""
+    def defer(self, work: Callable[["Sql"], None]) -> None:
+        """Lets `work`, which may only send, wait until just before the commit, to keep its locks brief."""
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
+        """Inserts at most one input for each match, and notifies.
+
+        Returns the ids of the matches whose input was left out, since the store's head is not the row's.
+        """
 
     def lines_of(self, expression: str) -> str:
         """An SQL aggregate that joins `expression` with newlines, in no set order."""
 
+    def server_start(self) -> str:
+        """An SQL expression for text that changes when the database's server restarts or is replaced."""
+
     def now_ms(self) -> int:
-        """The database's time, which every replica shares."""
+        """When the transaction began, in the database's time, which every replica shares."""
 
     def notify(self, topic: Topic, keys: Sequence[str]) -> None:
         """Tells the other replicas, if the transaction commits."""

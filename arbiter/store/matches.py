@@ -2,17 +2,17 @@
 
 import json
 from collections.abc import Sequence
-from functools import partial
-from typing import Final, TypeAlias
+from typing import Final
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import NOW, Database, Row, Sql
-from arbiter.store.rows import Batch, Hold, Receipt, StoredInput, StoredMatch, Tokens
-
-Loaded: TypeAlias = list[tuple[StoredMatch, list[StoredInput]]]
+from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.feed import Cursor, FeedPage, Gap, note_deleted, read_feed
+from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED, Head, Loss
+from arbiter.store.history import MatchFilter, MatchPage, read_page
+from arbiter.store.rows import MATCH_COLUMNS, Batch, Receipt, Renewal, StoredInput, StoredMatch, Tokens
+from arbiter.store.setups import delete_unused_setups, read_setup
 
 MAX_ADOPTED: Final = 1000
-SWEEP_ROWS: Final = 1000
 
 # It hops along the index from one driver to the next, so its cost does not grow with their matches.
 _ORPHANING_DRIVER: Final = (
@@ -28,10 +28,6 @@ _ADOPT: Final = (
     " (SELECT number FROM matches WHERE driver = ? AND ended_ms IS NULL LIMIT ?) RETURNING id"
 )
 _LINE: Final = "position || ' ' || at_ms || ' ' || line"
-_COLUMNS: Final = (
-    "number, id, setup, terms, secret, commitment, no_spectators, creator, deal, start_limit_ms, tokens,"
-    " created_ms, state, claimed_seats, result"
-)
 
 
 class MatchStore:
@@ -43,20 +39,17 @@ class MatchStore:
     async def commit(self, batch: Batch) -> Receipt:
         return await self._database.write(lambda sql: commit(sql, batch))
 
-    async def add_tokens(self, number: int, fresh: Tokens) -> Tokens:
-        return await self._database.write(lambda sql: add_tokens(sql, number, fresh))
+    async def add_tokens(self, id: str, fresh: Tokens) -> Tokens:
+        return await self._database.write(lambda sql: add_tokens(sql, id, fresh))
 
-    async def tokens(self, number: int) -> Tokens:
+    async def tokens(self, id: str) -> Tokens:
         rows = await self._database.read(
-            lambda sql: sql.last().run("SELECT tokens FROM matches WHERE number = ?", number)
+            lambda sql: sql.last().run("SELECT tokens FROM matches WHERE id = ?", id)
         )
         return dict(json.loads(rows[0][0])) if rows else {}
 
     async def setup(self, digest: str) -> str | None:
-        rows = await self._database.read(
-            lambda sql: sql.last().run("SELECT body FROM setups WHERE digest = ?", digest)
-        )
-        return rows[0][0] if rows else None
+        return await self._database.read(lambda sql: read_setup(sql, digest))
 
     async def id_of_request(self, request: str) -> str | None:
         rows = await self._database.read(
@@ -64,14 +57,14 @@ class MatchStore:
         )
         return rows[0][0] if rows else None
 
-    async def load(self, ids: Sequence[str]) -> Loaded:
+    async def load(self, ids: Sequence[str]) -> list[tuple[StoredMatch, list[StoredInput]]]:
         """Those of the matches that exist, each with all its inputs."""
 
-        def work(sql: Sql) -> Loaded:
+        def work(sql: Sql) -> list[tuple[StoredMatch, list[StoredInput]]]:
             rows = sql.last().run_with(
                 "wanted",
                 [(id,) for id in ids],
-                f"SELECT {_COLUMNS}, ? - created_ms,"
+                f"SELECT {MATCH_COLUMNS}, ? - created_ms,"
                 f" (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = number)"
                 " FROM given CROSS JOIN matches WHERE id = wanted",
                 NOW,
@@ -81,29 +74,41 @@ class MatchStore:
 
         return await self._database.read(work)
 
-    async def inputs_from(self, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
-        """For each (match, index), the inputs from that index on, if there are any."""
-        return await self._database.read(lambda sql: _inputs_from(sql, heads))
+    async def inputs_after(self, heads: Sequence[Head]) -> dict[Head, list[StoredInput] | Loss]:
+        """For each head, the inputs that follow it, if there are any; or what the store has lost."""
 
-    async def page(self, before: int, size: int, state: str | None, with_hidden: bool) -> list[StoredMatch]:
+        def work(sql: Sql) -> dict[Head, list[StoredInput] | Loss]:
+            rows = sql.last().run_with(
+                HEAD_COLUMNS,
+                heads,
+                f", answers AS MATERIALIZED (SELECT *, CASE WHEN {HEAD_IS_STORED} THEN"
+                f" (SELECT {sql.lines_of(_LINE)} FROM inputs"
+                " WHERE match_number = head_number AND position >= head_inputs)"
+                f" ELSE coalesce((SELECT '{Loss.INPUTS}' FROM matches WHERE id = head_id), '{Loss.MATCH}')"
+                " END AS answer FROM given) SELECT * FROM answers WHERE answer IS NOT NULL",
+            )
+            return {
+                (id, number, inputs, ms): Loss(text) if text.isalpha() else _parse_all(text, sql.now_ms())
+                for id, number, inputs, ms, text in rows
+            }
+
+        return await self._database.read(work)
+
+    async def page(self, wanted: MatchFilter, before: int, size: int) -> MatchPage:
         """Newest first, from the match numbered below `before`."""
-        where = "" if with_hidden else " AND no_spectators = 0"
-        where += " AND state = ?" if state else ""
-        statement = f"SELECT {_COLUMNS} FROM matches WHERE number < ?{where} ORDER BY number DESC LIMIT ?"
-        params = (before, state, size) if state else (before, size)
-        return [
-            StoredMatch(*row)
-            for row in await self._database.read(lambda sql: sql.last().run(statement, *params))
-        ]
+        return await self._database.read(lambda sql: read_page(sql, wanted, before, size))
 
-    async def page_of_player(self, player_id: str, before: int, size: int) -> list[StoredMatch]:
+    async def results(self, after: Cursor | None, size: int) -> FeedPage | Gap:
+        return await self._database.read(lambda sql: read_feed(sql, after, size))
+
+    async def page_of_player(self, player_id: str, before: int, size: int) -> MatchPage:
         """The player's unfinished matches, newest first."""
         statement = (
-            f"SELECT {_COLUMNS} FROM owners CROSS JOIN matches WHERE player_id = ? AND match_number < ?"
+            f"SELECT {MATCH_COLUMNS} FROM owners CROSS JOIN matches WHERE player_id = ? AND match_number < ?"
             " AND number = match_number AND result IS NULL ORDER BY match_number DESC LIMIT ?"
         )
-        rows = await self._database.read(lambda sql: sql.last().run(statement, player_id, before, size))
-        return [StoredMatch(*row) for row in rows]
+        rows = await self._database.read(lambda sql: sql.last().run(statement, player_id, before, size + 1))
+        return MatchPage.of(rows, size)
 
     async def ids_of_player(self, player_id: str) -> list[str]:
         """The ids of the player's unfinished matches."""
@@ -124,24 +129,24 @@ class MatchStore:
         statement = "SELECT 1 FROM matches WHERE deal = ? AND ended_ms IS NULL LIMIT 1"
         return bool(await self._database.read(lambda sql: sql.last().run(statement, deal)))
 
-    async def hold(self, driver: str, lease_ms: int) -> Hold:
+    async def renew_lease(self, driver: str, lease_ms: int) -> Renewal:
         """Renews the lease, and adopts up to MAX_ADOPTED matches of a driver whose lease has run out."""
 
-        def work(sql: Sql) -> Hold:
+        def work(sql: Sql) -> Renewal:
             sql.send("DELETE FROM leases WHERE expires_ms < ? - 3600000", NOW)
             leases: dict[str, int] = dict(sql.run("SELECT driver, expires_ms - ? FROM leases", NOW))
-            sql.send(
-                "INSERT INTO leases VALUES (?, ? + ?)"
-                " ON CONFLICT (driver) DO UPDATE SET expires_ms = excluded.expires_ms",
+            [(server_start,)] = sql.run(
+                "INSERT INTO leases VALUES (?, ? + ?) ON CONFLICT (driver)"
+                f" DO UPDATE SET expires_ms = excluded.expires_ms RETURNING {sql.server_start()}",
                 *(driver, NOW, lease_ms),
             )
             gone = sql.run(_ORPHANING_DRIVER, NOW)
             adopted = sql.last().run(_ADOPT, driver, *gone[0], *gone[0], MAX_ADOPTED) if gone else []
-            return Hold(leases.pop(driver, 0) <= 0, [id for (id,) in adopted], leases)
+            return Renewal(leases.pop(driver, 0) <= 0, [id for (id,) in adopted], leases, server_start)
 
         return await self._database.write(work)
 
-    async def release(self, driver: str) -> None:
+    async def release_lease(self, driver: str) -> None:
         """Gives up the lease, so that another replica need not wait for it to run out."""
         await self._database.write(lambda sql: sql.last().run("DELETE FROM leases WHERE driver = ?", driver))
 
@@ -152,73 +157,23 @@ class MatchStore:
         """
 
         def work(sql: Sql) -> int:
-            old = sql.run(
-                "SELECT number FROM matches WHERE ended_ms < ? - ? AND NOT EXISTS"
+            rows = sql.run(
+                "SELECT number, feed_position, ended_ms FROM matches WHERE ended_ms < ? - ? AND NOT EXISTS"
                 " (SELECT 1 FROM fixtures WHERE request = matches.request AND fixtures.result IS NULL)"
                 " ORDER BY ended_ms LIMIT ?",
                 *(NOW, age_ms, limit),
             )
-            sql.send_with("old", old, "DELETE FROM matches WHERE number IN (SELECT old FROM given)")
-            sql.send_with("old", old, "DELETE FROM inputs WHERE match_number IN (SELECT old FROM given)")
-            return len(old)
+            old = [row[:1] for row in rows]
+            for table, column in ("matches", "number"), ("inputs", "match_number"), ("tags", "match_number"):
+                sql.send_with("old", old, f"DELETE FROM {table} WHERE {column} IN (SELECT old FROM given)")
+            if rows:
+                note_deleted(sql, max(Cursor(*row[1:]) for row in rows))
+            return len(rows)
 
         return await self._database.write(work)
 
     async def delete_unused_setups(self) -> None:
-        """Deletes the setups that no match or tournament has, a few at a time.
-
-        An index on the matches' setups would cost every creation, so this reads the matches instead,
-        newest first, until it has met every setup.
-        """
-        rows = await self._database.read(
-            lambda sql: sql.last().run("SELECT digest FROM setups EXCEPT SELECT setup FROM tournaments")
-        )
-        unused = {digest for (digest,) in rows}
-        newest = below = await self._database.write(self._newest_number) if unused else 0
-        while unused and (met := await self._database.read(partial(_setups_up_to, number=below))):
-            unused -= met.keys()
-            below = min(met.values()) - 1
-        while unused:
-            some = [(unused.pop(),) for _ in range(min(len(unused), SWEEP_ROWS))]
-            await self._database.write(partial(self._delete_setups, digests=some, read_up_to=newest))
-
-    def _newest_number(self, sql: Sql) -> int:
-        """Every match that has yet to be committed will have a higher number."""
-        self._hold_off_creations(sql)
-        return int(sql.last().run("SELECT coalesce(max(number), 0) FROM matches")[0][0])
-
-    def _delete_setups(self, sql: Sql, digests: Sequence[Row], read_up_to: int) -> None:
-        self._hold_off_creations(sql)
-        sql.send_with(
-            "unused",
-            digests,
-            "DELETE FROM setups WHERE digest IN (SELECT unused FROM given"
-            " EXCEPT SELECT setup FROM matches WHERE number > ? EXCEPT SELECT setup FROM tournaments)",
-            read_up_to,
-        )
-
-    def _hold_off_creations(self, sql: Sql) -> None:
-        # A creation begins by inserting its setup, which locks the table even if the row is there.
-        if self._database.shared:
-            sql.send("LOCK TABLE setups IN SHARE ROW EXCLUSIVE MODE")
-
-
-def _setups_up_to(sql: Sql, number: int) -> dict[str, int]:
-    """The setups of a page of matches, each with the lowest number that has it."""
-    page = "SELECT number, setup FROM matches WHERE number <= ? ORDER BY number DESC LIMIT ?"
-    statement = f"SELECT setup, min(number) FROM ({page}) AS page GROUP BY setup"
-    return dict(sql.last().run(statement, number, SWEEP_ROWS))
-
-
-def _inputs_from(sql: Sql, heads: Sequence[tuple[int, int]]) -> dict[int, list[StoredInput]]:
-    rows = sql.last().run_with(
-        "wanted, head",
-        heads,
-        f"SELECT wanted, {sql.lines_of(_LINE)} FROM given CROSS JOIN inputs"
-        " WHERE match_number = wanted AND position >= head GROUP BY wanted",
-    )
-    now_ms = sql.now_ms() if rows else 0
-    return {number: _parse_all(text, now_ms) for number, text in rows}
+        await delete_unused_setups(self._database)
 
 
 def _parse_all(text: str, now_ms: int) -> list[StoredInput]:
@@ -228,7 +183,7 @@ def _parse_all(text: str, now_ms: int) -> list[StoredInput]:
 def _parse(text: str, now_ms: int) -> StoredInput:
     try:
         position, at_ms, line = text.split(" ", 2)
-        return StoredInput(int(position), line, max(0, now_ms - int(at_ms)))
+        return StoredInput(int(position), line, int(at_ms), max(0, now_ms - int(at_ms)))
     except ValueError:
         # A damaged row fails its own match's replay, and not the read of all the others.
-        return StoredInput(-1, text, 0)
+        return StoredInput(-1, text, 0, 0)

@@ -8,7 +8,7 @@ from arbiter.store.database import NOW, Database, Sql, Topic
 _COLUMNS: Final = "number, id, name, key_hash, guest, revoked, created_ms"
 
 
-class Player(NamedTuple):
+class StoredPlayer(NamedTuple):
     number: int
     id: str
     name: str
@@ -24,10 +24,10 @@ class PlayerStore:
 
     async def create(
         self, id: str, name: str, key_hash: str, guest: bool, request: str | None
-    ) -> Player | None:
+    ) -> StoredPlayer | None:
         """A repeated request keeps its player, which gets the new key. None if it was for another name."""
 
-        def work(sql: Sql) -> Player | None:
+        def work(sql: Sql) -> StoredPlayer | None:
             rows = sql.last().run(
                 "INSERT INTO players (id, name, key_hash, guest, request, created_ms)"
                 " VALUES (?, ?, ?, ?, ?, ?)"
@@ -35,31 +35,31 @@ class PlayerStore:
                 f" WHERE players.name = excluded.name RETURNING {_COLUMNS}",
                 *(id, name, key_hash, int(guest), request, NOW),
             )
-            return Player(*rows[0]) if rows else None
+            return StoredPlayer(*rows[0]) if rows else None
 
         return await self._database.write(work)
 
-    async def load(self, ids: Sequence[str]) -> list[Player]:
+    async def load(self, ids: Sequence[str]) -> list[StoredPlayer]:
         statement = f"SELECT {_COLUMNS} FROM given CROSS JOIN players WHERE id = wanted"
         rows = await self._database.read(
             lambda sql: sql.last().run_with("wanted", [(id,) for id in ids], statement)
         )
-        return [Player(*row) for row in rows]
+        return [StoredPlayer(*row) for row in rows]
 
-    async def page(self, before: int, size: int) -> list[Player]:
+    async def page(self, before: int, size: int) -> list[StoredPlayer]:
         statement = (
             f"SELECT {_COLUMNS} FROM players WHERE guest = 0 AND number < ? ORDER BY number DESC LIMIT ?"
         )
         return [
-            Player(*row)
+            StoredPlayer(*row)
             for row in await self._database.read(lambda sql: sql.last().run(statement, before, size))
         ]
 
-    async def revoke(self, id: str) -> Player | None:
-        def work(sql: Sql) -> Player | None:
+    async def revoke(self, id: str) -> StoredPlayer | None:
+        def work(sql: Sql) -> StoredPlayer | None:
             rows = sql.run(f"UPDATE players SET revoked = 1 WHERE id = ? RETURNING {_COLUMNS}", id)
             sql.notify(Topic.PLAYER, [id])
-            return Player(*rows[0]) if rows else None
+            return StoredPlayer(*rows[0]) if rows else None
 
         return await self._database.write(work)
 

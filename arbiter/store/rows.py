@@ -1,18 +1,32 @@
 """The plain values that go into and come out of the match store."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from enum import StrEnum
+from typing import Final, NamedTuple, TypeAlias
 
 from arbiter.store.database import InputRow
+from arbiter.store.heads import Head
 
 # The hash of a seat token or an invitation code, to its seat.
 Tokens: TypeAlias = dict[str, int]
 
 
+class Origin(StrEnum):
+    """How a match was made."""
+
+    OPERATOR = "operator"
+    LOBBY = "lobby"
+    QUICK_MATCH = "quick-match"
+    TOURNAMENT = "tournament"
+
+
 @dataclass(slots=True, repr=False)
 class NewMatch:
     id: str
+    game: str
+    origin: Origin
     setup_digest: str
     setup: str
     terms: str
@@ -27,8 +41,9 @@ class NewMatch:
     deal: str | None = None
     start_limit_ms: int = 0
     owners: tuple[str, ...] = ()
-    # Quick-match tickets, in seat order. The match is created only if all of them still wait.
-    tickets: tuple[int, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
+    # The token hashes of quick-match tickets, in seat order. The match is created only if all still wait.
+    tickets: tuple[str, ...] = ()
 
 
 class StoredMatch(NamedTuple):
@@ -47,20 +62,26 @@ class StoredMatch(NamedTuple):
     state: str
     claimed_seats: str | None
     result: str | None
+    origin: str
+    labels: str
+    last_input_ms: int | None
     age_ms: int = 0
+
+
+MATCH_COLUMNS: Final = ", ".join(StoredMatch._fields[:-1])
 
 
 class StoredInput(NamedTuple):
     position: int
     line: str
+    at_ms: int
     age_ms: int
 
 
 class Summary(NamedTuple):
-    """What lists show of a match, as of its first `inputs` inputs. Empty text stands for none."""
+    """What lists show of a match, as of `head`. Empty text stands for none."""
 
-    number: int
-    inputs: int
+    head: Head
     state: str
     claimed_seats: str
     result: str
@@ -76,32 +97,32 @@ class Grant(NamedTuple):
 
 @dataclass(slots=True)
 class Batch:
-    """One group commit. Each input names the index that it expects to take."""
+    """One group commit. Each input and summary commits only if the store holds the head that it names."""
 
     driver: str
     inputs: list[InputRow] = field(default_factory=list)
-    # Matches whose input commits only while `driver` holds them under a valid lease.
-    leased: list[int] = field(default_factory=list)
-    # By match; each commits only with that match's input.
-    grants: dict[int, Grant] = field(default_factory=dict)
+    # The ids of the matches whose input commits only while `driver` holds them under a valid lease.
+    leased: list[str] = field(default_factory=list)
+    # By match id; each commits only with that match's input.
+    grants: dict[str, Grant] = field(default_factory=dict)
     creations: list[NewMatch] = field(default_factory=list)
     summaries: list[Summary] = field(default_factory=list)
-    # (player, match) for the matches that have ended.
-    released: list[tuple[str, int]] = field(default_factory=list)
+    # (player id, match id) for the matches that have ended.
+    released: list[tuple[str, str]] = field(default_factory=list)
     made_at: float = field(default_factory=time.monotonic)
 
 
 class Receipt(NamedTuple):
-    # Matches whose input was not committed. The rest were.
-    conflicts: set[int]
+    # The ids of the matches whose input was not committed. The rest were.
+    conflicts: set[str]
     # Those of them that the driver does not hold.
-    unleased: set[int]
+    unleased: set[str]
     # The number of each match that was created, by id.
     created: dict[str, int]
     now_ms: int
 
 
-class Hold(NamedTuple):
+class Renewal(NamedTuple):
     """What a driver learns when it renews its lease."""
 
     # Its own lease had run out, or is new.
@@ -110,3 +131,5 @@ class Hold(NamedTuple):
     adopted: list[str]
     # The milliseconds left on each other driver's lease; negative once it has run out.
     others: dict[str, int]
+    # Changes when the database's server restarts or is replaced, which may have cost it its last commits.
+    server_start: str

@@ -1,13 +1,15 @@
 """Brings a database up to this version's schema.
 
-The files in migrations/ run in order inside the caller's transaction, under the database's own lock. The
-usual runners keep their lock in a table, where kill -9 would leave it held.
+The files in migrations/ run in order, each followed by its step in backfill.py if it has one. All of it is
+the caller's one transaction, under the database's own lock, so a kill leaves the store as it was. The usual
+runners keep their lock in a table, where kill -9 would leave it held.
 """
 
 import re
 from collections.abc import Mapping
 from importlib.resources import files
 
+from arbiter.store.backfill import BACKFILLS
 from arbiter.store.database import Sql, StoreError
 
 
@@ -28,4 +30,6 @@ def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
     for number, script in enumerate(scripts[version:], version + 1):
         for statement in re.sub(r"--.*", "", script).format_map(dialect).split(";")[:-1]:
             sql.run(statement)
+        if number in BACKFILLS:
+            BACKFILLS[number](sql)
         sql.run("INSERT INTO schema_versions VALUES (?)", number)

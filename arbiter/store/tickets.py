@@ -1,4 +1,7 @@
-"""Those who wait for a quick match. A ticket that is not renewed runs out, so a dead replica leaves none."""
+"""Those who wait for a quick match. A ticket that is not renewed runs out, so a dead replica leaves none.
+
+A ticket is known by the hash of the seat token that it will become.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +10,6 @@ from arbiter.store.database import NOW, Database, Sql, Topic
 
 
 class Ticket(NamedTuple):
-    number: int
     name: str
     player_id: str
     token_hash: str
@@ -20,22 +22,21 @@ class TicketStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def add(self, pool: str, name: str, player_id: str, token_hash: str, life_ms: int) -> int:
-        def work(sql: Sql) -> int:
+    async def add(self, pool: str, name: str, player_id: str, token_hash: str, life_ms: int) -> None:
+        def work(sql: Sql) -> None:
             sql.notify(Topic.POOL, [pool])
-            [(number,)] = sql.last().run(
+            sql.send(
                 "INSERT INTO tickets (pool, name, player_id, token_hash, expires_ms)"
-                " VALUES (?, ?, ?, ?, ? + ?) RETURNING number",
+                " VALUES (?, ?, ?, ?, ? + ?)",
                 *(pool, name, player_id, token_hash, NOW, life_ms),
             )
-            return int(number)
 
-        return await self._database.write(work)
+        await self._database.write(work)
 
     async def in_pool(self, pool: str) -> list[Ticket]:
         """The pool's tickets that are seated or still wait, oldest first."""
         statement = (
-            "SELECT number, name, player_id, token_hash, match_id, seat FROM tickets"
+            "SELECT name, player_id, token_hash, match_id, seat FROM tickets"
             " WHERE pool = ? AND (expires_ms > ? OR match_id IS NOT NULL) ORDER BY number"
         )
         return [
@@ -43,18 +44,26 @@ class TicketStore:
             for row in await self._database.read(lambda sql: sql.last().run(statement, pool, NOW))
         ]
 
-    async def renew(self, numbers: Sequence[int], life_ms: int) -> None:
-        def work(sql: Sql) -> None:
-            statement = "UPDATE tickets SET expires_ms = ? + ? FROM given WHERE number = mine"
-            sql.send_with("mine", [(number,) for number in sorted(numbers)], statement, NOW, life_ms)
+    async def renew(self, token_hashes: Sequence[str], life_ms: int) -> set[str]:
+        """Returns those of the tickets that the store has lost."""
+
+        def work(sql: Sql) -> set[str]:
             sql.send("DELETE FROM tickets WHERE expires_ms < ? - 3600000", NOW)
+            renewed = sql.last().run_with(
+                "mine",
+                [(token_hash,) for token_hash in sorted(token_hashes)],
+                "UPDATE tickets SET expires_ms = ? + ? FROM given WHERE token_hash = mine"
+                " RETURNING token_hash",
+                *(NOW, life_ms),
+            )
+            return set(token_hashes) - {token_hash for (token_hash,) in renewed}
 
-        await self._database.write(work)
+        return await self._database.write(work)
 
-    async def remove(self, pool: str, numbers: Sequence[int]) -> None:
+    async def remove(self, pool: str, token_hashes: Sequence[str]) -> None:
         def work(sql: Sql) -> None:
-            statement = "DELETE FROM tickets WHERE number IN (SELECT mine FROM given)"
-            sql.send_with("mine", [(number,) for number in numbers], statement)
+            statement = "DELETE FROM tickets WHERE token_hash IN (SELECT mine FROM given)"
+            sql.send_with("mine", [(token_hash,) for token_hash in token_hashes], statement)
             sql.notify(Topic.POOL, [pool])
 
         await self._database.write(work)

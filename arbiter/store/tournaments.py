@@ -6,14 +6,19 @@ from enum import StrEnum
 from typing import Final, NamedTuple
 
 from arbiter.store.database import Database, Sql, Topic
+from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED, Head
+from arbiter.store.setups import add_setups
 
 _COLUMNS: Final = (
     "number, id, fingerprint, setup, terms, secret, entrants, state, revision, driver, step, set_aside,"
     " created_ms, ended_ms"
 )
+# Callers name a tournament by its id, since a failover may give its number to another.
+_OF_TOURNAMENT: Final = "tournament = (SELECT number FROM tournaments WHERE id = ?)"
 _FIXTURES: Final = (
     "SELECT number, table_number, match_index, seating, result,"
-    " (SELECT id FROM matches WHERE matches.request = fixtures.request) FROM fixtures WHERE tournament = ?"
+    " (SELECT id FROM matches WHERE matches.request = fixtures.request) FROM fixtures"
+    f" WHERE {_OF_TOURNAMENT}"
 )
 _UNDER_WAY: Final = "ended_ms IS NULL AND state <> 'open'"
 _LEASED: Final = "SELECT driver FROM leases WHERE expires_ms > ?"
@@ -57,7 +62,9 @@ class StoredTournament:
     report: str = ""
 
 
-class Head(NamedTuple):
+class TournamentVersion(NamedTuple):
+    """Changes with every write to a tournament."""
+
     revision: int
     state: str
     driver: str
@@ -78,7 +85,9 @@ class StoredFixture(NamedTuple):
 class Progress:
     """One write of a tournament's driver. It commits only if the tournament is still as `expected`."""
 
-    expected: Head
+    expected: TournamentVersion
+    # The matches that the results were read from. The store must still hold each of these too.
+    match_heads: list[Head] = field(default_factory=list)
     # (request, result)
     results: list[tuple[str, str]] = field(default_factory=list)
     # (pairing, match, seating, request)
@@ -99,7 +108,7 @@ class TournamentStore:
         def work(sql: Sql) -> StoredTournament | None:
             [(unfinished,)] = sql.run("SELECT count(*) FROM tournaments WHERE ended_ms IS NULL")
             if unfinished < most_unfinished:
-                sql.run("INSERT INTO setups VALUES (?, ?) ON CONFLICT DO NOTHING", new.setup_digest, setup)
+                add_setups(sql, {new.setup_digest: setup})
                 sql.run(
                     "INSERT INTO tournaments (id, request, fingerprint, setup, terms, secret, entrants,"
                     " state, created_ms) VALUES (?, ?, ?, ?, ?, ?, ?, 'open', ?) ON CONFLICT DO NOTHING",
@@ -116,10 +125,10 @@ class TournamentStore:
     async def of_request(self, request: str) -> StoredTournament | None:
         return await self._database.read(lambda sql: _find(sql, "request", request))
 
-    async def head(self, id: str) -> Head | None:
+    async def version(self, id: str) -> TournamentVersion | None:
         statement = "SELECT revision, state, driver, step FROM tournaments WHERE id = ?"
         rows = await self._database.read(lambda sql: sql.run(statement, id))
-        return Head(*rows[0]) if rows else None
+        return TournamentVersion(*rows[0]) if rows else None
 
     async def page(self, before: int, size: int, state: str | None) -> list[StoredTournament]:
         where = " AND state = ?" if state else ""
@@ -148,28 +157,28 @@ class TournamentStore:
 
         return await self._database.write(work)
 
-    async def fixtures(self, tournament: int, before: int, size: int) -> list[StoredFixture]:
+    async def fixtures(self, id: str, before: int, size: int) -> list[StoredFixture]:
         statement = f"{_FIXTURES} AND number < ? ORDER BY number DESC LIMIT ?"
-        rows = await self._database.read(lambda sql: sql.run(statement, tournament, before, size))
+        rows = await self._database.read(lambda sql: sql.run(statement, id, before, size))
         return [StoredFixture(*row) for row in rows]
 
-    async def uncounted(self, tournament: int) -> list[StoredFixture]:
-        rows = await self._database.read(lambda sql: sql.run(f"{_FIXTURES} AND result IS NULL", tournament))
+    async def uncounted(self, id: str) -> list[StoredFixture]:
+        rows = await self._database.read(lambda sql: sql.run(f"{_FIXTURES} AND result IS NULL", id))
         return [StoredFixture(*row) for row in rows]
 
-    async def results(self, tournament: int, after: int, size: int) -> dict[int, str]:
+    async def results(self, id: str, after: int, size: int) -> dict[int, str]:
         """A page of results by fixture number, oldest first."""
         statement = (
-            "SELECT number, result FROM fixtures WHERE tournament = ? AND number > ? AND result IS NOT NULL"
-            " ORDER BY number LIMIT ?"
+            f"SELECT number, result FROM fixtures WHERE {_OF_TOURNAMENT} AND number > ?"
+            " AND result IS NOT NULL ORDER BY number LIMIT ?"
         )
-        rows = await self._database.read(lambda sql: sql.run(statement, tournament, after, size))
+        rows = await self._database.read(lambda sql: sql.run(statement, id, after, size))
         return {row[0]: row[1] for row in rows}
 
     async def save(self, tournament: StoredTournament, progress: Progress) -> bool:
         return await self._database.write(lambda sql: _save(sql, tournament, progress))
 
-    async def hold(self, driver: str) -> list[str]:
+    async def adopt(self, driver: str) -> list[str]:
         """Adopts the tournaments whose driver has no lease, and returns the ids of all that are ours."""
         orphaned = f"{_UNDER_WAY} AND driver NOT IN ({_LEASED}) AND ? IN ({_LEASED})"
 
@@ -181,7 +190,7 @@ class TournamentStore:
             orphans = sql.run(f"SELECT 1 FROM tournaments WHERE {orphaned}", now_ms, driver, now_ms)
             return bool(orphans), [id for (id,) in ours]
 
-        def adopt(sql: Sql) -> list[str]:
+        def take_orphans(sql: Sql) -> list[str]:
             # One that was set aside gets another try, since it may have been repaired.
             now_ms = sql.now_ms()
             rows = sql.run(
@@ -192,7 +201,7 @@ class TournamentStore:
             return [id for (id,) in rows]
 
         orphans, ours = await self._database.read(look)
-        return ours + await self._database.write(adopt) if orphans else ours
+        return ours + await self._database.write(take_orphans) if orphans else ours
 
     async def set_aside(self, id: str, driver: str) -> None:
         """One that has been cancelled ends here, since nobody can wind it up."""
@@ -232,13 +241,17 @@ def _find(sql: Sql, column: str, value: str) -> StoredTournament | None:
 
 
 def _save(sql: Sql, tournament: StoredTournament, progress: Progress) -> bool:
-    number, expected = tournament.number, progress.expected
-    if not sql.run(
-        "UPDATE tournaments SET step = step + 1"
-        " WHERE number = ? AND state = ? AND driver = ? AND step = ? AND ended_ms IS NULL RETURNING 1",
-        *(number, expected.state, expected.driver, expected.step),
-    ):
+    expected, heads = progress.expected, progress.match_heads
+    if len(sql.run_with(HEAD_COLUMNS, heads, f"SELECT 1 FROM given WHERE {HEAD_IS_STORED}")) < len(heads):
         return False
+    stepped = sql.run(
+        "UPDATE tournaments SET step = step + 1"
+        " WHERE id = ? AND state = ? AND driver = ? AND step = ? AND ended_ms IS NULL RETURNING number",
+        *(tournament.id, expected.state, expected.driver, expected.step),
+    )
+    if not stepped:
+        return False
+    [(number,)] = stepped
     if progress.results:
         sql.run_with(
             "wanted, new_result",

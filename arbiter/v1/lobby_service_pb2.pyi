@@ -345,19 +345,23 @@ class ListMyMatchesRequest(_message.Message):
 
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    INCLUDE_ENDED_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most matches to return. 0: 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
+    include_ended: _builtins.bool
+    """True: also the matches that are over. False: only those that wait or are live."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
+        include_ended: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_ended", b"include_ended", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -365,7 +369,7 @@ Global___ListMyMatchesRequest: _TypeAlias = ListMyMatchesRequest  # noqa: Y015
 
 @_typing.final
 class ListMyMatchesResponse(_message.Message):
-    """A page of the caller's unfinished matches."""
+    """A page of the caller's matches."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

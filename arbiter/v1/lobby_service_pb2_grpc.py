@@ -107,7 +107,7 @@ class LobbyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListMyMatches(self, request, context):
-        """Lists the unfinished matches in which the caller's player has a seat, newest first.
+        """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -50,7 +50,7 @@ class LobbyServiceStub:
     AcceptInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]
     """Takes the seat that an invitation code stands for. The same player may repeat it."""
     ListMyMatches: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]
-    """Lists the unfinished matches in which the caller's player has a seat, newest first."""
+    """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones."""
     RetakeSeat: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.RetakeSeatRequest, _lobby_service_pb2.RetakeSeatResponse]
     """Gives a fresh token for a seat that the caller's player owns. A seat's newest 8 tokens stay valid."""
 
@@ -76,7 +76,7 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
     AcceptInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]  # type: ignore[assignment]
     """Takes the seat that an invitation code stands for. The same player may repeat it."""
     ListMyMatches: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]  # type: ignore[assignment]
-    """Lists the unfinished matches in which the caller's player has a seat, newest first."""
+    """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones."""
     RetakeSeat: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.RetakeSeatRequest, _lobby_service_pb2.RetakeSeatResponse]  # type: ignore[assignment]
     """Gives a fresh token for a seat that the caller's player owns. A seat's newest 8 tokens stay valid."""
 
@@ -129,7 +129,7 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _lobby_service_pb2.ListMyMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_service_pb2.ListMyMatchesResponse, _abc.Awaitable[_lobby_service_pb2.ListMyMatchesResponse]]:
-        """Lists the unfinished matches in which the caller's player has a seat, newest first."""
+        """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones."""
 
     @_abc_1.abstractmethod
     def RetakeSeat(

@@ -27,7 +27,7 @@ from arbiter.v1 import color_clash_pb2 as arbiter_dot_v1_dot_color__clash__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rbiter/v1/match.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa5\x03\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x05state\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x35\n\x0b\x63olor_clash\x18\x03 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x04 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x05 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x06 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x12\n\ncommitment\x18\x07 \x01(\t\x12\x13\n\x0bseed_chosen\x18\x08 \x01(\x08\x12\x16\n\x0ewait_for_joins\x18\t \x01(\x08\x12\x15\n\rno_spectators\x18\n \x01(\x08\x12\x0e\n\x06strict\x18\x0b \x01(\x08\x12\"\n\x06result\x18\x0c \x01(\x0b\x32\x12.arbiter.v1.Result\x12/\n\x0b\x63reate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.TimestampB\x06\n\x04game\"K\n\x04Seat\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\thouse_bot\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x0f\n\x07invited\x18\x04 \x01(\x08\"0\n\x05\x43lock\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x12\n\nreserve_ms\x18\x02 \x01(\r\"\x80\x01\n\x06Result\x12\x13\n\x06winner\x18\x01 \x01(\rH\x00\x88\x01\x01\x12)\n\ndepartures\x18\x02 \x03(\x0b\x32\x15.arbiter.v1.Departure\x12+\n\x0b\x61\x62ort_cause\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.AbortCauseB\t\n\x07_winner\"N\n\tDeparture\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12%\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.LeaveCauseB\x07\n\x05_seat\"\xf4\x02\n\tMatchView\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0e\n\x06to_act\x18\x03 \x03(\r\x12\x11\n\x04seat\x18\x04 \x01(\rH\x01\x88\x01\x01\x12%\n\x05state\x18\x05 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x31\n\x0b\x63olor_clash\x18\x06 \x01(\x0b\x32\x1a.arbiter.v1.ColorClashViewH\x00\x12&\n\x05\x63lash\x18\x07 \x01(\x0b\x32\x15.arbiter.v1.ClashViewH\x00\x12\'\n\ttime_left\x18\x08 \x03(\x0b\x32\x14.arbiter.v1.TimeLeft\x12)\n\rsealed_action\x18\t \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x15\n\rawaited_seats\x18\n \x03(\r\x12\"\n\x06result\x18\x0b \x01(\x0b\x32\x12.arbiter.v1.ResultB\x06\n\x04gameB\x07\n\x05_seat\"3\n\x08TimeLeft\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x12\n\nreserve_ms\x18\x02 \x01(\r\"T\n\x06\x41\x63tion\x12 \n\x04move\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.MoveH\x00\x12 \n\x04\x64\x65\x63k\x18\x02 \x01(\x0b\x32\x10.arbiter.v1.DeckH\x00\x42\x06\n\x04kind\"\xc7\x03\n\x05\x45vent\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x32\n\x0b\x63olor_clash\x18\x02 \x01(\x0b\x32\x1b.arbiter.v1.ColorClashEventH\x00\x12\'\n\x05\x63lash\x18\x03 \x01(\x0b\x32\x16.arbiter.v1.ClashEventH\x00\x12/\n\x0cseat_claimed\x18\x04 \x01(\x0b\x32\x17.arbiter.v1.SeatClaimedH\x00\x12-\n\x0bseat_joined\x18\x05 \x01(\x0b\x32\x16.arbiter.v1.SeatJoinedH\x00\x12\x31\n\raction_sealed\x18\x06 \x01(\x0b\x32\x18.arbiter.v1.ActionSealedH\x00\x12)\n\ttimed_out\x18\x07 \x01(\x0b\x32\x14.arbiter.v1.TimedOutH\x00\x12*\n\tdeparture\x18\x08 \x01(\x0b\x32\x15.arbiter.v1.DepartureH\x00\x12\x35\n\x0f\x63lock_restarted\x18\t \x01(\x0b\x32\x1a.arbiter.v1.ClockRestartedH\x00\x12&\n\x07\x61\x62orted\x18\n \x01(\x0b\x32\x13.arbiter.v1.AbortedH\x00\x42\x06\n\x04kind\"7\n\x0bSeatClaimed\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04name\x18\x02 \x01(\tB\x07\n\x05_seat\"A\n\nSeatJoined\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x17\n\x0f\x62rought_entropy\x18\x02 \x01(\x08\x42\x07\n\x05_seat\"*\n\x0c\x41\x63tionSealed\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"&\n\x08TimedOut\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x10\n\x0e\x43lockRestarted\"0\n\x07\x41\x62orted\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.arbiter.v1.AbortCause*\x8b\x01\n\nMatchState\x12\x1b\n\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MATCH_STATE_WAITING\x10\x01\x12\x14\n\x10MATCH_STATE_LIVE\x10\x02\x12\x18\n\x14MATCH_STATE_FINISHED\x10\x03\x12\x17\n\x13MATCH_STATE_ABORTED\x10\x04*\x97\x01\n\nLeaveCause\x12\x1b\n\x17LEAVE_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14LEAVE_CAUSE_RESIGNED\x10\x01\x12\x17\n\x13LEAVE_CAUSE_TIMEOUT\x10\x02\x12\x1e\n\x1aLEAVE_CAUSE_ILLEGAL_ACTION\x10\x03\x12\x19\n\x15LEAVE_CAUSE_BOT_FAULT\x10\x04*t\n\nAbortCause\x12\x1b\n\x17\x41\x42ORT_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x42ORT_CAUSE_OPERATOR\x10\x01\x12\x14\n\x10\x41\x42ORT_CAUSE_IDLE\x10\x02\x12\x19\n\x15\x41\x42ORT_CAUSE_WITHDRAWN\x10\x03\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x61rbiter/v1/match.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xf2\x04\n\x05Match\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x05state\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x35\n\x0b\x63olor_clash\x18\x03 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x04 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x05 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x06 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x12\n\ncommitment\x18\x07 \x01(\t\x12\x13\n\x0bseed_chosen\x18\x08 \x01(\x08\x12\x16\n\x0ewait_for_joins\x18\t \x01(\x08\x12\x15\n\rno_spectators\x18\n \x01(\x08\x12\x0e\n\x06strict\x18\x0b \x01(\x08\x12\"\n\x06result\x18\x0c \x01(\x0b\x32\x12.arbiter.v1.Result\x12/\n\x0b\x63reate_time\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\'\n\x06origin\x18\x0f \x01(\x0e\x32\x17.arbiter.v1.MatchOrigin\x12\x16\n\x0e\x63\x61talog_digest\x18\x10 \x01(\t\x12-\n\x06labels\x18\x11 \x03(\x0b\x32\x1d.arbiter.v1.Match.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x06\n\x04game\"K\n\x04Seat\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\thouse_bot\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\t\x12\x0f\n\x07invited\x18\x04 \x01(\x08\"0\n\x05\x43lock\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x12\n\nreserve_ms\x18\x02 \x01(\r\"\x80\x01\n\x06Result\x12\x13\n\x06winner\x18\x01 \x01(\rH\x00\x88\x01\x01\x12)\n\ndepartures\x18\x02 \x03(\x0b\x32\x15.arbiter.v1.Departure\x12+\n\x0b\x61\x62ort_cause\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.AbortCauseB\t\n\x07_winner\"N\n\tDeparture\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12%\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.LeaveCauseB\x07\n\x05_seat\"\xf4\x02\n\tMatchView\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\x0e\n\x06to_act\x18\x03 \x03(\r\x12\x11\n\x04seat\x18\x04 \x01(\rH\x01\x88\x01\x01\x12%\n\x05state\x18\x05 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x31\n\x0b\x63olor_clash\x18\x06 \x01(\x0b\x32\x1a.arbiter.v1.ColorClashViewH\x00\x12&\n\x05\x63lash\x18\x07 \x01(\x0b\x32\x15.arbiter.v1.ClashViewH\x00\x12\'\n\ttime_left\x18\x08 \x03(\x0b\x32\x14.arbiter.v1.TimeLeft\x12)\n\rsealed_action\x18\t \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x15\n\rawaited_seats\x18\n \x03(\r\x12\"\n\x06result\x18\x0b \x01(\x0b\x32\x12.arbiter.v1.ResultB\x06\n\x04gameB\x07\n\x05_seat\"3\n\x08TimeLeft\x12\x13\n\x0b\x64\x65\x63ision_ms\x18\x01 \x01(\r\x12\x12\n\nreserve_ms\x18\x02 \x01(\r\"T\n\x06\x41\x63tion\x12 \n\x04move\x18\x01 \x01(\x0e\x32\x10.arbiter.v1.MoveH\x00\x12 \n\x04\x64\x65\x63k\x18\x02 \x01(\x0b\x32\x10.arbiter.v1.DeckH\x00\x42\x06\n\x04kind\"\xc7\x03\n\x05\x45vent\x12\x10\n\x08revision\x18\x01 \x01(\r\x12\x32\n\x0b\x63olor_clash\x18\x02 \x01(\x0b\x32\x1b.arbiter.v1.ColorClashEventH\x00\x12\'\n\x05\x63lash\x18\x03 \x01(\x0b\x32\x16.arbiter.v1.ClashEventH\x00\x12/\n\x0cseat_claimed\x18\x04 \x01(\x0b\x32\x17.arbiter.v1.SeatClaimedH\x00\x12-\n\x0bseat_joined\x18\x05 \x01(\x0b\x32\x16.arbiter.v1.SeatJoinedH\x00\x12\x31\n\raction_sealed\x18\x06 \x01(\x0b\x32\x18.arbiter.v1.ActionSealedH\x00\x12)\n\ttimed_out\x18\x07 \x01(\x0b\x32\x14.arbiter.v1.TimedOutH\x00\x12*\n\tdeparture\x18\x08 \x01(\x0b\x32\x15.arbiter.v1.DepartureH\x00\x12\x35\n\x0f\x63lock_restarted\x18\t \x01(\x0b\x32\x1a.arbiter.v1.ClockRestartedH\x00\x12&\n\x07\x61\x62orted\x18\n \x01(\x0b\x32\x13.arbiter.v1.AbortedH\x00\x42\x06\n\x04kind\"7\n\x0bSeatClaimed\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04name\x18\x02 \x01(\tB\x07\n\x05_seat\"A\n\nSeatJoined\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x17\n\x0f\x62rought_entropy\x18\x02 \x01(\x08\x42\x07\n\x05_seat\"*\n\x0c\x41\x63tionSealed\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"&\n\x08TimedOut\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x10\n\x0e\x43lockRestarted\"0\n\x07\x41\x62orted\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.arbiter.v1.AbortCause*\x99\x01\n\x0bMatchOrigin\x12\x1c\n\x18MATCH_ORIGIN_UNSPECIFIED\x10\x00\x12\x19\n\x15MATCH_ORIGIN_OPERATOR\x10\x01\x12\x16\n\x12MATCH_ORIGIN_LOBBY\x10\x02\x12\x1c\n\x18MATCH_ORIGIN_QUICK_MATCH\x10\x03\x12\x1b\n\x17MATCH_ORIGIN_TOURNAMENT\x10\x04*\x8b\x01\n\nMatchState\x12\x1b\n\x17MATCH_STATE_UNSPECIFIED\x10\x00\x12\x17\n\x13MATCH_STATE_WAITING\x10\x01\x12\x14\n\x10MATCH_STATE_LIVE\x10\x02\x12\x18\n\x14MATCH_STATE_FINISHED\x10\x03\x12\x17\n\x13MATCH_STATE_ABORTED\x10\x04*\x97\x01\n\nLeaveCause\x12\x1b\n\x17LEAVE_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14LEAVE_CAUSE_RESIGNED\x10\x01\x12\x17\n\x13LEAVE_CAUSE_TIMEOUT\x10\x02\x12\x1e\n\x1aLEAVE_CAUSE_ILLEGAL_ACTION\x10\x03\x12\x19\n\x15LEAVE_CAUSE_BOT_FAULT\x10\x04*t\n\nAbortCause\x12\x1b\n\x17\x41\x42ORT_CAUSE_UNSPECIFIED\x10\x00\x12\x18\n\x14\x41\x42ORT_CAUSE_OPERATOR\x10\x01\x12\x14\n\x10\x41\x42ORT_CAUSE_IDLE\x10\x02\x12\x19\n\x15\x41\x42ORT_CAUSE_WITHDRAWN\x10\x03\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,40 +35,46 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.match_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
-  _globals['_MATCHSTATE']._serialized_start=2136
-  _globals['_MATCHSTATE']._serialized_end=2275
-  _globals['_LEAVECAUSE']._serialized_start=2278
-  _globals['_LEAVECAUSE']._serialized_end=2429
-  _globals['_ABORTCAUSE']._serialized_start=2431
-  _globals['_ABORTCAUSE']._serialized_end=2547
+  _globals['_MATCH_LABELSENTRY']._loaded_options = None
+  _globals['_MATCH_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_MATCHORIGIN']._serialized_start=2341
+  _globals['_MATCHORIGIN']._serialized_end=2494
+  _globals['_MATCHSTATE']._serialized_start=2497
+  _globals['_MATCHSTATE']._serialized_end=2636
+  _globals['_LEAVECAUSE']._serialized_start=2639
+  _globals['_LEAVECAUSE']._serialized_end=2790
+  _globals['_ABORTCAUSE']._serialized_start=2792
+  _globals['_ABORTCAUSE']._serialized_end=2908
   _globals['_MATCH']._serialized_start=126
-  _globals['_MATCH']._serialized_end=547
-  _globals['_SEAT']._serialized_start=549
-  _globals['_SEAT']._serialized_end=624
-  _globals['_CLOCK']._serialized_start=626
-  _globals['_CLOCK']._serialized_end=674
-  _globals['_RESULT']._serialized_start=677
-  _globals['_RESULT']._serialized_end=805
-  _globals['_DEPARTURE']._serialized_start=807
-  _globals['_DEPARTURE']._serialized_end=885
-  _globals['_MATCHVIEW']._serialized_start=888
-  _globals['_MATCHVIEW']._serialized_end=1260
-  _globals['_TIMELEFT']._serialized_start=1262
-  _globals['_TIMELEFT']._serialized_end=1313
-  _globals['_ACTION']._serialized_start=1315
-  _globals['_ACTION']._serialized_end=1399
-  _globals['_EVENT']._serialized_start=1402
-  _globals['_EVENT']._serialized_end=1857
-  _globals['_SEATCLAIMED']._serialized_start=1859
-  _globals['_SEATCLAIMED']._serialized_end=1914
-  _globals['_SEATJOINED']._serialized_start=1916
-  _globals['_SEATJOINED']._serialized_end=1981
-  _globals['_ACTIONSEALED']._serialized_start=1983
-  _globals['_ACTIONSEALED']._serialized_end=2025
-  _globals['_TIMEDOUT']._serialized_start=2027
-  _globals['_TIMEDOUT']._serialized_end=2065
-  _globals['_CLOCKRESTARTED']._serialized_start=2067
-  _globals['_CLOCKRESTARTED']._serialized_end=2083
-  _globals['_ABORTED']._serialized_start=2085
-  _globals['_ABORTED']._serialized_end=2133
+  _globals['_MATCH']._serialized_end=752
+  _globals['_MATCH_LABELSENTRY']._serialized_start=699
+  _globals['_MATCH_LABELSENTRY']._serialized_end=744
+  _globals['_SEAT']._serialized_start=754
+  _globals['_SEAT']._serialized_end=829
+  _globals['_CLOCK']._serialized_start=831
+  _globals['_CLOCK']._serialized_end=879
+  _globals['_RESULT']._serialized_start=882
+  _globals['_RESULT']._serialized_end=1010
+  _globals['_DEPARTURE']._serialized_start=1012
+  _globals['_DEPARTURE']._serialized_end=1090
+  _globals['_MATCHVIEW']._serialized_start=1093
+  _globals['_MATCHVIEW']._serialized_end=1465
+  _globals['_TIMELEFT']._serialized_start=1467
+  _globals['_TIMELEFT']._serialized_end=1518
+  _globals['_ACTION']._serialized_start=1520
+  _globals['_ACTION']._serialized_end=1604
+  _globals['_EVENT']._serialized_start=1607
+  _globals['_EVENT']._serialized_end=2062
+  _globals['_SEATCLAIMED']._serialized_start=2064
+  _globals['_SEATCLAIMED']._serialized_end=2119
+  _globals['_SEATJOINED']._serialized_start=2121
+  _globals['_SEATJOINED']._serialized_end=2186
+  _globals['_ACTIONSEALED']._serialized_start=2188
+  _globals['_ACTIONSEALED']._serialized_end=2230
+  _globals['_TIMEDOUT']._serialized_start=2232
+  _globals['_TIMEDOUT']._serialized_end=2270
+  _globals['_CLOCKRESTARTED']._serialized_start=2272
+  _globals['_CLOCKRESTARTED']._serialized_end=2288
+  _globals['_ABORTED']._serialized_start=2290
+  _globals['_ABORTED']._serialized_end=2338
 # @@protoc_insertion_point(module_scope)

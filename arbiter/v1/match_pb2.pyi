@@ -22,6 +22,38 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _MatchOrigin:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MatchOriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MatchOrigin.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MATCH_ORIGIN_UNSPECIFIED: _MatchOrigin.ValueType  # 0
+    """Never sent."""
+    MATCH_ORIGIN_OPERATOR: _MatchOrigin.ValueType  # 1
+    """By MatchService.CreateMatch or CreateMatches."""
+    MATCH_ORIGIN_LOBBY: _MatchOrigin.ValueType  # 2
+    """By LobbyService.CreateTable."""
+    MATCH_ORIGIN_QUICK_MATCH: _MatchOrigin.ValueType  # 3
+    """By LobbyService.QuickMatch."""
+    MATCH_ORIGIN_TOURNAMENT: _MatchOrigin.ValueType  # 4
+    """By a tournament."""
+
+class MatchOrigin(_MatchOrigin, metaclass=_MatchOriginEnumTypeWrapper):
+    """How a match was made."""
+
+MATCH_ORIGIN_UNSPECIFIED: MatchOrigin.ValueType  # 0
+"""Never sent."""
+MATCH_ORIGIN_OPERATOR: MatchOrigin.ValueType  # 1
+"""By MatchService.CreateMatch or CreateMatches."""
+MATCH_ORIGIN_LOBBY: MatchOrigin.ValueType  # 2
+"""By LobbyService.CreateTable."""
+MATCH_ORIGIN_QUICK_MATCH: MatchOrigin.ValueType  # 3
+"""By LobbyService.QuickMatch."""
+MATCH_ORIGIN_TOURNAMENT: MatchOrigin.ValueType  # 4
+"""By a tournament."""
+Global___MatchOrigin: _TypeAlias = MatchOrigin  # noqa: Y015
+
 class _MatchState:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -120,6 +152,26 @@ class Match(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class LabelsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     COLOR_CLASH_FIELD_NUMBER: _builtins.int
@@ -133,6 +185,10 @@ class Match(_message.Message):
     STRICT_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    CATALOG_DIGEST_FIELD_NUMBER: _builtins.int
+    LABELS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The match's id, which the server picks."""
     state: Global___MatchState.ValueType
@@ -147,6 +203,10 @@ class Match(_message.Message):
     """True if only the seats and operators may see the match and its record."""
     strict: _builtins.bool
     """True if one expiry, or one illegal or malformed action, forfeits, as in a tournament."""
+    origin: Global___MatchOrigin.ValueType
+    """How the match was made."""
+    catalog_digest: _builtins.str
+    """The SHA-256, in hex, that names the catalog that the match uses. Empty: its game has no catalog."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -171,6 +231,14 @@ class Match(_message.Message):
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the match was created."""
 
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When the match ended. Unset until it is over."""
+
+    @_builtins.property
+    def labels(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What the operator attached in CreateMatch. Empty: nothing, or the caller is not an operator."""
+
     def __init__(
         self,
         *,
@@ -187,10 +255,14 @@ class Match(_message.Message):
         strict: _builtins.bool = ...,
         result: Global___Result | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        origin: Global___MatchOrigin.ValueType = ...,
+        catalog_digest: _builtins.str = ...,
+        labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "game", b"game", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "game", b"game", "id", b"id", "no_spectators", b"no_spectators", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -28,7 +28,7 @@ from arbiter.v1 import match_pb2 as arbiter_dot_v1_dot_match__pb2
 from arbiter.v1 import record_pb2 as arbiter_dot_v1_dot_record__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/match_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\x1a\x17\x61rbiter/v1/record.proto\"\x93\x02\n\x12\x43reateMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12\x0c\n\x04seed\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x15\n\rno_spectators\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\tB\x06\n\x04game\"L\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\"k\n\x14\x43reateMatchesRequest\x12\x30\n\x08template\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.CreateMatchRequest\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"I\n\x15\x43reateMatchesResponse\x12\x30\n\x07\x63reated\x18\x01 \x03(\x0b\x32\x1f.arbiter.v1.CreateMatchResponse\"?\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"Y\n\x10GetMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"b\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.MatchState\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"e\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"8\n\x11JoinMatchResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"y\n\x13SubmitActionRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"^\n\x14SubmitActionResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"=\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"X\n\x0eResignResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x12\x41\x62ortMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\"Y\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\\\n\x12WatchMatchResponse\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"$\n\x10GetRecordRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"7\n\x11GetRecordResponse\x12\"\n\x06record\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Record\"&\n\x12ReplayMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"<\n\x13ReplayMatchResponse\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.ReplayStep2\xe1\x06\n\x0cMatchService\x12N\n\x0b\x43reateMatch\x12\x1e.arbiter.v1.CreateMatchRequest\x1a\x1f.arbiter.v1.CreateMatchResponse\x12T\n\rCreateMatches\x12 .arbiter.v1.CreateMatchesRequest\x1a!.arbiter.v1.CreateMatchesResponse\x12\x45\n\x08GetMatch\x12\x1b.arbiter.v1.GetMatchRequest\x1a\x1c.arbiter.v1.GetMatchResponse\x12N\n\x0bListMatches\x12\x1e.arbiter.v1.ListMatchesRequest\x1a\x1f.arbiter.v1.ListMatchesResponse\x12H\n\tJoinMatch\x12\x1c.arbiter.v1.JoinMatchRequest\x1a\x1d.arbiter.v1.JoinMatchResponse\x12Q\n\x0cSubmitAction\x12\x1f.arbiter.v1.SubmitActionRequest\x1a .arbiter.v1.SubmitActionResponse\x12?\n\x06Resign\x12\x19.arbiter.v1.ResignRequest\x1a\x1a.arbiter.v1.ResignResponse\x12K\n\nAbortMatch\x12\x1d.arbiter.v1.AbortMatchRequest\x1a\x1e.arbiter.v1.AbortMatchResponse\x12M\n\nWatchMatch\x12\x1d.arbiter.v1.WatchMatchRequest\x1a\x1e.arbiter.v1.WatchMatchResponse0\x01\x12H\n\tGetRecord\x12\x1c.arbiter.v1.GetRecordRequest\x1a\x1d.arbiter.v1.GetRecordResponse\x12P\n\x0bReplayMatch\x12\x1e.arbiter.v1.ReplayMatchRequest\x1a\x1f.arbiter.v1.ReplayMatchResponse0\x01\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/match_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\x1a\x17\x61rbiter/v1/record.proto\"\xfe\x02\n\x12\x43reateMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12\x0c\n\x04seed\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x15\n\rno_spectators\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12:\n\x06labels\x18\t \x03(\x0b\x32*.arbiter.v1.CreateMatchRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x06\n\x04game\"L\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\"k\n\x14\x43reateMatchesRequest\x12\x30\n\x08template\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.CreateMatchRequest\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"I\n\x15\x43reateMatchesResponse\x12\x30\n\x07\x63reated\x18\x01 \x03(\x0b\x32\x1f.arbiter.v1.CreateMatchResponse\"?\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"Y\n\x10GetMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"\xee\x01\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x0c\n\x04game\x18\x05 \x01(\t\x12:\n\x06labels\x18\x06 \x03(\x0b\x32*.arbiter.v1.ListMatchesRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"+\n\x13WatchResultsRequest\x12\x14\n\x0c\x61\x66ter_cursor\x18\x01 \x01(\t\"J\n\x14WatchResultsResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"e\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"8\n\x11JoinMatchResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"y\n\x13SubmitActionRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"^\n\x14SubmitActionResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"=\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"X\n\x0eResignResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x12\x41\x62ortMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\"Y\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\\\n\x12WatchMatchResponse\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"$\n\x10GetRecordRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"7\n\x11GetRecordResponse\x12\"\n\x06record\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Record\"&\n\x12ReplayMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"<\n\x13ReplayMatchResponse\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.ReplayStep2\xb6\x07\n\x0cMatchService\x12N\n\x0b\x43reateMatch\x12\x1e.arbiter.v1.CreateMatchRequest\x1a\x1f.arbiter.v1.CreateMatchResponse\x12T\n\rCreateMatches\x12 .arbiter.v1.CreateMatchesRequest\x1a!.arbiter.v1.CreateMatchesResponse\x12\x45\n\x08GetMatch\x12\x1b.arbiter.v1.GetMatchRequest\x1a\x1c.arbiter.v1.GetMatchResponse\x12N\n\x0bListMatches\x12\x1e.arbiter.v1.ListMatchesRequest\x1a\x1f.arbiter.v1.ListMatchesResponse\x12S\n\x0cWatchResults\x12\x1f.arbiter.v1.WatchResultsRequest\x1a .arbiter.v1.WatchResultsResponse0\x01\x12H\n\tJoinMatch\x12\x1c.arbiter.v1.JoinMatchRequest\x1a\x1d.arbiter.v1.JoinMatchResponse\x12Q\n\x0cSubmitAction\x12\x1f.arbiter.v1.SubmitActionRequest\x1a .arbiter.v1.SubmitActionResponse\x12?\n\x06Resign\x12\x19.arbiter.v1.ResignRequest\x1a\x1a.arbiter.v1.ResignResponse\x12K\n\nAbortMatch\x12\x1d.arbiter.v1.AbortMatchRequest\x1a\x1e.arbiter.v1.AbortMatchResponse\x12M\n\nWatchMatch\x12\x1d.arbiter.v1.WatchMatchRequest\x1a\x1e.arbiter.v1.WatchMatchResponse0\x01\x12H\n\tGetRecord\x12\x1c.arbiter.v1.GetRecordRequest\x1a\x1d.arbiter.v1.GetRecordResponse\x12P\n\x0bReplayMatch\x12\x1e.arbiter.v1.ReplayMatchRequest\x1a\x1f.arbiter.v1.ReplayMatchResponse0\x01\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,50 +36,62 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.match_service_pb
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_options = b'8\001'
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._loaded_options = None
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_CREATEMATCHREQUEST']._serialized_start=150
-  _globals['_CREATEMATCHREQUEST']._serialized_end=425
-  _globals['_CREATEMATCHRESPONSE']._serialized_start=427
-  _globals['_CREATEMATCHRESPONSE']._serialized_end=503
-  _globals['_CREATEMATCHESREQUEST']._serialized_start=505
-  _globals['_CREATEMATCHESREQUEST']._serialized_end=612
-  _globals['_CREATEMATCHESRESPONSE']._serialized_start=614
-  _globals['_CREATEMATCHESRESPONSE']._serialized_end=687
-  _globals['_GETMATCHREQUEST']._serialized_start=689
-  _globals['_GETMATCHREQUEST']._serialized_end=752
-  _globals['_GETMATCHRESPONSE']._serialized_start=754
-  _globals['_GETMATCHRESPONSE']._serialized_end=843
-  _globals['_LISTMATCHESREQUEST']._serialized_start=845
-  _globals['_LISTMATCHESREQUEST']._serialized_end=943
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=945
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=1027
-  _globals['_JOINMATCHREQUEST']._serialized_start=1029
-  _globals['_JOINMATCHREQUEST']._serialized_end=1130
-  _globals['_JOINMATCHRESPONSE']._serialized_start=1132
-  _globals['_JOINMATCHRESPONSE']._serialized_end=1188
-  _globals['_SUBMITACTIONREQUEST']._serialized_start=1190
-  _globals['_SUBMITACTIONREQUEST']._serialized_end=1311
-  _globals['_SUBMITACTIONRESPONSE']._serialized_start=1313
-  _globals['_SUBMITACTIONRESPONSE']._serialized_end=1407
-  _globals['_RESIGNREQUEST']._serialized_start=1409
-  _globals['_RESIGNREQUEST']._serialized_end=1470
-  _globals['_RESIGNRESPONSE']._serialized_start=1472
-  _globals['_RESIGNRESPONSE']._serialized_end=1560
-  _globals['_ABORTMATCHREQUEST']._serialized_start=1562
-  _globals['_ABORTMATCHREQUEST']._serialized_end=1599
-  _globals['_ABORTMATCHRESPONSE']._serialized_start=1601
-  _globals['_ABORTMATCHRESPONSE']._serialized_end=1655
-  _globals['_WATCHMATCHREQUEST']._serialized_start=1657
-  _globals['_WATCHMATCHREQUEST']._serialized_end=1746
-  _globals['_WATCHMATCHRESPONSE']._serialized_start=1748
-  _globals['_WATCHMATCHRESPONSE']._serialized_end=1840
-  _globals['_GETRECORDREQUEST']._serialized_start=1842
-  _globals['_GETRECORDREQUEST']._serialized_end=1878
-  _globals['_GETRECORDRESPONSE']._serialized_start=1880
-  _globals['_GETRECORDRESPONSE']._serialized_end=1935
-  _globals['_REPLAYMATCHREQUEST']._serialized_start=1937
-  _globals['_REPLAYMATCHREQUEST']._serialized_end=1975
-  _globals['_REPLAYMATCHRESPONSE']._serialized_start=1977
-  _globals['_REPLAYMATCHRESPONSE']._serialized_end=2037
-  _globals['_MATCHSERVICE']._serialized_start=2040
-  _globals['_MATCHSERVICE']._serialized_end=2905
+  _globals['_CREATEMATCHREQUEST']._serialized_end=532
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_start=479
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_end=524
+  _globals['_CREATEMATCHRESPONSE']._serialized_start=534
+  _globals['_CREATEMATCHRESPONSE']._serialized_end=610
+  _globals['_CREATEMATCHESREQUEST']._serialized_start=612
+  _globals['_CREATEMATCHESREQUEST']._serialized_end=719
+  _globals['_CREATEMATCHESRESPONSE']._serialized_start=721
+  _globals['_CREATEMATCHESRESPONSE']._serialized_end=794
+  _globals['_GETMATCHREQUEST']._serialized_start=796
+  _globals['_GETMATCHREQUEST']._serialized_end=859
+  _globals['_GETMATCHRESPONSE']._serialized_start=861
+  _globals['_GETMATCHRESPONSE']._serialized_end=950
+  _globals['_LISTMATCHESREQUEST']._serialized_start=953
+  _globals['_LISTMATCHESREQUEST']._serialized_end=1191
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_start=479
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_end=524
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=1193
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=1275
+  _globals['_WATCHRESULTSREQUEST']._serialized_start=1277
+  _globals['_WATCHRESULTSREQUEST']._serialized_end=1320
+  _globals['_WATCHRESULTSRESPONSE']._serialized_start=1322
+  _globals['_WATCHRESULTSRESPONSE']._serialized_end=1396
+  _globals['_JOINMATCHREQUEST']._serialized_start=1398
+  _globals['_JOINMATCHREQUEST']._serialized_end=1499
+  _globals['_JOINMATCHRESPONSE']._serialized_start=1501
+  _globals['_JOINMATCHRESPONSE']._serialized_end=1557
+  _globals['_SUBMITACTIONREQUEST']._serialized_start=1559
+  _globals['_SUBMITACTIONREQUEST']._serialized_end=1680
+  _globals['_SUBMITACTIONRESPONSE']._serialized_start=1682
+  _globals['_SUBMITACTIONRESPONSE']._serialized_end=1776
+  _globals['_RESIGNREQUEST']._serialized_start=1778
+  _globals['_RESIGNREQUEST']._serialized_end=1839
+  _globals['_RESIGNRESPONSE']._serialized_start=1841
+  _globals['_RESIGNRESPONSE']._serialized_end=1929
+  _globals['_ABORTMATCHREQUEST']._serialized_start=1931
+  _globals['_ABORTMATCHREQUEST']._serialized_end=1968
+  _globals['_ABORTMATCHRESPONSE']._serialized_start=1970
+  _globals['_ABORTMATCHRESPONSE']._serialized_end=2024
+  _globals['_WATCHMATCHREQUEST']._serialized_start=2026
+  _globals['_WATCHMATCHREQUEST']._serialized_end=2115
+  _globals['_WATCHMATCHRESPONSE']._serialized_start=2117
+  _globals['_WATCHMATCHRESPONSE']._serialized_end=2209
+  _globals['_GETRECORDREQUEST']._serialized_start=2211
+  _globals['_GETRECORDREQUEST']._serialized_end=2247
+  _globals['_GETRECORDRESPONSE']._serialized_start=2249
+  _globals['_GETRECORDRESPONSE']._serialized_end=2304
+  _globals['_REPLAYMATCHREQUEST']._serialized_start=2306
+  _globals['_REPLAYMATCHREQUEST']._serialized_end=2344
+  _globals['_REPLAYMATCHRESPONSE']._serialized_start=2346
+  _globals['_REPLAYMATCHRESPONSE']._serialized_end=2406
+  _globals['_MATCHSERVICE']._serialized_start=2409
+  _globals['_MATCHSERVICE']._serialized_end=3359
 # @@protoc_insertion_point(module_scope)

@@ -58,6 +58,11 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.ListMatchesRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.ListMatchesResponse.FromString,
                 _registered_method=True)
+        self.WatchResults = channel.unary_stream(
+                '/arbiter.v1.MatchService/WatchResults',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.WatchResultsRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.WatchResultsResponse.FromString,
+                _registered_method=True)
         self.JoinMatch = channel.unary_unary(
                 '/arbiter.v1.MatchService/JoinMatch',
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.JoinMatchRequest.SerializeToString,
@@ -124,7 +129,15 @@ class MatchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListMatches(self, request, context):
-        """Lists the matches that the caller may watch, newest first.
+        """Lists the matches that the caller may watch, newest first, by player, game, state or label.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchResults(self, request, context):
+        """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
+        server with keys, for operators only; with none, it leaves out the matches that have no spectators.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -201,6 +214,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.ListMatches,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.ListMatchesRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.ListMatchesResponse.SerializeToString,
+            ),
+            'WatchResults': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchResults,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.WatchResultsRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.WatchResultsResponse.SerializeToString,
             ),
             'JoinMatch': grpc.unary_unary_rpc_method_handler(
                     servicer.JoinMatch,
@@ -350,6 +368,33 @@ class MatchService:
             '/arbiter.v1.MatchService/ListMatches',
             arbiter_dot_v1_dot_match__service__pb2.ListMatchesRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.ListMatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchResults(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/arbiter.v1.MatchService/WatchResults',
+            arbiter_dot_v1_dot_match__service__pb2.WatchResultsRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.WatchResultsResponse.FromString,
             options,
             channel_credentials,
             insecure,

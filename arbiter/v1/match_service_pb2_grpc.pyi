@@ -44,7 +44,11 @@ class MatchServiceStub:
     GetMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]
     """Gives a match and the caller's view of it."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
-    """Lists the matches that the caller may watch, newest first."""
+    """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+    WatchResults: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]
+    """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
+    server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+    """
     JoinMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]
     """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
     SubmitAction: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SubmitActionRequest, _match_service_pb2.SubmitActionResponse]
@@ -76,7 +80,11 @@ class MatchServiceAsyncStub(MatchServiceStub):
     GetMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Gives a match and the caller's view of it."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
-    """Lists the matches that the caller may watch, newest first."""
+    """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+    WatchResults: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]  # type: ignore[assignment]
+    """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
+    server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+    """
     JoinMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]  # type: ignore[assignment]
     """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
     SubmitAction: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SubmitActionRequest, _match_service_pb2.SubmitActionResponse]  # type: ignore[assignment]
@@ -129,7 +137,17 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.ListMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.ListMatchesResponse, _abc.Awaitable[_match_service_pb2.ListMatchesResponse]]:
-        """Lists the matches that the caller may watch, newest first."""
+        """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+
+    @_abc_1.abstractmethod
+    def WatchResults(
+        self,
+        request: _match_service_pb2.WatchResultsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_match_service_pb2.WatchResultsResponse], _abc.AsyncIterator[_match_service_pb2.WatchResultsResponse]]:
+        """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
+        server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+        """
 
     @_abc_1.abstractmethod
     def JoinMatch(

@@ -32,7 +32,9 @@ def arbitrary(message, rng, known, depth=0):
     for field in rng.sample(list(message.DESCRIPTOR.fields), len(message.DESCRIPTOR.fields)):
         if depth > 4 or rng.random() < (0.1 if field.name in known else 0.45):
             continue
-        if field.is_repeated:
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            getattr(message, field.name)[rng.choice(TEXTS)] = rng.choice(TEXTS)
+        elif field.is_repeated:
             for _ in range(rng.choice([1, 2, 2, 2, 5, 11] if depth < 2 else [1, 5])):
                 if field.type == Field.TYPE_MESSAGE:
                     arbitrary(getattr(message, field.name).add(), rng, known, depth + 1)

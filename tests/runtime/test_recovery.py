@@ -55,7 +55,7 @@ async def test_a_restart_resumes_every_live_match_and_its_house_bots(world):
         "DELETE FROM inputs WHERE match_number = 1 AND position = 0",
         "UPDATE matches SET terms = '{' WHERE number = 1",
         "UPDATE matches SET secret = '00' || substr(commitment, 3) WHERE number = 1",
-        "UPDATE matches SET setup = 'gone' WHERE number = 1",
+        "UPDATE matches SET setup_digest = 'gone' WHERE number = 1",
     ],
 )
 @simulated

@@ -1,63 +1,63 @@
 """Every test here runs on SQLite and on PostgreSQL."""
 
 import asyncio
+import json
 import time
 
 import pytest
 
-from arbiter.store import matches
+from arbiter.store import matches, setups
 from arbiter.store.commit import MAX_TOKENS_PER_SEAT
 from arbiter.store.database import StoreError
+from arbiter.store.history import MatchFilter
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tournaments import NewTournament, TournamentStore
-from tests.store.filling import MINUTE, append, create, end, lines, new_match, run
+from tests.store.filling import LAST, MINUTE, SETUP, append, create, end, extend, heads, lines, new_match, run
 
 AWKWARD = "'); DROP TABLE inputs; -- ? $1 %s \\u0000 \\ \" {a,b} é 🃏"
 
 
 async def test_a_match_comes_back_as_it_was_stored(store):
     fields = {"creator": "me", "deal": "deal", "start_limit_ms": 2**40, "no_spectators": True}
-    [number] = await create(store, "m", terms=AWKWARD, setup=AWKWARD, tokens={"hash": 1}, **fields)
+    setup = json.dumps({"settings": {"text": AWKWARD}}, ensure_ascii=False)
+    [(_, number, _, _)] = await create(store, "m", terms=AWKWARD, setup=setup, tokens={"hash": 1}, **fields)
     for index in range(12):
-        await append(store, (number, index, f"{index} {AWKWARD}"))
+        await extend(store, "m", line=f"{index} {AWKWARD}")
     [(match, inputs)] = await store.load(["m", "missing"])
     assert {name: getattr(match, name) for name in fields} == fields
     assert (match.number, match.terms, match.state, match.result) == (number, AWKWARD, "live", None)
     assert abs(match.created_ms - time.time() * 1000) < MINUTE and 0 <= match.age_ms < MINUTE
     assert [row[:2] for row in inputs] == [(index, f"{index} {AWKWARD}") for index in range(12)]
-    assert await store.setup("digest") == AWKWARD
-    assert await store.tokens(number) == {"hash": 1}
+    assert await store.setup("digest") == setup
+    assert await store.tokens("m") == {"hash": 1}
 
 
 async def test_a_conflict_does_not_fail_the_group(store):
     one, two = await create(store, "one", "two")
-    await append(store, (one, 0, "first"))
-    receipt = await append(store, (one, 0, "late"), (two, 0, "fine"), creations=[new_match("three")])
-    assert (receipt.conflicts, list(receipt.created)) == ({one}, ["three"])
+    await append(store, (one, "first"))
+    receipt = await append(store, (one, "late"), (two, "fine"), creations=[new_match("three")])
+    assert (receipt.conflicts, list(receipt.created)) == ({"one"}, ["three"])
     assert (await lines(store, "one"), await lines(store, "two")) == (["first"], ["fine"])
 
 
 async def test_of_racing_commits_exactly_one_takes_each_index(store):
     ids = [f"m{n}" for n in range(200)]
-    numbers = await create(store, *ids)
-    orders = {"up": numbers, "down": numbers[::-1], "mixed": numbers[::2] + numbers[1::2]}
+    new = await create(store, *ids)
+    orders = {"up": new, "down": new[::-1], "mixed": new[::2] + new[1::2]}
     receipts = await asyncio.gather(
-        *(append(store, *[(number, 0, name) for number in order]) for name, order in orders.items())
+        *(append(store, *[(head, name) for head in order]) for name, order in orders.items())
     )
     for match, inputs in await store.load(ids):
-        winners = [
-            name for name, got in zip(orders, receipts, strict=True) if match.number not in got.conflicts
-        ]
+        winners = [name for name, got in zip(orders, receipts, strict=True) if match.id not in got.conflicts]
         assert len(winners) == 1 and [row.line for row in inputs] == winners
 
 
 async def test_catching_up_reads_only_what_is_new(store):
-    one, two = await create(store, "one", "two")
-    for index in range(3):
-        await append(store, (one, index, f"line {index}"), (two, index, "other"))
-    newer = await store.inputs_from([(one, 1), (two, 3)])
-    assert {number: [row.line for row in rows] for number, rows in newer.items()} == {
-        one: ["line 1", "line 2"]
+    await create(store, "one", "two")
+    (behind, _), _, (_, level) = [await extend(store, "one", "two", line=f"line {n}") for n in range(3)]
+    newer = await store.inputs_after([behind, level])
+    assert {head: [row.line for row in rows] for head, rows in newer.items()} == {
+        behind: ["line 1", "line 2"]
     }
 
 
@@ -70,11 +70,11 @@ async def test_a_request_creates_one_match_however_often_it_is_sent(store):
 
 async def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(database, store):
     def work(sql):
-        sql.run("INSERT INTO setups VALUES ('kept', 'no')")
-        sql.run("INSERT INTO setups VALUES ('kept', 'twice')")
+        sql.run("INSERT INTO catalogs VALUES ('kept', 'no')")
+        sql.run("INSERT INTO catalogs VALUES ('kept', 'twice')")
 
     def faulty(sql):
-        sql.run("INSERT INTO setups VALUES ('kept', 'no')")
+        sql.run("INSERT INTO catalogs VALUES ('kept', 'no')")
         raise KeyError
 
     with pytest.raises(StoreError):
@@ -82,44 +82,45 @@ async def test_a_failed_transaction_leaves_nothing_and_the_store_goes_on(databas
     with pytest.raises(KeyError):
         await database.write(faulty)
     await create(store, "m")
-    assert await run(database, "SELECT digest FROM setups") == [("digest",)]
+    assert await run(database, "SELECT * FROM catalogs") == []
 
 
 async def test_a_timeout_commits_only_under_its_drivers_valid_lease(store):
-    await store.hold("a", MINUTE)
-    await store.hold("b", MINUTE)
+    await store.renew_lease("a", MINUTE)
+    await store.renew_lease("b", MINUTE)
     [ours], [theirs] = await create(store, "ours"), await create(store, "theirs", driver="b")
     receipt = await append(
-        store, (ours, 0, "timeout"), (theirs, 0, "timeout"), leased=[ours, theirs], made_at=1e18
+        store, (ours, "timeout"), (theirs, "timeout"), leased=["ours", "theirs"], made_at=1e18
     )
-    assert receipt.unleased == receipt.conflicts == {theirs}
-    await store.hold("a", -1)
-    assert (await append(store, (ours, 1, "timeout"), leased=[ours], made_at=1e18)).unleased == {ours}
+    assert receipt.unleased == receipt.conflicts == {"theirs"}
+    await store.renew_lease("a", -1)
+    [ours] = await heads(store, "ours")
+    assert (await append(store, (ours, "timeout"), leased=["ours"], made_at=1e18)).unleased == {"ours"}
     assert (await lines(store, "ours"), await lines(store, "theirs")) == (["timeout"], [])
 
 
 async def test_a_timeout_that_the_store_kept_waiting_is_dropped(store):
-    await store.hold("a", MINUTE)
+    await store.renew_lease("a", MINUTE)
     one, two = await create(store, "one", "two")
     receipt = await append(
-        store, (one, 0, "timeout"), (two, 0, "move"), leased=[one], made_at=time.monotonic() - 2
+        store, (one, "timeout"), (two, "move"), leased=["one"], made_at=time.monotonic() - 2
     )
-    assert receipt.unleased == {one}
+    assert receipt.unleased == {"one"}
     assert (await lines(store, "one"), await lines(store, "two")) == ([], ["move"])
 
 
 async def test_only_the_unfinished_matches_of_a_lapsed_driver_are_adopted(store):
-    assert (await store.hold("a", MINUTE)).lapsed
-    _, over = await create(store, "live", "over")
-    await end(store, over)
-    hold = await store.hold("b", MINUTE)
+    assert (await store.renew_lease("a", MINUTE)).lapsed
+    await create(store, "live", "over")
+    await end(store, "over")
+    hold = await store.renew_lease("b", MINUTE)
     assert hold.adopted == [] and 0 < hold.others["a"] <= MINUTE
-    assert not (await store.hold("a", -1)).lapsed
-    assert (await store.hold("b", MINUTE))[:2] == (False, ["live"])
-    assert (await store.hold("a", MINUTE))[:2] == (True, [])
+    assert not (await store.renew_lease("a", -1)).lapsed
+    assert (await store.renew_lease("b", MINUTE))[:2] == (False, ["live"])
+    assert (await store.renew_lease("a", MINUTE))[:2] == (True, [])
     assert (await store.ids_of_driver("a"), await store.ids_of_driver("b")) == ([], ["live"])
-    await store.release("b")
-    assert (await store.hold("a", MINUTE)).adopted == ["live"]
+    await store.release_lease("b")
+    assert (await store.renew_lease("a", MINUTE)).adopted == ["live"]
 
 
 async def test_racing_drivers_adopt_each_match_once_and_a_few_at_a_time(store, monkeypatch):
@@ -128,88 +129,80 @@ async def test_racing_drivers_adopt_each_match_once_and_a_few_at_a_time(store, m
     await create(store, *ids[:30], driver="gone")
     await create(store, *ids[30:], driver="lost")
     adopted = []
-    while holds := [h for h in await asyncio.gather(*(store.hold(d, MINUTE) for d in "abc")) if h.adopted]:
+    while holds := [
+        h for h in await asyncio.gather(*(store.renew_lease(d, MINUTE) for d in "abc")) if h.adopted
+    ]:
         assert all(len(hold.adopted) <= 7 for hold in holds)
         adopted += [id for hold in holds for id in hold.adopted]
     assert sorted(adopted) == ids
 
 
 async def test_a_seats_oldest_tokens_make_way_and_no_racing_token_is_lost(store):
-    [number] = await create(store, "m", tokens={"old": 0, "other": 1})
-    await asyncio.gather(*(store.add_tokens(number, {f"new{n}": 0}) for n in range(MAX_TOKENS_PER_SEAT)))
-    assert await store.tokens(number) == {"other": 1} | {f"new{n}": 0 for n in range(MAX_TOKENS_PER_SEAT)}
+    await create(store, "m", tokens={"old": 0, "other": 1})
+    await asyncio.gather(*(store.add_tokens("m", {f"new{n}": 0}) for n in range(MAX_TOKENS_PER_SEAT)))
+    assert await store.tokens("m") == {"other": 1} | {f"new{n}": 0 for n in range(MAX_TOKENS_PER_SEAT)}
 
 
 async def test_a_grant_commits_only_with_its_claim(store):
-    [number] = await create(store, "m")
+    [head] = await create(store, "m")
     for player in "ann", "bo":
-        await append(store, (number, 0, "claim"), grants={number: Grant(f"{player}'s", 1, player)})
-    assert await store.tokens(number) == {"ann's": 1}
+        await append(store, (head, "claim"), grants={"m": Grant(f"{player}'s", 1, player)})
+    assert await store.tokens("m") == {"ann's": 1}
     assert (await store.ids_of_player("ann"), await store.ids_of_player("bo")) == (["m"], [])
 
 
 async def test_an_older_summary_never_replaces_a_newer(store):
-    [number] = await create(store, "m", state="waiting")
-    for summary in Summary(number, 5, "live", "seats", ""), Summary(number, 4, "waiting", "", ""):
+    await create(store, "m", state="waiting")
+    [older], [newer] = await extend(store, "m"), await extend(store, "m")
+    for summary in Summary(newer, "live", "seats", ""), Summary(older, "waiting", "", ""):
         await append(store, summaries=[summary])
     [(match, _)] = await store.load(["m"])
     assert (match.state, match.claimed_seats, match.result) == ("live", "seats", None)
 
 
 async def test_an_ended_match_leaves_its_players_list_and_frees_its_deal(store):
-    one, two = await create(store, "one", "two", owners=("ann",), deal="deal")
-    assert [match.id for match in await store.page_of_player("ann", 10**18, 9)] == ["two", "one"]
-    await end(store, one, released=[("ann", one)])
+    await create(store, "one", "two", owners=("ann",), deal="deal")
+    assert [match.id for match in (await store.page_of_player("ann", LAST, 9)).matches] == ["two", "one"]
+    await end(store, "one", released=[("ann", "one")])
     assert await store.ids_of_player("ann") == ["two"] and await store.deal_in_play("deal")
-    await end(store, two)
-    assert not await store.deal_in_play("deal") and await store.page_of_player("ann", 10**18, 9) == []
-
-
-async def test_pages_go_from_the_newest_and_obey_their_filters(store):
-    one, _, three = await create(store, "one", "two", "three")
-    await create(store, "hidden", no_spectators=True)
-    await end(store, one)
-
-    async def page(before=10**18, size=9, state=None, with_hidden=False):
-        return [match.id for match in await store.page(before, size, state, with_hidden)]
-
-    assert await page(size=2) == ["three", "two"]
-    assert await page(before=three) == ["two", "one"]
-    assert await page(state="finished") == ["one"]
-    assert await page(state="live", with_hidden=True) == ["hidden", "three", "two"]
+    await end(store, "two")
+    assert not await store.deal_in_play("deal") and await store.page_of_player("ann", LAST, 9) == ([], 0)
 
 
 async def test_retention_deletes_only_old_ended_matches_and_never_reuses_a_number(database, store):
-    numbers = live, recent, *old = await create(store, "live", "recent", "old", "older")
-    await append(store, *[(number, 0, "line") for number in numbers])
-    await end(store, *old)
+    created = await create(store, "live", "recent", "old", "older", owners=("ann",))
+    numbers = [head[1] for head in created]
+    await extend(store, "live")
+    await end(store, "old", "older")
     await run(database, "UPDATE matches SET ended_ms = ended_ms - ?", 10 * MINUTE)
-    await end(store, recent)
+    await end(store, "recent")
     assert [await store.delete_ended(5 * MINUTE, 1) for _ in range(3)] == [1, 1, 0]
-    assert await run(database, "SELECT match_number FROM inputs ORDER BY 1") == [(live,), (recent,)]
-    assert (await create(store, "new"))[0] > max(numbers)
+    for table in "inputs", "tags":
+        assert await run(database, f"SELECT match_number FROM {table} ORDER BY 1") == [*zip(numbers[:2])]
+    assert (await create(store, "new"))[0][1] > max(numbers)
 
 
 async def test_a_setup_is_deleted_once_nothing_has_it_and_comes_back_with_its_next_match(
     database, store, monkeypatch
 ):
-    monkeypatch.setattr(matches, "SWEEP_ROWS", 2)
+    monkeypatch.setattr(setups, "SWEEP_ROWS", 2)
     await create(store, "oldest", setup_digest="rare")
     for digest in "gone", "gone too", "also gone", "a tournament's":
-        await end(store, *await create(store, digest, setup_digest=digest))
+        await create(store, digest, setup_digest=digest)
+        await end(store, digest)
     await create(store, *"abcde")
     cup = NewTournament("cup", None, "", "a tournament's", "", "", "")
-    await TournamentStore(database).create(cup, "setup", most_unfinished=1)
+    await TournamentStore(database).create(cup, SETUP, most_unfinished=1)
     assert await store.delete_ended(-MINUTE, 9) == 4
     await store.delete_unused_setups()
     kept = await run(database, "SELECT digest FROM setups")
     assert sorted(kept) == [("a tournament's",), ("digest",), ("rare",)]
     await create(store, "again", setup_digest="gone")
-    assert await store.setup("gone") == "setup"
+    assert await store.setup("gone") == SETUP
 
 
 async def test_a_setup_that_is_taken_up_during_a_sweep_is_kept(database, store, monkeypatch):
-    await run(database, "INSERT INTO setups VALUES ('digest', 'setup')")
+    await run(database, "INSERT INTO setups (digest, body) VALUES ('digest', 'setup')")
     read = database.read
 
     async def read_and_then_create(work):
@@ -219,7 +212,7 @@ async def test_a_setup_that_is_taken_up_during_a_sweep_is_kept(database, store, 
 
     monkeypatch.setattr(database, "read", read_and_then_create)
     await store.delete_unused_setups()
-    assert await run(database, "SELECT id FROM matches JOIN setups ON digest = setup") == [("late",)]
+    assert await run(database, "SELECT id FROM matches JOIN setups ON digest = setup_digest") == [("late",)]
 
 
 @pytest.mark.parametrize("text", ["m\0", AWKWARD + "\0" + "x" * 100_000], ids=["nul", "long"])
@@ -227,4 +220,5 @@ async def test_looking_for_any_text_finds_nothing_and_fails_nothing(store, text)
     await create(store, "match", request="match", owners=("match",))
     assert await store.load([text]) == await store.load([]) == await store.ids_of_player(text) == []
     assert await store.id_of_request(text) is None
-    assert await store.page(2**63 - 1, 1, text, True) == []
+    for wanted in MatchFilter(player_id=text), MatchFilter(game=text), MatchFilter(labels={text: text}):
+        assert await store.page(wanted, 2**63 - 1, 1) == ([], 0)

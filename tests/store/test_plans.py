@@ -2,21 +2,26 @@
 
 import pytest
 
+from arbiter.match.outcome import State
+from arbiter.store import history
+from arbiter.store.feed import Cursor
+from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
 from arbiter.store.postgres.sql import PostgresSql
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
-from tests.store.filling import MINUTE, new_match, run
+from tests.store.filling import LAST, MINUTE, new_match, run
 
 ROWS = 6000
-LAST = 10**18
 FILL = [
-    "INSERT INTO matches (id, setup, terms, secret, commitment, no_spectators, creator, request, deal,"
-    " start_limit_ms, tokens, created_ms, driver, state, ended_ms)"
-    " SELECT 'm' || n, '', '', '', '', 0, '', 'r' || n, 'd' || n, 0, '[]', 0, 'a',"
-    " CASE WHEN n % 2 = 0 THEN 'finished' ELSE 'live' END, CASE WHEN n % 2 = 0 THEN n END FROM given",
+    "INSERT INTO matches (id, setup_digest, terms, secret, commitment, no_spectators, creator, request, deal,"
+    " start_limit_ms, tokens, created_ms, driver, game, state, ended_ms, feed_position)"
+    " SELECT 'm' || n, '', '', '', '', 0, '', 'r' || n, 'd' || n, 0, '[]', 0, 'a', 'g' || (n % 3),"
+    " CASE WHEN n % 2 = 0 THEN 'finished' ELSE 'live' END, CASE WHEN n % 2 = 0 THEN n END,"
+    " CASE WHEN n % 2 = 0 THEN n END FROM given",
+    "INSERT INTO tags SELECT 'player p' || (n % 2), n FROM given",
     "INSERT INTO inputs SELECT n / 3, n % 3, 'line', 0 FROM given",
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
     "INSERT INTO players (id, name, key_hash, guest, created_ms)"
@@ -25,6 +30,13 @@ FILL = [
     " SELECT 't' || n, '', '', '', '', '', 'finished', 0, n FROM given",
     "INSERT INTO fixtures (tournament, table_number, match_index, seating, request, result)"
     " SELECT n / 3, 0, 0, '', 'r' || n, '' FROM given",
+]
+FILTERS = [
+    MatchFilter(player_id, labels, game, state)
+    for player_id in ("", "p1", "nobody")
+    for labels in ({}, {"no": "match"})
+    for game in ("", "g1", "none")
+    for state in (None, State.LIVE, State.FINISHED, State.ABORTED)
 ]
 TUPLES_READ = (
     "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class"
@@ -42,7 +54,7 @@ class Counting:
     async def write(self, work):
         def counted(sql):
             if isinstance(sql, PostgresSql):
-                sql.last = lambda: sql
+                sql.last, sql.defer = lambda: sql, lambda later: later(sql)
                 [(before,)], result, [(after,)] = sql.run(TUPLES_READ), work(sql), sql.run(TUPLES_READ)
                 self.costs.append(after - before)
             else:
@@ -57,32 +69,32 @@ class Counting:
     read = write
 
 
-def calls(database, ticket):
+def calls(database):
     matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
     batch = Batch(
         "a",
-        inputs=[(11, 3, "line"), (ROWS, 0, "first"), (13, 0, "taken")],
-        leased=[11],
-        grants={11: Grant("hash", 0, "p1")},
+        inputs=[("m11", 11, 3, 0, "line"), (f"m{ROWS}", ROWS, 0, 0, "first"), ("m13", 13, 0, 0, "taken")],
+        leased=["m11"],
+        grants={"m11": Grant("hash", 0, "p1")},
         creations=[
-            new_match("new", request="new", owners=("p1",)),
-            new_match("not", tickets=(ticket, 10**9)),
+            new_match("new", request="new", owners=("p1",), labels={"a": "b"}),
+            new_match("not", tickets=("hash", "gone")),
         ],
-        summaries=[Summary(15, 3, "finished", "", "won")],
-        released=[("p15", 15)],
+        summaries=[Summary(("m15", 15, 3, 0), "finished", "", "won")],
+        released=[("p15", "m15")],
     )
     return [
-        (matches.hold, "a", MINUTE),
-        (matches.hold, "b", MINUTE),
-        (matches.commit, Batch("a", [(17, 3, "line"), (ROWS - 1, 0, "first")])),
+        (matches.renew_lease, "a", MINUTE),
+        (matches.renew_lease, "b", MINUTE),
+        (matches.commit, Batch("a", [("m17", 17, 3, 0, "line"), (f"m{ROWS - 1}", ROWS - 1, 0, 0, "first")])),
         (matches.commit, batch),
         (matches.load, ["m11", "m12"]),
-        (matches.inputs_from, [(11, 1), (12, 9)]),
-        (matches.tokens, 11),
+        (matches.inputs_after, [("m11", 11, 1, 0), ("m12", 12, 3, 0), ("m13", 13, 9, 0)]),
+        (matches.tokens, "m11"),
         (matches.id_of_request, "r11"),
-        (matches.page, LAST, 5, None, False),
-        (matches.page, LAST, 5, "waiting", True),
-        (matches.page, LAST, 5, "live", False),
+        *[(matches.page, wanted, LAST, 5) for wanted in FILTERS],
+        (matches.results, None, 5),
+        (matches.results, Cursor(3000, 3000), 5),
         (matches.page_of_player, "p11", LAST, 5),
         (matches.ids_of_player, "p11"),
         (matches.ids_of_driver, "b"),
@@ -95,10 +107,10 @@ def calls(database, ticket):
         (players.delete_guests, LAST, 5),
         (tournaments.get, "t7"),
         (tournaments.page, LAST, 5, "running"),
-        (tournaments.fixtures, 7, LAST, 5),
-        (tournaments.uncounted, 7),
-        (tournaments.results, 7),
-        (tournaments.hold, "a"),
+        (tournaments.fixtures, "t7", LAST, 5),
+        (tournaments.uncounted, "t7"),
+        (tournaments.results, "t7", 0, 5),
+        (tournaments.adopt, "a"),
         (tournaments.delete_ended, MINUTE, 5),
     ]
 
@@ -108,7 +120,8 @@ def calls(database, ticket):
     [("sqlite", "none"), ("postgres", "none"), ("postgres", "stale"), ("postgres", "fresh")],
     indirect=["url"],
 )
-async def test_no_call_reads_a_whole_table(database, statistics):
+async def test_no_call_reads_a_whole_table(database, statistics, monkeypatch):
+    monkeypatch.setattr(history, "MAX_SCANNED", 20)
     rows = [(n,) for n in range(1, ROWS + 1)]
     for part, moment in (rows[:4], "stale"), (rows[4:], "fresh"):
         await database.write(
@@ -116,9 +129,10 @@ async def test_no_call_reads_a_whole_table(database, statistics):
         )
         if statistics == moment:
             await run(database, "ANALYZE")
-    counting, ticket = Counting(database), await TicketStore(database).add("pool", "", "", "", MINUTE)
+    await TicketStore(database).add("pool", "", "", "hash", MINUTE)
+    counting = Counting(database)
     costly = []
-    for call, *arguments in calls(counting, ticket):
+    for call, *arguments in calls(counting):
         await call(*arguments)
         costly += [(call.__qualname__, cost) for cost in counting.costs if cost > 200]
         counting.costs.clear()

@@ -19,10 +19,10 @@ def open_with(url, scripts):
 
 async def test_migrations_run_in_order_and_once_and_keep_what_is_stored(url):
     with open_with(url, []) as database:
-        await run(database, "INSERT INTO setups VALUES ('digest', 'body')")
+        await run(database, "INSERT INTO catalogs VALUES ('digest', 'body')")
     for _ in range(2):
         with open_with(url, LATER) as database:
-            assert await run(database, "SELECT * FROM later CROSS JOIN setups") == [
+            assert await run(database, "SELECT * FROM later CROSS JOIN catalogs") == [
                 (1, "once", "digest", "body")
             ]
 

@@ -6,7 +6,9 @@ from tests.store.filling import MINUTE, new_match
 
 
 async def add(tickets, *names, life_ms=MINUTE, pool="pool"):
-    return [await tickets.add(pool, name, "", "hash", life_ms) for name in names]
+    for name in names:
+        await tickets.add(pool, name, "", f"hash of {name}", life_ms)
+    return [f"hash of {name}" for name in names]
 
 
 async def seats(tickets):
@@ -19,7 +21,7 @@ async def test_a_ticket_waits_in_its_own_pool_until_it_runs_out_or_is_removed(da
     late = await add(tickets, "late", life_ms=-1)
     await add(tickets, "elsewhere", pool="other")
     assert list(await seats(tickets)) == ["ann", "bo"]
-    await tickets.renew(late, MINUTE)
+    assert await tickets.renew([*late, "lost"], MINUTE) == {"lost"}
     await tickets.remove("pool", [ann])
     assert list(await seats(tickets)) == ["bo", "late"]
 

@@ -10,13 +10,15 @@ from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.services.match import write_page
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.rpc.services.requests import Page, SetupReader, request_id_of, seats_of
+from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, QuickTerms, Seated
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.matches import Matches
+from arbiter.store.history import MatchFilter
+from arbiter.store.rows import Origin
 from arbiter.v1 import lobby_service_pb2 as pb
 from arbiter.wire.values import read_clock
 
@@ -84,6 +86,7 @@ class LobbyService:
             clock=read_clock(request),
             wait_for_joins=request.wait_for_joins,
             no_spectators=request.no_spectators,
+            origin=Origin.LOBBY,
             creator=caller.creator,
             request_id=request_id_of(request, caller),
         )
@@ -115,10 +118,15 @@ class LobbyService:
     async def list_my_matches(
         self, request: pb.ListMyMatchesRequest, caller: Caller
     ) -> pb.ListMyMatchesResponse:
-        player, page = caller.require_player(), Page(request)
-        rows = await self._matches.page_of_player(player.id, page.before, page.rows_to_read)
+        player, asked = caller.require_player(), Page(request)
+        if request.include_ended:
+            page = await self._matches.page(
+                MatchFilter(player.id, with_hidden=True), asked.before, asked.size
+            )
+        else:
+            page = await self._matches.page_of_player(player.id, asked.before, asked.size)
         response = pb.ListMyMatchesResponse()
-        await write_page(self._matches, page, rows, response)
+        await write_page(self._matches, page, caller, response)
         return response
 
     async def retake_seat(self, request: pb.RetakeSeatRequest, caller: Caller) -> pb.RetakeSeatResponse:

@@ -1,6 +1,7 @@
 """MatchService."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from contextlib import aclosing
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
@@ -10,16 +11,26 @@ from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.match_messages import write_events, write_match, write_view
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
-from arbiter.rpc.services.requests import Page, SetupReader, chosen_seed_of, join_of, request_id_of, seats_of
+from arbiter.rpc.services.requests import (
+    Page,
+    SetupReader,
+    chosen_seed_of,
+    join_of,
+    labels_of,
+    request_id_of,
+    seats_of,
+)
 from arbiter.runtime.costs.paying import rest, slices
 from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
-from arbiter.store.rows import StoredMatch
+from arbiter.runtime.reasons import Access
+from arbiter.runtime.results import ResultsFeed
+from arbiter.store.history import MatchFilter, MatchPage
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.record import write_inputs, write_record
@@ -27,6 +38,7 @@ from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
+_MATCHES_A_SLICE: Final = 25
 # A watcher that is further behind takes turns with other long work.
 _FEW_EVENTS: Final = 100
 SLICE_INPUTS: Final = 1_000
@@ -35,22 +47,44 @@ _STEPS_PER_MESSAGE: Final = 20
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
 
-async def write_page(matches: Matches, page: Page, rows: Sequence[StoredMatch], out: Any) -> None:
-    for listing in await matches.listings(rows[: page.size]):
-        write_match(listing, out.matches.add())
-    out.next_page_token = page.next_token(rows)
+async def write_page(matches: Matches, page: MatchPage, caller: Caller, out: Any) -> None:
+    async for rows in slices(page.matches, _MATCHES_A_SLICE):
+        for listing in await matches.listings(rows):
+            write_match(listing, out.matches.add(), caller.sees_labels)
+    out.next_page_token = str(page.next_before or "")
 
 
 def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
     out.seat_tokens.extend(tokens)
-    write_match(Listing.of(match), out.match)
+    write_match(Listing.of(match), out.match, with_labels=True)
+
+
+def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
+    state = STATE_OF.get(request.state)
+    if request.state and state is None:
+        raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
+    if request.game and request.game not in CODECS:
+        raise Refusal(General.INVALID_REQUEST, f"game is one of {', '.join(CODECS)}")
+    if request.labels and not caller.sees_labels:
+        caller.require_operator()
+        raise Refusal(Access.OPERATOR_ONLY, "only operators may list matches by label")
+    own = caller.player is not None and caller.player.id == request.player_id
+    return MatchFilter(request.player_id, labels_of(request), request.game, state, caller.operator or own)
 
 
 class MatchService:
     descriptor = pb.DESCRIPTOR.services_by_name["MatchService"]
 
-    def __init__(self, matches: Matches, factory: MatchFactory, setups: SetupReader, time: FairTime) -> None:
+    def __init__(
+        self,
+        matches: Matches,
+        results: ResultsFeed,
+        factory: MatchFactory,
+        setups: SetupReader,
+        time: FairTime,
+    ) -> None:
         self._matches = matches
+        self._results = results
         self._factory = factory
         self._setups = setups
         self._time = time
@@ -80,19 +114,31 @@ class MatchService:
         match = await self._matches.read(request.match_id)
         response = pb.GetMatchResponse()
         write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
-        write_match(Listing.of(match), response.match)
+        write_match(Listing.of(match), response.match, caller.sees_labels)
         return response
 
     async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
-        page, state = Page(request), STATE_OF.get(request.state)
-        if request.state and state is None:
-            raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
-        rows = await self._matches.page(
-            page.before, page.rows_to_read, state and state.value, caller.operator
-        )
-        response = pb.ListMatchesResponse()
-        await write_page(self._matches, page, rows, response)
+        asked, response = Page(request), pb.ListMatchesResponse()
+        page = await self._matches.page(_filter_of(request, caller), asked.before, asked.size)
+        await write_page(self._matches, page, caller, response)
         return response
+
+    async def watch_results(
+        self, request: pb.WatchResultsRequest, caller: Caller
+    ) -> AsyncIterator[pb.WatchResultsResponse]:
+        caller.require_operator()
+        async with aclosing(self._results.follow(request.after_cursor, caller.wakeup)) as pages:
+            async for rows, cursor in pages:
+                response = pb.WatchResultsResponse(cursor=cursor)
+                # On a server with no keys anyone may call, and that opens no hidden match.
+                shown = [row for row in rows if caller.operator or not row.no_spectators]
+                async for some in slices(shown, _MATCHES_A_SLICE):
+                    for row in some:
+                        # A row too damaged to list keeps its place, so that the feed has no silent gap.
+                        out = response.matches.add(id=row.id)
+                        for listing in await self._matches.listings([row]):
+                            write_match(listing, out, caller.sees_labels)
+                yield response
 
     async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
         match, seat = await self._seat(request, caller)
@@ -115,7 +161,7 @@ class MatchService:
         caller.require_sight_of(match)
         await self._matches.settle(Order(match, Abort(AbortCause.OPERATOR)))
         response = pb.AbortMatchResponse()
-        write_match(Listing.of(match), response.match)
+        write_match(Listing.of(match), response.match, caller.sees_labels)
         return response
 
     async def watch_match(
@@ -179,6 +225,7 @@ class MatchService:
             chosen_seed=chosen_seed_of(request),
             wait_for_joins=request.wait_for_joins,
             no_spectators=request.no_spectators,
+            labels=labels_of(request),
             creator=caller.creator,
             request_id=request_id_of(request, caller),
             guards_deal=caller.operator,

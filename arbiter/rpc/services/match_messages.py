@@ -1,17 +1,20 @@
 """A match on the wire: its public facts, and one seat's view and events."""
 
-from typing import Any
+from typing import Any, Final
 
 from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import Listing
+from arbiter.store.rows import Origin
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.values import STATES, write_clock, write_result, write_seats
 from arbiter.wire.viewpoint import pack_event, pack_view
 
+_ORIGINS: Final = {origin: getattr(match_pb2, f"MATCH_ORIGIN_{origin.name}") for origin in Origin}
 
-def write_match(listing: Listing, out: match_pb2.Match) -> None:
+
+def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = False) -> None:
     header = listing.header
     codec = CODECS[header.setup.game.name]
     out.id = header.match_id
@@ -26,7 +29,12 @@ def write_match(listing: Listing, out: match_pb2.Match) -> None:
     out.strict = header.strict
     if listing.result is not None:
         write_result(listing.result, out.result)
+        out.end_time.FromMilliseconds(listing.last_input_ms)
     out.create_time.FromMilliseconds(listing.created_ms)
+    out.origin = _ORIGINS[listing.origin]
+    out.catalog_digest = header.setup.catalog_digest
+    if with_labels:
+        out.labels.update(listing.labels)
 
 
 def write_view(match: LiveMatch, seat: int, time: FairTime, out: match_pb2.MatchView) -> None:

@@ -9,11 +9,11 @@ from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
-from arbiter.store.players import Player
+from arbiter.store.players import StoredPlayer
 from arbiter.v1 import player_service_pb2 as pb
 
 
-def _message(player: Player) -> pb.Player:
+def _message(player: StoredPlayer) -> pb.Player:
     message = pb.Player(
         id=player.id, name=player.name, guest=bool(player.guest), revoked=bool(player.revoked)
     )

@@ -13,8 +13,8 @@ from arbiter.match.act import Act
 from arbiter.rpc.refusals import RefusalLog, message_of
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import Listing
 from arbiter.runtime.orders import Order
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb

@@ -5,7 +5,7 @@ from typing import Any, Final, Protocol
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.header import Header, Seat, Setup
+from arbiter.match.header import Header, Seat, Setup, check_name
 from arbiter.match.inputs import Join
 from arbiter.match.reasons import Refereeing
 from arbiter.match.setup_cache import SetupCache
@@ -18,6 +18,8 @@ MAX_PAGE_SIZE: Final = 200
 MAX_SEED_BYTES: Final = 256
 MAX_REQUEST_ID_CHARS: Final = 128
 MIN_KEYLESS_REQUEST_ID_CHARS: Final = 22
+MAX_LABELS: Final = 16
+MAX_LABEL_VALUE_CHARS: Final = 256
 _FIRST_PAGE: Final = 10**18
 
 
@@ -68,6 +70,16 @@ def request_id_of(request: Any, caller: Caller) -> str:
             f" {MIN_KEYLESS_REQUEST_ID_CHARS} characters; use a random UUID",
         )
     return request_id
+
+
+def labels_of(request: Any) -> dict[str, str]:
+    if len(request.labels) > MAX_LABELS:
+        raise Refusal(General.INVALID_REQUEST, f"a match has at most {MAX_LABELS} labels")
+    for key, value in request.labels.items():
+        if not check_name(key, "a label's key"):
+            raise Refusal(General.INVALID_REQUEST, "a label's key is empty")
+        check_name(value, "a label's value", MAX_LABEL_VALUE_CHARS)
+    return dict(request.labels)
 
 
 def chosen_seed_of(request: Any) -> bytes:

@@ -109,7 +109,7 @@ class TournamentService:
         self, request: pb.ListTournamentMatchesRequest, caller: Caller
     ) -> pb.ListTournamentMatchesResponse:
         page, row = Page(request), await self._tournaments.get(request.tournament_id)
-        fixtures = await self._tournaments.store.fixtures(row.number, page.before, page.rows_to_read)
+        fixtures = await self._tournaments.store.fixtures(row.id, page.before, page.rows_to_read)
         response = pb.ListTournamentMatchesResponse(next_page_token=page.next_token(fixtures))
         with reading(row):
             entrants = load_entrants(row.entrants)

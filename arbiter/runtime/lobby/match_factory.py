@@ -97,7 +97,7 @@ class MatchFactory:
         ):
             raise limits.reached("caller_live_matches")
 
-    async def store(self, plan: MatchPlan, tokens: Tokens, tickets: tuple[int, ...] = ()) -> LiveMatch | None:
+    async def store(self, plan: MatchPlan, tokens: Tokens, tickets: tuple[str, ...] = ()) -> LiveMatch | None:
         """None if the request has been made before, or one of the quick-match tickets is gone."""
         return (await self._store_all([plan], [tokens], False, tickets))[0]
 
@@ -120,7 +120,7 @@ class MatchFactory:
         return matches
 
     async def _store_all(
-        self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool, tickets: tuple[int, ...] = ()
+        self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool, tickets: tuple[str, ...] = ()
     ) -> list[LiveMatch | None]:
         self.check_room(plans[0].creator, limited, len(plans))
         now = self._time.now()
@@ -148,6 +148,7 @@ class MatchFactory:
         if (
             plan.header(match.id, b"").terms != match.header.terms
             or plan.no_spectators != match.no_spectators
+            or plan.labels != match.labels
         ):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created a different match")
         # Codes for a seat that is taken would be useless, and would push out its player's tokens.

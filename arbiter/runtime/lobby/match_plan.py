@@ -1,6 +1,7 @@
 """What a match is to be, before it has an id."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from arbiter.core.credentials import hash_of
@@ -9,7 +10,7 @@ from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Draft
-from arbiter.store.rows import NewMatch, Tokens
+from arbiter.store.rows import NewMatch, Origin, Tokens
 
 
 @dataclass(frozen=True, repr=False)
@@ -21,6 +22,8 @@ class MatchPlan:
     wait_for_joins: bool = False
     no_spectators: bool = False
     strict: bool = False
+    origin: Origin = Origin.OPERATOR
+    labels: Mapping[str, str] = field(default_factory=dict)
     # Who asks: it scopes `request_id`, and the limit on live matches.
     creator: str = ""
     request_id: str = ""
@@ -46,7 +49,7 @@ class MatchPlan:
             self.strict,
         )
 
-    def draft(self, tokens: Tokens, tickets: tuple[int, ...], now: float) -> Draft:
+    def draft(self, tokens: Tokens, tickets: tuple[str, ...], now: float) -> Draft:
         header = self.header(new_id(), self.secret)
         guarded = self.guards_deal and self.chosen_seed
         match = LiveMatch(
@@ -54,12 +57,17 @@ class MatchPlan:
             now,
             tokens=tokens,
             creator=self.creator,
+            origin=self.origin,
+            labels=self.labels,
             no_spectators=self.no_spectators,
             deal=hash_of(self.creator, self.chosen_seed.hex()) if guarded else None,
             start_limit_ms=self.start_limit_ms,
         )
         row = NewMatch(
             id=match.id,
+            game=match.game_name,
+            origin=self.origin,
+            labels=self.labels,
             setup_digest=self.setup.digest,
             setup=self.setup.text,
             terms=header.terms,

@@ -10,6 +10,7 @@ from arbiter.core.credentials import SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.runtime.background import Background
+from arbiter.runtime.health import unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
@@ -18,6 +19,7 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
+from arbiter.store.rows import Origin
 from arbiter.store.tickets import Ticket, TicketStore
 
 DEFAULT_CLOCK: Final = Clock(decision_ms=60_000)
@@ -63,8 +65,9 @@ class _Pool:
 
     terms: QuickTerms
     wakeup: Wakeup = field(default_factory=Wakeup)
-    callers: dict[int, _WaitingCaller] = field(default_factory=dict)
-    gone: set[int] = field(default_factory=set)
+    # Both are by the hash of the ticket's token.
+    callers: dict[str, _WaitingCaller] = field(default_factory=dict)
+    gone: set[str] = field(default_factory=set)
 
 
 class QuickMatch:
@@ -118,13 +121,11 @@ class QuickMatch:
 
     async def _enter(
         self, terms: QuickTerms, seat: Seat, token: Credential, caller: _WaitingCaller
-    ) -> tuple[_Pool, int]:
+    ) -> tuple[_Pool, str]:
         async with self._writing:
             if caller.hung_up:
                 raise asyncio.CancelledError
-            number = await self._tickets.add(
-                terms.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS
-            )
+            await self._tickets.add(terms.pool, seat.name, seat.player_id, token.hash, TICKET_LIFE_MS)
         pool = self._pools.get(terms.pool)
         if pool is None:
             pool = self._pools[terms.pool] = _Pool(terms)
@@ -132,16 +133,16 @@ class QuickMatch:
         if not self._renewing:
             self._renewing = True
             self._background.spawn(self._renew())
-        pool.callers[number] = caller
+        pool.callers[token.hash] = caller
         pool.wakeup.wake()
-        return pool, number
+        return pool, token.hash
 
     @staticmethod
-    def _leave(adding: asyncio.Task[tuple[_Pool, int]]) -> None:
+    def _leave(adding: asyncio.Task[tuple[_Pool, str]]) -> None:
         if not adding.cancelled() and adding.exception() is None:
-            pool, number = adding.result()
-            del pool.callers[number]
-            pool.gone.add(number)
+            pool, token_hash = adding.result()
+            del pool.callers[token_hash]
+            pool.gone.add(token_hash)
             pool.wakeup.wake()
 
     async def _renew(self) -> None:
@@ -151,8 +152,10 @@ class QuickMatch:
             await asyncio.sleep(self._signals.poll_seconds)
             started = self._now()
             with suppress(StoreError):
-                numbers = [number for pool in self._pools.values() for number in pool.callers]
-                await self._tickets.renew(numbers, TICKET_LIFE_MS)
+                callers = {hash: one for pool in self._pools.values() for hash, one in pool.callers.items()}
+                for lost in await self._tickets.renew(list(callers), TICKET_LIFE_MS):
+                    # A failover has lost the ticket, so its caller must ask again.
+                    callers[lost].wakeup.fail(unavailable())
                 if self._now() - renewed_at >= TICKET_LIFE_MS / 1000:
                     # Tickets had run out, so a pool may have been overlooking some.
                     for pool in self._pools.values():
@@ -183,15 +186,17 @@ class QuickMatch:
     async def _look(self, pool: _Pool) -> None:
         """Tells our callers their news, and forms the tables that are ours to form."""
         tickets = await self._tickets.in_pool(pool.terms.pool)
-        waiting = [ticket for ticket in tickets if ticket.match_id is None and ticket.number not in pool.gone]
+        waiting = [
+            ticket for ticket in tickets if ticket.match_id is None and ticket.token_hash not in pool.gone
+        ]
         tables = [
             self._form(pool.terms, table, house_bot)
             for table in _tables(waiting, pool.terms.seat_count)
             if (house_bot := self._ready(pool, table)) is not None
         ]
-        players = len({ticket.player_id or ticket.number for ticket in waiting})
+        players = len({ticket.player_id or ticket.token_hash for ticket in waiting})
         for ticket in tickets:
-            if caller := pool.callers.get(ticket.number):
+            if caller := pool.callers.get(ticket.token_hash):
                 caller.waiting = players
                 caller.seated = ticket if ticket.match_id else None
                 caller.wakeup.wake()
@@ -201,8 +206,8 @@ class QuickMatch:
     def _ready(self, pool: _Pool, table: list[Ticket]) -> str | None:
         """The house bot for the empty seats, if the table is ours to form now."""
         if len(table) == pool.terms.seat_count:
-            return "" if table[0].number in pool.callers else None
-        ours = [pool.callers[ticket.number] for ticket in table if ticket.number in pool.callers]
+            return "" if table[0].token_hash in pool.callers else None
+        ours = [pool.callers[ticket.token_hash] for ticket in table if ticket.token_hash in pool.callers]
         return next(
             (one.house_bot for one in ours if one.house_bot and one.house_bot_at <= self._now()), None
         )
@@ -215,12 +220,13 @@ class QuickMatch:
             tuple(seats),
             terms.clock,
             wait_for_joins=terms.wait_for_joins,
+            origin=Origin.QUICK_MATCH,
             creator=table[0].player_id,
             start_limit_ms=JOIN_LIMIT_MS,
         )
         tokens = {ticket.token_hash: seat for seat, ticket in enumerate(table)}
         return (
-            await self._factory.store(plan, tokens, tickets=tuple(ticket.number for ticket in table))
+            await self._factory.store(plan, tokens, tickets=tuple(ticket.token_hash for ticket in table))
             is not None
         )
 

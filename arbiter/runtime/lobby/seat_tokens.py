@@ -32,7 +32,7 @@ class SeatTokens:
         match = await self._cache.get(credential.subject)
         hashed = credential.hash
         if hashed not in match.tokens:
-            match.set_tokens(await self._store.tokens(match.number))
+            match.set_tokens(await self._store.tokens(match.id))
             if hashed not in match.tokens:
                 raise Refusal(Access.WRONG_TOKEN, "the match does not know this token or code")
         seat = match.tokens[hashed]
@@ -57,7 +57,7 @@ class SeatTokens:
             ClaimOrder(match, Claim(seat, name, player_id), Grant(token.hash, seat, player_id))
         )
         match.set_tokens(
-            await self._store.tokens(match.number) if player_id else match.tokens | {token.hash: seat}
+            await self._store.tokens(match.id) if player_id else match.tokens | {token.hash: seat}
         )
         # A repeated claim commits nothing, so it needs a token of its own.
         return match, seat, token.text() if token.hash in match.tokens else await self.new_token(match, seat)
@@ -69,7 +69,7 @@ class SeatTokens:
 
     async def add(self, match: LiveMatch, tokens: Tokens) -> None:
         async with self._minting:
-            match.set_tokens(await self._store.add_tokens(match.number, tokens))
+            match.set_tokens(await self._store.add_tokens(match.id, tokens))
 
     async def _seat_of_code(self, code: str) -> tuple[LiveMatch, int]:
         invitation = Credential.parse(code.strip())

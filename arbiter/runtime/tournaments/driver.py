@@ -33,7 +33,13 @@ from arbiter.runtime.tournaments.matches import Ended, PendingMatches, fixture_o
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import StoreError, Topic
-from arbiter.store.tournaments import Head, Progress, StoredTournament, TournamentState, TournamentStore
+from arbiter.store.tournaments import (
+    Progress,
+    StoredTournament,
+    TournamentState,
+    TournamentStore,
+    TournamentVersion,
+)
 from arbiter.tournament.results import VOID, Cause
 
 CAUSES: Final = (Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN)
@@ -46,7 +52,7 @@ log = structlog.get_logger()
 
 
 class _Overtaken(Exception):
-    """The stored tournament is not as this driver left it."""
+    """The stored tournament, or a match of it, is not as this driver left it."""
 
 
 class TournamentDriver:
@@ -92,7 +98,7 @@ class TournamentDriver:
         while True:
             await self.wakeup.wait_up_to(self.signals.poll_seconds)
             with suppress(StoreError):
-                for id in set(await self.store.hold(self.name)) - self._driven:
+                for id in set(await self.store.adopt(self.name)) - self._driven:
                     self._driven.add(id)
                     self._background.spawn(self._drive(id))
 
@@ -130,7 +136,7 @@ class _Run:
     def __init__(self, driver: TournamentDriver, row: StoredTournament, setup: Setup) -> None:
         self._driver = driver
         self._row = row
-        self._head = Head(row.revision, row.state, row.driver, row.step)
+        self._version = TournamentVersion(row.revision, row.state, row.driver, row.step)
         self._wakeup = Wakeup()
         self._pending = pending = PendingMatches(
             driver.matches, driver.factory, driver.players, row, setup, self._wakeup
@@ -155,10 +161,10 @@ class _Run:
         driver, row = self._driver, self._row
         await driver.ledgers.run(open_ledger, row.id, self._plan)
         after = 0
-        while page := await driver.store.results(row.number, after, _RESULTS_A_PAGE):
+        while page := await driver.store.results(row.id, after, _RESULTS_A_PAGE):
             await self._advance(list(page.values()))
             after = max(page)
-        for stored in await driver.store.uncounted(row.number):
+        for stored in await driver.store.uncounted(row.id):
             self._pending.add(fixture_of(stored))
         await self._pending.find()
         return await self._advance([])
@@ -182,7 +188,7 @@ class _Run:
                 if reporting:
                     unreported, report_at = False, now() + report_period
             else:
-                await self._check_head()
+                await self._check_version()
             if not step.finished:
                 await pending.launch(step.withdrawn)
                 await self._wakeup.wait_up_to(
@@ -196,7 +202,8 @@ class _Run:
 
     async def _save(self, over: list[Ended], step: Step, last: bool = False) -> None:
         driver, pending = self._driver, self._pending
-        progress = Progress(self._head, report=step.report, ended=last)
+        heads = [ended.head for ended in over if ended.head]
+        progress = Progress(self._version, heads, report=step.report, ended=last)
         for ended, line in zip(over, _lines(over), strict=True):
             progress.results.append((pending.request_of(ended.fixture), line))
         for due in step.due:
@@ -205,7 +212,7 @@ class _Run:
             )
         if not await driver.store.save(self._row, progress):
             raise _Overtaken
-        self._head = self._head._replace(step=self._head.step + 1)
+        self._version = self._version._replace(step=self._version.step + 1)
         for due in step.due:
             pending.add(due)
         for ended in over:
@@ -214,9 +221,9 @@ class _Run:
         if step.report:
             driver.signals.send(Topic.TOURNAMENT, self._row.id)
 
-    async def _check_head(self) -> None:
-        head = await self._driver.store.head(self._row.id)
-        if head is None or head._replace(revision=self._head.revision) != self._head:
+    async def _check_version(self) -> None:
+        stored = await self._driver.store.version(self._row.id)
+        if stored is None or stored._replace(revision=self._version.revision) != self._version:
             raise _Overtaken
 
 

@@ -11,6 +11,7 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
+from arbiter.runtime.health import unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
@@ -20,6 +21,8 @@ from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.heads import Head
+from arbiter.store.rows import Origin
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
@@ -59,6 +62,9 @@ class PendingMatch:
         match = self.match
         return bool(self.match_id) and (match is None or match.set_aside or match.referee.result is not None)
 
+    def head(self) -> Head | None:
+        return self.match.head() if self.match else None
+
     def follow(self, match: LiveMatch) -> None:
         self.match_id, self.match = match.id, match
         match.add_listener(self)
@@ -77,6 +83,8 @@ class Ended(NamedTuple):
     fixture: Fixture
     match_id: str
     results: Results
+    # Of the copy that the results were read from.
+    head: Head | None
 
 
 class PendingMatches:
@@ -113,7 +121,7 @@ class PendingMatches:
         for pending in over:
             pending.close()
             self.all.remove(pending)
-        return [Ended(pending.fixture, pending.match_id, self._results(pending)) for pending in over]
+        return [Ended(one.fixture, one.match_id, self._results(one), one.head()) for one in over]
 
     def close(self) -> None:
         for pending in self.all:
@@ -189,8 +197,9 @@ class PendingMatches:
             try:
                 pending.follow(await self._matches.read(match_id))
             except Refusal as refusal:
-                if refusal.reason not in (Access.MATCH_SET_ASIDE, Access.MATCH_NOT_FOUND):
-                    raise
+                if refusal.reason is not Access.MATCH_SET_ASIDE:
+                    # Retention keeps a match until it is counted, so the store has just failed over.
+                    raise unavailable() from None
                 pending.match_id = match_id
                 pending.wake()
 
@@ -211,6 +220,7 @@ class PendingMatches:
             Clock(self.terms.decision_ms),
             chosen_seed=fixture.seed(chosen) if chosen else b"",
             strict=True,
+            origin=Origin.TOURNAMENT,
             creator=self._creator,
             request_id=fixture.key,
             secret=fixture.secret(self._secret),

@@ -30,7 +30,7 @@ from arbiter.runtime.tournaments.terms import (
 )
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
-from arbiter.store.players import Player
+from arbiter.store.players import StoredPlayer
 from arbiter.store.tournaments import NewTournament, StoredTournament, TournamentState, TournamentStore
 from arbiter.tournament.plan import Entrant, Kind
 
@@ -111,7 +111,7 @@ class Tournaments:
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another tournament")
         return row
 
-    async def enter(self, id: str, wanted: Seat, player: Player | None) -> StoredTournament:
+    async def enter(self, id: str, wanted: Seat, player: StoredPlayer | None) -> StoredTournament:
         """`player` is the one that enters itself, or None for an operator's entry."""
         row = await self.get(id)
         with reading(row):
@@ -175,7 +175,7 @@ class Tournaments:
             return replace(row, state=TournamentState.CANCELLED.value, ended_ms=ended_ms)
 
         row = await self._change(id, decide)
-        for fixture in await self.store.uncounted(row.number):
+        for fixture in await self.store.uncounted(row.id):
             if fixture.match_id:
                 await abort(self._matches, fixture.match_id)
         log.info("tournament cancelled", tournament_id=id)
@@ -188,10 +188,10 @@ class Tournaments:
         return row
 
     async def revision(self, id: str) -> int:
-        head = await self.store.head(id) if is_id(id) else None
-        if head is None:
+        version = await self.store.version(id) if is_id(id) else None
+        if version is None:
             raise _not_found()
-        return head.revision
+        return version.revision
 
     async def revisions(self, id: str, wakeup: Wakeup) -> AsyncGenerator[int]:
         """Yields the revision now, and each newer one that is seen."""

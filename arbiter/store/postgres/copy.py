@@ -8,8 +8,8 @@ import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
 from arbiter.store.database import Row, StoreError
+from arbiter.store.postgres.connection import Connection, Connector
 from arbiter.store.postgres.database import prepare
-from arbiter.store.postgres.link import Link, Target
 from arbiter.store.postgres.sql import BEGIN_WRITE, PostgresSql
 from arbiter.store.sqlite.backup import reading
 from arbiter.store.sqlite.database import SqliteDatabase
@@ -17,22 +17,22 @@ from arbiter.store.sqlite.database import SqliteDatabase
 
 def copy_store(path: Path, url: str) -> dict[str, int]:
     """Returns the rows copied, by table. It holds the source as a server would, so none can write to it."""
-    target = Target(url)
+    connector = Connector(url)
     with reading(path):
-        pass
-    with closing(SqliteDatabase(path)) as source, closing(Link(target)) as link:
-        sql = PostgresSql(link, BEGIN_WRITE, "copy")
-        prepare(link, sql)
+        connector.refuse_shared_sessions()
+    with closing(SqliteDatabase(path)) as source, closing(Connection(connector)) as connection:
+        sql = PostgresSql(connection, BEGIN_WRITE, "copy")
+        prepare(connection, sql)
         sql.send("SET LOCAL enable_seqscan = on")
         sql.send("SET LOCAL statement_timeout = 0")
         sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         try:
-            counts = _copy_tables(source.reader.connection, link.connection)
+            counts = _copy_tables(source.reader.connection, connection.psycopg)
         except sqlite3.Error as error:
             raise StoreError(f"nothing was copied, since {path} cannot be read: {error}") from None
         except psycopg.Error as error:
             # Only the first line, since the details can quote a row.
-            cause = error.diag.message_primary or target.describe(error)
+            cause = error.diag.message_primary or connector.describe(error)
             raise StoreError(f"nothing was copied: {cause}") from None
         sql.commit()
     return counts

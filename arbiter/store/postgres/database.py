@@ -13,7 +13,7 @@ from typing import Final, TypeVar
 import psycopg
 
 from arbiter.store.database import Sql, StoreError, Topic
-from arbiter.store.postgres.link import Link, Rejected, Statement, Target, Unreachable
+from arbiter.store.postgres.connection import Connection, Connector, Rejected, Statement, Unreachable
 from arbiter.store.postgres.sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
 from arbiter.store.schema import migrate
 
@@ -47,15 +47,16 @@ class PostgresDatabase:
     shared = True
 
     def __init__(self, url: str) -> None:
-        self._target = Target(url)
+        self._connector = Connector(url)
+        self._connector.refuse_shared_sessions()
         self._sender = os.urandom(6).hex()
-        with closing(Link(self._target)) as link:
-            sql = PostgresSql(link, BEGIN_WRITE, self._sender)
-            prepare(link, sql)
+        with closing(Connection(self._connector)) as connection:
+            sql = PostgresSql(connection, BEGIN_WRITE, self._sender)
+            prepare(connection, sql)
             sql.commit()
         self._writing = ThreadPoolExecutor(WRITERS, "store-write")
         self._reading = ThreadPoolExecutor(READERS, "store-read")
-        self._idle: list[Link] = []
+        self._idle: list[Connection] = []
         # Why the server cannot be reached, and since when we know. Then one call at a time tries it.
         self._outage: tuple[str, float] | None = None
         self._probing = threading.Lock()
@@ -97,17 +98,17 @@ class PostgresDatabase:
         tries, blocked = 0, False
         while True:
             tries += 1
-            link = sql = None
+            connection = sql = None
             try:
-                link = self._take_link()
+                connection = self._take_connection()
                 if blocked:
-                    link.exchange([_END_STUCK_SESSIONS])
+                    connection.exchange([_END_STUCK_SESSIONS])
                 careful = time.monotonic() < self._careful_until
-                sql = PostgresSql(link, begin, self._sender, careful)
+                sql = PostgresSql(connection, begin, self._sender, careful)
                 result = work(sql)
                 sql.commit()
-                self._idle.append(link)
-                link = self._outage = None
+                self._idle.append(connection)
+                connection = self._outage = None
                 return result
             except Rejected as error:
                 if error.sqlstate in _MISFITS:
@@ -118,21 +119,21 @@ class PostgresDatabase:
                 blocked = error.sqlstate == _LOCK_TIMEOUT
             except Unreachable as error:
                 undone = sql is not None and (begin is BEGIN_READ or not sql.commit_sent)
-                if tries == MAX_TRIES or not (undone and link and link.is_dropped()):
+                if tries == MAX_TRIES or not (undone and connection and connection.is_dropped()):
                     self._outage = str(error), time.monotonic()
                     self._drop_idle()
                     raise
             finally:
                 # Closing rolls back.
-                if link is not None:
-                    link.close()
+                if connection is not None:
+                    connection.close()
 
-    def _take_link(self) -> Link:
+    def _take_connection(self) -> Connection:
         with suppress(IndexError):
-            while (link := self._idle.pop()).is_dropped():
-                link.close()
-            return link
-        return Link(self._target)
+            while (connection := self._idle.pop()).is_dropped():
+                connection.close()
+            return connection
+        return Connection(self._connector)
 
     def _drop_idle(self) -> None:
         with suppress(IndexError):
@@ -148,17 +149,17 @@ class PostgresDatabase:
                     loop.call_soon_threadsafe(hear, _TOPICS[topic], keys)
 
         while not self._closed.is_set():
-            with suppress(StoreError, psycopg.Error), closing(Link(self._target)) as link:
-                self._relay_from(link, relay)
+            with suppress(StoreError, psycopg.Error), closing(Connection(self._connector)) as connection:
+                self._relay_from(connection, relay)
             self._closed.wait(_LISTEN_AGAIN_SECONDS)
 
-    def _relay_from(self, link: Link, relay: Callable[[str], None]) -> None:
-        pq, poll, ping_at = link.connection.pgconn, select.poll(), 0.0
+    def _relay_from(self, connection: Connection, relay: Callable[[str], None]) -> None:
+        pq, poll, ping_at = connection.psycopg.pgconn, select.poll(), 0.0
         poll.register(pq.socket, select.POLLIN)
         while not self._closed.is_set():
             if time.monotonic() >= ping_at:
                 # Saying it again changes nothing, and finds out a server that has gone silent.
-                link.exchange([Statement(f"LISTEN {CHANNEL}".encode())])
+                connection.exchange([Statement(f"LISTEN {CHANNEL}".encode())])
                 ping_at = time.monotonic() + _PING_SECONDS
             elif poll.poll(_LISTEN_AGAIN_SECONDS * 1000):
                 pq.consume_input()
@@ -166,9 +167,9 @@ class PostgresDatabase:
                 relay(notification.extra.decode(errors="replace"))
 
 
-def prepare(link: Link, sql: Sql) -> None:
+def prepare(connection: Connection, sql: Sql) -> None:
     """Migrates, in the open transaction. Replicas that start together take turns."""
-    link.answer_seconds = MIGRATION_SECONDS
+    connection.answer_seconds = MIGRATION_SECONDS
     sql.send("SET LOCAL idle_in_transaction_session_timeout = '30s'")
     sql.send(f"SET LOCAL statement_timeout = '{MIGRATION_SECONDS}s'")
     sql.send("SET LOCAL lock_timeout = 0")

@@ -1,12 +1,13 @@
 """One transaction on PostgreSQL. BEGIN, COMMIT and whatever needs no answer travel with other statements."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, Self
 
-from arbiter.store.database import NOW, InputRow, Row, Topic
-from arbiter.store.postgres.link import Link, Statement, Unreachable
+from arbiter.store.database import NOW, InputRow, Row, Sql, Topic
+from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
+from arbiter.store.postgres.connection import Connection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
 # PostgreSQL takes payloads under 8,000 bytes.
@@ -18,39 +19,37 @@ _UNTYPED, _BIGINT, _NUMERIC = 0, 20, 1700
 _NOW: Final = "(date_part('epoch', now()) * 1000)::bigint"
 _CLOCK: Final = Statement(f"SELECT {_NOW}".encode())
 _COMMIT: Final = Statement(b"COMMIT")
-# The match's number, or NULL if the input would follow nothing: a replica's copy may outlive its match.
-_FOLLOWED: Final = (
-    "CASE WHEN position = 0 THEN (SELECT number FROM matches WHERE number = given.match_number) ELSE"
-    " (SELECT match_number FROM inputs WHERE match_number = given.match_number"
-    " AND position = given.position - 1) END"
-)
 # This fails as a whole if any input does not fit. The careful form names those, but costs more for each row.
-_APPEND: Final = f"INSERT INTO inputs SELECT {_FOLLOWED}, position, line, ? FROM given"
+_APPEND: Final = (
+    f"INSERT INTO inputs SELECT CASE WHEN {HEAD_IS_STORED} THEN head_number END, head_inputs, new_line, ?"
+    " FROM given"
+)
 _APPEND_CAREFULLY: Final = (
-    ", stored AS (INSERT INTO inputs SELECT match_number, position, line, ? FROM given"
-    f" WHERE {_FOLLOWED} IS NOT NULL ON CONFLICT DO NOTHING RETURNING match_number)"
-    " SELECT match_number FROM given EXCEPT SELECT match_number FROM stored"
+    ", stored AS (INSERT INTO inputs SELECT head_number, head_inputs, new_line, ? FROM given"
+    f" WHERE {HEAD_IS_STORED} ON CONFLICT DO NOTHING RETURNING match_number)"
+    " SELECT head_id FROM given EXCEPT SELECT id FROM stored JOIN matches ON number = match_number"
 )
 _json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class PostgresSql:
-    def __init__(self, link: Link, begin: Statement, sender: str, careful: bool = False) -> None:
+    def __init__(self, connection: Connection, begin: Statement, sender: str, careful: bool = False) -> None:
         # From here on, a lost connection leaves the outcome unknown.
         self.commit_sent = False
-        self._link = link
+        self._connection = connection
         self._sender = sender
         self._append = _APPEND_CAREFULLY if careful else _APPEND
         self._unsent = [begin, _CLOCK]
+        self._deferred: list[Callable[[Sql], None]] = []
         self._now_ms: int | None = None
         self._last = False
 
     def run(self, statement: str, *params: object) -> list[Row]:
         self.send(statement, *params)
-        if not self._last:
-            return self._exchange()[-1]
-        self._unsent.append(_COMMIT)
-        return self._exchange()[-2]
+        place = len(self._unsent) - 1
+        if self._last:
+            self._end()
+        return self._exchange()[place]
 
     def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
         return self.run(_given(columns, rows) + statement, _table(rows), *params) if rows else []
@@ -70,12 +69,17 @@ class PostgresSql:
         self._last = True
         return self
 
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
+    def defer(self, work: Callable[[Sql], None]) -> None:
+        self._deferred.append(work)
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
         # Every replica takes its locks in the same order.
         rows = sorted(rows)
-        self.notify(Topic.MATCH, [str(row[0]) for row in rows])
-        declined = self.run_with("match_number, position, line", rows, self._append, NOW)
-        return {number for (number,) in declined}
+        self.notify(Topic.MATCH, [row[0] for row in rows])
+        return {id for (id,) in self.run_with(f"{HEAD_COLUMNS}, new_line", rows, self._append, NOW)}
+
+    def server_start(self) -> str:
+        return "pg_postmaster_start_time()::text"
 
     def lines_of(self, expression: str) -> str:
         return f"string_agg({expression}, chr(10))"
@@ -93,16 +97,21 @@ class PostgresSql:
 
     def commit(self) -> None:
         if not self.commit_sent:
-            self._unsent.append(_COMMIT)
+            self._end()
             self._exchange()
+
+    def _end(self) -> None:
+        for work in self._deferred:
+            work(self)
+        self._unsent.append(_COMMIT)
 
     def _exchange(self) -> list[list[Row]]:
         statements, self._unsent = self._unsent, []
         if statements[-1] is _COMMIT:
-            if self._link.is_dropped():
+            if self._connection.is_dropped():
                 raise Unreachable("PostgreSQL ended the session")
             self.commit_sent = True
-        answers = self._link.exchange(statements)
+        answers = self._connection.exchange(statements)
         if self._now_ms is None:
             [(self._now_ms,)] = answers[1]
         return answers

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache
 from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 from typing import Final, Self, TypeVar
 
@@ -21,6 +22,8 @@ T = TypeVar("T")
 
 APPLICATION_ID: Final = int.from_bytes(b"Clsh")
 _DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "WITHOUT ROWID"}
+# An InputRow's number, position and line. The rest is against failover, which this store cannot have.
+_STORED_PARTS: Final = itemgetter(1, 2, 4)
 
 
 @cache
@@ -41,6 +44,7 @@ class SqliteSql:
     def __init__(self, connection: sqlite3.Connection, clock: Callable[[], float]) -> None:
         self.connection = connection
         self._clock = clock
+        self._now_ms = int(clock() * 1000)
 
     def run(self, statement: str, *params: object) -> list[Row]:
         values = [self.now_ms() if param is NOW else param for param in params]
@@ -58,24 +62,31 @@ class SqliteSql:
     def last(self) -> Self:
         return self
 
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[int]:
+    def defer(self, work: Callable[[Sql], None]) -> None:
+        work(self)
+
+    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
         """The hottest statement, so its rows are bound directly, which costs less than JSON."""
         if not rows:
             return set()
         # Padded by up to a quarter, so that few statements need preparing. No match has the number 0.
         size = len(rows) + -len(rows) % (1 << max(0, len(rows).bit_length() - 3))
-        values = [self.now_ms(), *chain.from_iterable(rows), *[0] * 3 * (size - len(rows))]
+        values = [self._now_ms, *chain.from_iterable(map(_STORED_PARTS, rows)), *[0] * 3 * (size - len(rows))]
         stored = self.connection.execute(_append(size), values).rowcount
         if stored == len(rows):
             return set()
         newest = self.run("SELECT match_number FROM inputs ORDER BY rowid DESC LIMIT ?", stored)
-        return {row[0] for row in rows} - {number for (number,) in newest}
+        numbers = {number for (number,) in newest}
+        return {id for id, number, *_ in rows if number not in numbers}
 
     def lines_of(self, expression: str) -> str:
         return f"group_concat({expression}, char(10))"
 
+    def server_start(self) -> str:
+        return "''"
+
     def now_ms(self) -> int:
-        return int(self._clock() * 1000)
+        return self._now_ms
 
     def notify(self, topic: Topic, keys: Sequence[str]) -> None:
         """There is no other replica to tell."""
@@ -84,6 +95,7 @@ class SqliteSql:
         try:
             try:
                 self.connection.execute(begin)
+                self._now_ms = int(self._clock() * 1000)
                 result = work(self)
                 self.connection.execute("COMMIT")
             finally:

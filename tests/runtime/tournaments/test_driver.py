@@ -157,14 +157,14 @@ async def test_a_driver_that_was_replaced_cannot_write(database):
     async with serving(database) as server:
         id = await create(server, FIELD)
     await run(database, "UPDATE tournaments SET state = 'running', driver = 'old'")
-    row, head = await store.get(id), await store.head(id)
-    assert await store.hold("new") == []
+    row, version = await store.get(id), await store.version(id)
+    assert await store.adopt("new") == []
     await run(database, "INSERT INTO leases VALUES ('new', ?)", 2**60)
-    assert await store.hold("new") == [id]
-    assert not await store.save(row, Progress(head, fixtures=[(0, 0, "[0, 1]", "request")]))
-    head = await store.head(id)
-    assert [await store.save(row, Progress(head)) for _ in range(2)] == [True, False]
-    assert await store.uncounted(row.number) == []
+    assert await store.adopt("new") == [id]
+    assert not await store.save(row, Progress(version, fixtures=[(0, 0, "[0, 1]", "request")]))
+    version = await store.version(id)
+    assert [await store.save(row, Progress(version)) for _ in range(2)] == [True, False]
+    assert await store.uncounted(id) == []
 
 
 async def test_retention_keeps_a_match_until_it_is_counted_and_later_deletes_the_tournament(database):

@@ -29,9 +29,9 @@ async def filled(store_url):
     """A store whose newest match has been deleted."""
     with closing(open_database(store_url)) as database:
         store = MatchStore(database)
-        kept, deleted = await create(store, "kept", "deleted", terms="tab\t \\N \\ line\n é")
-        await append(store, (kept, 0, "line"))
-        await end(store, deleted)
+        kept, _ = await create(store, "kept", "deleted", terms="tab\t \\N \\ line\n é")
+        await append(store, (kept, "line"))
+        await end(store, "deleted")
         await store.delete_ended(-MINUTE, 1)
 
 
@@ -80,7 +80,7 @@ async def test_every_row_of_every_table_arrives_and_numbers_go_on(
             assert query(postgres_url, f"SELECT * FROM {table}") == rows and len(rows) == count
     assert query(postgres_url, "INSERT INTO later (word) VALUES ('new') RETURNING place") == [(3,)]
     with closing(open_database(postgres_url)) as database:
-        assert await create(MatchStore(database), "new") == [3]
+        assert await create(MatchStore(database), "new") == [("new", 3, 0, 0)]
 
 
 def test_a_bad_row_leaves_the_target_untouched(filled, path, postgres_url):

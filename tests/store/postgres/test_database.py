@@ -11,13 +11,14 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.store import open_database
 from arbiter.store.database import StoreError, Topic
+from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
-from arbiter.store.postgres import link as postgres_link
-from arbiter.store.postgres.link import Link
+from arbiter.store.postgres import connection as postgres_connection
+from arbiter.store.postgres.connection import Connection
 from arbiter.store.rows import Summary
 from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port
-from tests.store.filling import append, create, end, lines, run
+from tests.store.filling import SETUP, append, create, end, extend, lines, run
 
 OURS = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'arbiter'"
 
@@ -85,42 +86,44 @@ async def test_commits_are_synchronous_whatever_the_default(url, default, used):
 
 
 async def test_a_commit_of_moves_and_a_catch_up_take_one_round_trip_each(store, monkeypatch):
-    one, two = await create(store, "one", "two")
-    trips, exchange = [], Link.exchange
-    monkeypatch.setattr(Link, "exchange", lambda link, sent: trips.append(sent) or exchange(link, sent))
+    await create(store, "one", "two")
+    one, two = await extend(store, "one", "two")
+    trips, exchange = [], Connection.exchange
+    monkeypatch.setattr(Connection, "exchange", lambda own, sent: trips.append(sent) or exchange(own, sent))
     await append(
-        store, (one, 0, "move"), summaries=[Summary(two, 9, "finished", "", "won")], released=[("p", two)]
+        store, (one, "move"), summaries=[Summary(two, "finished", "", "won")], released=[("p", "two")]
     )
     assert len(trips) == 1
-    assert list(await store.inputs_from([(one, 0)])) == [one]
+    assert list(await store.inputs_after([one])) == [one]
     assert len(trips) == 2
 
 
 async def test_a_deleted_match_takes_no_more_inputs(database, store):
-    [number] = await create(store, "m")
-    await end(store, number)
+    [head] = await create(store, "m")
+    await end(store, "m")
     await store.delete_ended(-1000, 1)
-    assert (await append(store, (number, 0, "stale"))).conflicts == {number}
+    assert (await append(store, (head, "stale"))).conflicts == {"m"}
     assert await run(database, "SELECT * FROM inputs") == []
 
 
 async def test_a_replica_that_is_ahead_of_a_restored_database_leaves_no_gap(store):
-    [number] = await create(store, "m")
-    assert (await append(store, (number, 1, "second"))).conflicts == {number}
+    [(id, number, _, _)] = await create(store, "m")
+    assert (await append(store, ((id, number, 1, 0), "second"))).conflicts == {"m"}
 
 
 async def test_losing_a_race_at_the_last_instant_does_not_fail_the_group(url, store):
     one, two = await create(store, "one", "two")
     with psycopg.connect(url) as rival:
-        rival.execute("INSERT INTO inputs VALUES (%s, 0, 'first', 0)", [one])
-        appending = asyncio.create_task(append(store, (one, 0, "late"), (two, 0, "fine")))
+        rival.execute("INSERT INTO inputs VALUES (%s, 0, 'first', 0)", [one[1]])
+        appending = asyncio.create_task(append(store, (one, "late"), (two, "fine")))
         await eventually(lambda: query(url, f"SELECT 1 {OURS} AND wait_event_type = 'Lock'"))
-    assert (await appending).conflicts == {one}
+    assert (await appending).conflicts == {"one"}
     assert (await lines(store, "one"), await lines(store, "two")) == (["first"], ["fine"])
 
 
 async def test_a_sweep_waits_for_a_creation_that_has_found_its_setup_in_place(url, store):
-    await end(store, *await create(store, "old"))
+    await create(store, "old")
+    await end(store, "old")
     await store.delete_ended(-1000, 1)
     with psycopg.connect(url) as rival:
         rival.execute("INSERT INTO setups VALUES ('digest', 'setup') ON CONFLICT DO NOTHING")
@@ -131,12 +134,12 @@ async def test_a_sweep_waits_for_a_creation_that_has_found_its_setup_in_place(ur
             " VALUES ('cup', '', 'digest', '', '', '', 'open', 0)"
         )
     await sweeping
-    assert await store.setup("digest") == "setup"
+    assert await store.setup("digest") == SETUP
 
 
 async def test_huge_numbers_and_broken_text_are_only_values(store):
     await create(store, "m")
-    assert [match.id for match in await store.page(10**30, 5, None, True)] == ["m"]
+    assert [match.id for match in (await store.page(MatchFilter(), 10**30, 5)).matches] == ["m"]
     assert await store.load(["\ud800"]) == await store.ids_of_player("\ud800") == []
 
 
@@ -178,19 +181,19 @@ async def test_others_hear_any_number_of_keys_and_nobody_hears_itself(url, datab
 async def test_a_restart_between_calls_fails_none_and_listening_resumes(postgres, database, store, other):
     heard = []
     database.listen(lambda *news: heard.append(news))
-    [number] = await create(store, "m")
+    [head] = await create(store, "m")
     await reach(other, heard)
     postgres.crash()
     with pytest.raises(StoreError, match="cannot connect"):
-        await append(MatchStore(other), (number, 0, "lost"))
+        await append(MatchStore(other), (head, "lost"))
     postgres.start()
-    await append(store, (number, 0, "kept"))
+    await append(store, (head, "kept"))
     assert await lines(store, "m") == ["kept"]
     await reach(other, heard)
 
 
 async def test_a_hung_server_fails_a_whole_queue_of_calls_at_once(postgres, url, monkeypatch):
-    monkeypatch.setattr(postgres_link, "ANSWER_SECONDS", 1.0)
+    monkeypatch.setattr(postgres_connection, "ANSWER_SECONDS", 1.0)
     with closing(open_database(url)) as database:
         store = MatchStore(database)
         await eventually(lambda: _succeeds(store.load(["m"])))
@@ -208,11 +211,11 @@ async def _succeeds(call):
 
 
 async def test_a_replica_paused_in_a_transaction_loses_it_and_later_tries_again(store, other):
-    [number] = await create(store, "m")
+    [head] = await create(store, "m")
     locked, resumed = threading.Event(), threading.Event()
 
     def paused(sql):
-        conflicts = sql.append_inputs([(number, 0, "paused")])
+        conflicts = sql.append_inputs([(*head, "paused")])
         locked.set()
         resumed.wait(60)
         return conflicts
@@ -220,22 +223,22 @@ async def test_a_replica_paused_in_a_transaction_loses_it_and_later_tries_again(
     writing = asyncio.create_task(other.write(paused))
     await eventually(locked.is_set)
     try:
-        assert not (await append(store, (number, 0, "awake"))).conflicts
+        assert not (await append(store, (head, "awake"))).conflicts
     finally:
         resumed.set()
-    assert await writing == {number}
+    assert await writing == {"m"}
     assert await lines(store, "m") == ["awake"]
 
 
 async def test_a_replica_paused_halfway_through_sending_is_cut_off(url, store):
-    [number] = await create(store, "m")
+    [head] = await create(store, "m")
     with closing(psycopg.connect(url, application_name="arbiter")) as paused:
         paused.pgconn.enter_pipeline_mode()
-        paused.pgconn.send_query_params(b"INSERT INTO inputs VALUES (%d, 0, 'paused', 0)" % number, [])
+        paused.pgconn.send_query_params(b"INSERT INTO inputs VALUES (%d, 0, 'paused', 0)" % head[1], [])
         paused.pgconn.send_flush_request()
         paused.pgconn.flush()
         assert paused.pgconn.get_result().command_tuples == 1
-        assert not (await append(store, (number, 0, "awake"))).conflicts
+        assert not (await append(store, (head, "awake"))).conflicts
     assert await lines(store, "m") == ["awake"]
 
 
@@ -278,8 +281,10 @@ async def test_a_commit_whose_outcome_is_unknown_is_never_run_again(url, databas
 
 async def test_a_commit_that_no_synchronous_standby_has_is_neither_acknowledged_nor_shown(monkeypatch):
     # A cancelled wait for the standby would count as a commit, so no timeout of ours may cancel it.
-    monkeypatch.setattr(postgres_link, "_CONFIGURE", postgres_link._CONFIGURE.replace("'4s'", "'1s'"))
-    monkeypatch.setattr(postgres_link, "ANSWER_SECONDS", 2)
+    monkeypatch.setattr(
+        postgres_connection, "_CONFIGURE", postgres_connection._CONFIGURE.replace("'4s'", "'1s'")
+    )
+    monkeypatch.setattr(postgres_connection, "ANSWER_SECONDS", 2)
     with Cluster() as cluster:
         open_database(url := cluster.create_database()).close()
         query(url, "ALTER SYSTEM SET synchronous_standby_names = absent")

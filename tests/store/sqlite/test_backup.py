@@ -48,9 +48,9 @@ async def test_a_backup_made_during_play_is_a_private_store_that_plays_on(start_
 
 def test_a_transaction_under_way_is_left_out_and_not_held_up(path, tmp_path):
     with closing(sqlite3.connect(path)) as writer:
-        writer.execute("INSERT INTO setups VALUES ('committed', '')")
+        writer.execute("INSERT INTO setups (digest, body) VALUES ('committed', '')")
         writer.commit()
-        writer.execute("INSERT INTO setups VALUES ('open', '')")
+        writer.execute("INSERT INTO setups (digest, body) VALUES ('open', '')")
         back_up(path, tmp_path / "backup")
         writer.commit()
     with closing(sqlite3.connect(tmp_path / "backup")) as backup:

@@ -41,10 +41,10 @@ def test_a_second_opener_is_refused_under_any_name_until_the_first_closes(path):
 
 async def test_the_next_opener_need_not_wait_for_the_last_ones_lease(path):
     with closing(SqliteDatabase(path)) as database:
-        await MatchStore(database).hold("a", MINUTE)
+        await MatchStore(database).renew_lease("a", MINUTE)
         await create(MatchStore(database), "m")
     with closing(SqliteDatabase(path)) as database:
-        assert (await MatchStore(database).hold("b", MINUTE)).adopted == ["m"]
+        assert (await MatchStore(database).renew_lease("b", MINUTE)).adopted == ["m"]
 
 
 def another_programs(path):

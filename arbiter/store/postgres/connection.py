@@ -1,6 +1,7 @@
 """One connection to PostgreSQL: many statements in a round trip, and a deadline on every answer.
 
-It drives psycopg's libpq wrapper, since a cursor would wait for good on a server that hangs.
+It drives psycopg's libpq wrapper. A plain cursor would wait for good on a server that hangs. An async one
+cancels its statement at the deadline, and PostgreSQL then shows a commit that no synchronous standby has.
 """
 
 import select
@@ -71,8 +72,8 @@ class Rejected(StoreError):
         self.sqlstate = sqlstate
 
 
-class Target:
-    """Where the database is. Nothing that it says holds the password."""
+class Connector:
+    """Opens connections to one database. Nothing that it says holds the password."""
 
     def __init__(self, url: str) -> None:
         try:
@@ -94,6 +95,28 @@ class Target:
         except (psycopg.Error, UnicodeError) as error:
             raise Unreachable(f"cannot connect to PostgreSQL: {self.describe(error)}") from None
 
+    def refuse_shared_sessions(self) -> None:
+        """Raises if a pooler would pass our sessions, with their settings and LISTEN, on to other clients."""
+
+        def session_of(client: psycopg.Connection[Row]) -> object:
+            return client.execute("SELECT pg_backend_pid()", prepare=False).fetchall()[0][0]
+
+        try:
+            with self.connect() as one:
+                # A pooler makes up the process id that it greets a client with.
+                if session_of(one) == one.info.backend_pid:
+                    return
+                with self.connect() as other:
+                    turns = [(client, session_of(client)) for client in (one, one, other, other) * 2]
+        except psycopg.Error as error:
+            raise Unreachable(f"lost PostgreSQL: {self.describe(error)}") from None
+        # Each client must have kept one session, and not the other's.
+        if len(set(turns)) != 2 or len({session for _, session in turns}) != 2:
+            raise StoreError(
+                "PostgreSQL is behind a pooler in transaction or statement mode, such as PgBouncer, but the"
+                " arbiter needs sessions of its own: connect directly, or set pool_mode = session"
+            )
+
     def describe(self, error: Exception) -> str:
         text = str(error)
         for name in "password", "sslpassword":
@@ -102,16 +125,16 @@ class Target:
         return " ".join(text.split())
 
 
-class Link:
+class Connection:
     """For one thread at a time. After any StoreError it is only good for closing."""
 
-    def __init__(self, target: Target) -> None:
-        self.connection = target.connect()
+    def __init__(self, connector: Connector) -> None:
+        self.psycopg = connector.connect()
         self.answer_seconds = ANSWER_SECONDS
-        self._target = target
-        self._pq = self.connection.pgconn
+        self._connector = connector
+        self._pq = self.psycopg.pgconn
         self._socket = self._pq.socket
-        self._loader = Transformer(self.connection)
+        self._loader = Transformer(self.psycopg)
         try:
             [[(encoding, *_)]] = self.exchange([Statement(_CONFIGURE.encode())])
             if encoding != "UTF8":
@@ -141,11 +164,11 @@ class Link:
                     answers.append(self._rows(result))
             pq.exit_pipeline_mode()
         except psycopg.Error as error:
-            raise Unreachable(f"lost PostgreSQL: {self._target.describe(error)}") from None
+            raise Unreachable(f"lost PostgreSQL: {self._connector.describe(error)}") from None
         return answers
 
     def close(self) -> None:
-        self.connection.close()
+        self.psycopg.close()
 
     def _next_result(self) -> PGresult | None:
         while self._pq.is_busy():

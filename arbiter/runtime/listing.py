@@ -1,0 +1,53 @@
+"""What a list shows of a match. It comes from a stored row with no replay, or from a match in memory."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from arbiter.match.header import Header, Seat
+from arbiter.match.outcome import Result, State
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.store.rows import Origin, StoredMatch
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Listing:
+    header: Header
+    seats: Sequence[Seat]
+    state: State
+    result: Result | None
+    no_spectators: bool
+    origin: Origin
+    labels: Mapping[str, str]
+    created_ms: int
+    # A match that has a result ended at this time.
+    last_input_ms: int
+
+    @classmethod
+    def of(cls, match: LiveMatch) -> "Listing":
+        referee = match.referee
+        return cls(
+            match.header,
+            referee.seats,
+            referee.state,
+            referee.result,
+            match.no_spectators,
+            match.origin,
+            match.labels,
+            match.created_ms,
+            match.last_input_ms,
+        )
+
+    @classmethod
+    def of_row(cls, row: StoredMatch, header: Header) -> "Listing":
+        return cls(
+            header,
+            [Seat(*seat) for seat in json.loads(row.claimed_seats)] if row.claimed_seats else header.seats,
+            State(row.state),
+            Result.load(row.result) if row.result else None,
+            bool(row.no_spectators),
+            Origin(row.origin),
+            json.loads(row.labels),
+            row.created_ms,
+            row.last_input_ms or row.created_ms,
+        )

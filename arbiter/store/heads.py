@@ -1,0 +1,27 @@
+"""How a copy of a match in memory shows that the store still holds the same match, up to the same input.
+
+A database that fails over to an asynchronous standby loses its last commits, and hands out their match
+numbers and input positions again. So a number is trusted only beside the match's id, and a position only
+beside the time at which its input was stored. Each input is stored only after the one that it names in this
+way, so a head vouches for every input before it too.
+"""
+
+from enum import StrEnum
+from typing import Final, TypeAlias
+
+# A match's id and number, how many inputs the copy has, and when the last of them was stored.
+Head: TypeAlias = tuple[str, int, int, int]
+
+HEAD_COLUMNS: Final = "head_id, head_number, head_inputs, head_ms"
+# True of a row with those columns, if the store holds that head. It may hold later inputs too.
+HEAD_IS_STORED: Final = (
+    "(SELECT id FROM matches WHERE number = head_number) = head_id AND (head_inputs = 0 OR"
+    " (SELECT at_ms FROM inputs WHERE match_number = head_number AND position = head_inputs - 1) = head_ms)"
+)
+
+
+class Loss(StrEnum):
+    """What the store lacks, when it does not hold a head."""
+
+    MATCH = "match"
+    INPUTS = "inputs"

@@ -1,0 +1,89 @@
+"""Stored setups. Each is kept once for all its matches, and a catalog once for all its setups."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Final
+
+from arbiter.match.header import catalog_in
+from arbiter.store.database import Database, Row, Sql
+
+SWEEP_ROWS: Final = 1000
+
+
+def add_setups(sql: Sql, texts: Mapping[str, str]) -> None:
+    """`texts` is by digest."""
+    catalogs = {}
+    for digest, text in sorted(texts.items()):
+        catalog_digest, catalog = catalog_in(text)
+        if catalog:
+            catalogs[catalog_digest] = catalog
+            text = text.replace(catalog, catalog_digest)
+        sql.send(
+            "INSERT INTO setups VALUES (?, ?, nullif(?, '')) ON CONFLICT DO NOTHING",
+            *(digest, text, catalog_digest),
+        )
+    for digest, catalog in sorted(catalogs.items()):
+        sql.send("INSERT INTO catalogs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, catalog)
+
+
+def read_setup(sql: Sql, digest: str) -> str | None:
+    rows = sql.last().run(
+        "SELECT setups.body, catalog_digest, catalogs.body FROM setups"
+        " LEFT JOIN catalogs ON catalogs.digest = catalog_digest WHERE setups.digest = ?",
+        digest,
+    )
+    if not rows:
+        return None
+    [(body, catalog_digest, catalog)] = rows
+    return str(body.replace(catalog_digest, catalog) if catalog else body)
+
+
+async def delete_unused_setups(database: Database) -> None:
+    """Deletes the setups and catalogs that no match or tournament has, a few at a time.
+
+    An index on the matches' setups would cost every creation, so this reads the matches instead,
+    newest first, until it has met every setup.
+    """
+
+    def hold_off_creations(sql: Sql) -> None:
+        # A creation begins by inserting its setup, which locks the table even if the row is there.
+        if database.shared:
+            sql.send("LOCK TABLE setups IN SHARE ROW EXCLUSIVE MODE")
+
+    def newest_number(sql: Sql) -> int:
+        """Every match that has yet to be committed will have a higher number."""
+        hold_off_creations(sql)
+        return int(sql.last().run("SELECT coalesce(max(number), 0) FROM matches")[0][0])
+
+    def delete(sql: Sql, digests: Sequence[Row], read_up_to: int) -> None:
+        hold_off_creations(sql)
+        sql.send_with(
+            "unused",
+            digests,
+            "DELETE FROM setups WHERE digest IN (SELECT unused FROM given"
+            " EXCEPT SELECT setup_digest FROM matches WHERE number > ? EXCEPT SELECT setup FROM tournaments)",
+            read_up_to,
+        )
+        sql.send(
+            "DELETE FROM catalogs"
+            " WHERE NOT EXISTS (SELECT 1 FROM setups WHERE catalog_digest = catalogs.digest)"
+        )
+
+    rows = await database.read(
+        lambda sql: sql.last().run("SELECT digest FROM setups EXCEPT SELECT setup FROM tournaments")
+    )
+    unused = {digest for (digest,) in rows}
+    newest = below = await database.write(newest_number) if unused else 0
+    while unused and (met := await database.read(partial(_setups_up_to, number=below))):
+        unused -= met.keys()
+        below = min(met.values()) - 1
+    while unused:
+        some = [(unused.pop(),) for _ in range(min(len(unused), SWEEP_ROWS))]
+        await database.write(partial(delete, digests=some, read_up_to=newest))
+
+
+def _setups_up_to(sql: Sql, number: int) -> dict[str, int]:
+    """The setups of a page of matches, each with the lowest number that has it."""
+    page = "SELECT number, setup_digest FROM matches WHERE number <= ? ORDER BY number DESC LIMIT ?"
+    statement = f"SELECT setup_digest, min(number) FROM ({page}) AS page GROUP BY setup_digest"
+    return dict(sql.last().run(statement, number, SWEEP_ROWS))
