@@ -3,11 +3,9 @@
 from typing import Final
 
 from arbiter.bots.clash.strategist import linked_deck
-from arbiter.core.randomness import Rng, seed_from_text
-from arbiter.games.clash.battle import Battle
+from arbiter.core.randomness import Rng
 from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, faults_of
-from arbiter.games.clash.line_up import field_deck
+from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard
 from arbiter.games.clash.position import ClashView
 
 # Effort is counted, never timed, so that a view always gives the same deck.
@@ -17,28 +15,22 @@ MAX_SWINGS: Final = 300_000
 FIELD_SIZE: Final = 40
 
 
-class _Field:
-    """The opponents, each with a seed of its own, so that all candidates meet the same luck."""
+class _Opponents:
+    """Each has a seed of its own, so that all candidates meet the same luck."""
 
     def __init__(self, view: ClashView) -> None:
         self.swings = 0
-        self._catalog = view.catalog
-        self._collapse = view.collapse
-        self._opponents = [
-            field_deck(linked_deck(view.catalog, view.format, view.rng), view.catalog)
-            for _ in range(FIELD_SIZE)
-        ]
-        self._seeds = [seed_from_text(str(view.rng.below(1 << 30))) for _ in range(FIELD_SIZE)]
+        self._view = view
+        self._opponents = [linked_deck(view.catalog, view.format, view.rng) for _ in range(FIELD_SIZE)]
+        self._seeds = [view.rng.below(1 << 30) for _ in range(FIELD_SIZE)]
 
     def points_dropped(self, deck: Deck, give_up_over: int) -> int:
         """Two for a loss and one for a draw. The count stops once it is over `give_up_over`."""
-        fighters = field_deck(deck, self._catalog)
         dropped = 0
-        for number in range(FIELD_SIZE):
-            battle = Battle(fighters, self._opponents[number], self._collapse)
-            winner = battle.fight(self._seeds[number])
-            self.swings += battle.swings
-            dropped += 1 if winner is None else 2 * winner
+        for opponent, seed in zip(self._opponents, self._seeds, strict=True):
+            odds = self._view.odds(deck, opponent, 1, seed)
+            self.swings += odds.swings
+            dropped += 2 * odds.losses + odds.draws
             if dropped > give_up_over:
                 break
         return dropped
@@ -51,19 +43,19 @@ class SearchBot:
         self._candidates = candidates
 
     def act(self, view: ClashView) -> Deck:
-        field = _Field(view)
+        opponents = _Opponents(view)
         best = linked_deck(view.catalog, view.format, view.rng)
-        least = field.points_dropped(best, 2 * FIELD_SIZE)
+        least = opponents.points_dropped(best, 2 * FIELD_SIZE)
         for number in range(1, self._candidates):
-            if least == 0 or field.swings > MAX_SWINGS:
+            if least == 0 or opponents.swings > MAX_SWINGS:
                 break
             if number < self._candidates // 6:
                 deck = linked_deck(view.catalog, view.format, view.rng)
             else:
                 deck = _vary(best, view.catalog, view.rng)
-                if deck == best or faults_of(deck, view.catalog, view.format):
+                if deck == best or view.faults(deck):
                     continue
-            dropped = field.points_dropped(deck, least)
+            dropped = opponents.points_dropped(deck, least)
             if dropped <= least:
                 best, least = deck, dropped
         return best

@@ -24,6 +24,7 @@ from arbiter.games.clash.events import (
     LinkChanged,
     Round,
 )
+from arbiter.games.clash.odds import Odds
 from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
 
 __all__ = [
@@ -47,6 +48,7 @@ __all__ = [
     "Hit",
     "Idle",
     "LinkChanged",
+    "Odds",
     "Round",
     "Traits",
 ]
