@@ -34,13 +34,15 @@ class PublicEvent:
 
 
 class View(Protocol):
-    """What one seat may know. Each game adds its own fields; the arbiter sets these two for a bot.
+    """What one seat may know. Each game adds its own fields; the arbiter sets these three for a bot.
 
     Views and events must survive `pickle`, compiled too: that is how a tournament's Python bots get them.
     """
 
     history: Sequence[Event]
     rng: Rng
+    # How long the seat may take over this decision, its reserve included; None with no clock.
+    time_left_ms: int | None
 
 
 SettingsT = TypeVar("SettingsT")

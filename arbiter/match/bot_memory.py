@@ -6,6 +6,10 @@ from arbiter.core.game import Event, View
 from arbiter.core.randomness import Rng, derive
 
 
+def rng_key(seed: bytes, seat: int) -> bytes:
+    return derive(seed, f"bot/{seat}")
+
+
 @final
 class BotMemory:
     """For one seat of one match."""
@@ -13,7 +17,7 @@ class BotMemory:
     def __init__(self, seed: bytes, seat: int) -> None:
         # The events so far, as the seat saw them.
         self.history: list[Event] = []
-        self._key = derive(seed, f"bot/{seat}")
+        self._key = rng_key(seed, seat)
         self._rng = Rng(self._key)
 
     def give(self, view: View, decision: int) -> None:

@@ -93,7 +93,7 @@ class Referee:
         return self.decision_ms + self.reserves_ms[seat]
 
     def bot_view(self, seat: int, with_history: bool = True) -> View:
-        """The view of a live match, with the seat's own randomness and, unless spared, its history."""
+        """A live match's view, with the seat's own randomness and, unless spared, its history and time."""
         assert self.position is not None
         memory = self._memories[seat]
         if memory is None:
@@ -104,6 +104,7 @@ class Referee:
                 event = self.events[index]
                 memory.history.append(event if isinstance(event, PublicEvent) else event.seen_by(seat))
             memory.give(view, self.decision)
+            view.time_left_ms = self.allowance_ms(seat) if self.decision_ms else None
         else:
             memory.lend_rng(view, self.decision)
         return view

@@ -1,21 +1,20 @@
 """The forward model: a whole Color Clash position on the real engine, for a bot to look ahead with."""
 
-from collections.abc import Callable, Hashable
-from typing import Final, cast, final
+from collections.abc import Callable
+from typing import Final, final
 
 from arbiter.bots import house_bot
 from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.errors import refused
 from arbiter.core.game import Event
-from arbiter.core.randomness import Rng, derive
+from arbiter.core.randomness import Rng
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
 from arbiter.games.color_clash.table import NOBODY, Table
 from arbiter.games.color_clash.view import ColorClashView
+from arbiter.match.bot_memory import rng_key
 from arbiter.match.reasons import Refereeing
-
-_MOVES_BY_VALUE: Final[dict[object, Move]] = {move: move for move in Move}
 
 
 @final
@@ -55,12 +54,11 @@ class State:
         if self.is_over:
             raise refused(Refusal(Refereeing.MATCH_OVER, "the match is over"))
         try:
-            # Whatever equals a move is that move, such as a NumPy integer.
-            named = _MOVES_BY_VALUE.get(move, move) if isinstance(move, Hashable) else move
+            named = COLOR_CLASH.action_from(move)
             self.table.check(self.table.turn, named)
         except Refusal as refusal:
             raise refused(refusal) from None
-        self._make(cast(Move, named))
+        self._make(named)
 
     def copy(self) -> "State":
         """A state that goes on by itself. Given the same moves, it has the same future."""
@@ -77,7 +75,7 @@ class State:
         if not 0 <= seat < self.table.seats:
             raise refused(Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}"))
         view = self.table.view(seat)
-        view.history, view.rng = self._history(seat), self._rng(seat)
+        view.history, view.rng = list(self._history(seat)), self._rng(seat)
         view.rng.start(self._decision)
         return view
 
@@ -109,7 +107,7 @@ class State:
 
     def _rng(self, seat: int) -> Rng:
         if seat not in self._rng_keys:
-            self._rng_keys[seat] = derive(self.table.seed, f"bot/{seat}")
+            self._rng_keys[seat] = rng_key(self.table.seed, seat)
         return Rng(self._rng_keys[seat])
 
     def _history(self, seat: int) -> tuple[Event, ...]:

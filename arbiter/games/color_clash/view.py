@@ -97,8 +97,9 @@ class ColorClashView:
         # The hands that each seat has won.
         self.score = score
         self.left_seats = left_seats
-        # The arbiter sets this for a bot: every event of the match so far, as the seat saw it.
+        # The arbiter sets these for a bot: the match so far as the seat saw it, and its time to decide.
         self.history: Sequence[Event] = ()
+        self.time_left_ms: int | None = None
         self._sampler: Sampler | None = None
 
     @property
@@ -141,7 +142,9 @@ class ColorClashView:
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
-        for_bots = {name: getattr(self, name) for name in ("history", "rng") if hasattr(self, name)}
+        for_bots = {
+            name: getattr(self, name) for name in ("history", "rng", "time_left_ms") if hasattr(self, name)
+        }
         if self._hand is not None:
             # A bot may have changed it.
             for_bots["_hand"] = self._hand
