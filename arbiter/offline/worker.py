@@ -4,6 +4,7 @@ import time
 from collections import Counter, OrderedDict
 from typing import Final
 
+from arbiter.bots.color_clash.luck import luck_of
 from arbiter.bots.loop import SeatedBot, play_on, seat_to_ask
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
@@ -68,6 +69,8 @@ class _JobRun:
             assert referee.result is not None
             results.winners.append(winner_of(referee.result))
             results.actions.append(_count_actions(referee))
+            if job.tournament.plan.luck:
+                results.luck.append(round(luck_of(referee), 6))
             if job.keep_inputs:
                 texts.append(inputs_text(referee.inputs, game))
             for number in self._users:

@@ -31,6 +31,8 @@ class Pairing:
         self.test = SequentialTest(plan.sprt) if plan.sprt else None
         # The matches that count, from index 0 with no gap. One that is not rated is VOID.
         self.winners = bytearray()
+        # For each of them, if the plan asks for it: seat 0's luck.
+        self.luck: list[float] = []
         self.actions = 0
         self.wins = dict.fromkeys(entrants, 0)
         self.draws = 0
@@ -101,6 +103,20 @@ class Pairing:
         winners, scores = bytes(self.winners), cache(self._scores)
         return [scores(first % cycle, winners[first : first + size]) for first in range(0, self.played, size)]
 
+    def rotations_without_luck(self) -> list[tuple[float, ...]]:
+        """Each score less the luck of its matches. It averages the same, but may be below 0."""
+        rotations, orders = self.rotations(), self.fixtures.orders
+        adjusted = [list(scores) for scores in rotations]
+        for index, luck in enumerate(self.luck):
+            if self.winners[index] != VOID:
+                lucky = self.entrants.index(orders[index % 2][0])
+                adjusted[index // 2][lucky] -= luck
+                adjusted[index // 2][1 - lucky] += luck
+        # A few matches, or a sweep, can leave an entrant with no points, and no rating fits that.
+        if any(sum(scores) < 0.5 for scores in zip(*adjusted, strict=True)):
+            return rotations
+        return [tuple(scores) for scores in adjusted]
+
     def _scores(self, first: int, winners: bytes | bytearray) -> tuple[float, ...]:
         orders = self.fixtures.orders
         scores = dict.fromkeys(self.entrants, winners.count(DRAW) / len(self.entrants))
@@ -128,6 +144,7 @@ class Pairing:
         if self.played == first:
             return
         counted = results.between(first, self.played)
+        self.luck += counted.luck
         self.strikes.add(counted)
         for fault in counted.faults:
             self.fault_counts[fault.entrant, fault.cause] += 1

@@ -100,6 +100,8 @@ class Plan:
     # Gauntlet only. Every pairing gets the same deals from the same seats, so its bots must be trusted.
     same_deals: bool = False
     edition: int = EDITION
+    # Two seats only. Each result comes with its luck, and the verdict is also given with that taken out.
+    luck: bool = False
 
     def __post_init__(self) -> None:
         field = len(self.entrants)
@@ -175,4 +177,5 @@ class Plan:
             sprt=Sprt(**plain["sprt"]) if plain["sprt"] else None,
             same_deals=plain.get("same_deals", False),
             edition=plain.get("edition", 1),
+            luck=plain.get("luck", False),
         )

@@ -70,6 +70,8 @@ class Results:
     faults: list[Fault] = field(default_factory=list)
     # By entrant.
     thinking: dict[int, Thinking] = field(default_factory=dict)
+    # For each match, if the plan asks for it: seat 0's luck, in wins.
+    luck: list[float] = field(default_factory=list)
 
     @property
     def end(self) -> int:
@@ -79,7 +81,15 @@ class Results:
         """Only those matches. Thinking time is not kept by match, so it stays whole."""
         part = slice(first - self.first, end - self.first)
         faults = [fault for fault in self.faults if first <= fault.match < end]
-        return Results(self.pairing, first, self.winners[part], self.actions[part], faults, self.thinking)
+        return Results(
+            self.pairing,
+            first,
+            self.winners[part],
+            self.actions[part],
+            faults,
+            self.thinking,
+            self.luck[part],
+        )
 
     def dump(self) -> dict[str, Any]:
         """As JSON data. This form is stored, so a key's meaning never changes."""
@@ -90,6 +100,7 @@ class Results:
             "actions": self.actions,
             "faults": self.faults,
             "thinking": [[entrant, *spent] for entrant, spent in self.thinking.items()],
+            **({"luck": self.luck} if self.luck else {}),
         }
 
     @classmethod
@@ -101,4 +112,5 @@ class Results:
             plain["actions"],
             [Fault(match, who, Cause(cause), *text) for match, who, cause, *text in plain["faults"]],
             {entrant: Thinking(*spent) for entrant, *spent in plain["thinking"]},
+            plain.get("luck", []),
         )

@@ -102,6 +102,11 @@ class _Seconds(click.ParamType[float]):
     help="Give every pairing of a gauntlet the same deals. Only for bots that you trust to forget them.",
 )
 @click.option(
+    "--luck",
+    is_flag=True,
+    help="Also give the verdict with the luck of the cards taken out. Two-seat Color Clash only.",
+)
+@click.option(
     "--sprt",
     type=float,
     nargs=2,

@@ -42,6 +42,7 @@ class Options:
     rounds: int | None
     duplicate: bool
     same_deals: bool
+    luck: bool
     sprt: tuple[float, float] | None
     sprt_errors: tuple[float, float] | None
     decision_time: float
@@ -111,6 +112,8 @@ class Options:
             raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
         if self.same_deals and self.system != System.GAUNTLET:
             raise click.UsageError("--same-deals needs --system gauntlet")
+        if self.luck and (self.game != "color-clash" or (len(self.bots) if self.deal else self.seats) != 2):
+            raise click.UsageError("--luck is for Color Clash at tables of two")
         if self.rounds is not None and self.rounds < 1:
             raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
         if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):
@@ -155,6 +158,7 @@ class Options:
             # A bot that keeps its globals would recognise a deal.
             duplicate=self.duplicate and not self.sandbox,
             same_deals=self.same_deals,
+            luck=self.luck,
             decision_ms=read_decision_ms(self.decision_time),
             sprt=read_sprt(self.sprt, self.sprt_errors),
         )

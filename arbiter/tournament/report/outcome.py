@@ -41,6 +41,7 @@ def outcome_of(
     plan, summary = schedule.plan, summarize(schedule, anchor)
     names = [entrant.name for entrant in plan.entrants]
     first, second = summary.compared
+    comparison = {"name": names[first], "opponent": names[second]}
     result = {
         "format_version": RESULT_VERSION,
         "game": game,
@@ -53,7 +54,7 @@ def outcome_of(
         ),
         "actions": summary.actions,
         "verdict": summary.verdict,
-        "comparison": {"name": names[first], "opponent": names[second], **_interval("elo", summary.lead)},
+        "comparison": comparison | _interval("elo", summary.lead),
         "sprt": _test(summary.test) if summary.test else None,
         "standings": [_standing(rank, row, plan) for rank, row in enumerate(summary.standings, 1)],
         "cross_table": {
@@ -68,6 +69,8 @@ def outcome_of(
             if row.faults[cause]
         ],
     }
+    if summary.lead_without_luck:
+        result["luck_adjusted"] = comparison | _interval("elo", summary.lead_without_luck)
     thinking = {row.name: row.thinking for row in summary.standings}
     return Outcome(
         result, thinking, {names[entrant]: text for entrant, text in sorted(output.items()) if text}

@@ -1,6 +1,7 @@
 """What the results so far come to: standings, the cross-table, the bracket and a verdict."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import permutations
@@ -68,6 +69,8 @@ class Summary:
     # The two entrants that the verdict is about, and how far the first is above the second.
     compared: tuple[int, int]
     lead: Estimate
+    # The same with the luck of the cards taken out, if the plan asks for it.
+    lead_without_luck: Estimate | None
     test: SequentialTest | None
     verdict: str
 
@@ -110,6 +113,13 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
     sentences.append(_why_first(first, second, lead))
     if test:
         sentences.append(_finding(test, first.name, schedule))
+    without_luck = None
+    if plan.luck:
+        without_luck = rate(schedule, Pairing.rotations_without_luck).lead(first.entrant, second.entrant)
+        if first.matches and second.matches:
+            sentences.append(
+                f"With the luck of the cards taken out: {_lead(first, second, without_luck, len(rows) == 2)}"
+            )
     return Summary(
         matches=schedule.played,
         actions=sum(pairing.actions for pairing in schedule.pairings),
@@ -117,13 +127,16 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
         rounds=rounds,
         compared=(first.entrant, second.entrant),
         lead=lead,
+        lead_without_luck=without_luck,
         test=test,
         verdict=" ".join(filter(None, sentences)),
     )
 
 
-def rate(schedule: Schedule) -> Ratings:
-    series = [Series(pairing.entrants, pairing.rotations()) for pairing in schedule.pairings]
+def rate(
+    schedule: Schedule, rotations_of: Callable[[Pairing], list[tuple[float, ...]]] = Pairing.rotations
+) -> Ratings:
+    series = [Series(pairing.entrants, rotations_of(pairing)) for pairing in schedule.pairings]
     samples = [
         Sample(entrants, scores, times)
         for entrants, rotations in series
@@ -175,26 +188,29 @@ def _winner(standings: list[Standing], last: Bout) -> str:
 def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
     if not first.matches or not second.matches:
         return "Too few matches have been played to compare the bots."
-    digits = 0 if lead.margin >= 3 else 1
-    margin = f"give or take {lead.margin:.{digits}f} (95% confidence)"
-    size = f"{abs(lead.elo):.{digits}f} Elo, {margin}"
-    if lead.low > 0 or lead.high < 0:
-        text = (
-            f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
-            f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
-        )
-    elif not round(lead.elo, 4):
-        text = f"No clear difference between {first.name} and {second.name}: they are tied in Elo, {margin}."
-    else:
-        text = (
-            f"No clear difference between {first.name} and {second.name}: "
-            f"{first.name} is {'behind' if lead.elo < 0 else 'ahead'} by {size}."
-        )
+    text = _lead(first, second, lead, alone)
     # The lead comes from everyone's matches, and where strength is no ladder their own tell another story.
     met = first.against.get(second.entrant)
     if not alone and met and met.matches:
         text += f" When they met, {first.name} scored {(met.wins + met.draws / 2) / met.matches:.1%}."
     return text
+
+
+def _lead(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
+    digits = 0 if lead.margin >= 3 else 1
+    margin = f"give or take {lead.margin:.{digits}f} (95% confidence)"
+    size = f"{abs(lead.elo):.{digits}f} Elo, {margin}"
+    if lead.low > 0 or lead.high < 0:
+        return (
+            f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
+            f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
+        )
+    if not round(lead.elo, 4):
+        return f"No clear difference between {first.name} and {second.name}: they are tied in Elo, {margin}."
+    return (
+        f"No clear difference between {first.name} and {second.name}: "
+        f"{first.name} is {'behind' if lead.elo < 0 else 'ahead'} by {size}."
+    )
 
 
 def _forfeits(row: Standing) -> str:
