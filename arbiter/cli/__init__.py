@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "arbiter.cli.demo.command",
     "serve": "arbiter.cli.serve",
     "tournament": "arbiter.cli.tournament.command",
+    "ladder": "arbiter.cli.ladder",
     "bot": "arbiter.cli.bot",
     "battle": "arbiter.cli.battle",
     "deck": "arbiter.cli.deck",

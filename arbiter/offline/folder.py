@@ -19,6 +19,7 @@ from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
 from arbiter.text.documents import read_json
+from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import EDITION, Plan
 from arbiter.tournament.results import DRAW, VOID, Results, winner_of
@@ -111,9 +112,7 @@ class Folder:
         """Replaces a file in one step."""
         target = self.path / name
         target.parent.mkdir(exist_ok=True)
-        draft = target.with_name(f".{target.name}.draft")
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(target)
+        replace_text(target, text)
 
     def records(self, key: str | None = None) -> Iterator[Record]:
         """One match's record, or with no key all that are released. Each is checked against its result."""

@@ -53,6 +53,13 @@ def read_text(path: Path, max_bytes: int, secret: bool = False) -> str:
     return text
 
 
+def replace_text(path: Path, text: str) -> None:
+    """Replaces a file in one step, so that neither a reader nor a kill meets half of it."""
+    draft = path.with_name(f".{path.name}.draft")
+    draft.write_text(text, encoding="utf-8", newline="")
+    draft.replace(path)
+
+
 def _warn(path: Path, encoding: str, samples: list[str]) -> None:
     quoted = ", ".join(repr(sample.strip()) for sample in samples[:3])
     logging.getLogger(__name__).warning(

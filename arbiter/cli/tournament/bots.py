@@ -1,16 +1,18 @@
-"""What `--bot` may say: a house bot, a Python bot, a stdio bot or a gRPC command, named or not."""
+"""What `--bot` may say: a house bot, a Python bot, a stdio bot, a gRPC command or a folder, named or not."""
 
+import os
 import re
 import shlex
 from collections.abc import Collection, Sequence
 from itertools import chain, count
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from arbiter.bots.loading import split_reference
 from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
+from arbiter.offline.entrants.submissions import Submission, find_submissions, fit_name, is_bot_folder
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.
@@ -19,19 +21,37 @@ _NAMED: Final = re.compile(r"(?![^=]*:\w+\s*\([^)]*=)(?:([^=\s/]+)=(.*)|([^=]+?)
 _PREFIXES: Final = {Kind.COMMAND: "cmd:", Kind.STDIO: STDIO_PREFIX}
 
 
-def read_entrants(texts: Sequence[str], house_bots: Collection[str], directory: Path) -> tuple[Entrant, ...]:
-    """A name that comes up again gets a number, as in random#2."""
-    bots = []
+class _Bot(NamedTuple):
+    # The name that it was given, if any.
+    label: str
+    kind: Kind
+    source: str
+    default_name: str
+    folder: str = ""
+
+
+def read_entrants(
+    texts: Sequence[str], house_bots: Collection[str], directory: Path, folder: Path | None = None
+) -> tuple[Entrant, ...]:
+    """Those of `texts`, then those in `folder`. A name that comes up again gets a number, as in random#2."""
+    bots, problems = [], []
     for text in map(str.strip, texts):
-        label, text = ("", text) if _is_python(text, directory, must_exist=True) else split_name(text)
-        bots.append((label, *_classify(text, house_bots, directory)))
+        try:
+            bots += _read(text, house_bots, directory)
+        except Refusal as refusal:
+            problems.append(refusal.message)
+    if problems:
+        raise _refusal("\n".join(problems))
+    if folder:
+        bots += _bots_in(folder, directory)
     entrants: dict[str, Entrant] = {}
-    for label, kind, source, default in bots:
+    for bot in bots:
+        default = bot.default_name
         # Only their folders tell v1/bot.py from v2/bot.py.
-        if any(short == default and other != source for _, _, other, short in bots):
-            default = " ".join(source.split())[-MAX_NAME_CHARS:]
-        name = numbered(label or default[:MAX_NAME_CHARS], entrants)
-        entrants[name] = Entrant(name, kind, source)
+        if any(other.default_name == default and other.source != bot.source for other in bots):
+            default = " ".join(bot.source.split())[-MAX_NAME_CHARS:]
+        name = numbered(bot.label or default[:MAX_NAME_CHARS], entrants)
+        entrants[name] = Entrant(name, bot.kind, bot.source, bot.folder)
     return tuple(entrants.values())
 
 
@@ -49,7 +69,36 @@ def numbered(name: str, taken: Collection[str]) -> str:
 
 def write_entrant(entrant: Entrant) -> str:
     """The text that gives the same bot again."""
-    return _PREFIXES.get(entrant.kind, "") + entrant.source
+    return f"{entrant.folder}/" if entrant.folder else _PREFIXES.get(entrant.kind, "") + entrant.source
+
+
+def _read(text: str, house_bots: Collection[str], directory: Path) -> list[_Bot]:
+    is_path = _is_python(text, directory, must_exist=True) or _is_folder(text, directory)
+    label, text = ("", text) if is_path else split_name(text)
+    if text in house_bots or not _is_folder(text, directory):
+        return [_Bot(label, *_classify(text, house_bots, directory))]
+    if is_bot_folder(directory / text):
+        return [_submitted(label or fit_name((directory / text).resolve().name), Path(text), directory)]
+    if label:
+        raise _refusal(f"{text} has no bot.py and no executable run, so it is not one bot that can be named")
+    return _bots_in(Path(text), directory)
+
+
+def _bots_in(folder: Path, directory: Path) -> list[_Bot]:
+    found = find_submissions(directory / folder)
+    if not found:
+        raise _refusal(f"{folder} holds no .py file, and no folder with a bot.py or an executable run")
+    return [_submitted(name, folder / path.name, directory) for name, path in found]
+
+
+def _submitted(name: str, path: Path, directory: Path) -> _Bot:
+    entrant = Submission(name, path).entrant(directory)
+    return _Bot(name, entrant.kind, entrant.source, "", entrant.folder)
+
+
+def _is_folder(text: str, directory: Path) -> bool:
+    # Unlike pathlib, os.path does not raise for a command that is too long to be a file's name.
+    return bool(text) and os.path.isdir(directory / text)  # noqa: PTH112
 
 
 def _is_python(text: str, directory: Path, must_exist: bool) -> bool:

@@ -1,9 +1,10 @@
 """`arbiter tournament`: its options."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -15,11 +16,14 @@ from arbiter.games import GAMES
 from arbiter.offline.pools import MAX_WORKERS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
 
+C = TypeVar("C", bound=click.Command)
+
 _EXAMPLES = """\b
 Examples:
   arbiter tournament --bot my_bot.py --bot strategist
   arbiter tournament --bot new.py --bot old.py --sprt 0 10
-  arbiter tournament --bot 'stdio:node bot.js' --bot random --bot search --out ladder
+  arbiter tournament --bot 'stdio:node bot.js' --bot random --bot search --out cup
+  arbiter tournament students/ --sandbox
 
 \b
 On a server, each with its own --help:
@@ -46,7 +50,7 @@ class _Command(click.Command):
         return commands.make_context(info_name, args, parent, **extra)
 
 
-class _Seconds(click.ParamType[float]):
+class Seconds(click.ParamType[float]):
     """A plain number, or a duration as `arbiter serve` takes it."""
 
     name = "seconds"
@@ -62,14 +66,16 @@ class _Seconds(click.ParamType[float]):
 
 
 @click.command(cls=_Command, epilog=_EXAMPLES)
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument(
+    "file", metavar="[FILE | FOLDER]", required=False, type=click.Path(exists=True, path_type=Path)
+)
 @click.option(
     "--bot",
     "bots",
     multiple=True,
     metavar="[NAME=]BOT",
-    help="A house bot, file.py, file.py:Class(depth=3), module:Class, stdio:COMMAND, or a command that uses "
-    "gRPC. Give it once for each bot.",
+    help="A house bot, file.py, file.py:Class(depth=3), module:Class, stdio:COMMAND, a command that uses "
+    "gRPC, or a folder. Give it once for each bot.",
 )
 @click.option("--game", type=click.Choice(list(GAMES), False), default=next(iter(GAMES)), help="The game.")
 @click.option(
@@ -122,7 +128,7 @@ class _Seconds(click.ParamType[float]):
 )
 @click.option(
     "--decision-time",
-    type=_Seconds(),
+    type=Seconds(),
     metavar="SECONDS",
     default=DEFAULT_DECISION_MS // 1000,
     help="A bot that takes longer over one decision forfeits the match. It may have a unit, as in 500ms.",
@@ -165,12 +171,16 @@ class _Seconds(click.ParamType[float]):
 def command(file: Path | None, **values: Any) -> None:
     """Play bots against each other and rate them. It needs no server.
 
+    FOLDER holds bots: each .py file, and each subfolder with a bot.py or an executable `run`.
+
     FILE is a TOML file with these options as its keys; --bot is the list `bots`, and --set the table
     `settings`. Bots run as you, unless you give --sandbox.
     """
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if file:
+    if file and file.is_dir():
+        values["folder"] = file
+    elif file:
         from arbiter.cli.tournament.file import merge_file
 
         values = merge_file(file, click.get_current_context())
@@ -179,3 +189,13 @@ def command(file: Path | None, **values: Any) -> None:
         run(options)
     else:
         write_records(options.out, options.record)
+
+
+def tournament_options(*names: str) -> Callable[[C], C]:
+    """Gives another command these options of `arbiter tournament`."""
+
+    def add(other: C) -> C:
+        other.params[:0] = [option for option in command.params if option.name in names]
+        return other
+
+    return add

@@ -5,6 +5,7 @@ import math
 import os
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Final
@@ -17,6 +18,7 @@ from arbiter.bots.loading import read_source, split_reference
 from arbiter.cli.options.catalog import house_settings
 from arbiter.cli.options.sandbox import chosen_sandbox
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
+from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.offline.entrants.sandbox import Sandbox
@@ -60,26 +62,24 @@ class Options:
     record: str | None
     deal: str | None
     directory: Path = Path()
+    # A folder of bots.
+    folder: Path | None = None
 
     def tournament(self) -> Tournament:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
-        plan, game = self._plan(), GAMES[self.game]
+        plan = self._plan()
         if self.dask and any(entrant.kind in (Kind.STDIO, Kind.COMMAND) for entrant in plan.entrants):
             raise click.UsageError("--dask runs house and Python bots, and not commands")
-        by_game = house_settings(self.catalog_path)
-        # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
-        source = click.get_current_context().get_parameter_source("catalog_path")
-        if by_game and self.game not in by_game and source is not ParameterSource.ENVIRONMENT:
-            raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
-        plain = by_game.get(self.game, {}) | read_settings(self.settings)
-        setup = Setup(game, game.load_settings(plain))
+        setup = read_setup(self.game, self.settings, self.catalog_path)
         setup.check_seats(plan.seats)
         sources = {}
         for number, entrant in enumerate(plan.entrants):
             reference = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
             if reference and isinstance(reference.place, Path):
-                sources[number] = read_source(self.directory / reference.place)
+                # A file that cannot be read is reported with the other bots that cannot load.
+                with suppress(Refusal, OSError):
+                    sources[number] = read_source(self.directory / entrant.folder / reference.place)
         directory = str(self.directory.absolute())
         deal = bytes.fromhex(self.deal or "")
         return Tournament(
@@ -108,7 +108,8 @@ class Options:
         return line if self.directory == Path() else f"cd {shlex.quote(str(self.directory))} && {line}"
 
     def _check(self) -> None:
-        if len(self.bots) < 2:
+        is_folder = self.folder or any(map(os.path.isdir, (self.directory / bot for bot in self.bots)))
+        if len(self.bots) < 2 and not is_folder:
             raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
         if self.same_deals and self.system != System.GAUNTLET:
             raise click.UsageError("--same-deals needs --system gauntlet")
@@ -148,7 +149,7 @@ class Options:
         system = System(self.system)
         default = DEFAULT_BEST_OF if system is System.ELIMINATION else DEFAULT_MATCHES
         plan = Plan(
-            entrants=read_entrants(self.bots, HOUSE_BOTS[self.game], self.directory),
+            entrants=read_entrants(self.bots, HOUSE_BOTS[self.game], self.directory, self.folder),
             matches=(DEFAULT_SPRT_MATCHES if self.sprt else default)
             if self.matches is None
             else self.matches,
@@ -162,7 +163,16 @@ class Options:
             decision_ms=read_decision_ms(self.decision_time),
             sprt=read_sprt(self.sprt, self.sprt_errors),
         )
-        return replace(plan, matches=1, seats=len(self.bots), duplicate=False) if self.deal else plan
+        return replace(plan, matches=1, seats=len(plan.entrants), duplicate=False) if self.deal else plan
+
+
+def read_setup(name: str, settings: tuple[str, ...], catalog_path: Path | None) -> Setup:
+    by_game, game = house_settings(catalog_path), GAMES[name]
+    # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
+    source = click.get_current_context().get_parameter_source("catalog_path")
+    if by_game and name not in by_game and source is not ParameterSource.ENVIRONMENT:
+        raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
+    return Setup(game, game.load_settings(by_game.get(name, {}) | read_settings(settings)))
 
 
 def read_sprt(bounds: tuple[float, float] | None, errors: tuple[float, float] | None) -> Sprt | None:

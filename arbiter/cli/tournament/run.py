@@ -1,10 +1,6 @@
 """Wires one run of `arbiter tournament` together. What only some runs need is imported when they do."""
 
-import os
 import secrets
-import signal
-import sys
-from bdb import BdbQuit
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -15,14 +11,16 @@ import click
 
 from arbiter.cli.tournament.options import Options
 from arbiter.cli.tournament.output import print_outcome, render
+from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.core.randomness import seed_from_text
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
 from arbiter.offline.entrants.base import TAIL_BYTES
-from arbiter.offline.entrants.kinds import load_error
+from arbiter.offline.entrants.kinds import load_errors
 from arbiter.offline.entrants.private_copies import private_copies
 from arbiter.offline.job import Done, Tournament
-from arbiter.offline.pools import MAX_WORKERS, dask_pool, local_pool
+from arbiter.offline.pools import dask_pool, local_pool
 from arbiter.offline.runner import Runner
+from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import Kind
 
 if TYPE_CHECKING:
@@ -46,13 +44,11 @@ def _secrets(options: Options) -> list[Path]:
     from arbiter.offline.folder import DATABASE
 
     files = click.get_current_context().params["file"], options.out and options.out / DATABASE
-    return [file for file in files if file]
+    return [file for file in files if file and not file.is_dir()]
 
 
 def _run(options: Options, tournament: Tournament) -> None:
-    for number, entrant in enumerate(tournament.plan.entrants):
-        if entrant.kind is Kind.PYTHON and isinstance(error := load_error(tournament, number), Refusal):
-            raise error
+    _try_bots(tournament, options.workers or cores())
     metrics = _address(options.metrics) if options.metrics else None
     with ExitStack() as stack:
         folder = None
@@ -119,6 +115,23 @@ def write_records(out: Path | None, key: str) -> None:
         click.echo(f"Wrote {count:,} records to {out / 'records'}", err=True)
 
 
+def _try_bots(tournament: Tournament, at_once: int) -> None:
+    """Names every bot that cannot load. One that holds no bot stops the run, and one that fails forfeits."""
+    entrants = tournament.plan.entrants
+    numbers = [n for n, each in enumerate(entrants) if each.kind is Kind.PYTHON or each.folder]
+    errors = load_errors(tournament, numbers, at_once)
+    lines = [f"{entrants[n].name} cannot load: {_gist(error)}" for n, error in errors.items()]
+    if any(isinstance(error, Refusal) for error in errors.values()):
+        raise Refusal(General.INVALID_REQUEST, "\n".join(lines))
+    for line in lines:
+        click.echo(escaped(line), err=True)
+
+
+def _gist(error: Exception) -> str:
+    """Of a traceback, its last line."""
+    return str(error).strip().rpartition("\n")[2]
+
+
 def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int, str]:
     """Returns the end of what each bot printed."""
     output: dict[int, str] = {}
@@ -129,29 +142,16 @@ def _play(runner: Runner, options: Options, folder: "Folder | None") -> dict[int
         for entrant, text in done.output.items():
             output[entrant] = (output.get(entrant, "") + text)[-TAIL_BYTES:]
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with ExitStack() as stack:
-            workers = options.workers or (1 if options.in_process else _cores())
-            pool = dask_pool(options.dask) if options.dask else local_pool(workers)
-            play = partial(runner.run, stack.enter_context(pool), counted, keep_inputs=folder is not None)
-            # A bot in the referee's process prints to the terminal, and so does its debugger.
-            if sys.stderr.isatty() and not options.in_process:
-                from arbiter.tournament.report.terminal import live_standings
-
-                play(stack.enter_context(live_standings(runner.schedule)))
-            else:
-                play()
-    except (KeyboardInterrupt, BdbQuit):
-        advice = "The same command resumes it." if folder else "With --out FOLDER, a run can be resumed."
-        click.echo(f"Stopped after {runner.schedule.played:,} matches. {advice}", err=True)
-        sys.exit(128 + signal.SIGINT)
+    advice = "The same command resumes it." if folder else "With --out FOLDER, a run can be resumed."
+    workers = options.workers or (1 if options.in_process else cores())
+    with (
+        stoppable(lambda: f"Stopped after {runner.schedule.played:,} matches. {advice}"),
+        dask_pool(options.dask) if options.dask else local_pool(workers) as pool,
+        # A bot in the referee's process prints to the terminal, and so does its debugger.
+        progress(runner.schedule, wanted=not options.in_process) as tick,
+    ):
+        runner.run(pool, counted, tick, keep_inputs=folder is not None)
     return output
-
-
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MAX_WORKERS)
 
 
 def _address(text: str) -> "Address":

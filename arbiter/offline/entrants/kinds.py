@@ -1,7 +1,10 @@
 """Makes each kind of entrant. Some kinds import a server or protobuf, so they are imported when used."""
 
 import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loop import next_action
@@ -33,6 +36,15 @@ def live_entrant(tournament: Tournament, number: int) -> LiveEntrant:
     from arbiter.offline.entrants.command import CommandEntrant
 
     return CommandEntrant(tournament, number)
+
+
+def load_errors(
+    tournament: Tournament, numbers: Sequence[int], at_once: int
+) -> dict[int, Refusal | Misconduct]:
+    """By entrant, why each of these that cannot load does not."""
+    with ThreadPoolExecutor(at_once) as threads:
+        errors = threads.map(partial(load_error, tournament), numbers)
+        return {number: error for number, error in zip(numbers, errors, strict=True) if error}
 
 
 def load_error(tournament: Tournament, number: int) -> Refusal | Misconduct | None:

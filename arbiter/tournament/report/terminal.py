@@ -104,7 +104,7 @@ def live_display() -> Iterator[Callable[[Outcome, int], None]]:
 
 
 @contextmanager
-def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
+def live_standings(schedule: Schedule, anchor: int | None = None) -> Iterator[Callable[[], None]]:
     """Gives a function to call often, which redraws when it is time to."""
     due = 0.0
 
@@ -112,7 +112,7 @@ def live_standings(schedule: Schedule) -> Iterator[Callable[[], None]]:
         nonlocal due
         if (began := time.monotonic()) < due:
             return
-        draw(outcome_of(schedule, ""), schedule.expected)
+        draw(outcome_of(schedule, "", anchor=anchor), schedule.expected)
         # A large field takes long to rate, and must not starve the workers of jobs.
         due = time.monotonic() + max(_REDRAW_SECONDS, 10 * (time.monotonic() - began))
 

@@ -1,15 +1,14 @@
 """Each command calls TournamentService, and prints what `arbiter tournament` would."""
 
 import sys
-from collections.abc import Callable
 from contextlib import aclosing, nullcontext
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 import click
 
 from arbiter.cli.options.connection import Connection, connection_options
 from arbiter.cli.options.text import check_text
-from arbiter.cli.tournament.command import command as offline_command
+from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.options import read_decision_ms, read_settings, read_sprt
 from arbiter.cli.tournament.output import print_outcome
 from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
@@ -19,8 +18,6 @@ from arbiter.tournament.plan import System
 from arbiter.tournament.report.terminal import live_display
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter_client import Client
-
-C = TypeVar("C", bound=click.Command)
 
 _PAGE_SIZE: Final = 200
 
@@ -34,22 +31,12 @@ _bot_option = click.option(
 )
 
 
-def _offline_options(*names: str) -> Callable[[C], C]:
-    """Gives a command these options of `arbiter tournament` itself."""
-
-    def add(command: C) -> C:
-        command.params[:0] = [option for option in offline_command.params if option.name in names]
-        return command
-
-    return add
-
-
 @click.group()
 def commands() -> None:
     """Run a tournament on a server."""
 
 
-@_offline_options("game", "settings", "system", "seats", "rounds", "sprt", "sprt_errors", "decision_time")
+@tournament_options("game", "settings", "system", "seats", "rounds", "sprt", "sprt_errors", "decision_time")
 @commands.command()
 @click.option(
     "--matches",
@@ -136,7 +123,7 @@ def cancel(id: str, connection: Connection) -> None:
     _say_where_it_stands(cancelled.tournament)
 
 
-@_offline_options("format")
+@tournament_options("format")
 @commands.command()
 @_id_argument
 @connection_options
@@ -155,7 +142,7 @@ def watch(id: str, format: str, connection: Connection) -> None:
     _print_result(connection.run(follow), format)
 
 
-@_offline_options("format")
+@tournament_options("format")
 @commands.command()
 @_id_argument
 @connection_options

@@ -1,0 +1,152 @@
+"""`arbiter ladder`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Final
+
+import click
+from rich.console import Console
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
+from arbiter.cli.tournament.command import Seconds, tournament_options
+from arbiter.cli.tournament.options import read_decision_ms, read_setup
+from arbiter.cli.tournament.play import cores, progress, stoppable
+from arbiter.offline.entrants.submissions import Submission, find_submissions
+from arbiter.offline.ladder.entries import copied
+from arbiter.offline.ladder.ladder import ANCHOR, Ladder, Terms
+from arbiter.offline.ladder.result import rate
+from arbiter.offline.ladder.site import prepare_site, write_site
+from arbiter.offline.ladder.state import open_state
+from arbiter.offline.pools import local_pool
+from arbiter.text.terminal import escaped
+from arbiter.tournament.report.outcome import Outcome, as_json
+from arbiter.tournament.report.terminal import standings_table
+
+_FOLDER: Final = click.Path(file_okay=False, path_type=Path)
+
+
+@tournament_options("game", "settings", "catalog_path", "workers")
+@click.command("ladder")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", "site", type=_FOLDER, required=True, metavar="SITE", help="Write the site here.")
+@click.option(
+    "--state",
+    "state_path",
+    type=_FOLDER,
+    metavar="FOLDER",
+    help="Keep the ladder's private state here, and not in FOLDER/.ladder.",
+)
+@click.option("--matches", type=click.IntRange(1), metavar="N", default=100, help="Matches for each pairing.")
+@click.option("--anchor", metavar="BOT", default="strategist", help="The house bot that is rated 0.")
+@click.option(
+    "--decision-time",
+    type=Seconds(),
+    metavar="SECONDS",
+    default=2,
+    help="A bot that takes longer over one decision forfeits the match.",
+)
+@sandbox_options(default=True)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"], False),
+    default="text",
+    help="The form of the result on standard output.",
+)
+def command(
+    folder: Path, site: Path, state_path: Path | None, workers: int | None, form: str, **options: Any
+) -> None:
+    """Keep a standing ladder of the bots in FOLDER, and publish it as a static site.
+
+    Each .py file is a bot, and so is each subfolder with a bot.py or an executable `run`. Run the command
+    again whenever they change: it plays only the matches that are missing.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    terms, state_path = _terms(**options), state_path or folder / ".ladder"
+    submissions = find_submissions(folder)
+    _check_places(folder, site, state_path, submissions)
+    if terms.sandbox:
+        terms.sandbox.check(folder, site, state_path)
+    with (
+        stoppable(lambda: "Stopped. The same command carries on."),
+        open_state(state_path, terms.setup.text, terms.anchor) as state,
+        copied(submissions, state) as entries,
+    ):
+        prepare_site(site)
+        ladder = Ladder(state, terms, entries)
+        _play(ladder, workers or cores())
+        schedule = ladder.schedule()
+        outcome = rate(ladder, schedule)
+        write_site(site, ladder, schedule, outcome)
+    if form == "json":
+        click.echo(as_json(outcome), nl=False)
+    else:
+        _show(outcome, site)
+
+
+def _terms(
+    game: str,
+    settings: tuple[str, ...],
+    catalog_path: Path | None,
+    anchor: str,
+    matches: int,
+    decision_time: float,
+    sandbox: bool,
+    sandbox_memory: int | None,
+    sandbox_processes: int | None,
+    sandbox_scratch: int | None,
+) -> Terms:
+    if anchor not in HOUSE_BOTS[game]:
+        raise click.UsageError(f"--anchor takes a house bot: {', '.join(HOUSE_BOTS[game])}")
+    return Terms(
+        read_setup(game, settings, catalog_path),
+        anchor,
+        matches,
+        read_decision_ms(decision_time),
+        chosen_sandbox(sandbox, sandbox_memory, sandbox_processes, sandbox_scratch),
+    )
+
+
+def _check_places(folder: Path, site: Path, state: Path, submissions: list[Submission]) -> None:
+    for private in (folder, state):
+        if private.resolve().is_relative_to(site.resolve()):
+            raise click.UsageError(f"a site in {site} would publish {private}; give another --out folder")
+    for ours in (site, state):
+        for submission in submissions:
+            if ours.resolve().is_relative_to(folder.resolve() / submission.path.name):
+                raise click.UsageError(f"{ours} would be among the files of the bot {submission.name}")
+
+
+def _play(ladder: Ladder, workers: int) -> None:
+    ladder.drop_broken(workers)
+    # Its processes start with the first job, if there is one.
+    with local_pool(workers) as pool:
+        for runner in ladder.runners():
+            with progress(runner.schedule, anchor=ANCHOR) as tick:
+                runner.run(pool, partial(ladder.store, runner), tick, keep_inputs=True)
+
+
+def _show(outcome: Outcome, site: Path) -> None:
+    result = outcome.result
+    click.echo(
+        f"{result['game']} ladder: this run played {result['played']:,} of {result['matches']:,} matches"
+    )
+    if result["standings"]:
+        # A file or a pipe has no width to fit.
+        Console(highlight=False, width=None if sys.stdout.isatty() else 240).print(standings_table(outcome))
+    for line in _troubles(result):
+        click.echo(escaped(line))
+    click.echo(f"The site is {site / 'index.html'}")
+
+
+def _troubles(result: dict[str, Any]) -> Iterator[str]:
+    for faults in result["faults"]:
+        yield "{name} forfeited {matches:,} ({cause}):".format(**faults)
+        yield from (f"    {line}" for line in faults["detail"].splitlines())
+    for broken in result["broken"]:
+        yield f"{broken['name']} cannot play:"
+        yield from (f"    {line}" for line in broken["error"].splitlines())

@@ -1,0 +1,58 @@
+"""Finds the bots in a folder, as a class or a club would hand them in."""
+
+import logging
+import os
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import MAX_NAME_CHARS
+from arbiter.offline.entrants.files import is_hidden
+from arbiter.tournament.plan import MAX_ENTRANTS, Entrant, Kind
+
+
+class Submission(NamedTuple):
+    name: str
+    # A Python file, or a bot's folder.
+    path: Path
+
+    def entrant(self, directory: Path = Path()) -> Entrant:
+        """`directory` is where its path starts from."""
+        if not (directory / self.path).is_dir():
+            return Entrant(self.name, Kind.PYTHON, str(self.path))
+        if os.path.lexists(directory / self.path / "bot.py"):
+            return Entrant(self.name, Kind.PYTHON, "bot.py", str(self.path))
+        return Entrant(self.name, Kind.STDIO, "./run", str(self.path))
+
+
+def is_bot_folder(path: Path) -> bool:
+    run = path / "run"
+    return os.path.lexists(path / "bot.py") or (os.access(run, os.X_OK) and run.is_file())
+
+
+def find_submissions(folder: Path) -> list[Submission]:
+    """Each is named by its stem or its folder. Beside `ann.py`, the folder `ann` is named `ann/`."""
+    paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
+    # Unlike pathlib, os.path does not raise for a link to what may not be read.
+    found = {path.stem: path for path in paths if path.suffix == ".py" and not os.path.isdir(path)}  # noqa: PTH112
+    for path in paths:
+        if is_bot_folder(path):
+            found[f"{path.name}/" if path.name in found else path.name] = path
+        elif os.path.lexists(path / "run"):
+            logging.getLogger(__name__).warning(
+                "Notice: %r is left out: it is not executable.", f"{path}/run"
+            )
+    if len(found) >= MAX_ENTRANTS:
+        raise Refusal(
+            General.INVALID_REQUEST, f"{folder} holds {len(found):,} bots; the limit is {MAX_ENTRANTS - 1}"
+        )
+    return [Submission(fit_name(name), found[name]) for name in sorted(found)]
+
+
+def fit_name(name: str) -> str:
+    """A file's name may be too long, blank or unprintable for a bot. A digest keeps the mended ones apart."""
+    if name.strip() and name.isprintable() and len(name) <= MAX_NAME_CHARS:
+        return name
+    printable = "".join(each if each.isprintable() else "_" for each in name.strip())
+    return f"{printable[: MAX_NAME_CHARS - 9]}~{sha256(os.fsencode(name)).hexdigest()[:8]}"

@@ -1,0 +1,127 @@
+"""One run of a ladder: a round robin of each bot's present version, of which most is already played."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Final
+
+from arbiter.match.header import Setup
+from arbiter.match.referee import Referee
+from arbiter.offline.entrants.kinds import load_errors
+from arbiter.offline.entrants.sandbox import Sandbox
+from arbiter.offline.headers import Headers
+from arbiter.offline.job import Done, Tournament
+from arbiter.offline.ladder.entries import Broken, Entry
+from arbiter.offline.ladder.public_errors import public_error
+from arbiter.offline.ladder.state import ANCHOR_ID, State, renumbered
+from arbiter.offline.packed_inputs import read_inputs
+from arbiter.offline.runner import Runner
+from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.plan import Entrant, Kind, Plan
+from arbiter.tournament.results import Cause
+from arbiter.tournament.schedule import Schedule
+
+# The anchor's number among the entrants.
+ANCHOR: Final = 0
+
+
+@dataclass(frozen=True)
+class Terms:
+    setup: Setup
+    # A house bot's name.
+    anchor: str
+    # For each pairing.
+    matches: int
+    decision_ms: int
+    sandbox: Sandbox | None
+
+
+class Ladder:
+    def __init__(self, state: State, terms: Terms, entries: list[Entry | Broken]) -> None:
+        self.state = state
+        self.terms = terms
+        self.broken = [entry for entry in entries if isinstance(entry, Broken)]
+        # How many matches this run has played.
+        self.played = 0
+        playing = [entry for entry in entries if isinstance(entry, Entry)]
+        taken = {entry.name for entry in self.broken} | {entry.entrant.name for entry in playing}
+        # No file's name has a slash in it.
+        name = f"house/{terms.anchor}" if terms.anchor in taken else terms.anchor
+        anchor = Entry(Entrant(name, Kind.HOUSE, terms.anchor), ANCHOR_ID)
+        # By entrant.
+        self.entries = [anchor, *sorted(playing, key=lambda entry: entry.version)]
+
+    def drop_broken(self, at_once: int) -> None:
+        """Tries to load each bot that has matches to play, and sets aside those that fail."""
+        # A new version goes first. If it is broken, the others may have nothing to play.
+        for have_played in (False, True):
+            due = self._due(have_played)
+            errors = load_errors(self._tournament(), due, at_once) if due else {}
+            for entrant in sorted(errors, reverse=True):
+                entry, error = self.entries.pop(entrant), str(errors[entrant])
+                self.broken.append(Broken(entry.entrant.name, error, public_error(error), entry.version))
+        self.broken.sort(key=lambda broken: broken.name)
+
+    def runners(self) -> Iterator[Runner]:
+        """Run each in turn, giving its results to `store`.
+
+        A bot meets the anchor first. If it is withdrawn there, nobody else need wait for it to hang again.
+        """
+        if pairs := self._pairs():
+            first = self._runner([pair for pair in pairs if ANCHOR in pair])
+            yield first
+            faults = [fault for pairing in first.schedule.pairings for fault in pairing.fault_counts]
+            yield self._runner(pairs, frozenset(who for who, cause in faults if cause is Cause.WITHDRAWN))
+
+    def store(self, runner: Runner, done: Done) -> None:
+        versions = self._versions(runner.schedule.pairings[done.results.pairing].entrants)
+        done = done._replace(results=renumbered(done.results, versions))
+        self.state.append(list(versions.values()), done, runner.tournament.secret, self.terms.decision_ms)
+        self.played += len(done.results.winners)
+
+    def schedule(self) -> Schedule | None:
+        """Every pairing, with its stored results. None while the anchor is alone."""
+        pairs = self._pairs()
+        return self._runner(pairs).schedule if pairs else None
+
+    def replay(self, schedule: Schedule, fixture: Fixture) -> Referee:
+        versions = self._versions(schedule.pairings[fixture.pairing].entrants)
+        stored = self.state.match(list(versions.values()), fixture.match)
+        plan = replace(schedule.plan, decision_ms=stored.decision_ms)
+        headers = Headers(Tournament(plan, self.terms.setup.text, stored.secret))
+        referee = Referee(headers.of(fixture._replace(pairing=stored.pairing)))
+        referee.play(read_inputs(stored.inputs, self.terms.setup.game))
+        return referee
+
+    def _tournament(self) -> Tournament:
+        """Each has a secret of its own, so not even a match that was cut short is dealt again."""
+        terms, entrants = self.terms, tuple(entry.entrant for entry in self.entries)
+        plan = Plan(entrants, terms.matches, duplicate=False, decision_ms=terms.decision_ms)
+        return Tournament(plan, terms.setup.text, secrets.token_bytes(32), sandbox=terms.sandbox)
+
+    def _runner(self, pairs: list[tuple[int, ...]], withdrawn: frozenset[int] = frozenset()) -> Runner:
+        tournament = self._tournament()
+        runner = Runner(tournament, Schedule(tournament.plan, pairs), withdrawn)
+        for number, pair in enumerate(pairs):
+            versions = self._versions(pair)
+            entrants = {version: entrant for entrant, version in versions.items()}
+            for results in self.state.results(list(versions.values())):
+                runner.count(replace(renumbered(results, entrants), pairing=number))
+        return runner
+
+    def _pairs(self) -> list[tuple[int, ...]]:
+        """Who opens a pairing depends on its two versions alone, so it is the same in every run."""
+        pairs = combinations(range(len(self.entries)), 2)
+        return [pair[::-1] if sum(self._versions(pair).values()) % 2 else pair for pair in pairs]
+
+    def _versions(self, pair: tuple[int, ...]) -> dict[int, int]:
+        return {entrant: self.entries[entrant].version for entrant in pair}
+
+    def _due(self, have_played: bool) -> list[int]:
+        """The entrants with matches to play, among those that have played before or those that have not."""
+        schedule = self.schedule()
+        pairings = schedule.pairings if schedule else []
+        due = {entrant for pairing in pairings if not pairing.finished for entrant in pairing.entrants}
+        begun = {entrant for pairing in pairings if pairing.played for entrant in pairing.entrants}
+        return sorted((due & begun if have_played else due - begun) - {ANCHOR})

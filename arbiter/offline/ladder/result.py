@@ -1,0 +1,38 @@
+"""A ladder's result as plain data, which is also its JSON. docs/ladder.md lists the keys."""
+
+from typing import Any, Final
+
+from arbiter.offline.ladder.ladder import ANCHOR, Ladder
+from arbiter.tournament.report.outcome import Outcome, outcome_of
+from arbiter.tournament.schedule import Schedule
+
+RESULT_VERSION: Final = 1
+
+
+def rate(ladder: Ladder, schedule: Schedule | None) -> Outcome:
+    """Fits the ratings, and stores each with its version. A ladder with no bot has no schedule."""
+    game = ladder.terms.setup.game.name
+    result: dict[str, Any] = {
+        "format_version": RESULT_VERSION,
+        "game": game,
+        "anchor": ladder.entries[ANCHOR].entrant.name,
+        "played": ladder.played,
+        "matches": 0,
+        "standings": [],
+        "cross_table": {},
+        "faults": [],
+        "broken": [{"name": broken.name, "error": broken.error} for broken in ladder.broken],
+    }
+    if schedule is None:
+        return Outcome(result, {}, {})
+    outcome = outcome_of(schedule, game, anchor=ANCHOR)
+    result |= {key: outcome.result[key] for key in ("matches", "standings", "cross_table")}
+    for faults in outcome.result["faults"]:
+        first = faults.pop("examples")[0]
+        result["faults"].append(faults | {"detail": first["detail"], "output": first["output"]})
+    versions = {entry.entrant.name: entry.version for entry in ladder.entries}
+    for row in result["standings"]:
+        version = versions[row["name"]]
+        ladder.state.rate(version, row)
+        row["version"] = next((v.number for v in ladder.state.versions(row["name"]) if v.id == version), None)
+    return Outcome(result, outcome.thinking, {})

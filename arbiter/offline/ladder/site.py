@@ -1,0 +1,116 @@
+"""A ladder's static site: the leaderboard, the cross-table, a page for each bot, and replays."""
+
+import re
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.record import record_of
+from arbiter.offline.ladder.ladder import Ladder
+from arbiter.offline.ladder.public_errors import public_error
+from arbiter.offline.replay.page import replay_html, shared_files
+from arbiter.text.files import replace_text
+from arbiter.tournament.report.examples import Example, examples_of
+from arbiter.tournament.report.outcome import Outcome
+from arbiter.tournament.report.page import templates
+from arbiter.tournament.results import Cause
+from arbiter.tournament.schedule import Schedule
+
+MAX_VERSIONS_SHOWN: Final = 50
+_MARK: Final = '<meta name="generator" content="arbiter ladder">'
+# The names of bots' pages and of replays. No other file is ever deleted.
+_OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.html")
+
+
+def prepare_site(site: Path) -> None:
+    """Fails before anything is played, if the site cannot be made or would replace someone else's."""
+    index = site / "index.html"
+    if index.exists() and _MARK.encode() not in index.read_bytes():
+        raise Refusal(
+            General.INVALID_REQUEST, f"{site} is not a ladder's site, and its index.html would be overwritten"
+        )
+    for folder in ("bots", "replays"):
+        (site / folder).mkdir(parents=True, exist_ok=True)
+
+
+def write_site(site: Path, ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> None:
+    """Each file is replaced in one step, and after all that it links to, so a kill breaks no link."""
+    for name, text in shared_files().items():
+        replace_text(site / "replays" / name, text)
+    replays = _write_replays(site, ladder, schedule) if schedule else {}
+    bots = _bots(ladder, outcome)
+    environment = templates(Path(__file__).with_name("templates"))
+    environment.filters.update(page=_page)
+    environment.globals.update(
+        {key: outcome.result[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
+        bots=bots,
+        each=ladder.terms.matches,
+        decision_seconds=ladder.terms.decision_ms / 1000,
+        updated=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+    )
+    for name, bot in bots.items():
+        page = environment.get_template("bot.html").render(bot, name=name, replays=replays.get(name, []))
+        replace_text(site / _page(name), page)
+    for name in ("cross-table.html", "index.html"):
+        replace_text(site / name, environment.get_template(name).render())
+    linked = {*map(_page, bots), *(replay["page"] for some in replays.values() for replay in some)}
+    for file in [*site.glob("bots/*"), *site.glob("replays/*")]:
+        if _OURS.fullmatch(file.name) and file.relative_to(site).as_posix() not in linked:
+            file.unlink()
+
+
+def _page(name: str) -> str:
+    """The digest keeps apart names that differ only in case, or in what a URL cannot hold."""
+    return f"bots/{re.sub('[^a-z0-9_]+', '-', name.lower())[:40]}-{_digest(name)}.html"
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def _bots(ladder: Ladder, outcome: Outcome) -> dict[str, dict[str, Any]]:
+    """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
+    rows = {row["name"]: row for row in outcome.result["standings"]}
+    errors = {broken.name: broken.public_error for broken in ladder.broken}
+    present = {entry.entrant.name: entry.version for entry in ladder.entries}
+    present_or_broken = present | {broken.name: broken.version for broken in ladder.broken}
+    return {
+        name: {
+            "standing": rows.get(name),
+            "error": errors.get(name),
+            "present": present_or_broken[name],
+            "versions": ladder.state.versions(name)[-MAX_VERSIONS_SHOWN:],
+            "thinking": outcome.thinking.get(name),
+            "faults": [
+                {
+                    "cause": faults["cause"],
+                    "matches": faults["matches"],
+                    "error": public_error(faults["detail"]) if faults["cause"] is Cause.CRASH else "",
+                }
+                for faults in outcome.result["faults"]
+                if faults["name"] == name
+            ],
+        }
+        for name in [*rows, *errors]
+    }
+
+
+def _write_replays(site: Path, ladder: Ladder, schedule: Schedule) -> dict[str, list[dict[str, str]]]:
+    """Returns the links for each bot's page. A replay that is already there is left as it is."""
+    names = [entrant.name for entrant in schedule.plan.entrants]
+    script = _digest("".join(shared_files().values()))
+
+    def link(entrant: int, example: Example) -> dict[str, str]:
+        referee = ladder.replay(schedule, example.fixture)
+        page = f"replays/match-{_digest(referee.header.commitment + script)}.html"
+        if not (site / page).exists():
+            replace_text(site / page, replay_html(record_of(referee), shared=True))
+        (opponent,) = set(example.fixture.entrants) - {entrant}
+        return {"kind": example.kind, "opponent": names[opponent], "page": page}
+
+    return {
+        names[entrant]: [link(entrant, example) for example in examples]
+        for entrant, examples in enumerate(examples_of(schedule))
+    }

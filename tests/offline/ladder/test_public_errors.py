@@ -1,0 +1,23 @@
+import pytest
+
+from arbiter.offline.ladder.public_errors import public_error
+
+TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12, in act\n    hush = 1 / 0\n'
+
+
+@pytest.mark.parametrize(
+    ("error", "public"),
+    [
+        (TRACE + "KeyError: 'hush'", "It raised KeyError at line 12."),
+        (TRACE + "AssertionError", "It raised AssertionError at line 12."),
+        (TRACE + "Hush: /home/ann", "It failed at line 12."),
+        (TRACE + "OSError: one\nprint: two\nhush", "It raised OSError at line 12."),
+        (
+            TRACE + "ModuleNotFoundError: No module named 'torch'",
+            "It raised ModuleNotFoundError for torch at line 12.",
+        ),
+        (TRACE + "ImportError: No module named '/home/ann'", "It raised ImportError at line 12."),
+    ],
+)
+def test_only_the_kind_and_the_line_of_an_error_are_published(error, public):
+    assert public_error(error) == public
