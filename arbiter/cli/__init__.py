@@ -14,7 +14,7 @@ COMMANDS = {
     "serve": "arbiter.cli.serve",
     "tournament": "arbiter.cli.tournament.command",
     "ladder": "arbiter.cli.ladder",
-    "bot": "arbiter.cli.bot",
+    "bot": "arbiter.cli.bot.command",
     "battle": "arbiter.cli.battle",
     "deck": "arbiter.cli.deck",
     "cards": "arbiter.cli.cards",

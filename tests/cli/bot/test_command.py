@@ -12,7 +12,7 @@ from tests.certificates import self_signed
 from tests.client.commands import run
 from tests.servers import ServerProcess, eventually, free_port
 
-EXAMPLE = Path(__file__).parents[2] / "clients/bots/longest_color.py"
+EXAMPLE = Path(__file__).parents[3] / "clients/bots/longest_color.py"
 HOUSE = {"house_bot": "random"}
 
 
