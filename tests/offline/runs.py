@@ -1,11 +1,13 @@
 """Runs the real `arbiter tournament` command, and watches the processes that it starts."""
 
 import json
+import shlex
 import subprocess
 import sys
 import textwrap
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import psutil
 
@@ -62,3 +64,10 @@ def running(*arguments, cwd=None):
             yield process
         finally:
             process.kill()
+
+
+def stdio_bot(conduct):
+    """As `--bot` takes it. line_bot.py has the kinds of conduct."""
+    return "stdio:" + shlex.join(
+        [sys.executable, "-E", str(Path(__file__).parent / "entrants/line_bot.py"), conduct]
+    )

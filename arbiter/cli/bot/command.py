@@ -1,24 +1,35 @@
 """`arbiter bot`."""
 
-import traceback
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import aclosing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Final, TypeAlias
+from weakref import WeakSet
 
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.bots.loading import load_bot, split_reference
+from arbiter.bots.loading import load_bot, split_reference, traceback_of
+from arbiter.cli.bot.main_thread import run_beside
+from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.cli.options.connection import Connection, connection_options
 from arbiter.cli.options.key_file import read_secrets
+from arbiter.cli.options.seconds import Seconds
 from arbiter.cli.options.text import check_text
 from arbiter.cli.options.values import FILE
-from arbiter.core.game import AnyBot
+from arbiter.core.refusal import Refusal
+from arbiter.match.header import MAX_CLOCK_MS, MIN_DECISION_MS
+from arbiter.text.terminal import escaped
+from arbiter.tournament.plan import DEFAULT_DECISION_MS
 from arbiter.wire.codecs import CODECS
 from arbiter_client import ArbiterError, Client, Departure, SeatResult
+from arbiter_client._play import Play
+from arbiter_client._seat import Bots, PythonSeat, Seat
+from arbiter_client._thinker import BotThread
 
-Bots: TypeAlias = Callable[[], AnyBot] | Mapping[str, Callable[[], AnyBot]]
+# Makes the seat with that match id and number.
+NewSeat: TypeAlias = Callable[[str, int], Seat]
 
 _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() for name in bots))
 
@@ -51,6 +62,13 @@ _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() fo
     metavar="N",
     help="Stop after N results.  [default: 1 quick match, or no limit]",
 )
+@click.option(
+    "--decision-time",
+    type=Seconds(),
+    metavar="SECONDS",
+    default=DEFAULT_DECISION_MS // 1000,
+    help="How long a stdio bot may think in a match with no clock.",
+)
 @connection_options
 def command(
     reference: str,
@@ -60,12 +78,14 @@ def command(
     against: str | None,
     name: str | None,
     matches: int | None,
+    decision_time: float,
     connection: Connection,
 ) -> None:
     """Play on a server with a bot, and print a line for each result.
 
-    BOT is random, strategist or search; or your own, as FILE.py, FILE.py:Class or module:Class. It plays
-    the seats of the tokens given, or quick matches, or else every seat that your player key has or gets.
+    BOT is random, strategist or search; a Python bot, as FILE.py, FILE.py:Class(depth=3) or module:Class;
+    or a program in any language, as stdio:COMMAND. It plays the seats of the tokens given, or quick matches,
+    or else every seat that your player key has or gets.
 
     If the bot fails in a match, that is reported, the others go on, and the exit status is 1.
     """
@@ -76,30 +96,59 @@ def command(
         raise click.UsageError("--against and --name are for --quick-match")
     if not (seats or quick_match or connection.key):
         raise click.UsageError("say what to play: --token, --token-file, --quick-match, or a player key")
-    player = _Player(_load(reference), matches)
+    if not MIN_DECISION_MS <= decision_time * 1000 <= MAX_CLOCK_MS:
+        raise click.UsageError(
+            f"--decision-time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds"
+        )
+    session = _Session(matches)
+    with _seats_of(reference, decision_time, session) as new_seat:
 
-    async def play(client: Client) -> None:
-        if quick_match is None:
-            await player.play(client, seats or None)
-            return
-        wish: dict[str, Any] = {CODECS[quick_match].field: {}, "name": name, "house_bot": against}
-        for _ in range(matches or 1):
-            if not player.failed:
-                await player.play(client, [await _quick_seat(client, wish)])
+        async def play(client: Client) -> None:
+            if quick_match is None:
+                await session.play(client, new_seat, seats or None)
+                return
+            wish: dict[str, Any] = {CODECS[quick_match].field: {}, "name": name, "house_bot": against}
+            for _ in range(matches or 1):
+                if not session.failed:
+                    await session.play(client, new_seat, [await _quick_seat(client, wish)])
 
-    connection.run(play)
-    if player.failed:
+        run_beside(session.bot_thread, connection, play)
+    if session.failed:
         raise SystemExit(1)
+
+
+@contextmanager
+def _seats_of(reference: str, decision_seconds: float, session: "_Session") -> Iterator[NewSeat]:
+    if reference.startswith(STDIO_PREFIX):
+        # It needs Unix, which the other kinds do not.
+        from arbiter.cli.bot.stdio import StdioBot
+
+        line = read_command(reference.removeprefix(STDIO_PREFIX), Path())
+        bot = StdioBot(line, decision_seconds, session.report)
+        try:
+            yield bot.seat
+        finally:
+            bot.stop()
+    else:
+        yield partial(PythonSeat, _load(reference), "")
 
 
 def _load(reference: str) -> Bots:
     if reference in _HOUSE_NAMES:
         return {game: bots[reference].make for game, bots in HOUSE_BOTS.items() if reference in bots}
     if split_reference(reference) is None:
-        raise click.UsageError(
-            f"BOT is {', '.join(_HOUSE_NAMES)}, FILE.py, FILE.py:Class or module:Class, not {reference!r}"
-        )
-    return load_bot(reference)
+        kinds = f"{', '.join(_HOUSE_NAMES)}, FILE.py, FILE.py:Class, module:Class or {STDIO_PREFIX}COMMAND"
+        raise click.UsageError(f"BOT is {kinds}, not {reference!r}")
+    try:
+        make = load_bot(reference)
+        # The first instance may load what the later ones share, so it is made before any clock runs.
+        unused = [make()]
+    except Refusal:
+        raise
+    except (Exception, SystemExit) as error:
+        click.echo(escaped(traceback_of(error)), err=True)
+        raise click.ClickException(f"{reference} did not start: it raised {error!r}") from None
+    return lambda: unused.pop() if unused else make()
 
 
 async def _quick_seat(client: Client, wish: dict[str, Any]) -> str:
@@ -108,28 +157,33 @@ async def _quick_seat(client: Client, wish: dict[str, Any]) -> str:
     return (await client.quick_match(wait_for_joins=True, **wish)).seat_token
 
 
-class _Player:
-    def __init__(self, bots: Bots, most_results: int | None) -> None:
+class _Session:
+    """Prints each result and each of the bot's failures."""
+
+    def __init__(self, most_results: int | None) -> None:
+        self.bot_thread = BotThread()
         self.failed = False
-        self._bots = bots
+        self._printed: WeakSet[ArbiterError] = WeakSet()
         self._most_results = most_results
         self._results = 0
 
-    async def play(self, client: Client, tokens: Iterable[str] | None) -> None:
-        async with aclosing(client.play(self._bots, tokens, on_error=self._report)) as results:
+    async def play(self, client: Client, new_seat: NewSeat, tokens: Iterable[str] | None) -> None:
+        play = Play(client._connection, new_seat, self.report, self.bot_thread)
+        async with aclosing(play.run(tokens)) as results:
             async for result in results:
                 click.echo(_line(result))
                 self._results += 1
                 if self._results == self._most_results:
                     return
 
-    def _report(self, error: ArbiterError) -> None:
+    def report(self, error: ArbiterError) -> None:
+        """Each failure is printed once, however often it is reported."""
         self.failed = True
-        if cause := error.__cause__:
-            # The first frame is the SDK's call of the bot.
-            frames = cause.__traceback__ and cause.__traceback__.tb_next
-            traceback.print_exception(type(cause), cause, frames)
-        click.echo(f"Error: {error}", err=True)
+        if error not in self._printed:
+            self._printed.add(error)
+            if error.__cause__:
+                click.echo(escaped(traceback_of(error.__cause__)), err=True)
+            click.echo(escaped(f"Error: {error}"), err=True)
 
 
 def _line(result: SeatResult) -> str:

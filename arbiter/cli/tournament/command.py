@@ -10,6 +10,7 @@ import click
 
 from arbiter.cli.options.catalog import catalog_option
 from arbiter.cli.options.sandbox import sandbox_options
+from arbiter.cli.options.seconds import Seconds
 from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
 from arbiter.cli.tournament.run import run, write_records
 from arbiter.games import GAMES
@@ -48,21 +49,6 @@ class _Command(click.Command):
         from arbiter.cli.tournament.server.commands import commands
 
         return commands.make_context(info_name, args, parent, **extra)
-
-
-class Seconds(click.ParamType[float]):
-    """A plain number, or a duration as `arbiter serve` takes it."""
-
-    name = "seconds"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        try:
-            return float(value)
-        except ValueError:
-            # That module loads TLS, which a plain run should not wait for.
-            from arbiter.cli.options.values import DurationType
-
-            return DurationType().convert(value, param, ctx)
 
 
 @click.command(cls=_Command, epilog=_EXAMPLES)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
 from contextlib import aclosing
+from functools import partial
 from typing import Any, Self
 
 import grpc
@@ -16,11 +17,12 @@ from arbiter.v1.match_pb2 import Action
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
+from arbiter.wire.codec import Codec
 from arbiter.wire.color_clash import codec as color_clash
 from arbiter_client._connection import Connection
 from arbiter_client._play import Play
 from arbiter_client._result import SeatResult
-from arbiter_client._seat import Bots
+from arbiter_client._seat import Bots, PythonSeat
 from arbiter_client._tls import Tls
 
 
@@ -72,7 +74,8 @@ class Client:
         A bot's exception, an illegal action or a wrong token is raised, which ends all play. With
         `on_error` it goes there instead, and only that match is left unplayed.
         """
-        async with aclosing(Play(self._connection, bot, seed, on_error).run(tokens)) as results:
+        play = Play(self._connection, partial(PythonSeat, bot, seed), on_error)
+        async with aclosing(play.run(tokens)) as results:
             async for result in results:
                 yield result
 
@@ -104,7 +107,8 @@ class Client:
     ) -> pb.SubmitActionResponse:
         message = Action()
         try:
-            (clash.CODEC if isinstance(action, Deck) else color_clash.CODEC).write_action(action, message)  # type: ignore[arg-type]
+            codec: Codec = clash.CODEC if isinstance(action, Deck) else color_clash.CODEC
+            codec.write_action(codec.game.action_from(action), message)
         except Refusal as refusal:
             raise refused(refusal) from None
         response: pb.SubmitActionResponse = await self.call(

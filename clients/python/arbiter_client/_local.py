@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from arbiter.bots import HOUSE_BOTS
+from arbiter.bots import house_bot
 from arbiter.bots.answers import action_of
-from arbiter.bots.loop import SeatedBot, play_on, seat_house_bot
-from arbiter.core.errors import ArbiterError, refused
+from arbiter.bots.loop import SeatedBot, play_on
+from arbiter.core.errors import refused
 from arbiter.core.game import AnyBot, AnyGame
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import SEED_BYTES, seed_from_text
@@ -75,10 +75,5 @@ def _header(name: str, seats: int, chosen_seed: bytes, settings: Mapping[str, An
 
 
 def _seat(game: AnyGame, bot: Callable[[], AnyBot] | str) -> SeatedBot:
-    if not isinstance(bot, str):
-        act = bot().act
-        return SeatedBot(lambda view: action_of(act(view), view, game))
-    if bot not in HOUSE_BOTS[game.name]:
-        message = f"the house bots are {', '.join(HOUSE_BOTS[game.name])}, not {bot!r}"
-        raise ArbiterError("INVALID_ARGUMENT", "UNKNOWN_HOUSE_BOT", message)
-    return seat_house_bot(HOUSE_BOTS[game.name][bot])
+    act = (house_bot(game.name, bot) if isinstance(bot, str) else bot()).act
+    return SeatedBot(lambda view: action_of(act(view), view, game))

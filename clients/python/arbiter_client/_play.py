@@ -19,9 +19,9 @@ from arbiter.v1.match_pb2 import MatchView
 from arbiter_client._connection import CODE_NAMES, Connection, Outage, client_closed, may_pass
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
-from arbiter_client._seat import Bots, Seat
+from arbiter_client._seat import Seat
 from arbiter_client._stream import Stream
-from arbiter_client._thinker import Question, Thinker
+from arbiter_client._thinker import BotThread, Question, Thinker
 
 # Play pauses while this many results wait for the caller to take them.
 MAX_RESULTS_WAITING: Final = 20_000
@@ -42,11 +42,14 @@ class _Match:
 
 class Play:
     def __init__(
-        self, connection: Connection, bots: Bots, seed: str, on_error: Callable[[ArbiterError], object] | None
+        self,
+        connection: Connection,
+        new_seat: Callable[[str, int], Seat],
+        on_error: Callable[[ArbiterError], object] | None,
+        bot_thread: BotThread | None = None,
     ) -> None:
         self._connection = connection
-        self._bots = bots
-        self._seed = seed
+        self._new_seat = new_seat
         self._on_error = on_error
         self._by_key = False
         self._expects_seats = True
@@ -55,7 +58,7 @@ class Play:
         self._closed: dict[tuple[str, int | None], None] = {}
         self._stream = 0
         self._outbox = Outbox()
-        self._thinker = Thinker(self._take_answer)
+        self._thinker = Thinker(self._take_answer, bot_thread)
         self._tasks: set[asyncio.Task[None]] = set()
         self._results: deque[SeatResult] = deque()
         self._failure: BaseException | None = None
@@ -213,7 +216,7 @@ class Play:
             match = self._matches.setdefault(match_id, _Match())
         elif self._by_key or match is None or number in match.reported:
             return None
-        seat = match.seats[number] = Seat(match_id, number, self._bots, self._seed)
+        seat = match.seats[number] = self._new_seat(match_id, number)
         return seat
 
     def _take_answer(self, seat: Seat, answer: pb.PlayAction | Exception) -> None:

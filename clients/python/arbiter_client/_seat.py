@@ -1,13 +1,17 @@
 """One seat of one match: what it has seen, its bot, and the answer that it owes."""
 
 import os
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Final, TypeAlias
 
+from arbiter.bots.answers import action_of
 from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.game import AnyBot, Event
-from arbiter.core.randomness import SEED_BYTES, Rng, derive, seed_from_text
+from arbiter.core.randomness import SEED_BYTES, seed_from_text
 from arbiter.core.refusal import Refusal
+from arbiter.match.bot_memory import BotMemory
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1 import match_pb2
 from arbiter.wire.codec import Codec
@@ -22,10 +26,10 @@ Bots: TypeAlias = Callable[[], AnyBot] | Mapping[str, Callable[[], AnyBot]]
 ENTROPY_BYTES: Final = 32
 
 
-class Seat:
-    """`think` runs in the bots' thread, and alone uses the private fields. The rest belongs to the loop."""
+class Seat(ABC):
+    """`think` runs in the bots' thread. The rest belongs to the loop."""
 
-    def __init__(self, match_id: str, number: int, bots: Bots, seed: str) -> None:
+    def __init__(self, match_id: str, number: int) -> None:
         self.match_id = match_id
         self.number = number
         self.events: list[Event] = []
@@ -37,12 +41,7 @@ class Seat:
         # Which of the connections last prompted the seat.
         self.stream = 0
         self.outage: Outage | None = None
-        self._bots = bots
-        self._bot: AnyBot | None = None
         self._codec: Codec | None = None
-        self._history: list[Event] = []
-        # With the match's own seed, these are the draws that the bot would get in-process.
-        self._rng = Rng(derive(seed_from_text(seed), f"bot/{number}") if seed else os.urandom(SEED_BYTES))
 
     def __str__(self) -> str:
         return f"match {self.match_id}, seat {self.number}"
@@ -52,8 +51,11 @@ class Seat:
         if messages := messages[:]:
             last = messages[-1].revision
             if last > self.revision:
-                add_events(messages[max(0, len(messages) - (last - self.revision)) :], self.events)
+                self.add_events(messages[max(0, len(messages) - (last - self.revision)) :])
                 self.revision = last
+
+    def add_events(self, messages: list[match_pb2.Event]) -> None:
+        add_events(messages, self.events)
 
     def joining(self, match: match_pb2.Match) -> pb.PlayJoin:
         """Always the first join: a server that has seen the entropy must not get to commit again."""
@@ -66,23 +68,19 @@ class Seat:
 
     def think(self, message: match_pb2.MatchView, decision: int, events: int) -> pb.PlayAction:
         """The bot's answer to a view that follows the first `events` events."""
-        codec = self._codec or self._codec_for(message)
-        view = read_view(codec, message)
-        self._history += self.events[len(self._history) : events]
-        self._rng.start(decision)
-        view.history, view.rng = self._history, self._rng
-        try:
-            if self._bot is None:
-                self._bot = (self._bots[codec.game.name] if isinstance(self._bots, Mapping) else self._bots)()
-            action = self._bot.act(view)
-        except BaseException as error:
-            raise bot_failed(f"{self}, decision {decision}: the bot raised {error!r}") from error
+        codec = self._codec = self._codec or CODECS_BY_FIELD.get(message.WhichOneof("game") or "")
+        if codec is None:
+            raise bot_failed(f"{self}: the match is of a game that this version of the SDK does not know")
         answer = pb.PlayAction(match_id=self.match_id, seat=self.number, decision=decision)
         try:
-            codec.write_action(action, answer.action)
+            codec.write_action(self.decide(codec, message, events), answer.action)
         except Refusal as refusal:
             raise refused(refusal, f"{self}, decision {decision}: the action is illegal: ") from None
         return answer
+
+    @abstractmethod
+    def decide(self, codec: Codec, message: match_pb2.MatchView, events: int) -> Any:
+        """The bot's action, legal or not."""
 
     def result(self, ending: match_pb2.MatchView) -> SeatResult:
         return SeatResult(
@@ -95,13 +93,33 @@ class Seat:
             history=self.events,
         )
 
-    def _codec_for(self, message: match_pb2.MatchView) -> Codec:
-        codec = self._codec = CODECS_BY_FIELD.get(message.WhichOneof("game") or "")
-        if codec is None:
-            raise bot_failed(f"{self}: the match is of a game that this version of the SDK does not know")
-        if isinstance(self._bots, Mapping) and codec.game.name not in self._bots:
-            raise bot_failed(f"{self}: no bot was given for {codec.game.name}")
-        return codec
+
+class PythonSeat(Seat):
+    def __init__(self, bots: Bots, seed: str | int, match_id: str, number: int) -> None:
+        super().__init__(match_id, number)
+        self._bots = bots
+        self._bot: AnyBot | None = None
+        # With the match's own seed, these are the draws that the bot would get in a tournament.
+        self._memory = BotMemory(
+            os.urandom(SEED_BYTES) if seed in ("", None) else seed_from_text(str(seed)), number
+        )
+
+    def decide(self, codec: Codec, message: match_pb2.MatchView, events: int) -> Any:
+        game, history, decision = codec.game, self._memory.history, message.decision
+        view = read_view(codec, message)
+        history += self.events[len(history) : events]
+        self._memory.give(view, decision)
+        if self._bot is None and isinstance(self._bots, Mapping) and game.name not in self._bots:
+            raise bot_failed(f"{self}: no bot was given for {game.name}")
+        try:
+            if self._bot is None:
+                self._bot = (self._bots[game.name] if isinstance(self._bots, Mapping) else self._bots)()
+            answer = self._bot.act(view)
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
+                raise
+            raise bot_failed(f"{self}, decision {decision}: the bot raised {error!r}") from error
+        return action_of(answer, view, game)
 
 
 def bot_failed(message: str) -> ArbiterError:

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from queue import SimpleQueue
 from typing import Final, TypeAlias
 
@@ -19,42 +20,63 @@ Question: TypeAlias = tuple[Seat, MatchView, int, int]
 COLLECT_SECONDS: Final = 0.005
 
 
+class BotThread:
+    """Runs jobs in order, on whichever thread calls `serve`."""
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+
+    def submit(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+
+    def serve(self) -> None:
+        while (job := self._jobs.get()) is not None:
+            job()
+
+    def close(self) -> None:
+        self._jobs.put(None)
+
+
 class Thinker:
-    def __init__(self, take: Callable[[Seat, PlayAction | Exception], None]) -> None:
-        """`take` gets each answer, or what went wrong, on the loop."""
+    def __init__(
+        self, take: Callable[[Seat, PlayAction | Exception], None], thread: BotThread | None
+    ) -> None:
+        """`take` gets each answer, or what went wrong, on the loop. With no `thread`, it starts its own."""
         self._take = take
         self._loop = asyncio.get_running_loop()
-        self._questions: SimpleQueue[list[Question] | None] = SimpleQueue()
+        self._thread = thread or BotThread()
+        self._owns_thread = thread is None
         self._answers: deque[tuple[Seat, PlayAction | Exception | None]] = deque()
         self._open = 0
         self._timer: asyncio.TimerHandle | None = None
         self._stopped = False
-        # A daemon, so that a bot that never returns does not keep the process from ending.
-        threading.Thread(target=self._run, name="arbiter-bots", daemon=True).start()
+        if self._owns_thread:
+            # A daemon, so that a bot that never returns does not keep the process from ending.
+            threading.Thread(target=self._thread.serve, name="arbiter-bots", daemon=True).start()
 
     def ask(self, questions: list[Question]) -> None:
         self._open += len(questions)
-        self._questions.put(questions)
+        self._thread.submit(partial(self._think, questions))
         self._keep_collecting()
 
     def stop(self) -> None:
         self._stopped = True
-        self._questions.put(None)
+        if self._owns_thread:
+            self._thread.close()
 
-    def _run(self) -> None:
-        while (questions := self._questions.get()) is not None:
-            for seat, view, decision, events in questions:
-                answer: PlayAction | Exception | None = None
-                # A decision may have timed out, or its match ended, while it waited here.
-                if seat.decision == decision and not self._stopped:
-                    try:
-                        answer = seat.think(view, decision, events)
-                    except Exception as error:
-                        answer = error
-                self._answers.append((seat, answer))
-            # The loop may have closed meanwhile.
-            with suppress(RuntimeError):
-                self._loop.call_soon_threadsafe(self._collect)
+    def _think(self, questions: list[Question]) -> None:
+        for seat, view, decision, events in questions:
+            answer: PlayAction | Exception | None = None
+            # A decision may have timed out, or its match ended, while it waited here.
+            if seat.decision == decision and not self._stopped:
+                try:
+                    answer = seat.think(view, decision, events)
+                except Exception as error:
+                    answer = error
+            self._answers.append((seat, answer))
+        # The loop may have closed meanwhile.
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._collect)
 
     def _collect(self) -> None:
         while self._answers and not self._stopped:

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,10 +11,13 @@ from google.protobuf.json_format import MessageToJson
 from arbiter_client import BlockingClient
 from tests.certificates import self_signed
 from tests.client.commands import run
+from tests.offline.runs import stdio_bot, write_bot
+from tests.programs import require
 from tests.servers import ServerProcess, eventually, free_port
 
 EXAMPLE = Path(__file__).parents[3] / "clients/bots/longest_color.py"
 HOUSE = {"house_bot": "random"}
+STRICT = {"clock": {"decision_ms": 1000}, "strict": True}
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +31,7 @@ def address(tmp_path_factory):
 def client(address, monkeypatch):
     monkeypatch.setenv("ARBITER_ADDRESS", address)
     monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "argv", [*sys.argv])
     with BlockingClient(address) as client:
         yield client
 
@@ -131,3 +136,50 @@ def test_mutual_tls_is_played_through_and_a_failed_handshake_is_one_line(start_p
     )
     [line] = in_a_process(*play, "--ca", cert, "--retry-time", "0s").stderr.splitlines()
     assert "CERTIFICATE_VERIFY_FAILED" in line
+
+
+def test_a_demanding_bot_plays_on_the_main_thread_and_loads_before_its_clock_runs(client):
+    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **STRICT)
+    ran = in_a_process("tests.client.demanding:Demanding", "--token", created.seat_tokens[0])
+    assert (ran.returncode, ran.stderr) == (0, "")
+    assert not client.get_record(created.match.id).result.departures
+
+
+@pytest.mark.parametrize(
+    ("top", "cause"), [("sys.exit()", "called sys.exit(None)"), ("import absent", "No module named 'absent'")]
+)
+def test_a_bot_that_fails_as_it_is_imported_is_an_error_that_names_the_cause(client, tmp_path, top, cause):
+    ran = run("bot", tmp_path / write_bot(tmp_path / "stillborn.py", top=top), "--token", "x")
+    assert ran.exit_code == 1 and cause in ran.stderr.splitlines()[-1]
+    assert 'stillborn.py", line 2' in ran.stderr.splitlines()[1]
+
+
+def test_a_bot_that_hangs_does_not_keep_the_command_once_its_match_is_over(client, tmp_path):
+    bot = tmp_path / write_bot(tmp_path / "hangs.py", "time.sleep(600)")
+    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **STRICT)
+    ran = in_a_process(bot, "--token", created.seat_tokens[0])
+    assert ran.returncode == 1 and "lost (timeout)" in ran.stdout and "still thinking" in ran.stderr
+
+
+def test_one_stdio_process_plays_many_seats_and_gets_each_event_once(client):
+    created = [client.create_match(color_clash={}, seats=[{}, {}]) for _ in range(2)]
+    ran = run(
+        "bot", stdio_bot("plays"), ARBITER_TOKEN=" ".join(t for each in created for t in each.seat_tokens)
+    )
+    assert (ran.exit_code, ran.stdout.count(" won"), ran.stdout.count(" lost")) == (0, 2, 2)
+    assert set(ran.stderr.splitlines()) == {"thinking aloud"}
+
+
+@pytest.mark.parametrize("clock", [{}, STRICT])
+def test_a_stdio_bot_that_never_flushes_is_reported_once_with_or_without_a_clock(client, clock):
+    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **clock)
+    ran = run("bot", stdio_bot("never-flushes"), "--token", created.seat_tokens[0], "--decision-time", 0.2)
+    assert ran.exit_code == 1 and ran.stderr.count("flush its standard output") == 1
+
+
+def test_the_node_example_plays_clash_on_a_server(client):
+    command = shlex.join(
+        [require("node", "apt-get install nodejs"), str(EXAMPLE.parents[1] / "stdio/bot.js")]
+    )
+    ran = run("bot", f"stdio:{command}", "--quick-match", "clash", "--against", "random")
+    assert ran.exit_code == 0 and ran.stdout.startswith("match ")

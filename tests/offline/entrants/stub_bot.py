@@ -22,7 +22,7 @@ def choose(view, conduct):
 
 def main(conduct):
     requests = queue.SimpleQueue()
-    channel = grpc.insecure_channel(os.environ["ARBITER_ADDRESS"], [("grpc.enable_http_proxy", 0)])
+    channel = grpc.insecure_channel(os.environ["ARBITER_ADDRESS"])
     metadata = [("authorization", f"Bearer {os.environ['ARBITER_KEY']}")]
     for response in bot_service_pb2_grpc.BotServiceStub(channel).Play(
         iter(requests.get, None), metadata=metadata

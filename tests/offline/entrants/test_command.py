@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.offline.runs import arbiter, result_of, row_of, write_bot
 from tests.programs import require
+from tests.servers import free_port
 
 ROOT = Path(__file__).parents[3]
 
@@ -39,6 +40,14 @@ def test_commands_that_misbehave_lose_and_are_reported(tmp_path):
     assert {name: faults["cause"] for name, faults in first.items()} == causes | {"quits": "no-start"}
     assert first["quits"]["examples"][0]["output"] == "no node\n"
     assert "NOTHING_DRAWN" in first["cheats"]["examples"][0]["detail"]
+
+
+def test_a_command_on_plain_stubs_reaches_the_referee_past_a_proxy_and_meets_a_bot_in_process(monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "example.test")
+    monkeypatch.delenv("no_grpc_proxy", raising=False)
+    bots = "--bot", stub_bot("plays"), "--bot", "tests.client.demanding:Demanding"
+    assert result_of(*bots, "--in-process", "--matches", 2, cwd=ROOT)["faults"] == []
 
 
 def test_a_python_bot_that_crashes_against_a_command_is_the_one_blamed(tmp_path):

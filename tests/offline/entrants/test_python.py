@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
@@ -13,6 +14,7 @@ from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.strikes import Strikes
 from tests.offline.runs import alive, arbiter, result_of, row_of, running, wait_for, write_bot
 
+ROOT = Path(__file__).parents[3]
 MISCHIEF = {
     "raises": ("raise KeyError('oops')", "crash", "KeyError: 'oops'"),
     "exits": ("print('last words'); os._exit(3)", "exit", "status 3"),
@@ -171,3 +173,9 @@ def test_a_bot_that_answers_at_once_does_not_pay_for_the_workers_stall(tmp_path)
     bot = write_bot(tmp_path / "prompt.py", act, top="import psutil, threading; stalled = []")
     options = "--bot", bot, "--bot", "random", "--matches", 1, "--decision-time", 2
     assert result_of(*options, cwd=tmp_path)["faults"] == []
+
+
+@pytest.mark.parametrize("where", [(), ("--in-process",)])
+def test_a_demanding_bot_plays_without_a_fault(where):
+    options = "--bot", "random", "--matches", 2, "--decision-time", 1, "--workers", 1, *where
+    assert result_of("--bot", "tests.client.demanding:Demanding", *options, cwd=ROOT)["faults"] == []

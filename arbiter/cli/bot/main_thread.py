@@ -1,0 +1,48 @@
+"""Runs the client on a second thread. The main one is for the bot, which loaded there and may use signals."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Final
+
+import click
+
+from arbiter.cli.options.connection import Connection
+from arbiter_client import Client
+from arbiter_client._thinker import BotThread
+
+# How long a bot may go on thinking once there is nothing left to play.
+GRACE_SECONDS: Final = 2.0
+
+
+def run_beside(bots: BotThread, connection: Connection, work: Callable[[Client], Awaitable[None]]) -> None:
+    """Serves `bots` on this thread until `work` has ended. Ctrl-C ends both."""
+    served: Future[None] = Future()
+
+    async def work_while_served(client: Client) -> None:
+        working = asyncio.ensure_future(work(client))
+        asyncio.wrap_future(served).add_done_callback(lambda _: working.cancel())
+        await working
+
+    def run_client() -> None:
+        problem: object = "the bot is still thinking, though its matches are over"
+        try:
+            connection.run(work_while_served)
+        except Exception as error:
+            problem = error
+            raise
+        finally:
+            bots.close()
+            if wait([served], GRACE_SECONDS).not_done:
+                # Nothing can take the main thread back from the bot.
+                click.echo(f"Error: {problem}", err=True)
+                os._exit(1)
+
+    with ThreadPoolExecutor(1) as thread:
+        worked = thread.submit(run_client)
+        try:
+            bots.serve()
+        finally:
+            served.set_result(None)
+    worked.result()

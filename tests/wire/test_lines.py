@@ -1,0 +1,54 @@
+import json
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+
+from arbiter.core.refusal import Refusal
+from arbiter.match.referee import Referee
+from arbiter.v1.bot_service_pb2 import Prompt
+from arbiter.v1.color_clash_pb2 import MOVE_DRAW
+from arbiter.wire.codecs import CODECS
+from arbiter.wire.lines import prompt_line, read_action_line
+from arbiter.wire.viewpoint import pack_prompt
+from tests.records import played
+
+
+@pytest.mark.parametrize("game", CODECS)
+def test_a_prompts_line_is_protobufs_own_json_with_zeros_written_out(game):
+    record = played(game)
+    referee, told = Referee(record.header), 0
+    for entry in [*record.inputs, None]:
+        packed = pack_prompt("id", referee, CODECS[game], 0, told, len(referee.events), 0)
+        prompt, told = Prompt.FromString(packed), len(referee.events)
+        prompt.match.create_time.seconds = 1
+        prompt.view.state = 99
+        line = prompt_line(prompt)
+        assert json.loads(line) == MessageToDict(prompt, always_print_fields_with_no_presence=True)
+        assert line.index(b"\n") == len(line) - 1
+        referee.play([entry] if entry else [])
+
+
+@pytest.mark.parametrize(
+    "line", [b"MOVE_DRAW", b" MOVE_DRAW\r", b'"MOVE_DRAW"', b'{"move": "MOVE_DRAW"}', b'{"move":65}']
+)
+def test_a_move_is_read_by_name_or_as_json(line):
+    assert read_action_line(line).move == MOVE_DRAW
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"",
+        b"65",
+        b"\xff",
+        b'{"move": "\xff"}',
+        b'{"mvoe": 1}',
+        b'{"\\ud800": 1}',
+        b'{"deck":' * 7000,
+        b'{"move": 1e999}',
+    ],
+    ids=lambda line: repr(line[:20]),
+)
+def test_any_other_line_is_refused(line):
+    with pytest.raises(Refusal):
+        read_action_line(line)
