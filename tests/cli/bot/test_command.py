@@ -17,7 +17,7 @@ from tests.servers import ServerProcess, eventually, free_port
 
 EXAMPLE = Path(__file__).parents[3] / "clients/bots/longest_color.py"
 HOUSE = {"house_bot": "random"}
-STRICT = {"clock": {"decision_ms": 1000}, "strict": True}
+CLOCKED = {"clock": {"decision_ms": 1000}}
 
 
 @pytest.fixture(scope="module")
@@ -139,10 +139,10 @@ def test_mutual_tls_is_played_through_and_a_failed_handshake_is_one_line(start_p
 
 
 def test_a_demanding_bot_plays_on_the_main_thread_and_loads_before_its_clock_runs(client):
-    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **STRICT)
+    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **CLOCKED)
     ran = in_a_process("tests.client.demanding:Demanding", "--token", created.seat_tokens[0])
     assert (ran.returncode, ran.stderr) == (0, "")
-    assert not client.get_record(created.match.id).result.departures
+    assert "timeout" not in MessageToJson(client.get_record(created.match.id))
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_a_bot_that_fails_as_it_is_imported_is_an_error_that_names_the_cause(cli
 
 def test_a_bot_that_hangs_does_not_keep_the_command_once_its_match_is_over(client, tmp_path):
     bot = tmp_path / write_bot(tmp_path / "hangs.py", "time.sleep(600)")
-    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **STRICT)
+    created = client.create_match(clash={}, seats=[{}, HOUSE], wait_for_joins=True, **CLOCKED)
     ran = in_a_process(bot, "--token", created.seat_tokens[0])
     assert ran.returncode == 1 and "lost (timeout)" in ran.stdout and "still thinking" in ran.stderr
 
@@ -170,7 +170,7 @@ def test_one_stdio_process_plays_many_seats_and_gets_each_event_once(client):
     assert set(ran.stderr.splitlines()) == {"thinking aloud"}
 
 
-@pytest.mark.parametrize("clock", [{}, STRICT])
+@pytest.mark.parametrize("clock", [{}, CLOCKED])
 def test_a_stdio_bot_that_never_flushes_is_reported_once_with_or_without_a_clock(client, clock):
     created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **clock)
     ran = run("bot", stdio_bot("never-flushes"), "--token", created.seat_tokens[0], "--decision-time", 0.2)

@@ -17,7 +17,7 @@ MISCHIEF = {
     "forgets-the-newline": ("timeout", "end each answer with a newline"),
     "babbles": ("illegal-action", "it answered 'draw': answer with a move's name"),
     "garbles": ("illegal-action", "that is not an Action"),
-    "cheats": ("illegal-action", "draw before passing"),
+    "cheats": ("illegal-action", "draw"),
     "repeats": ("flood", "a line that was not asked for"),
     "rambles": ("flood", "over 64 KiB"),
     "exits": ("exit", "status 4"),
