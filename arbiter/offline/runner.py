@@ -2,12 +2,13 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from itertools import chain
 from typing import Final, NamedTuple
 
 from arbiter.offline.job import Done, Job, Tournament
-from arbiter.offline.worker import play
+from arbiter.offline.worker import MAX_KEPT_ENTRANTS, play
 from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.results import Results
@@ -99,8 +100,9 @@ class Runner:
                     future.cancel()
 
     def _next_job(self, pool: Pool, keep_inputs: bool) -> Job | None:
-        """The pairings take turns, so that live standings draw on all of them."""
-        for _ in range(2):
+        """A batch's pairings take turns, so that live standings draw on all of them."""
+        for batch in chain([self._turns], self._batches()):
+            self._turns = batch
             while self._turns:
                 pairing = self._turns.popleft()
                 queue = self._queues[pairing.number]
@@ -113,8 +115,19 @@ class Runner:
                     return Job(
                         self.tournament, pairing.fixtures, matches, withdrawn, keep_inputs, pool.private
                     )
-            self._turns.extend(self.schedule.open.values())
         return None
+
+    def _batches(self) -> Iterator[deque[Pairing]]:
+        """The open pairings, in batches that each involve no more bots than a worker keeps running.
+
+        Otherwise, in a large field, nearly every job would wait for a bot to start.
+        """
+        plan = self.tournament.plan
+        size = MAX_KEPT_ENTRANTS // (1 if len(plan.entrants) <= MAX_KEPT_ENTRANTS else plan.seats)
+        batches: defaultdict[tuple[int, ...], deque[Pairing]] = defaultdict(deque)
+        for pairing in self.schedule.open.values():
+            batches[tuple(sorted(entrant // size for entrant in pairing.entrants))].append(pairing)
+        yield from batches.values()
 
     def _receive(self, job: Job, done: Done, counted: Callable[[Done], None]) -> None:
         pairing, queue = self.schedule.pairings[job.fixtures.pairing], self._queues[job.fixtures.pairing]

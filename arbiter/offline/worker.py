@@ -24,7 +24,7 @@ from arbiter.tournament.strikes import STRIKES, WITHDRAWAL
 
 # A job hands back what it has after this long, so that little is lost to a kill.
 _MAX_JOB_SECONDS: Final = 4.0
-_MAX_KEPT_ENTRANTS: Final = 16
+MAX_KEPT_ENTRANTS: Final = 16
 
 _kept: OrderedDict[int, LiveEntrant] = OrderedDict()
 
@@ -35,7 +35,7 @@ def play(job: Job) -> Done:
         if number not in entrants:
             entrants[number] = live_entrant(job.tournament, number)
         entrants.move_to_end(number)
-    while len(entrants) > _MAX_KEPT_ENTRANTS:
+    while len(entrants) > MAX_KEPT_ENTRANTS:
         entrants.popitem(last=False)[1].stop()
     try:
         return _JobRun(job, {number: entrants[number] for number in job.fixtures.entrants}).play()

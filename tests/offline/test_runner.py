@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from unittest.mock import patch
@@ -12,7 +13,8 @@ from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
 from arbiter.offline.job import Tournament
 from arbiter.offline.pools import local_pool
-from arbiter.offline.runner import Runner
+from arbiter.offline.runner import Pool, Runner
+from arbiter.offline.worker import MAX_KEPT_ENTRANTS
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.report.standings import summarize
 from tests.games import sticks
@@ -56,3 +58,19 @@ def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):
         pool_that_knows_sticks() as pool,
     ):
         Runner(replace(TOURNAMENT, plan=plan, directory=str(tmp_path))).run(pool)
+
+
+def test_a_large_field_is_played_in_an_order_that_seldom_starts_a_bot_again():
+    entrants = tuple(Entrant(str(number), Kind.HOUSE, "strategist") for number in range(32))
+    game = GAMES["color-clash"]
+    runner = Runner(Tournament(Plan(entrants, 2), Setup(game, game.load_settings({})).text, bytes(32)))
+    running, starts = [], []
+
+    def follow(done):
+        for entrant in runner.schedule.pairings[done.results.pairing].entrants:
+            running.remove(entrant) if entrant in running else starts.append(entrant)
+            running[:] = [*running, entrant][-MAX_KEPT_ENTRANTS:]
+
+    with ThreadPoolExecutor(1) as executor:
+        runner.run(Pool(executor, 1, private=False), follow)
+    assert len(starts) < len(runner.schedule.pairings) / 4
