@@ -64,9 +64,8 @@ def _files_of(entrant: Entrant, directory: Path) -> _Files:
         return _Files(file.parent, {file}, file.name + which)
     # Looked for by name alone, since importing a module's package would run its code.
     top = reference.place.partition(".")[0]
-    return _Files(
-        directory, set(filter(os.path.lexists, (directory / top, directory / f"{top}.py"))), entrant.source
-    )
+    local = filter(os.path.lexists, (directory / top, directory / f"{top}.py"))
+    return _Files(directory, set(local), entrant.source)
 
 
 def _named_files(words: list[str], directory: Path) -> _Files:
