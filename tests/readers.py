@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 
 from arbiter.cards import catalog_csv, catalog_json, read_catalog, read_deck, read_line_up
-from arbiter.cli.display.replay import replay_text
 from arbiter.cli.options.key_file import read_operator_keys, read_secrets
 from arbiter.cli.options.record_file import read_verified
+from arbiter.cli.replay.text import replay_text
 from arbiter.cli.tournament.command import command as tournament_command
 from arbiter.cli.tournament.file import merge_file
 from arbiter.cli.tournament.options import Options

@@ -127,6 +127,8 @@ def _run_file(path: Path, source: bytes | None) -> ModuleType:
         code = compile(read_source(path) if source is None else source, whole, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         raise _unloadable(f"{path} is not valid Python: {error}") from None
+    except (RecursionError, MemoryError):
+        raise _unloadable(f"{path} is too large or too deeply nested for Python to compile") from None
     # A bot in random.py must not take the place of the standard module.
     taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
     module = ModuleType(f"_bot_{path.stem}" if taken else path.stem)

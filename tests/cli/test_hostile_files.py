@@ -84,6 +84,13 @@ def test_a_refusal_is_one_short_line_of_plain_text(tmp_path, command, text, caus
     assert ran.stderr.removesuffix("\n").isprintable() and len(ran.stderr) < 1100
 
 
+@pytest.mark.parametrize("text", ["-" * 100_000 + "1", "a" + ".a" * 100_000], ids=["signs", "dots"])
+def test_a_bot_file_that_is_too_deep_to_compile_is_refused(tmp_path, text):
+    (tmp_path / "bot.py").write_text(text)
+    ran = run("tournament", "--bot", tmp_path / "bot.py", "--bot", "random")
+    assert (ran.exit_code, ran.stderr.count("\n")) == (1, 1) and "too deeply nested" in ran.stderr
+
+
 CUP = *HOUSE, "--matches", 4, "--workers", 1
 
 
