@@ -187,15 +187,6 @@ async def test_the_format_is_kept_through_a_reload_and_for_playing_again(server,
     await expect(page.locator(".limits")).to_contain_text("Levels 100 / 500")
 
 
-async def test_a_refusal_goes_once_the_deck_is_changed(server, visit):
-    page, _, _ = await seated(server, visit, "web", [{}], clash={})
-    await pick(page, *DECK[:4])
-    await button(page, "Field this deck").click()
-    await page.get_by_role("alert").wait_for()
-    await pick(page, DECK[4])
-    await expect(page.get_by_role("alert")).to_be_hidden()
-
-
 async def test_a_clock_warns_and_a_forfeit_names_its_cause(server, visit):
     page, _, _ = await seated(
         server, visit, "web", [{"houseBot": "random"}], clash={}, clock={"decisionMs": 100}
@@ -253,3 +244,14 @@ async def test_five_digit_stats_are_legible_on_a_phone(start_server, visit):
         "all => all.every(one => one.scrollWidth <= one.clientWidth)"
     )
     assert await fits(page)
+
+
+async def test_a_chosen_deck_that_is_refused_can_be_mended_and_the_refusal_then_goes(server, visit):
+    page = await visit(url_of(server, "#/deck"))
+    await pick(page, *DECK[:4])
+    await page.goto(url_of(server, "#/quick/game=clash&fill=1"))
+    await page.get_by_role("alert").wait_for()
+    await pick(page, DECK[4])
+    await expect(page.get_by_role("alert")).to_be_hidden()
+    await button(page, "Field this deck").click()
+    await expect(page.locator(".fighter")).to_have_count(10)

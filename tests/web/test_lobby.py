@@ -185,3 +185,26 @@ async def test_a_tournaments_standings_follow_it_to_its_end(server, visit):
     results = ["\N{EN DASH}".join(map(str, [row.wins, row.draws, row.losses])) for row in rows]
     await expect(page.locator("tbody td:last-child")).to_have_text(results)
     assert await fits(page)
+
+
+async def test_the_lobby_follows_a_match_to_its_result_and_the_history_has_its_replay(server, visit):
+    ann, bo = [await server.CreatePlayer(name=name) for name in ("Ann", "Bo")]
+    for _ in range(21):
+        await server.create(seats=[{"playerId": ann.player.id}, {}], waitForJoins=True)
+    seats, clock = [{}, {"invited": True}], {"decisionMs": 600_000}
+    table = await server.CreateTable(ann.key, colorClash={}, seats=seats, clock=clock, noSpectators=True)
+    page = await visit(url_of(server), ann.key, viewport=PHONE)
+    row = page.locator(f".listing li:has([href$='{table.match.id}'])")
+    await expect(row).to_contain_text("Waiting")
+    await server.AcceptInvitation(bo.key, invitationCode=table.invitation_codes[1])
+    await expect(row).to_contain_text("Live, on the clock")
+    await server.Resign(bo.key, matchId=table.match.id)
+    await expect(row).to_contain_text(re.compile("You win. .?Bo.? resigned"))
+    assert await fits(page)
+
+    await page.get_by_role("link", name="All your matches").click()
+    await page.get_by_role("link", name="Older").click()
+    await expect(page.locator(".listing li")).to_have_count(2)
+    await page.evaluate("history.back()")
+    await row.get_by_role("link", name="Replay").click()
+    await expect(page.locator(".open-hand .card")).to_have_count(14)

@@ -7,6 +7,7 @@ export const links = {
   watch: (matchId: string) => `#/watch/${matchId}`,
   replay: (matchId: string) => `#/replay/${matchId}`,
   invitation: (code: string) => `#/invitation/${code}`,
+  history: (pageToken = "") => `#/history/${encodeURIComponent(pageToken)}`,
   tournaments: (pageToken = "") => `#/tournaments/${encodeURIComponent(pageToken)}`,
   tournament: (tournamentId: string) => `#/tournament/${tournamentId}`,
   signedOut: "#/signed-out",

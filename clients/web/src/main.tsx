@@ -8,6 +8,7 @@ import { links } from "./links";
 import { ClashLobby } from "./lobby/clash-lobby";
 import { Home } from "./lobby/home";
 import { Invitation } from "./lobby/invitation";
+import { History } from "./lobby/my-matches";
 import { QuickMatch } from "./lobby/quick-match";
 import { TournamentPage, Tournaments } from "./lobby/tournaments";
 import { MatchPage } from "./match/page";
@@ -31,6 +32,8 @@ function Page() {
       return <SignedOut />;
     case "play":
       return signedIn((me) => <MatchPage matchId={argument} me={me} />);
+    case "history":
+      return signedIn((me) => <History me={me} pageToken={decodeURIComponent(argument)} />);
     case "deck":
       return signedIn((me) => <ClashLobby me={me} />);
     case "quick":

@@ -1,6 +1,7 @@
 // Gets the player's key: the saved one, a new guest's, or one that they type. Signing out forgets it.
 import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
+import type { Match } from "@arbiter/match_pb";
 import { players, withKey } from "./api";
 import { Confirmed, Headline, Pending, Problem } from "./controls";
 import { reasonOf } from "./failures";
@@ -12,6 +13,10 @@ export interface Me {
   id: string;
   key: string;
   guest: boolean;
+}
+
+export function seatsOf(me: Me | undefined, match: Match): number[] {
+  return match.seats.flatMap(({ playerId }, seat) => (playerId === me?.id ? [seat] : []));
 }
 
 async function holderOf(key: string): Promise<Me> {

@@ -41,7 +41,9 @@ export function Builder({ catalog, format, awaited, borrowed, actions }: Props) 
 
   function faultsOf(cardId: string): string[] {
     const lane = reviewed?.deck.cards.findIndex((card) => card.cardId === cardId);
-    return reviewed?.faults.filter((fault) => fault.lane === lane).map(({ message }) => message) ?? [];
+    const faults = reviewed?.faults.filter((fault) => fault.lane === lane) ?? [];
+    // The arbiter counts lanes from 0, which would read as blaming the card before.
+    return faults.map(({ message }) => message.replace(/^lane \d+: /, ""));
   }
 
   function setCards(cards: DeckCard[]) {

@@ -1,5 +1,5 @@
 // A match of Clash: the decks are sealed, and then the battle is stepped through.
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ClashView, Deck } from "@arbiter/clash_pb";
 import { Headline } from "../controls";
 import { Clock } from "../match/clock";
@@ -32,10 +32,12 @@ export function ClashMatch({ scene, clash, borrowed }: Props) {
   // A deck that was chosen in the lobby is not asked for again. If it is refused, the builder is there.
   const [chosen, setChosen] = useState(() => notesOn(match.id).deck);
   const fielding = chosen && !borrowed;
+  const sent = useRef(false);
   useEffect(() => {
     if (!act || !fielding) return;
-    field(savedDeck(catalog, chosen));
-    setChosen(undefined);
+    if (sent.current) setChosen(undefined);
+    else field(savedDeck(catalog, chosen));
+    sent.current = true;
   }, [Boolean(act)]);
 
   function onStep(battleStep: number) {

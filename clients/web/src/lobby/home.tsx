@@ -1,15 +1,12 @@
 // The lobby's front page.
 import { useState } from "preact/hooks";
-import { MatchState } from "@arbiter/match_pb";
-import { lobby, withKey } from "../api";
-import { Problem, NameField } from "../controls";
-import { useLoaded } from "../hooks";
+import { NameField } from "../controls";
 import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
 import { SignOut, type Me } from "../sign-in";
 import { load, save } from "../storage";
-import { gameName, seatName } from "../words";
 import { ColorClashForm } from "./color-clash-form";
+import { MyMatches } from "./my-matches";
 
 export function YourName() {
   const [name, setName] = useState(load("name") ?? "");
@@ -50,33 +47,5 @@ export function Home({ me }: { me: Me }) {
         </div>
       </div>
     </div>
-  );
-}
-
-function MyMatches({ me }: { me: Me }) {
-  const { value, error } = useLoaded(
-    (signal) => lobby.listMyMatches({ pageSize: 200 }, withKey(me.key, signal)),
-    [],
-    () => true,
-  );
-  return (
-    <section class="panel">
-      <h2>Your matches</h2>
-      <Problem error={error} />
-      {value?.matches.length === 0 && (
-        <p class="muted">A match that you leave unfinished waits for you here.</p>
-      )}
-      <ul class="listing">
-        {value?.matches.map((match) => (
-          <li key={match.id}>
-            <a href={links.play(match.id)}>
-              <strong>{gameName(match)}</strong>
-              <span class="badge">{match.state === MatchState.WAITING ? "Waiting" : "Live"}</span>
-              <span class="muted">{match.seats.map((_, seat) => seatName(match, seat)).join(", ")}</span>
-            </a>
-          </li>
-        ))}
-      </ul>
-    </section>
   );
 }

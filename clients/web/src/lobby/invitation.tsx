@@ -6,7 +6,7 @@ import { Headline, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
 import { tellClock, tellSettings } from "../match/terms";
-import type { Me } from "../sign-in";
+import { seatsOf, type Me } from "../sign-in";
 import { seatName } from "../words";
 import { YourName } from "./home";
 import { ownSeat } from "./tables";
@@ -19,7 +19,7 @@ export function Invitation({ me, code }: { me: Me; code: string }) {
   );
   if (!value) return <Pending error={error} />;
   const match = value.match!;
-  const seated = match.seats.some(({ playerId }, seat) => playerId === me.id && seat !== value.seat);
+  const seated = seatsOf(me, match).some((seat) => seat !== value.seat);
 
   function accept(event: Event) {
     event.preventDefault();

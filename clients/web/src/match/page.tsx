@@ -9,7 +9,7 @@ import { Confirmed, Copyable, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
 import { absolute, links } from "../links";
-import type { Me } from "../sign-in";
+import { seatsOf, type Me } from "../sign-in";
 import { gameName, seatName } from "../words";
 import { withClaims } from "./claims";
 import { Ending } from "./ending";
@@ -41,7 +41,7 @@ export function MatchPage({ matchId, me }: { matchId: string; me?: Me }) {
 
 function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
   const matchId = opened.id;
-  const own = opened.seats.flatMap(({ playerId }, seat) => (playerId === me?.id ? [seat] : []));
+  const own = seatsOf(me, opened);
   const sharing = own.length > 1;
   const following = useFollowing(matchId, sharing ? undefined : me?.key, own);
   const { view: watched, events, viewTime } = following;

@@ -1,0 +1,92 @@
+// The player's matches: those under way, and those that are over, with their results and replays.
+import { timestampDate } from "@bufbuild/protobuf/wkt";
+import { MatchState, type Match } from "@arbiter/match_pb";
+import { lobby, withKey } from "../api";
+import { Headline, Older, Pending, Problem } from "../controls";
+import { useLoaded } from "../hooks";
+import { links } from "../links";
+import { tellDeparture, verdict } from "../match/outcome";
+import { seatsOf, type Me } from "../sign-in";
+import { gameName, seatName } from "../words";
+
+const PAGE_SIZE = 20;
+const RESULTS_IN_LOBBY = 5;
+
+function timeOf(match: Match): Date {
+  return timestampDate(match.endTime ?? match.createTime!);
+}
+
+/** Every match under way, and the latest results. */
+export function MyMatches({ me }: { me: Me }) {
+  async function list(signal: AbortSignal) {
+    const options = withKey(me.key, signal);
+    const open = await lobby.listMyMatches({ pageSize: 200 }, options);
+    const latest = await lobby.listMyMatches({ pageSize: PAGE_SIZE, includeEnded: true }, options);
+    const ended = latest.matches.filter(({ result }) => result).sort((a, b) => +timeOf(b) - +timeOf(a));
+    // One may have ended between the two calls.
+    const underWay = open.matches.filter(({ id }) => !ended.some((match) => match.id === id));
+    return [...underWay, ...ended.slice(0, RESULTS_IN_LOBBY)];
+  }
+  const { value: matches, error } = useLoaded(list, [], () => true);
+  return (
+    <section class="panel">
+      <h2>Your matches</h2>
+      <Problem error={error} />
+      {matches && <Listing matches={matches} me={me} />}
+      <a class="button" href={links.history()}>
+        All your matches
+      </a>
+    </section>
+  );
+}
+
+export function History({ me, pageToken }: { me: Me; pageToken: string }) {
+  const request = { pageSize: PAGE_SIZE, pageToken, includeEnded: true };
+  const { value, error } = useLoaded(
+    (signal) => lobby.listMyMatches(request, withKey(me.key, signal)),
+    [],
+    () => true,
+  );
+  if (!value) return <Pending error={error} />;
+  return (
+    <section class="panel narrow">
+      <Headline>All your matches</Headline>
+      <Listing matches={value.matches} me={me} />
+      <Older token={value.nextPageToken} link={links.history} />
+    </section>
+  );
+}
+
+function Listing({ matches, me }: { matches: Match[]; me: Me }) {
+  if (!matches.length) return <p class="muted">Matches under way, and their results, will be listed here.</p>;
+  return (
+    <ul class="listing">
+      {matches.map((match) => (
+        <li key={match.id}>
+          <a href={links.play(match.id)}>
+            <strong>{gameName(match)}</strong>
+            <Status match={match} me={me} />
+            <span class="muted">{match.seats.map((_, seat) => seatName(match, seat)).join(", ")}</span>
+            <small>{timeOf(match).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</small>
+          </a>
+          {match.state === MatchState.FINISHED && (
+            <a class="button" href={links.replay(match.id)}>
+              Replay
+            </a>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+function Status({ match, me }: { match: Match; me: Me }) {
+  const { result, state, clock } = match;
+  if (state === MatchState.WAITING) return <span class="badge">Waiting</span>;
+  if (!result)
+    return <span class={`badge ${clock ? "urgent" : ""}`}>{clock ? "Live, on the clock" : "Live"}</span>;
+  const causes = result.departures.map((departure) => tellDeparture(match, departure));
+  return (
+    <span class="result">{[`${verdict(match, result, seatsOf(me, match))}.`, ...causes].join(" ")}</span>
+  );
+}
