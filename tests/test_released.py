@@ -90,5 +90,7 @@ async def test_its_stores_half_played_tournament_finishes(reopened):
 def test_its_half_played_tournament_folder_resumes(release, tmp_path):
     unpack(release, "tournament.db", tmp_path)
     assert result_of(*TOURNAMENT, "--out", tmp_path)["matches"] == 3000
+    assert (tmp_path / "matches.csv").read_text().count("\n") == 3001
+    assert (tmp_path / "replays/t1m1.html").exists()
     again = record_from_json(arbiter("tournament", "--out", tmp_path, "--record", "t1m2").stdout.encode())
     assert again.digest == json.loads((release / "t1m2.record.json").read_text())["digest"]

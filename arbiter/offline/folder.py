@@ -91,13 +91,15 @@ class Folder:
                 "Give the same options to resume it, or another --out folder."
             )
 
-    def results(self) -> Iterator[Results]:
+    def results(self, by_match: bool = False) -> Iterator[Results]:
+        """In the order in which they were stored, or else in that of their matches."""
         terms = self._terms()
         if terms is None:
             return
         plan = Plan.load(terms["plan"])
+        order = "table_number, first_match" if by_match else "rowid"
         with self._reading():
-            for (data,) in self._database.execute("SELECT CAST(results AS BLOB) FROM jobs ORDER BY rowid"):
+            for (data,) in self._database.execute(f"SELECT CAST(results AS BLOB) FROM jobs ORDER BY {order}"):
                 results = Results.load(read_json(data))
                 if not _fits(results, plan):
                     raise ValueError("a job's results do not fit its tournament")
@@ -114,12 +116,12 @@ class Folder:
         target.parent.mkdir(exist_ok=True)
         replace_text(target, text)
 
-    def records(self, key: str | None = None) -> Iterator[Record]:
-        """One match's record, or with no key all that are released. Each is checked against its result."""
+    def records(self, *keys: str) -> Iterator[Record]:
+        """Those matches' records, or with no key all released ones. Each is checked against its result."""
         with self._reading():
-            yield from self._records(key)
+            yield from self._records(keys)
 
-    def _records(self, key: str | None) -> Iterator[Record]:
+    def _records(self, keys: tuple[str, ...]) -> Iterator[Record]:
         terms = self._terms()
         if terms is None:
             raise _refusal(f"there is no tournament in {self.path}")
@@ -127,23 +129,25 @@ class Folder:
         schedule, headers = Schedule(tournament.plan), Headers(tournament)
         for results in self.results():
             schedule.add(results)
-        query = "SELECT table_number, first_match, inputs FROM jobs"
-        wanted = None if key is None else _released(schedule, key)
-        if wanted:
-            query += " WHERE table_number = ? AND first_match <= ? ORDER BY first_match DESC LIMIT 1"
-        for number, first, packed in self._database.execute(query, wanted or ()):
+        for number, index, text in self._inputs([_released(schedule, key) for key in keys]):
             # A run that is going on may have opened a round since the results were read.
-            for pairing in schedule.pairings[number : number + 1]:
+            if number < len(schedule.pairings) and (pairing := schedule.pairings[number]).deal_is_over(index):
+                referee = Referee(headers.of(pairing.fixtures.at(index)))
+                referee.play(read_inputs(text, tournament.setup.game))
+                if referee.result is None or pairing.winners[index] not in (VOID, winner_of(referee.result)):
+                    raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
+                yield record_of(referee)
+
+    def _inputs(self, places: list[tuple[int, ...]]) -> Iterator[tuple[int, int, str]]:
+        """The pairing, index and inputs of the matches at those places, or with none of every match."""
+        query = "SELECT table_number, first_match, inputs FROM jobs"
+        if places:
+            query += " WHERE table_number = ? AND first_match <= ? ORDER BY first_match DESC LIMIT 1"
+        for place in places or [()]:
+            for number, first, packed in self._database.execute(query, place):
                 for index, text in enumerate(unpack_inputs(packed), first):
-                    if wanted in (None, (number, index)) and pairing.deal_is_over(index):
-                        referee = Referee(headers.of(pairing.fixtures.at(index)))
-                        referee.play(read_inputs(text, tournament.setup.game))
-                        if referee.result is None or pairing.winners[index] not in (
-                            VOID,
-                            winner_of(referee.result),
-                        ):
-                            raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
-                        yield record_of(referee)
+                    if place in ((), (number, index)):
+                        yield number, index, text
 
     def _terms(self) -> dict[str, Any] | None:
         with self._reading():

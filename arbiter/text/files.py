@@ -2,8 +2,10 @@
 
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Final
+from typing import Final, TextIO
 
 from charset_normalizer import from_bytes
 
@@ -53,11 +55,18 @@ def read_text(path: Path, max_bytes: int, secret: bool = False) -> str:
     return text
 
 
-def replace_text(path: Path, text: str) -> None:
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
     """Replaces a file in one step, so that neither a reader nor a kill meets half of it."""
     draft = path.with_name(f".{path.name}.draft")
-    draft.write_text(text, encoding="utf-8", newline="")
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        yield file
     draft.replace(path)
+
+
+def replace_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text)
 
 
 def _warn(path: Path, encoding: str, samples: list[str]) -> None:

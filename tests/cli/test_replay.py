@@ -10,6 +10,7 @@ from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.wire.record import record_to_json
 from tests.offline.runs import ARBITER, write_bot
 from tests.records import played
+from tests.test_docs import blocks, shell
 
 
 def replay(record, *flags):
@@ -100,3 +101,11 @@ def test_a_bot_that_would_forfeit_is_told_why_beside_what_happened_in_the_match(
 def test_a_decision_that_cannot_be_asked_is_refused_with_the_cause(flags, cause):
     result = replay(played(), *flags.split())
     assert (result.exit_code, cause in result.output) == (2, True)
+
+
+def test_the_manuals_commands_run(tmp_path):
+    write_bot(tmp_path / "my_bot.py")
+    printed = shell("".join(blocks("docs/debugging.md", "sh")), tmp_path)
+    played_then, played_now = re.findall("(?:it played|The bot plays) (.*)", printed)
+    assert played_then == played_now
+    assert (tmp_path / "match.html").read_text().startswith("<!doctype html>")

@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from arbiter.offline.folder import Folder
     from arbiter.rpc.listening import Address
 
-_FILES = {"json": "result.json", "csv": "standings.csv", "html": "report.html"}
+_FILES = {"json": "result.json", "csv": "standings.csv"}
+_REPORT = "report.html"
 
 
 def run(options: Options) -> None:
@@ -53,9 +54,12 @@ def _run(options: Options, tournament: Tournament) -> None:
     with ExitStack() as stack:
         folder = None
         if options.out:
+            from arbiter.offline.exports import MATCHES, REPLAYS, export_matches
             from arbiter.offline.folder import open_folder
+            from arbiter.tournament.report.page import as_html
 
-            folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=_FILES.values()))
+            outputs = *_FILES.values(), _REPORT, MATCHES, REPLAYS
+            folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=outputs))
             tournament = replace(tournament, plan=replace(tournament.plan, edition=folder.edition))
         seed = options.seed or (folder and folder.seed) or options.deal or secrets.token_hex(16)
         runner = Runner(replace(tournament, secret=seed_from_text(seed)))
@@ -86,9 +90,10 @@ def _run(options: Options, tournament: Tournament) -> None:
         if folder:
             for form, name in _FILES.items():
                 folder.write(name, render(outcome, form))
+            folder.write(_REPORT, as_html(outcome, export_matches(folder, runner.schedule)))
         print_outcome(outcome, options.format)
         if folder:
-            click.echo(f"The report is {folder.path / _FILES['html']}", err=True)
+            click.echo(f"The report is {folder.path / _REPORT}", err=True)
         elif outcome.output and options.deal:
             from arbiter.tournament.report.terminal import output_lines
 

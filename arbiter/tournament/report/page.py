@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from arbiter.tournament.report.examples import Example
 from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.report.terminal import duration, mean_thinking
 
@@ -33,9 +34,12 @@ def templates(*folders: Path) -> jinja2.Environment:
     return environment
 
 
-def as_html(outcome: Outcome) -> str:
+def as_html(outcome: Outcome, replays: dict[str, list[Example]] | None = None) -> str:
+    """`replays` are the matches that have a page in the folder beside the report, by entrant's name."""
     template = templates().get_template("report.html")
-    return template.render(**outcome.result, thinking=outcome.thinking, output=outcome.output)
+    return template.render(
+        **outcome.result, thinking=outcome.thinking, output=outcome.output, replays=replays
+    )
 
 
 def _signed(elo: float) -> str:
