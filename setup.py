@@ -44,6 +44,7 @@ COMPILED = [
     "arbiter/bots/clash/training.py",
     "arbiter/bots/color_clash/luck.py",
     "arbiter/bots/color_clash/quick.py",
+    "arbiter/bots/color_clash/observation.py",
     "arbiter/bots/color_clash/random.py",
     "arbiter/bots/color_clash/sampling.py",
     "arbiter/bots/color_clash/search.py",

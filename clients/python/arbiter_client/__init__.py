@@ -1,6 +1,6 @@
 """The Python SDK of Clash Arbiter. docs/sdk.md is its manual.
 
-The public API is `__all__` here, in `arbiter_client.color_clash` and in `arbiter_client.clash`.
+The public API is `__all__` here, in `color_clash`, in `clash` and in `envs.color_clash_v0`.
 """
 
 from importlib import import_module

@@ -1,0 +1,49 @@
+"""Views as arrays, and moves as action numbers."""
+
+from operator import index
+from typing import Any, Final, SupportsIndex, TypeAlias
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+from numpy.typing import NDArray
+
+from arbiter.bots.color_clash.observation import ACTIONS, HIGH, encode, mask
+from arbiter.games.color_clash import ColorClashView, Move
+
+Array: TypeAlias = NDArray[np.int8]
+
+_MOVES: Final = list(Move)
+
+
+def observation(view: ColorClashView) -> Array:
+    """What the environments show an agent, from the view that a bot is given."""
+    if view.seat is None:
+        raise ValueError("a spectator's view has no observation")
+    return np.frombuffer(encode(view, view.seat, view.history), np.int8)
+
+
+def action_mask(view: ColorClashView) -> Array:
+    """1 for each legal action, and 0 for the others."""
+    return np.frombuffer(mask(view), np.int8)
+
+
+def move_of(action: SupportsIndex) -> Move:
+    if not 0 <= index(action) < ACTIONS:
+        raise ValueError(f"an action runs from 0 to {ACTIONS - 1}, not {action!r}")
+    return _MOVES[action]
+
+
+def action_of(move: Move) -> int:
+    return move - 1
+
+
+def observation_space() -> Space[Any]:
+    return Box(0, np.array(HIGH), dtype=np.int8)
+
+
+def mask_space() -> Space[Any]:
+    return Box(0, 1, (ACTIONS,), np.int8)
+
+
+def action_space() -> Space[Any]:
+    return Discrete(ACTIONS)

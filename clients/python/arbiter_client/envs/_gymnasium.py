@@ -1,0 +1,88 @@
+"""Color Clash for Gymnasium."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from arbiter.bots import house_bot
+from arbiter.core.game import AnyBot
+from arbiter.games.color_clash import COLOR_CLASH
+from arbiter_client.envs._encoding import Array, action_space, observation_space
+from arbiter_client.envs._episodes import RENDER_MODES, Episodes
+
+
+class OneSeat(gymnasium.Env[Array, np.int64]):
+    """The agent plays `seat`, or one drawn for each episode. `opponent` plays the others.
+
+    `opponent` is a house bot's name, or a bot's class.
+    """
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 1}  # noqa: RUF012
+
+    def __init__(
+        self,
+        opponent: str | Callable[[], AnyBot] = "random",
+        seats: int = 2,
+        hands_to_win: int = 1,
+        seat: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self._episodes = Episodes(seats, hands_to_win, render_mode)
+        if seat is not None and seat not in range(seats):
+            raise ValueError(f"seat runs from 0 to {seats - 1}, not {seat!r}")
+        self._make_opponent = (
+            partial(house_bot, COLOR_CLASH.name, opponent) if isinstance(opponent, str) else opponent
+        )
+        self._opponents = [self._make_opponent() for _ in range(seats)]
+        self._chosen_seat = seat
+        self._seat = seat or 0
+        self.render_mode = render_mode
+        self.observation_space = observation_space()
+        self.action_space = action_space()
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Array, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._deal(seed)
+        # An opponent can win before the agent has had a turn, which would be an episode with no step.
+        while self._episodes.rewards is not None:
+            self._deal(None)
+        return self._observe()
+
+    def step(self, action: np.int64) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        self._episodes.act(action)
+        self._play_opponents()
+        rewards = self._episodes.rewards
+        observation, info = self._observe()
+        return observation, rewards[self._seat] if rewards else 0.0, rewards is not None, False, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The mask under the name that sb3-contrib looks for."""
+        return self._episodes.observe(self._seat)[1].astype(bool)
+
+    def render(self) -> Any:
+        return self._episodes.render()
+
+    def _deal(self, seed: int | None) -> None:
+        self._episodes.deal(seed)
+        self._opponents = [self._make_opponent() for _ in self._opponents]
+        if self._chosen_seat is None:
+            self._seat = int(self.np_random.integers(len(self._opponents)))
+        self._play_opponents()
+
+    def _play_opponents(self) -> None:
+        state = self._episodes.state
+        while self._episodes.rewards is None and (turn := state.table.turn) != self._seat:
+            self._episodes.play(self._opponents[turn].act(state.view(turn)))
+
+    def _observe(self) -> tuple[Array, dict[str, Any]]:
+        observation, action_mask = self._episodes.observe(self._seat)
+        info: dict[str, Any] = {"action_mask": action_mask, "seat": self._seat}
+        if self._episodes.refusal:
+            info["refusal"] = self._episodes.refusal
+        return observation, info
