@@ -95,7 +95,7 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
     common: Fields = {"pageSize": 200} if "page_size" in fields else {}
     common |= {"tournamentId": stock.tournament} if "tournament_id" in fields else {}
     if "match_id" in fields:
-        return [{**common, "matchId": id} for id in stock.long_matches]
+        return special.get(name, []) + [{**common, "matchId": id} for id in stock.long_matches]
     return special.get(name, [common])
 
 

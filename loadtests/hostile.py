@@ -7,6 +7,7 @@ script's own, on 127.0.0.1, with keys and --guests. It exits with 1 if a target 
 import asyncio
 import multiprocessing
 import os
+import random
 import secrets
 import sqlite3
 import sys
@@ -20,6 +21,7 @@ from tempfile import TemporaryDirectory
 from typing import Final
 
 import click
+import grpc
 import psutil
 import uvloop
 from costly_calls import METHODS, Connection, Stock, costly_requests, flood
@@ -45,6 +47,7 @@ _SEED: Final = "long"
 class Phase:
     move_seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
+    refused: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -99,20 +102,28 @@ def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:
 
 
 async def play_well(operator: Connection, phases: list[Phase]) -> None:
-    """Plays both seats of one clocked match after another. A refusal ends the run."""
     while True:
-        terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": DECISION_MS}}
-        created = await operator.call("CreateMatch", **terms)
-        match_id, tokens = created.match.id, created.seat_tokens
-        view = (await operator.call("GetMatch", tokens[0], matchId=match_id)).view
-        while view.to_act:
-            token = tokens[view.to_act[0]]
-            view = (await operator.call("GetMatch", token, matchId=match_id)).view
+        try:
+            await _play_a_match(operator, phases)
+        except grpc.aio.AioRpcError as error:
+            phases[-1].refused += 1
+            click.echo(f"A good player was refused: {error.details()}")
             await asyncio.sleep(THINK_SECONDS)
-            action = {"decision": view.decision, "action": {"move": view.color_clash.legal_moves[0]}}
-            began = time.perf_counter()
-            view = (await operator.call("SubmitAction", token, matchId=match_id, **action)).view
-            phases[-1].move_seconds.append(time.perf_counter() - began)
+
+
+async def _play_a_match(operator: Connection, phases: list[Phase]) -> None:
+    terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": DECISION_MS}}
+    created = await operator.call("CreateMatch", **terms)
+    match_id, tokens = created.match.id, created.seat_tokens
+    view = (await operator.call("GetMatch", tokens[0], matchId=match_id)).view
+    while view.to_act:
+        token = tokens[view.to_act[0]]
+        view = (await operator.call("GetMatch", token, matchId=match_id)).view
+        await asyncio.sleep(random.uniform(0, 2 * THINK_SECONDS))
+        action = {"decision": view.decision, "action": {"move": view.color_clash.legal_moves[0]}}
+        began = time.perf_counter()
+        view = (await operator.call("SubmitAction", token, matchId=match_id, **action)).view
+        phases[-1].move_seconds.append(time.perf_counter() - began)
 
 
 async def watch_memory(server: Server, phases: list[Phase]) -> None:
@@ -193,7 +204,7 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
     ratio = whole.peak_bytes / quiet.peak_bytes
     click.echo(whole.row("any flood"))
     click.echo(f"{restarts} clock restarts, {timeouts} timeouts, {ratio:.2f} times the quiet run's memory.")
-    failed = any({"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases)
+    failed = any(phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases)
     slow_or_large = whole.p99_ms >= MAX_P99_MS or ratio >= MAX_MEMORY_RATIO
     sys.exit(bool(restarts or timeouts or failed or (slow_or_large and not small)))
 
