@@ -94,9 +94,8 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
     fields = METHODS[name].input_type.fields_by_name
     common: Fields = {"pageSize": 200} if "page_size" in fields else {}
     common |= {"tournamentId": stock.tournament} if "tournament_id" in fields else {}
-    if "match_id" in fields:
-        return special.get(name, []) + [{**common, "matchId": id} for id in stock.long_matches]
-    return special.get(name, [common])
+    by_match = [{"matchId": id} for id in stock.long_matches if "match_id" in fields]
+    return special.get(name, [common] if common else []) + by_match or [{}]
 
 
 def bloated_request(name: str) -> bytes:

@@ -6,7 +6,6 @@ script's own, on 127.0.0.1, with keys and --guests. It exits with 1 if a target 
 
 import asyncio
 import multiprocessing
-import os
 import random
 import secrets
 import sqlite3
@@ -33,6 +32,7 @@ from arbiter.match.act import Act
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.inputs import dump_input
 from arbiter.match.referee import Referee
+from arbiter.runtime.worker_pool import MAX_WORKERS
 
 GOOD_MATCHES: Final = 20
 DECISION_MS: Final = 2_000
@@ -119,6 +119,9 @@ async def _play_a_match(operator: Connection, phases: list[Phase]) -> None:
     while view.to_act:
         token = tokens[view.to_act[0]]
         view = (await operator.call("GetMatch", token, matchId=match_id)).view
+        if not view.color_clash.legal_moves:
+            # Its clock has run out, which the server counts.
+            return
         await asyncio.sleep(random.uniform(0, 2 * THINK_SECONDS))
         action = {"decision": view.decision, "action": {"move": view.color_clash.legal_moves[0]}}
         began = time.perf_counter()
@@ -127,11 +130,11 @@ async def _play_a_match(operator: Connection, phases: list[Phase]) -> None:
 
 
 async def watch_memory(server: Server, phases: list[Phase]) -> None:
-    process = psutil.Process(server.pid)
+    """Of the server and the workers that it has now. Looking for new ones would hold up the good players."""
+    processes = [serving := psutil.Process(server.pid), *serving.children(recursive=True)]
     while True:
-        with suppress(psutil.NoSuchProcess):
-            resident = sum(each.memory_info().rss for each in [process, *process.children(recursive=True)])
-            phases[-1].peak_bytes = max(phases[-1].peak_bytes, resident)
+        resident = sum(process.memory_info().rss for process in processes)
+        phases[-1].peak_bytes = max(phases[-1].peak_bytes, resident)
         await asyncio.sleep(0.1)
 
 
@@ -150,10 +153,11 @@ async def measure(
 ) -> list[Phase]:
     """The quiet phase, and then one for each RPC."""
     operator, phases, loop = Connection(server.grpc, key), [Phase()], asyncio.get_running_loop()
-    # An ordinary server has started a worker, so the quiet run counts one too.
-    await operator.call("EstimateOdds", **costly_requests("ResolveBattle", stock)[0], battles=1)
+    # An ordinary server has started its workers, so the quiet run counts them too.
+    odds = costly_requests("ResolveBattle", stock)[0]
+    await asyncio.gather(*[operator.call("EstimateOdds", **odds, battles=100) for _ in range(MAX_WORKERS)])
     # The floods have a process of their own, so that they do not slow the good players' side of a call.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), os.nice, (5,)) as flooder:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as flooder:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(play_well(operator, phases)) for _ in range(GOOD_MATCHES)]
             tasks.append(group.create_task(watch_memory(server, phases)))
