@@ -58,12 +58,8 @@ class GrpcListener:
             handlers[method.descriptor.name] = self._handler(method)
         self.health = HealthService(services)
         self._reflection = Reflection([*sorted(services), HEALTH])
-        # gRPC queues each registered method's calls apart, so a probe never waits behind a burst of others.
-        self._server.add_registered_method_handlers(
-            HEALTH,
-            {"Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString)},
-        )
         services[HEALTH] = {
+            "Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString),
             "List": grpc.stream_unary_rpc_method_handler(self._list),
             "Watch": grpc.stream_stream_rpc_method_handler(self._watch, HealthCheckRequest.FromString),
         }
@@ -73,9 +69,9 @@ class GrpcListener:
                     self._reflect, ServerReflectionRequest.FromString
                 )
             }
-        self._server.add_generic_rpc_handlers(
-            [grpc.method_handlers_generic_handler(name, handlers) for name, handlers in services.items()]
-        )
+        # gRPC queues each registered method's calls apart, so no probe or move waits behind other RPCs' calls.
+        for name, handlers in services.items():
+            self._server.add_registered_method_handlers(name, handlers)
         self.address = Address(address.host, self._bind(address, tls))
 
     async def start(self) -> None:
