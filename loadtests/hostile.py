@@ -208,7 +208,9 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
     ratio = whole.peak_bytes / quiet.peak_bytes
     click.echo(whole.row("any flood"))
     click.echo(f"{restarts} clock restarts, {timeouts} timeouts, {ratio:.2f} times the quiet run's memory.")
-    failed = any(phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases)
+    failed = any(
+        phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases
+    )
     slow_or_large = whole.p99_ms >= MAX_P99_MS or ratio >= MAX_MEMORY_RATIO
     sys.exit(bool(restarts or timeouts or failed or (slow_or_large and not small)))
 

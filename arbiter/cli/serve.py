@@ -181,9 +181,9 @@ def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> Tls | N
 def _tune_process() -> None:
     # The store's threads need the GIL between statements, and by default would wait 5 ms for it each time.
     sys.setswitchinterval(0.001)
-    # Moves make little cyclic garbage, and a full collection visits every live match.
+    # Moves make little cyclic garbage, and a full collection visits every live match. The others stay short.
     gc.freeze()
-    gc.set_threshold(50_000, 20, 50)
+    gc.set_threshold(50_000, 1, 500)
     with suppress(ValueError, OSError):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

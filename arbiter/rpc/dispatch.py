@@ -198,7 +198,6 @@ class Dispatcher:
 
 
 def _holding(request: bytes, account: Account) -> AbstractContextManager[None]:
-    account.check_memory()
     return account.holding(CALL_BYTES + len(request) * PARSED_BYTES_PER_BYTE)
 
 
@@ -219,8 +218,11 @@ def _paced(responses: AsyncGenerator[bytes], account: Account) -> AsyncGenerator
         async with aclosing(responses):
             await account.wait_turn()
             while (response := await metered(account, anext(responses, None))) is not None:
-                with account.holding(len(response)):
+                account.hold(len(response))
+                try:
                     yield response
+                finally:
+                    account.release(len(response))
                 await account.wait_turn()
 
     return paced() if account.limited else responses

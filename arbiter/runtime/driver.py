@@ -6,6 +6,7 @@ from typing import Final
 
 import structlog
 
+from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import HouseSeats
 from arbiter.runtime.live_match import LiveMatch
@@ -21,6 +22,7 @@ LEASE_MS: Final = 5_000
 _SOLE_LEASE_MS: Final = 10**13
 # The most matches whose heads one poll reads. Any more take turns.
 MAX_POLLED: Final = 5_000
+RESUMED_AT_ONCE: Final = 250
 
 log = structlog.get_logger()
 
@@ -88,7 +90,7 @@ class Driver:
                 self._rechecks = max(0, self._rechecks - 1)
                 await self._reconcile()
             else:
-                self._resume(await self._cache.get_many(renewal.adopted))
+                await self._resume(renewal.adopted)
             if not renewal.adopted:
                 return
 
@@ -140,23 +142,29 @@ class Driver:
         driven = [match for match in self._cache.by_id.values() if match.driven]
         ids = await self._store.ids_of_driver(self.name)
         ours = set(ids)
-        for match in driven:
-            if match.id not in ours:
-                self.drop(match)
-        self._resume(await self._cache.get_many(ids))
+        async for some in slices(driven, MAX_POLLED):
+            for match in some:
+                if match.id in ours:
+                    ours.remove(match.id)
+                else:
+                    self.drop(match)
+        await self._resume([id for id in ids if id in ours])
 
-    def _resume(self, matches: list[LiveMatch]) -> None:
+    async def _resume(self, ids: list[str]) -> None:
         resumed = 0
-        for match in matches:
-            if match.referee.result is not None:
-                # Its last driver stopped between the final input and the summary.
-                self._sequencer.summarize(match)
-            elif not match.driven and not match.set_aside and self._cache.keep(match) is match:
-                resumed += 1
-                self._sequencer.catch_up(match)
-                self._sequencer.summarize(match)
-                self._timekeeper.restart(match)
-                self.take(match)
+        async for some in slices(ids, RESUMED_AT_ONCE):
+            for match in await self._cache.get_many(some):
+                if match.referee.result is not None:
+                    # Its last driver stopped between the final input and the summary.
+                    self._sequencer.summarize(match)
+                elif not match.driven and not match.set_aside and self._cache.keep(match) is match:
+                    resumed += 1
+                    self._sequencer.catch_up(match)
+                    self._sequencer.summarize(match)
+                    self._timekeeper.restart(match)
+                    self.take(match)
+            # Or all their work would pile up for one round.
+            await self._sequencer.flush()
         if resumed:
             log.info("matches resumed", count=resumed)
 

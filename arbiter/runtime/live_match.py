@@ -14,6 +14,9 @@ from arbiter.runtime.wakeup import Listener
 from arbiter.store.heads import Head, Loss
 from arbiter.store.rows import Origin, StoredInput, Summary, Tokens
 
+# The memory that an input and its events take, measured on Color Clash.
+BYTES_PER_INPUT: Final = 250
+
 
 def not_found() -> Refusal:
     return Refusal(Access.MATCH_NOT_FOUND, "no match has this id")
@@ -161,6 +164,10 @@ class LiveMatch:
     def check_usable(self) -> None:
         if self.set_aside:
             raise self.unusable()
+
+    @property
+    def approximate_bytes(self) -> int:
+        return BYTES_PER_INPUT * len(self.revisions)
 
     @property
     def has_listeners(self) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Final
 
 import structlog
@@ -12,21 +13,20 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.header import Header
 from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
+from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn, wait_turn
 from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.finished_matches import FinishedMatches
 from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch, damaged, not_found
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
-from arbiter.store.matches import MatchStore
+from arbiter.store.matches import PAGE_INPUTS, MatchStore
 from arbiter.store.rows import Origin, StoredInput, StoredMatch
 
 # A match that another replica drives is forgotten when nobody here has used it for this long.
 UNUSED_SECONDS: Final = 60.0
-# A finished match with more inputs is replayed this many at a time, and stays a while for its next reader.
-LONG_INPUTS: Final = 500
-LONG_STAY_SECONDS: Final = 10.0
-MAX_LONG_STAYS: Final = 8
+LOADED_AT_ONCE: Final = 50
 MAX_DAMAGED: Final = 10_000
 
 log = structlog.get_logger()
@@ -50,8 +50,7 @@ class MatchCache:
         self._time = time
         self._metrics = metrics
         self._fetches: dict[str, asyncio.Task[LiveMatch]] = {}
-        self._long: dict[str, LiveMatch] = {}
-        self._long_replay = asyncio.Lock()
+        self._finished = FinishedMatches(time)
         # The ids of matches whose replay has failed, and would again.
         self._damaged: set[str] = set()
 
@@ -68,11 +67,11 @@ class MatchCache:
         for match in list(self.by_id.values()):
             if not match.driven and not match.has_listeners and match.used_at < cutoff:
                 self.forget(match)
-        self._forget_long()
+        self._finished.forget_old()
 
     def forget_finished(self) -> None:
         """They are never compared with the store again, so they must go when it may have lost their ends."""
-        self._long.clear()
+        self._finished.forget_all()
 
     async def get(self, match_id: str) -> LiveMatch:
         """The match, which may be behind the store. Matches.read gives one that is not."""
@@ -80,12 +79,12 @@ class MatchCache:
         if match is not None:
             match.note_use(self._time.now())
             return match
-        if match_id in self._long:
-            return self._long[match_id]
+        if match := self._finished.get(match_id):
+            return match
         if match_id in self._damaged:
             raise damaged()
         if match_id not in self._fetches:
-            self._fetches[match_id] = fetch = asyncio.create_task(self._fetch(match_id))
+            self._fetches[match_id] = fetch = spawn(self._fetch(match_id))
             fetch.add_done_callback(lambda _: self._fetched(match_id))
         return await asyncio.shield(self._fetches[match_id])
 
@@ -98,17 +97,24 @@ class MatchCache:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
         if not loaded:
             raise not_found()
+        if len(loaded[0][1]) == PAGE_INPUTS and (payer := PAYER.get()):
+            payer.check_memory()
+        await wait_turn()
         match = await self._rebuild(*loaded[0])
         if match is None:
-            raise damaged()
+            raise damaged() if match_id in self._damaged else not_found()
         return match
 
     async def get_many(self, ids: Sequence[str]) -> list[LiveMatch]:
         """Those of the matches that exist and can be replayed."""
         matches = [self.by_id[id] for id in ids if id in self.by_id]
         missing = [id for id in ids if id not in self.by_id and id not in self._damaged]
-        for start in range(0, len(missing), 200):
-            for row, inputs in await self._store.load(missing[start : start + 200]):
+        async for some in slices(missing, LOADED_AT_ONCE):
+            replayed = 0
+            for row, inputs in await self._store.load(some):
+                if (replayed := replayed + len(inputs)) > 2 * PAGE_INPUTS:
+                    await rest()
+                    replayed = len(inputs)
                 if (match := await self._rebuild(row, inputs)) is not None:
                     matches.append(match)
         return matches
@@ -148,44 +154,37 @@ class MatchCache:
                 start_limit_ms=row.start_limit_ms,
             )
             match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
-            if row.result and len(inputs) > LONG_INPUTS:
-                await self._replay_long(match, inputs, now)
-            else:
-                match.replay(inputs, now)
+            match.replay(inputs, now)
+            if len(inputs) == PAGE_INPUTS and not await self._replay_rest(match):
+                again = await self._store.load([row.id])
+                return await self._rebuild(*again[0]) if again else None
             if row.result and match.referee.result != Result.load(row.result):
                 raise ValueError("the inputs do not give the stored result")
-        except StoreError:
+        except (StoreError, MemoryError):
             raise
         except Exception as error:
             self.report(row.id, error, len(match.revisions) if match else 0)
-            if len(self._damaged) < MAX_DAMAGED:
-                self._damaged.add(row.id)
+            if len(self._damaged) >= MAX_DAMAGED:
+                self._damaged.pop()
+            self._damaged.add(row.id)
             return None
         if match.referee.result is not None:
-            if len(inputs) > LONG_INPUTS:
-                self._long[match.id] = match
-                match.note_use(self._time.now())
-                self._forget_long()
+            if len(match.revisions) > PAGE_INPUTS:
+                self._finished.keep(match)
             return match
         if match.id not in self.by_id:
             # Inputs may have been committed since the read began.
             self._sequencer.catch_up(match)
         return self.keep(match)
 
-    async def _replay_long(self, match: LiveMatch, inputs: list[StoredInput], now: float) -> None:
-        async with self._long_replay:
-            for start in range(0, len(inputs), LONG_INPUTS):
-                match.replay(inputs[start : start + LONG_INPUTS], now)
-                # A real pause, since a loop that never rests starves the store's threads.
-                await asyncio.sleep(0.001)
-
-    def _forget_long(self) -> None:
-        """One that is being watched stays, so that all its watchers share a copy."""
-        unwatched = [match for match in reversed(self._long.values()) if not match.has_listeners]
-        cutoff = self._time.now() - LONG_STAY_SECONDS
-        for place, match in enumerate(unwatched):
-            if place >= MAX_LONG_STAYS or match.used_at < cutoff:
-                del self._long[match.id]
+    async def _replay_rest(self, match: LiveMatch) -> bool:
+        """Reads and replays a long match a page at a time. False if the store lost some of it meanwhile."""
+        payer = PAYER.get()
+        async with payer.place("replay", 1) if payer else nullcontext():
+            while inputs := await self._store.inputs_page(match.head()):
+                await rest()
+                match.replay(inputs, self._time.now())
+        return inputs is not None
 
     async def _header(self, row: StoredMatch) -> Header:
         setup = await self._setups.fetch(row.setup_digest, self._store.setup)

@@ -5,6 +5,7 @@ committed, so memory never runs ahead of the store and a failed commit has nothi
 """
 
 import asyncio
+from time import perf_counter
 from typing import Final, Protocol
 
 from arbiter.core.refusal import Refusal
@@ -25,6 +26,8 @@ from arbiter.store.rows import Batch, Receipt
 
 MAX_ROUND_ORDERS: Final = 4096
 RETRY_SECONDS: Final = 0.1
+# How long a round may apply its inputs before it lets the loop serve others.
+APPLY_SECONDS: Final = 0.025
 
 
 class Observer(Protocol):
@@ -153,7 +156,7 @@ class Sequencer:
             return False
         for match in summarized:
             self._observer.summarized(match)
-        self._apply(orders, receipt)
+        await self._apply(orders, receipt)
         for creation in creations:
             creation.done.set_result([self._open(draft.match, receipt) for draft in creation.drafts])
         return True
@@ -257,11 +260,19 @@ class Sequencer:
         order.entry = Leave(entry.seat, LeaveCause.ILLEGAL_ACTION, f"{refusal.reason.name}: {refusal}")
         return True
 
-    def _apply(self, orders: list[Order], receipt: Receipt) -> None:
-        now = self._time.now()
+    async def _apply(self, orders: list[Order], receipt: Receipt) -> None:
+        done = 0
+        while (done := self._apply_some(orders, done, receipt)) < len(orders):
+            await asyncio.sleep(0)
+
+    def _apply_some(self, orders: list[Order], start: int, receipt: Receipt) -> int:
+        """Returns where it stopped. One input can set off a whole battle, so it stops by the time."""
+        now, stop_at, place = self._time.now(), perf_counter() + APPLY_SECONDS, start
         again: list[Order] = []
         actions: dict[str, int] = {}
-        for order in orders:
+        while place < len(orders) and (place == start or place % 8 or perf_counter() < stop_at):
+            order = orders[place]
+            place += 1
             match, entry = order.match, order.entry
             assert entry is not None
             if match.id in receipt.unleased:
@@ -287,6 +298,7 @@ class Sequencer:
         if again:
             self._metrics.commit_conflicts.inc(len(again))
             self._orders[:0] = again
+        return place
 
     def _open(self, match: LiveMatch, receipt: Receipt) -> LiveMatch | None:
         if match.id not in receipt.created:

@@ -96,9 +96,9 @@ class Replica:
     async def start(self) -> None:
         """Returns once every match that nobody drives has been resumed."""
         self.database.listen(self._notifications.hear)
-        await self._driver.renew_lease()
         spawn = self.background.spawn
         spawn(self.sequencer.run(self._reactions))
+        await self._driver.renew_lease()
         spawn(self.timekeeper.run())
         spawn(self._driver.run(self.policy.poll_seconds))
         spawn(self._tournament_driver.run())

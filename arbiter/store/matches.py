@@ -13,6 +13,7 @@ from arbiter.store.rows import MATCH_COLUMNS, Batch, Receipt, Renewal, StoredInp
 from arbiter.store.setups import delete_unused_setups, read_setup
 
 MAX_ADOPTED: Final = 1000
+PAGE_INPUTS: Final = 500
 
 # It hops along the index from one driver to the next, so its cost does not grow with their matches.
 _ORPHANING_DRIVER: Final = (
@@ -58,19 +59,36 @@ class MatchStore:
         return rows[0][0] if rows else None
 
     async def load(self, ids: Sequence[str]) -> list[tuple[StoredMatch, list[StoredInput]]]:
-        """Those of the matches that exist, each with all its inputs."""
+        """Those of the matches that exist, each with its first PAGE_INPUTS inputs."""
 
         def work(sql: Sql) -> list[tuple[StoredMatch, list[StoredInput]]]:
             rows = sql.last().run_with(
                 "wanted",
                 [(id,) for id in ids],
                 f"SELECT {MATCH_COLUMNS}, ? - created_ms,"
-                f" (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = number)"
-                " FROM given CROSS JOIN matches WHERE id = wanted",
+                f" (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = number"
+                f" AND position < {PAGE_INPUTS}) FROM given CROSS JOIN matches WHERE id = wanted",
                 NOW,
             )
             now_ms = sql.now_ms() if rows else 0
             return [(StoredMatch(*row), _parse_all(text, now_ms) if text else []) for *row, text in rows]
+
+        return await self._database.read(work)
+
+    async def inputs_page(self, head: Head) -> list[StoredInput] | None:
+        """Up to PAGE_INPUTS inputs that follow the head, or None if the store no longer holds the head."""
+
+        def work(sql: Sql) -> list[StoredInput] | None:
+            rows = sql.last().run_with(
+                HEAD_COLUMNS,
+                [head],
+                f"SELECT (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = head_number"
+                f" AND position >= head_inputs AND position < head_inputs + {PAGE_INPUTS})"
+                f" FROM given WHERE {HEAD_IS_STORED}",
+            )
+            if not rows:
+                return None
+            return _parse_all(rows[0][0], sql.now_ms()) if rows[0][0] else []
 
         return await self._database.read(work)
 

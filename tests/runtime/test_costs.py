@@ -5,12 +5,17 @@ from itertools import pairwise
 
 import pytest
 
+from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
+from arbiter.runtime import driver
 from arbiter.runtime.limits import Limits
+from arbiter.runtime.live_match import BYTES_PER_INPUT
 from arbiter.runtime.orders import Order
+from arbiter.store.matches import MatchStore
 from arbiter.v1.bot_service_pb2 import PlayResponse
 from tests.runtime.simulation import simulated
+from tests.servers import OPERATOR_KEY
 
 
 def count_calls(holder, name):
@@ -19,9 +24,9 @@ def count_calls(holder, name):
     return calls
 
 
-async def long_match(arbiter):
+async def long_match(arbiter, key=""):
     """A finished match of 2,000 inputs, in which nobody plays a card."""
-    match_id, tokens = await arbiter.create()
+    match_id, tokens = await arbiter.create(key)
     match = await arbiter.replica.matches.read(match_id)
     while (referee := match.referee).result is None:
         move = referee.position.view(referee.to_act[0]).legal_moves[-1]
@@ -57,6 +62,52 @@ async def test_other_work_goes_on_while_a_long_finished_match_is_replayed(world)
             progress.append(len(applied))
     assert progress[-1] == 2000
     assert max(after - before for before, after in pairwise(progress)) <= 500
+
+
+@simulated
+async def test_a_long_match_counts_as_its_readers_memory_until_it_leaves(world):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    match_id, _ = await long_match(arbiter, OPERATOR_KEY)
+    account = arbiter.replica.accounts.of("address:test")
+    watch = arbiter.WatchMatch(matchId=match_id)
+    await anext(watch)
+    await asyncio.sleep(30)
+    assert account.held_bytes > 2000 * BYTES_PER_INPUT
+    await watch.aclose()
+    await asyncio.sleep(2)
+    assert account.held_bytes == 0
+
+
+@simulated
+async def test_a_long_match_that_is_deleted_while_it_is_read_is_not_called_damaged(world):
+    arbiter = await world.start()
+    match_id, _ = await long_match(arbiter)
+    store = arbiter.replica.store
+
+    async def deleted_first(head):
+        del store.inputs_page
+        await store.delete_ended(-1000, 1)
+        return await store.inputs_page(head)
+
+    store.inputs_page = deleted_first
+    with pytest.raises(Refusal, match="no match has this id"):
+        await arbiter.view(match_id)
+    assert arbiter.metric("arbiter_matches_set_aside_total") == 0
+
+
+@simulated
+async def test_matches_are_resumed_a_few_at_a_time(world, monkeypatch):
+    monkeypatch.setattr(driver, "RESUMED_AT_ONCE", 4)
+    arbiter = await world.start()
+    for _ in range(20):
+        await arbiter.create(clock={"decisionMs": 60_000})
+    await arbiter.crash()
+    sizes, commit = [], MatchStore.commit
+    monkeypatch.setattr(
+        MatchStore, "commit", lambda store, batch: sizes.append(len(batch.inputs)) or commit(store, batch)
+    )
+    assert (await world.start()).metric("arbiter_live_matches") == 20
+    assert (sum(sizes), max(sizes)) == (20, 4)
 
 
 @simulated

@@ -69,7 +69,7 @@ class GrpcListener:
                     self._reflect, ServerReflectionRequest.FromString
                 )
             }
-        # gRPC queues each registered method's calls apart, so no probe or move waits behind other RPCs' calls.
+        # gRPC queues each registered method's calls apart, so no probe or move waits behind another RPC.
         for name, handlers in services.items():
             self._server.add_registered_method_handlers(name, handlers)
         self.address = Address(address.host, self._bind(address, tls))

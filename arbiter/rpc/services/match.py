@@ -210,10 +210,12 @@ class MatchService:
     ) -> AsyncIterator[pb.ReplayMatchResponse]:
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
-        steps = replay_steps(await self._matches.record(match))
-        while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
-            yield pb.ReplayMatchResponse(steps=batch)
-            await rest()
+        # The stream keeps the match, its record, and a second copy as far as it has been replayed.
+        with caller.account.holding(3 * match.approximate_bytes):
+            steps = replay_steps(await self._matches.record(match))
+            while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
+                yield pb.ReplayMatchResponse(steps=batch)
+                await rest()
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
         caller.require_operator()

@@ -14,12 +14,14 @@ from arbiter.rpc.services.tournament_messages import (
     write_fixture,
     write_tournament,
 )
+from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.tournaments.registry import Tournaments, reading
 from arbiter.runtime.tournaments.terms import MAX_ENTRANTS, load_entrants
 from arbiter.store.tournaments import StoredTournament
 from arbiter.v1 import tournament_service_pb2 as pb
 
 MAX_CACHED: Final = 128
+SLICE_TOURNAMENTS: Final = 20
 
 
 class TournamentService:
@@ -99,10 +101,11 @@ class TournamentService:
         page, state = Page(request), read_state(request.state)
         rows = await self._tournaments.store.page(page.before, page.rows_to_read, state and state.value)
         response = pb.ListTournamentsResponse(next_page_token=page.next_token(rows))
-        for row in rows[: page.size]:
-            # One that is set aside is left out.
-            with suppress(Refusal):
-                response.tournaments.append(await self._message(row))
+        async for some in slices(rows[: page.size], SLICE_TOURNAMENTS):
+            for row in some:
+                # One that is set aside is left out.
+                with suppress(Refusal):
+                    response.tournaments.append(await self._message(row))
         return response
 
     async def list_tournament_matches(

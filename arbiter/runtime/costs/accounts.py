@@ -151,6 +151,8 @@ class Account:
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
+        """Refuses if the caller is at its limit already."""
+        self.check_memory()
         self.hold(size)
         try:
             yield

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from arbiter.core.credentials import INVITATION, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
+from arbiter.runtime.costs.paying import charge_rows
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.house import HouseBots
@@ -133,6 +134,7 @@ class MatchFactory:
             # Or asyncio would log a failure that nobody waits for.
             creation.exception()
 
+        charge_rows(len(drafts))
         creation = self._sequencer.create(drafts)
         creation.add_done_callback(settled)
         # A caller that hangs up cancels only its own wait: the matches still count, and are created.
