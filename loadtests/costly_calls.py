@@ -27,7 +27,7 @@ METHODS: Final[dict[str, MethodDescriptor]] = {
     for service in import_module(f"arbiter.v1.{module.name}").DESCRIPTOR.services_by_name.values()
     for method in service.methods
 }
-PAUSE_AFTER_REFUSAL_SECONDS: Final = 0.25
+PAUSE_AFTER_REFUSAL_SECONDS: Final = 0.5
 
 Fields = dict[str, Any]
 

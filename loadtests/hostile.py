@@ -15,6 +15,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final
@@ -61,6 +62,12 @@ class Phase:
         )
 
 
+@cache
+def _runner() -> asyncio.Runner:
+    """One loop for the process's life, since gRPC still reports to a loop that has been closed."""
+    return asyncio.Runner(loop_factory=uvloop.new_event_loop)
+
+
 async def stock_up(server: Server, key: str, seats: int, hands: int, page: int) -> Stock:
     """Creates full pages of large matches and tournaments, and the matches that are to become long."""
     operator, names = Connection(server.grpc, key), [{"name": f"{n:064}"} for n in range(64)]
@@ -75,7 +82,8 @@ async def stock_up(server: Server, key: str, seats: int, hands: int, page: int) 
     await operator.call("StartTournament", tournamentId=created.tournament.id)
     while read_metric(server.metrics, "arbiter_matches_finished_total") < 10 * page:
         await asyncio.sleep(0.2)
-    with suppress(Exception):
+    with suppress(grpc.aio.AioRpcError):
+        # It may have finished.
         await operator.call("CancelTournament", tournamentId=created.tournament.id)
     terms = {"colorClash": {"handsToWin": hands}, "seats": [{}] * seats, "seed": _SEED}
     long_matches = [(await operator.call("CreateMatch", **terms)).match.id for _ in range(LONG_MATCHES)]
@@ -145,7 +153,7 @@ def flood_as_both(
         floods = [flood(server, key, name, stock, at_once, seconds) for key in ("", guest)]
         return sum(await asyncio.gather(*floods), Counter())
 
-    return uvloop.run(both())
+    return _runner().run(both())
 
 
 async def measure(
@@ -190,7 +198,7 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
         (folder / "keys").write_text(key)
         flags = "--operator-keys", f"{folder}/keys", "--guests", "--web", "127.0.0.1:0"
         with own_server(folder, *flags) as server:
-            stock = uvloop.run(stock_up(server, key, seats, hands, page))
+            stock = _runner().run(stock_up(server, key, seats, hands, page))
         click.echo(
             f"A long match has {lengthen(folder / 'arbiter.db', stock.long_matches, seats, hands):,} inputs."
         )
@@ -198,7 +206,9 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
         with own_server(folder, *flags):
             pass
         with own_server(folder, *flags) as server:
-            quiet, *phases = uvloop.run(measure(server, key, stock, list(rpcs or METHODS), at_once, seconds))
+            quiet, *phases = _runner().run(
+                measure(server, key, stock, list(rpcs or METHODS), at_once, seconds)
+            )
             restarts, timeouts = (
                 read_metric(server.metrics, f"arbiter_{n}_total") for n in ("stalls", "timeouts")
             )

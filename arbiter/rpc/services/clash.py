@@ -4,6 +4,7 @@ import secrets
 from dataclasses import replace
 from typing import Any, Final
 
+from arbiter.core.log import log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings
@@ -23,11 +24,13 @@ from arbiter.games.clash.odds import (
 )
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
+from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire.clash import tools
 from arbiter.wire.clash.cards import read_collapse, read_deck, read_format
+from arbiter.wire.clash.events import write_event
 
 CATALOG_PAGE_SIZE: Final = 100
 MAX_FACES: Final = 200
@@ -37,6 +40,7 @@ MAX_BATTLES_PER_ORDER: Final = 200
 MAX_ODDS_SEED_BYTES: Final = 200
 # All that a cancelled call can still cost.
 SLICE_BATTLES: Final = 100
+SLICE_EVENTS: Final = 200
 
 
 class ClashService:
@@ -87,7 +91,11 @@ class ClashService:
         events: list[Any] = []
         battle = Battle(sides.a, sides.b, sides.collapse)
         winner = battle.fight(chosen_seed_of(request) or seed_from_text(text), events)
-        return tools.battle_response(winner, events, text)
+        response = tools.battle_response(winner, log_of(events), text)
+        async for some in slices(events, SLICE_EVENTS):
+            for event in some:
+                write_event(event, response.events.add())
+        return response
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
         sides = _sides(request, await self._settings(request.match_id, caller))

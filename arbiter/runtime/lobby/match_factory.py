@@ -3,11 +3,12 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from typing import Final
 
 from arbiter.core.credentials import INVITATION, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
-from arbiter.runtime.costs.paying import charge_rows
+from arbiter.runtime.costs.paying import charge_rows, slices
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.house import HouseBots
@@ -16,10 +17,13 @@ from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches import Matches
+from arbiter.runtime.orders import Draft
 from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.rows import Tokens
+
+DRAFTED_AT_ONCE: Final = 64
 
 
 class MatchFactory:
@@ -123,9 +127,11 @@ class MatchFactory:
     async def _store_all(
         self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool, tickets: tuple[str, ...] = ()
     ) -> list[LiveMatch | None]:
-        self.check_room(plans[0].creator, limited, len(plans))
         now = self._time.now()
-        drafts = [plan.draft(each, tickets, now) for plan, each in zip(plans, tokens, strict=True)]
+        drafts: list[Draft] = []
+        async for some in slices(list(zip(plans, tokens, strict=True)), DRAFTED_AT_ONCE):
+            drafts += [plan.draft(each, tickets, now) for plan, each in some]
+        self.check_room(plans[0].creator, limited, len(plans))
         pending = Counter({plans[0].creator: len(plans)})
         self._pending += pending
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 
-from arbiter.core.log import digest_of, log_of
+from arbiter.core.log import digest_of
 from arbiter.games.clash.cards import CardDefinition
 from arbiter.games.clash.catalog import Catalog
 from arbiter.games.clash.deck import Fault, Usage
-from arbiter.games.clash.events import ClashEvent
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.formats import FORMATS, Format
 from arbiter.games.clash.line_up import LineUpCard
@@ -24,7 +23,7 @@ from arbiter.wire.clash.cards import (
     write_link,
     write_traits,
 )
-from arbiter.wire.clash.events import SIDE_NUMBERS, write_event
+from arbiter.wire.clash.events import SIDE_NUMBERS
 
 
 def read_cards(messages: Iterable[service.LineUpCard]) -> list[LineUpCard]:
@@ -79,16 +78,11 @@ def links_response(links: Iterable[Link]) -> service.GetLinksResponse:
     return out
 
 
-def battle_response(
-    winner: int | None, events: Sequence[ClashEvent], seed: str
-) -> service.ResolveBattleResponse:
-    log = log_of(events)
-    out = service.ResolveBattleResponse(
+def battle_response(winner: int | None, log: Sequence[str], seed: str) -> service.ResolveBattleResponse:
+    """All but the events."""
+    return service.ResolveBattleResponse(
         winner=SIDE_NUMBERS[winner], log=log, digest=digest_of(log), seed=seed
     )
-    for event in events:
-        write_event(event, out.events.add())
-    return out
 
 
 def odds_response(odds: Odds) -> service.EstimateOddsResponse:
