@@ -23,7 +23,7 @@ class Cluster:
 
     async def add(self):
         replica = await self.world.start(shared=self.count > 1, poll_seconds=0.25)
-        replica.database.failure_rate = 0.008
+        replica.database.failure_rate = 0.02
         self.live.append(replica)
 
     async def any(self):
