@@ -12,7 +12,8 @@ from rich.console import Console
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
-from arbiter.cli.tournament.command import Seconds, tournament_options
+from arbiter.cli.options.seconds import Seconds
+from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.options import read_decision_ms, read_setup
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.offline.entrants.submissions import Submission, find_submissions
