@@ -6,6 +6,8 @@ import time
 
 import pytest
 
+from arbiter.games import GAMES
+from arbiter.match.header import Setup
 from arbiter.store import matches, setups
 from arbiter.store.commit import MAX_TOKENS_PER_SEAT
 from arbiter.store.database import StoreError
@@ -199,6 +201,21 @@ async def test_a_setup_is_deleted_once_nothing_has_it_and_comes_back_with_its_ne
     assert sorted(kept) == [("a tournament's",), ("digest",), ("rare",)]
     await create(store, "again", setup_digest="gone")
     assert await store.setup("gone") == SETUP
+
+
+async def test_a_catalog_is_stored_once_for_all_its_setups_and_goes_with_the_last(database, store):
+    clash = GAMES["clash"]
+    caps = [{"format": {"max_total_tier": tier, "max_stage3_cards": 1}} for tier in range(10, 20)]
+    made = [Setup(clash, clash.load_settings(settings)) for settings in caps]
+    for setup in made:
+        await create(store, setup.digest, setup_digest=setup.digest, setup=setup.text)
+    assert [await store.setup(setup.digest) for setup in made] == [setup.text for setup in made]
+    assert await run(database, "SELECT max(length(body)) < 300 FROM setups") == [(True,)]
+    for some, kept in (made[1:], [(made[0].catalog_digest,)]), (made[:1], []):
+        await end(store, *[setup.digest for setup in some])
+        await store.delete_ended(-MINUTE, 99)
+        await store.delete_unused_setups()
+        assert await run(database, "SELECT digest FROM catalogs") == kept
 
 
 async def test_a_setup_that_is_taken_up_during_a_sweep_is_kept(database, store, monkeypatch):

@@ -20,6 +20,7 @@ from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
+from arbiter.v1.match_pb2 import Match
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter_client._client import Client
@@ -93,6 +94,15 @@ class BlockingClient:
         self, match_id: str, *, token: str = "", seat: int | None = None, after_revision: int = 0
     ) -> Generator[pb.WatchMatchResponse, None, None]:
         return _iterate(self._client.watch(match_id, token=token, seat=seat, after_revision=after_revision))
+
+    def watch_results(self, after_cursor: str = "") -> Generator[pb.WatchResultsResponse, None, None]:
+        return _iterate(self._client.watch_results(after_cursor))
+
+    def list_matches(self, **fields: Any) -> Generator[Match, None, None]:
+        return _iterate(self._client.list_matches(**fields))
+
+    def list_my_matches(self, **fields: Any) -> Generator[Match, None, None]:
+        return _iterate(self._client.list_my_matches(**fields))
 
     def watch_tournament(self, tournament_id: str) -> Generator[Tournament, None, None]:
         return _iterate(self._client.watch_tournament(tournament_id))

@@ -13,7 +13,7 @@ from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
-from arbiter.v1.match_pb2 import Action
+from arbiter.v1.match_pb2 import Action, Match
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
@@ -125,6 +125,31 @@ class Client:
     ) -> AsyncGenerator[pb.WatchMatchResponse, None]:
         """Every event once and in order, across broken connections, until the match ends."""
         return self._connection.watch(match_id, token, seat, after_revision)
+
+    async def watch_results(self, after_cursor: str = "") -> AsyncGenerator[pb.WatchResultsResponse, None]:
+        """Every ended match once and in one order, across broken connections. It never ends by itself."""
+        fields = {"after_cursor": after_cursor}
+        async with aclosing(self._connection.stream("WatchResults", "", fields)) as updates:
+            async for update in updates:
+                fields["after_cursor"] = update.cursor
+                yield update
+
+    def list_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
+        """Takes the fields of a ListMatchesRequest, and gives the matches of every page, newest first."""
+        return self._matches_of("ListMatches", fields)
+
+    def list_my_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
+        """As `list_matches`, for a ListMyMatchesRequest."""
+        return self._matches_of("ListMyMatches", fields)
+
+    async def _matches_of(self, method: str, fields: dict[str, Any]) -> AsyncGenerator[Match, None]:
+        while True:
+            page = await self.call(method, **fields)
+            for match in page.matches:
+                yield match
+            if not page.next_page_token:
+                return
+            fields["page_token"] = page.next_page_token
 
     async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[Tournament, None]:
         """The tournament as it is and whenever it changes, across broken connections, until it ends."""

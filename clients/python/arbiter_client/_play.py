@@ -29,6 +29,7 @@ MAX_MATCHES_REMEMBERED: Final = 20_000
 
 # The match moved on before the item came, through a timeout, a departure or another stream.
 _OVERTAKEN: Final = {reason.name for reason in Refereeing} - {Refereeing.WRONG_COMMITMENT.name}
+_REWOUND: Final = "MATCH_REWOUND"
 
 
 @dataclass
@@ -180,6 +181,7 @@ class Play:
     def _take_response(self, response: pb.PlayResponse) -> None:
         questions: list[Question] = []
         ended: set[str] = set()
+        rewound = {refusal.match_id for refusal in response.refusals if refusal.reason == _REWOUND}
         for prompt in response.prompts:
             seat = self._seat(prompt.match_id, prompt.seat)
             if seat is None:
@@ -187,7 +189,9 @@ class Play:
             seat.stream = self._stream
             seat.see(prompt.events)
             view = prompt.view
-            if seat.number in view.to_act[:]:
+            if view.revision < seat.revision and prompt.HasField("view"):
+                rewound.add(seat.match_id)
+            elif seat.number in view.to_act[:]:
                 decision = view.decision
                 if decision != seat.decision:
                     seat.decision, seat.answer, seat.outage = decision, None, None
@@ -206,6 +210,18 @@ class Play:
         if not self._by_key:
             for match_id in ended & self._matches.keys():
                 self._spawn(self._close_match(match_id))
+        if rewound:
+            for match_id in rewound & self._matches.keys():
+                self._start_again(self._matches[match_id])
+            # Only a new stream sends every seat its match from the start.
+            raise ArbiterError("UNAVAILABLE", _REWOUND, "a failover lost the last moves of a match")
+
+    def _start_again(self, match: _Match) -> None:
+        """Each seat gets a new bot, since the old one has seen moves that the server has lost."""
+        for number, old in match.seats.items():
+            old.decision = -1
+            match.seats[number] = self._new_seat(old.match_id, number)
+            match.seats[number].join = old.join
 
     def _seat(self, match_id: str, number: int) -> Seat | None:
         """None for a seat that has been reported or abandoned."""
@@ -241,7 +257,7 @@ class Play:
         )
         match = self._matches.get(refusal.match_id)
         if error.code != "UNAVAILABLE":
-            if refusal.reason not in _OVERTAKEN:
+            if refusal.reason not in _OVERTAKEN and refusal.reason != _REWOUND:
                 self._abandon(refusal.match_id, error)
         elif match is not None:
             if refusal.seat_token:

@@ -1,0 +1,123 @@
+"""What release 1.0 stored gains results and history, on SQLite and on PostgreSQL."""
+
+import gzip
+import json
+import signal
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+from structlog.testing import capture_logs
+
+from arbiter.store import backfill, open_database, schema
+from arbiter.store.database import StoreError
+from arbiter.store.matches import MatchStore
+from arbiter.store.postgres.copy import copy_store
+from arbiter.v1.match_pb2 import MatchOrigin
+from tests.load import results_of
+from tests.servers import OPERATOR_KEY as KEY
+from tests.servers import serving
+from tests.store.filling import run
+
+RELEASE = Path(__file__).parents[1] / "released" / "1.0"
+KEPT = json.loads((RELEASE / "kept.json").read_text())
+KILLED_HALFWAY = """
+import os, signal, sys
+from arbiter.store import backfill, open_database
+
+fill = backfill._fill_matches
+
+def fill_and_die(sql, rows, games, first_position):
+    fill(sql, rows, games, first_position)
+    if sql.run("SELECT count(*) FROM matches WHERE origin <> ''") == [(6,)]:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+backfill.BATCH_ROWS, backfill._fill_matches = 3, fill_and_die
+open_database(sys.argv[1])
+"""
+
+
+def schema_of_the_release():
+    return patch.object(schema, "migrations", return_value=schema.migrations()[:1])
+
+
+def open_as_released(url):
+    with schema_of_the_release():
+        return closing(open_database(url))
+
+
+@pytest.fixture
+def old_url(url, tmp_path):
+    """The rows that 1.0 wrote, in its schema."""
+    (path := tmp_path / "arbiter.db").write_bytes(gzip.decompress((RELEASE / "arbiter.db.gz").read_bytes()))
+    if url.startswith("postgresql"):
+        with schema_of_the_release():
+            copy_store(path, url)
+    return url
+
+
+async def ended_in_order(url):
+    with open_as_released(url) as database:
+        rows = await run(database, "SELECT id FROM matches WHERE ended_ms IS NOT NULL ORDER BY ended_ms")
+    return [id for (id,) in rows]
+
+
+async def test_old_matches_are_in_the_feed_and_in_history_with_their_ends_origins_and_catalogs(old_url):
+    ended = await ended_in_order(old_url)
+    async with serving(old_url, operator_keys=(KEY,)) as server:
+        feed = server.WatchResults(KEY)
+        results = (await feed.read()).matches
+        assert [match.id for match in results] == ended and len(ended) == 8
+        for match in results:
+            assert match == (await server.GetMatch(KEY, matchId=match.id)).match
+            assert match.end_time.ToMilliseconds() >= match.create_time.ToMilliseconds() > 0
+        await server.AbortMatch(KEY, matchId=KEPT["live"]["id"])
+        assert [match.id for match in (await feed.read()).matches] == [KEPT["live"]["id"]]
+
+        oldest = list((await server.ListMatches(KEY)).matches)[::-1][:8]
+        origins = [MatchOrigin.Name(match.origin).removeprefix("MATCH_ORIGIN_") for match in oldest]
+        assert origins == ["LOBBY", *["OPERATOR"] * 5, "LOBBY", "TOURNAMENT"]
+        # The second seat of the oldest was claimed by invitation.
+        for seat in oldest[0].seats:
+            assert (await server.ListMatches(KEY, playerId=seat.player_id)).matches[-1] == oldest[0]
+        clash = (await server.ListMatches(KEY, game="clash")).matches
+        assert [match.id for match in clash] == [oldest[5].id, oldest[2].id]
+        assert len(clash[0].catalog_digest) == 64 and not oldest[0].catalog_digest
+        assert await run(server.replica.database, "SELECT digest FROM catalogs") == [
+            (clash[0].catalog_digest,)
+        ]
+
+
+async def test_a_kill_halfway_leaves_the_old_store_and_the_next_start_shows_its_progress(
+    old_url, monkeypatch
+):
+    killed = subprocess.run([sys.executable, "-c", KILLED_HALFWAY, old_url], capture_output=True, timeout=90)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    ended = await ended_in_order(old_url)
+    monkeypatch.setattr(backfill, "BATCH_ROWS", 3)
+    monkeypatch.setattr(backfill, "PROGRESS_SECONDS", 0)
+    monkeypatch.setattr(backfill, "log", backfill.structlog.get_logger())
+    with capture_logs() as logs, closing(open_database(old_url)) as database:
+        assert [match.id for match in (await MatchStore(database).results(None, 99)).matches] == ended
+    assert [(line["matches_done"], line["matches"]) for line in logs] == [
+        (n, 12) for n in (0, 3, 6, 8, 11, 12)
+    ]
+
+
+async def test_damaged_rows_stop_neither_the_migration_nor_the_feed(old_url):
+    ended = await ended_in_order(old_url)
+    with open_as_released(old_url) as database:
+        await run(database, "UPDATE matches SET terms = '{' WHERE id = ?", ended[0])
+        await run(database, "UPDATE setups SET body = '[]' WHERE length(body) > 1000")
+    async with serving(old_url) as server:
+        assert await results_of(server, len(ended)) == ended
+
+
+async def test_a_replica_of_the_old_release_that_is_left_running_can_neither_create_nor_end_a_match(old_url):
+    with closing(open_database(old_url)) as database:
+        for column in "setup", "summarized":
+            with pytest.raises(StoreError, match=column):
+                await run(database, f"UPDATE matches SET {column} = {column}")
