@@ -25,14 +25,16 @@ def postgres_program(name):
 
 
 class Cluster:
-    """Running once this is made. Unless `durable`, it skips fsync, which only a power cut would show."""
+    """Running once this is made. Unless `durable`, it skips fsync, which only a power cut would show.
 
-    def __init__(self, durable=False):
-        initdb = postgres_program("initdb")
+    With a `primary`, it is that cluster's standby.
+    """
+
+    def __init__(self, durable=False, primary=None):
         # Not under pytest's own folder, which the user postgres may not enter.
         self.folder = Path(tempfile.mkdtemp(prefix="arbiter-postgres-"))
         self.port = free_port()
-        self.password = secrets.token_hex(12)
+        self.password = primary.password if primary else secrets.token_hex(12)
         self.process = None
         self._durable = durable
         self._numbers = itertools.count()
@@ -42,10 +44,12 @@ class Cluster:
             shutil.chown(self.folder, "postgres", "postgres")
         (self.folder / "password").write_text(self.password)
         (self.folder / "password").chmod(0o644)
-        options = "-D data -U arbiter -A scram-sha-256 --pwfile password -E UTF8 --no-locale --no-sync"
-        subprocess.run(
-            [initdb, *options.split()], cwd=self.folder, check=True, capture_output=True, **self._as
-        )
+        if primary:
+            program, options = "pg_basebackup", f"-d {primary.url()} --write-recovery-conf --checkpoint fast"
+        else:
+            program, options = "initdb", "-U arbiter -A scram-sha-256 --pwfile password -E UTF8 --no-locale"
+        command = [postgres_program(program), "-D", "data", "--no-sync", *options.split()]
+        subprocess.run(command, cwd=self.folder, check=True, capture_output=True, **self._as)
         self.start()
 
     def url(self, name="postgres"):
@@ -72,18 +76,51 @@ class Cluster:
             self.process = subprocess.Popen(
                 command if self._durable else [*command, "-F"], cwd=self.folder, stderr=log, **self._as
             )
-        deadline = time.monotonic() + 60
-        while True:
-            with suppress(psycopg.OperationalError):
-                query(self.url(), "SELECT 1")
-                return
-            assert self.process.poll() is None and time.monotonic() < deadline, self.log()
-            time.sleep(0.05)
+        self._await(self.url(), self.process)
 
     def crash(self):
         """Stops it with no checkpoint, so the next start has to recover from the write-ahead log."""
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait(60)
+
+    def configure(self, name, value):
+        query(self.url(), f"ALTER SYSTEM SET {name} = '{value}'")
+        query(self.url(), "SELECT pg_reload_conf()")
+
+    def promote(self):
+        assert query(self.url(), "SELECT pg_promote()") == [(True,)]
+
+    @contextmanager
+    def pooled(self, url, mode, *settings):
+        """The URL of the same database through PgBouncer."""
+        pgbouncer, port = require("pgbouncer", "apt-get install pgbouncer", ["/usr/sbin"]), free_port()
+        (self.folder / "users").write_text(f'"arbiter" "{self.password}"')
+        lines = ["[databases]", f"* = host=127.0.0.1 port={self.port}", "[pgbouncer]", f"pool_mode = {mode}"]
+        lines += [
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {port}",
+            "unix_socket_dir =",
+            "auth_file = users",
+        ]
+        (self.folder / "pooler.ini").write_text(
+            "\n".join([*lines, "auth_type = scram-sha-256", *settings, ""])
+        )
+        pooled = url.replace(f":{self.port}/", f":{port}/")
+        with subprocess.Popen([pgbouncer, "--quiet", "pooler.ini"], cwd=self.folder, **self._as) as process:
+            try:
+                self._await(pooled, process)
+                yield pooled
+            finally:
+                process.kill()
+
+    def _await(self, url, process):
+        deadline = time.monotonic() + 60
+        while True:
+            with suppress(psycopg.OperationalError):
+                query(url, "SELECT 1")
+                return
+            assert process.poll() is None and time.monotonic() < deadline, self.log()
+            time.sleep(0.05)
 
     def processes(self):
         main = psutil.Process(self.process.pid)

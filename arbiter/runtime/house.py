@@ -83,7 +83,7 @@ class HouseSeats:
         """Returns the reason, if the input was illegal and not merely overtaken or lost."""
         order = Order(match, entry)
         await self._sequencer.submit([order])
-        if order.refusal is None or isinstance(order.refusal.reason, Refereeing):
+        if order.refusal is None or match.set_aside or isinstance(order.refusal.reason, Refereeing):
             return None
         if order.refusal.reason is General.STORE_UNAVAILABLE:
             await asyncio.sleep(RETRY_SECONDS)

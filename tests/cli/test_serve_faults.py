@@ -1,83 +1,24 @@
 """Real processes, really killed."""
 
 import asyncio
-import random
 import signal
 import sys
 from contextlib import suppress
 
-import grpc
 import psutil
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from arbiter.match.record import verify
-from arbiter.v1.bot_service_pb2 import PlayRequest
-from arbiter.wire.record import read_record
-from tests.rpc.services.test_bot import action, attach
+from tests.kills import kill_under_load
 from tests.servers import Client, eventually, refused
 
 
-class Load:
-    """Keeps matches going on one stream, and notes every action that the server acknowledged."""
-
-    def __init__(self):
-        self.tokens, self.finished, self.acknowledged = {}, set(), set()
-
-    async def top_up(self, client, count):
-        for _ in range(count - len(self.tokens) + len(self.finished)):
-            match_id, self.tokens[match_id] = await client.create(colorClash={"handsToWin": 3}, seats=3)
-
-    async def play(self, client):
-        stream, sent = client.Play(), []
-        await stream.write(
-            attach(
-                *[token for id, tokens in self.tokens.items() if id not in self.finished for token in tokens]
-            )
-        )
-        while len(self.finished) < len(self.tokens):
-            response = await stream.read()
-            assert not response.refusals
-            self.acknowledged.update(*sent[: response.settled_batch_id])
-            sent[: response.settled_batch_id] = [()] * response.settled_batch_id
-            self.finished |= {
-                prompt.match_id for prompt in response.prompts if prompt.view.HasField("result")
-            }
-            prompts = [prompt for prompt in response.prompts if prompt.view.to_act]
-            if moves := [
-                (one.match_id, one.seat, one.view.decision, one.view.color_clash.legal_moves[0])
-                for one in prompts
-            ]:
-                sent.append(moves)
-                await stream.write(PlayRequest(actions=[action(*move) for move in moves], batch_id=len(sent)))
-
-
 @pytest.mark.timeout(400)
-async def test_twenty_kills_under_load_lose_no_acknowledged_action_and_every_match_finishes(start_process):
-    load, rng = Load(), random.Random(1)
-    for _ in range(20):
-        process = start_process()
-        async with Client(process.address) as client:
-            await load.top_up(client, 30)
-            playing, target = (
-                asyncio.create_task(load.play(client)),
-                len(load.acknowledged) + rng.randrange(50, 500),
-            )
-            await eventually(lambda: len(load.acknowledged) >= target or playing.done())  # noqa: B023
-            process.kill()
-            with suppress(grpc.RpcError, asyncio.InvalidStateError):
-                await playing
-    async with Client(start_process().address) as client:
-        await load.play(client)
-        records = [(await client.GetRecord(matchId=match_id)).record for match_id in load.tokens]
-    for record in records:
-        verify(read_record(record))
-    acts = [(record.match_id, entry.act) for record in records for entry in record.inputs]
-    assert len(load.acknowledged) > 1000
-    assert load.acknowledged <= {
-        (match_id, act.seat, act.decision, act.action.move) for match_id, act in acts
-    }
+async def test_twenty_kills_under_load_lose_no_acknowledged_action_and_every_match_finishes(
+    tmp_path, store_url
+):
+    assert await kill_under_load(tmp_path, store_url, replicas=1, kills=20) > 1000
 
 
 async def health(client, service=""):

@@ -55,6 +55,29 @@ def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
         open_database(postgres.create_database("ENCODING LATIN1 TEMPLATE template0"))
 
 
+@pytest.mark.parametrize(
+    ("mode", "setting"),
+    [("transaction", ""), ("transaction", "server_round_robin = 1"), ("statement", "")],
+)
+def test_a_pooler_that_shares_sessions_is_refused_before_anything_is_set(postgres, url, mode, setting):
+    with postgres.pooled(url, mode, setting) as pooled:
+        # Other clients have left several sessions in the pool.
+        with ThreadPoolExecutor(3) as threads:
+            list(threads.map(query, [pooled] * 3, ["SELECT pg_sleep(0.2)"] * 3))
+        with pytest.raises(StoreError, match=r"pooler in transaction or statement mode.*pool_mode = session"):
+            open_database(pooled)
+        assert {query(pooled, "SHOW statement_timeout")[0] for _ in range(6)} == {("0",)}
+
+
+async def test_a_pooler_in_session_mode_carries_commits_and_notifications(postgres, url, other):
+    heard = []
+    with postgres.pooled(url, "session") as pooled, closing(open_database(pooled)) as database:
+        database.listen(lambda *news: heard.append(news))
+        await create(MatchStore(database), "m")
+        await reach(other, heard)
+        assert await run(other, "SELECT id FROM matches") == [("m",)]
+
+
 def test_a_missing_driver_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     with pytest.raises(StoreError, match=r"pip install .*\[postgres\]"):
