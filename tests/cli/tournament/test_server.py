@@ -43,7 +43,7 @@ def create(*words):
 
 
 def test_the_manuals_example_runs(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/served-tournaments.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/server-tournaments.md").read_text()
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     script = page.split("```sh\n")[1].split("```")[0]
     printed = subprocess.check_output(["sh", "-ec", script], env=os.environ | {"PATH": path}, cwd=tmp_path)
