@@ -20,6 +20,8 @@ COMPILED = [
     "arbiter/offline/entrants/house.py",
     "arbiter/offline/entrants/in_process.py",
     "arbiter/offline/entrants/loaded_bot.py",
+    "arbiter/offline/entrants/process.py",
+    "arbiter/offline/entrants/python_pipe.py",
     "arbiter/offline/entrants/stopwatch.py",
     "arbiter/offline/worker.py",
     "arbiter/games/color_clash/card_sets.py",
@@ -59,6 +61,7 @@ COMPILED = [
     "arbiter/runtime/reactions.py",
     "arbiter/runtime/sequencer.py",
     "arbiter/wire/color_clash/packing.py",
+    "arbiter/wire/lines.py",
     "arbiter/wire/packing.py",
     "arbiter/wire/viewpoint.py",
 ]

@@ -65,7 +65,9 @@ def _field_converter(field: Any) -> _Convert | None:
     """None if the value needs no converting."""
     convert: _Convert
     if field.enum_type:
-        convert = _EnumNames({value.number: value.name for value in field.enum_type.values}).__getitem__
+        names: dict[int, str] = {value.number: value.name for value in field.enum_type.values}
+        # A newer server's value has no name here.
+        convert = lambda number: names.get(number, number)  # noqa: E731
     elif field.message_type and field.message_type.full_name.startswith("google."):
         convert = json_format.MessageToDict
     elif field.message_type:
@@ -74,10 +76,4 @@ def _field_converter(field: Any) -> _Convert | None:
         assert field.cpp_type in _SAME_IN_JSON, field.full_name
         return (lambda values: values[:]) if field.is_repeated else None
     # A slice copies a repeated field out in half the time that iterating it takes.
-    return (lambda values: list(map(convert, values[:]))) if field.is_repeated else convert
-
-
-class _EnumNames(dict[int, str]):
-    def __missing__(self, number: int) -> int:
-        """A newer server's value has no name here."""
-        return number
+    return (lambda values: [convert(value) for value in values[:]]) if field.is_repeated else convert

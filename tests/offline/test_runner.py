@@ -44,7 +44,7 @@ def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournam
     summary = summarize(runner.schedule)
     assert winners == [1, 0] * 50
     assert summary.verdict.startswith("careless is worse than perfect")
-    # That is more requests than one pickler serves.
+    # That is more requests than the pickler remembers.
     assert summary.standings[0].thinking.decisions > 4000
 
 

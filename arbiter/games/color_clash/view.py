@@ -1,6 +1,7 @@
 """What one seat may know of a Color Clash table."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64, mypyc_attr
@@ -38,6 +39,7 @@ _FIELDS: Final = (
     "score",
     "left_seats",
 )
+_arguments_of: Final = attrgetter(*["held" if name == "hand" else name for name in _FIELDS])
 
 
 @final
@@ -142,14 +144,13 @@ class ColorClashView:
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
-        for_bots = {
-            name: getattr(self, name) for name in ("history", "rng", "time_left_ms") if hasattr(self, name)
-        }
+        for_bots: dict[str, object] = {"history": self.history, "time_left_ms": self.time_left_ms}
+        if hasattr(self, "rng"):
+            for_bots["rng"] = self.rng
         if self._hand is not None:
             # A bot may have changed it.
             for_bots["_hand"] = self._hand
-        given = [self.held if name == "hand" else getattr(self, name) for name in _FIELDS]
-        return ColorClashView, tuple(given), for_bots
+        return ColorClashView, _arguments_of(self), for_bots
 
     def __repr__(self) -> str:
         fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])

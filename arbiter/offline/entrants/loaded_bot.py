@@ -29,7 +29,7 @@ class LoadedBot:
         """Raises a Refusal if the reference leads to no bot."""
         # How long the last decision took.
         self.seconds = 0.0
-        self._game = game
+        self.game = game
         self._bot: AnyBot | None = None
         _seed_generators(0)
         try:
@@ -55,10 +55,10 @@ class LoadedBot:
         except BaseException as error:
             raise _blame(error) from None
         self.seconds = perf_counter() - began
-        action = action_of(answer, view, self._game)
-        if not _can_be_stored(action, self._game):
+        action = action_of(answer, view, self.game)
+        if not _can_be_stored(action, self.game):
             problem = (
-                f"act() returned {action!r:.1000}, which is not a well-formed action of {self._game.name}"
+                f"act() returned {action!r:.1000}, which is not a well-formed action of {self.game.name}"
             )
             raise Refusal(General.INVALID_ACTION, problem)
         return action

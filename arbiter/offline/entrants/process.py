@@ -14,6 +14,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Final
 
+from arbiter.offline.entrants import reaper
 from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.tournament.results import Cause
@@ -24,7 +25,6 @@ MAX_OUTPUT_BYTES: Final = 16 << 20
 MAX_LINE_BYTES: Final = 64 << 10
 _CHUNK_BYTES: Final = 64 << 10
 _STOP_SECONDS: Final = 5.0
-_REAPER: Final = Path(__file__).with_name("reaper.py")
 
 _running: set["BotProcess"] = set()
 
@@ -59,7 +59,7 @@ class BotProcess:
         self._lifeline = os.fdopen(lifeline, "wb")
         try:
             self._reaper = subprocess.Popen(
-                [sys.executable, "-I", "-S", _REAPER, str(its_lifeline), *command],
+                [sys.executable, "-I", "-S", reaper.__file__, str(its_lifeline), *command],
                 stdin=self._its_input if piped else subprocess.DEVNULL,
                 stdout=its_replies if piped else its_output,
                 stderr=its_output,
