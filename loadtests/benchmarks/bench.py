@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Final
 
+import bots
 import click
 import environments
 import offline
@@ -17,6 +18,8 @@ GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
     "unary": partial(medians, remote.unary),
     "engine": partial(medians, offline.engine),
     "tournament": partial(medians, offline.tournament),
+    "bots": partial(medians, bots.kinds),
+    "workers": partial(medians, bots.workers),
     "odds": partial(medians, offline.odds),
     "memory": scale.memory,
     "live": partial(medians, scale.live),

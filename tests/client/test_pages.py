@@ -1,4 +1,4 @@
-"""Runs the examples of docs/bots.md and docs/sdk.md, and holds their tables to the code."""
+"""Runs the examples of docs/bots.md, sdk.md and stdio.md, and holds their tables to the code."""
 
 import os
 import re
@@ -13,11 +13,11 @@ import pytest
 from arbiter_client import BlockingClient, Client, play_locally
 
 DOCS = Path(__file__).parents[2] / "docs"
-BOTS, SDK = ((DOCS / name).read_text(encoding="utf-8") for name in ("bots.md", "sdk.md"))
+BOTS, SDK, STDIO = ((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("bots", "sdk", "stdio"))
 
 
 def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", BOTS + SDK, re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", BOTS + SDK + STDIO, re.DOTALL | re.MULTILINE)
 
 
 def table(page, heading):
@@ -41,6 +41,7 @@ def test_every_example_runs(start_process, tmp_path):
         ["bash", "-euo", "pipefail", "-c", "\n".join(script + blocks("sh"))],
         cwd=tmp_path,
         env=os.environ | {"PATH": path, "ARBITER_ADDRESS": address},
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
     )

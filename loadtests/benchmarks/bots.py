@@ -1,0 +1,64 @@
+"""A user's own bot against `strategist`: the whole command in wall time, counting the seats' decisions."""
+
+import math
+import shlex
+from collections.abc import Iterator
+from typing import Final
+
+import environments
+from processes import PROBES, Run, python, run
+from table import Row, speed_row
+
+PEER: Final = "OpenSpiel from Python, observing"
+PEER_SECONDS: Final = 2
+BOT: Final = PROBES / "first_move.py"
+# Each of these takes a few seconds.
+OWN_PROCESS_MATCHES: Final = 4000
+IN_PROCESS_MATCHES: Final = 40_000
+STDIO_MATCHES: Final = 2000
+# With a margin over the 10 s that the target asks for.
+LONG_RUN_SECONDS: Final = 12
+
+
+def _tournament(bot: object, matches: int, *options: object, workers: int = 1) -> Run:
+    return run(
+        *(environments.ours() / "arbiter", "tournament", "--bot", bot, "--bot", "strategist", *options),
+        *("--matches", matches, "--workers", workers, "--seed", "bench", "--format", "json"),
+    )
+
+
+def _speed(bot: object, matches: int, *options: object) -> float:
+    played = _tournament(bot, matches, *options)
+    assert not played.output["faults"]
+    return float(played.output["actions"] / played.wall_seconds)
+
+
+def _peer() -> float:
+    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", "observing", PEER_SECONDS
+    return float(run(*command).output["rate"])
+
+
+def kinds() -> Iterator[Row]:
+    own = _speed(BOT, OWN_PROCESS_MATCHES)
+    yield speed_row("A Python bot in its own process, the default", own, PEER, _peer(), 0.2)
+    sandboxed = _speed(BOT, OWN_PROCESS_MATCHES, "--sandbox")
+    yield speed_row("The same under `--sandbox`", sandboxed, "no sandbox", own, 0.8)
+    in_process = _speed(BOT, IN_PROCESS_MATCHES, "--in-process")
+    yield speed_row("A Python bot with `--in-process`", in_process, PEER, _peer(), 1.5)
+    stdio = _speed("stdio:" + shlex.join([str(python()), str(BOT)]), STDIO_MATCHES)
+    yield speed_row("A stdio bot, in Python with `json`", stdio, PEER, _peer(), 0.08)
+
+
+def workers() -> Iterator[Row]:
+    trial = _tournament(BOT, OWN_PROCESS_MATCHES, workers=2)
+    matches = math.ceil(OWN_PROCESS_MATCHES * LONG_RUN_SECONDS / trial.wall_seconds)
+    one, two = _tournament(BOT, matches), _tournament(BOT, matches, workers=2)
+    assert one.output == two.output
+    yield Row(
+        f"A Python bot on two workers, {matches:,} matches, in wall time",
+        f"{two.wall_seconds:.1f} s",
+        f"one worker: {one.wall_seconds:.1f} s",
+        one.wall_seconds / two.wall_seconds,
+        "at least",
+        1.8,
+    )
