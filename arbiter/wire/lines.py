@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import cache
-from typing import Any, Final, TypeAlias
+from typing import Any, Final, TypeAlias, final
 
 from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor
@@ -13,19 +12,18 @@ from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.color_clash_pb2 import Move
 from arbiter.v1.match_pb2 import Action
 
-_Convert: TypeAlias = Callable[[Any], Any]
+_Write: TypeAlias = Callable[[Any], str]
 
+# The text of short messages, such as most events, is kept for when they come again.
+_MAX_REMEMBERED: Final = 4096
+_MAX_REMEMBERED_BYTES: Final = 16
 _MOVES: Final = {name.encode(): Action(move=move) for name, move in Move.items()}
-_SAME_IN_JSON: Final = (
-    *(FieldDescriptor.CPPTYPE_BOOL, FieldDescriptor.CPPTYPE_STRING),
-    *(FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_UINT32),
-)
-_dumps: Final = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def prompt_line(prompt: Prompt) -> bytes:
-    """Zeros and empty lists are written out, and there is no space between tokens."""
-    return f"{_dumps(_message_converter(Prompt.DESCRIPTOR)(prompt))}\n".encode()
+    """For a prompt to act. Zeros and empty lists are written out, and there is no space between tokens."""
+    whose = f'"matchId":{json.dumps(prompt.match_id)},"seat":{prompt.seat}'
+    return f'{{{whose},"view":{_VIEW(prompt.view)},"events":{_EVENTS(prompt.events)}}}\n'.encode()
 
 
 def read_action_line(line: bytes) -> Action:
@@ -43,37 +41,54 @@ def read_action_line(line: bytes) -> Action:
         raise Refusal(General.INVALID_ACTION, f"that is not an Action: {error!s:.300}") from None
 
 
-@cache
-def _message_converter(descriptor: Any) -> _Convert:
-    """Gives what json_format.MessageToDict does, several times faster, by looking at each field only once."""
-    fields = {field: (field.json_name, _field_converter(field)) for field in descriptor.fields}
-    empty = json_format.MessageToDict(
-        message_factory.GetMessageClass(descriptor)(), always_print_fields_with_no_presence=True
+@final
+class _JsonWriter:
+    """For one type of message. It writes what json_format does, but fast enough for every decision."""
+
+    def __init__(self, descriptor: Any) -> None:
+        self._fields = {field: (f'"{field.json_name}":', _field_writer(field)) for field in descriptor.fields}
+        empty = message_factory.GetMessageClass(descriptor)()
+        zeros = json_format.MessageToDict(empty, always_print_fields_with_no_presence=True)
+        self._zeros = {f'"{name}":': f'"{name}":{json.dumps(zero)}' for name, zero in zeros.items()}
+        self._remembered: dict[bytes, str] = {}
+
+    def write(self, message: Any) -> str:
+        packed: bytes = message.SerializeToString()
+        text = self._remembered.get(packed)
+        if text is None:
+            members = self._zeros.copy()
+            for field, value in message.ListFields():
+                key, write = self._fields[field]
+                members[key] = key + write(value)
+            text = "{" + ",".join(members.values()) + "}"
+            if len(packed) <= _MAX_REMEMBERED_BYTES and len(self._remembered) < _MAX_REMEMBERED:
+                self._remembered[packed] = text
+        return text
+
+
+def _field_writer(field: Any) -> _Write:
+    write = _value_writer(field)
+    # A slice copies a repeated field out in half the time that iterating it takes.
+    return (
+        (lambda values: "[" + ",".join([write(each) for each in values[:]]) + "]")
+        if field.is_repeated
+        else write
     )
 
-    def convert(message: Any) -> dict[str, Any]:
-        plain = empty.copy()
-        for field, value in message.ListFields():
-            name, convert_field = fields[field]
-            plain[name] = value if convert_field is None else convert_field(value)
-        return plain
 
-    return convert
-
-
-def _field_converter(field: Any) -> _Convert | None:
-    """None if the value needs no converting."""
-    convert: _Convert
+def _value_writer(field: Any) -> _Write:
     if field.enum_type:
-        names: dict[int, str] = {value.number: value.name for value in field.enum_type.values}
+        names: dict[int, str] = {value.number: f'"{value.name}"' for value in field.enum_type.values}
         # A newer server's value has no name here.
-        convert = lambda number: names.get(number, number)  # noqa: E731
-    elif field.message_type and field.message_type.full_name.startswith("google."):
-        convert = json_format.MessageToDict
-    elif field.message_type:
-        convert = _message_converter(field.message_type)
-    else:
-        assert field.cpp_type in _SAME_IN_JSON, field.full_name
-        return (lambda values: values[:]) if field.is_repeated else None
-    # A slice copies a repeated field out in half the time that iterating it takes.
-    return (lambda values: [convert(value) for value in values[:]]) if field.is_repeated else convert
+        return lambda number: names.get(number) or str(number)
+    if field.cpp_type in (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_UINT32):
+        return str
+    if field.type in (FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_STRING):
+        return json.dumps
+    if field.message_type:
+        return _JsonWriter(field.message_type).write
+    raise TypeError(f"{field.full_name} is of a type that prompts have not needed")
+
+
+_EVENTS: Final = _field_writer(Prompt.DESCRIPTOR.fields_by_name["events"])
+_VIEW: Final = _field_writer(Prompt.DESCRIPTOR.fields_by_name["view"])

@@ -20,7 +20,6 @@ def test_a_prompts_line_is_protobufs_own_json_with_zeros_written_out(game):
     for entry in [*record.inputs, None]:
         packed = pack_prompt("id", referee, CODECS[game], 0, told, len(referee.events), 0)
         prompt, told = Prompt.FromString(packed), len(referee.events)
-        prompt.match.create_time.seconds = 1
         prompt.view.state = 99
         line = prompt_line(prompt)
         assert json.loads(line) == MessageToDict(prompt, always_print_fields_with_no_presence=True)

@@ -3,6 +3,7 @@
 import random
 import sys
 from bdb import BdbQuit
+from enum import Enum
 from time import perf_counter
 from typing import Any, final
 
@@ -31,6 +32,8 @@ class LoadedBot:
         self.seconds = 0.0
         self.game = game
         self._bot: AnyBot | None = None
+        # The ids of actions that have passed, and that are members of an enum and so live for good.
+        self._judged: set[int] = set()
         _seed_generators(0)
         try:
             self._make = load_bot(reference, source)
@@ -55,12 +58,16 @@ class LoadedBot:
         except BaseException as error:
             raise _blame(error) from None
         self.seconds = perf_counter() - began
+        if id(answer) in self._judged:
+            return answer
         action = action_of(answer, view, self.game)
         if not _can_be_stored(action, self.game):
             problem = (
                 f"act() returned {action!r:.1000}, which is not a well-formed action of {self.game.name}"
             )
             raise Refusal(General.INVALID_ACTION, problem)
+        if isinstance(action, Enum):
+            self._judged.add(id(action))
         return action
 
 
