@@ -22,6 +22,20 @@ def driven_from_python(_: int) -> int:
     return actions
 
 
+def observing(_: int) -> int:
+    """As a bot is served: an observation for each of the seats' decisions, which alone are counted."""
+    decisions = 0
+    for _ in range(GAMES_AT_A_TIME):
+        state = GAME.new_initial_state()
+        while not state.is_terminal():
+            if not state.is_chance_node():
+                state.observation_tensor()
+                decisions += 1
+            legal = state.legal_actions()
+            state.apply_action(legal[int(random() * len(legal))])
+    return decisions
+
+
 def all_in_cpp(number: int) -> int:
     actions = 0
     for game in range(GAMES_AT_A_TIME):
@@ -32,4 +46,4 @@ def all_in_cpp(number: int) -> int:
 
 
 if __name__ == "__main__":
-    print_rate({"python": driven_from_python, "c++": all_in_cpp})
+    print_rate({"python": driven_from_python, "observing": observing, "c++": all_in_cpp})
