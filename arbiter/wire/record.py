@@ -109,7 +109,7 @@ def record_from_json(data: bytes) -> Record:
 def _check_version(version: object) -> None:
     if not version:
         raise _bad("it has no formatVersion")
-    if str(version) != str(RECORD_VERSION):
+    if version not in (RECORD_VERSION, str(RECORD_VERSION)):
         raise _bad(f"its format is version {version!r:.20}, and this arbiter reads version {RECORD_VERSION}")
 
 
