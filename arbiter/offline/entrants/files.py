@@ -13,6 +13,7 @@ from arbiter.core.refusal import General, Refusal
 MAX_BOT_BYTES: Final = 256 << 20
 MAX_BOT_FILES: Final = 2000
 MAX_DEPTH: Final = 20
+MAX_PATH_BYTES: Final = 1000
 
 
 def is_hidden(name: str) -> bool:
@@ -38,6 +39,8 @@ class _Copier:
 
     def copy(self, name: str, parent: int | None, shown: Path, target: Path) -> None:
         """Each file is opened within its open parent, so no folder can be swapped for a link meanwhile."""
+        if len(os.fsencode(shown)) > MAX_PATH_BYTES:
+            raise _refusal(Path(shown.parts[0]), f"holds a path of over {MAX_PATH_BYTES:,} bytes")
         try:
             opened = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
         except OSError as error:

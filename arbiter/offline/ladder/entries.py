@@ -37,6 +37,7 @@ def copied(submissions: list[Submission], state: State) -> Iterator[list[Entry |
     copies = state.path.absolute() / "copies"
     # A run that was killed leaves its own behind.
     shutil.rmtree(copies, ignore_errors=True)
+    copies.mkdir(0o700)
     try:
         yield [
             _enter(submission, copies / str(number), state) for number, submission in enumerate(submissions)
@@ -47,7 +48,7 @@ def copied(submissions: list[Submission], state: State) -> Iterator[list[Entry |
 
 def _enter(submission: Submission, folder: Path, state: State) -> Entry | Broken:
     name, copy = submission.name, folder / submission.path.name
-    folder.mkdir(parents=True)
+    folder.mkdir()
     # Whatever our umask, since a sandboxed bot may run as another user.
     folder.chmod(0o755)
     try:

@@ -46,7 +46,7 @@ class Ladder:
         self.played = 0
         playing = [entry for entry in entries if isinstance(entry, Entry)]
         taken = {entry.name for entry in self.broken} | {entry.entrant.name for entry in playing}
-        # No file's name has a slash in it.
+        # No entrant's name can have a slash in its middle.
         name = f"house/{terms.anchor}" if terms.anchor in taken else terms.anchor
         anchor = Entry(Entrant(name, Kind.HOUSE, terms.anchor), ANCHOR_ID)
         # By entrant.

@@ -19,6 +19,7 @@ _PROBLEMS: Final = {
     "keep its data in another file": "Its Python file is too large",
     "did not read its first prompt": "It did not read its first prompt in time",
     "sandbox's cap": "It passed a cap of the sandbox",
+    "sandbox's scratch folder": "It filled the sandbox's scratch folder",
     "gave no answer": "It took too long to load",
     "process ended": "Its process ended",
 }

@@ -19,6 +19,8 @@ from arbiter.tournament.results import Cause
 from arbiter.tournament.schedule import Schedule
 
 MAX_VERSIONS_SHOWN: Final = 50
+# The causes whose details say more than their names.
+_TOLD: Final = (Cause.CRASH, Cause.EXIT)
 _MARK: Final = '<meta name="generator" content="arbiter ladder">'
 # The names of bots' pages and of replays. No other file is ever deleted.
 _OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.html")
@@ -74,20 +76,21 @@ def _bots(ladder: Ladder, outcome: Outcome) -> dict[str, dict[str, Any]]:
     """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
     rows = {row["name"]: row for row in outcome.result["standings"]}
     errors = {broken.name: broken.public_error for broken in ladder.broken}
+    anchor = outcome.result["anchor"]
     present = {entry.entrant.name: entry.version for entry in ladder.entries}
-    present_or_broken = present | {broken.name: broken.version for broken in ladder.broken}
+    present |= {broken.name: broken.version for broken in ladder.broken}
     return {
         name: {
             "standing": rows.get(name),
             "error": errors.get(name),
-            "present": present_or_broken[name],
-            "versions": ladder.state.versions(name)[-MAX_VERSIONS_SHOWN:],
+            "present": present[name],
+            "versions": [] if name == anchor else ladder.state.versions(name)[-MAX_VERSIONS_SHOWN:],
             "thinking": outcome.thinking.get(name),
             "faults": [
                 {
                     "cause": faults["cause"],
                     "matches": faults["matches"],
-                    "error": public_error(faults["detail"]) if faults["cause"] is Cause.CRASH else "",
+                    "error": public_error(faults["detail"]) if faults["cause"] in _TOLD else "",
                 }
                 for faults in outcome.result["faults"]
                 if faults["name"] == name

@@ -50,6 +50,7 @@ def test_any_change_of_content_changes_the_digest(bot, tmp_path, change):
         (lambda bot: (bot / "big").write_bytes(bytes(1 << 20)), "'ann' is over 1 MiB"),
         (lambda bot: [(bot / str(n)).touch() for n in range(28)], "'ann' holds over 30 files"),
         (lambda bot: (bot / ("a/" * 20)).mkdir(parents=True), "'ann' has folders over 20 deep"),
+        (lambda bot: bot.joinpath(*["a" * 250] * 4).mkdir(parents=True), "path of over 1,000 bytes"),
         (lambda bot: bot.rename(bot.with_name("gone")), "'ann' cannot be read: No such file"),
     ],
 )
