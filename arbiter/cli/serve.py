@@ -87,6 +87,7 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @catalog_option
 @_option("--operator-keys", type=FILE, help="A file of operator keys, from `arbiter keys new-operator`.")
 @_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
+@_option("--private-matches", is_flag=True, help="Let only its seats and operators see a match, by default.")
 @_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
 @_option("--tls-cert", type=PemFile(), help="Serve TLS with this PEM certificate chain.")
 @_option("--tls-key", type=PemFile(), help="The certificate's PEM private key.")
@@ -127,6 +128,7 @@ def command(
     catalog_path: Path | None,
     operator_keys: Path | None,
     guests: bool,
+    private_matches: bool,
     allow_keyless: bool,
     tls_cert: Path | None,
     tls_key: Path | None,
@@ -159,7 +161,7 @@ def command(
         operator_keys=read_operator_keys(operator_keys) if operator_keys else (),
         guests=guests,
         house_settings=house_settings(catalog_path),
-        policy=Policy(limits, idle_time, retention),
+        policy=Policy(limits, idle_time, retention, private_matches=private_matches),
         drain_seconds=drain_time,
     )
     configure_logs(log_level)

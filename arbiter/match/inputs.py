@@ -32,6 +32,14 @@ class Claim:
     name: str
     player_id: str
 
+    def line(self) -> str:
+        return f"claim {self.seat} {json.dumps([self.name, self.player_id])}"
+
+    @classmethod
+    def load(cls, line: str) -> "Claim":
+        _, seat, rest = line.split(" ", 2)
+        return cls(int(seat), *_two_texts(rest))
+
 
 @dataclass(frozen=True, slots=True)
 class Join:
@@ -77,7 +85,7 @@ def dump_input(entry: Input, game: AnyGame) -> str:
         return entry.line(game)
     match entry:
         case Claim():
-            return f"claim {entry.seat} {json.dumps([entry.name, entry.player_id])}"
+            return entry.line()
         case Join():
             return f"join {entry.seat} {entry.entropy.hex()}"
         case Timeout():
@@ -96,9 +104,8 @@ def load_input(line: str, game: AnyGame) -> Input:
         case ["act", seat, rest]:
             decision, charged_ms, action = rest.split(" ", 2)
             return Act(int(seat), int(decision), game.load_action(action), int(charged_ms))
-        case ["claim", seat, rest]:
-            name, player_id = _two_texts(rest)
-            return Claim(int(seat), name, player_id)
+        case ["claim", _, _]:
+            return Claim.load(line)
         case ["join", seat, entropy]:
             return Join(int(seat), bytes.fromhex(entropy))
         case ["timeout", decision, seats]:

@@ -27,6 +27,8 @@ class Caller:
     player: StoredPlayer | None = None
     token_match: LiveMatch | None = None
     token_seat: int = SPECTATOR
+    # The hash of the player's key.
+    key_hash: str = ""
     # The owners of the seats that a Play stream has attached by token.
     seat_owners: tuple[str, ...] = ()
     # A stream waits on this, so that shutdown and revocation can end it.
@@ -57,6 +59,10 @@ class Caller:
     def require_operator(self) -> None:
         if not self.operator and not (self.keyless and self.player is None):
             self._refuse(Access.OPERATOR_ONLY, "an operator key")
+
+    def require_operator_or(self, player_id: str) -> None:
+        if self.player is None or self.player.id != player_id:
+            self.require_operator()
 
     def require_player(self) -> StoredPlayer:
         if self.player is None:

@@ -23,7 +23,7 @@ _SLICE_STREAMS: Final = 2_000
 
 
 def _wrong_token() -> Refusal:
-    return Refusal(Access.WRONG_TOKEN, "the seat token or key is unknown, or has been revoked")
+    return Refusal(Access.WRONG_TOKEN, "the seat token or key is unknown, has run out, or has been revoked")
 
 
 @lru_cache(maxsize=1024)
@@ -110,7 +110,7 @@ class Gate:
             active = await self._players.read_active([*{id for _, ids in streams for id in ids}])
             for caller, ids in streams:
                 own = caller.player
-                if not ids <= active.keys() or (own and own.key_hash != active[own.id].key_hash):
+                if not ids <= active.keys() or (own and not active[own.id].has_key(caller.key_hash)):
                     caller.wakeup.fail(_wrong_token())
 
     async def run(self, poll_seconds: float) -> None:
@@ -139,6 +139,7 @@ class Gate:
             caller.player = await self._players.holder_of(credential)
             if caller.player is None:
                 raise _wrong_token()
+            caller.key_hash = credential.hash
             caller.account = self._accounts.of(caller.player.id)
         else:
             match, seat = caller.token_match, caller.token_seat = await self.seat_of(secret)

@@ -3,9 +3,11 @@
 import json
 from array import array
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Final
 
 from arbiter.core.refusal import Refusal
+from arbiter.match.events import SeatClaimed
 from arbiter.match.header import Header
 from arbiter.match.inputs import Input, RestartClock, load_input
 from arbiter.match.referee import Referee
@@ -38,6 +40,7 @@ class LiveMatch:
         "creator",
         "deal",
         "driven",
+        "erased",
         "game",
         "game_name",
         "has_house_bots",
@@ -102,6 +105,8 @@ class LiveMatch:
         # This copy is of no more use: it is damaged, or else `loss` says what the store no longer has.
         self.set_aside = False
         self.loss: Loss | None = None
+        # A deleted player's name has been taken out, so the match has no record.
+        self.erased = False
         self._listeners: dict[Listener, None] = {}
 
     def note_stored(self, number: int, created_ms: int, created_at: float) -> None:
@@ -149,6 +154,17 @@ class LiveMatch:
 
     def set_behind(self, behind: bool) -> None:
         self.behind = behind
+
+    def erase_names(self, numbers: Sequence[int]) -> None:
+        """Empties these seats' names wherever a caller could see them."""
+        self.erased = True
+        seats, events = self.referee.seats, self.referee.events
+        for number in numbers:
+            seats[number] = replace(seats[number], name="")
+        # Nothing comes before a claim but other seats' claims and joins.
+        for index, event in enumerate(events[: 2 * len(seats)]):
+            if isinstance(event, SeatClaimed) and event.seat in numbers:
+                events[index] = SeatClaimed(event.seat, "")
 
     def put_aside(self, loss: Loss | None = None) -> None:
         self.set_aside, self.loss = True, loss

@@ -131,6 +131,15 @@ class MatchCache:
                 self.report(row.id, error)
         return listings
 
+    async def reread_names(self, ids: Sequence[str]) -> None:
+        """Has the copies of these matches drop the names that the store has erased."""
+        copies = {id: copy for id in ids if (copy := self.by_id.get(id) or self._finished.get(id))}
+        async for some in slices(list(copies), LOADED_AT_ONCE):
+            for stored in await self.listings(await self._store.rows(some)):
+                copies[stored.header.match_id].erase_names(
+                    [number for number, seat in enumerate(stored.seats) if not seat.name]
+                )
+
     def report(self, match_id: str, error: Exception, inputs_applied: int = 0) -> None:
         # The error's message is left out, since it could name a card.
         cause = error.reason.name if isinstance(error, Refusal) else type(error).__name__
@@ -154,6 +163,8 @@ class MatchCache:
                 start_limit_ms=row.start_limit_ms,
             )
             match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
+            if row.erased_ms:
+                match.erase_names(())
             match.replay(inputs, now)
             if len(inputs) == PAGE_INPUTS and not await self._replay_rest(match):
                 again = await self._store.load([row.id])
@@ -189,6 +200,9 @@ class MatchCache:
     async def _header(self, row: StoredMatch) -> Header:
         setup = await self._setups.fetch(row.setup_digest, self._store.setup)
         header = Header.load(row.terms, setup, bytes.fromhex(row.secret))
-        if header.commitment != row.commitment:
+        if row.erased_ms:
+            # It was made with a name that the terms no longer have.
+            header.commitment = row.commitment
+        elif header.commitment != row.commitment:
             raise ValueError("the stored header does not match its commitment")
         return header

@@ -85,6 +85,8 @@ class Matches:
         return self._sequencer.submit(orders)
 
     async def record(self, match: LiveMatch) -> Record:
+        if match.erased:
+            raise Refusal(Access.RECORD_ERASED, "the record bore the name of a player who has been deleted")
         log: list[str] = []
         if match.referee.result is not None:
             async for events in slices(match.referee.events, SLICE_EVENTS):

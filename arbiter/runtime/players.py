@@ -1,7 +1,6 @@
 """Players and their keys."""
 
 import asyncio
-import hmac
 from collections.abc import Sequence
 from typing import Final
 
@@ -12,49 +11,96 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.header import check_name
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.signals import Signals
-from arbiter.store.database import Topic
-from arbiter.store.players import PlayerStore, StoredPlayer
+from arbiter.store.players import NewPlayer, PlayerStore, StoredKey, StoredPlayer
 
 GUEST_DAYS: Final = 30
-# How long another replica's revocation may go unseen.
+MAX_EXTERNAL_ID_CHARS: Final = 256
+# How long another replica's change to a player may go unseen.
 CACHE_SECONDS: Final = 2.0
 MAX_CACHED: Final = 50_000
 
 log = structlog.get_logger()
 
 
+def no_such_player() -> Refusal:
+    return Refusal(Access.PLAYER_NOT_FOUND, "no player has this id")
+
+
+def _revoked() -> Refusal:
+    return Refusal(Access.PLAYER_REVOKED, "the player has been revoked, and gets no more keys")
+
+
 class Players:
-    def __init__(self, store: PlayerStore, signals: Signals) -> None:
+    def __init__(self, store: PlayerStore) -> None:
         self.store = store
-        self._signals = signals
-        self._cache: dict[str, tuple[StoredPlayer, float]] = {}
+        # Each with the time of its reading. None stands for a deleted player.
+        self._cache: dict[str, tuple[StoredPlayer | None, float]] = {}
         self._now = asyncio.get_running_loop().time
 
     async def create(
-        self, name: str, guest: bool = False, request: str | None = None
+        self, name: str, external_id: str = "", guest: bool = False, request: str | None = None
     ) -> tuple[StoredPlayer, str]:
         """The player and its key."""
+        check_name(external_id, "external_id", MAX_EXTERNAL_ID_CHARS)
+        new = NewPlayer(new_id(), check_name(name), external_id, guest, request)
         key = Credential.mint(PLAYER)
-        player = await self.store.create(new_id(), check_name(name), key.hash, guest, request)
+        player = await self.store.create(new, key.hash)
         if player is None:
+            raise Refusal(Access.EXTERNAL_ID_TAKEN, "another player has this external_id; GetPlayer finds it")
+        if player.revoked:
+            raise _revoked()
+        if not new.describes(player):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another player")
-        self._remember(player, self._now())
         log.info("player created", player_id=player.id, guest=guest)
-        return player, key.text(player.id)
+        return self._changed(player), key.text(player.id)
+
+    async def get(self, player_id: str) -> StoredPlayer:
+        """As the store has it now, revoked or not."""
+        found = await self.store.load([player_id])
+        if not found:
+            raise no_such_player()
+        return found[0]
+
+    async def with_external_id(self, external_id: str) -> StoredPlayer:
+        check_name(external_id, "external_id", MAX_EXTERNAL_ID_CHARS)
+        player = await self.store.with_external_id(external_id)
+        if player is None:
+            raise Refusal(Access.PLAYER_NOT_FOUND, "no player has this external_id")
+        return player
+
+    async def rename(self, player_id: str, name: str) -> StoredPlayer:
+        return self._changed(await self.store.rename(player_id, check_name(name)))
 
     async def revoke(self, player_id: str) -> StoredPlayer:
-        player = await self.store.revoke(player_id) if is_id(player_id) else None
-        if player is None:
-            raise Refusal(Access.PLAYER_NOT_FOUND, "no player has this id")
-        self._remember(player, self._now())
-        self._signals.send(Topic.PLAYER, player_id)
+        player = self._changed(await self.store.revoke(player_id))
         log.info("player revoked", player_id=player_id)
         return player
 
+    async def issue_key(self, player_id: str, lifetime_ms: int) -> tuple[StoredKey, str]:
+        """What is public of the new key, and the key itself. A lifetime of 0 has no end."""
+        key = Credential.mint(PLAYER, player_id)
+        player, stored = await self.store.add_key(player_id, key.hash, lifetime_ms)
+        self._changed(player)
+        if stored is None:
+            raise _revoked()
+        log.info("key issued", player_id=player_id, key_id=stored.id)
+        return stored, key.text()
+
+    async def revoke_key(self, player_id: str, key_id: str) -> None:
+        player = await self.store.revoke_key(player_id, key_id)
+        if player is None:
+            await self.get(player_id)
+            raise Refusal(Access.KEY_NOT_FOUND, "the player has no key with this id")
+        self._changed(player)
+        log.info("key revoked", player_id=player_id, key_id=key_id)
+
+    def note_deleted(self, player_id: str) -> None:
+        self._remember(player_id, None, self._now())
+
     def knows(self, key: Credential) -> bool:
-        known = self._cache.get(key.subject)
-        return known is not None and hmac.compare_digest(known[0].key_hash, key.hash)
+        """Whether the key was genuine at the last reading, and has not run out since."""
+        player, read_at = self._cache.get(key.subject, (None, 0.0))
+        return player is not None and player.has_key(key.hash, (self._now() - read_at) * 1000)
 
     async def active(self, player_id: str) -> StoredPlayer | None:
         """The player, unless it is unknown or revoked."""
@@ -66,26 +112,34 @@ class Players:
     async def read_active(self, ids: Sequence[str]) -> dict[str, StoredPlayer]:
         """Those of the players that the store has, and that are not revoked."""
         started, valid = self._now(), [id for id in ids if is_id(id)]
-        players = (
-            [self._remember(player, started) for player in await self.store.load(valid)] if valid else []
-        )
-        return {player.id: player for player in players if not player.revoked}
+        found = {player.id: player for player in await self.store.load(valid)} if valid else {}
+        players = [
+            self._remember(id, found.get(id), started) for id in valid if id in found or id in self._cache
+        ]
+        return {player.id: player for player in players if player and not player.revoked}
 
     async def holder_of(self, key: Credential) -> StoredPlayer | None:
-        player = await self.active(key.subject)
-        if player is not None and not hmac.compare_digest(player.key_hash, key.hash):
-            # Another replica may just have given it a new key.
+        # Another replica may just have issued a key that we do not know.
+        if self.knows(key):
+            player = await self.active(key.subject)
+        else:
             player = (await self.read_active([key.subject])).get(key.subject)
-        return player if player is not None and hmac.compare_digest(player.key_hash, key.hash) else None
+        return player if player is not None and player.has_key(key.hash) else None
 
     async def delete_old_guests(self) -> None:
         await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000)
 
-    def _remember(self, player: StoredPlayer, read_at: float) -> StoredPlayer:
+    def _changed(self, player: StoredPlayer | None) -> StoredPlayer:
+        """Takes note of what a write to the store returned."""
+        if player is None:
+            raise no_such_player()
+        self._remember(player.id, player, self._now())
+        return player
+
+    def _remember(self, player_id: str, player: StoredPlayer | None, read_at: float) -> StoredPlayer | None:
         """Keeps the newer of two readings, so that a slow read cannot undo a revocation."""
         if len(self._cache) >= MAX_CACHED:
             self._cache.clear()
-        known = self._cache.get(player.id)
-        if known is None or (known[1] <= read_at and not known[0].revoked):
-            self._cache[player.id] = player, read_at
-        return self._cache[player.id][0]
+        if player_id not in self._cache or self._cache[player_id][1] <= read_at:
+            self._cache[player_id] = player, read_at
+        return self._cache[player_id][0]

@@ -14,3 +14,5 @@ class Policy:
     retention_seconds: float | None = None
     # How often to renew the lease, and to look for what a lost notification would have said.
     poll_seconds: float = 1.0
+    # New matches have no spectators, unless their creator allows them.
+    private_matches: bool = False

@@ -38,7 +38,7 @@ class Api:
             MatchService(matches, replica.results, factory, setups, replica.time),
             BotService(matches, gate, replica.signals, replica.time, refusals, limits),
             LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
-            PlayerService(replica.players, gate, limits, guests),
+            PlayerService(replica.players, replica.eraser, gate, limits, guests),
             ColorClashService(),
             ClashService(settings[CLASH.name], matches, replica.workers),
             TournamentService(replica.tournaments, setups),

@@ -11,6 +11,7 @@ from arbiter.runtime import retention
 from arbiter.runtime.background import Background
 from arbiter.runtime.costs.accounts import Accounts
 from arbiter.runtime.driver import Driver
+from arbiter.runtime.erasure import Eraser
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import HouseBots, HouseSeats
@@ -33,6 +34,7 @@ from arbiter.runtime.tournaments.driver import TournamentDriver
 from arbiter.runtime.tournaments.registry import Tournaments
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import Database, StoreError
+from arbiter.store.erasure import ErasureStore
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
 from arbiter.store.tickets import TicketStore
@@ -64,7 +66,7 @@ class Replica:
         self.time = time = FairTime()
         self.health = health = StoreHealth(time, metrics)
         self.signals = signals = Signals(policy.poll_seconds, shared)
-        self.players = players = Players(PlayerStore(database), signals)
+        self.players = players = Players(PlayerStore(database))
 
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
         self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
@@ -80,7 +82,7 @@ class Replica:
 
         self.seat_tokens = SeatTokens(store, cache, matches)
         self.factory = factory = MatchFactory(
-            matches, sequencer, self._driver, self.seat_tokens, players, house_bots, time, policy.limits
+            matches, sequencer, self._driver, self.seat_tokens, players, house_bots, time, policy
         )
         self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
 
@@ -92,16 +94,20 @@ class Replica:
         self.tournaments = Tournaments(
             stored, self._tournament_driver, setup_of, matches, factory, players, signals
         )
+        self.eraser = Eraser(ErasureStore(database), stored, players, matches, cache, signals)
 
     async def start(self) -> None:
         """Returns once every match that nobody drives has been resumed."""
         self.database.listen(self._notifications.hear)
         spawn = self.background.spawn
         spawn(self.sequencer.run(self._reactions))
+        await self.eraser.update_copies()
         await self._driver.renew_lease()
         spawn(self.timekeeper.run())
         spawn(self._driver.run(self.policy.poll_seconds))
         spawn(self._tournament_driver.run())
+        spawn(self.eraser.make_last_passes())
+        spawn(self.eraser.follow_erasures())
         spawn(retention.delete_old_guests(self.players))
         if seconds := self.policy.retention_seconds:
             spawn(retention.delete_ended(self.store, seconds))

@@ -137,7 +137,8 @@ def _summarize(sql: Sql, batch: Batch) -> None:
         f"{HEAD_COLUMNS}, new_state, new_seats, new_result",
         [(*head, *rest) for head, *rest in summaries],
         "UPDATE matches SET summarized_inputs = head_inputs, last_input_ms = head_ms, state = new_state,"
-        " claimed_seats = nullif(new_seats, ''),"
+        # The copy that was summarized may still have an erased name.
+        " claimed_seats = CASE WHEN erased_ms IS NULL THEN nullif(new_seats, '') ELSE claimed_seats END,"
         " result = nullif(new_result, ''), ended_ms = CASE WHEN new_result <> '' THEN ? END"
         f" FROM given WHERE number = head_number AND summarized_inputs < head_inputs AND {HEAD_IS_STORED}",
         NOW,

@@ -19,6 +19,7 @@ class StoreError(OSError):
 class Topic(StrEnum):
     """What one replica tells the others. It is only a hint: they also poll."""
 
+    ERASURE = "erasure"
     MATCH = "match"
     PLAYER = "player"
     POOL = "pool"
@@ -83,6 +84,9 @@ class Database(Protocol):
 
     async def read(self, work: Callable[[Sql], T]) -> T:
         """Runs `work` on committed state. Raises StoreError."""
+
+    async def drop_old_pages(self) -> None:
+        """Rids the database's files of what has been deleted or overwritten, as far as it can just now."""
 
     def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
         """Has other replicas' notifications passed to `hear`, on the running event loop."""

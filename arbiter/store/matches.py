@@ -75,6 +75,12 @@ class MatchStore:
 
         return await self._database.read(work)
 
+    async def rows(self, ids: Sequence[str]) -> list[StoredMatch]:
+        statement = f"SELECT {MATCH_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
+        wanted = [(id,) for id in ids]
+        rows = await self._database.read(lambda sql: sql.last().run_with("wanted", wanted, statement))
+        return [StoredMatch(*row) for row in rows]
+
     async def inputs_page(self, head: Head) -> list[StoredInput] | None:
         """Up to PAGE_INPUTS inputs that follow the head, or None if the store no longer holds the head."""
 

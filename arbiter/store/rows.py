@@ -65,6 +65,7 @@ class StoredMatch(NamedTuple):
     origin: str
     labels: str
     last_input_ms: int | None
+    erased_ms: int | None
     age_ms: int = 0
 
 

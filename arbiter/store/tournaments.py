@@ -140,7 +140,7 @@ class TournamentStore:
     async def change(
         self, id: str, decide: Callable[[StoredTournament, int], StoredTournament]
     ) -> StoredTournament | None:
-        """Stores the entrants, state, driver and end that `decide` makes of the locked row and the time."""
+        """Stores what `decide` makes of the locked row and the time. The terms never change."""
 
         def work(sql: Sql) -> StoredTournament | None:
             sql.run("UPDATE tournaments SET revision = revision WHERE id = ?", id)
@@ -148,9 +148,9 @@ class TournamentStore:
             if old is None or (new := decide(old, sql.now_ms())) == old:
                 return old
             sql.run(
-                "UPDATE tournaments SET entrants = ?, state = ?, driver = ?, ended_ms = ?,"
-                " revision = revision + 1 WHERE id = ?",
-                *(new.entrants, new.state, new.driver, new.ended_ms, id),
+                "UPDATE tournaments SET entrants = ?, state = ?, driver = ?, step = ?, ended_ms = ?,"
+                " report = ?, revision = revision + 1 WHERE id = ?",
+                *(new.entrants, new.state, new.driver, new.step, new.ended_ms, new.report, id),
             )
             sql.notify(Topic.TOURNAMENT, [id])
             return _find(sql, "id", id)

@@ -156,12 +156,15 @@ class CreateTableRequest(_message.Message):
     WAIT_FOR_JOINS_FIELD_NUMBER: _builtins.int
     NO_SPECTATORS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
     wait_for_joins: _builtins.bool
     """True: deal only when every seat that is not a house bot has called JoinMatch."""
     no_spectators: _builtins.bool
     """True: only the seats and operators may see the match and its record."""
     request_id: _builtins.str
     """Makes a retry safe, as in MatchService.CreateMatch. Empty: always a new table."""
+    allow_spectators: _builtins.bool
+    """True: anyone may watch, even on a server with `--private-matches`. False: as the server has it."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -188,10 +191,11 @@ class CreateTableRequest(_message.Message):
         wait_for_joins: _builtins.bool = ...,
         no_spectators: _builtins.bool = ...,
         request_id: _builtins.str = ...,
+        allow_spectators: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

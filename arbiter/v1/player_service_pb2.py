@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"s\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"7\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"\x19\n\x17GetCurrentPlayerRequest\">\n\x18GetCurrentPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player2\xb4\x03\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12]\n\x10GetCurrentPlayer\x12#.arbiter.v1.GetCurrentPlayerRequest\x1a$.arbiter.v1.GetCurrentPlayerResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x01\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x65xternal_id\x18\x06 \x01(\t\"w\n\x07KeyInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x03 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"\x19\n\x17GetCurrentPlayerRequest\">\n\x18GetCurrentPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\":\n\x10GetPlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x02 \x01(\t\"7\n\x11GetPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"6\n\x13RenamePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\":\n\x14RenamePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"(\n\x13\x44\x65letePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\x16\n\x14\x44\x65letePlayerResponse\">\n\x0fIssueKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\"`\n\x10IssueKeyResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"$\n\x0fListKeysRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"5\n\x10ListKeysResponse\x12!\n\x04keys\x18\x01 \x03(\x0b\x32\x13.arbiter.v1.KeyInfo\"5\n\x10RevokeKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\"\x13\n\x11RevokeKeyResponse2\xfc\x06\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12]\n\x10GetCurrentPlayer\x12#.arbiter.v1.GetCurrentPlayerRequest\x1a$.arbiter.v1.GetCurrentPlayerResponse\x12H\n\tGetPlayer\x12\x1c.arbiter.v1.GetPlayerRequest\x1a\x1d.arbiter.v1.GetPlayerResponse\x12Q\n\x0cRenamePlayer\x12\x1f.arbiter.v1.RenamePlayerRequest\x1a .arbiter.v1.RenamePlayerResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponse\x12Q\n\x0c\x44\x65letePlayer\x12\x1f.arbiter.v1.DeletePlayerRequest\x1a .arbiter.v1.DeletePlayerResponse\x12\x45\n\x08IssueKey\x12\x1b.arbiter.v1.IssueKeyRequest\x1a\x1c.arbiter.v1.IssueKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.arbiter.v1.ListKeysRequest\x1a\x1c.arbiter.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.arbiter.v1.RevokeKeyRequest\x1a\x1d.arbiter.v1.RevokeKeyResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,28 +33,54 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.player_service_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
-  _globals['_PLAYER']._serialized_start=80
-  _globals['_PLAYER']._serialized_end=195
-  _globals['_CREATEPLAYERREQUEST']._serialized_start=197
-  _globals['_CREATEPLAYERREQUEST']._serialized_end=252
-  _globals['_CREATEPLAYERRESPONSE']._serialized_start=254
-  _globals['_CREATEPLAYERRESPONSE']._serialized_end=325
-  _globals['_CREATEGUESTREQUEST']._serialized_start=327
-  _globals['_CREATEGUESTREQUEST']._serialized_end=381
-  _globals['_CREATEGUESTRESPONSE']._serialized_start=383
-  _globals['_CREATEGUESTRESPONSE']._serialized_end=453
-  _globals['_GETCURRENTPLAYERREQUEST']._serialized_start=455
-  _globals['_GETCURRENTPLAYERREQUEST']._serialized_end=480
-  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_start=482
-  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_end=544
-  _globals['_LISTPLAYERSREQUEST']._serialized_start=546
-  _globals['_LISTPLAYERSREQUEST']._serialized_end=605
-  _globals['_LISTPLAYERSRESPONSE']._serialized_start=607
-  _globals['_LISTPLAYERSRESPONSE']._serialized_end=690
-  _globals['_REVOKEPLAYERREQUEST']._serialized_start=692
-  _globals['_REVOKEPLAYERREQUEST']._serialized_end=732
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=734
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=792
-  _globals['_PLAYERSERVICE']._serialized_start=795
-  _globals['_PLAYERSERVICE']._serialized_end=1231
+  _globals['_PLAYER']._serialized_start=81
+  _globals['_PLAYER']._serialized_end=217
+  _globals['_KEYINFO']._serialized_start=219
+  _globals['_KEYINFO']._serialized_end=338
+  _globals['_CREATEPLAYERREQUEST']._serialized_start=340
+  _globals['_CREATEPLAYERREQUEST']._serialized_end=416
+  _globals['_CREATEPLAYERRESPONSE']._serialized_start=418
+  _globals['_CREATEPLAYERRESPONSE']._serialized_end=489
+  _globals['_CREATEGUESTREQUEST']._serialized_start=491
+  _globals['_CREATEGUESTREQUEST']._serialized_end=545
+  _globals['_CREATEGUESTRESPONSE']._serialized_start=547
+  _globals['_CREATEGUESTRESPONSE']._serialized_end=617
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_start=619
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_end=644
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_start=646
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_end=708
+  _globals['_GETPLAYERREQUEST']._serialized_start=710
+  _globals['_GETPLAYERREQUEST']._serialized_end=768
+  _globals['_GETPLAYERRESPONSE']._serialized_start=770
+  _globals['_GETPLAYERRESPONSE']._serialized_end=825
+  _globals['_RENAMEPLAYERREQUEST']._serialized_start=827
+  _globals['_RENAMEPLAYERREQUEST']._serialized_end=881
+  _globals['_RENAMEPLAYERRESPONSE']._serialized_start=883
+  _globals['_RENAMEPLAYERRESPONSE']._serialized_end=941
+  _globals['_LISTPLAYERSREQUEST']._serialized_start=943
+  _globals['_LISTPLAYERSREQUEST']._serialized_end=1002
+  _globals['_LISTPLAYERSRESPONSE']._serialized_start=1004
+  _globals['_LISTPLAYERSRESPONSE']._serialized_end=1087
+  _globals['_REVOKEPLAYERREQUEST']._serialized_start=1089
+  _globals['_REVOKEPLAYERREQUEST']._serialized_end=1129
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=1131
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=1189
+  _globals['_DELETEPLAYERREQUEST']._serialized_start=1191
+  _globals['_DELETEPLAYERREQUEST']._serialized_end=1231
+  _globals['_DELETEPLAYERRESPONSE']._serialized_start=1233
+  _globals['_DELETEPLAYERRESPONSE']._serialized_end=1255
+  _globals['_ISSUEKEYREQUEST']._serialized_start=1257
+  _globals['_ISSUEKEYREQUEST']._serialized_end=1319
+  _globals['_ISSUEKEYRESPONSE']._serialized_start=1321
+  _globals['_ISSUEKEYRESPONSE']._serialized_end=1417
+  _globals['_LISTKEYSREQUEST']._serialized_start=1419
+  _globals['_LISTKEYSREQUEST']._serialized_end=1455
+  _globals['_LISTKEYSRESPONSE']._serialized_start=1457
+  _globals['_LISTKEYSRESPONSE']._serialized_end=1510
+  _globals['_REVOKEKEYREQUEST']._serialized_start=1512
+  _globals['_REVOKEKEYREQUEST']._serialized_end=1565
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=1567
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=1586
+  _globals['_PLAYERSERVICE']._serialized_start=1589
+  _globals['_PLAYERSERVICE']._serialized_end=2481
 # @@protoc_insertion_point(module_scope)

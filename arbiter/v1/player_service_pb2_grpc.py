@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class PlayerServiceStub:
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored.
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
     """
 
     def __init__(self, channel):
@@ -50,6 +51,16 @@ class PlayerServiceStub:
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerResponse.FromString,
                 _registered_method=True)
+        self.GetPlayer = channel.unary_unary(
+                '/arbiter.v1.PlayerService/GetPlayer',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.GetPlayerRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetPlayerResponse.FromString,
+                _registered_method=True)
+        self.RenamePlayer = channel.unary_unary(
+                '/arbiter.v1.PlayerService/RenamePlayer',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.RenamePlayerRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.RenamePlayerResponse.FromString,
+                _registered_method=True)
         self.ListPlayers = channel.unary_unary(
                 '/arbiter.v1.PlayerService/ListPlayers',
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.ListPlayersRequest.SerializeToString,
@@ -60,10 +71,31 @@ class PlayerServiceStub:
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokePlayerRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokePlayerResponse.FromString,
                 _registered_method=True)
+        self.DeletePlayer = channel.unary_unary(
+                '/arbiter.v1.PlayerService/DeletePlayer',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.DeletePlayerRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.DeletePlayerResponse.FromString,
+                _registered_method=True)
+        self.IssueKey = channel.unary_unary(
+                '/arbiter.v1.PlayerService/IssueKey',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.IssueKeyRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.IssueKeyResponse.FromString,
+                _registered_method=True)
+        self.ListKeys = channel.unary_unary(
+                '/arbiter.v1.PlayerService/ListKeys',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.ListKeysRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.ListKeysResponse.FromString,
+                _registered_method=True)
+        self.RevokeKey = channel.unary_unary(
+                '/arbiter.v1.PlayerService/RevokeKey',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.FromString,
+                _registered_method=True)
 
 
 class PlayerServiceServicer:
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored.
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
     """
 
     def CreatePlayer(self, request, context):
@@ -87,6 +119,20 @@ class PlayerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPlayer(self, request, context):
+        """Finds a player by its id or its external id. For operators, and for a player that gives its own id.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RenamePlayer(self, request, context):
+        """Changes the name that a player's new seats take. For operators, and for the player itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ListPlayers(self, request, context):
         """Lists the players that are not guests, newest first. On a server with keys, for operators only.
         """
@@ -95,8 +141,40 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokePlayer(self, request, context):
-        """Ends a player's key, its open streams, and the tokens of the seats that it owns, within 5 seconds on
-        every replica. A repeat changes nothing. On a server with keys, for operators only.
+        """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
+        changes nothing. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePlayer(self, request, context):
+        """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
+        that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+        keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def IssueKey(self, request, context):
+        """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
+        the oldest. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListKeys(self, request, context):
+        """Lists a player's live keys, without their secrets. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeKey(self, request, context):
+        """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
+        working. A repeat changes nothing. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -120,6 +198,16 @@ def add_PlayerServiceServicer_to_server(servicer, server):
                     request_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCurrentPlayerResponse.SerializeToString,
             ),
+            'GetPlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPlayer,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetPlayerRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.GetPlayerResponse.SerializeToString,
+            ),
+            'RenamePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.RenamePlayer,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.RenamePlayerRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.RenamePlayerResponse.SerializeToString,
+            ),
             'ListPlayers': grpc.unary_unary_rpc_method_handler(
                     servicer.ListPlayers,
                     request_deserializer=arbiter_dot_v1_dot_player__service__pb2.ListPlayersRequest.FromString,
@@ -130,6 +218,26 @@ def add_PlayerServiceServicer_to_server(servicer, server):
                     request_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokePlayerRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokePlayerResponse.SerializeToString,
             ),
+            'DeletePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePlayer,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.DeletePlayerRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.DeletePlayerResponse.SerializeToString,
+            ),
+            'IssueKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.IssueKey,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.IssueKeyRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.IssueKeyResponse.SerializeToString,
+            ),
+            'ListKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListKeys,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.ListKeysRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'RevokeKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeKey,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'arbiter.v1.PlayerService', rpc_method_handlers)
@@ -139,7 +247,8 @@ def add_PlayerServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class PlayerService:
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored.
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
     """
 
     @staticmethod
@@ -224,6 +333,60 @@ class PlayerService:
             _registered_method=True)
 
     @staticmethod
+    def GetPlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/GetPlayer',
+            arbiter_dot_v1_dot_player__service__pb2.GetPlayerRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.GetPlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RenamePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/RenamePlayer',
+            arbiter_dot_v1_dot_player__service__pb2.RenamePlayerRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.RenamePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ListPlayers(request,
             target,
             options=(),
@@ -267,6 +430,114 @@ class PlayerService:
             '/arbiter.v1.PlayerService/RevokePlayer',
             arbiter_dot_v1_dot_player__service__pb2.RevokePlayerRequest.SerializeToString,
             arbiter_dot_v1_dot_player__service__pb2.RevokePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/DeletePlayer',
+            arbiter_dot_v1_dot_player__service__pb2.DeletePlayerRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.DeletePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def IssueKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/IssueKey',
+            arbiter_dot_v1_dot_player__service__pb2.IssueKeyRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.IssueKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/ListKeys',
+            arbiter_dot_v1_dot_player__service__pb2.ListKeysRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/RevokeKey',
+            arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class PlayerServiceStub:
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored."""
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -39,16 +41,37 @@ class PlayerServiceStub:
     """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys."""
     GetCurrentPlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.GetCurrentPlayerRequest, _player_service_pb2.GetCurrentPlayerResponse]
     """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
+    GetPlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.GetPlayerRequest, _player_service_pb2.GetPlayerResponse]
+    """Finds a player by its id or its external id. For operators, and for a player that gives its own id."""
+    RenamePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RenamePlayerRequest, _player_service_pb2.RenamePlayerResponse]
+    """Changes the name that a player's new seats take. For operators, and for the player itself."""
     ListPlayers: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]
-    """Ends a player's key, its open streams, and the tokens of the seats that it owns, within 5 seconds on
-    every replica. A repeat changes nothing. On a server with keys, for operators only.
+    """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
+    changes nothing. On a server with keys, for operators only.
+    """
+    DeletePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]
+    """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
+    that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+    keys, for operators only.
+    """
+    IssueKey: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]
+    """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
+    the oldest. On a server with keys, for operators only.
+    """
+    ListKeys: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListKeysRequest, _player_service_pb2.ListKeysResponse]
+    """Lists a player's live keys, without their secrets. On a server with keys, for operators only."""
+    RevokeKey: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokeKeyRequest, _player_service_pb2.RevokeKeyResponse]
+    """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
+    working. A repeat changes nothing. On a server with keys, for operators only.
     """
 
 @_typing.type_check_only
 class PlayerServiceAsyncStub(PlayerServiceStub):
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored."""
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreatePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.CreatePlayerRequest, _player_service_pb2.CreatePlayerResponse]  # type: ignore[assignment]
@@ -57,15 +80,36 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     """Creates an anonymous player and its key. Open to all on a server with `--guests` or without keys."""
     GetCurrentPlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.GetCurrentPlayerRequest, _player_service_pb2.GetCurrentPlayerResponse]  # type: ignore[assignment]
     """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
+    GetPlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.GetPlayerRequest, _player_service_pb2.GetPlayerResponse]  # type: ignore[assignment]
+    """Finds a player by its id or its external id. For operators, and for a player that gives its own id."""
+    RenamePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RenamePlayerRequest, _player_service_pb2.RenamePlayerResponse]  # type: ignore[assignment]
+    """Changes the name that a player's new seats take. For operators, and for the player itself."""
     ListPlayers: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]  # type: ignore[assignment]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]  # type: ignore[assignment]
-    """Ends a player's key, its open streams, and the tokens of the seats that it owns, within 5 seconds on
-    every replica. A repeat changes nothing. On a server with keys, for operators only.
+    """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
+    changes nothing. On a server with keys, for operators only.
+    """
+    DeletePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]  # type: ignore[assignment]
+    """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
+    that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+    keys, for operators only.
+    """
+    IssueKey: _aio.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]  # type: ignore[assignment]
+    """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
+    the oldest. On a server with keys, for operators only.
+    """
+    ListKeys: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListKeysRequest, _player_service_pb2.ListKeysResponse]  # type: ignore[assignment]
+    """Lists a player's live keys, without their secrets. On a server with keys, for operators only."""
+    RevokeKey: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokeKeyRequest, _player_service_pb2.RevokeKeyResponse]  # type: ignore[assignment]
+    """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
+    working. A repeat changes nothing. On a server with keys, for operators only.
     """
 
 class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Issues and revokes player keys. A key is shown once, and only its hash is stored."""
+    """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
+    replica within 5 seconds.
+    """
 
     @_abc_1.abstractmethod
     def CreatePlayer(
@@ -92,6 +136,22 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Gives the player whose key the call carries, so that a client can check a key and find its own seats."""
 
     @_abc_1.abstractmethod
+    def GetPlayer(
+        self,
+        request: _player_service_pb2.GetPlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.GetPlayerResponse, _abc.Awaitable[_player_service_pb2.GetPlayerResponse]]:
+        """Finds a player by its id or its external id. For operators, and for a player that gives its own id."""
+
+    @_abc_1.abstractmethod
+    def RenamePlayer(
+        self,
+        request: _player_service_pb2.RenamePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.RenamePlayerResponse, _abc.Awaitable[_player_service_pb2.RenamePlayerResponse]]:
+        """Changes the name that a player's new seats take. For operators, and for the player itself."""
+
+    @_abc_1.abstractmethod
     def ListPlayers(
         self,
         request: _player_service_pb2.ListPlayersRequest,
@@ -105,8 +165,47 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.RevokePlayerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.RevokePlayerResponse, _abc.Awaitable[_player_service_pb2.RevokePlayerResponse]]:
-        """Ends a player's key, its open streams, and the tokens of the seats that it owns, within 5 seconds on
-        every replica. A repeat changes nothing. On a server with keys, for operators only.
+        """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
+        changes nothing. On a server with keys, for operators only.
+        """
+
+    @_abc_1.abstractmethod
+    def DeletePlayer(
+        self,
+        request: _player_service_pb2.DeletePlayerRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.DeletePlayerResponse, _abc.Awaitable[_player_service_pb2.DeletePlayerResponse]]:
+        """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
+        that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+        keys, for operators only.
+        """
+
+    @_abc_1.abstractmethod
+    def IssueKey(
+        self,
+        request: _player_service_pb2.IssueKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.IssueKeyResponse, _abc.Awaitable[_player_service_pb2.IssueKeyResponse]]:
+        """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
+        the oldest. On a server with keys, for operators only.
+        """
+
+    @_abc_1.abstractmethod
+    def ListKeys(
+        self,
+        request: _player_service_pb2.ListKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.ListKeysResponse, _abc.Awaitable[_player_service_pb2.ListKeysResponse]]:
+        """Lists a player's live keys, without their secrets. On a server with keys, for operators only."""
+
+    @_abc_1.abstractmethod
+    def RevokeKey(
+        self,
+        request: _player_service_pb2.RevokeKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.RevokeKeyResponse, _abc.Awaitable[_player_service_pb2.RevokeKeyResponse]]:
+        """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
+        working. A repeat changes nothing. On a server with keys, for operators only.
         """
 
 def add_PlayerServiceServicer_to_server(servicer: PlayerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

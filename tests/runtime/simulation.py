@@ -68,6 +68,9 @@ class FaultyDatabase:
         await self._travel()
         return result
 
+    async def drop_old_pages(self):
+        await self._travel()
+
     async def _travel(self):
         await asyncio.sleep(self._rng.random() / 1000)
         if self.down or self._rng.random() < self.failure_rate:

@@ -4,10 +4,11 @@ import pytest
 
 from arbiter.match.outcome import State
 from arbiter.store import history
+from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor
 from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
-from arbiter.store.players import PlayerStore
+from arbiter.store.players import NewPlayer, PlayerStore
 from arbiter.store.postgres.sql import PostgresSql
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
@@ -24,8 +25,10 @@ FILL = [
     "INSERT INTO tags SELECT 'player p' || (n % 2), n FROM given",
     "INSERT INTO inputs SELECT n / 3, n % 3, 'line', 0 FROM given",
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
-    "INSERT INTO players (id, name, key_hash, guest, created_ms)"
-    " SELECT 'p' || n, '', '', n % 2, n FROM given",
+    "INSERT INTO players (id, name, external_id, guest, created_ms)"
+    " SELECT 'p' || n, '', 'e' || n, n % 2, n FROM given",
+    "INSERT INTO player_keys SELECT 'p' || n, 'hash', 1, 0, 0 FROM given",
+    "INSERT INTO deleted_players (id) SELECT 'd' || n FROM given",
     "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms, ended_ms)"
     " SELECT 't' || n, '', '', '', '', '', 'finished', 0, n FROM given",
     "INSERT INTO fixtures (tournament, table_number, match_index, seating, request, result)"
@@ -71,6 +74,7 @@ class Counting:
 
 def calls(database):
     matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
+    erasure = ErasureStore(database)
     batch = Batch(
         "a",
         inputs=[("m11", 11, 3, 0, "line"), (f"m{ROWS}", ROWS, 0, 0, "first"), ("m13", 13, 0, 0, "taken")],
@@ -102,7 +106,18 @@ def calls(database):
         (matches.delete_ended, MINUTE, 5),
         (players.load, ["p1", "p2"]),
         (players.page, LAST, 5),
+        (players.create, NewPlayer("new", "", "new", request="r"), "hash"),
+        (players.with_external_id, "e1"),
+        (players.add_key, "p1", "other", MINUTE),
+        (players.live_keys, "p1"),
+        (players.revoke_key, "p1", "hash"),
         (players.revoke, "p1"),
+        (erasure.begin, "p1", 0),
+        (erasure.due, 5),
+        (erasure.matches_left, "p1", 5),
+        (erasure.erase_names, "p1", {"m11": (), "m13": ()}),
+        (erasure.erased_since, 0),
+        (erasure.finish, "p1"),
         (players.delete_guests, MINUTE, 5),
         (players.delete_guests, LAST, 5),
         (tournaments.get, "t7"),

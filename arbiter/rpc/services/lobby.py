@@ -86,6 +86,7 @@ class LobbyService:
             clock=read_clock(request),
             wait_for_joins=request.wait_for_joins,
             no_spectators=request.no_spectators,
+            allow_spectators=request.allow_spectators,
             origin=Origin.LOBBY,
             creator=caller.creator,
             request_id=request_id_of(request, caller),

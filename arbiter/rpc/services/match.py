@@ -227,6 +227,7 @@ class MatchService:
             chosen_seed=chosen_seed_of(request),
             wait_for_joins=request.wait_for_joins,
             no_spectators=request.no_spectators,
+            allow_spectators=request.allow_spectators,
             labels=labels_of(request),
             creator=caller.creator,
             request_id=request_id_of(request, caller),

@@ -1,31 +1,48 @@
 """PlayerService."""
 
 from arbiter.core.credentials import hash_of
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.requests import Page, request_id_of
+from arbiter.runtime.costs.paying import charge_rows
 from arbiter.runtime.costs.rates import Rate
+from arbiter.runtime.erasure import Eraser
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.players import Players
 from arbiter.runtime.reasons import Access
-from arbiter.store.players import StoredPlayer
+from arbiter.store.players import NEVER, StoredKey, StoredPlayer
 from arbiter.v1 import player_service_pb2 as pb
 
 
 def _message(player: StoredPlayer) -> pb.Player:
     message = pb.Player(
-        id=player.id, name=player.name, guest=bool(player.guest), revoked=bool(player.revoked)
+        id=player.id,
+        name=player.name,
+        guest=bool(player.guest),
+        revoked=bool(player.revoked),
+        external_id=player.external_id,
     )
     message.create_time.FromMilliseconds(player.created_ms)
+    return message
+
+
+def _key_message(key: StoredKey) -> pb.KeyInfo:
+    message = pb.KeyInfo(id=key.id)
+    message.create_time.FromMilliseconds(key.created_ms)
+    if key.expires_ms != NEVER:
+        message.expire_time.FromMilliseconds(key.expires_ms)
     return message
 
 
 class PlayerService:
     descriptor = pb.DESCRIPTOR.services_by_name["PlayerService"]
 
-    def __init__(self, players: Players, gate: Gate, limits: Limits, admits_guests: bool) -> None:
+    def __init__(
+        self, players: Players, eraser: Eraser, gate: Gate, limits: Limits, admits_guests: bool
+    ) -> None:
         self._players = players
+        self._eraser = eraser
         self._gate = gate
         self._limits = limits
         self._admits_guests = admits_guests
@@ -34,7 +51,7 @@ class PlayerService:
 
     async def create_player(self, request: pb.CreatePlayerRequest, caller: Caller) -> pb.CreatePlayerResponse:
         caller.require_operator()
-        player, key = await self._create(request, caller, guest=False)
+        player, key = await self._create(request, caller, guest=False, external_id=request.external_id)
         return pb.CreatePlayerResponse(player=player, key=key)
 
     async def create_guest(self, request: pb.CreateGuestRequest, caller: Caller) -> pb.CreateGuestResponse:
@@ -56,6 +73,22 @@ class PlayerService:
     ) -> pb.GetCurrentPlayerResponse:
         return pb.GetCurrentPlayerResponse(player=_message(caller.require_player()))
 
+    async def get_player(self, request: pb.GetPlayerRequest, caller: Caller) -> pb.GetPlayerResponse:
+        caller.require_operator_or(request.player_id)
+        if bool(request.player_id) == bool(request.external_id):
+            raise Refusal(General.INVALID_REQUEST, "set exactly one of player_id and external_id")
+        if request.player_id:
+            player = await self._players.get(request.player_id)
+        else:
+            player = await self._players.with_external_id(request.external_id)
+        return pb.GetPlayerResponse(player=_message(player))
+
+    async def rename_player(self, request: pb.RenamePlayerRequest, caller: Caller) -> pb.RenamePlayerResponse:
+        caller.require_operator_or(request.player_id)
+        charge_rows(1)
+        player = await self._players.rename(request.player_id, request.name)
+        return pb.RenamePlayerResponse(player=_message(player))
+
     async def list_players(self, request: pb.ListPlayersRequest, caller: Caller) -> pb.ListPlayersResponse:
         caller.require_operator()
         page = Page(request)
@@ -70,10 +103,39 @@ class PlayerService:
         await self._gate.end_revoked_streams()
         return pb.RevokePlayerResponse(player=_message(player))
 
+    async def delete_player(self, request: pb.DeletePlayerRequest, caller: Caller) -> pb.DeletePlayerResponse:
+        caller.require_operator()
+        await self._eraser.delete(request.player_id)
+        await self._gate.end_revoked_streams()
+        return pb.DeletePlayerResponse()
+
+    async def issue_key(self, request: pb.IssueKeyRequest, caller: Caller) -> pb.IssueKeyResponse:
+        caller.require_operator()
+        stored, key = await self._players.issue_key(request.player_id, request.lifetime_seconds * 1000)
+        response = pb.IssueKeyResponse(key=key, key_id=stored.id)
+        if request.lifetime_seconds:
+            response.expire_time.FromMilliseconds(stored.expires_ms)
+        return response
+
+    async def list_keys(self, request: pb.ListKeysRequest, caller: Caller) -> pb.ListKeysResponse:
+        caller.require_operator()
+        player = await self._players.get(request.player_id)
+        return pb.ListKeysResponse(keys=map(_key_message, await self._players.store.live_keys(player.id)))
+
+    async def revoke_key(self, request: pb.RevokeKeyRequest, caller: Caller) -> pb.RevokeKeyResponse:
+        caller.require_operator()
+        await self._players.revoke_key(request.player_id, request.key_id)
+        await self._gate.end_revoked_streams()
+        return pb.RevokeKeyResponse()
+
     async def _create(
-        self, request: pb.CreatePlayerRequest | pb.CreateGuestRequest, caller: Caller, guest: bool
+        self,
+        request: pb.CreatePlayerRequest | pb.CreateGuestRequest,
+        caller: Caller,
+        guest: bool,
+        external_id: str = "",
     ) -> tuple[pb.Player, str]:
         request_id = request_id_of(request, caller)
         scoped = hash_of(caller.creator, str(guest), request_id) if request_id else None
-        player, key = await self._players.create(request.name, guest, scoped)
+        player, key = await self._players.create(request.name, external_id, guest, scoped)
         return _message(player), key

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Final
 
 from arbiter.core.credentials import INVITATION, SEAT, Credential, hash_of
@@ -12,13 +13,13 @@ from arbiter.runtime.costs.paying import charge_rows, slices
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.house import HouseBots
-from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Draft
 from arbiter.runtime.players import Players
+from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.rows import Tokens
@@ -36,7 +37,7 @@ class MatchFactory:
         players: Players,
         house_bots: HouseBots,
         time: FairTime,
-        limits: Limits,
+        policy: Policy,
     ) -> None:
         self._matches = matches
         self._sequencer = sequencer
@@ -45,7 +46,8 @@ class MatchFactory:
         self._players = players
         self._house_bots = house_bots
         self._time = time
-        self._limits = limits
+        self._limits = policy.limits
+        self._private = policy.private_matches
         # Creations under way, by creator. They count towards the limits already.
         self._pending: Counter[str] = Counter()
 
@@ -130,7 +132,7 @@ class MatchFactory:
         now = self._time.now()
         drafts: list[Draft] = []
         async for some in slices(list(zip(plans, tokens, strict=True)), DRAFTED_AT_ONCE):
-            drafts += [plan.draft(each, tickets, now) for plan, each in some]
+            drafts += [self._with_policy(plan).draft(each, tickets, now) for plan, each in some]
         self.check_room(plans[0].creator, limited, len(plans))
         pending = Counter({plans[0].creator: len(plans)})
         self._pending += pending
@@ -146,6 +148,9 @@ class MatchFactory:
         # A caller that hangs up cancels only its own wait: the matches still count, and are created.
         return await asyncio.shield(creation)
 
+    def _with_policy(self, plan: MatchPlan) -> MatchPlan:
+        return replace(plan, no_spectators=True) if self._private and not plan.allow_spectators else plan
+
     async def _first_match(self, plan: MatchPlan, tokens: Tokens) -> LiveMatch | None:
         match_id = plan.request_id and await self._matches.id_of_request(
             hash_of(plan.creator, plan.request_id)
@@ -155,7 +160,7 @@ class MatchFactory:
         match = await self._matches.read(match_id)
         if (
             plan.header(match.id, b"").terms != match.header.terms
-            or plan.no_spectators != match.no_spectators
+            or self._with_policy(plan).no_spectators != match.no_spectators
             or plan.labels != match.labels
         ):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created a different match")

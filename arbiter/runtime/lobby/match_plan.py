@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.randomness import SEED_BYTES
+from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.live_match import LiveMatch
@@ -21,6 +22,8 @@ class MatchPlan:
     chosen_seed: bytes = b""
     wait_for_joins: bool = False
     no_spectators: bool = False
+    # With neither of the two, the server's policy decides.
+    allow_spectators: bool = False
     strict: bool = False
     origin: Origin = Origin.OPERATOR
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -32,6 +35,10 @@ class MatchPlan:
     # Abort if the match waits this long for a seat. 0: the server's idle time.
     start_limit_ms: int = 0
     secret: bytes = field(default_factory=lambda: os.urandom(SEED_BYTES))
+
+    def __post_init__(self) -> None:
+        if self.no_spectators and self.allow_spectators:
+            raise Refusal(General.INVALID_REQUEST, "set at most one of no_spectators and allow_spectators")
 
     def another(self, request_id: str) -> "MatchPlan":
         """The same plan, with a secret of its own."""

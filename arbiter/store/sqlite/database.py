@@ -8,7 +8,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from functools import cache
 from itertools import chain
 from operator import itemgetter
@@ -22,6 +22,7 @@ T = TypeVar("T")
 
 APPLICATION_ID: Final = int.from_bytes(b"Clsh")
 _DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "WITHOUT ROWID"}
+_BUSY_SECONDS: Final = 5
 # An InputRow's number, position and line. The rest is against failover, which this store cannot have.
 _STORED_PARTS: Final = itemgetter(1, 2, 4)
 
@@ -138,6 +139,8 @@ class SqliteDatabase:
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
+        # Or a deleted player's name would stay in the file's free space.
+        run("PRAGMA secure_delete = ON")
         run("PRAGMA cache_size = -32768")
         # A statement of many rows keeps an undo log, which would otherwise spill into a file.
         run("PRAGMA temp_store = MEMORY")
@@ -161,6 +164,16 @@ class SqliteDatabase:
         return await asyncio.get_running_loop().run_in_executor(
             self._reading, self.reader.transact, "BEGIN", work
         )
+
+    async def drop_old_pages(self) -> None:
+        await asyncio.get_running_loop().run_in_executor(self._writing, self._empty_log)
+
+    def _empty_log(self) -> None:
+        # Commits wait meanwhile, so this gives up on a long reader, such as a backup.
+        self.writer.run("PRAGMA busy_timeout = 50")
+        with suppress(sqlite3.Error):
+            self.writer.run("PRAGMA wal_checkpoint(TRUNCATE)")
+        self.writer.run(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
         """There is no other replica to hear."""
@@ -188,7 +201,7 @@ def _lock(path: Path) -> int:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=5)
+    connection = sqlite3.connect(path, isolation_level=None, check_same_thread=False, timeout=_BUSY_SECONDS)
     # Damaged text then fails the replay of its own match, and not the read of every other.
     connection.text_factory = lambda data: data.decode(errors="replace")
     return connection
