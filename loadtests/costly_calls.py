@@ -129,7 +129,9 @@ async def flood(
                     match_id = CreateTableResponse.FromString(reply).match.id
                     await connection.call("Resign", matchId=match_id)
             except grpc.aio.AioRpcError as error:
-                outcomes[error.code().name] += 1
+                # gRPC's client says this of a stream that the server ends while it is writing.
+                ended = error.details() == "Internal error from Core"
+                outcomes["ENDED" if ended else error.code().name] += 1
                 await asyncio.sleep(PAUSE_AFTER_REFUSAL_SECONDS)
 
     async def as_json() -> None:

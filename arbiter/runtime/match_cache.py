@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from typing import Final
 
 import structlog
@@ -13,11 +14,11 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.header import Header
 from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
-from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn, wait_turn
+from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.finished_matches import FinishedMatches
 from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch, damaged, not_found
+from arbiter.runtime.live_match import BYTES_PER_INPUT, LiveMatch, damaged, not_found
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
@@ -30,6 +31,14 @@ LOADED_AT_ONCE: Final = 50
 MAX_DAMAGED: Final = 10_000
 
 log = structlog.get_logger()
+
+
+@dataclass
+class _Fetch:
+    """One replay for all who ask at once. It ends when the last of them hangs up."""
+
+    task: asyncio.Task[LiveMatch]
+    callers: int = 0
 
 
 class MatchCache:
@@ -49,7 +58,7 @@ class MatchCache:
         self._sequencer = sequencer
         self._time = time
         self._metrics = metrics
-        self._fetches: dict[str, asyncio.Task[LiveMatch]] = {}
+        self._fetches: dict[str, _Fetch] = {}
         self._finished = FinishedMatches(time)
         # The ids of matches whose replay has failed, and would again.
         self._damaged: set[str] = set()
@@ -84,23 +93,32 @@ class MatchCache:
         if match_id in self._damaged:
             raise damaged()
         if match_id not in self._fetches:
-            self._fetches[match_id] = fetch = spawn(self._fetch(match_id))
-            fetch.add_done_callback(lambda _: self._fetched(match_id))
-        return await asyncio.shield(self._fetches[match_id])
-
-    def _fetched(self, match_id: str) -> None:
-        if not (fetch := self._fetches.pop(match_id)).cancelled():
-            # Marks it as seen, in case its callers have gone.
-            fetch.exception()
+            self._fetches[match_id] = _Fetch(spawn(self._fetch(match_id)))
+        fetch = self._fetches[match_id]
+        fetch.callers += 1
+        try:
+            return await asyncio.shield(fetch.task)
+        finally:
+            fetch.callers -= 1
+            if not fetch.callers:
+                del self._fetches[match_id]
+                if not fetch.task.cancel() and not fetch.task.cancelled():
+                    # Marks a failure as seen, in case its callers went just then.
+                    fetch.task.exception()
 
     async def _fetch(self, match_id: str) -> LiveMatch:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
         if not loaded:
             raise not_found()
-        if len(loaded[0][1]) == PAGE_INPUTS and (payer := PAYER.get()):
-            payer.check_memory()
-        await wait_turn()
-        match = await self._rebuild(*loaded[0])
+        [(row, inputs)] = loaded
+        if row.result and (payer := PAYER.get()):
+            with payer.holding(2 * BYTES_PER_INPUT * len(inputs)):
+                await payer.wait_turn()
+                match = await self._rebuild(row, inputs)
+        else:
+            # Its seats may be waiting for this same fetch, so no caller's debt may slow it.
+            PAYER.set(None)
+            match = await self._rebuild(row, inputs)
         if match is None:
             raise damaged() if match_id in self._damaged else not_found()
         return match

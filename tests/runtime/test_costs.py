@@ -96,6 +96,19 @@ async def test_a_long_match_that_is_deleted_while_it_is_read_is_not_called_damag
 
 
 @simulated
+async def test_a_replay_ends_when_its_last_caller_hangs_up(world):
+    arbiter = await world.start()
+    match_id, _ = await long_match(arbiter)
+    pages = count_calls(arbiter.replica.store, "inputs_page")
+    reading = asyncio.create_task(arbiter.view(match_id))
+    while not pages:
+        await asyncio.sleep(0.0001)
+    reading.cancel()
+    await asyncio.sleep(1)
+    assert len(pages) == 1
+
+
+@simulated
 async def test_matches_are_resumed_a_few_at_a_time(world, monkeypatch):
     monkeypatch.setattr(driver, "RESUMED_AT_ONCE", 4)
     arbiter = await world.start()

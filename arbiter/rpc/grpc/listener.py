@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import grpc
 from google.protobuf.message import DecodeError
+from google.rpc.status_pb2 import Status
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
@@ -97,16 +98,20 @@ class GrpcListener:
         """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with UNKNOWN."""
         dispatcher = self._dispatcher
 
+        # An aborted call's frames stay until a garbage collection, so these keep no request or refusal.
+
         async def unary(_: object, context: Any) -> bytes:
-            request = await _request(context)
             try:
-                return await dispatcher.unary(method, request, *_credentials(context))
+                return await dispatcher.unary(method, await _request(context), *_credentials(context))
             except Refusal as refusal:
-                await _abort(context, refusal)
+                status = status_of(refusal)
+            return await _abort(context, status)
 
         async def stream(_: object, context: Any) -> None:
             request = _requests(context) if method.descriptor.client_streaming else await _request(context)
-            await _write(context, dispatcher.stream(method, request, *_credentials(context)))
+            responses = dispatcher.stream(method, request, *_credentials(context))
+            del request
+            await _write(context, responses)
 
         if method.descriptor.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
@@ -143,7 +148,7 @@ async def _request(context: Any) -> Any:
             # Most likely the call is over, and gRPC is about to cancel this task.
             await asyncio.Future()
     except DecodeError:
-        await _abort(context, _malformed())
+        await _abort(context, status_of(_malformed()))
     except TimeoutError:
         await context.abort(
             grpc.StatusCode.DEADLINE_EXCEEDED, f"no request came in {REQUEST_SECONDS} seconds"
@@ -173,10 +178,13 @@ async def _write(context: Any, responses: AsyncGenerator[bytes]) -> None:
             async for response in responses:
                 await context.write(response)
     except Refusal as refusal:
-        await _abort(context, refusal)
+        status = status_of(refusal)
     except grpc.aio.InternalError:
         # This is how a write reports that the client has gone.
         return
+    else:
+        return
+    await _abort(context, status)
 
 
 def _credentials(context: Any) -> tuple[str, str]:
@@ -188,8 +196,7 @@ def _credentials(context: Any) -> tuple[str, str]:
     return "", host
 
 
-async def _abort(context: Any, refusal: Refusal) -> NoReturn:
-    status = status_of(refusal)
+async def _abort(context: Any, status: Status) -> NoReturn:
     await context.abort(
         _CODES[status.code], status.message, (("grpc-status-details-bin", status.SerializeToString()),)
     )

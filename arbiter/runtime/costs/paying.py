@@ -4,7 +4,7 @@ import asyncio
 import types
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Generator, Sequence
 from contextvars import ContextVar
-from time import thread_time
+from time import perf_counter
 from typing import Any, Final, TypeVar
 
 from arbiter.runtime.costs.accounts import REST_SECONDS, Account
@@ -26,7 +26,7 @@ def _step_by_step(account: Account, work: Awaitable[T]) -> Generator[Any, Any, T
     resume: Callable[[Any], Any] = steps.send
     value: Any = None
     while True:
-        began = thread_time()
+        began = perf_counter()
         try:
             awaited = resume(value)
         except StopIteration as end:
@@ -35,7 +35,7 @@ def _step_by_step(account: Account, work: Awaitable[T]) -> Generator[Any, Any, T
         finally:
             # A thrown error would otherwise keep this frame, and the frame the error.
             value = None
-            account.charge_time(thread_time() - began)
+            account.charge_time(perf_counter() - began)
         try:
             resume, value = steps.send, (yield awaited)
         except BaseException as error:

@@ -17,8 +17,8 @@ def now():
 
 
 @pytest.fixture(autouse=True)
-def fake_cpu_clock(monkeypatch):
-    monkeypatch.setattr(paying, "thread_time", now)
+def fake_step_clock(monkeypatch):
+    monkeypatch.setattr(paying, "perf_counter", now)
 
 
 async def start(world, players=2, **limits):
@@ -66,6 +66,23 @@ async def test_many_costly_callers_leave_the_loop_free_for_moves_and_clocks(worl
     assert not floods.done() and "timeout 1 0" in world.stored_inputs(timed)
     await floods
     assert arbiter.metric("arbiter_stalls_total") == 0
+
+
+@simulated
+async def test_a_costly_caller_that_asks_first_for_a_live_match_does_not_slow_its_seats(world):
+    config = {"shared": True, "operator_keys": (OPERATOR_KEY,)}
+    first, other = await world.start(**config), await world.start(**config)
+    match_id, tokens = await first.create(OPERATOR_KEY)
+    load, account = other.replica.store.load, other.replica.accounts.of("address:test")
+
+    async def load_and_fall_into_debt(ids):
+        account.charge_rows(1_000_000)
+        return await load(ids)
+
+    other.replica.store.load = load_and_fall_into_debt
+    began = now()
+    await asyncio.gather(other.view(match_id), other.move(match_id, tokens))
+    assert now() - began < 1
 
 
 @simulated
