@@ -3,7 +3,8 @@
 A database that fails over to an asynchronous standby loses its last commits, and hands out their match
 numbers and input positions again. So a number is trusted only beside the match's id, and a position only
 beside the time at which its input was stored. Each input is stored only after the one that it names in this
-way, so a head vouches for every input before it too.
+way, so a head vouches for every input before it too. An input that takes a lost one's place is stored after
+the failover, so only a standby whose clock is behind by that whole time could give it the same millisecond.
 """
 
 from enum import StrEnum

@@ -234,7 +234,7 @@ async def test_a_copy_of_a_match_that_was_deleted_elsewhere_acknowledges_nothing
     b.replica.cache.by_id[match_id].used_at = -1e9
     await a.Resign(tokens[1], matchId=match_id)
     await eventually(lambda: a.replica.store.delete_ended(-1000, 1))
-    with refused("MATCH_SET_ASIDE"):
+    with refused("MATCH_NOT_FOUND"):
         await b.SubmitAction(tokens[0], matchId=match_id, decision=1, action=DRAW)
     with refused("MATCH_NOT_FOUND"):
         await b.view(match_id)
