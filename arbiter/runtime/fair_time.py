@@ -28,7 +28,8 @@ class FairTime:
 
     async def tick(self) -> float:
         """Sleeps for a tick, and returns how many seconds late it woke."""
+        began = self._real()
         await asyncio.sleep(TICK_SECONDS)
-        self._elapsed, earlier, self._ticked_at = self.now(), self._ticked_at, self._real()
+        self._elapsed, self._ticked_at = self.now(), self._real()
         self._held = self._ticked_at - self.waiting_since > SLOW_STORE_SECONDS
-        return max(0.0, self._ticked_at - earlier - TICK_SECONDS)
+        return max(0.0, self._ticked_at - began - TICK_SECONDS)

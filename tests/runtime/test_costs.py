@@ -14,7 +14,7 @@ from arbiter.runtime.live_match import BYTES_PER_INPUT
 from arbiter.runtime.orders import Order
 from arbiter.store.matches import MatchStore
 from arbiter.v1.bot_service_pb2 import PlayResponse
-from tests.runtime.simulation import simulated
+from tests.runtime.simulation import simulated, stall
 from tests.servers import OPERATOR_KEY
 
 
@@ -109,17 +109,23 @@ async def test_a_replay_ends_when_its_last_caller_hangs_up(world):
 
 
 @simulated
-async def test_matches_are_resumed_a_few_at_a_time(world, monkeypatch):
+async def test_matches_are_resumed_a_few_at_a_time_and_a_slow_start_is_no_stall(world, monkeypatch):
     monkeypatch.setattr(driver, "RESUMED_AT_ONCE", 4)
     arbiter = await world.start()
     for _ in range(20):
         await arbiter.create(clock={"decisionMs": 60_000})
     await arbiter.crash()
     sizes, commit = [], MatchStore.commit
-    monkeypatch.setattr(
-        MatchStore, "commit", lambda store, batch: sizes.append(len(batch.inputs)) or commit(store, batch)
-    )
-    assert (await world.start()).metric("arbiter_live_matches") == 20
+
+    def slow_commit(store, batch):
+        sizes.append(len(batch.inputs))
+        stall(0.5)
+        return commit(store, batch)
+
+    monkeypatch.setattr(MatchStore, "commit", slow_commit)
+    arbiter = await world.start()
+    await asyncio.sleep(2)
+    assert (arbiter.metric("arbiter_live_matches"), arbiter.metric("arbiter_stalls_total")) == (20, 0)
     assert (sum(sizes), max(sizes)) == (20, 4)
 
 
