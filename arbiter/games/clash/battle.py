@@ -113,7 +113,7 @@ class Battle:
     def _heal(self) -> None:
         for row in self._rows:
             for unit in row.units:
-                if unit.fighter.element == NATURE:
+                if unit.fighter.affinity_code == NATURE:
                     amount = min(NATURE_HEAL[unit.link_tier], unit.fighter.hp - unit.hp)
                     unit.hp += amount
                     if amount and self._narrator is not None:
@@ -128,16 +128,16 @@ class Battle:
                 narrator.tell(Dodge(narrator.place(attacker), narrator.place(defender)))
             return
 
-        element, tier = attacker.fighter.element, attacker.link_tier
-        bonus = affinity_bonus(element, defender.fighter.element)
+        affinity, tier = attacker.fighter.affinity_code, attacker.link_tier
+        bonus = affinity_bonus(affinity, defender.fighter.affinity_code)
         hit = max(1, attacker.fighter.atk + bonus)
         pierce = soak = burst = 0
-        if element == WATER:
+        if affinity == WATER:
             pierce = min(hit, WATER_PIERCE[tier])
-        if defender.fighter.element == EARTH:
+        if defender.fighter.affinity_code == EARTH:
             soaks = EARTH_SOAK_IN_EVEN_ROUNDS if even_round else EARTH_SOAK_IN_ODD_ROUNDS
             soak = min(soaks[defender.link_tier], min(hit - pierce, hit - 1))
-        if element == FIRE and attacker.swings % FIRE_EVERY[tier] == 0:
+        if affinity == FIRE and attacker.swings % FIRE_EVERY[tier] == 0:
             burst = FIRE_BURST[tier]
         physical = hit - pierce - soak + burst
         absorbed = min(physical, defender.armor)

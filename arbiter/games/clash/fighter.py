@@ -6,14 +6,14 @@ from arbiter.games.clash.cards import NO_TRAITS, Affinity, CardDefinition, Trait
 
 MAX_OWN_DODGE: Final = 10
 
-# An affinity's place in the cycle, which is how a battle knows it.
+# An affinity's code is its place in the cycle.
 FIRE: Final = 0
 NATURE: Final = 1
 AIR: Final = 2
 WATER: Final = 3
 EARTH: Final = 4
 NEUTRAL: Final = 5
-_ELEMENTS: Final = {affinity: place for place, affinity in enumerate(Affinity)}
+_AFFINITY_CODES: Final = {affinity: place for place, affinity in enumerate(Affinity)}
 
 
 class Face(NamedTuple):
@@ -33,12 +33,12 @@ class Face(NamedTuple):
     range: int
 
 
-def _round(numerator: int, denominator: int) -> int:
+def _rounded(numerator: int, denominator: int) -> int:
     """Halves round up."""
     return (2 * numerator + denominator) // (2 * denominator)
 
 
-def _percent(rank: int) -> int:
+def _trait_percent(rank: int) -> int:
     return 100 + 8 * rank
 
 
@@ -50,16 +50,19 @@ class Fighter:
         self.level = level
         self.traits = traits
         self.id: str = card.id
-        self.element: int = _ELEMENTS[card.affinity]
+        self.affinity_code: int = _AFFINITY_CODES[card.affinity]
         self.range: int = card.range
-        self.hp: int = _round(card.hp * (100 + level) * _percent(traits.hp), 10_000)
-        self.spd: int = _round(card.raw_spd * _percent(traits.spd), 100)
+        self.hp: int = _rounded(card.hp * (100 + level) * _trait_percent(traits.hp), 10_000)
+        self.spd: int = _rounded(card.raw_spd * _trait_percent(traits.spd), 100)
         self.atk: int = max(
-            1, _round(card.raw_atk * (100 + level) * _percent(traits.atk) * (100 + self.spd), 100_000_000)
+            1,
+            _rounded(
+                card.raw_atk * (100 + level) * _trait_percent(traits.atk) * (100 + self.spd), 100_000_000
+            ),
         )
-        self.armor: int = _round(card.armor * _percent(traits.armor), 100)
-        self.mov: int = _round(card.mov * _percent(traits.mov), 100)
-        self.dodge: int = min(MAX_OWN_DODGE, _round(card.dodge * _percent(traits.dodge), 100))
+        self.armor: int = _rounded(card.armor * _trait_percent(traits.armor), 100)
+        self.mov: int = _rounded(card.mov * _trait_percent(traits.mov), 100)
+        self.dodge: int = min(MAX_OWN_DODGE, _rounded(card.dodge * _trait_percent(traits.dodge), 100))
 
     def face(self) -> Face:
         card = self.card

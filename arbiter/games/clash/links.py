@@ -28,9 +28,9 @@ class Link(NamedTuple):
 
 def run_end(fighters: list[Fighter], start: int) -> int:
     """Where the neighbors that link with the one at `start` end. A lone card is a run of one."""
-    element = fighters[start].element
+    affinity = fighters[start].affinity_code
     end = start + 1
-    while element != NEUTRAL and end < len(fighters) and fighters[end].element == element:
+    while affinity != NEUTRAL and end < len(fighters) and fighters[end].affinity_code == affinity:
         end += 1
     return end
 

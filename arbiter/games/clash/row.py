@@ -102,5 +102,5 @@ class Row:
                 tier = TIER_BY_SIZE[end - place]
             unit.lane = lane + place
             unit.link_tier = tier
-            bonus = AIR_DODGE[tier] if unit.fighter.element == AIR else 0
+            bonus = AIR_DODGE[tier] if unit.fighter.affinity_code == AIR else 0
             unit.dodge_chance = min(MAX_DODGE, unit.fighter.dodge + bonus)
