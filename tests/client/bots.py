@@ -25,6 +25,16 @@ class Diarist:
         return plays[(self.calls + len(view.history) + view.rng.below(7)) % len(plays)]
 
 
+class Dreamer:
+    """Its moves depend on the whole of a sample, and on that sample's future."""
+
+    def act(self, view):
+        state = view.sample(view.rng)
+        state.play_out("random", max_moves=8)
+        plays = view.legal_moves[:-1] or view.legal_moves
+        return plays[sum(state.view(0).hand + state.view(1).hand) % len(plays)]
+
+
 async def create(client, seats=({}, {}), hands=1, **fields):
     """A Color Clash match's id and tokens."""
     created = await client.create_match(color_clash={"hands_to_win": hands}, seats=seats, **fields)

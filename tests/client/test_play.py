@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import time
 
 import pytest
 
@@ -10,7 +11,7 @@ from arbiter.wire.record import read_record
 from arbiter_client import ArbiterError, Client, Departure, TimedOut, play_locally
 from arbiter_client.clash import Deck, End
 from arbiter_client.color_clash import MatchWon, Move
-from tests.client.bots import HOUSE, RANDOM, Diarist, First, collect, create
+from tests.client.bots import HOUSE, RANDOM, Diarist, Dreamer, First, collect, create
 from tests.servers import eventually
 
 
@@ -24,6 +25,30 @@ async def test_a_bot_gives_the_same_log_in_process_and_remotely(client):
     assert (tuple(record.log), record.digest) == (local.log, local.digest)
     assert {(each.seat, each.winner) for each in results} == {(0, local.winner), (1, local.winner)}
     assert all(each.history[-1] == MatchWon(local.winner) for each in results)
+
+
+async def test_a_bot_that_samples_plays_alike_in_process_and_remotely(client):
+    match_id, tokens = await create(client, [{}] * 4, seed="both")
+    await collect(client.play(Dreamer, tokens, seed="both"))
+    local = play_locally("color-clash", [Dreamer] * 4, seed="both")
+    assert (await client.get_record(match_id)).digest == local.digest
+
+
+async def test_a_view_says_how_long_its_seat_has_less_its_wait_for_other_bots(client):
+    times = []
+
+    class Timed:
+        def act(self, view):
+            times.append(view.time_left_ms)
+            time.sleep(0.2)
+            return RANDOM["clash"]().act(view)
+
+    for clock in {"clock": {"decision_ms": 60_000, "reserve_ms": 60_000}}, {}:
+        created = await client.create_match(clash={}, seats=[{}, {}], **clock)
+        await collect(client.play(Timed, created.seat_tokens))
+    play_locally("clash", [Timed, "random"])
+    assert 60_000 < times[1] < times[0] <= 120_000
+    assert times[2:] == [None] * 3
 
 
 async def test_a_clash_bot_gives_the_same_battle_in_process_and_remotely(client):

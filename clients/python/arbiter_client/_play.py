@@ -5,6 +5,7 @@ a decision that it has seen before with the answer that it kept.
 """
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable
 from contextlib import aclosing
@@ -195,6 +196,7 @@ class Play:
                 decision = view.decision
                 if decision != seat.decision:
                     seat.decision, seat.answer, seat.outage = decision, None, None
+                    seat.prompted_at = time.monotonic()
                     questions.append((seat, view, decision, len(seat.events)))
                 elif seat.answer is not None:
                     self._outbox.put(seat.answer)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Final, TypeAlias
@@ -38,6 +39,8 @@ class Seat(ABC):
         # The last decision that the bot was asked about, or -1 once the seat is done; and its answer.
         self.decision = 0
         self.answer: pb.PlayAction | None = None
+        # When that decision's prompt came, by `time.monotonic`.
+        self.prompted_at = 0.0
         # Which of the connections last prompted the seat.
         self.stream = 0
         self.outage: Outage | None = None
@@ -109,6 +112,13 @@ class PythonSeat(Seat):
         view = read_view(codec, message)
         history += self.events[len(history) : events]
         self._memory.give(view, decision)
+        if message.time_left:
+            # The clock ran on while other seats' bots were thinking.
+            left, waited_ms = (
+                message.time_left[self.number],
+                int(1000 * (time.monotonic() - self.prompted_at)),
+            )
+            view.time_left_ms = max(0, left.decision_ms + left.reserve_ms - waited_ms)
         if self._bot is None and isinstance(self._bots, Mapping) and game.name not in self._bots:
             raise bot_failed(f"{self}: no bot was given for {game.name}")
         try:
