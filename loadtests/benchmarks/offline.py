@@ -31,6 +31,8 @@ def _tournament(workers: int) -> Run:
 def engine() -> Iterator[Row]:
     work = "Color Clash engine, random self-play, dealing included"
     yield speed_row(work, _ours("color-clash"), "OpenSpiel in C++", _open_spiel("c++"), 0.6)
+    work = "Copying a sampled state and playing it out with `random`, from Python"
+    yield speed_row(work, _ours("playouts"), "OpenSpiel's rollouts in C++", _open_spiel("rollouts"), 1)
 
 
 def tournament() -> Iterator[Row]:

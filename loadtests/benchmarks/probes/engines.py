@@ -11,13 +11,25 @@ from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.line_up import field_deck
 from arbiter.games.clash.odds import Series
 from arbiter.games.color_clash.self_play import self_play
+from arbiter_client import new_state
 
 MATCHES_AT_A_TIME: Final = 100
 BATTLES_AT_A_TIME: Final = 500
+PLAYOUTS_AT_A_TIME: Final = 100
 
 
 def color_clash(number: int) -> int:
     return self_play(seed_from_text(str(number)), MATCHES_AT_A_TIME)
+
+
+def playouts(number: int) -> int:
+    view, actions = new_state("color-clash", seed=number).view(0), 0
+    sample = view.sample(view.rng)
+    for _ in range(PLAYOUTS_AT_A_TIME):
+        state = sample.copy()
+        state.play_out("random", view.rng)
+        actions += state.table.actions
+    return actions
 
 
 def odds(number: int) -> int:
@@ -32,4 +44,4 @@ def _random_line_up(seed: str) -> list[Fighter]:
 
 
 if __name__ == "__main__":
-    print_rate({"color-clash": color_clash, "clash": odds})
+    print_rate({"color-clash": color_clash, "playouts": playouts, "clash": odds})
