@@ -1,5 +1,6 @@
 import pickle
 from collections import Counter
+from random import Random
 
 import pytest
 
@@ -162,3 +163,8 @@ def test_a_sample_and_its_future_depend_on_the_view_and_the_rng_alone():
     shipped = pickle.loads(pickle.dumps(real.view(0)))
     assert future(real.view(0), b"a") == future(lookalike.view(0), b"a") == future(shipped, b"a")
     assert future(real.view(0), b"a") != future(real.view(0), b"b")
+    assert (
+        hands(shipped.sample(Random(1)))
+        == hands(shipped.sample(Random(1)))
+        != hands(shipped.sample(Random(2)))
+    )

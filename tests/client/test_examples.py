@@ -11,8 +11,10 @@ from runpy import run_path
 import pytest
 
 from arbiter.rpc.listening import Address
-from arbiter_client import Client, play_locally
+from arbiter_client import Client, Rng, play_locally
+from arbiter_client.color_clash import Move
 from tests.client.bots import HOUSE, collect
+from tests.games.color_clash.positions import deal
 from tests.programs import require
 from tests.servers import eventually, free_port, serving
 
@@ -32,6 +34,19 @@ def test_the_clash_example_fields_a_legal_deck_with_a_full_link(name):
     for seed in "abcdefgh":
         log = play_locally("clash", [bot, "random"], seed=seed, settings={"format": name}).log
         assert any(line.startswith("link A") and line.endswith("activated 3") for line in log)
+
+
+def test_the_look_ahead_example_finds_a_sure_win_that_the_strategist_misses():
+    table = deal(top="ember-4", hands=["ember-freeze ember-flip lagoon-freeze lagoon-1", "orchid-1"]).table
+    view = table.view(0)
+    view.rng = Rng(b"example")
+    assert run_path(BOTS / "look_ahead.py")["LookAhead"]().act(view) is Move.EMBER_FLIP
+
+
+def test_the_sparring_example_beats_the_strategist():
+    bot = run_path(BOTS / "sparring.py")["Sparring"]
+    winners = [play_locally("clash", [bot, "strategist"], seed=n).winner for n in range(10)]
+    assert winners.count(0) > 5
 
 
 @pytest.fixture(params=["python", "node"])

@@ -1,4 +1,4 @@
-"""Runs the examples of docs/bots.md, sdk.md and stdio.md, and holds their tables to the code."""
+"""Runs the examples of the pages on bots and the SDK, and holds their tables to the code."""
 
 import os
 import re
@@ -13,11 +13,12 @@ import pytest
 from arbiter_client import BlockingClient, Client, play_locally
 
 DOCS = Path(__file__).parents[2] / "docs"
-BOTS, SDK, STDIO = ((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("bots", "sdk", "stdio"))
+PAGES = [(DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("bots", "sdk", "stdio", "look-ahead")]
+BOTS, SDK = PAGES[:2]
 
 
 def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", BOTS + SDK + STDIO, re.DOTALL | re.MULTILINE)
+    return re.findall(rf"^```{language}\n(.*?)^```", "".join(PAGES), re.DOTALL | re.MULTILINE)
 
 
 def table(page, heading):
@@ -48,6 +49,7 @@ def test_every_example_runs(start_process, tmp_path):
     assert ran.returncode == 0, ran.stderr
     for line in (
         "hand 1 starter 0",
+        "seat [01] wins",
         r"end \w+ \w+",
         "(won|lost) [0-9a-f]{64}",
         "FAILED_PRECONDITION MATCH_OVER .*",

@@ -77,7 +77,7 @@ async def test_each_seats_chance_is_charted_and_a_click_goes_to_that_decision(vi
     assert [int(number) for number in re.findall(r"-?\d+", shown)] == pytest.approx(
         [100 * chances[1], 0, 100 * luck[1]], abs=0.51
     )
-    chart = page.get_by_role("img", name="The chance that bo wins")
+    chart = page.locator(".chances svg").last
     await chart.click(position={"x": (await chart.bounding_box())["width"] - 3, "y": 9})
     await expect(captions.last).to_contain_text(re.compile(r"0%choice -\d+cards 0"))
     assert await fits(page)

@@ -1,7 +1,6 @@
 """What the results so far come to: standings, the cross-table, the bracket and a verdict."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import permutations
@@ -115,7 +114,7 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
         sentences.append(_finding(test, first.name, schedule))
     without_luck = None
     if plan.luck:
-        without_luck = rate(schedule, Pairing.rotations_without_luck).lead(first.entrant, second.entrant)
+        without_luck = rate(schedule, without_luck=True).lead(first.entrant, second.entrant)
         if first.matches and second.matches:
             sentences.append(
                 f"With the luck of the cards taken out: {_lead(first, second, without_luck, len(rows) == 2)}"
@@ -133,10 +132,11 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
     )
 
 
-def rate(
-    schedule: Schedule, rotations_of: Callable[[Pairing], list[tuple[float, ...]]] = Pairing.rotations
-) -> Ratings:
-    series = [Series(pairing.entrants, rotations_of(pairing)) for pairing in schedule.pairings]
+def rate(schedule: Schedule, without_luck: bool = False) -> Ratings:
+    series = [
+        Series(pairing.entrants, pairing.rotations_without_luck() if without_luck else pairing.rotations())
+        for pairing in schedule.pairings
+    ]
     samples = [
         Sample(entrants, scores, times)
         for entrants, rotations in series

@@ -43,7 +43,7 @@ def play_locally(
     Whatever a bot raises is passed on.
     """
     try:
-        referee = Referee(_header(game, len(bots), _chosen_seed(seed, deal), settings or {}))
+        referee = Referee(_header(game, len(bots), chosen_seed_of(seed, deal), settings or {}))
     except Refusal as refusal:
         raise refused(refusal) from None
     try:
@@ -56,7 +56,7 @@ def play_locally(
     return LocalMatch(winner=referee.result.winner, log=log, digest=digest_of(log))
 
 
-def _chosen_seed(seed: str | int | None, deal: str) -> bytes:
+def chosen_seed_of(seed: str | int | None, deal: str) -> bytes:
     text = "" if seed is None else str(seed)
     if not deal:
         return seed_from_text(text) if text else b""

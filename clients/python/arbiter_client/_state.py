@@ -6,16 +6,22 @@ from typing import Any
 
 from arbiter.bots.color_clash.state import State
 from arbiter.core.errors import refused
-from arbiter.core.randomness import SEED_BYTES, seed_from_text
+from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash import COLOR_CLASH
 from arbiter.match.header import Setup
+from arbiter_client._local import chosen_seed_of
 
 
 def new_state(
-    game: str, seats: int = 2, seed: str | int = "", settings: Mapping[str, Any] | None = None
+    game: str,
+    seats: int = 2,
+    seed: str | int = "",
+    settings: Mapping[str, Any] | None = None,
+    *,
+    deal: str = "",
 ) -> State:
-    """Deals as a match with that seed does, or at random with no seed."""
+    """Deals as `play_locally` does with the same `seed` or `deal`, and at random with neither."""
     try:
         if game != COLOR_CLASH.name:
             raise Refusal(
@@ -24,7 +30,7 @@ def new_state(
             )
         setup = Setup(COLOR_CLASH, COLOR_CLASH.load_settings(settings or {}))
         setup.check_seats(seats)
+        match_seed = chosen_seed_of(seed, deal) or os.urandom(SEED_BYTES)
     except Refusal as refusal:
         raise refused(refusal) from None
-    dealt = os.urandom(SEED_BYTES) if seed == "" else seed_from_text(str(seed))
-    return State(COLOR_CLASH.start(setup.settings, seats, dealt, []))
+    return State(COLOR_CLASH.start(setup.settings, seats, match_seed, []))
