@@ -25,9 +25,9 @@ class Load:
         self.refusals = Counter()
         self._rng = random.Random(seed)
 
-    async def top_up(self, client, count):
+    async def top_up(self, client, count, hands=1):
         if (missing := count - len(self.tokens) + len(self.finished)) > 0:
-            template = {"colorClash": {"handsToWin": 1}, "seats": [{}] * 3}
+            template = {"colorClash": {"handsToWin": hands}, "seats": [{}] * 3}
             for created in (await client.CreateMatches(template=template, count=missing)).created:
                 id = created.match.id
                 self.created.append(id)
@@ -43,6 +43,12 @@ class Load:
             finally:
                 stream.cancel()
             await asyncio.sleep(0.05)
+
+    async def abort(self, client):
+        for id in self.tokens.keys() - self.finished:
+            # Reading it first has the server notice any loss.
+            await client.view(id)
+            await client.AbortMatch(matchId=id)
 
     async def check_finished(self, client):
         """Verifies the finished matches, compares them with what was acknowledged, and forgets them."""
@@ -79,7 +85,8 @@ class Load:
         # Making the same move again would hide its loss from the record's check.
         if self.moves[id].pop(view.decision, None) is not None:
             self.lost.add((id, view.decision))
-        move = self._rng.choice(view.color_clash.legal_moves)
+        # The last is to draw or pass, which would make matches far longer.
+        move = self._rng.choice(view.color_clash.legal_moves[:-1] or view.color_clash.legal_moves)
         return PlayAction(match_id=id, seat=prompt.seat, decision=view.decision, action={"move": move})
 
     def _note_refusals(self, refusals):

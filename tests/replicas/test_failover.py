@@ -48,7 +48,7 @@ async def stop_replication(pair):
 async def start_loads(pair, tasks):
     loads = [Load(seed) for seed in range(2)]
     for load, server in zip(loads, pair.servers, strict=True):
-        await load.top_up(server, MATCHES)
+        await load.top_up(server, MATCHES, hands=5)
         tasks.create_task(load.play(server))
     await moves_on_each(loads)
     return loads
@@ -57,6 +57,13 @@ async def start_loads(pair, tasks):
 async def moves_on_each(loads):
     targets = [load.acknowledged + 3 * MATCHES for load in loads]
     await eventually(lambda: all(load.acknowledged >= n for load, n in zip(loads, targets, strict=True)))
+
+
+async def stop_loads(pair, loads):
+    """Once each has shown that it plays on."""
+    await moves_on_each(loads)
+    for load, server in zip(loads, pair.servers, strict=True):
+        await load.abort(server)
 
 
 def losses(pair, lost):
@@ -81,8 +88,8 @@ async def test_promoting_a_synchronous_standby_loses_no_move_and_no_result(pair)
     async with asyncio.TaskGroup() as tasks:
         following = tasks.create_task(follow())
         loads = await start_loads(pair, tasks)
-        assert all(len(load.finished) < MATCHES for load in loads)
         await fail_over(pair)
+        await stop_loads(pair, loads)
     for load in loads:
         await load.check_finished(first)
         assert not load.lost
@@ -114,6 +121,7 @@ async def test_promoting_an_asynchronous_standby_loses_only_the_last_commits_and
         while reopened not in [match.id for match in results.matches]:
             results = await feed.read()
         await fail_over(pair)
+        await stop_loads(pair, loads)
         fresh = Load(3)
         await fresh.top_up(second, 60)
         await doomed.play(second)
@@ -143,9 +151,6 @@ async def test_promoting_an_asynchronous_standby_loses_only_the_last_commits_and
     await eventually(house_bot_has_moved)
 
     for load, server in zip(loads, reversed(pair.servers), strict=True):
-        # Some that were seen to end are live again.
-        load.finished.clear()
-        await load.play(server)
         await load.check_finished(server)
         assert load.lost and not load.lost & replicated
     with refused("CURSOR_UNDONE"):
