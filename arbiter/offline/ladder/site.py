@@ -77,7 +77,7 @@ def _bots(ladder: Ladder, outcome: Outcome) -> dict[str, dict[str, Any]]:
     rows = {row["name"]: row for row in outcome.result["standings"]}
     errors = {broken.name: broken.public_error for broken in ladder.broken}
     anchor = outcome.result["anchor"]
-    present = {entry.entrant.name: entry.version for entry in ladder.entries}
+    present: dict[str, int | None] = {entry.entrant.name: entry.version for entry in ladder.entries}
     present |= {broken.name: broken.version for broken in ladder.broken}
     return {
         name: {
