@@ -3,13 +3,16 @@
 import os
 import secrets
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 import click
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from arbiter.cli.options.connection import Connection, connection_options
 from arbiter.cli.options.key_file import MAX_FILE_BYTES, read_operator_keys
 from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import DurationType
+from arbiter.v1.player_service_pb2 import Player
 from arbiter_client import Client
 
 _PAGE_SIZE: Final = 200
@@ -17,7 +20,7 @@ _PAGE_SIZE: Final = 200
 
 @click.group("keys")
 def command() -> None:
-    """Make operator keys, and issue, list and revoke player keys."""
+    """Make operator keys, and look after players and their keys."""
 
 
 @command.command("new-operator")
@@ -48,15 +51,53 @@ def new_operator(file: Path) -> None:
 
 @command.command("issue")
 @click.argument("name", callback=check_text)
+@click.option(
+    "--external-id", metavar="ID", default="", callback=check_text, help="Its id in your own sign-in."
+)
 @connection_options
-def issue(name: str, connection: Connection) -> None:
+def issue(name: str, external_id: str, connection: Connection) -> None:
     """Create a player called NAME, and print its key.
 
     The key is shown this once, alone on standard output. The player's id goes to standard error.
     """
-    issued = connection.run(lambda client: client.call("CreatePlayer", name=name))
+    issued = connection.run(lambda client: client.create_player(name, external_id=external_id))
     click.echo(f"Issued a key to {issued.player.name!r}, player {issued.player.id}.", err=True)
     click.echo(issued.key)
+
+
+@command.command("add")
+@click.argument("player_id", callback=check_text)
+@click.option("--lifetime", type=DurationType(1), help="End the key after this long. By default, never.")
+@connection_options
+def add(player_id: str, lifetime: float | None, connection: Connection) -> None:
+    """Give a player one more key, and print it.
+
+    The key is shown this once, alone on standard output. Its id goes to standard error.
+    """
+    issued = connection.run(lambda client: client.issue_key(player_id, lifetime_seconds=round(lifetime or 0)))
+    click.echo(f"Issued key {issued.key_id} to player {player_id}.", err=True)
+    click.echo(issued.key)
+
+
+@command.command("show")
+@click.argument("player_id", default="", callback=check_text)
+@click.option("--external-id", metavar="ID", default="", callback=check_text, help="Find the player by this.")
+@connection_options
+def show_player(player_id: str, external_id: str, connection: Connection) -> None:
+    """Print a player, its external id, and the id and times of each of its live keys."""
+    if bool(player_id) == bool(external_id):
+        raise click.UsageError("give either PLAYER_ID or --external-id")
+
+    async def show(client: Client) -> None:
+        player = await client.get_player(player_id, external_id=external_id)
+        click.echo(_line(player))
+        if player.external_id:
+            click.echo(f"external id {player.external_id}")
+        for key in await client.list_keys(player.id):
+            ends = _time(key.expire_time) if key.HasField("expire_time") else "never"
+            click.echo(f"key {key.id}  issued {_time(key.create_time)}  ends {ends}")
+
+    connection.run(show)
 
 
 @command.command("list")
@@ -78,15 +119,44 @@ def list_players(connection: Connection) -> None:
     connection.run(show)
 
 
+@command.command("rename")
+@click.argument("player_id", callback=check_text)
+@click.argument("name", callback=check_text)
+@connection_options
+def rename(player_id: str, name: str, connection: Connection) -> None:
+    """Change the name that a player's new seats take."""
+    click.echo(_line(connection.run(lambda client: client.rename_player(player_id, name))))
+
+
 @command.command("revoke")
 @click.argument("player_id", callback=check_text)
+@click.option("--key-id", metavar="ID", callback=check_text, help="End only this key and its streams.")
 @connection_options
-def revoke(player_id: str, connection: Connection) -> None:
-    """End a player's key, its streams and its seats' tokens, for good."""
-    revoked = connection.run(lambda client: client.call("RevokePlayer", player_id=player_id))
-    click.echo(_line(revoked.player))
+def revoke(player_id: str, key_id: str | None, connection: Connection) -> None:
+    """End a player's keys, its streams and its seats' tokens, for good."""
+    if key_id is None:
+        click.echo(_line(connection.run(lambda client: client.revoke_player(player_id))))
+    else:
+        connection.run(lambda client: client.revoke_key(player_id, key_id))
+        click.echo(f"Revoked key {key_id}.")
 
 
-def _line(player: Any) -> str:
-    created = f"{player.create_time.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
+@command.command("delete")
+@click.argument("player_id", callback=check_text)
+@connection_options
+def delete(player_id: str, connection: Connection) -> None:
+    """Erase a player and the records that bear its name, for good.
+
+    Its unfinished seats forfeit. Each of its results stays, without the name.
+    """
+    connection.run(lambda client: client.delete_player(player_id))
+    click.echo(f"Deleted player {player_id}.")
+
+
+def _time(time: Timestamp) -> str:
+    return f"{time.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _line(player: Player) -> str:
+    created = _time(player.create_time)
     return f"{player.id}  {'revoked' if player.revoked else 'active':<7}  {created}  {player.name}".rstrip()

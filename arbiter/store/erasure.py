@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import astuple, replace
 from typing import Any, Final
 
+from arbiter.core.refusal import Refusal
 from arbiter.match.header import Seat
 from arbiter.match.inputs import Claim
 from arbiter.store.database import NOW, Database, Row, Sql, Topic
@@ -16,6 +17,8 @@ PLAYER_ROWS: Final = (
     ("player_keys", "player_id"),
     ("tickets", "player_id"),
 )
+# What a damaged row raises. It is shown to nobody, and must not hold up the rest of a deletion.
+DAMAGE: Final = (ValueError, LookupError, TypeError, AttributeError, Refusal)
 # The one key of Topic.ERASURE.
 NAMES_ERASED: Final = "names"
 
@@ -83,8 +86,7 @@ class ErasureStore:
                 "UPDATE matches SET tokens = tokens FROM given WHERE id = wanted RETURNING id, number, terms",
             )
             for id, number, terms in rows:
-                # A damaged match is set aside, so nobody is shown its names.
-                with suppress(ValueError, LookupError, TypeError):
+                with suppress(*DAMAGE):
                     _erase_from_match(sql, number, json.loads(terms), player_id, matches[id])
             sql.send_with(
                 "done",

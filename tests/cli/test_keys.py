@@ -65,6 +65,26 @@ def test_an_operator_issues_lists_and_revokes_keys(start_process, tmp_path, monk
     assert "OPERATOR_ONLY" in run("keys", "list", ARBITER_KEY_FILE=None, ARBITER_KEY=keys[1]).stderr
 
 
+def test_an_operator_adds_and_revokes_one_key_and_renames_and_deletes_its_player(start_process, monkeypatch):
+    monkeypatch.setenv("ARBITER_ADDRESS", address := start_process().address)
+    first = run("keys", "issue", "ann", "--external-id", "ann@example.com").stdout.strip()
+    player_id = run("keys", "show", "--external-id", "ann@example.com").stdout.split()[0]
+    second = run("keys", "add", player_id, "--lifetime", "30d").stdout.strip()
+    _, external_id, newer, older = run("keys", "show", player_id).stdout.splitlines()
+    assert external_id == "external id ann@example.com" and older.endswith("never") and newer.endswith("Z")
+
+    assert "KEY_NOT_FOUND" in run("keys", "revoke", player_id, "--key-id", "").stderr
+    assert run("keys", "revoke", player_id, "--key-id", older.split()[1]).exit_code == 0
+    assert run("keys", "rename", player_id, "Ann B").stdout.endswith("  Ann B\n")
+    assert "WRONG_TOKEN" in run("keys", "list", ARBITER_KEY=first).stderr
+    with BlockingClient(address, key=second) as ann:
+        assert ann.get_player(player_id).name == "Ann B"
+
+    assert run("keys", "delete", player_id).exit_code == 0
+    assert "PLAYER_NOT_FOUND" in run("keys", "show", player_id).stderr
+    assert "either PLAYER_ID or --external-id" in run("keys", "show").stderr
+
+
 def test_a_server_that_is_not_there_is_one_line():
     ran = run("keys", "list", "--address", f"127.0.0.1:{free_port()}", "--retry-time", "0s")
     [line] = ran.stderr.splitlines()

@@ -21,7 +21,11 @@ async def keyed(start_server):
 
 
 @pytest.mark.parametrize(
-    "name", ["CreateMatch", "CreateMatches", "AbortMatch", "CreatePlayer", "ListPlayers", "RevokePlayer"]
+    "name",
+    [
+        *("CreateMatch", "CreateMatches", "AbortMatch", "CreatePlayer", "ListPlayers", "RevokePlayer"),
+        *("GetPlayer", "RenamePlayer", "DeletePlayer", "IssueKey", "ListKeys", "RevokeKey"),
+    ],
 )
 async def test_an_operators_work_needs_an_operator_key(keyed, name):
     _, tokens = await keyed.create(OPERATOR_KEY)

@@ -7,20 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Final
 
-from arbiter.core.refusal import Refusal
 from arbiter.runtime.tournaments.matches import fixture_of
 from arbiter.runtime.tournaments.terms import dump_entrants, load_entrants
+from arbiter.store.erasure import DAMAGE
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 
 # The keys of a report whose values are entrants' names.
 _NAME_KEYS: Final = ("name", "names", "opponent", "winner")
-# A damaged tournament is shown to nobody, and must not hold up the rest of a deletion.
-_DAMAGE: Final = (ValueError, LookupError, TypeError, Refusal)
 
 
 def without_name(row: StoredTournament, player_id: str) -> StoredTournament:
     """The step moves on, so that a driver that has the name in memory must read the tournament again."""
-    with suppress(*_DAMAGE):
+    with suppress(*DAMAGE):
         entrants = load_entrants(row.entrants)
         names = {entrant.name: entrant.name for entrant in entrants}
         [own] = [entrant for entrant in entrants if entrant.source == player_id]
@@ -43,7 +41,7 @@ def seats_of_entrant(
 ) -> dict[str, list[int]]:
     """By match id, for the fixtures that the player is in and that have a match."""
     found: dict[str, list[int]] = {}
-    with suppress(*_DAMAGE):
+    with suppress(*DAMAGE):
         own = [entrant.source for entrant in load_entrants(row.entrants)].index(player_id)
         for fixture in fixtures:
             if fixture.match_id and own in (seating := fixture_of(fixture).entrants):

@@ -21,6 +21,7 @@ from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Match
+from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter_client._client import Client
@@ -72,6 +73,30 @@ class BlockingClient:
 
     def call(self, method: str, /, *, token: str = "", **fields: Any) -> Any:
         return _run(self._client.call(method, token=token, **fields))
+
+    def create_player(self, name: str = "", *, external_id: str = "") -> CreatePlayerResponse:
+        return _run(self._client.create_player(name, external_id=external_id))
+
+    def get_player(self, player_id: str = "", *, external_id: str = "") -> Player:
+        return _run(self._client.get_player(player_id, external_id=external_id))
+
+    def rename_player(self, player_id: str, name: str) -> Player:
+        return _run(self._client.rename_player(player_id, name))
+
+    def revoke_player(self, player_id: str) -> Player:
+        return _run(self._client.revoke_player(player_id))
+
+    def delete_player(self, player_id: str) -> None:
+        _run(self._client.delete_player(player_id))
+
+    def issue_key(self, player_id: str, *, lifetime_seconds: int = 0) -> IssueKeyResponse:
+        return _run(self._client.issue_key(player_id, lifetime_seconds=lifetime_seconds))
+
+    def list_keys(self, player_id: str) -> list[KeyInfo]:
+        return _run(self._client.list_keys(player_id))
+
+    def revoke_key(self, player_id: str, key_id: str) -> None:
+        _run(self._client.revoke_key(player_id, key_id))
 
     def create_match(self, **fields: Any) -> pb.CreateMatchResponse:
         return _run(self._client.create_match(**fields))

@@ -14,6 +14,7 @@ from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Action, Match
+from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
@@ -82,6 +83,41 @@ class Client:
     async def call(self, method: str, /, *, token: str = "", **fields: Any) -> Any:
         """Any unary call of the contract by its name, such as "ValidateDeck". It fills in `request_id`."""
         return await self._connection.call(method, token, fields)
+
+    async def create_player(self, name: str = "", *, external_id: str = "") -> CreatePlayerResponse:
+        """The player and its first key. However often it is retried, it creates one player."""
+        response: CreatePlayerResponse = await self.call("CreatePlayer", name=name, external_id=external_id)
+        return response
+
+    async def get_player(self, player_id: str = "", *, external_id: str = "") -> Player:
+        player: Player = (await self.call("GetPlayer", player_id=player_id, external_id=external_id)).player
+        return player
+
+    async def rename_player(self, player_id: str, name: str) -> Player:
+        player: Player = (await self.call("RenamePlayer", player_id=player_id, name=name)).player
+        return player
+
+    async def revoke_player(self, player_id: str) -> Player:
+        """Ends all the player's keys and seat tokens, for good."""
+        player: Player = (await self.call("RevokePlayer", player_id=player_id)).player
+        return player
+
+    async def delete_player(self, player_id: str) -> None:
+        """Forfeits the player's seats, and erases it and the records that bear its name, for good."""
+        await self.call("DeletePlayer", player_id=player_id)
+
+    async def issue_key(self, player_id: str, *, lifetime_seconds: int = 0) -> IssueKeyResponse:
+        """One more key for the player. With no lifetime, it works until it is revoked."""
+        response: IssueKeyResponse = await self.call(
+            "IssueKey", player_id=player_id, lifetime_seconds=lifetime_seconds
+        )
+        return response
+
+    async def list_keys(self, player_id: str) -> list[KeyInfo]:
+        return list((await self.call("ListKeys", player_id=player_id)).keys)
+
+    async def revoke_key(self, player_id: str, key_id: str) -> None:
+        await self.call("RevokeKey", player_id=player_id, key_id=key_id)
 
     async def create_match(self, **fields: Any) -> pb.CreateMatchResponse:
         """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""

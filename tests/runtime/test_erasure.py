@@ -1,0 +1,247 @@
+"""DeletePlayer, on SQLite and across two PostgreSQL replicas."""
+
+import asyncio
+import signal
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import grpc
+import pytest
+
+from arbiter.match.header import Seat
+from arbiter.match.record import verify
+from arbiter.runtime import erasure, match_cache
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.policy import Policy
+from arbiter.store import open_database
+from arbiter.wire.record import read_record
+from tests.runtime.tournaments import steps
+from tests.servers import OPERATOR_KEY as KEY
+from tests.servers import eventually, refused
+from tests.store.conftest import url  # noqa: F401
+from tests.store.filling import run
+from tests.store.test_backfill import KEPT, old_url  # noqa: F401
+
+NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
+CONFIG = {"operator_keys": (KEY,), "policy": Policy(poll_seconds=0.05)}
+ROOT = Path(__file__).parents[2]
+KILLED_HALFWAY = """
+import asyncio, os, signal, sys
+from arbiter.runtime import erasure
+from tests.servers import serving
+
+erase = erasure.ErasureStore.erase_names
+
+async def erase_and_die(*arguments):
+    await erase(*arguments)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+async def main(url, name):
+    async with serving(url) as server:
+        player_id = (await server.CreatePlayer(name=name)).player.id
+        for _ in range(5):
+            await server.create(seats=[{"name": name, "playerId": player_id}, {}])
+        await server.DeletePlayer(playerId=player_id)
+
+erasure.ERASED_AT_ONCE, erasure.ErasureStore.erase_names = 2, erase_and_die
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+@pytest.fixture
+async def here(start_server, url):  # noqa: F811
+    return await start_server(url, **CONFIG)
+
+
+@pytest.fixture
+async def there(start_server, here, url):  # noqa: F811
+    """Another replica, where the store allows one."""
+    return await start_server(url, **CONFIG) if here.replica.database.shared else here
+
+
+@pytest.fixture
+async def zelda(here):
+    return await here.CreatePlayer(KEY, name=NAME, externalId=EXTERNAL_ID)
+
+
+def seat_of(created):
+    return {"name": created.player.name, "playerId": created.player.id}
+
+
+async def is_stored(server, text="quux"):
+    """Whether any row of any table has the text, or else SQLite's files do."""
+    database = server.replica.database
+    if not database.shared:
+        return any(text.encode() in file.read_bytes().lower() for file in database.path.parent.glob("*.db*"))
+    tables = await run(database, "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'")
+    return (
+        text in str([await run(database, f"SELECT {name}::text FROM {name}") for (name,) in tables]).lower()
+    )
+
+
+async def shows_no_name(server, match_id):
+    """In the match, or in its events so far."""
+    replies = (
+        await server.GetMatch(KEY, matchId=match_id),
+        await server.WatchMatch(KEY, matchId=match_id).read(),
+    )
+    return NAME not in str(replies)
+
+
+async def test_a_deleted_player_is_gone_and_its_external_id_is_free(here, there, zelda):
+    await (stream := there.Play(zelda.key)).read()
+    await (waiting := there.QuickMatch(zelda.key, colorClash={})).read()
+    assert await is_stored(here)
+    for _ in range(2):
+        await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    assert not await is_stored(here)
+    with pytest.raises(grpc.RpcError):
+        await waiting.read()
+    for attempt in stream.read, lambda: there.GetCurrentPlayer(zelda.key):
+        with refused("WRONG_TOKEN"):
+            await attempt()
+    with refused("PLAYER_NOT_FOUND"):
+        await there.GetPlayer(KEY, playerId=zelda.player.id)
+    assert not await run(here.replica.database, "SELECT * FROM player_keys")
+    assert (await there.CreatePlayer(KEY, externalId=EXTERNAL_ID)).player.id != zelda.player.id
+
+
+async def test_seats_forfeit_and_each_result_stays_without_the_name(here, there, zelda, monkeypatch):
+    monkeypatch.setattr(erasure, "ERASED_AT_ONCE", 2)
+    bo = await here.CreatePlayer(KEY, name="bo")
+    seats = [seat_of(zelda), seat_of(bo)]
+    won, _ = await there.create(KEY, seats=seats)
+    await there.Resign(bo.key, matchId=won)
+    live, _ = await there.create(KEY, seats=seats)
+    waiting, _ = await there.create(KEY, seats=seats, waitForJoins=True)
+    commitments = [match.commitment for match in (await here.ListMatches()).matches]
+
+    await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    history = (await here.ListMyMatches(bo.key, includeEnded=True)).matches
+    assert [match.id for match in history] == [waiting, live, won]
+    assert [match.commitment for match in history] == commitments
+    assert history[0].result.abort_cause and [match.result.winner for match in history[1:]] == [1, 0]
+    feed = (await there.WatchResults(KEY).read()).matches
+    assert sorted(feed, key=lambda match: match.id) == sorted(history, key=lambda match: match.id)
+    for match in history:
+        assert [seat.name for seat in match.seats] == ["", "bo"]
+        assert (await here.GetMatch(matchId=match.id)).match == match
+        await eventually(lambda match=match: shows_no_name(there, match.id))
+        for call in there.GetRecord(KEY, matchId=match.id), there.ReplayMatch(KEY, matchId=match.id).read():
+            with refused("RECORD_ERASED", "NOT_FOUND"):
+                await call
+    assert not (await there.ListMatches(KEY, playerId=zelda.player.id)).matches
+    assert not await is_stored(here)
+
+
+async def test_a_match_with_other_seats_left_plays_on_without_the_name(here, there, zelda):
+    bo = await here.CreatePlayer(KEY, name="bo")
+    table = await there.CreateTable(
+        bo.key, colorClash={"handsToWin": 1}, seats=[{}, {}, {"invited": True, "name": "for Quux"}]
+    )
+    match_id, tokens = table.match.id, list(table.seat_tokens)
+    await there.AcceptInvitation(zelda.key, invitationCode=table.invitation_codes[2])
+    assert not await shows_no_name(there, match_id)
+
+    await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    assert await shows_no_name(here, match_id)
+    await eventually(lambda: shows_no_name(there, match_id))
+    await there.move(match_id, tokens)
+    result = (await there.Resign(tokens[0], matchId=match_id)).view.result
+    assert (result.winner, [gone.seat for gone in result.departures]) == (1, [2, 0])
+    [match] = (await there.ListMatches(playerId=bo.player.id)).matches
+    assert [seat.name for seat in match.seats] == ["bo", "bo", ""] and match.HasField("result")
+    assert not await is_stored(here)
+
+
+async def test_a_finished_match_that_is_kept_in_memory_loses_the_name_too(here, there, zelda, monkeypatch):
+    monkeypatch.setattr(match_cache, "PAGE_INPUTS", 0)
+    match_id, tokens = await here.create(KEY, seats=[seat_of(zelda), {}])
+    await here.Resign(tokens[1], matchId=match_id)
+    await here.replica.sequencer.flush()
+    assert await there.replica.cache.get(match_id) is await there.replica.cache.get(match_id)
+    await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    await eventually(lambda: shows_no_name(there, match_id), seconds=5)
+    with refused("RECORD_ERASED"):
+        await there.GetRecord(matchId=match_id)
+
+
+async def test_a_record_with_an_empty_seat_name_survives_and_verifies(here, zelda):
+    match_id, _ = await here.create(KEY, seats=[{"playerId": zelda.player.id}, {"name": "bo"}])
+    await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    assert verify(read_record((await here.GetRecord(matchId=match_id)).record)).result.winner == 1
+
+
+async def test_tournaments_keep_their_results_under_the_players_id(here, there, zelda):
+    player_id = zelda.player.id
+    entrants = [{"playerId": player_id}, {"name": "Zelda", "houseBot": "random"}]
+    # It times out until it is withdrawn, and then gets seats that have its name and no owner.
+    finished = await steps.begin(
+        there, entrants, KEY, matches=5, decisionMs=100, system="TOURNAMENT_SYSTEM_SWISS"
+    )
+    before = await steps.ended(there, finished)
+    running = await steps.begin(there, entrants, KEY, matches=3, decisionMs=60_000)
+    await eventually(lambda: steps.matches_of(there, running))
+    taken = await steps.create(there, [entrants[0], {"name": player_id, "houseBot": "random"}], KEY)
+    assert NAME in before.report.verdict
+    seats = [seat for match in (await there.ListMatches()).matches for seat in match.seats]
+    assert (NAME, "") in [(seat.name, seat.player_id) for seat in seats]
+
+    await here.DeletePlayer(KEY, playerId=player_id)
+    assert str(await steps.get(there, finished)) == str(before).replace(NAME, player_id).replace(
+        f"revision: {before.revision}", f"revision: {before.revision + 1}"
+    )
+    standings = (await steps.ended(there, running)).report.standings
+    assert [(row.name, row.wins) for row in standings] == [("Zelda", 3), (player_id, 0)]
+    assert len({entrant.name for entrant in (await steps.get(there, taken)).entrants}) == 2
+    # The driver may have made one more match before it heard.
+    await here.DeletePlayer(KEY, playerId=player_id)
+    assert not await is_stored(here)
+
+
+async def test_a_seat_that_a_replica_gives_too_late_is_erased_by_the_last_pass(
+    here, there, zelda, monkeypatch
+):
+    monkeypatch.setattr(erasure, "LAST_PASS_AFTER_MS", 60_000)
+    await here.DeletePlayer(KEY, playerId=zelda.player.id)
+    setup = (await there.replica.matches.get((await there.create(KEY))[0])).header.setup
+    late = await there.replica.factory.store(
+        MatchPlan(setup, (Seat(NAME, player_id=zelda.player.id), Seat())), {}
+    )
+    await run(here.replica.database, "UPDATE deleted_players SET due_ms = 0")
+    await eventually(lambda: shows_no_name(there, late.id))
+    assert (await there.view(late.id)).result.winner == 1
+
+
+async def test_a_guest_can_be_erased_after_its_30_days(here):
+    guest = await here.CreateGuest(KEY, name=NAME)
+    await here.CreateTable(guest.key, colorClash={}, seats=[{}, {}])
+    await here.replica.players.store.delete_guests(-1000, limit=1)
+    await here.DeletePlayer(KEY, playerId=guest.player.id)
+    assert not await is_stored(here)
+
+
+async def test_a_deletion_that_a_kill_cuts_short_is_finished_by_the_next_server(start_server, url):  # noqa: F811
+    command = sys.executable, "-c", KILLED_HALFWAY, url, NAME
+    assert await (await asyncio.create_subprocess_exec(*command, cwd=ROOT)).wait() == -signal.SIGKILL
+    with closing(open_database(url)) as database:
+        assert await run(database, "SELECT count(*), count(erased_ms) FROM matches") == [(5, 2)]
+        await run(database, "UPDATE deleted_players SET due_ms = 0")
+        await run(database, "DELETE FROM leases")
+    server = await start_server(url, **CONFIG)
+    await eventually(
+        lambda: run(server.replica.database, "SELECT 1 FROM deleted_players WHERE due_ms IS NULL")
+    )
+    assert [match.result.winner for match in (await server.ListMatches()).matches] == [1] * 5
+    assert not await is_stored(server)
+
+
+async def test_a_player_of_release_1_0_keeps_its_key_and_can_be_erased(start_server, old_url):  # noqa: F811
+    server, key = await start_server(old_url, **CONFIG), KEPT["player_key"]
+    own = {"playerId": (await server.GetCurrentPlayer(key)).player.id}
+    await server.IssueKey(KEY, **own)
+    match = (await server.AcceptInvitation(key, invitationCode=KEPT["invitation_code"])).seating.match
+    await server.DeletePlayer(KEY, **own)
+    after = (await server.GetMatch(matchId=match.id)).match
+    assert (match.seats[0].name, after.seats[0].name) == ("ann", "") and after.HasField("result")
