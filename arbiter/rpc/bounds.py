@@ -56,6 +56,8 @@ BOUNDS: Final = {
     "PlayerService/RenamePlayer": Bound("Stores one name", at_once=1),
     "PlayerService/RevokeKey": Bound("One key, and a look at every open stream"),
     "PlayerService/RevokePlayer": Bound("One player, and a look at every open stream"),
+    "RatingService/GetLeaderboard": Bound("A page of 200 ratings"),
+    "RatingService/GetRating": Bound("One rating, and a count of 10,000 above it", at_once=1),
     "TournamentService/CancelTournament": Bound("Aborts one tournament's matches in play"),
     "TournamentService/CreateTournament": Bound("Stores one tournament of 64 entrants"),
     "TournamentService/EnterTournament": Bound("One tournament of 64 entrants", at_once=1),

@@ -17,6 +17,7 @@ class Listing:
     state: State
     result: Result | None
     no_spectators: bool
+    rated: bool
     origin: Origin
     labels: Mapping[str, str]
     created_ms: int
@@ -32,6 +33,7 @@ class Listing:
             referee.state,
             referee.result,
             match.no_spectators,
+            match.rated,
             match.origin,
             match.labels,
             match.created_ms,
@@ -46,6 +48,7 @@ class Listing:
             State(row.state),
             Result.load(row.result) if row.result else None,
             bool(row.no_spectators),
+            bool(row.rated),
             Origin(row.origin),
             json.loads(row.labels),
             row.created_ms,

@@ -53,6 +53,7 @@ class LiveMatch:
         "number",
         "opened_at",
         "origin",
+        "rated",
         "referee",
         "restart_due",
         "revisions",
@@ -72,6 +73,7 @@ class LiveMatch:
         origin: Origin,
         labels: Mapping[str, str],
         no_spectators: bool,
+        rated: bool,
         deal: str | None,
         start_limit_ms: int,
     ) -> None:
@@ -85,6 +87,7 @@ class LiveMatch:
         self.origin: Final = origin
         self.labels: Final = labels
         self.no_spectators: Final = no_spectators
+        self.rated: Final = rated
         self.deal: Final = deal
         self.start_limit_ms: Final = start_limit_ms
 

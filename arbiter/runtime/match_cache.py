@@ -177,6 +177,7 @@ class MatchCache:
                 origin=Origin(row.origin),
                 labels=json.loads(row.labels),
                 no_spectators=bool(row.no_spectators),
+                rated=bool(row.rated),
                 deal=row.deal,
                 start_limit_ms=row.start_limit_ms,
             )

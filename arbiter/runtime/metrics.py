@@ -46,6 +46,9 @@ class Metrics:
         self.matches_started = counter("matches_started", "Matches that were dealt.", "game")
         self.matches_finished = counter("matches_finished", "Matches that ended in a win or a draw.", "game")
         self.matches_aborted = counter("matches_aborted", "Matches that ended with no result.", "game")
+        self.results_sent = counter("results_sent", "Results that WatchResults has read for its callers.")
+        self.rated_results = counter("rated_results", "Results that were counted into ratings.", "game")
+        self.rating_delay = gauge("rating_delay_seconds", "How long the oldest uncounted result has waited.")
         self.matches_set_aside = counter("matches_set_aside", "Failed attempts to replay a stored match.")
         self.live_matches = gauge("live_matches", "Unfinished matches that this replica drives.", "game")
         self.commit_seconds = histogram("commit_duration", "How long group commits took.")
@@ -70,6 +73,7 @@ class Metrics:
             self.matches_started,
             self.matches_finished,
             self.matches_aborted,
+            self.rated_results,
         )
         for game in games:
             self.live_matches.labels(game)

@@ -27,4 +27,8 @@ class Access(Reason):
     DEAL_IN_PLAY = Code.FAILED_PRECONDITION, "The record waits for other matches that share its seed."
     CURSOR_EXPIRED = Code.FAILED_PRECONDITION, "Retention has deleted results that follow this cursor."
     CURSOR_UNDONE = Code.FAILED_PRECONDITION, "A failover or a restore has lost the result at this cursor."
+    CANNOT_BE_RATED = (
+        Code.INVALID_ARGUMENT,
+        "A rated match needs a clock, no seed, distinct non-guest players.",
+    )
     NO_OPPONENT = Code.ABORTED, "Nobody else asked for such a quick match in time."

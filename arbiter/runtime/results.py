@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from typing import Final
 
 from arbiter.core.refusal import General, Refusal
+from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
@@ -22,9 +23,10 @@ _CURSOR: Final = re.compile(r"([0-9]{1,18})-([0-9]{1,18})")
 
 
 class ResultsFeed:
-    def __init__(self, store: MatchStore, signals: Signals) -> None:
+    def __init__(self, store: MatchStore, signals: Signals, metrics: Metrics) -> None:
         self._store = store
         self._signals = signals
+        self._metrics = metrics
 
     async def follow(self, after: str, wakeup: Wakeup) -> AsyncGenerator[tuple[list[StoredMatch], str]]:
         """Yields the next ended matches and the cursor after them: at once, and then as more end."""
@@ -36,6 +38,7 @@ class ResultsFeed:
                     raise _refusal_for(page)
                 cursor = page.cursor
                 if page.matches or first:
+                    self._metrics.results_sent.inc(len(page.matches))
                     yield page.matches, f"{cursor.position}-{cursor.ended_ms}"
                 first = False
                 wakeup.check()

@@ -14,6 +14,7 @@ from arbiter.rpc.services.color_clash import ColorClashService
 from arbiter.rpc.services.lobby import LobbyService
 from arbiter.rpc.services.match import MatchService
 from arbiter.rpc.services.player import PlayerService
+from arbiter.rpc.services.rating import RatingService
 from arbiter.rpc.services.requests import SetupReader
 from arbiter.rpc.services.tournament import TournamentService
 from arbiter.server.replica import Replica
@@ -39,6 +40,7 @@ class Api:
             BotService(matches, gate, replica.signals, replica.time, refusals, limits),
             LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
             PlayerService(replica.players, replica.eraser, gate, limits, guests),
+            RatingService(replica.ratings, replica.policy.private_matches),
             ColorClashService(),
             ClashService(settings[CLASH.name], matches, replica.workers),
             TournamentService(replica.tournaments, setups),

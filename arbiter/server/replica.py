@@ -25,6 +25,7 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.notifications import Notifications
 from arbiter.runtime.players import Players
 from arbiter.runtime.policy import Policy
+from arbiter.runtime.ratings import count_results
 from arbiter.runtime.reactions import Reactions
 from arbiter.runtime.results import ResultsFeed
 from arbiter.runtime.sequencer import Sequencer
@@ -37,6 +38,7 @@ from arbiter.store.database import Database, StoreError
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
+from arbiter.store.ratings import RatingStore
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
 
@@ -71,7 +73,8 @@ class Replica:
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
         self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)
-        self.results = ResultsFeed(store, signals)
+        self.results = ResultsFeed(store, signals, metrics)
+        self.ratings = RatingStore(database)
         self.timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
         self._house = HouseSeats(house_bots, sequencer, self.accounts)
         self._driver = Driver(
@@ -108,6 +111,7 @@ class Replica:
         spawn(self._tournament_driver.run())
         spawn(self.eraser.make_last_passes())
         spawn(self.eraser.follow_erasures())
+        spawn(count_results(self.ratings, self.signals, self.metrics))
         spawn(retention.delete_old_guests(self.players))
         if seconds := self.policy.retention_seconds:
             spawn(retention.delete_ended(self.store, seconds))

@@ -72,13 +72,14 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     add_setups(sql, {new.setup_digest: new.setup for new in creations})
     plain = (
         "id, game, origin, labels, setup_digest, terms, secret, commitment, no_spectators, creator,"
-        " start_limit_ms, tokens, state"
+        " start_limit_ms, tokens, state, rated"
     )
     rows = [
         (
             *(new.id, new.game, new.origin, json.dumps(dict(new.labels)), new.setup_digest, new.terms),
             *(new.secret, new.commitment, int(new.no_spectators), new.creator, new.start_limit_ms),
-            *(json.dumps(list(new.tokens.items())), new.state, new.request or "", new.deal or ""),
+            *(json.dumps(list(new.tokens.items())), new.state, int(new.rated)),
+            *(new.request or "", new.deal or ""),
         )
         for new in creations
     ]
@@ -86,8 +87,8 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
         sql.run_with(
             f"{plain}, request, deal",
             rows,
-            f"INSERT INTO matches ({plain}, request, deal, created_ms, driver)"
-            f" SELECT {plain}, nullif(request, ''), nullif(deal, ''), ?, ? FROM given WHERE true"
+            f"INSERT INTO matches ({plain}, request, deal, rating_due, created_ms, driver)"
+            f" SELECT {plain}, nullif(request, ''), nullif(deal, ''), rated, ?, ? FROM given WHERE true"
             " ON CONFLICT DO NOTHING RETURNING id, number",
             NOW,
             driver,

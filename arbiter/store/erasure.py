@@ -15,6 +15,7 @@ from arbiter.store.history import player_tag
 # The rows that go with a player: each table, and its column that holds the player's id.
 PLAYER_ROWS: Final = (
     ("player_keys", "player_id"),
+    ("ratings", "player_id"),
     ("tickets", "player_id"),
 )
 # What a damaged row raises. It is shown to nobody, and must not hold up the rest of a deletion.

@@ -177,12 +177,13 @@ class MatchStore:
     async def delete_ended(self, age_ms: int, limit: int) -> int:
         """Deletes up to `limit` matches that ended over `age_ms` ago, and returns how many.
 
-        A match that its tournament has yet to count is kept.
+        A match that its tournament or the ratings have yet to count is kept.
         """
 
         def work(sql: Sql) -> int:
             rows = sql.run(
-                "SELECT number, feed_position, ended_ms FROM matches WHERE ended_ms < ? - ? AND NOT EXISTS"
+                "SELECT number, feed_position, ended_ms FROM matches WHERE ended_ms < ? - ?"
+                " AND rating_due = 0 AND NOT EXISTS"
                 " (SELECT 1 FROM fixtures WHERE request = matches.request AND fixtures.result IS NULL)"
                 " ORDER BY ended_ms LIMIT ?",
                 *(NOW, age_ms, limit),

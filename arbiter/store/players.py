@@ -104,6 +104,7 @@ class PlayerStore:
         def work(sql: Sql) -> StoredPlayer | None:
             sql.send("UPDATE players SET revoked = 1 WHERE id = ?", id)
             sql.send("UPDATE player_keys SET expires_ms = 0 WHERE player_id = ?", id)
+            sql.send("UPDATE ratings SET score = NULL WHERE player_id = ?", id)
             return _find(sql.last(), "id", id)
 
         return await self._database.write(work)

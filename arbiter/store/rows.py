@@ -35,6 +35,7 @@ class NewMatch:
     state: str
     tokens: Tokens
     no_spectators: bool = False
+    rated: bool = False
     creator: str = ""
     # A second match with the same request is not created.
     request: str | None = None
@@ -64,6 +65,7 @@ class StoredMatch(NamedTuple):
     result: str | None
     origin: str
     labels: str
+    rated: int
     last_input_ms: int | None
     erased_ms: int | None
     age_ms: int = 0

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arbiter.store.database import NOW, Database, Sql, Topic
+from arbiter.store.ratings import PARTS, Rating
 
 
 class Ticket(NamedTuple):
@@ -16,6 +17,9 @@ class Ticket(NamedTuple):
     # Set once the ticket has a seat.
     match_id: str | None
     seat: int | None
+    waited_ms: int
+    # The player's mu at the pool's game.
+    rating: float
 
 
 class TicketStore:
@@ -26,23 +30,22 @@ class TicketStore:
         def work(sql: Sql) -> None:
             sql.notify(Topic.POOL, [pool])
             sql.send(
-                "INSERT INTO tickets (pool, name, player_id, token_hash, expires_ms)"
-                " VALUES (?, ?, ?, ?, ? + ?)",
-                *(pool, name, player_id, token_hash, NOW, life_ms),
+                "INSERT INTO tickets (pool, name, player_id, token_hash, created_ms, expires_ms)"
+                " VALUES (?, ?, ?, ?, ?, ? + ?)",
+                *(pool, name, player_id, token_hash, NOW, NOW, life_ms),
             )
 
         await self._database.write(work)
 
-    async def in_pool(self, pool: str) -> list[Ticket]:
+    async def in_pool(self, pool: str, game: str) -> list[Ticket]:
         """The pool's tickets that are seated or still wait, oldest first."""
         statement = (
-            "SELECT name, player_id, token_hash, match_id, seat FROM tickets"
+            "SELECT name, player_id, token_hash, match_id, seat, ? - created_ms,"
+            " (SELECT mu FROM ratings WHERE ratings.player_id = tickets.player_id AND game = ?) FROM tickets"
             " WHERE pool = ? AND (expires_ms > ? OR match_id IS NOT NULL) ORDER BY number"
         )
-        return [
-            Ticket(*row)
-            for row in await self._database.read(lambda sql: sql.last().run(statement, pool, NOW))
-        ]
+        rows = await self._database.read(lambda sql: sql.last().run(statement, NOW, game, pool, NOW))
+        return [Ticket._make([*row, Rating().mu if mu is None else mu / PARTS]) for *row, mu in rows]
 
     async def renew(self, token_hashes: Sequence[str], life_ms: int) -> set[str]:
         """Returns those of the tickets that the store has lost."""

@@ -69,6 +69,7 @@ class QuickMatchRequest(_message.Message):
     WAIT_FOR_JOINS_FIELD_NUMBER: _builtins.int
     HOUSE_BOT_FIELD_NUMBER: _builtins.int
     HOUSE_BOT_AFTER_MS_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
     seat_count: _builtins.int
     """The number of seats. 0: two."""
     name: _builtins.str
@@ -79,6 +80,10 @@ class QuickMatchRequest(_message.Message):
     """The house bot that fills the empty seats after `house_bot_after_ms`. Empty: wait for people."""
     house_bot_after_ms: _builtins.int
     """How long to wait before house bots sit down, in milliseconds, at most 600,000. 0: no wait."""
+    rated: _builtins.bool
+    """True: play a rated match, against the nearest ratings among those who also ask for one. It needs the key of
+    a player who is not a guest, and no `house_bot`. False: first come, first seated, and not rated.
+    """
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash."""
@@ -102,10 +107,11 @@ class QuickMatchRequest(_message.Message):
         wait_for_joins: _builtins.bool = ...,
         house_bot: _builtins.str = ...,
         house_bot_after_ms: _builtins.int = ...,
+        rated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "name", b"name", "seat_count", b"seat_count", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "name", b"name", "rated", b"rated", "seat_count", b"seat_count", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

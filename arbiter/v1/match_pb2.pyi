@@ -189,6 +189,7 @@ class Match(_message.Message):
     ORIGIN_FIELD_NUMBER: _builtins.int
     CATALOG_DIGEST_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The match's id, which the server picks."""
     state: Global___MatchState.ValueType
@@ -207,6 +208,8 @@ class Match(_message.Message):
     """How the match was made."""
     catalog_digest: _builtins.str
     """The SHA-256, in hex, that names the catalog that the match uses. Empty: its game has no catalog."""
+    rated: _builtins.bool
+    """True if the result counts towards its players' ratings, unless the match is aborted. It is in no record."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -259,10 +262,11 @@ class Match(_message.Message):
         origin: Global___MatchOrigin.ValueType = ...,
         catalog_digest: _builtins.str = ...,
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        rated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "rated", b"rated", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

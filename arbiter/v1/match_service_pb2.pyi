@@ -58,6 +58,7 @@ class CreateMatchRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
     seed: _builtins.str
     """A text seed of at most 256 bytes, for tests: whoever knows it knows every card. Empty: a secret one."""
     wait_for_joins: _builtins.bool
@@ -70,6 +71,10 @@ class CreateMatchRequest(_message.Message):
     """
     allow_spectators: _builtins.bool
     """True: anyone may watch, even on a server with `--private-matches`. False: as the server has it."""
+    rated: _builtins.bool
+    """True: the result counts towards ratings. It needs a `clock`, no `seed`, and in each seat the `player_id` of
+    a different player who is not a guest. False: it does not count.
+    """
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -105,10 +110,11 @@ class CreateMatchRequest(_message.Message):
         request_id: _builtins.str = ...,
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         allow_spectators: _builtins.bool = ...,
+        rated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "no_spectators", b"no_spectators", "rated", b"rated", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -3,6 +3,7 @@
 import pytest
 
 from arbiter.match.outcome import State
+from arbiter.runtime.ratings import rate
 from arbiter.store import history
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor
@@ -10,6 +11,7 @@ from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import NewPlayer, PlayerStore
 from arbiter.store.postgres.sql import PostgresSql
+from arbiter.store.ratings import TOP, Place, RatingStore
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
@@ -27,6 +29,10 @@ FILL = [
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
     "INSERT INTO players (id, name, external_id, guest, created_ms)"
     " SELECT 'p' || n, '', 'e' || n, n % 2, n FROM given",
+    "INSERT INTO ratings SELECT 'p' || n, 'g' || (n % 3), n, n, 1, nullif(n % 2 * (n / 100), 0) FROM given",
+    "UPDATE matches SET rating_due = 1 FROM given WHERE number = n AND n % 2 = 1",
+    """UPDATE matches SET rating_due = 1, terms = '{"seats": [["", "", "p3"], ["", "", "p5"]]}',"""
+    " result = '[0, [], null]' FROM given WHERE number = n AND n % 2 = 0 AND n > 5990",
     "INSERT INTO player_keys SELECT 'p' || n, 'hash', 1, 0, 0 FROM given",
     "INSERT INTO deleted_players (id) SELECT 'd' || n FROM given",
     "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms, ended_ms)"
@@ -74,7 +80,7 @@ class Counting:
 
 def calls(database):
     matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
-    erasure = ErasureStore(database)
+    erasure, ratings = ErasureStore(database), RatingStore(database)
     batch = Batch(
         "a",
         inputs=[("m11", 11, 3, 0, "line"), (f"m{ROWS}", ROWS, 0, 0, "first"), ("m13", 13, 0, 0, "taken")],
@@ -104,6 +110,13 @@ def calls(database):
         (matches.ids_of_driver, "b"),
         (matches.deal_in_play, "d12"),
         (matches.delete_ended, MINUTE, 5),
+        (ratings.delay_ms,),
+        (ratings.count, 3, rate),
+        (ratings.standing, "g0", "p3003"),
+        (ratings.leaderboard, "g1", TOP, 5),
+        (ratings.leaderboard, "g1", Place(1, 30, "p3001"), 5),
+        (ratings.leaderboard, "g1", Place(1, 1, "p103"), 5),
+        (TicketStore(database).in_pool, "pool", "g1"),
         (players.load, ["p1", "p2"]),
         (players.page, LAST, 5),
         (players.create, NewPlayer("new", "", "new", request="r"), "hash"),
@@ -137,6 +150,7 @@ def calls(database):
 )
 async def test_no_call_reads_a_whole_table(database, statistics, monkeypatch):
     monkeypatch.setattr(history, "MAX_SCANNED", 20)
+    monkeypatch.setattr("arbiter.store.ratings.MAX_RANK_COUNTED", 20)
     rows = [(n,) for n in range(1, ROWS + 1)]
     for part, moment in (rows[:4], "stale"), (rows[4:], "fresh"):
         await database.write(

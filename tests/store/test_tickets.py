@@ -12,7 +12,7 @@ async def add(tickets, *names, life_ms=MINUTE, pool="pool"):
 
 
 async def seats(tickets):
-    return {ticket.name: (ticket.match_id, ticket.seat) for ticket in await tickets.in_pool("pool")}
+    return {ticket.name: (ticket.match_id, ticket.seat) for ticket in await tickets.in_pool("pool", "game")}
 
 
 async def test_a_ticket_waits_in_its_own_pool_until_it_runs_out_or_is_removed(database):

@@ -58,7 +58,8 @@ class LobbyService:
         self, request: pb.QuickMatchRequest, caller: Caller
     ) -> AsyncIterator[pb.QuickMatchResponse]:
         seat, clock = _seat_for(caller, request.name), read_clock(request) or DEFAULT_CLOCK
-        terms = QuickTerms(self._setups.read(request), request.seat_count or 2, clock, request.wait_for_joins)
+        setup = self._setups.read(request)
+        terms = QuickTerms(setup, request.seat_count or 2, clock, request.wait_for_joins, request.rated)
         self._factory.check_room(caller.creator, limited=not caller.unlimited)
         waiting = self._quick_match.wait(
             terms, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup

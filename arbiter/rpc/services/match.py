@@ -15,6 +15,7 @@ from arbiter.rpc.services.requests import (
     Page,
     SetupReader,
     chosen_seed_of,
+    game_name_of,
     join_of,
     labels_of,
     request_id_of,
@@ -63,13 +64,12 @@ def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
     state = STATE_OF.get(request.state)
     if request.state and state is None:
         raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
-    if request.game and request.game not in CODECS:
-        raise Refusal(General.INVALID_REQUEST, f"game is one of {', '.join(CODECS)}")
+    game = request.game and game_name_of(request)
     if request.labels and not caller.sees_labels:
         caller.require_operator()
         raise Refusal(Access.OPERATOR_ONLY, "only operators may list matches by label")
     own = caller.player is not None and caller.player.id == request.player_id
-    return MatchFilter(request.player_id, labels_of(request), request.game, state, caller.operator or own)
+    return MatchFilter(request.player_id, labels_of(request), game, state, caller.operator or own)
 
 
 class MatchService:
@@ -228,6 +228,7 @@ class MatchService:
             wait_for_joins=request.wait_for_joins,
             no_spectators=request.no_spectators,
             allow_spectators=request.allow_spectators,
+            rated=request.rated,
             labels=labels_of(request),
             creator=caller.creator,
             request_id=request_id_of(request, caller),

@@ -26,6 +26,7 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.seed_chosen = bool(header.chosen_seed)
     out.wait_for_joins = header.wait_for_joins
     out.no_spectators = listing.no_spectators
+    out.rated = listing.rated
     out.strict = header.strict
     if listing.result is not None:
         write_result(listing.result, out.result)

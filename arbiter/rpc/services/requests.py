@@ -10,7 +10,7 @@ from arbiter.match.inputs import Join
 from arbiter.match.reasons import Refereeing
 from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
-from arbiter.wire.codecs import codec_of
+from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.values import read_hex, read_seats
 
 DEFAULT_PAGE_SIZE: Final = 50
@@ -28,15 +28,23 @@ class Numbered(Protocol):
     def number(self) -> int: ...
 
 
+def page_size_of(request: Any) -> int:
+    return int(min(request.page_size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE))
+
+
+def unknown_page_token() -> Refusal:
+    return Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
+
+
 class Page:
     """A page of rows, newest first. Its token is the number of the last row of the page before."""
 
     def __init__(self, request: Any) -> None:
         token = request.page_token
         if token and not (token.isascii() and token.isdigit() and len(token) <= 18):
-            raise Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
+            raise unknown_page_token()
         self.before = int(token) if token else _FIRST_PAGE
-        self.size: int = min(request.page_size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE)
+        self.size = page_size_of(request)
         # One row more than the page shows whether another page follows.
         self.rows_to_read = self.size + 1
 
@@ -70,6 +78,12 @@ def request_id_of(request: Any, caller: Caller) -> str:
             f" {MIN_KEYLESS_REQUEST_ID_CHARS} characters; use a random UUID",
         )
     return request_id
+
+
+def game_name_of(request: Any) -> str:
+    if request.game not in CODECS:
+        raise Refusal(General.INVALID_REQUEST, f"game is one of {', '.join(CODECS)}")
+    return str(request.game)
 
 
 def labels_of(request: Any) -> dict[str, str]:

@@ -14,7 +14,7 @@ from arbiter.runtime.driver import Driver
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.house import HouseBots
 from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Draft
@@ -64,9 +64,7 @@ class MatchFactory:
         """As `create`, for plans that `MatchPlan.another` made from one. All are created, or none."""
         seats = plans[0].seats
         self.check(plans[0].setup, seats)
-        for player_id in {seat.player_id for seat in seats if seat.player_id}:
-            if await self._players.active(player_id) is None:
-                raise Refusal(Access.PLAYER_NOT_FOUND, "a seat's player_id is unknown or revoked")
+        await self.check_players(seats, plans[0].rated)
         kinds = {
             n: INVITATION if seat.invited else SEAT for n, seat in enumerate(seats) if not seat.house_bot
         }
@@ -93,6 +91,13 @@ class MatchFactory:
             raise Refusal(
                 Access.UNKNOWN_HOUSE_BOT, f"the house bots of {setup.game.name} are {', '.join(names)}"
             )
+
+    async def check_players(self, seats: Sequence[Seat], rated: bool) -> None:
+        for player_id in {seat.player_id for seat in seats if seat.player_id}:
+            if (player := await self._players.active(player_id)) is None:
+                raise Refusal(Access.PLAYER_NOT_FOUND, "a seat's player_id is unknown or revoked")
+            if rated and player.guest:
+                raise cannot_be_rated("seats no guests")
 
     def check_room(self, creator: str, limited: bool, count: int = 1) -> None:
         driver, limits = self._driver, self._limits
@@ -161,6 +166,7 @@ class MatchFactory:
         if (
             plan.header(match.id, b"").terms != match.header.terms
             or self._with_policy(plan).no_spectators != match.no_spectators
+            or plan.rated != match.rated
             or plan.labels != match.labels
         ):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created a different match")

@@ -11,7 +11,12 @@ from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Draft
+from arbiter.runtime.reasons import Access
 from arbiter.store.rows import NewMatch, Origin, Tokens
+
+
+def cannot_be_rated(why: str) -> Refusal:
+    return Refusal(Access.CANNOT_BE_RATED, f"a rated match {why}")
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +30,8 @@ class MatchPlan:
     # With neither of the two, the server's policy decides.
     allow_spectators: bool = False
     strict: bool = False
+    # It is no part of the header, so it changes no commitment and no record.
+    rated: bool = False
     origin: Origin = Origin.OPERATOR
     labels: Mapping[str, str] = field(default_factory=dict)
     # Who asks: it scopes `request_id`, and the limit on live matches.
@@ -39,6 +46,16 @@ class MatchPlan:
     def __post_init__(self) -> None:
         if self.no_spectators and self.allow_spectators:
             raise Refusal(General.INVALID_REQUEST, "set at most one of no_spectators and allow_spectators")
+        if self.rated:
+            self._check_ratable()
+
+    def _check_ratable(self) -> None:
+        if self.clock is None:
+            raise cannot_be_rated("needs a clock, or a losing player could stall until it is aborted")
+        if self.chosen_seed:
+            raise cannot_be_rated("takes no seed, since whoever chose it knows every card")
+        if len({seat.player_id for seat in self.seats} - {""}) < len(self.seats):
+            raise cannot_be_rated("needs a different player_id in each seat")
 
     def another(self, request_id: str) -> "MatchPlan":
         """The same plan, with a secret of its own."""
@@ -67,6 +84,7 @@ class MatchPlan:
             origin=self.origin,
             labels=self.labels,
             no_spectators=self.no_spectators,
+            rated=self.rated,
             deal=hash_of(self.creator, self.chosen_seed.hex()) if guarded else None,
             start_limit_ms=self.start_limit_ms,
         )
@@ -83,6 +101,7 @@ class MatchPlan:
             state=match.referee.state.value,
             tokens=tokens,
             no_spectators=self.no_spectators,
+            rated=self.rated,
             creator=self.creator,
             request=hash_of(self.creator, self.request_id) if self.request_id else None,
             deal=match.deal,

@@ -13,7 +13,8 @@ from arbiter.runtime.background import Background
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
-from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated
+from arbiter.runtime.lobby.tables import tables_by_arrival, tables_by_rating
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
@@ -36,10 +37,13 @@ class QuickTerms:
     seat_count: int
     clock: Clock
     wait_for_joins: bool
+    rated: bool
 
     @property
     def pool(self) -> str:
-        return hash_of(self.setup.digest, repr((self.seat_count, self.clock, self.wait_for_joins)))
+        return hash_of(
+            self.setup.digest, repr((self.seat_count, self.clock, self.wait_for_joins, self.rated))
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +102,10 @@ class QuickMatch:
         self._factory.check(terms.setup, [Seat(house_bot=house_bot)] * terms.seat_count)
         if house_bot_after_ms > MAX_WAIT_MS:
             raise Refusal(General.INVALID_REQUEST, f"house_bot_after_ms is at most {MAX_WAIT_MS}")
+        if terms.rated:
+            if house_bot or not seat.player_id:
+                raise cannot_be_rated("is between players, so it needs a player key and takes no house_bot")
+            await self._factory.check_players([seat], rated=True)
         token, started = Credential.mint(SEAT), self._now()
         caller = _WaitingCaller(wakeup, house_bot, started + house_bot_after_ms / 1000)
         adding = asyncio.create_task(self._enter(terms, seat, token, caller))
@@ -175,7 +183,9 @@ class QuickMatch:
                         async with self._writing:
                             await self._tickets.remove(key, gone)
                     await self._look(pool)
-                    pause = self._signals.quiet_poll_seconds
+                    # In a rated pool, time alone can make a table.
+                    if not pool.terms.rated:
+                        pause = self._signals.quiet_poll_seconds
                 for caller in pool.callers.values():
                     if caller.house_bot and caller.house_bot_at > started:
                         pause = min(pause, max(0.001, caller.house_bot_at - self._now()))
@@ -185,13 +195,14 @@ class QuickMatch:
 
     async def _look(self, pool: _Pool) -> None:
         """Tells our callers their news, and forms the tables that are ours to form."""
-        tickets = await self._tickets.in_pool(pool.terms.pool)
+        tickets = await self._tickets.in_pool(pool.terms.pool, pool.terms.setup.game.name)
         waiting = [
             ticket for ticket in tickets if ticket.match_id is None and ticket.token_hash not in pool.gone
         ]
+        tables_of = tables_by_rating if pool.terms.rated else tables_by_arrival
         tables = [
             self._form(pool.terms, table, house_bot)
-            for table in _tables(waiting, pool.terms.seat_count)
+            for table in tables_of(waiting, pool.terms.seat_count)
             if (house_bot := self._ready(pool, table)) is not None
         ]
         players = len({ticket.player_id or ticket.token_hash for ticket in waiting})
@@ -220,6 +231,7 @@ class QuickMatch:
             tuple(seats),
             terms.clock,
             wait_for_joins=terms.wait_for_joins,
+            rated=terms.rated,
             origin=Origin.QUICK_MATCH,
             creator=table[0].player_id,
             start_limit_ms=JOIN_LIMIT_MS,
@@ -229,20 +241,3 @@ class QuickMatch:
             await self._factory.store(plan, tokens, tickets=tuple(ticket.token_hash for ticket in table))
             is not None
         )
-
-
-def _tables(waiting: list[Ticket], size: int) -> list[list[Ticket]]:
-    """First come, first seated, but nobody plays against themselves."""
-    full: list[list[Ticket]] = []
-    filling: list[list[Ticket]] = []
-    for ticket in waiting:
-        for table in filling:
-            if not ticket.player_id or all(other.player_id != ticket.player_id for other in table):
-                break
-        else:
-            filling.append(table := [])
-        table.append(ticket)
-        if len(table) == size:
-            filling.remove(table)
-            full.append(table)
-    return full + filling

@@ -22,6 +22,7 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
+from arbiter.v1.rating_service_pb2 import PlayerRating
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter_client._client import Client
@@ -128,6 +129,12 @@ class BlockingClient:
 
     def list_my_matches(self, **fields: Any) -> Generator[Match, None, None]:
         return _iterate(self._client.list_my_matches(**fields))
+
+    def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
+        return _run(self._client.get_rating(game, player_id))
+
+    def leaderboard(self, game: str) -> Generator[PlayerRating, None, None]:
+        return _iterate(self._client.leaderboard(game))
 
     def watch_tournament(self, tournament_id: str) -> Generator[Tournament, None, None]:
         return _iterate(self._client.watch_tournament(tournament_id))

@@ -15,6 +15,7 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import Seating
 from arbiter.v1.match_pb2 import Action, Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
+from arbiter.v1.rating_service_pb2 import PlayerRating
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
@@ -172,17 +173,26 @@ class Client:
 
     def list_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
         """Takes the fields of a ListMatchesRequest, and gives the matches of every page, newest first."""
-        return self._matches_of("ListMatches", fields)
+        return self._pages("ListMatches", "matches", fields)
 
     def list_my_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
         """As `list_matches`, for a ListMyMatchesRequest."""
-        return self._matches_of("ListMyMatches", fields)
+        return self._pages("ListMyMatches", "matches", fields)
 
-    async def _matches_of(self, method: str, fields: dict[str, Any]) -> AsyncGenerator[Match, None]:
+    async def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
+        """A player's rating at "color-clash" or "clash". With no id, that of the client's player."""
+        rating: PlayerRating = (await self.call("GetRating", game=game, player_id=player_id)).rating
+        return rating
+
+    def leaderboard(self, game: str) -> AsyncGenerator[PlayerRating, None]:
+        """The ratings of every page of a game's leaderboard, highest score first."""
+        return self._pages("GetLeaderboard", "ratings", {"game": game})
+
+    async def _pages(self, method: str, items: str, fields: dict[str, Any]) -> AsyncGenerator[Any, None]:
         while True:
             page = await self.call(method, **fields)
-            for match in page.matches:
-                yield match
+            for item in getattr(page, items):
+                yield item
             if not page.next_page_token:
                 return
             fields["page_token"] = page.next_page_token

@@ -1,0 +1,68 @@
+"""RatingService."""
+
+import re
+from typing import Final
+
+from arbiter.core.credentials import is_id
+from arbiter.rpc.caller import Caller
+from arbiter.rpc.services.requests import game_name_of, page_size_of, unknown_page_token
+from arbiter.runtime.players import no_such_player
+from arbiter.store.ratings import TOP, Place, RatingStore, Standing
+from arbiter.v1 import rating_service_pb2 as pb
+
+# The Place of the last player on the page before.
+_PAGE_TOKEN: Final = re.compile(r"([0-9]{1,9})\.(-?[0-9]{1,18})\.(.+)")
+
+
+def _place_of(token: str) -> Place:
+    if not (parts := _PAGE_TOKEN.fullmatch(token)) or not is_id(parts[3]):
+        raise unknown_page_token()
+    return Place(int(parts[1]), int(parts[2]), parts[3])
+
+
+def _message(game: str, standing: Standing) -> pb.PlayerRating:
+    place, name, rating = standing
+    return pb.PlayerRating(
+        player_id=place.player_id,
+        name=name,
+        game=game,
+        rating=rating.mu,
+        uncertainty=rating.sigma,
+        score=rating.score,
+        matches=rating.matches,
+        rank=place.rank,
+    )
+
+
+class RatingService:
+    descriptor = pb.DESCRIPTOR.services_by_name["RatingService"]
+
+    def __init__(self, ratings: RatingStore, private: bool) -> None:
+        self._ratings = ratings
+        self._private = private
+
+    async def get_rating(self, request: pb.GetRatingRequest, caller: Caller) -> pb.GetRatingResponse:
+        self._require_sight(caller)
+        game, player_id = game_name_of(request), request.player_id or caller.require_player().id
+        standing = await self._ratings.standing(game, player_id) if is_id(player_id) else None
+        if standing is None:
+            raise no_such_player()
+        return pb.GetRatingResponse(rating=_message(game, standing))
+
+    async def get_leaderboard(
+        self, request: pb.GetLeaderboardRequest, caller: Caller
+    ) -> pb.GetLeaderboardResponse:
+        self._require_sight(caller)
+        game, size = game_name_of(request), page_size_of(request)
+        after = _place_of(request.page_token) if request.page_token else TOP
+        # One row more than the page shows whether another page follows.
+        rows = await self._ratings.leaderboard(game, after, size + 1)
+        return pb.GetLeaderboardResponse(
+            ratings=[_message(game, standing) for standing in rows[:size]],
+            next_page_token=".".join(map(str, rows[size - 1].place)) if len(rows) > size else "",
+        )
+
+    def _require_sight(self, caller: Caller) -> None:
+        """Where matches are private, strangers may not learn who plays."""
+        if self._private and not caller.operator:
+            caller.require_player()
