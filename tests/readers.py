@@ -83,7 +83,7 @@ def _record(path):
 
 def _keys(path):
     secrets = read_secrets(path)
-    assert len(read_operator_keys(path)) == len(secrets)
+    assert read_operator_keys(path).keys() == set(secrets)
 
 
 def _inputs(path):

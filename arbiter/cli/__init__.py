@@ -11,7 +11,7 @@ from arbiter.text.terminal import escaped
 # The module that defines each subcommand as its `command`, in the order of the help.
 COMMANDS = {
     "demo": "arbiter.cli.demo.command",
-    "serve": "arbiter.cli.serve",
+    "serve": "arbiter.cli.serve.command",
     "tournament": "arbiter.cli.tournament.command",
     "ladder": "arbiter.cli.ladder",
     "bot": "arbiter.cli.bot.command",
@@ -59,12 +59,9 @@ def _shown(message: str) -> str:
 def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if wanted:
         # Slow to import, and only this option needs it.
-        from importlib.metadata import version
+        from arbiter.core import build
 
-        source = import_module("arbiter.match.referee").__file__ or ""
-        click.echo(
-            f"arbiter {version('clash-arbiter')} ({'interpreted' if source.endswith('.py') else 'compiled'})"
-        )
+        click.echo(f"arbiter {build.version()} ({'compiled' if build.is_compiled() else 'interpreted'})")
         ctx.exit()
 
 

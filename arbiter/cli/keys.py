@@ -9,7 +9,7 @@ import click
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arbiter.cli.options.connection import Connection, connection_options
-from arbiter.cli.options.key_file import MAX_FILE_BYTES, read_operator_keys
+from arbiter.cli.options.key_file import MAX_FILE_BYTES, check_key_name, read_operator_keys
 from arbiter.cli.options.text import check_text
 from arbiter.cli.options.values import DurationType
 from arbiter.v1.player_service_pb2 import Player
@@ -25,13 +25,18 @@ def command() -> None:
 
 @command.command("new-operator")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-def new_operator(file: Path) -> None:
+@click.option(
+    "--name", default="", help="Keys that share a name are one caller, so a retry is safe across them."
+)
+def new_operator(file: Path, name: str) -> None:
     """Add a new operator key to FILE, which only you can read.
 
-    The key is not printed. Give FILE to `arbiter serve --operator-keys`, which reads it when it starts,
-    and to the other commands as --key-file.
+    The key is not printed. Give FILE to `arbiter serve --operator-keys`, which reads it when it starts
+    and on SIGHUP, and to the other commands as --key-file.
     """
-    line = f"operator-{secrets.token_hex(24)}\n".encode()
+    check_key_name(name, "--name")
+    key = f"operator-{secrets.token_hex(24)}"
+    line = (f"{name}: {key}\n" if name else f"{key}\n").encode()
     if file.exists() and not file.is_file():
         raise click.ClickException(f"{file} is not a regular file")
     with open(file, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as keys:
@@ -46,7 +51,7 @@ def new_operator(file: Path) -> None:
             read_operator_keys(file)
         os.fchmod(keys.fileno(), 0o600)
         keys.write(line if not old or old.endswith(b"\n") else b"\n" + line)
-    click.echo(f"Added an operator key as the last line of {file}. A server reads the file when it starts.")
+    click.echo(f"Added an operator key as the last line of {file}. A running server reads it on SIGHUP.")
 
 
 @command.command("issue")

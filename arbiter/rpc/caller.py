@@ -27,7 +27,7 @@ class Caller:
     player: StoredPlayer | None = None
     token_match: LiveMatch | None = None
     token_seat: int = SPECTATOR
-    # The hash of the player's key.
+    # The hash of the player's or the operator's key.
     key_hash: str = ""
     # The owners of the seats that a Play stream has attached by token.
     seat_owners: tuple[str, ...] = ()

@@ -1,7 +1,7 @@
 """Turns a call's credentials into a Caller, within that caller's limits."""
 
 import asyncio
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from ipaddress import IPv6Address, IPv6Network
@@ -37,16 +37,26 @@ def _network_of(host: str) -> str:
 
 
 class Gate:
-    def __init__(
-        self, players: Players, seat_tokens: SeatTokens, accounts: Accounts, operator_keys: Collection[str]
-    ) -> None:
+    def __init__(self, players: Players, seat_tokens: SeatTokens, accounts: Accounts) -> None:
         self._players = players
         self._seat_tokens = seat_tokens
-        self._operator_hashes = {hash_of("operator", key) for key in operator_keys}
+        # The name of each operator key's account, by the key's hash.
+        self._operators: dict[str, str] = {}
         self._accounts = accounts
         self._limits = accounts.limits
         self._streams: dict[Wakeup, Caller] = {}
         self._closed: Refusal | None = None
+
+    def set_operator_keys(self, names: Mapping[str, str]) -> None:
+        """`names` has each key, and its name if any. The streams of any other operator key end."""
+        self._operators = {}
+        for key, name in names.items():
+            hashed = hash_of("operator", key)
+            # Requests are stored under the account's name, so neither form may ever change.
+            self._operators[hashed] = f"operator:named:{name}" if name else f"operator:{hashed[:16]}"
+        for wakeup, caller in self._streams.items():
+            if caller.operator and caller.key_hash not in self._operators:
+                wakeup.fail(_wrong_token())
 
     async def admit(self, authorization: str, address: str) -> Caller:
         """From here on, the caller pays for what the running task does.
@@ -127,10 +137,10 @@ class Gate:
         credential = Credential.parse(secret)
         if credential is None:
             hashed = hash_of("operator", secret)
-            if hashed not in self._operator_hashes:
+            if hashed not in self._operators:
                 raise _wrong_token()
-            caller.operator = True
-            caller.account = self._accounts.of(f"operator:{hashed[:16]}", operator=True)
+            caller.operator, caller.key_hash = True, hashed
+            caller.account = self._accounts.of(self._operators[hashed], operator=True)
             return
         if not self._knows(credential):
             # Checking it costs a read of the store, which the address pays for.

@@ -3,9 +3,10 @@
 import ipaddress
 import socket
 import ssl
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
+
+MAX_PEM_BYTES: Final = 4 << 20
 
 
 class Address(NamedTuple):
@@ -43,25 +44,49 @@ class Address(NamedTuple):
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
-@dataclass(frozen=True)
+class Certificates(NamedTuple):
+    """What the PEM files held at one moment: as a context for the web port, and as bytes for gRPC."""
+
+    context: ssl.SSLContext
+    cert: bytes
+    key: bytes
+    client_ca: bytes | None
+
+
 class Tls:
-    """PEM files. With `client_ca`, every client must show a certificate that it signed."""
+    """PEM files. With `client_ca`, every client must show a certificate that it signed.
 
-    cert: Path
-    key: Path
-    client_ca: Path | None = None
+    A listener takes `current` for each new connection, so a `load` leaves the open ones alone.
+    """
 
-    def check(self) -> None:
-        """gRPC would report a bad file only as a port that it cannot bind."""
+    def __init__(self, cert: Path, key: Path, client_ca: Path | None = None) -> None:
+        self._paths = cert, key, client_ca
+        self.load()
+
+    def load(self) -> None:
+        """Reads the files. If one is bad, it raises an OSError and `current` stays as it was."""
+        cert, key, client_ca = self._paths
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        fresh = Certificates(context, _read(cert), _read(key), _read(client_ca) if client_ca else None)
         try:
-            context.load_cert_chain(self.cert, self.key, password="")
+            context.load_cert_chain(cert, key, password="")
         except ssl.SSLError:
-            raise OSError(
-                f"{self.cert} and {self.key} are not a PEM certificate and its unencrypted key"
-            ) from None
-        try:
-            if self.client_ca:
-                context.load_verify_locations(self.client_ca)
-        except ssl.SSLError:
-            raise OSError(f"{self.client_ca} holds no PEM certificate") from None
+            raise OSError(f"{cert} and {key} are not a PEM certificate and its unencrypted key") from None
+        if client_ca:
+            context.verify_mode = ssl.CERT_REQUIRED
+            try:
+                context.load_verify_locations(client_ca)
+            except ssl.SSLError:
+                raise OSError(f"{client_ca} holds no PEM certificate") from None
+        self.current = fresh
+
+
+def check_pem_file(path: Path) -> None:
+    """OpenSSL and gRPC would read a file of any size, and wait on a pipe."""
+    if not path.is_file() or path.stat().st_size > MAX_PEM_BYTES:
+        raise OSError(f"{path}: a PEM file is a regular file of at most {MAX_PEM_BYTES >> 20} MiB")
+
+
+def _read(path: Path) -> bytes:
+    check_pem_file(path)
+    return path.read_bytes()

@@ -37,6 +37,7 @@ class Metrics:
         def histogram(name: str, meaning: str, *labels: str) -> Histogram:
             return Histogram(f"arbiter_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=registry)
 
+        self.info = gauge("info", "Always 1.", "version", "compiled", "catalog_digest")
         self.calls = counter("calls", "Calls that have ended.", "method", "code")
         self.call_seconds = histogram("call_duration", "How long unary calls took.", "method")
         self.open_streams = gauge("open_streams", "Streams that are open.", "method")

@@ -23,7 +23,9 @@ ATTEMPTS: Final = 6
 
 
 def _start_worker() -> None:
+    # These may be sent to the whole process group, and are the server's to answer.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     os.nice(5)
     parent = multiprocessing.parent_process()
     assert parent is not None

@@ -1,8 +1,9 @@
 """Wires the services to a replica's parts, behind one gate and one dispatcher."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from arbiter.core import build
 from arbiter.games import GAMES
 from arbiter.games.clash import CLASH
 from arbiter.rpc.dispatch import Dispatcher, Service
@@ -25,15 +26,15 @@ class Api:
         self,
         replica: Replica,
         house_settings: Mapping[str, Mapping[str, Any]],
-        operator_keys: Collection[str],
+        operator_keys: Mapping[str, str],
         guests: bool,
     ) -> None:
-        """`house_settings` has each game's plain settings, such as the catalog, that matches start from."""
         self._replica = replica
         matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
-        settings = {name: game.load_settings(house_settings.get(name, {})) for name, game in GAMES.items()}
-        setups = SetupReader(replica.setups, settings)
-        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, operator_keys)
+        self._setups = setups = SetupReader(replica.setups)
+        self.set_house_settings(house_settings)
+        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts)
+        gate.set_operator_keys(operator_keys)
         self.refusals = refusals = RefusalLog(replica.metrics)
         services: list[Service] = [
             MatchService(matches, replica.results, factory, setups, replica.time),
@@ -42,10 +43,19 @@ class Api:
             PlayerService(replica.players, replica.eraser, gate, limits, guests),
             RatingService(replica.ratings, replica.policy.private_matches),
             ColorClashService(),
-            ClashService(settings[CLASH.name], matches, replica.workers),
+            ClashService(setups, matches, replica.workers),
             TournamentService(replica.tournaments, setups),
         ]
         self.dispatcher = Dispatcher(services, gate, refusals, replica.health, replica.metrics)
+
+    def set_house_settings(self, plain: Mapping[str, Mapping[str, Any]]) -> None:
+        """Sets each game's settings, such as the catalog, that new matches start from."""
+        settings = {name: game.load_settings(plain.get(name, {})) for name, game in GAMES.items()}
+        self.catalog_digest = self._replica.setups.of(CLASH.name, settings[CLASH.name]).catalog_digest
+        self._setups.house_settings = settings
+        info = self._replica.metrics.info
+        info.clear()
+        info.labels(build.version(), str(build.is_compiled()).lower(), self.catalog_digest).set(1)
 
     def start(self) -> None:
         self._replica.background.spawn(self.gate.run(self._replica.policy.poll_seconds))

@@ -20,7 +20,7 @@ def test_new_operator_keeps_what_the_file_holds_and_makes_it_private(tmp_path, o
     file.write_text(old)
     file.chmod(0o644)
     assert run("keys", "new-operator", file).exit_code == 0
-    assert file.read_text().splitlines() == [old, read_operator_keys(file)[-1]]
+    assert file.read_text().splitlines() == [old, [*read_operator_keys(file)][-1]]
     assert file.stat().st_mode & 0o777 == 0o600
 
 
@@ -39,6 +39,31 @@ def test_the_servers_file_of_keys_also_serves_as_a_key_file(tmp_path, encoding):
     file = tmp_path / "keys"
     file.write_text(f"# ann\r\n\r\n{OPERATOR_KEY}  # since May\r\n", encoding=encoding)
     assert read_secrets(file) == list(read_operator_keys(file)) == [OPERATOR_KEY]
+
+
+def test_a_key_may_have_a_name_which_a_client_leaves_out(tmp_path):
+    file = tmp_path / "keys"
+    file.write_text(f"  caf\u0065\u0301 shop :{OPERATOR_KEY} # old: one\n")
+    run("keys", "new-operator", file, "--name", "caf\u00e9 shop")
+    run("keys", "new-operator", file)
+    assert list(read_operator_keys(file).values()) == ["caf\u00e9 shop", "caf\u00e9 shop", ""]
+    assert read_secrets(file) == list(read_operator_keys(file))
+    assert "no : or #" in run("keys", "new-operator", file, "--name", "a#b").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("shop:", "an operator key has 24"),
+        (f"{OPERATOR_KEY}: shop", "an operator key has 24"),
+        (f"a: b: {OPERATOR_KEY}x", "a key's name has"),
+        (f"shop: {OPERATOR_KEY}", "under another name"),
+    ],
+)
+def test_a_bad_line_of_keys_is_named_and_never_quoted(tmp_path, line, message):
+    (file := tmp_path / "keys").write_text(f"{OPERATOR_KEY}\n{line}\n")
+    error = run("keys", "new-operator", file).stderr
+    assert "line 2" in error and message in error and OPERATOR_KEY not in error
 
 
 def test_an_operator_issues_lists_and_revokes_keys(start_process, tmp_path, monkeypatch):

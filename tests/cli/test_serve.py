@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from arbiter.cli.serve import command
+from arbiter.cli.serve.command import command
 from tests.programs import require
 from tests.servers import OPERATOR_KEY, Client, refused
 

@@ -17,7 +17,7 @@ import yaml
 from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
-from arbiter.cli.serve import command as serve
+from arbiter.cli.serve.command import command as serve
 from tests.deploy.files import DEPLOY, image_port, image_settings, read_yaml, stages, start_command
 from tests.programs import require
 from tests.rpc.web.callers import fetch

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from arbiter.cli.serve import command as serve
+from arbiter.cli.serve.command import command as serve
 from tests.deploy.files import ROOT, read_yaml
 from tests.postgres import postgres_program
 from tests.servers import OPERATOR_KEY, refused

@@ -6,11 +6,9 @@ from typing import Any, Final
 
 import click
 
-from arbiter.rpc.listening import Address
-from arbiter.text.files import refuse
+from arbiter.rpc.listening import Address, check_pem_file
 
 FILE: Final = click.Path(exists=True, dir_okay=False, path_type=Path)
-MAX_PEM_BYTES: Final = 4 << 20
 DEFAULT_ADDRESS: Final = "127.0.0.1:50051"
 DEFAULT_STORE: Final = "sqlite:///arbiter.db"
 
@@ -19,15 +17,14 @@ _MAX_DAYS: Final = 36_500
 
 
 class PemFile(click.Path):
-    """A certificate or its key, which OpenSSL and gRPC would read whatever its size."""
+    """A certificate or its key."""
 
     def __init__(self) -> None:
         super().__init__(exists=True, dir_okay=False, path_type=Path)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path: Any = super().convert(value, param, ctx)
-        if not path.is_file() or path.stat().st_size > MAX_PEM_BYTES:
-            raise refuse(path, f"a PEM file is a regular file of at most {MAX_PEM_BYTES >> 20} MiB")
+        check_pem_file(path)
         return path
 
 

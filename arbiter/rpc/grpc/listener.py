@@ -87,10 +87,7 @@ class GrpcListener:
         try:
             if tls is None:
                 return self._server.add_insecure_port(str(address))
-            client_ca = tls.client_ca.read_bytes() if tls.client_ca else None
-            pair = (tls.key.read_bytes(), tls.cert.read_bytes())
-            credentials = grpc.ssl_server_credentials([pair], client_ca, require_client_auth=bool(client_ca))
-            return self._server.add_secure_port(str(address), credentials)
+            return self._server.add_secure_port(str(address), _following(tls))
         except RuntimeError:
             raise OSError(f"cannot listen on {address}") from None
 
@@ -137,6 +134,23 @@ class GrpcListener:
         await _write(
             context, self._dispatcher.standard("reflection", self._reflection.answer, requests, host)
         )
+
+
+def _following(tls: Tls) -> grpc.ServerCredentials:
+    """Credentials that follow a reload. gRPC asks before each handshake, from a thread of its own."""
+    given = tls.current
+
+    def configuration() -> grpc.ServerCertificateConfiguration:
+        return grpc.ssl_server_certificate_configuration([(given.key, given.cert)], given.client_ca)
+
+    def if_changed() -> Any:
+        nonlocal given
+        if given is tls.current:
+            return None
+        given = tls.current
+        return configuration()
+
+    return grpc.dynamic_ssl_server_credentials(configuration(), if_changed, bool(given.client_ca))
 
 
 async def _request(context: Any) -> Any:

@@ -23,7 +23,7 @@ from arbiter.games.clash.odds import (
     order_trials,
 )
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import MAX_PAGE_SIZE, chosen_seed_of
+from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.worker_pool import WorkerPool
@@ -46,8 +46,8 @@ SLICE_EVENTS: Final = 200
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, house: ClashSettings, matches: Matches, workers: WorkerPool) -> None:
-        self._house = house
+    def __init__(self, setups: SetupReader, matches: Matches, workers: WorkerPool) -> None:
+        self._setups = setups
         self._matches = matches
         self._workers = workers
 
@@ -117,7 +117,8 @@ class ClashService:
     async def _settings(self, match_id: str, caller: Caller) -> ClashSettings:
         """Those of the match, or with no id the server's own."""
         if not match_id:
-            return self._house
+            house: ClashSettings = self._setups.house_settings[CLASH.name]
+            return house
         match = await self._matches.read(match_id)
         caller.require_sight_of(match)
         setup = match.referee.header.setup

@@ -53,17 +53,17 @@ class Page:
 
 
 class SetupReader:
-    def __init__(self, setups: SetupCache, house_settings: Mapping[str, Any]) -> None:
-        """`house_settings` has each game's own settings object, with this server's catalog in it."""
+    def __init__(self, setups: SetupCache) -> None:
         self._setups = setups
-        self._house_settings = house_settings
+        # Each game's own settings object, with this server's catalog in it. A reload replaces them.
+        self.house_settings: Mapping[str, Any] = {}
 
     def read(self, request: Any) -> Setup:
         """The game and settings in a request's `game` oneof."""
         codec = codec_of(request)
         game = codec.game.name
         return self._setups.of(
-            game, codec.read_settings(getattr(request, codec.field), self._house_settings[game])
+            game, codec.read_settings(getattr(request, codec.field), self.house_settings[game])
         )
 
 

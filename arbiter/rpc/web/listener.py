@@ -2,7 +2,6 @@
 
 import asyncio
 import socket
-import ssl
 from contextlib import suppress
 from functools import partial
 from typing import Final
@@ -75,7 +74,7 @@ class WebListener:
         self._config.load()
         self._max_connections = max_connections
         self._state = ServerState()
-        self._tls = _context_of(tls) if tls else None
+        self._tls = tls
         self._accepting: asyncio.Task[None] | None = None
         self._handshakes: set[asyncio.Task[None]] = set()
         self._socket = address.bind()
@@ -127,15 +126,6 @@ class WebListener:
             await asyncio.get_running_loop().connect_accepted_socket(
                 partial(_Connection, self._config, self._state),
                 client,
-                ssl=self._tls,
+                ssl=self._tls.current.context if self._tls else None,
                 ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,
             )
-
-
-def _context_of(tls: Tls) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tls.cert, tls.key, password="")
-    if tls.client_ca:
-        context.verify_mode = ssl.CERT_REQUIRED
-        context.load_verify_locations(tls.client_ca)
-    return context

@@ -7,7 +7,7 @@ import h11
 import pytest
 from click.testing import CliRunner
 
-from arbiter.cli import serve
+from arbiter.cli.serve import command as serve
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web import listener as web_listener
 from arbiter.runtime.limits import Limits
@@ -130,7 +130,7 @@ def configure(monkeypatch, store_url):
     """Runs `arbiter serve` as far as its configuration, so that nothing listens."""
     configs = []
 
-    async def note(config, database):
+    async def note(config, *_):
         configs.append(config)
         return 0
 

@@ -1,4 +1,4 @@
-"""`arbiter serve`."""
+"""The flags of `arbiter serve`, and its process."""
 
 import asyncio
 import gc
@@ -25,6 +25,8 @@ from arbiter.cli.options.values import (
     DurationType,
     PemFile,
 )
+from arbiter.cli.serve.reloading import ServerFiles
+from arbiter.core import build
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
@@ -142,7 +144,11 @@ def command(
     """Run the arbiter until SIGTERM or Ctrl-C.
 
     On loopback it needs no set-up. On any other address it needs --operator-keys.
+    SIGHUP reloads the operator keys, the certificates and the catalog.
     """
+    # A SIGHUP that comes while the server starts is answered once it has.
+    reload = asyncio.Event()
+    signal.signal(signal.SIGHUP, lambda *_: reload.set())
     web = web or (_UI_ADDRESS if ui else None)
     if cors_origins and not web:
         raise click.ClickException("--cors-origin needs --web")
@@ -151,6 +157,7 @@ def command(
             raise click.ClickException(
                 f"{address} is not loopback, so give --operator-keys, or --allow-keyless to trust everyone"
             )
+    keys = read_operator_keys(operator_keys) if operator_keys else {}
     config = ServerConfig(
         grpc=grpc,
         web=web,
@@ -158,16 +165,18 @@ def command(
         ui=ui,
         metrics=metrics,
         tls=_tls(tls_cert, tls_key, tls_client_ca),
-        operator_keys=read_operator_keys(operator_keys) if operator_keys else (),
+        operator_keys=tuple(keys),
+        operator_names=keys,
         guests=guests,
         house_settings=house_settings(catalog_path),
         policy=Policy(limits, idle_time, retention, private_matches=private_matches),
         drain_seconds=drain_time,
     )
+    files = ServerFiles(operator_keys, config.tls, catalog_path)
     configure_logs(log_level)
     _tune_process()
     with closing(open_database(store)) as database:
-        sys.exit(uvloop.run(_serve(config, database)))
+        sys.exit(uvloop.run(_serve(config, database, files, reload)))
 
 
 def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> Tls | None:
@@ -175,9 +184,7 @@ def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> Tls | N
         return None
     if not (cert and key):
         raise click.ClickException("TLS needs both --tls-cert and --tls-key")
-    tls = Tls(cert, key, client_ca)
-    tls.check()
-    return tls
+    return Tls(cert, key, client_ca)
 
 
 def _tune_process() -> None:
@@ -191,15 +198,23 @@ def _tune_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
 
 
-async def _serve(config: ServerConfig, database: Database) -> int:
+async def _serve(config: ServerConfig, database: Database, files: ServerFiles, reload: asyncio.Event) -> int:
     loop = asyncio.get_running_loop()
     signalled = asyncio.Event()
     for number in signal.SIGTERM, signal.SIGINT:
         loop.add_signal_handler(number, signalled.set)
+    loop.add_signal_handler(signal.SIGHUP, reload.set)
     async with running_server(config, database) as server:
         crashed = server.replica.background.crashed
         crashed.add_done_callback(lambda _: signalled.set())
-        log.info("listening", **{name: str(address) for name, address in server.addresses.items()})
+        log.info(
+            "listening",
+            **{name: str(address) for name, address in server.addresses.items()},
+            version=build.version(),
+            compiled=build.is_compiled(),
+            catalog_digest=server.api.catalog_digest,
+        )
+        server.replica.background.spawn(files.reload_when(reload, server.api))
         await signalled.wait()
         if crashed.done():
             log.error("stopping after a fault", exc_info=crashed.result())
