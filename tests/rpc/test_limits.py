@@ -161,6 +161,6 @@ async def test_play_streams_that_were_sent_huge_batches_keep_none_of_them(limite
     huge = PlayRequest.FromString(PlayRequest(actions=[{}]).SerializeToString() * 500_000)
     for stream in streams:
         await stream.write(huge)
-    await eventually(lambda: server.metric("arbiter_open_streams") == 2)
+    await eventually(lambda: server.metric("arbiter_open_streams") == 1)
     assert len(parsed) == 1
-    assert server.metric("arbiter_calls_total", code="RESOURCE_EXHAUSTED") == 8
+    assert server.metric("arbiter_calls_total", code="RESOURCE_EXHAUSTED") == 9

@@ -22,6 +22,9 @@ from arbiter.rpc.refusals import status_of
 # How long a call's one request may take to arrive.
 REQUEST_SECONDS: Final = 20
 
+# gRPC queues each registered method's calls apart, so these never wait behind a flood of another RPC.
+# The rest share one queue, because every queue adds to the cost of every call.
+_URGENT: Final = ("Check", "GetMatch", "SubmitAction", "WatchMatch", "Play")
 _CODES: Final = {code.value[0]: code for code in grpc.StatusCode}
 _OPTIONS: Final = {
     # By default a second server would share the port silently.
@@ -30,9 +33,11 @@ _OPTIONS: Final = {
     # By default a burst of new streams is partly cancelled.
     "grpc.server.max_pending_requests": 30_000,
     "grpc.server.max_pending_requests_hard_limit": 40_000,
-    # A fixed window spares the pings that would size it, and nothing here reads channelz's counters.
+    # A fixed window spares the pings that would size it. gRPC holds this much of a stream that we are not
+    # reading, and no account is charged for it.
     "grpc.http2.bdp_probe": 0,
-    "grpc.http2.lookahead_bytes": MAX_REQUEST_BYTES,
+    "grpc.http2.lookahead_bytes": 64 * 1024,
+    # Nothing here reads these counters.
     "grpc.enable_channelz": 0,
     # Find dead clients, and let clients look for a dead server every 5 seconds or more.
     "grpc.keepalive_time_ms": 30_000,
@@ -70,9 +75,10 @@ class GrpcListener:
                     self._reflect, ServerReflectionRequest.FromString
                 )
             }
-        # gRPC queues each registered method's calls apart, so no probe or move waits behind another RPC.
         for name, handlers in services.items():
-            self._server.add_registered_method_handlers(name, handlers)
+            self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
+            urgent = {method: handler for method, handler in handlers.items() if method in _URGENT}
+            self._server.add_registered_method_handlers(name, urgent)
         self.address = Address(address.host, self._bind(address, tls))
 
     async def start(self) -> None:

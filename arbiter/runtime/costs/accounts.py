@@ -139,10 +139,6 @@ class Account:
             self._places[work] = asyncio.Semaphore(at_once)
         return self._places[work]
 
-    def check_memory(self) -> None:
-        if self.limited and self.held_bytes >= self._all.limits.caller_megabytes << 20:
-            raise self._all.limits.reached("caller_megabytes")
-
     def hold(self, size: int) -> None:
         self.held_bytes += size
 
@@ -151,8 +147,9 @@ class Account:
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
-        """Refuses if the caller is at its limit already."""
-        self.check_memory()
+        """Refuses if that would take the caller past its limit."""
+        if self.limited and self.held_bytes + size > self._all.limits.caller_megabytes << 20:
+            raise self._all.limits.reached("caller_megabytes")
         self.hold(size)
         try:
             yield
