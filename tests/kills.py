@@ -23,7 +23,7 @@ def _serve(log_path, *flags):
     main()
 
 
-class _Server:
+class ForkedServer:
     """`arbiter serve`, which adds its warnings and errors to a log that all share."""
 
     def __init__(self, log_path, url):
@@ -38,7 +38,7 @@ class _Server:
 
 
 @asynccontextmanager
-async def _clients_of(servers):
+async def clients_of(servers):
     options = [("grpc.initial_reconnect_backoff_ms", 100)]
     async with AsyncExitStack() as stack:
         clients = [await stack.enter_async_context(Client(one.address, options=options)) for one in servers]
@@ -70,17 +70,17 @@ async def kill_under_load(folder, url, replicas, kills, seed=1, report=lambda ki
                 task.cancel()
 
     with ExitStack() as stack:
-        servers = [_Server(log_path, url) for _ in range(replicas)]
+        servers = [ForkedServer(log_path, url) for _ in range(replicas)]
         stack.callback(lambda: [server.kill() for server in servers])
         for done in range(1, kills + 1):
             victim = rng.randrange(replicas)
-            async with _clients_of(servers) as clients:
+            async with clients_of(servers) as clients:
                 await play_and_kill(clients, servers[victim])
-            servers[victim] = _Server(log_path, url)
+            servers[victim] = ForkedServer(log_path, url)
             # Each match goes on at another replica, which may have an older copy of it.
             loads.append(loads.pop(0))
             report(done, acknowledged())
-        async with _clients_of(servers) as clients:
+        async with clients_of(servers) as clients:
             for load, client in zip(loads, clients, strict=True):
                 await load.play(client)
                 await load.check_finished(client)

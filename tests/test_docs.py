@@ -1,5 +1,6 @@
 """Holds the manual to the product. Pages on bots, frontends and operations have their own tests."""
 
+import asyncio
 import json
 import os
 import re
@@ -95,3 +96,11 @@ def test_the_readmes_bot_and_commands_run(start_process, tmp_path):
     assert re.search(
         r"my_bot.py.* give or take .*^match \w+ seat 0 (won|lost).*Round 1", output, re.DOTALL | re.MULTILINE
     )
+
+
+async def test_the_ratings_pages_program_prints_what_the_page_shows(server):
+    [program], [shown], printed = blocks("docs/ratings.md", "python"), blocks("docs/ratings.md", "text"), []
+    await asyncio.to_thread(
+        exec, program.replace("127.0.0.1:50051", server.address), {"print": printed.append}
+    )
+    assert printed == shown.splitlines()

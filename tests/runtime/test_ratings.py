@@ -1,3 +1,5 @@
+from itertools import islice
+
 import pytest
 from openskill.models import PlackettLuce
 
@@ -6,6 +8,7 @@ from arbiter.match.inputs import LeaveCause
 from arbiter.match.outcome import Result
 from arbiter.runtime.ratings import rate
 from arbiter.store.ratings import Rating
+from scripts.simulate_ratings import ladder, share_in_order
 
 
 def left(*seats):
@@ -28,3 +31,10 @@ def test_leaving_is_a_loss_even_for_the_weakest_and_last_of_those_who_left(resul
     before = [Rating(5), Rating(45), Rating(45)][: 2 if result.winner is None else 3]
     after = rate(result, before)
     assert after[0].mu < before[0].mu and after[1].mu < before[1].mu
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rated_quick_matches_recover_a_known_order(seed):
+    ratings = next(islice(ladder(players=5, best_beats_worst=0.99, seed=seed), 500, None))
+    assert share_in_order(ratings) == 1
+    assert max(rating.sigma for rating in ratings) < Rating().sigma / 2

@@ -55,12 +55,17 @@ _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() fo
     callback=check_text,
     help="In a quick match, play this house bot and wait for nobody.",
 )
+@click.option(
+    "--rated",
+    is_flag=True,
+    help="Play rated quick matches, against the nearest ratings, until stopped. It needs a player key.",
+)
 @click.option("--name", callback=check_text, help="In a quick match, the name of your seat.")
 @click.option(
     "--matches",
     type=click.IntRange(1),
     metavar="N",
-    help="Stop after N results.  [default: 1 quick match, or no limit]",
+    help="Stop after N results.  [default: 1 unrated quick match, or no limit]",
 )
 @click.option(
     "--decision-time",
@@ -76,6 +81,7 @@ def command(
     token_file: Path | None,
     quick_match: str | None,
     against: str | None,
+    rated: bool,
     name: str | None,
     matches: int | None,
     decision_time: float,
@@ -92,25 +98,27 @@ def command(
     seats = [*tokens, *(read_secrets(token_file) if token_file else ())]
     if seats and quick_match:
         raise click.UsageError("give seat tokens or --quick-match, not both")
-    if (against or name) and not quick_match:
-        raise click.UsageError("--against and --name are for --quick-match")
+    if (against or name or rated) and not quick_match:
+        raise click.UsageError("--against, --name and --rated are for --quick-match")
+    if rated and (against or not connection.key):
+        raise click.UsageError("--rated is for matches between players: give a player key, and no --against")
     if not (seats or quick_match or connection.key):
         raise click.UsageError("say what to play: --token, --token-file, --quick-match, or a player key")
     if not MIN_DECISION_MS <= decision_time * 1000 <= MAX_CLOCK_MS:
         raise click.UsageError(
             f"--decision-time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds"
         )
-    session = _Session(matches)
+    session = _Session(matches or (1 if quick_match and not rated else None))
     with _seats_of(reference, decision_time, session) as new_seat:
 
         async def play(client: Client) -> None:
             if quick_match is None:
                 await session.play(client, new_seat, seats or None)
                 return
-            wish: dict[str, Any] = {CODECS[quick_match].field: {}, "name": name, "house_bot": against}
-            for _ in range(matches or 1):
-                if not session.failed:
-                    await session.play(client, new_seat, [await _quick_seat(client, wish)])
+            wish: dict[str, Any] = {"name": name, "house_bot": against, "rated": rated}
+            wish[CODECS[quick_match].field] = {}
+            while not session.over:
+                await session.play(client, new_seat, [await _quick_seat(client, wish)])
 
         run_beside(session.bot_thread, connection, play)
     if session.failed:
@@ -154,7 +162,13 @@ def _load(reference: str) -> Bots:
 async def _quick_seat(client: Client, wish: dict[str, Any]) -> str:
     if not wish["house_bot"]:
         click.echo("Waiting for an opponent.", err=True)
-    return (await client.quick_match(wait_for_joins=True, **wish)).seat_token
+    while True:
+        try:
+            return (await client.quick_match(wait_for_joins=True, **wish)).seat_token
+        except ArbiterError as error:
+            # A rated bot stays on the ladder through its quiet hours.
+            if not (wish["rated"] and error.reason == "NO_OPPONENT"):
+                raise
 
 
 class _Session:
@@ -166,6 +180,10 @@ class _Session:
         self._printed: WeakSet[ArbiterError] = WeakSet()
         self._most_results = most_results
         self._results = 0
+
+    @property
+    def over(self) -> bool:
+        return self.failed or self._results == self._most_results
 
     async def play(self, client: Client, new_seat: NewSeat, tokens: Iterable[str] | None) -> None:
         play = Play(client._connection, new_seat, self.report, self.bot_thread)

@@ -194,3 +194,38 @@ def test_ctrl_c_stops_a_bot_in_the_middle_of_a_thought(client, tmp_path):
     created = client.create_match(clash={}, seats=[{}, HOUSE])
     ran = in_a_process(bot, "--token", created.seat_tokens[0])
     assert (ran.returncode, ran.stderr.strip()) == (1, "Aborted!")
+
+
+def test_rated_bots_meet_until_they_are_stopped_and_stand_on_the_leaderboard(client):
+    stays, visits = [client.call("CreatePlayer", name=name) for name in ("stays", "visits")]
+    rated = "random", "--quick-match", "clash", "--rated"
+    command = [sys.executable, "-m", "arbiter", "bot", *rated, "--key", stays.key]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as standing:
+        try:
+            ran = run("bot", *rated, "--matches", 2, ARBITER_KEY=visits.key)
+            asyncio.run(eventually(lambda: client.get_rating("clash", stays.player.id).matches == 2))
+            assert (ran.exit_code, len(ran.stdout.splitlines()), standing.poll()) == (0, 2, None)
+        finally:
+            standing.kill()
+    assert {(row.name, row.matches) for row in client.leaderboard("clash")} == {("stays", 2), ("visits", 2)}
+
+
+async def test_a_rated_bot_asks_again_when_nobody_has_come(server, monkeypatch):
+    monkeypatch.setattr("arbiter.runtime.lobby.quick_match.MAX_WAIT_MS", 0)
+    monkeypatch.setattr("arbiter.runtime.lobby.quick_match.TICKET_LIFE_MS", 50)
+    key = (await server.CreatePlayer()).key
+    flags = "--quick-match", "clash", "--rated", "--address", server.address, "--key", key
+    bot = await asyncio.create_subprocess_exec(sys.executable, "-m", "arbiter", "bot", "random", *flags)
+    try:
+        await eventually(lambda: server.metric("arbiter_refusals_total", reason="NO_OPPONENT") >= 2, 60)
+    finally:
+        bot.kill()
+        await bot.wait()
+
+
+@pytest.mark.parametrize(
+    "flags", [["--key=k"], ["--quick-match=clash"], ["--quick-match=clash", "--key=k", "--against=random"]]
+)
+def test_rated_needs_a_quick_match_a_key_and_no_house_bot(flags):
+    ran = run("bot", "random", "--rated", *flags)
+    assert ran.exit_code == 2 and "--rated" in ran.stderr
