@@ -19,6 +19,7 @@ GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
     "engine": partial(medians, offline.engine),
     "tournament": partial(medians, offline.tournament),
     "bots": partial(medians, bots.kinds),
+    "learning": partial(medians, bots.learning),
     "workers": partial(medians, bots.workers),
     "odds": partial(medians, offline.odds),
     "memory": scale.memory,
@@ -33,8 +34,10 @@ GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
 def main(groups: tuple[str, ...], set_up_only: bool) -> None:
     """Measures these groups of rows, or all, and prints a Markdown table. A missed target exits with 1."""
     if set_up_only or not groups:
-        for install in environments.ours, environments.open_spiel, environments.boardgame_io:
-            install()
+        environments.ours()
+        environments.boardgame_io()
+        for peer in environments.OPEN_SPIEL, environments.RLCARD:
+            environments.python_peer(peer)
     if set_up_only:
         return
     click.echo(HEADER)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Final
 
 import environments
+from offline import LOOP_SECONDS, open_spiel
 from processes import PROBES, Run, python, run
 from table import Row, speed_row
 
 PEER: Final = "OpenSpiel from Python, observing"
-PEER_SECONDS: Final = 2
 BOT: Final = PROBES / "first_move.py"
 # Each of these takes a few seconds.
 OWN_PROCESS_MATCHES: Final = 4000
@@ -33,20 +33,23 @@ def _speed(bot: object, matches: int, *options: object) -> float:
     return float(played.output["actions"] / played.wall_seconds)
 
 
-def _peer() -> float:
-    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", "observing", PEER_SECONDS
-    return float(run(*command).output["rate"])
-
-
 def kinds() -> Iterator[Row]:
     own = _speed(BOT, OWN_PROCESS_MATCHES)
-    yield speed_row("A Python bot in its own process, the default", own, PEER, _peer(), 0.2)
+    yield speed_row("A Python bot in its own process, the default", own, PEER, open_spiel("observing"), 0.2)
     sandboxed = _speed(BOT, OWN_PROCESS_MATCHES, "--sandbox")
     yield speed_row("The same under `--sandbox`", sandboxed, "no sandbox", own, 0.8)
     in_process = _speed(BOT, IN_PROCESS_MATCHES, "--in-process")
-    yield speed_row("A Python bot with `--in-process`", in_process, PEER, _peer(), 1.5)
+    yield speed_row("A Python bot with `--in-process`", in_process, PEER, open_spiel("observing"), 1.5)
     stdio = _speed("stdio:" + shlex.join([str(python()), str(BOT)]), STDIO_MATCHES)
-    yield speed_row("A stdio bot, in Python with `json`", stdio, PEER, _peer(), 0.08)
+    yield speed_row("A stdio bot, in Python with `json`", stdio, PEER, open_spiel("observing"), 0.08)
+
+
+def learning() -> Iterator[Row]:
+    probes = (python(), "pettingzoo_env.py"), (environments.python_peer(environments.RLCARD), "uno.py")
+    ours, uno = (run(each, PROBES / name, "episodes", LOOP_SECONDS).output["rate"] for each, name in probes)
+    work = "The PettingZoo environment, with its observation and mask"
+    yield speed_row(work, ours, PEER, open_spiel("observing"), 0.3)
+    yield speed_row("The same environment", ours, "RLCard's UNO", uno, 3)
 
 
 def workers() -> Iterator[Row]:

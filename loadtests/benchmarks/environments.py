@@ -14,6 +14,7 @@ import click
 ROOT: Final = Path(__file__).resolve().parents[2]
 OUT: Final = ROOT / "out" / "bench"
 OPEN_SPIEL: Final = "open-spiel==2.0.2"
+RLCARD: Final = "rlcard==1.2.0"
 
 _WHEEL_SOURCES: Final = (
     *("arbiter", "clients/python", "protos", "LICENSE", "MANIFEST.in", "README.md"),
@@ -36,7 +37,7 @@ def ours() -> Path:
             shutil.copy(file, copy)
         _run(sys.executable, "-m", "build", "--wheel", source)
         [wheel] = source.glob("dist/*.whl")
-        _pip(folder, "--constraint", ROOT / "requirements.lock", wheel)
+        _pip(folder, "--constraint", ROOT / "requirements.lock", f"{wheel}[rl]")
         _pip(folder, "--force-reinstall", "--no-deps", wheel)
 
     folder = _installed("arbiter", files, install)
@@ -47,9 +48,10 @@ def ours() -> Path:
 
 
 @cache
-def open_spiel() -> Path:
-    """The bin folder of an environment with OpenSpiel in it."""
-    return _installed(OPEN_SPIEL.replace("==", "-"), [], lambda folder: _pip(folder, OPEN_SPIEL)) / "bin"
+def python_peer(requirement: str) -> Path:
+    """The interpreter of an environment with that peer in it."""
+    folder = _installed(requirement.replace("==", "-"), [], lambda folder: _pip(folder, requirement))
+    return folder / "bin" / "python"
 
 
 @cache

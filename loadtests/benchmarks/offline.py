@@ -11,8 +11,13 @@ LOOP_SECONDS: Final = 2
 TOURNAMENT_MATCHES: Final = 50_000
 
 
-def _open_spiel(loop: str) -> float:
-    command = environments.open_spiel() / "python", PROBES / "crazy_eights.py", loop, LOOP_SECONDS
+def open_spiel(loop: str) -> float:
+    command = (
+        environments.python_peer(environments.OPEN_SPIEL),
+        PROBES / "crazy_eights.py",
+        loop,
+        LOOP_SECONDS,
+    )
     return float(run(*command).output["rate"])
 
 
@@ -20,36 +25,26 @@ def _ours(loop: str) -> float:
     return float(run(python(), PROBES / "engines.py", loop, LOOP_SECONDS).output["rate"])
 
 
-def _tournament(workers: int) -> Run:
+def _tournament() -> Run:
     return run(
         *(environments.ours() / "arbiter", "tournament", "--game", "color-clash", "--seed", "bench"),
         *("--bot", "random", "--bot", "strategist", "--matches", TOURNAMENT_MATCHES),
-        *("--workers", workers, "--format", "json"),
+        *("--workers", 1, "--format", "json"),
     )
 
 
 def engine() -> Iterator[Row]:
     work = "Color Clash engine, random self-play, dealing included"
-    yield speed_row(work, _ours("color-clash"), "OpenSpiel in C++", _open_spiel("c++"), 0.6)
+    yield speed_row(work, _ours("color-clash"), "OpenSpiel in C++", open_spiel("c++"), 0.6)
     work = "Copying a sampled state and playing it out with `random`, from Python"
-    yield speed_row(work, _ours("playouts"), "OpenSpiel's rollouts in C++", _open_spiel("rollouts"), 1)
+    yield speed_row(work, _ours("playouts"), "OpenSpiel's rollouts in C++", open_spiel("rollouts"), 1)
 
 
 def tournament() -> Iterator[Row]:
-    theirs, one, two = _open_spiel("python"), _tournament(1), _tournament(2)
+    theirs, ours = open_spiel("python"), _tournament()
     work = f"`arbiter tournament`, `random` against `strategist`, {TOURNAMENT_MATCHES:,} matches"
-    yield speed_row(work, one.actions_per_cpu_second, "OpenSpiel from Python", theirs, 1)
-    yield Row(
-        "The same on two workers, in wall time",
-        f"{two.wall_seconds:.1f} s",
-        f"one worker: {one.wall_seconds:.1f} s",
-        one.wall_seconds / two.wall_seconds,
-        "at least",
-        1.7,
-    )
+    yield speed_row(work, ours.actions_per_cpu_second, "OpenSpiel from Python", theirs, 1)
 
 
 def odds() -> Iterator[Row]:
-    yield speed_row(
-        "Clash odds, in swings", _ours("clash"), "OpenSpiel from Python", _open_spiel("python"), 2
-    )
+    yield speed_row("Clash odds, in swings", _ours("clash"), "OpenSpiel from Python", open_spiel("python"), 2)

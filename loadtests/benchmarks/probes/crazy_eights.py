@@ -1,4 +1,4 @@
-"""OpenSpiel's loops. Each card dealt or drawn by chance counts as an action too, which favors OpenSpiel."""
+"""OpenSpiel's loops. Each counts the seats' decisions, and not the cards that chance deals."""
 
 from random import choice, random
 from statistics import fmean
@@ -20,7 +20,7 @@ def driven_from_python(_: int) -> int:
             legal = state.legal_actions()
             state.apply_action(legal[int(random() * len(legal))])
         actions += state.move_number()
-    return actions
+    return round(DECISION_SHARE * actions)
 
 
 def observing(_: int) -> int:
@@ -43,7 +43,7 @@ def all_in_cpp(number: int) -> int:
         state = GAME.new_initial_state()
         pyspiel.evaluate_bots(state, BOTS, number * GAMES_AT_A_TIME + game)
         actions += state.move_number()
-    return actions
+    return round(DECISION_SHARE * actions)
 
 
 def _rollouts(number: int) -> list[Any]:
