@@ -12,7 +12,7 @@ class Refereeing(Reason):
     SEAT_HAS_LEFT = Code.FAILED_PRECONDITION, "The seat has resigned or forfeited."
     MATCH_NOT_STARTED = Code.FAILED_PRECONDITION, "The match is still waiting for seats."
     MATCH_OVER = Code.FAILED_PRECONDITION, "The match has finished or was aborted."
-    MATCH_NOT_OVER = Code.FAILED_PRECONDITION, "A record shows every card, so it waits for the match's end."
+    MATCH_NOT_OVER = Code.FAILED_PRECONDITION, "A record, a replay or a rematch waits for the match's end."
     JOIN_NOT_NEEDED = Code.FAILED_PRECONDITION, "The match does not wait for this seat to join."
     ALREADY_JOINED = Code.FAILED_PRECONDITION, "The seat has joined with other entropy."
     WRONG_COMMITMENT = Code.INVALID_ARGUMENT, "Entropy came without the match's own commitment."

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Callable
 from typing import Final
 
 import structlog
@@ -43,6 +44,8 @@ class Driver:
         self.name = name
         self.count = 0
         self.count_by_creator: Counter[str] = Counter()
+        # Called when the store may have lost some of this replica's writes, or its lease.
+        self.on_doubt: list[Callable[[], None]] = []
         self._shared = shared
         self._store = store
         self._cache = cache
@@ -88,6 +91,8 @@ class Driver:
             self._note_server(renewal.server_start)
             if renewal.lapsed or self._rechecks:
                 self._rechecks = max(0, self._rechecks - 1)
+                for tell in self.on_doubt:
+                    tell()
                 await self._reconcile()
             else:
                 await self._resume(renewal.adopted)

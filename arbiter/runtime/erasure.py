@@ -11,10 +11,10 @@ from typing import Final
 
 import structlog
 
-from arbiter.core.refusal import General
 from arbiter.match.inputs import Leave
 from arbiter.runtime.costs.paying import rest
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
@@ -41,6 +41,7 @@ class Eraser:
         store: ErasureStore,
         tournaments: TournamentStore,
         players: Players,
+        invitations: Invitations,
         matches: Matches,
         cache: MatchCache,
         signals: Signals,
@@ -48,6 +49,7 @@ class Eraser:
         self._store = store
         self._tournaments = tournaments
         self._players = players
+        self._invitations = invitations
         self._matches = matches
         self._cache = cache
         self._signals = signals
@@ -55,6 +57,7 @@ class Eraser:
         self._seen_ms: int | None = None
 
     async def delete(self, player_id: str) -> None:
+        await self._invitations.decline_all(player_id)
         if not await self._store.begin(player_id, LAST_PASS_AFTER_MS):
             raise no_such_player()
         self._players.note_deleted(player_id)
@@ -98,10 +101,7 @@ class Eraser:
 
     async def _forfeit(self, matches: list[LiveMatch], player_id: str) -> None:
         orders = [Order(match, Leave(seat)) for match in matches for seat in match.seats_of(player_id)]
-        await self._matches.submit(orders)
-        # Any other refusal says that the seat is out of play already.
-        if any(order.refusal and order.refusal.reason is General.STORE_UNAVAILABLE for order in orders):
-            raise StoreError("could not forfeit a deleted player's seats")
+        await self._matches.settle_or_skip(orders)
 
     async def _erase_from_tournament(self, id: str, player_id: str) -> None:
         """An entrant that has to forfeit gets a seat with its name and no owner, which its history lacks."""

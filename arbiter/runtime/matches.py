@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from arbiter.core.log import log_of
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, record_of
 from arbiter.runtime.costs.paying import charge_rows, slices
 from arbiter.runtime.fair_time import FairTime
@@ -78,6 +78,12 @@ class Matches:
             raise Refusal(order.refusal.reason, order.refusal.message)
         order.match.check_usable()
         return order.index
+
+    async def settle_or_skip(self, orders: Sequence[Order]) -> None:
+        """Commits those of the inputs that their matches will take."""
+        await self.submit(list(orders))
+        if any(order.refusal and order.refusal.reason is General.STORE_UNAVAILABLE for order in orders):
+            raise StoreError("could not commit every input")
 
     def submit(self, orders: list[Order]) -> asyncio.Future[None]:
         """Queues a batch. When the future is done, each order holds its own outcome."""

@@ -2,19 +2,26 @@
 
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.presence import Presence
 from arbiter.runtime.sequencer import Sequencer
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
 
 
 class Notifications:
-    def __init__(self, cache: MatchCache, sequencer: Sequencer, signals: Signals, time: FairTime) -> None:
+    def __init__(
+        self, cache: MatchCache, sequencer: Sequencer, signals: Signals, presence: Presence, time: FairTime
+    ) -> None:
         self._cache = cache
         self._sequencer = sequencer
         self._signals = signals
+        self._presence = presence
         self._time = time
 
     def hear(self, topic: Topic, keys: list[str]) -> None:
+        if topic is Topic.PRESENCE:
+            self._presence.hear(keys)
+            return
         # A match that has just been used may be about to get a listener.
         lately = self._time.now() - self._signals.poll_seconds
         for key in keys:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal
-from arbiter.match.inputs import Input
+from arbiter.match.inputs import Input, Leave
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.store.rows import Grant, NewMatch
 
@@ -58,6 +58,16 @@ class ClaimOrder(Order):
     def __init__(self, match: LiveMatch, entry: Input, grant: Grant) -> None:
         super().__init__(match, entry)
         self.grant = grant
+
+
+class DeclineOrder(Order):
+    """A leave that holds only while its seat is still invited, so that it can never resign a seat in play."""
+
+    __slots__ = ("seat",)
+
+    def __init__(self, match: LiveMatch, seat: int) -> None:
+        super().__init__(match, Leave(seat))
+        self.seat = seat
 
 
 class ClockOrder(Order):

@@ -31,4 +31,6 @@ class Access(Reason):
         Code.INVALID_ARGUMENT,
         "A rated match needs a clock, no seed, distinct non-guest players.",
     )
+    NOT_INVITED = Code.PERMISSION_DENIED, "No invitation to the match is addressed to the caller's player."
+    NO_REMATCH = Code.FAILED_PRECONDITION, "A seat of the match had no player for a rematch to invite."
     NO_OPPONENT = Code.ABORTED, "Nobody else asked for such a quick match in time."

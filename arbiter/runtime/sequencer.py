@@ -17,7 +17,7 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, Draft, Order, Waiter
+from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, DeclineOrder, Draft, Order, Waiter
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 from arbiter.store.heads import Loss
@@ -246,6 +246,10 @@ class Sequencer:
             return entry.line(match.game)
         if type(order) is ClaimOrder:
             batch.grants[match.id] = order.grant
+        elif type(order) is DeclineOrder and not referee.seats[order.seat].invited:
+            raise Refusal(
+                Refereeing.INVITATION_USED, "you have accepted the invitation; Resign leaves the match"
+            )
         elif type(order) is ClockOrder and type(entry) is not RestartClock:
             batch.leased.append(match.id)
         return dump_input(entry, match.game)

@@ -37,9 +37,17 @@ class Api:
         gate.set_operator_keys(operator_keys)
         self.refusals = refusals = RefusalLog(replica.metrics)
         services: list[Service] = [
-            MatchService(matches, replica.results, factory, setups, replica.time),
-            BotService(matches, gate, replica.signals, replica.time, refusals, limits),
-            LobbyService(matches, factory, replica.seat_tokens, replica.quick_match, setups),
+            MatchService(matches, replica.results, factory, setups, replica.presence, replica.time),
+            BotService(matches, gate, replica.signals, replica.presence, replica.time, refusals, limits),
+            LobbyService(
+                matches,
+                factory,
+                replica.seat_tokens,
+                replica.quick_match,
+                replica.invitations,
+                replica.rematches,
+                setups,
+            ),
             PlayerService(replica.players, replica.eraser, gate, limits, guests),
             RatingService(replica.ratings, replica.policy.private_matches),
             ColorClashService(),

@@ -16,8 +16,10 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.house import HouseBots, HouseSeats
 from arbiter.runtime.ids import new_id
+from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.quick_match import QuickMatch
+from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.match_cache import MatchCache
 from arbiter.runtime.matches import Matches
@@ -25,6 +27,7 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.notifications import Notifications
 from arbiter.runtime.players import Players
 from arbiter.runtime.policy import Policy
+from arbiter.runtime.presence import Presence
 from arbiter.runtime.ratings import count_results
 from arbiter.runtime.reactions import Reactions
 from arbiter.runtime.results import ResultsFeed
@@ -36,8 +39,10 @@ from arbiter.runtime.tournaments.registry import Tournaments
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import Database, StoreError
 from arbiter.store.erasure import ErasureStore
+from arbiter.store.invitations import InvitationStore
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import PlayerStore
+from arbiter.store.presence import PresenceStore
 from arbiter.store.ratings import RatingStore
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
@@ -81,12 +86,17 @@ class Replica:
             name, shared, store, cache, sequencer, self.timekeeper, self._house, health, metrics
         )
         self._reactions = Reactions(cache, sequencer, self._driver, signals, metrics)
-        self._notifications = Notifications(cache, sequencer, signals, time)
+        self.presence = presence = Presence(PresenceStore(database, name), shared, policy.poll_seconds)
+        self._driver.on_doubt.append(presence.doubt_store)
+        self._notifications = Notifications(cache, sequencer, signals, presence, time)
 
-        self.seat_tokens = SeatTokens(store, cache, matches)
+        self.seat_tokens = seat_tokens = SeatTokens(store, cache, matches)
+        addressed = InvitationStore(database)
         self.factory = factory = MatchFactory(
-            matches, sequencer, self._driver, self.seat_tokens, players, house_bots, time, policy
+            matches, sequencer, self._driver, seat_tokens, players, addressed, house_bots, time, policy
         )
+        self.invitations = invitations = Invitations(addressed, matches, sequencer, seat_tokens)
+        self.rematches = Rematches(matches, factory, invitations, seat_tokens)
         self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
 
         stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
@@ -97,7 +107,7 @@ class Replica:
         self.tournaments = Tournaments(
             stored, self._tournament_driver, setup_of, matches, factory, players, signals
         )
-        self.eraser = Eraser(ErasureStore(database), stored, players, matches, cache, signals)
+        self.eraser = Eraser(ErasureStore(database), stored, players, invitations, matches, cache, signals)
 
     async def start(self) -> None:
         """Returns once every match that nobody drives has been resumed."""
@@ -108,6 +118,8 @@ class Replica:
         await self._driver.renew_lease()
         spawn(self.timekeeper.run())
         spawn(self._driver.run(self.policy.poll_seconds))
+        spawn(self.presence.run())
+        spawn(self.presence.delete_lapsed())
         spawn(self._tournament_driver.run())
         spawn(self.eraser.make_last_passes())
         spawn(self.eraser.follow_erasures())

@@ -9,6 +9,7 @@ from arbiter.store.database import NOW, Sql, Topic
 from arbiter.store.feed import publish
 from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
 from arbiter.store.history import label_tags, player_tag
+from arbiter.store.invitations import add_invitations, close_invitations, within_senders_limits
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
 from arbiter.store.setups import add_setups
 
@@ -22,7 +23,7 @@ _WITH_NUMBERS: Final = "SELECT word, number FROM given CROSS JOIN matches WHERE 
 def commit(sql: Sql, batch: Batch) -> Receipt:
     """What locks a live match comes last and travels with the commit, so a pause here holds up nobody.
 
-    Every replica locks in one order: tickets, setups, matches by id, inputs by match, and the feed.
+    Every replica locks in one order: players, tickets, setups, matches by id, inputs by match, and the feed.
     """
     unleased = _unleased(sql, batch) if batch.leased else set()
     created = _create(sql, batch.creations, batch.driver) if batch.creations else {}
@@ -66,6 +67,7 @@ def _unleased(sql: Sql, batch: Batch) -> set[str]:
 
 
 def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
+    creations = within_senders_limits(sql, creations)
     creations = [new for new in creations if not new.tickets or _take_tickets(sql, new)]
     if not creations:
         return {}
@@ -97,6 +99,7 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     creations = [new for new in creations if new.id in created]
     _add_owners(sql, [(owner, new.id) for new in creations for owner in new.owners])
     _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.labels)])
+    add_invitations(sql, creations, created)
     return created
 
 
@@ -150,5 +153,6 @@ def _summarize(sql: Sql, batch: Batch) -> None:
         "DELETE FROM owners WHERE (player_id, match_number) IN"
         " (SELECT player, (SELECT number FROM matches WHERE id = wanted AND result IS NOT NULL) FROM given)",
     )
+    close_invitations(sql, summaries)
     if ended := [summary.head[0] for summary in summaries if summary.result]:
         sql.defer(lambda sql: publish(sql, ended))

@@ -23,6 +23,7 @@ class Topic(StrEnum):
     MATCH = "match"
     PLAYER = "player"
     POOL = "pool"
+    PRESENCE = "presence"
     RESULTS = "results"
     TOURNAMENT = "tournament"
 

@@ -189,7 +189,8 @@ class MatchStore:
                 *(NOW, age_ms, limit),
             )
             old = [row[:1] for row in rows]
-            for table, column in ("matches", "number"), ("inputs", "match_number"), ("tags", "match_number"):
+            for table in "matches", "inputs", "tags", "invitations":
+                column = "number" if table == "matches" else "match_number"
                 sql.send_with("old", old, f"DELETE FROM {table} WHERE {column} IN (SELECT old FROM given)")
             if rows:
                 note_deleted(sql, max(Cursor(*row[1:]) for row in rows))

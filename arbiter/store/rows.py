@@ -22,6 +22,19 @@ class Origin(StrEnum):
     TOURNAMENT = "tournament"
 
 
+class Addressed(NamedTuple):
+    """A match's invitations to named players."""
+
+    # The player that each such seat is kept for.
+    players: Mapping[int, str] = {}
+    sender_id: str = ""
+    # The id of the match that this one repeats.
+    rematch_of: str = ""
+
+
+UNADDRESSED: Final = Addressed()
+
+
 @dataclass(slots=True, repr=False)
 class NewMatch:
     id: str
@@ -45,6 +58,8 @@ class NewMatch:
     labels: Mapping[str, str] = field(default_factory=dict)
     # The token hashes of quick-match tickets, in seat order. The match is created only if all still wait.
     tickets: tuple[str, ...] = ()
+    # The match is created only if its sender may invite each of these players once more.
+    addressed: Addressed = UNADDRESSED
 
 
 class StoredMatch(NamedTuple):

@@ -27,7 +27,7 @@ from arbiter.v1 import color_clash_pb2 as arbiter_dot_v1_dot_color__clash__pb2
 from arbiter.v1 import match_pb2 as arbiter_dot_v1_dot_match__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/lobby_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\"[\n\x07Seating\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nseat_token\x18\x03 \x01(\tB\x07\n\x05_seat\"\x98\x02\n\x11QuickMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x12\n\nseat_count\x18\x03 \x01(\r\x12\x0c\n\x04name\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x11\n\thouse_bot\x18\x07 \x01(\t\x12\x1a\n\x12house_bot_after_ms\x18\x08 \x01(\r\x12\r\n\x05rated\x18\t \x01(\x08\x42\x06\n\x04game\"Y\n\x12QuickMatchResponse\x12\x11\n\x07waiting\x18\x01 \x01(\rH\x00\x12&\n\x07seating\x18\x02 \x01(\x0b\x32\x13.arbiter.v1.SeatingH\x00\x42\x08\n\x06update\"\x9f\x02\n\x12\x43reateTableRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x04 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x05 \x01(\x08\x12\x15\n\rno_spectators\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12\x18\n\x10\x61llow_spectators\x18\x08 \x01(\x08\x42\x06\n\x04game\"f\n\x13\x43reateTableResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\x12\x18\n\x10invitation_codes\x18\x03 \x03(\t\"/\n\x14GetInvitationRequest\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\"U\n\x15GetInvitationResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"@\n\x17\x41\x63\x63\x65ptInvitationRequest\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\"@\n\x18\x41\x63\x63\x65ptInvitationResponse\x12$\n\x07seating\x18\x01 \x01(\x0b\x32\x13.arbiter.v1.Seating\"T\n\x14ListMyMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rinclude_ended\x18\x03 \x01(\x08\"T\n\x15ListMyMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x11RetakeSeatRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\":\n\x12RetakeSeatResponse\x12$\n\x07seating\x18\x01 \x01(\x0b\x32\x13.arbiter.v1.Seating2\x85\x04\n\x0cLobbyService\x12M\n\nQuickMatch\x12\x1d.arbiter.v1.QuickMatchRequest\x1a\x1e.arbiter.v1.QuickMatchResponse0\x01\x12N\n\x0b\x43reateTable\x12\x1e.arbiter.v1.CreateTableRequest\x1a\x1f.arbiter.v1.CreateTableResponse\x12T\n\rGetInvitation\x12 .arbiter.v1.GetInvitationRequest\x1a!.arbiter.v1.GetInvitationResponse\x12]\n\x10\x41\x63\x63\x65ptInvitation\x12#.arbiter.v1.AcceptInvitationRequest\x1a$.arbiter.v1.AcceptInvitationResponse\x12T\n\rListMyMatches\x12 .arbiter.v1.ListMyMatchesRequest\x1a!.arbiter.v1.ListMyMatchesResponse\x12K\n\nRetakeSeat\x12\x1d.arbiter.v1.RetakeSeatRequest\x1a\x1e.arbiter.v1.RetakeSeatResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/lobby_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\"[\n\x07Seating\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x12\n\nseat_token\x18\x03 \x01(\tB\x07\n\x05_seat\"\x98\x02\n\x11QuickMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x12\n\nseat_count\x18\x03 \x01(\r\x12\x0c\n\x04name\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x11\n\thouse_bot\x18\x07 \x01(\t\x12\x1a\n\x12house_bot_after_ms\x18\x08 \x01(\r\x12\r\n\x05rated\x18\t \x01(\x08\x42\x06\n\x04game\"Y\n\x12QuickMatchResponse\x12\x11\n\x07waiting\x18\x01 \x01(\rH\x00\x12&\n\x07seating\x18\x02 \x01(\x0b\x32\x13.arbiter.v1.SeatingH\x00\x42\x08\n\x06update\"\x9f\x02\n\x12\x43reateTableRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x04 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x05 \x01(\x08\x12\x15\n\rno_spectators\x18\x06 \x01(\x08\x12\x12\n\nrequest_id\x18\x07 \x01(\t\x12\x18\n\x10\x61llow_spectators\x18\x08 \x01(\x08\x42\x06\n\x04game\"f\n\x13\x43reateTableResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\x12\x18\n\x10invitation_codes\x18\x03 \x03(\t\"/\n\x14GetInvitationRequest\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\"U\n\x15GetInvitationResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x86\x01\n\nInvitation\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x11\n\tsender_id\x18\x03 \x01(\t\x12\x13\n\x0bsender_name\x18\x04 \x01(\t\x12\x12\n\nrematch_of\x18\x05 \x01(\tB\x07\n\x05_seat\"?\n\x16ListInvitationsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"_\n\x17ListInvitationsResponse\x12+\n\x0binvitations\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.Invitation\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"R\n\x17\x41\x63\x63\x65ptInvitationRequest\x12\x17\n\x0finvitation_code\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x10\n\x08match_id\x18\x03 \x01(\t\"@\n\x18\x41\x63\x63\x65ptInvitationResponse\x12$\n\x07seating\x18\x01 \x01(\x0b\x32\x13.arbiter.v1.Seating\",\n\x18\x44\x65\x63lineInvitationRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"\x1b\n\x19\x44\x65\x63lineInvitationResponse\"\"\n\x0eRematchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"7\n\x0fRematchResponse\x12$\n\x07seating\x18\x01 \x01(\x0b\x32\x13.arbiter.v1.Seating\"T\n\x14ListMyMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12\x15\n\rinclude_ended\x18\x03 \x01(\x08\"T\n\x15ListMyMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"A\n\x11RetakeSeatRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\":\n\x12RetakeSeatResponse\x12$\n\x07seating\x18\x01 \x01(\x0b\x32\x13.arbiter.v1.Seating2\x87\x06\n\x0cLobbyService\x12M\n\nQuickMatch\x12\x1d.arbiter.v1.QuickMatchRequest\x1a\x1e.arbiter.v1.QuickMatchResponse0\x01\x12N\n\x0b\x43reateTable\x12\x1e.arbiter.v1.CreateTableRequest\x1a\x1f.arbiter.v1.CreateTableResponse\x12T\n\rGetInvitation\x12 .arbiter.v1.GetInvitationRequest\x1a!.arbiter.v1.GetInvitationResponse\x12Z\n\x0fListInvitations\x12\".arbiter.v1.ListInvitationsRequest\x1a#.arbiter.v1.ListInvitationsResponse\x12]\n\x10\x41\x63\x63\x65ptInvitation\x12#.arbiter.v1.AcceptInvitationRequest\x1a$.arbiter.v1.AcceptInvitationResponse\x12`\n\x11\x44\x65\x63lineInvitation\x12$.arbiter.v1.DeclineInvitationRequest\x1a%.arbiter.v1.DeclineInvitationResponse\x12\x42\n\x07Rematch\x12\x1a.arbiter.v1.RematchRequest\x1a\x1b.arbiter.v1.RematchResponse\x12T\n\rListMyMatches\x12 .arbiter.v1.ListMyMatchesRequest\x1a!.arbiter.v1.ListMyMatchesResponse\x12K\n\nRetakeSeat\x12\x1d.arbiter.v1.RetakeSeatRequest\x1a\x1e.arbiter.v1.RetakeSeatResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,18 +49,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETINVITATIONREQUEST']._serialized_end=1032
   _globals['_GETINVITATIONRESPONSE']._serialized_start=1034
   _globals['_GETINVITATIONRESPONSE']._serialized_end=1119
-  _globals['_ACCEPTINVITATIONREQUEST']._serialized_start=1121
-  _globals['_ACCEPTINVITATIONREQUEST']._serialized_end=1185
-  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_start=1187
-  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_end=1251
-  _globals['_LISTMYMATCHESREQUEST']._serialized_start=1253
-  _globals['_LISTMYMATCHESREQUEST']._serialized_end=1337
-  _globals['_LISTMYMATCHESRESPONSE']._serialized_start=1339
-  _globals['_LISTMYMATCHESRESPONSE']._serialized_end=1423
-  _globals['_RETAKESEATREQUEST']._serialized_start=1425
-  _globals['_RETAKESEATREQUEST']._serialized_end=1490
-  _globals['_RETAKESEATRESPONSE']._serialized_start=1492
-  _globals['_RETAKESEATRESPONSE']._serialized_end=1550
-  _globals['_LOBBYSERVICE']._serialized_start=1553
-  _globals['_LOBBYSERVICE']._serialized_end=2070
+  _globals['_INVITATION']._serialized_start=1122
+  _globals['_INVITATION']._serialized_end=1256
+  _globals['_LISTINVITATIONSREQUEST']._serialized_start=1258
+  _globals['_LISTINVITATIONSREQUEST']._serialized_end=1321
+  _globals['_LISTINVITATIONSRESPONSE']._serialized_start=1323
+  _globals['_LISTINVITATIONSRESPONSE']._serialized_end=1418
+  _globals['_ACCEPTINVITATIONREQUEST']._serialized_start=1420
+  _globals['_ACCEPTINVITATIONREQUEST']._serialized_end=1502
+  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_start=1504
+  _globals['_ACCEPTINVITATIONRESPONSE']._serialized_end=1568
+  _globals['_DECLINEINVITATIONREQUEST']._serialized_start=1570
+  _globals['_DECLINEINVITATIONREQUEST']._serialized_end=1614
+  _globals['_DECLINEINVITATIONRESPONSE']._serialized_start=1616
+  _globals['_DECLINEINVITATIONRESPONSE']._serialized_end=1643
+  _globals['_REMATCHREQUEST']._serialized_start=1645
+  _globals['_REMATCHREQUEST']._serialized_end=1679
+  _globals['_REMATCHRESPONSE']._serialized_start=1681
+  _globals['_REMATCHRESPONSE']._serialized_end=1736
+  _globals['_LISTMYMATCHESREQUEST']._serialized_start=1738
+  _globals['_LISTMYMATCHESREQUEST']._serialized_end=1822
+  _globals['_LISTMYMATCHESRESPONSE']._serialized_start=1824
+  _globals['_LISTMYMATCHESRESPONSE']._serialized_end=1908
+  _globals['_RETAKESEATREQUEST']._serialized_start=1910
+  _globals['_RETAKESEATREQUEST']._serialized_end=1975
+  _globals['_RETAKESEATRESPONSE']._serialized_start=1977
+  _globals['_RETAKESEATRESPONSE']._serialized_end=2035
+  _globals['_LOBBYSERVICE']._serialized_start=2038
+  _globals['_LOBBYSERVICE']._serialized_end=2813
 # @@protoc_insertion_point(module_scope)

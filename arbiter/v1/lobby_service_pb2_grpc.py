@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class LobbyServiceStub:
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     def __init__(self, channel):
@@ -51,10 +51,25 @@ class LobbyServiceStub:
                 request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationResponse.FromString,
                 _registered_method=True)
+        self.ListInvitations = channel.unary_unary(
+                '/arbiter.v1.LobbyService/ListInvitations',
+                request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsResponse.FromString,
+                _registered_method=True)
         self.AcceptInvitation = channel.unary_unary(
                 '/arbiter.v1.LobbyService/AcceptInvitation',
                 request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationResponse.FromString,
+                _registered_method=True)
+        self.DeclineInvitation = channel.unary_unary(
+                '/arbiter.v1.LobbyService/DeclineInvitation',
+                request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationResponse.FromString,
+                _registered_method=True)
+        self.Rematch = channel.unary_unary(
+                '/arbiter.v1.LobbyService/Rematch',
+                request_serializer=arbiter_dot_v1_dot_lobby__service__pb2.RematchRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.RematchResponse.FromString,
                 _registered_method=True)
         self.ListMyMatches = channel.unary_unary(
                 '/arbiter.v1.LobbyService/ListMyMatches',
@@ -70,7 +85,7 @@ class LobbyServiceStub:
 
 class LobbyServiceServicer:
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     def QuickMatch(self, request, context):
@@ -99,8 +114,30 @@ class LobbyServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListInvitations(self, request, context):
+        """Lists the open invitations that are addressed to the caller's player, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AcceptInvitation(self, request, context):
-        """Takes the seat that an invitation code stands for. The same player may repeat it.
+        """Takes the seat that a code stands for, or that is addressed to the caller. The same player may repeat it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeclineInvitation(self, request, context):
+        """Refuses an invitation that is addressed to the caller, which aborts its match. A repeat changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rematch(self, request, context):
+        """Seats the caller in the rematch of a match that it played. The first player to ask creates the table,
+        with an invitation addressed to each other player. For those players, asking accepts the invitation.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -138,10 +175,25 @@ def add_LobbyServiceServicer_to_server(servicer, server):
                     request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.GetInvitationResponse.SerializeToString,
             ),
+            'ListInvitations': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListInvitations,
+                    request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsResponse.SerializeToString,
+            ),
             'AcceptInvitation': grpc.unary_unary_rpc_method_handler(
                     servicer.AcceptInvitation,
                     request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationResponse.SerializeToString,
+            ),
+            'DeclineInvitation': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeclineInvitation,
+                    request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationResponse.SerializeToString,
+            ),
+            'Rematch': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rematch,
+                    request_deserializer=arbiter_dot_v1_dot_lobby__service__pb2.RematchRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_lobby__service__pb2.RematchResponse.SerializeToString,
             ),
             'ListMyMatches': grpc.unary_unary_rpc_method_handler(
                     servicer.ListMyMatches,
@@ -163,7 +215,7 @@ def add_LobbyServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class LobbyService:
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     @staticmethod
@@ -248,6 +300,33 @@ class LobbyService:
             _registered_method=True)
 
     @staticmethod
+    def ListInvitations(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.LobbyService/ListInvitations',
+            arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsRequest.SerializeToString,
+            arbiter_dot_v1_dot_lobby__service__pb2.ListInvitationsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def AcceptInvitation(request,
             target,
             options=(),
@@ -264,6 +343,60 @@ class LobbyService:
             '/arbiter.v1.LobbyService/AcceptInvitation',
             arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationRequest.SerializeToString,
             arbiter_dot_v1_dot_lobby__service__pb2.AcceptInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeclineInvitation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.LobbyService/DeclineInvitation',
+            arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationRequest.SerializeToString,
+            arbiter_dot_v1_dot_lobby__service__pb2.DeclineInvitationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rematch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.LobbyService/Rematch',
+            arbiter_dot_v1_dot_lobby__service__pb2.RematchRequest.SerializeToString,
+            arbiter_dot_v1_dot_lobby__service__pb2.RematchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class LobbyServiceStub:
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     @_typing.overload
@@ -47,8 +47,16 @@ class LobbyServiceStub:
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
     GetInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]
     """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
+    ListInvitations: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.ListInvitationsRequest, _lobby_service_pb2.ListInvitationsResponse]
+    """Lists the open invitations that are addressed to the caller's player, newest first."""
     AcceptInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]
-    """Takes the seat that an invitation code stands for. The same player may repeat it."""
+    """Takes the seat that a code stands for, or that is addressed to the caller. The same player may repeat it."""
+    DeclineInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.DeclineInvitationRequest, _lobby_service_pb2.DeclineInvitationResponse]
+    """Refuses an invitation that is addressed to the caller, which aborts its match. A repeat changes nothing."""
+    Rematch: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.RematchRequest, _lobby_service_pb2.RematchResponse]
+    """Seats the caller in the rematch of a match that it played. The first player to ask creates the table,
+    with an invitation addressed to each other player. For those players, asking accepts the invitation.
+    """
     ListMyMatches: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]
     """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones."""
     RetakeSeat: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.RetakeSeatRequest, _lobby_service_pb2.RetakeSeatResponse]
@@ -57,7 +65,7 @@ class LobbyServiceStub:
 @_typing.type_check_only
 class LobbyServiceAsyncStub(LobbyServiceStub):
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -73,8 +81,16 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
     GetInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]  # type: ignore[assignment]
     """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
+    ListInvitations: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.ListInvitationsRequest, _lobby_service_pb2.ListInvitationsResponse]  # type: ignore[assignment]
+    """Lists the open invitations that are addressed to the caller's player, newest first."""
     AcceptInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]  # type: ignore[assignment]
-    """Takes the seat that an invitation code stands for. The same player may repeat it."""
+    """Takes the seat that a code stands for, or that is addressed to the caller. The same player may repeat it."""
+    DeclineInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.DeclineInvitationRequest, _lobby_service_pb2.DeclineInvitationResponse]  # type: ignore[assignment]
+    """Refuses an invitation that is addressed to the caller, which aborts its match. A repeat changes nothing."""
+    Rematch: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.RematchRequest, _lobby_service_pb2.RematchResponse]  # type: ignore[assignment]
+    """Seats the caller in the rematch of a match that it played. The first player to ask creates the table,
+    with an invitation addressed to each other player. For those players, asking accepts the invitation.
+    """
     ListMyMatches: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.ListMyMatchesRequest, _lobby_service_pb2.ListMyMatchesResponse]  # type: ignore[assignment]
     """Lists the matches in which the caller's player has a seat, newest first: by default, the unfinished ones."""
     RetakeSeat: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.RetakeSeatRequest, _lobby_service_pb2.RetakeSeatResponse]  # type: ignore[assignment]
@@ -82,7 +98,7 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
 
 class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
     """Gets players into seats. On a server with keys every call needs a player key, and a caller gets the
-    tokens of its own seats only. On a server without keys, a key is needed only to list and retake seats.
+    tokens of its own seats only. On a server without keys, only the calls about a player need one.
     """
 
     @_abc_1.abstractmethod
@@ -116,12 +132,38 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
 
     @_abc_1.abstractmethod
+    def ListInvitations(
+        self,
+        request: _lobby_service_pb2.ListInvitationsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_service_pb2.ListInvitationsResponse, _abc.Awaitable[_lobby_service_pb2.ListInvitationsResponse]]:
+        """Lists the open invitations that are addressed to the caller's player, newest first."""
+
+    @_abc_1.abstractmethod
     def AcceptInvitation(
         self,
         request: _lobby_service_pb2.AcceptInvitationRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_service_pb2.AcceptInvitationResponse, _abc.Awaitable[_lobby_service_pb2.AcceptInvitationResponse]]:
-        """Takes the seat that an invitation code stands for. The same player may repeat it."""
+        """Takes the seat that a code stands for, or that is addressed to the caller. The same player may repeat it."""
+
+    @_abc_1.abstractmethod
+    def DeclineInvitation(
+        self,
+        request: _lobby_service_pb2.DeclineInvitationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_service_pb2.DeclineInvitationResponse, _abc.Awaitable[_lobby_service_pb2.DeclineInvitationResponse]]:
+        """Refuses an invitation that is addressed to the caller, which aborts its match. A repeat changes nothing."""
+
+    @_abc_1.abstractmethod
+    def Rematch(
+        self,
+        request: _lobby_service_pb2.RematchRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_lobby_service_pb2.RematchResponse, _abc.Awaitable[_lobby_service_pb2.RematchResponse]]:
+        """Seats the caller in the rematch of a match that it played. The first player to ask creates the table,
+        with an invitation addressed to each other player. For those players, asking accepts the invitation.
+        """
 
     @_abc_1.abstractmethod
     def ListMyMatches(

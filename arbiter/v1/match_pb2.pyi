@@ -131,7 +131,7 @@ class _AbortCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_AbortCause
     ABORT_CAUSE_IDLE: _AbortCause.ValueType  # 2
     """Nobody acted for the server's idle time."""
     ABORT_CAUSE_WITHDRAWN: _AbortCause.ValueType  # 3
-    """A seat resigned before it started."""
+    """A seat resigned before it started, or its invitation was declined."""
 
 class AbortCause(_AbortCause, metaclass=_AbortCauseEnumTypeWrapper):
     """Why a match was aborted."""
@@ -143,7 +143,7 @@ ABORT_CAUSE_OPERATOR: AbortCause.ValueType  # 1
 ABORT_CAUSE_IDLE: AbortCause.ValueType  # 2
 """Nobody acted for the server's idle time."""
 ABORT_CAUSE_WITHDRAWN: AbortCause.ValueType  # 3
-"""A seat resigned before it started."""
+"""A seat resigned before it started, or its invitation was declined."""
 Global___AbortCause: _TypeAlias = AbortCause  # noqa: Y015
 
 @_typing.final
@@ -276,7 +276,9 @@ Global___Match: _TypeAlias = Match  # noqa: Y015
 
 @_typing.final
 class Seat(_message.Message):
-    """One place at a match. At most one of `house_bot`, `player_id` and `invited` is set."""
+    """One place at a match. At most one of `house_bot`, `player_id` and `invited` is set, except in a request
+    to LobbyService.CreateTable.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -291,7 +293,7 @@ class Seat(_message.Message):
     player_id: _builtins.str
     """The player whose key acts for the seat. Empty: only its seat tokens do."""
     invited: _builtins.bool
-    """True while the seat is open to whoever holds its invitation code. See LobbyService.CreateTable."""
+    """True while the seat waits for its invitation to be accepted. See LobbyService.CreateTable."""
     def __init__(
         self,
         *,

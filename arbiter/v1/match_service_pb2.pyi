@@ -218,19 +218,23 @@ class GetMatchRequest(_message.Message):
 
     MATCH_ID_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
+    WITH_PRESENCE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match's id."""
     seat: _builtins.int
     """The seat to see it from. Unset: the caller's only seat, or a spectator's place if it has none."""
+    with_presence: _builtins.bool
+    """True: also say which seats are connected. False: leave `presence` unset."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         seat: _builtins.int | None = ...,
+        with_presence: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat", "with_presence", b"with_presence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -246,6 +250,7 @@ class GetMatchResponse(_message.Message):
 
     MATCH_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
+    PRESENCE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def match(self) -> _match_pb2.Match:
         """The match."""
@@ -254,19 +259,50 @@ class GetMatchResponse(_message.Message):
     def view(self) -> _match_pb2.MatchView:
         """The caller's view of it."""
 
+    @_builtins.property
+    def presence(self) -> Global___Presence:
+        """Which seats are connected. Unset without `with_presence`."""
+
     def __init__(
         self,
         *,
         match: _match_pb2.Match | None = ...,
         view: _match_pb2.MatchView | None = ...,
+        presence: Global___Presence | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["match", b"match", "view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["match", b"match", "presence", b"presence", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match", b"match", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match", b"match", "presence", b"presence", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetMatchResponse: _TypeAlias = GetMatchResponse  # noqa: Y015
+
+@_typing.final
+class Presence(_message.Message):
+    """Which seats are connected. It is no part of the match: it has no revision, and is in no record."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONNECTED_SEATS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def connected_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In rising order, the seats that a house bot plays, or that have a WatchMatch or Play stream open on any
+        replica. Empty: none, as when the match is over.
+        """
+
+    def __init__(
+        self,
+        *,
+        connected_seats: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["connected_seats", b"connected_seats"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Presence: _TypeAlias = Presence  # noqa: Y015
 
 @_typing.final
 class ListMatchesRequest(_message.Message):
@@ -651,22 +687,26 @@ class WatchMatchRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     AFTER_REVISION_FIELD_NUMBER: _builtins.int
     SEAT_FIELD_NUMBER: _builtins.int
+    WITH_PRESENCE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """The match's id."""
     after_revision: _builtins.int
     """The last revision that the caller has seen. 0: start from the beginning, the deal included."""
     seat: _builtins.int
     """The seat to watch from. Unset: the caller's only seat, or a spectator's place if it has none."""
+    with_presence: _builtins.bool
+    """True: also say which seats are connected, at once and at each change. False: never."""
     def __init__(
         self,
         *,
         match_id: _builtins.str = ...,
         after_revision: _builtins.int = ...,
         seat: _builtins.int | None = ...,
+        with_presence: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "after_revision", b"after_revision", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "after_revision", b"after_revision", "match_id", b"match_id", "seat", b"seat", "with_presence", b"with_presence"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -682,23 +722,29 @@ class WatchMatchResponse(_message.Message):
 
     EVENTS_FIELD_NUMBER: _builtins.int
     VIEW_FIELD_NUMBER: _builtins.int
+    PRESENCE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def events(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Event]:
         """Up to 1,000 events, in order."""
 
     @_builtins.property
     def view(self) -> _match_pb2.MatchView:
-        """The view after them. Unset while more events are already on their way."""
+        """The view after them. Unset while more events are already on their way, and if only `presence` is new."""
+
+    @_builtins.property
+    def presence(self) -> Global___Presence:
+        """Which seats are connected. Unset if that has not changed, and without `with_presence`."""
 
     def __init__(
         self,
         *,
         events: _abc.Iterable[_match_pb2.Event] | None = ...,
         view: _match_pb2.MatchView | None = ...,
+        presence: Global___Presence | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["presence", b"presence", "view", b"view"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "view", b"view"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["events", b"events", "presence", b"presence", "view", b"view"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

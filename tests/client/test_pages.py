@@ -13,7 +13,10 @@ import pytest
 from arbiter_client import BlockingClient, Client, play_locally
 
 DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [(DOCS / f"{name}.md").read_text(encoding="utf-8") for name in ("bots", "sdk", "stdio", "look-ahead")]
+PAGES = [
+    (DOCS / f"{name}.md").read_text(encoding="utf-8")
+    for name in ("bots", "sdk", "stdio", "look-ahead", "meeting")
+]
 BOTS, SDK = PAGES[:2]
 
 
@@ -50,6 +53,9 @@ def test_every_example_runs(start_process, tmp_path):
     for line in (
         "hand 1 starter 0",
         "seat [01] wins",
+        "ann invites you",
+        r"connected seats: \[0\]",
+        "one rematch: True",
         r"end \w+ \w+",
         "(won|lost) [0-9a-f]{64}",
         "FAILED_PRECONDITION MATCH_OVER .*",

@@ -1,4 +1,35 @@
+from typing import NamedTuple
+
 import pytest
+
+from arbiter.runtime.policy import Policy
+from tests.servers import OPERATOR_KEY
+from tests.store.conftest import url  # noqa: F401
+
+CONFIG = {"operator_keys": (OPERATOR_KEY,), "policy": Policy(poll_seconds=0.05)}
+
+
+class Person(NamedTuple):
+    id: str
+    key: str
+
+
+@pytest.fixture
+async def here(start_server, url):  # noqa: F811
+    return await start_server(url, **CONFIG)
+
+
+@pytest.fixture
+async def there(start_server, here, url):  # noqa: F811
+    """Another replica, where the store allows one."""
+    return await start_server(url, **CONFIG) if here.replica.database.shared else here
+
+
+@pytest.fixture
+async def people(here):
+    """Ann, Bo and Cy."""
+    created = [await here.CreatePlayer(OPERATOR_KEY, name=name) for name in ("ann", "bo", "cy")]
+    return [Person(each.player.id, each.key) for each in created]
 
 
 @pytest.fixture

@@ -13,18 +13,16 @@ from arbiter.match.header import Seat
 from arbiter.match.record import verify
 from arbiter.runtime import erasure, match_cache
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.policy import Policy
 from arbiter.store import open_database
 from arbiter.wire.record import read_record
+from tests.runtime.conftest import CONFIG
 from tests.runtime.tournaments import steps
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, refused
-from tests.store.conftest import url  # noqa: F401
 from tests.store.filling import run
 from tests.store.test_backfill import KEPT, old_url  # noqa: F401
 
 NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
-CONFIG = {"operator_keys": (KEY,), "policy": Policy(poll_seconds=0.05)}
 ROOT = Path(__file__).parents[2]
 KILLED_HALFWAY = """
 import asyncio, os, signal, sys
@@ -47,17 +45,6 @@ async def main(url, name):
 erasure.ERASED_AT_ONCE, erasure.ErasureStore.erase_names = 2, erase_and_die
 asyncio.run(main(*sys.argv[1:]))
 """
-
-
-@pytest.fixture
-async def here(start_server, url):  # noqa: F811
-    return await start_server(url, **CONFIG)
-
-
-@pytest.fixture
-async def there(start_server, here, url):  # noqa: F811
-    """Another replica, where the store allows one."""
-    return await start_server(url, **CONFIG) if here.replica.database.shared else here
 
 
 @pytest.fixture
@@ -222,7 +209,7 @@ async def test_a_guest_can_be_erased_after_its_30_days(here):
     assert not await is_stored(here)
 
 
-async def test_a_deletion_that_a_kill_cuts_short_is_finished_by_the_next_server(start_server, url):  # noqa: F811
+async def test_a_deletion_that_a_kill_cuts_short_is_finished_by_the_next_server(start_server, url):
     command = sys.executable, "-c", KILLED_HALFWAY, url, NAME
     assert await (await asyncio.create_subprocess_exec(*command, cwd=ROOT)).wait() == -signal.SIGKILL
     with closing(open_database(url)) as database:

@@ -21,6 +21,7 @@ from arbiter.runtime.limits import Limits
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order, refusals_of
+from arbiter.runtime.presence import Presence
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
@@ -39,6 +40,7 @@ class BotService:
         matches: Matches,
         gate: Gate,
         signals: Signals,
+        presence: Presence,
         time: FairTime,
         refusals: RefusalLog,
         limits: Limits,
@@ -46,12 +48,15 @@ class BotService:
         self._matches = matches
         self._gate = gate
         self._signals = signals
+        self._presence = presence
         self._time = time
         self._refusals = refusals
         self._limits = limits
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
-        prompter = Prompter(caller.wakeup, self._limits.stream_seats, self._time, self._refusals)
+        prompter = Prompter(
+            caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._refusals
+        )
         stream = _Stream(caller, prompter, self._matches, self._gate, self._signals, self._limits)
         tasks: list[asyncio.Task[None]] = []
         try:

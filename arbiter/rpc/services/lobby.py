@@ -7,18 +7,21 @@ from dataclasses import replace
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
 from arbiter.rpc.caller import Caller, pick_seat
-from arbiter.rpc.services.match import write_page
+from arbiter.rpc.services.match import MATCHES_A_SLICE, write_page
 from arbiter.rpc.services.match_messages import write_match
-from arbiter.rpc.services.requests import Page, SetupReader, request_id_of, seats_of
+from arbiter.rpc.services.requests import Page, SetupReader, request_id_of
+from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, QuickTerms, Seated
+from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches import Matches
 from arbiter.store.history import MatchFilter
-from arbiter.store.rows import Origin
+from arbiter.store.rows import Addressed, Origin
 from arbiter.v1 import lobby_service_pb2 as pb
 from arbiter.wire.values import read_clock
 
@@ -46,12 +49,16 @@ class LobbyService:
         factory: MatchFactory,
         seat_tokens: SeatTokens,
         quick_match: QuickMatch,
+        invitations: Invitations,
+        rematches: Rematches,
         setups: SetupReader,
     ) -> None:
         self._matches = matches
         self._factory = factory
         self._seat_tokens = seat_tokens
         self._quick_match = quick_match
+        self._invitations = invitations
+        self._rematches = rematches
         self._setups = setups
 
     async def quick_match(
@@ -73,9 +80,19 @@ class LobbyService:
 
     async def create_table(self, request: pb.CreateTableRequest, caller: Caller) -> pb.CreateTableResponse:
         own, setup = _seat_for(caller, ""), self._setups.read(request)
-        seats = seats_of(request, setup)
-        if any(seat.player_id for seat in seats):
-            raise Refusal(General.INVALID_REQUEST, "a table's seats take no player_id; invite the others")
+        setup.check_seats(len(request.seats))
+        # An addressee has no name in the match until it accepts, since DeletePlayer could not find one.
+        seats = [
+            Seat("" if seat.player_id else seat.name, seat.house_bot, invited=seat.invited)
+            for seat in request.seats
+        ]
+        addressees = {number: seat.player_id for number, seat in enumerate(request.seats) if seat.player_id}
+        if not all(seats[number].invited for number in addressees):
+            raise Refusal(General.INVALID_REQUEST, "a table's seat takes a player_id only if it is invited")
+        if own.player_id in addressees.values():
+            raise Refusal(
+                General.INVALID_REQUEST, "a seat that is not invited is yours, so do not invite yourself"
+            )
         if all(seat.house_bot for seat in seats):
             raise Refusal(General.INVALID_REQUEST, "a table needs a seat that is not a house bot's")
         plan = MatchPlan(
@@ -89,6 +106,7 @@ class LobbyService:
             no_spectators=request.no_spectators,
             allow_spectators=request.allow_spectators,
             origin=Origin.LOBBY,
+            addressed=Addressed(addressees, own.player_id),
             creator=caller.creator,
             request_id=request_id_of(request, caller),
         )
@@ -110,12 +128,45 @@ class LobbyService:
         write_match(Listing.of(match), response.match)
         return response
 
+    async def list_invitations(
+        self, request: pb.ListInvitationsRequest, caller: Caller
+    ) -> pb.ListInvitationsResponse:
+        player, asked = caller.require_player(), Page(request)
+        rows = await self._invitations.open_to(player.id, asked.before, asked.rows_to_read)
+        response = pb.ListInvitationsResponse(next_page_token=asked.next_token(rows))
+        async for some in slices(rows[: asked.size], MATCHES_A_SLICE):
+            for row in some:
+                for listing in await self._matches.listings([row.match]):
+                    out = response.invitations.add(
+                        seat=row.seat,
+                        sender_id=row.sender_id,
+                        sender_name=row.sender_name,
+                        rematch_of=row.rematch_of,
+                    )
+                    write_match(listing, out.match)
+        return response
+
     async def accept_invitation(
         self, request: pb.AcceptInvitationRequest, caller: Caller
     ) -> pb.AcceptInvitationResponse:
         own = _seat_for(caller, request.name)
-        taken = await self._seat_tokens.accept(request.invitation_code, own.name, own.player_id)
+        if not request.match_id:
+            taken = await self._seat_tokens.accept(request.invitation_code, own.name, own.player_id)
+        elif not request.invitation_code:
+            taken = await self._invitations.accept(request.match_id, own.name, caller.require_player().id)
+        else:
+            raise Refusal(General.INVALID_REQUEST, "set only one of invitation_code and match_id")
         return pb.AcceptInvitationResponse(seating=_seating(*taken))
+
+    async def decline_invitation(
+        self, request: pb.DeclineInvitationRequest, caller: Caller
+    ) -> pb.DeclineInvitationResponse:
+        await self._invitations.decline(request.match_id, caller.require_player().id)
+        return pb.DeclineInvitationResponse()
+
+    async def rematch(self, request: pb.RematchRequest, caller: Caller) -> pb.RematchResponse:
+        taken = await self._rematches.seat(request.match_id, caller.require_player(), not caller.unlimited)
+        return pb.RematchResponse(seating=_seating(*taken))
 
     async def list_my_matches(
         self, request: pb.ListMyMatchesRequest, caller: Caller

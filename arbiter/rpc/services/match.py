@@ -1,11 +1,12 @@
 """MatchService."""
 
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
 
+from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.caller import Caller
@@ -29,6 +30,7 @@ from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.matches import Matches
 from arbiter.runtime.orders import Order
+from arbiter.runtime.presence import Presence, PresenceWatch
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.results import ResultsFeed
 from arbiter.store.history import MatchFilter, MatchPage
@@ -39,7 +41,7 @@ from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
-_MATCHES_A_SLICE: Final = 25
+MATCHES_A_SLICE: Final = 25
 # A watcher that is further behind takes turns with other long work.
 _FEW_EVENTS: Final = 100
 SLICE_INPUTS: Final = 1_000
@@ -49,7 +51,7 @@ Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
 
 
 async def write_page(matches: Matches, page: MatchPage, caller: Caller, out: Any) -> None:
-    async for rows in slices(page.matches, _MATCHES_A_SLICE):
+    async for rows in slices(page.matches, MATCHES_A_SLICE):
         for listing in await matches.listings(rows):
             write_match(listing, out.matches.add(), caller.sees_labels)
     out.next_page_token = str(page.next_before or "")
@@ -58,6 +60,11 @@ async def write_page(matches: Matches, page: MatchPage, caller: Caller, out: Any
 def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
     out.seat_tokens.extend(tokens)
     write_match(Listing.of(match), out.match, with_labels=True)
+
+
+def _news_of(presence: PresenceWatch) -> pb.Presence | None:
+    seats = presence.news()
+    return None if seats is None else pb.Presence(connected_seats=seats)
 
 
 def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
@@ -81,12 +88,14 @@ class MatchService:
         results: ResultsFeed,
         factory: MatchFactory,
         setups: SetupReader,
+        presence: Presence,
         time: FairTime,
     ) -> None:
         self._matches = matches
         self._results = results
         self._factory = factory
         self._setups = setups
+        self._presence = presence
         self._time = time
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
@@ -115,6 +124,8 @@ class MatchService:
         response = pb.GetMatchResponse()
         write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
         write_match(Listing.of(match), response.match, caller.sees_labels)
+        if request.with_presence:
+            response.presence.CopyFrom(pb.Presence(connected_seats=await self._presence.read(match)))
         return response
 
     async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
@@ -132,7 +143,7 @@ class MatchService:
                 response = pb.WatchResultsResponse(cursor=cursor)
                 # On a server with no keys anyone may call, and that opens no hidden match.
                 shown = [row for row in rows if caller.operator or not row.no_spectators]
-                async for some in slices(shown, _MATCHES_A_SLICE):
+                async for some in slices(shown, MATCHES_A_SLICE):
                     for row in some:
                         # A row too damaged to list keeps its place, so that the feed has no silent gap.
                         out = response.matches.add(id=row.id)
@@ -173,13 +184,20 @@ class MatchService:
             raise Refusal(
                 General.INVALID_REQUEST, f"after_revision is past the latest, {len(referee.events)}"
             )
-        match.add_listener(caller.wakeup)
-        try:
+        async with AsyncExitStack() as stack:
+            match.add_listener(caller.wakeup)
+            stack.callback(match.remove_listener, caller.wakeup)
+            if seat != SPECTATOR:
+                self._presence.opened(match, seat)
+                stack.callback(self._presence.closed, match, seat)
+            presence = None
+            if request.with_presence:
+                presence = await stack.enter_async_context(self._presence.watching(match, caller.wakeup))
             while True:
                 if len(referee.events) - seen > _FEW_EVENTS:
                     await rest()
                 until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
-                response = pb.WatchMatchResponse()
+                response = pb.WatchMatchResponse(presence=_news_of(presence) if presence else None)
                 write_events(match, seat, seen, until, response.events)
                 if until == len(referee.events):
                     write_view(match, seat, self._time, response.view)
@@ -188,10 +206,12 @@ class MatchService:
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return
-                    await caller.wakeup.wait()
-                    match.check_usable()
-        finally:
-            match.remove_listener(caller.wakeup)
+                    if presence and (news := _news_of(presence)) is not None:
+                        # With no view, since a client may answer each one that names its turn.
+                        yield pb.WatchMatchResponse(presence=news)
+                    else:
+                        await caller.wakeup.wait()
+                        match.check_usable()
 
     async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
         match = await self._matches.read(request.match_id)

@@ -16,6 +16,7 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Order
+from arbiter.runtime.presence import Presence
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
@@ -67,12 +68,15 @@ class _Seat:
 
 
 class Prompter:
-    def __init__(self, wakeup: Wakeup, max_seats: int, time: FairTime, refusals: RefusalLog) -> None:
+    def __init__(
+        self, wakeup: Wakeup, max_seats: int, presence: Presence, time: FairTime, refusals: RefusalLog
+    ) -> None:
         self.seats: dict[str, dict[int, _Seat]] = {}
         # The seats of the matches that ended last, whose late actions still deserve their true answer.
         self.ended: OrderedDict[str, list[int]] = OrderedDict()
         self.refused = 0
         self._max_seats = max_seats
+        self._presence = presence
         self._time = time
         self._refusals = refusals
         self._wakeup = wakeup
@@ -102,6 +106,7 @@ class Prompter:
         )
         self._count += 1
         match.add_listener(held)
+        self._presence.opened(match, seat)
         held.wake()
 
     def order_for(self, item: Any) -> Order | None:
@@ -186,6 +191,7 @@ class Prompter:
         seats = self.seats[held.match.id]
         del seats[held.seat]
         held.match.remove_listener(held)
+        self._presence.closed(held.match, held.seat)
         self._due.pop(held, None)
         self._count -= 1
         if not seats:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
-from arbiter.core.credentials import INVITATION, SEAT, Credential, hash_of
+from arbiter.core.credentials import INVITATION, SEAT, Credential
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.costs.paying import charge_rows, slices
@@ -22,6 +22,7 @@ from arbiter.runtime.players import Players
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.sequencer import Sequencer
+from arbiter.store.invitations import MAX_OPEN_FROM_SENDER, InvitationStore
 from arbiter.store.rows import Tokens
 
 DRAFTED_AT_ONCE: Final = 64
@@ -35,6 +36,7 @@ class MatchFactory:
         driver: Driver,
         seat_tokens: SeatTokens,
         players: Players,
+        invitations: InvitationStore,
         house_bots: HouseBots,
         time: FairTime,
         policy: Policy,
@@ -44,6 +46,7 @@ class MatchFactory:
         self._driver = driver
         self._seat_tokens = seat_tokens
         self._players = players
+        self._invitations = invitations
         self._house_bots = house_bots
         self._time = time
         self._limits = policy.limits
@@ -52,7 +55,7 @@ class MatchFactory:
         self._pending: Counter[str] = Counter()
 
     async def create(self, plan: MatchPlan, limited: bool = False) -> tuple[LiveMatch, list[str]]:
-        """The match, and for each seat a token, an invitation code, or nothing for a house bot.
+        """The match, and each seat's token or invitation code. A house bot and an addressee get neither.
 
         A repeated request gives its first match, with fresh tokens. `limited` applies one caller's limit.
         """
@@ -62,11 +65,15 @@ class MatchFactory:
         self, plans: list[MatchPlan], limited: bool = False
     ) -> list[tuple[LiveMatch, list[str]]]:
         """As `create`, for plans that `MatchPlan.another` made from one. All are created, or none."""
-        seats = plans[0].seats
+        seats, addressees = plans[0].seats, plans[0].addressed.players
         self.check(plans[0].setup, seats)
-        await self.check_players(seats, plans[0].rated)
+        await self.check_players(
+            [*seats, *(Seat(player_id=id) for id in addressees.values())], plans[0].rated
+        )
         kinds = {
-            n: INVITATION if seat.invited else SEAT for n, seat in enumerate(seats) if not seat.house_bot
+            n: INVITATION if seat.invited else SEAT
+            for n, seat in enumerate(seats)
+            if not seat.house_bot and n not in addressees
         }
         minted = [{seat: Credential.mint(kind) for seat, kind in kinds.items()} for _ in plans]
         tokens = [{credential.hash: seat for seat, credential in each.items()} for each in minted]
@@ -117,6 +124,9 @@ class MatchFactory:
         self, plans: list[MatchPlan], tokens: list[Tokens], limited: bool
     ) -> list[LiveMatch]:
         missing = Refusal(Access.MATCH_NOT_FOUND, "the match of this request_id has just been deleted")
+        if plans[0].addressed.players:
+            too_many = f"a player may have at most {MAX_OPEN_FROM_SENDER} open invitations from one sender"
+            missing = Refusal(General.LIMIT_REACHED, too_many)
         try:
             stored = await self._store_all(plans, tokens, limited)
         except Refusal as refusal:
@@ -157,9 +167,7 @@ class MatchFactory:
         return replace(plan, no_spectators=True) if self._private and not plan.allow_spectators else plan
 
     async def _first_match(self, plan: MatchPlan, tokens: Tokens) -> LiveMatch | None:
-        match_id = plan.request_id and await self._matches.id_of_request(
-            hash_of(plan.creator, plan.request_id)
-        )
+        match_id = plan.request_id and await self._matches.id_of_request(plan.request)
         if not match_id:
             return None
         match = await self._matches.read(match_id)
@@ -168,6 +176,10 @@ class MatchFactory:
             or self._with_policy(plan).no_spectators != match.no_spectators
             or plan.rated != match.rated
             or plan.labels != match.labels
+            or (
+                any(seat.invited for seat in plan.seats)
+                and plan.addressed.players != await self._invitations.addressees(match.id)
+            )
         ):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created a different match")
         # Codes for a seat that is taken would be useless, and would push out its player's tokens.

@@ -12,7 +12,7 @@ from arbiter.runtime.ids import new_id
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.orders import Draft
 from arbiter.runtime.reasons import Access
-from arbiter.store.rows import NewMatch, Origin, Tokens
+from arbiter.store.rows import UNADDRESSED, Addressed, NewMatch, Origin, Tokens
 
 
 def cannot_be_rated(why: str) -> Refusal:
@@ -34,6 +34,8 @@ class MatchPlan:
     rated: bool = False
     origin: Origin = Origin.OPERATOR
     labels: Mapping[str, str] = field(default_factory=dict)
+    # It is no part of the header, where such a seat is just `invited`.
+    addressed: Addressed = UNADDRESSED
     # Who asks: it scopes `request_id`, and the limit on live matches.
     creator: str = ""
     request_id: str = ""
@@ -56,6 +58,12 @@ class MatchPlan:
             raise cannot_be_rated("takes no seed, since whoever chose it knows every card")
         if len({seat.player_id for seat in self.seats} - {""}) < len(self.seats):
             raise cannot_be_rated("needs a different player_id in each seat")
+
+    @property
+    def request(self) -> str:
+        """What the store knows `request_id` by. All of a match's players share those of its rematch."""
+        earlier = self.addressed.rematch_of
+        return hash_of(f"rematch:{earlier}" if earlier else self.creator, self.request_id)
 
     def another(self, request_id: str) -> "MatchPlan":
         """The same plan, with a secret of its own."""
@@ -103,10 +111,11 @@ class MatchPlan:
             no_spectators=self.no_spectators,
             rated=self.rated,
             creator=self.creator,
-            request=hash_of(self.creator, self.request_id) if self.request_id else None,
+            request=self.request if self.request_id else None,
             deal=match.deal,
             start_limit_ms=self.start_limit_ms,
             owners=tuple(match.owners()),
             tickets=tickets,
+            addressed=self.addressed,
         )
         return Draft(match, row)

@@ -50,8 +50,12 @@ class SeatTokens:
         return match, seat
 
     async def accept(self, code: str, name: str, player_id: str) -> tuple[LiveMatch, int, str]:
-        """Takes an invited seat, and returns its token."""
+        """The match and seat of a code, once this player has taken it, and the seat's token."""
         match, seat = await self._seat_of_code(code)
+        return match, seat, await self.claim(match, seat, name, player_id)
+
+    async def claim(self, match: LiveMatch, seat: int, name: str, player_id: str) -> str:
+        """Takes an invited seat, and returns its token."""
         token = Credential.mint(SEAT, match.id)
         await self._matches.settle(
             ClaimOrder(match, Claim(seat, name, player_id), Grant(token.hash, seat, player_id))
@@ -60,7 +64,7 @@ class SeatTokens:
             await self._store.tokens(match.id) if player_id else match.tokens | {token.hash: seat}
         )
         # A repeated claim commits nothing, so it needs a token of its own.
-        return match, seat, token.text() if token.hash in match.tokens else await self.new_token(match, seat)
+        return token.text() if token.hash in match.tokens else await self.new_token(match, seat)
 
     async def new_token(self, match: LiveMatch, seat: int) -> str:
         token = Credential.mint(SEAT, match.id)

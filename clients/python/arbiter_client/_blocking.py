@@ -19,7 +19,7 @@ from arbiter.core.errors import ArbiterError
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.v1.lobby_service_pb2 import Seating
+from arbiter.v1.lobby_service_pb2 import CreateTableResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import PlayerRating
@@ -105,8 +105,25 @@ class BlockingClient:
     def quick_match(self, **fields: Any) -> Seating:
         return _run(self._client.quick_match(**fields))
 
-    def get_match(self, match_id: str, *, token: str = "", seat: int | None = None) -> pb.GetMatchResponse:
-        return _run(self._client.get_match(match_id, token=token, seat=seat))
+    def create_table(self, **fields: Any) -> CreateTableResponse:
+        return _run(self._client.create_table(**fields))
+
+    def list_invitations(self) -> Generator[Invitation, None, None]:
+        return _iterate(self._client.list_invitations())
+
+    def accept_invitation(self, match_id: str = "", *, invitation_code: str = "", name: str = "") -> Seating:
+        return _run(self._client.accept_invitation(match_id, invitation_code=invitation_code, name=name))
+
+    def decline_invitation(self, match_id: str) -> None:
+        _run(self._client.decline_invitation(match_id))
+
+    def rematch(self, match_id: str) -> Seating:
+        return _run(self._client.rematch(match_id))
+
+    def get_match(
+        self, match_id: str, *, token: str = "", seat: int | None = None, with_presence: bool = False
+    ) -> pb.GetMatchResponse:
+        return _run(self._client.get_match(match_id, token=token, seat=seat, with_presence=with_presence))
 
     def submit(
         self, match_id: str, decision: int, action: Move | Deck, *, token: str = "", seat: int | None = None
@@ -117,9 +134,19 @@ class BlockingClient:
         return _run(self._client.resign(match_id, token=token, seat=seat))
 
     def watch(
-        self, match_id: str, *, token: str = "", seat: int | None = None, after_revision: int = 0
+        self,
+        match_id: str,
+        *,
+        token: str = "",
+        seat: int | None = None,
+        after_revision: int = 0,
+        with_presence: bool = False,
     ) -> Generator[pb.WatchMatchResponse, None, None]:
-        return _iterate(self._client.watch(match_id, token=token, seat=seat, after_revision=after_revision))
+        return _iterate(
+            self._client.watch(
+                match_id, token=token, seat=seat, after_revision=after_revision, with_presence=with_presence
+            )
+        )
 
     def watch_results(self, after_cursor: str = "") -> Generator[pb.WatchResultsResponse, None, None]:
         return _iterate(self._client.watch_results(after_cursor))

@@ -12,7 +12,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.v1.lobby_service_pb2 import Seating
+from arbiter.v1.lobby_service_pb2 import CreateTableResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Action, Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import PlayerRating
@@ -133,10 +133,37 @@ class Client:
         seating: Seating = update.seating
         return seating
 
+    async def create_table(self, **fields: Any) -> CreateTableResponse:
+        """Takes the fields of a CreateTableRequest. However often it is retried, it creates one table."""
+        response: CreateTableResponse = await self.call("CreateTable", **fields)
+        return response
+
+    def list_invitations(self) -> AsyncGenerator[Invitation, None]:
+        """The open invitations that are addressed to the client's player, newest first."""
+        return self._pages("ListInvitations", "invitations", {})
+
+    async def accept_invitation(
+        self, match_id: str = "", *, invitation_code: str = "", name: str = ""
+    ) -> Seating:
+        """Takes the seat that is addressed to the client's player, or else the one that a code stands for."""
+        fields = {"match_id": match_id, "invitation_code": invitation_code, "name": name}
+        seating: Seating = (await self.call("AcceptInvitation", **fields)).seating
+        return seating
+
+    async def decline_invitation(self, match_id: str) -> None:
+        await self.call("DeclineInvitation", match_id=match_id)
+
+    async def rematch(self, match_id: str) -> Seating:
+        """Offers a rematch, or accepts the one that another player has offered. It does not wait."""
+        seating: Seating = (await self.call("Rematch", match_id=match_id)).seating
+        return seating
+
     async def get_match(
-        self, match_id: str, *, token: str = "", seat: int | None = None
+        self, match_id: str, *, token: str = "", seat: int | None = None, with_presence: bool = False
     ) -> pb.GetMatchResponse:
-        response: pb.GetMatchResponse = await self.call("GetMatch", token=token, match_id=match_id, seat=seat)
+        response: pb.GetMatchResponse = await self.call(
+            "GetMatch", token=token, match_id=match_id, seat=seat, with_presence=with_presence
+        )
         return response
 
     async def submit(
@@ -158,10 +185,16 @@ class Client:
         return response
 
     def watch(
-        self, match_id: str, *, token: str = "", seat: int | None = None, after_revision: int = 0
+        self,
+        match_id: str,
+        *,
+        token: str = "",
+        seat: int | None = None,
+        after_revision: int = 0,
+        with_presence: bool = False,
     ) -> AsyncGenerator[pb.WatchMatchResponse, None]:
         """Every event once and in order, across broken connections, until the match ends."""
-        return self._connection.watch(match_id, token, seat, after_revision)
+        return self._connection.watch(match_id, token, seat, after_revision, with_presence)
 
     async def watch_results(self, after_cursor: str = "") -> AsyncGenerator[pb.WatchResultsResponse, None]:
         """Every ended match once and in one order, across broken connections. It never ends by itself."""

@@ -182,9 +182,14 @@ class Connection:
             await _wait_out(failure, outage)
 
     async def watch(
-        self, match_id: str, token: str, seat: int | None, after_revision: int
+        self, match_id: str, token: str, seat: int | None, after_revision: int, with_presence: bool = False
     ) -> AsyncGenerator[WatchMatchResponse, None]:
-        fields = {"match_id": match_id, "seat": seat, "after_revision": after_revision}
+        fields = {
+            "match_id": match_id,
+            "seat": seat,
+            "after_revision": after_revision,
+            "with_presence": with_presence,
+        }
         async with aclosing(self.stream("WatchMatch", token, fields)) as updates:
             async for update in updates:
                 if update.events:

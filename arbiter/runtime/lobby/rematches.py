@@ -1,0 +1,92 @@
+"""A rematch is a table like an earlier match, with an invitation addressed to each of its other players.
+
+Its request is filed under the earlier match, and not under whoever asks. So the store creates it only once,
+however many players ask at a time, and on whichever replicas.
+"""
+
+from dataclasses import replace
+from typing import Final
+
+from arbiter.core.refusal import General, Refusal
+from arbiter.match.header import Seat
+from arbiter.match.reasons import Refereeing
+from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.lobby.invitations import Invitations
+from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.seat_tokens import SeatTokens
+from arbiter.runtime.matches import Matches
+from arbiter.runtime.reasons import Access
+from arbiter.store.players import StoredPlayer
+from arbiter.store.rows import Addressed, Origin
+
+# How many times one match's rematch may be offered, if each offer is declined or withdrawn.
+MAX_OFFERS: Final = 5
+
+
+class Rematches:
+    def __init__(
+        self, matches: Matches, factory: MatchFactory, invitations: Invitations, seat_tokens: SeatTokens
+    ) -> None:
+        self._matches = matches
+        self._factory = factory
+        self._invitations = invitations
+        self._seat_tokens = seat_tokens
+
+    async def seat(self, match_id: str, player: StoredPlayer, limited: bool) -> tuple[LiveMatch, int, str]:
+        """The rematch, the player's first seat in it, and that seat's token."""
+        plan = _plan(await self._matches.read(match_id), player)
+        for offer in range(MAX_OFFERS):
+            match = await self._find_or_create(replace(plan, request_id=str(offer)), limited)
+            if match.referee.result is not None and match.referee.position is None:
+                continue
+            seats = match.seats_of(player.id)
+            if seats and not match.header.seats[seats[0]].invited:
+                return match, seats[0], await self._seat_tokens.new_token(match, seats[0])
+            return await self._invitations.accept(match.id, player.name, player.id)
+        raise Refusal(General.LIMIT_REACHED, f"a match's rematch may be offered {MAX_OFFERS} times at most")
+
+    async def _find_or_create(self, plan: MatchPlan, limited: bool) -> LiveMatch:
+        match_id = await self._matches.id_of_request(plan.request)
+        if match_id is None:
+            try:
+                return (await self._factory.create(plan, limited))[0]
+            except Refusal:
+                # Another player may have asked at the same moment.
+                if (match_id := await self._matches.id_of_request(plan.request)) is None:
+                    raise
+        return await self._matches.read(match_id)
+
+
+def _plan(earlier: LiveMatch, player: StoredPlayer) -> MatchPlan:
+    if not earlier.seats_of(player.id):
+        raise Refusal(Access.NOT_YOUR_SEAT, "you had no seat in this match")
+    if earlier.referee.result is None:
+        raise Refusal(Refereeing.MATCH_NOT_OVER, "a rematch waits for the match's end")
+    old = earlier.referee.seats
+    seats: list[Seat] = []
+    addressees: dict[int, str] = {}
+    # Everyone moves up one seat, so that the first turn goes round.
+    for seat in *old[1:], old[0]:
+        if seat.house_bot:
+            seats.append(seat)
+        elif seat.player_id == player.id:
+            seats.append(Seat(seat.name, player_id=player.id))
+        elif seat.player_id:
+            addressees[len(seats)] = seat.player_id
+            seats.append(Seat(invited=True))
+        else:
+            raise Refusal(
+                Access.NO_REMATCH, "a seat had no player to invite; use CreateTable and share a code"
+            )
+    return MatchPlan(
+        earlier.header.setup,
+        tuple(seats),
+        clock=earlier.header.clock,
+        wait_for_joins=earlier.header.wait_for_joins,
+        no_spectators=earlier.no_spectators,
+        allow_spectators=not earlier.no_spectators,
+        origin=Origin.LOBBY,
+        addressed=Addressed(addressees, player.id, earlier.id),
+        creator=player.id,
+    )
