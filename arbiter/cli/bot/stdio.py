@@ -34,6 +34,8 @@ class StdioBot:
         if prompt.view.time_left:
             left = prompt.view.time_left[seat.number]
             limit = (left.decision_ms + left.reserve_ms) / 1000
+            # The wait for its other seats shortens the time that it is told, but is no fault of its own.
+            seat.run_clock(prompt.view)
         # Its matches overlap, so the limit on its output is for each decision.
         self._conversation.process.begin_match()
         try:

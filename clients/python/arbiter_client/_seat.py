@@ -85,6 +85,12 @@ class Seat(ABC):
     def decide(self, codec: Codec, message: match_pb2.MatchView, events: int) -> Any:
         """The bot's action, legal or not."""
 
+    def run_clock(self, message: match_pb2.MatchView) -> None:
+        """Takes from the seat's time what its prompt has waited while other seats' bots were thinking."""
+        left, waited_ms = message.time_left[self.number], int(1000 * (time.monotonic() - self.prompted_at))
+        left.reserve_ms = max(0, left.reserve_ms - max(0, waited_ms - left.decision_ms))
+        left.decision_ms = max(0, left.decision_ms - waited_ms)
+
     def result(self, ending: match_pb2.MatchView) -> SeatResult:
         return SeatResult(
             match_id=self.match_id,
@@ -113,12 +119,9 @@ class PythonSeat(Seat):
         history += self.events[len(history) : events]
         self._memory.give(view, decision)
         if message.time_left:
-            # The clock ran on while other seats' bots were thinking.
-            left, waited_ms = (
-                message.time_left[self.number],
-                int(1000 * (time.monotonic() - self.prompted_at)),
-            )
-            view.time_left_ms = max(0, left.decision_ms + left.reserve_ms - waited_ms)
+            self.run_clock(message)
+            left = message.time_left[self.number]
+            view.time_left_ms = left.decision_ms + left.reserve_ms
         if self._bot is None and isinstance(self._bots, Mapping) and game.name not in self._bots:
             raise bot_failed(f"{self}: no bot was given for {game.name}")
         try:

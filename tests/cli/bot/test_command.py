@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import shlex
 import subprocess
@@ -177,6 +178,16 @@ def test_a_stdio_bot_that_never_flushes_is_reported_once_with_or_without_a_clock
     created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **clock)
     ran = run("bot", stdio_bot("never-flushes"), "--token", created.seat_tokens[0], "--decision-time", 0.2)
     assert ran.exit_code == 1 and ran.stderr.count("flush its standard output") == 1
+
+
+def test_a_stdio_bot_is_told_its_time_less_the_wait_for_its_other_seats(client):
+    clock = {"decision_ms": 60_000, "reserve_ms": 60_000}
+    created = client.create_match(clash={}, seats=[{}, {}], clock=clock)
+    script = "while read -r line; do echo $line >&2; sleep 0.3; echo {}; done"
+    ran = run("bot", f"stdio:sh -c '{script}'", ARBITER_TOKEN=" ".join(created.seat_tokens))
+    prompts = [json.loads(line) for line in ran.stderr.splitlines() if line.startswith("{")]
+    first, second = [prompt["view"]["timeLeft"][prompt["seat"]] for prompt in prompts]
+    assert second["decisionMs"] <= 59_700 and first["reserveMs"] == second["reserveMs"] == 60_000
 
 
 def test_the_node_example_plays_clash_on_a_server(client):
