@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.bots.loading import split_reference
+from arbiter.cli.options.bot_command import STDIO_PREFIX
 from arbiter.core.game import AnyGame, View
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
@@ -24,6 +26,11 @@ from arbiter.text.terminal import escaped
 def ask_again(record: Record, decision: int, seat: int | None, reference: str, warm_up: bool) -> None:
     """Prints what happened in the match, and the bot's answer. One that would forfeit is an error."""
     every, game = list(turns(record)), record.header.setup.game
+    if reference not in HOUSE_BOTS[game.name] and (
+        split_reference(reference) is None or reference.startswith(STDIO_PREFIX)
+    ):
+        kinds = f"{', '.join(HOUSE_BOTS[game.name])}, FILE.py, FILE.py:Class or module:Class"
+        raise click.BadParameter(f"only {kinds} can run in this process", param_hint="--bot")
     turn = _pick(every, decision, seat)
     earlier = [one for one in every if warm_up and one.seat == turn.seat and one.decision < decision]
     referee = Referee(record.header)
