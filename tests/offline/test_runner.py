@@ -48,6 +48,24 @@ def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournam
     assert summary.standings[0].thinking.decisions > 4000
 
 
+def test_a_python_bots_thinking_time_is_that_of_its_act_and_not_of_the_trip(tmp_path):
+    # Its first answer is slow to be judged, which happens in its process but after `act` has returned.
+    top = """
+        class Draw:
+            def __eq__(self, number):
+                time.sleep(2 * (number == 65))
+                return number == 65
+    """
+    bot = write_bot(tmp_path / "bot.py", "if len(view.history) == 3: time.sleep(0.1); return Draw()", top)
+    plan = Plan((Entrant("bot", Kind.PYTHON, bot), Entrant("random", Kind.HOUSE, "random")), 1)
+    setup = Setup(GAMES["color-clash"], GAMES["color-clash"].load_settings({}))
+    runner = Runner(replace(TOURNAMENT, plan=plan, setup_text=setup.text, directory=str(tmp_path)))
+    with local_pool(1) as pool:
+        runner.run(pool)
+    (row,) = [row for row in summarize(runner.schedule).standings if row.name == "bot"]
+    assert row.thinking.decisions > 1 and 0.1 <= row.thinking.longest < 2
+
+
 def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):
     bot = write_bot(
         tmp_path / "bot.py", "psutil.Process().parent().parent().kill(); time.sleep(60)", "import psutil"
