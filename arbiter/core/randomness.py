@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from struct import Struct
-from typing import Final, TypeVar, final
+from typing import Final, Protocol, TypeVar, final
 
 # An i64 is a machine word when compiled, and a plain int otherwise.
 from mypy_extensions import i64
@@ -45,6 +45,9 @@ class Stream:
         self._prefix = seed + label.encode("ascii")
         self._block = b""
         self._taken: i64 = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Stream, (self._prefix, ""), {"_block": self._block, "_taken": self._taken}
 
     def copy(self) -> "Stream":
         twin = Stream(self._prefix, "")
@@ -118,3 +121,13 @@ class Rng:
         for i in range(len(items) - 1, 0, -1):
             j = self.below(i + 1)
             items[i], items[j] = items[j], items[i]
+
+
+class Generator(Protocol):
+    """Another library's randomness, such as a `random.Random` or a NumPy generator."""
+
+    def random(self) -> float: ...
+
+
+def as_rng(source: Rng | Generator) -> Rng:
+    return source if isinstance(source, Rng) else Rng(source.random().hex().encode())

@@ -1,4 +1,6 @@
 import copy
+import pickle
+from random import Random
 
 import numpy as np
 import pytest
@@ -61,9 +63,30 @@ def test_a_copy_has_the_same_future_and_changes_nothing_else(duplicate):
         assert list(view.history) == history
 
 
-def test_an_rng_gives_each_playout_its_own_random_choices():
-    state, rng = new_state("color-clash", seed="dice"), Rng(b"dice")
-    assert {state.copy().play_out("random", rng) for _ in range(50)} == {0, 1}
+@pytest.mark.parametrize("moves", [0, 150, None])
+def test_a_pickled_state_or_sample_has_the_same_past_and_future(moves):
+    dealt = new_state("color-clash", seats=10, seed="pickle", settings={"hands_to_win": 3})
+    dealt.play_out("random", max_moves=moves)
+    for state in dealt, dealt.view(0).sample(Rng(b"")):
+        state.play_out("random", max_moves=5)
+        twin = pickle.loads(pickle.dumps(state))
+        assert (twin.play_out("random"), log(twin)) == (state.play_out("random"), log(state))
+        assert (twin.view(1), twin.view(1).history) == (state.view(1), state.view(1).history)
+
+
+@pytest.mark.parametrize(
+    "make_rng", [lambda: Rng(b"dice"), lambda: Random(1), lambda: np.random.default_rng(1)]
+)
+def test_any_generator_gives_each_playout_and_sample_its_own_random_choices(make_rng):
+    state = new_state("color-clash", seed="dice")
+
+    def winners(rng):
+        playouts = [state.copy().play_out("random", rng) for _ in range(20)]
+        return playouts, [state.view(0).sample(rng).play_out("strategist") for _ in range(20)]
+
+    playouts, samples = winners(make_rng())
+    assert set(playouts) == set(samples) == {0, 1}
+    assert winners(make_rng()) == (playouts, samples)
 
 
 def test_a_bot_that_needs_views_plays_out_too():
@@ -88,10 +111,13 @@ def test_an_illegal_move_gets_the_referees_reason_and_changes_nothing():
     assert refusal(state.apply, Move.DRAW).reason == "MATCH_OVER"
 
 
-def test_whatever_equals_a_move_is_that_move():
-    state = new_state("color-clash")
+def test_numpy_integers_serve_as_moves_seats_and_counts():
+    state = new_state("color-clash", seats=np.int64(3))
     state.apply(np.int64(Move.DRAW))
-    assert state.view(0).has_drawn
+    view = state.view(np.int64(0))
+    assert view.has_drawn and type(view.seat) is int
+    state.play_out("random", max_moves=np.int64(1))
+    assert not state.view(0).has_drawn
 
 
 def test_states_with_no_seed_differ():

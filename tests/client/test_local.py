@@ -73,3 +73,8 @@ def test_a_views_format_and_catalog_serve_as_settings():
     first = play_locally("clash", [Keeper, "random"], seed="a", settings={"format": "open"})
     settings = {"format": views[0].format, "catalog": views[0].catalog}
     assert play_locally("clash", [Keeper, "random"], seed="a", settings=settings) == first
+
+
+def test_an_instance_in_place_of_a_class_is_refused_with_advice():
+    with pytest.raises(ArbiterError, match="each match makes its own bots, so give"):
+        play_locally("color-clash", [house_bot("color-clash", "random"), "random"])

@@ -1,13 +1,14 @@
 """The forward model: a whole Color Clash position on the real engine, for a bot to look ahead with."""
 
 from collections.abc import Callable
-from typing import Final, final
+from operator import index
+from typing import Final, SupportsIndex, final
 
 from arbiter.bots import house_bot
 from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.errors import refused
 from arbiter.core.game import Event
-from arbiter.core.randomness import Rng
+from arbiter.core.randomness import Generator, Rng, as_rng
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
@@ -63,30 +64,30 @@ class State:
     def copy(self) -> "State":
         """A state that goes on by itself. Given the same moves, it has the same future."""
         twin = State(self.table.copy(), self._past)
-        twin._decision, twin._rng_keys, twin._histories = (
-            self._decision,
-            self._rng_keys,
-            self._histories.copy(),
-        )
+        twin._decision, twin._rng_keys = self._decision, self._rng_keys
+        twin._histories = self._histories.copy()
         return twin
 
-    def view(self, seat: int) -> ColorClashView:
+    def view(self, seat: SupportsIndex) -> ColorClashView:
         """What a bot in `seat` would be given, with its `history` and `rng`."""
-        if not 0 <= seat < self.table.seats:
+        viewer = index(seat)
+        if not 0 <= viewer < self.table.seats:
             raise refused(Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}"))
-        view = self.table.view(seat)
-        view.history, view.rng = list(self._history(seat)), self._rng(seat)
+        view = self.table.view(viewer)
+        view.history, view.rng = list(self._history(viewer)), self._rng(viewer)
         view.rng.start(self._decision)
         return view
 
-    def play_out(self, bot: str, rng: Rng | None = None, max_moves: int | None = None) -> int | None:
+    def play_out(
+        self, bot: str, rng: Rng | Generator | None = None, max_moves: SupportsIndex | None = None
+    ) -> int | None:
         """Has a house bot play every seat to the end, or for `max_moves`, and returns `winner`.
 
         The bot's random choices come from `rng` if it is given, and otherwise from each seat's own.
         """
         player, table = house_bot(COLOR_CLASH.name, bot), self.table
-        rngs: list[Rng | None] = [rng] * table.seats
-        last = None if max_moves is None else self._decision + max_moves
+        rngs: list[Rng | None] = [None if rng is None else as_rng(rng)] * table.seats
+        last = None if max_moves is None else self._decision + index(max_moves)
         while table.turn != NOBODY and (last is None or self._decision < last):
             seat_rng = rngs[table.turn]
             if seat_rng is None:
@@ -124,6 +125,10 @@ class State:
 
     def __deepcopy__(self, memo: object) -> "State":
         return self.copy()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        pasts = [self._past(seat) if self._past else [] for seat in range(self.table.seats)]
+        return State, (self.table, pasts.__getitem__), {"_decision": self._decision}
 
     def __repr__(self) -> str:
         hands = [" ".join([str(card) for card in hand.cards()]) for hand in self.table.hands]

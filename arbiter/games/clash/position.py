@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import index
+from typing import SupportsIndex
 
 from arbiter.core.errors import refused
 from arbiter.core.game import Event
@@ -46,7 +48,7 @@ class ClashView:
 
     def fight(self, deck: Deck, opponent: Deck, seed: str | int) -> int | None:
         """One battle, as `arbiter battle` fights it: 0 if `deck` wins, 1 if it loses, and None for a draw."""
-        return Battle(*self._line_ups(deck, opponent), self.collapse).fight(seed_from_text(str(seed)))
+        return Battle(*self._line_ups(deck, opponent), self.collapse).fight(seed_from_text(_text_of(seed)))
 
     def odds(
         self, deck: Deck, opponent: Deck, battles: int = DEFAULT_BATTLES, seed: str | int = DEFAULT_SEED
@@ -54,7 +56,8 @@ class ClashView:
         """How `deck` does over many battles, as `arbiter deck odds` fights them."""
         if battles < 1:
             raise refused(Refusal(General.INVALID_REQUEST, f"battles must be at least 1, not {battles}"))
-        return Series(*self._line_ups(deck, opponent), str(seed), battles, collapse=self.collapse).fight()
+        line_ups = self._line_ups(deck, opponent)
+        return Series(*line_ups, _text_of(seed), index(battles), collapse=self.collapse).fight()
 
     def _line_ups(self, deck: Deck, opponent: Deck) -> tuple[list[Fighter], list[Fighter]]:
         try:
@@ -63,6 +66,14 @@ class ClashView:
             return _line_up(a, self.catalog, "deck"), _line_up(b, self.catalog, "opponent")
         except Refusal as refusal:
             raise refused(refusal) from None
+
+
+def _text_of(seed: object) -> str:
+    # The text of any other object, such as `view.rng`, would name one battle again and again.
+    if not isinstance(seed, (str, SupportsIndex)):
+        advice = "a seed is text or a whole number, such as view.rng.below(10**9)"
+        raise refused(Refusal(General.INVALID_REQUEST, f"{advice}, not {type(seed).__name__}"))
+    return str(seed)
 
 
 # A bot fights the same few decks again and again, and checking one costs more than a battle does.

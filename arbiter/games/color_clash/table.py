@@ -422,3 +422,7 @@ class Table(Position[Move]):
         twin.color, twin.direction, twin.turn = self.color, self.direction, self.turn
         twin.penalty, twin.penalty_from, twin.has_drawn = self.penalty, self.penalty_from, self.has_drawn
         return twin
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Compiled, the class cannot be unpickled without its constructor's arguments.
+        return Table, (self.seats, self.hands_to_win, self.seed, []), self.__getstate__()

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from random import Random
 from typing import TYPE_CHECKING, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
 from arbiter.core.game import Event
-from arbiter.core.randomness import SEED_BYTES, Rng
+from arbiter.core.randomness import Generator, Rng, as_rng
 from arbiter.games.color_clash.cards import Card, Color, Move
 from arbiter.games.color_clash.hand import Hand
 
@@ -129,14 +128,14 @@ class ColorClashView:
         direction = FALLING if self.reversed else RISING
         return seat_after(self.turn, direction, len(self.hand_sizes), self.left_seats)
 
-    def sample(self, rng: Rng | Random) -> "State":
+    def sample(self, rng: Rng | Generator) -> "State":
         """A whole position that fits all that the seat has seen. Its later shuffles come from `rng` too."""
         if self._sampler is None:
             # The forward model is built on the rules and the house bots, so it is imported after them.
             from arbiter.bots.color_clash.sampling import Sampler
 
             self._sampler = Sampler(self)
-        return self._sampler.sample(rng if isinstance(rng, Rng) else Rng(rng.randbytes(SEED_BYTES)))
+        return self._sampler.sample(as_rng(rng))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColorClashView) and all(

@@ -67,6 +67,16 @@ def chosen_seed_of(seed: str | int | None, deal: str) -> bytes:
     return bytes.fromhex(deal)
 
 
+def new_bot(game: str, bot: Callable[[], AnyBot] | str) -> AnyBot:
+    """From a bot's class or a house bot's name."""
+    if isinstance(bot, str):
+        return house_bot(game, bot)
+    if not callable(bot):
+        advice = "give a house bot's name, a bot's class, or a function such as lambda: Bot(depth=3)"
+        raise refused(Refusal(General.INVALID_REQUEST, f"each match makes its own bots, so {advice}"))
+    return bot()
+
+
 def _header(name: str, seats: int, chosen_seed: bytes, settings: Mapping[str, Any]) -> Header:
     if name not in GAMES:
         raise Refusal(General.INVALID_SETTINGS, f"the games are {' and '.join(GAMES)}, not {name!r}")
@@ -75,5 +85,5 @@ def _header(name: str, seats: int, chosen_seed: bytes, settings: Mapping[str, An
 
 
 def _seat(game: AnyGame, bot: Callable[[], AnyBot] | str) -> SeatedBot:
-    act = (house_bot(game.name, bot) if isinstance(bot, str) else bot()).act
+    act = new_bot(game.name, bot).act
     return SeatedBot(lambda view: action_of(act(view), view, game))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from operator import index
 from typing import Any
 
 from arbiter.bots.color_clash.state import State
@@ -29,8 +30,8 @@ def new_state(
                 f"only color-clash has states, not {game!r}; a Clash view has `faults`, `fight` and `odds`",
             )
         setup = Setup(COLOR_CLASH, COLOR_CLASH.load_settings(settings or {}))
-        setup.check_seats(seats)
+        setup.check_seats(index(seats))
         match_seed = chosen_seed_of(seed, deal) or os.urandom(SEED_BYTES)
     except Refusal as refusal:
         raise refused(refusal) from None
-    return State(COLOR_CLASH.start(setup.settings, seats, match_seed, []))
+    return State(COLOR_CLASH.start(setup.settings, index(seats), match_seed, []))

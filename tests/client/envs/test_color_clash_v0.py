@@ -1,3 +1,4 @@
+import pickle
 import random
 import re
 from collections import Counter
@@ -122,6 +123,16 @@ def test_the_chosen_opponent_plays_the_other_seats():
     assert set(re.findall(r"^play (\d)", env.render(), re.MULTILINE)) == {str(seat)}
 
 
+def test_an_environment_can_be_sent_to_another_process():
+    env = color_clash_v0.gym_env("strategist", seats=3, render_mode="ansi")
+    env.reset(seed=2)
+    twin = pickle.loads(pickle.dumps(env))
+    for each in env, twin:
+        each.step(action_of(Move.DRAW))
+        each.reset()
+    assert twin.render() == env.render()
+
+
 def test_bad_arguments_are_named():
     for make, error, cause in [
         (lambda: color_clash_v0.env(seats=11), ArbiterError, "2 to 10"),
@@ -130,6 +141,7 @@ def test_bad_arguments_are_named():
         (lambda: color_clash_v0.env(render_mode="rgb_array"), ValueError, "rgb_array"),
         (lambda: move_of(-1), ValueError, "0 to 65"),
         (lambda: move_of(66), ValueError, "0 to 65"),
+        (lambda: move_of(Move.DRAW), TypeError, "action_of"),
     ]:
         with pytest.raises(error, match=cause):
             make()

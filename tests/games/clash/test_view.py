@@ -61,6 +61,7 @@ def test_a_deck_that_cannot_fight_is_refused_with_its_fault():
         ((deck, Deck(["nobody"])), "opponent: card 0: .nobody. is not in the catalog"),
         ((["a list"], deck), "is a Deck, not list"),
         ((deck, deck, 0), "at least 1"),
+        ((deck, deck, 1, view.rng), "a seed is text or a whole number.* not Rng"),
     ]:
         with pytest.raises(ArbiterError, match=words):
             view.odds(*arguments)

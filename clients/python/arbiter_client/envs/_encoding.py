@@ -28,6 +28,9 @@ def action_mask(view: ColorClashView) -> Array:
 
 
 def move_of(action: SupportsIndex) -> Move:
+    if isinstance(action, Move):
+        # Its value is the number of the next action.
+        raise TypeError(f"{action!r} is a move and not an action; action_of(move) gives its action")
     if not 0 <= index(action) < ACTIONS:
         raise ValueError(f"an action runs from 0 to {ACTIONS - 1}, not {action!r}")
     return _MOVES[action]

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import index
 from typing import Any
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from arbiter.bots import house_bot
 from arbiter.core.game import AnyBot
 from arbiter.games.color_clash import COLOR_CLASH
+from arbiter_client._local import new_bot
 from arbiter_client.envs._encoding import Array, action_space, observation_space
 from arbiter_client.envs._episodes import RENDER_MODES, Episodes
 
@@ -34,12 +35,10 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
         self._episodes = Episodes(seats, hands_to_win, render_mode)
         if seat is not None and seat not in range(seats):
             raise ValueError(f"seat runs from 0 to {seats - 1}, not {seat!r}")
-        self._make_opponent = (
-            partial(house_bot, COLOR_CLASH.name, opponent) if isinstance(opponent, str) else opponent
-        )
+        self._make_opponent = partial(new_bot, COLOR_CLASH.name, opponent)
         self._opponents = [self._make_opponent() for _ in range(seats)]
         self._chosen_seat = seat
-        self._seat = seat or 0
+        self._seat = index(seat or 0)
         self.render_mode = render_mode
         self.observation_space = observation_space()
         self.action_space = action_space()
