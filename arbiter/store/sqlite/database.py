@@ -72,7 +72,8 @@ class SqliteSql:
             return set()
         # Padded by up to a quarter, so that few statements need preparing. No match has the number 0.
         size = len(rows) + -len(rows) % (1 << max(0, len(rows).bit_length() - 3))
-        values = [self._now_ms, *chain.from_iterable(map(_STORED_PARTS, rows)), *[0] * 3 * (size - len(rows))]
+        padding = [0] * 3 * (size - len(rows))
+        values = [self.now_ms(), *chain.from_iterable(map(_STORED_PARTS, rows)), *padding]
         stored = self.connection.execute(_append(size), values).rowcount
         if stored == len(rows):
             return set()
