@@ -21,6 +21,7 @@ class StoredPlayer(NamedTuple):
     external_id: str
     guest: int
     revoked: int
+    renamed: int
     created_ms: int
     # A line for each live key: its hash, and the milliseconds that it had left when this was read.
     key_lines: str
@@ -39,7 +40,7 @@ class NewPlayer(NamedTuple):
     request: str | None = None
 
     def describes(self, player: StoredPlayer) -> bool:
-        return (self.name, self.external_id) == (player.name, player.external_id)
+        return self.external_id == player.external_id and (self.name == player.name or bool(player.renamed))
 
 
 class StoredKey(NamedTuple):
@@ -95,7 +96,7 @@ class PlayerStore:
 
     async def rename(self, id: str, name: str) -> StoredPlayer | None:
         def work(sql: Sql) -> StoredPlayer | None:
-            sql.send("UPDATE players SET name = ? WHERE id = ?", name, id)
+            sql.send("UPDATE players SET name = ?, renamed = 1 WHERE id = ?", name, id)
             return _find(sql.last(), "id", id)
 
         return await self._database.write(work)
@@ -160,7 +161,7 @@ class PlayerStore:
 def _select(sql: Sql) -> str:
     """The start of a statement that gives StoredPlayers. It takes NOW twice."""
     return (
-        "SELECT number, id, name, coalesce(external_id, ''), guest, revoked, created_ms,"
+        "SELECT number, id, name, coalesce(external_id, ''), guest, revoked, renamed, created_ms,"
         f" coalesce((SELECT {sql.lines_of(_KEY_LINE)} FROM player_keys"
         " WHERE player_id = players.id AND expires_ms > ?), '') FROM"
     )

@@ -1,6 +1,8 @@
 -- The player's id in the operator's own sign-in.
 ALTER TABLE players ADD COLUMN external_id TEXT;
 CREATE UNIQUE INDEX players_by_external_id ON players (external_id) WHERE external_id IS NOT NULL;
+-- Its name is no longer the one that its request gave.
+ALTER TABLE players ADD COLUMN renamed BIGINT NOT NULL DEFAULT 0;
 
 CREATE TABLE player_keys (
     player_id TEXT NOT NULL,

@@ -62,6 +62,15 @@ async def test_a_rename_applies_to_new_seats_only(server, ann):
         await server.RenamePlayer(KEY, playerId=ann.player.id, name="x" * 65)
 
 
+async def test_a_repeated_request_finds_its_player_after_a_rename(server, ann):
+    request = {"externalId": "ann@example.com", "requestId": "1"}
+    with refused("REQUEST_ID_REUSED"):
+        await server.CreatePlayer(KEY, name="Ann B", **request)
+    renamed = (await server.RenamePlayer(ann.key, playerId=ann.player.id, name="Ann B")).player
+    again = await server.CreatePlayer(KEY, name="ann", **request)
+    assert again.player == (await server.GetCurrentPlayer(again.key)).player == renamed
+
+
 async def test_revoking_one_key_ends_its_streams_and_no_others(server, ann):
     own = {"playerId": ann.player.id}
     laptop = await server.IssueKey(KEY, **own)
