@@ -70,7 +70,7 @@ def replace_text(path: Path, text: str) -> None:
 
 
 def _warn(path: Path, encoding: str, samples: list[str]) -> None:
-    quoted = ", ".join(repr(sample.strip()) for sample in samples[:3])
+    quoted = ", ".join(repr(sample.strip()) for sample in list(dict.fromkeys(samples))[:3])
     logging.getLogger(__name__).warning(
         "Notice: %r is not UTF-8, so it was read as %s%s. If that is wrong, save it as UTF-8.",
         str(path),

@@ -20,6 +20,7 @@ RECORD = '{"formatVersion": 1, %s}'
 HUGE = {
     "dotted key": ("tournament", lambda: "a" + ".a" * 20_000 + " = 1", "nested over 16 deep"),
     "many keys": ("tournament", lambda: "".join(f"k{n}{'.a' * 14}=1\n" for n in range(25_000)), "dots"),
+    "long keys": ("tournament", lambda: "".join(f"k{n}{'.a' * 99}=1\n" for n in range(500)), "16 deep"),
     "empty inputs": ("verify", lambda: RECORD % f'"inputs": [{"{}," * 21_000_000}{{}}]', "2,000,000 values"),
     "wide string": ("verify", lambda: RECORD % f'"log": ["\N{FIRE}{"a" * 63_000_000}"]', "a string of over"),
 }

@@ -38,7 +38,7 @@ def test_utf_8_is_read_as_utf_8_however_odd_it_looks(read, text):
     ("data", "quoted"),
     [
         (DECK.format("Дракон").encode("cp1251"), "'Äðàêîí'"),
-        (DECK.format("Crêpe Imp").encode() + b"elf,Caf\xe9\n", "'CrÃªpe Imp', 'Café'"),
+        (DECK.format("Crêpe Imp").encode() * 3 + b"elf,Caf\xe9\n", "'CrÃªpe Imp', 'Café'"),
     ],
 )
 def test_the_notice_says_how_a_file_was_read_and_quotes_its_names(read, caplog, data, quoted):

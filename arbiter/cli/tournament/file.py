@@ -10,13 +10,14 @@ from typing import Any, Final
 import click
 from click.core import ParameterSource
 
-from arbiter.text.documents import MAX_DEPTH, TOO_DEEP, check_document
+from arbiter.text.documents import TOO_DEEP, check_document
 from arbiter.text.files import read_text, refuse
 
 MAX_FILE_BYTES: Final = 1 << 20
 MAX_DOTS: Final = 50_000
 _KEY_PART: Final = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
-_DEEP_KEY: Final = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{MAX_DEPTH}}}")
+# It matches in comments and strings too, so it allows far more parts than check_document will.
+_DEEP_KEY: Final = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{100}}")
 _NOT_IN_A_FILE: Final = ("file", "record", "deal")
 _LOOKALIKES: Final = {
     "\N{NO-BREAK SPACE}": "a no-break space, so type a plain one",

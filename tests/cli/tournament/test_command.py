@@ -211,6 +211,12 @@ def test_a_character_that_only_looks_right_in_a_file_is_named(tmp_path, line, ca
     assert f"that is {cause}" in error_of(tmp_path / "cup.toml")
 
 
+def test_dots_in_a_files_comments_and_strings_are_not_nesting(tmp_path):
+    dotted = ".".join("abcdefghijklmnopqrstuvwxyz")
+    (tmp_path / "cup.toml").write_text(f'# {dotted}\nseed = "{dotted}"\nmatches = 2\nworkers = 1')
+    assert result_of(tmp_path / "cup.toml", *HOUSE)["seed"] == dotted
+
+
 def test_a_quoted_number_in_a_files_settings_is_read_as_if_typed(tmp_path):
     (tmp_path / "cup.toml").write_text('[settings]\nhands_to_win = "3"\n')
     options = *HOUSE, "--matches", 2, "--seed", "a", "--workers", 1
