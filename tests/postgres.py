@@ -25,9 +25,10 @@ def postgres_program(name):
 
 
 class Cluster:
-    """Running once this is made. Unless `durable`, it skips fsync, which only a power cut would show.
+    """Running once this is made. With a `primary`, it is that cluster's standby.
 
-    With a `primary`, it is that cluster's standby.
+    Unless `durable`, it skips fsync, which only a power cut would show, and autovacuum, which would change
+    the planner's statistics in the middle of a test.
     """
 
     def __init__(self, durable=False, primary=None):
@@ -74,7 +75,10 @@ class Cluster:
         ]
         with (self.folder / "log").open("a") as log:
             self.process = subprocess.Popen(
-                command if self._durable else [*command, "-F"], cwd=self.folder, stderr=log, **self._as
+                command if self._durable else [*command, "-F", "-c", "autovacuum=off"],
+                cwd=self.folder,
+                stderr=log,
+                **self._as,
             )
         self._await(self.url(), self.process)
 
