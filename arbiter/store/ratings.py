@@ -121,6 +121,7 @@ def _count(sql: Sql, limit: int, rate: Rate) -> list[str]:
     due = [one for row in rows if (one := _decided(*row))]
     players = sorted({(id,) for one in due for id in one.player_ids})
     lock = "UPDATE players SET revoked = revoked FROM given WHERE id = wanted RETURNING id, revoked"
+    # Whether each is revoked. A deleted player is missing.
     revoked: dict[str, int] = dict(sql.run_with("wanted", players, lock))
     # Another replica may have counted some while we waited.
     take = "UPDATE matches SET rating_due = 0 FROM given WHERE id = wanted AND rating_due = 1 RETURNING id"
@@ -133,7 +134,6 @@ def _count(sql: Sql, limit: int, rate: Rate) -> list[str]:
     for one in due:
         keys = [(id, one.game) for id in one.player_ids]
         after = rate(one.result, [changed.get(key, stored.get(key, Rating())) for key in keys])
-        # A deleted player's opponents are rated as against a new player.
         changed |= {key: new for key, new in zip(keys, after, strict=True) if key[0] in revoked}
     sql.send_with(
         "player, game, mu, sigma, score, matches, revoked",
@@ -152,9 +152,9 @@ def _decided(match_id: str, game: str, terms: str, result: str) -> _Decided | No
     except (ValueError, LookupError, TypeError, Refusal):
         log.error("rated match is damaged", match_id=match_id)
         return None
-    return (
-        None if ending.abort_cause else _Decided(match_id, game, [seat.player_id for seat in seats], ending)
-    )
+    if ending.abort_cause:
+        return None
+    return _Decided(match_id, game, [seat.player_id for seat in seats], ending)
 
 
 def _rank(sql: Sql, game: str, score: int, player_id: str) -> int:
