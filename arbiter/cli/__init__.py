@@ -20,6 +20,7 @@ COMMANDS = {
     "cards": "arbiter.cli.cards",
     "replay": "arbiter.cli.replay.command",
     "verify": "arbiter.cli.verify",
+    "timeline": "arbiter.cli.timeline",
     "keys": "arbiter.cli.keys",
     "store": "arbiter.cli.store",
 }

@@ -43,6 +43,7 @@ BOUNDS: Final = {
     "MatchService/CreateMatches": Bound("Stores 256 matches"),
     "MatchService/GetMatch": Bound("Replays one match", at_once=32),
     "MatchService/GetRecord": Bound("Replays one match, and writes its record", at_once=1),
+    "MatchService/GetTimeline": Bound("Replays one match, and reads the time of each input", at_once=1),
     "MatchService/JoinMatch": Bound("Stores one input", at_once=None),
     "MatchService/ListMatches": Bound("A page of 200 matches, out of 2,000 looked at"),
     "MatchService/ReplayMatch": Bound("Replays one match, and sends 20 steps a message"),

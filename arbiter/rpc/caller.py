@@ -22,6 +22,8 @@ class Caller:
     account: Account
     # The server has no keys, so anyone may do an operator's work. That opens no hidden match.
     keyless: bool
+    # The call's match, seat and player, for the log. Each is added when it becomes known.
+    about: dict[str, Any]
     # One of these is set, or none for an anonymous caller.
     operator: bool = False
     player: StoredPlayer | None = None
@@ -56,6 +58,13 @@ class Caller:
             own = self.token_match.referee.seats[self.token_seat].player_id
         return {own, *self.seat_owners} - {""}
 
+    def note_match(self, request: Any) -> None:
+        """For the log, the match that a request names wins over that of the caller's token."""
+        about, match_id = self.about, getattr(request, "match_id", "")
+        if match_id and match_id != about.get("match_id"):
+            about["match_id"] = match_id
+            about.pop("seat", None)
+
     def require_operator(self) -> None:
         if not self.operator and not (self.keyless and self.player is None):
             self._refuse(Access.OPERATOR_ONLY, "an operator key")
@@ -78,7 +87,8 @@ class Caller:
         """The seat that the caller acts for: `request.seat`, or else its only one."""
         if self.player is None and self.token_match is None:
             self._refuse(Access.NOT_YOUR_SEAT, "the seat's token, or its player's key")
-        return pick_seat(self.seats_in(match), request)
+        seat = self.about["seat"] = pick_seat(self.seats_in(match), request)
+        return seat
 
     def viewpoint_in(self, match: LiveMatch, request: Any) -> int:
         """As `seat_in`, but a caller with no seat is a spectator, if the match allows them."""

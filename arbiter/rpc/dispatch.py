@@ -4,11 +4,9 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
 from contextlib import AbstractContextManager, ExitStack, aclosing
-from contextvars import ContextVar
 from time import perf_counter
 from typing import Any, Final, Protocol
 
-import structlog
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
@@ -17,7 +15,7 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.bounds import BOUNDS, UNSTATED
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.refusals import RefusalLog
+from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
@@ -29,10 +27,6 @@ MAX_REQUEST_BYTES: Final = 1024 * 1024
 CALL_BYTES: Final = 12 * 1024
 # A request of many empty values takes this many times its size once parsed.
 PARSED_BYTES_PER_BYTE: Final = 32
-# The match that the running call names, for the log.
-_MATCH_ID: Final = ContextVar("match_id", default="")
-
-log = structlog.get_logger()
 
 
 class Service(Protocol):
@@ -75,12 +69,12 @@ class Dispatcher:
         self,
         services: Iterable[Service],
         gate: Gate,
-        refusals: RefusalLog,
+        call_log: CallLog,
         health: StoreHealth,
         metrics: Metrics,
     ) -> None:
         self._gate = gate
-        self._refusals = refusals
+        self._call_log = call_log
         self._health = health
         self._metrics = metrics
         self.methods = [
@@ -91,28 +85,33 @@ class Dispatcher:
 
     async def unary(self, method: Method, request: bytes, authorization: str, address: str) -> bytes:
         started = perf_counter()
+        about: dict[str, Any] = {}
         try:
-            caller = await self._gate.admit(authorization, address)
+            caller = await self._gate.admit(authorization, address, about)
             if caller.account.limited:
                 response = await self._answer_at_a_cost(method, request, caller)
             else:
                 response = await self._answer(method, request, caller)
         except Exception as error:
-            raise self._refusal(method, error) from None
+            raise self._refusal(method, about, error) from None
         except asyncio.CancelledError:
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
         finally:
-            method.seconds.observe(perf_counter() - started)
+            method.seconds.observe(seconds := perf_counter() - started)
+            if seconds > SLOW_SECONDS:
+                self._call_log.slow(method.label, about, seconds)
         method.succeeded.inc()
+        self._call_log.answered(method.label, about)
         return response
 
     async def stream(
         self, method: Method, request: bytes | AsyncIterator[bytes], authorization: str, address: str
     ) -> AsyncGenerator[bytes]:
         """The listener must close this when its client goes, so that the stream's place is freed at once."""
+        about: dict[str, Any] = {}
         try:
-            caller = await self._gate.admit(authorization, address)
+            caller = await self._gate.admit(authorization, address, about)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 async with aclosing(
                     _paced(self._responses(method, request, caller), caller.account)
@@ -120,7 +119,7 @@ class Dispatcher:
                     async for response in paced:
                         yield response
         except Exception as error:
-            raise self._refusal(method, error) from None
+            raise self._refusal(method, about, error) from None
         except (asyncio.CancelledError, GeneratorExit):
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
@@ -139,18 +138,18 @@ class Dispatcher:
                     await caller.account.wait_for_calls()
 
         try:
-            caller = await self._gate.admit("", address)
+            caller = await self._gate.admit("", address, {})
             with self._gate.streaming(caller):
                 async with aclosing(_paced(responses(caller), caller.account)) as paced:
                     async for response in paced:
                         yield response
         except Refusal as refusal:
-            self._refusals.note(refusal, label)
+            self._call_log.refused(refusal, label)
             raise
 
     async def _answer(self, method: Method, data: bytes, caller: Caller) -> bytes:
         request = await method.read(data)
-        _MATCH_ID.set(getattr(request, "match_id", ""))
+        caller.note_match(request)
         return await method.write(await method.handler(request, caller))
 
     async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
@@ -173,27 +172,31 @@ class Dispatcher:
             if isinstance(request, bytes):
                 stack.enter_context(_holding(request, caller.account))
                 parsed = await method.read(request)
-                _MATCH_ID.set(getattr(parsed, "match_id", ""))
+                caller.note_match(parsed)
             else:
                 parsed = _requests(method, request, caller.account)
             async with aclosing(method.handler(parsed, caller)) as responses:
+                first = True
                 async for response in responses:
+                    if first:
+                        self._call_log.answered(method.label, caller.about)
+                        first = False
                     yield await method.write(response)
 
-    def _refusal(self, method: Method, error: Exception) -> Refusal:
+    def _refusal(self, method: Method, about: dict[str, Any], error: Exception) -> Refusal:
         if isinstance(error, Refusal):
             refusal = error
         elif isinstance(error, StoreError):
             self._health.failed(error)
             refusal = unavailable()
         elif isinstance(error, (OSError, MemoryError)):
-            log.warning("call short of resources", method=method.label, cause=type(error).__name__)
+            self._call_log.short_of_resources(method.label, about, error)
             refusal = Refusal(General.OUT_OF_RESOURCES, "the server is short of workers, memory or files")
         else:
-            log.error("call failed", method=method.label, exc_info=error)
+            self._call_log.failed(method.label, about, error)
             refusal = Refusal(General.INTERNAL_ERROR, "the arbiter failed; its log has the details")
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
-        self._refusals.note(refusal, method.label, _MATCH_ID.get())
+        self._call_log.refused(refusal, method.label, about)
         return refusal
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from ipaddress import IPv6Address, IPv6Network
-from typing import Final
+from typing import Any, Final
 
 from arbiter.core.credentials import PLAYER, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
+from arbiter.runtime.bounded_log import seat_fields
 from arbiter.runtime.costs.accounts import Accounts
 from arbiter.runtime.costs.paying import PAYER, slices
 from arbiter.runtime.live_match import LiveMatch
@@ -58,16 +59,17 @@ class Gate:
             if caller.operator and caller.key_hash not in self._operators:
                 wakeup.fail(_wrong_token())
 
-    async def admit(self, authorization: str, address: str) -> Caller:
+    async def admit(self, authorization: str, address: str, about: dict[str, Any]) -> Caller:
         """From here on, the caller pays for what the running task does.
 
-        `address` is the peer's host, which stands in for a caller with no valid credentials.
+        `address` is the peer's host, which stands in for a caller with no valid credentials. `about` is
+        told whom the credentials name, even if they are refused.
         """
         if self._closed is not None:
             raise Refusal(self._closed.reason, self._closed.message)
         address = _network_of(address)
         anonymous = self._accounts.of(f"address:{address}")
-        caller = Caller(address, anonymous, self._accounts.keyless)
+        caller = Caller(address, anonymous, self._accounts.keyless, about)
         if authorization:
             PAYER.set(anonymous)
             try:
@@ -142,6 +144,7 @@ class Gate:
             caller.operator, caller.key_hash = True, hashed
             caller.account = self._accounts.of(self._operators[hashed], operator=True)
             return
+        caller.about["player_id" if credential.kind == PLAYER else "match_id"] = credential.subject
         if not self._knows(credential):
             # Checking it costs a read of the store, which the address pays for.
             caller.account.check_calls()
@@ -153,6 +156,7 @@ class Gate:
             caller.account = self._accounts.of(caller.player.id)
         else:
             match, seat = caller.token_match, caller.token_seat = await self.seat_of(secret)
+            caller.about |= seat_fields(match, seat)
             caller.account = self._accounts.of(match.referee.seats[seat].player_id or f"{match.id}/{seat}")
 
     def _knows(self, credential: Credential) -> bool:

@@ -7,7 +7,7 @@ from typing import Final
 from arbiter.core.log import log_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, record_of
-from arbiter.runtime.costs.paying import charge_rows, slices
+from arbiter.runtime.costs.paying import charge_rows, rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.listing import Listing
 from arbiter.runtime.live_match import LiveMatch
@@ -98,13 +98,28 @@ class Matches:
             async for events in slices(match.referee.events, SLICE_EVENTS):
                 log += log_of(events)
         record = record_of(match.referee, log)
-        if match.deal:
-            await self._sequencer.flush()
-            if await self._store.deal_in_play(match.deal):
-                raise Refusal(
-                    Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over"
-                )
+        if await self.deal_in_play(match):
+            raise Refusal(Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over")
         return record
+
+    async def deal_in_play(self, match: LiveMatch) -> bool:
+        """Whether an unfinished match has this one's deal, whose cards must then stay secret."""
+        if not match.deal:
+            return False
+        await self._sequencer.flush()
+        return await self._store.deal_in_play(match.deal)
+
+    async def input_times(self, match: LiveMatch) -> list[int]:
+        """When each of the match's inputs was stored, in milliseconds. Only the store keeps that."""
+        count = len(match.revisions)
+        times: list[int] = []
+        while len(times) < count:
+            page = await self._store.inputs_page((match.id, match.number, len(times), times[-1] if times else 0))
+            if not page:
+                raise Refusal(Access.MATCH_REWOUND, "the store no longer has the match's moves; read it again")
+            times += [stored.at_ms for stored in page]
+            await rest()
+        return times[:count]
 
     async def id_of_request(self, request: str) -> str | None:
         return await self._store.id_of_request(request)

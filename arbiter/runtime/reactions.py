@@ -2,7 +2,9 @@
 
 import structlog
 
-from arbiter.match.inputs import Claim, Input, Timeout
+from arbiter.match.events import Departure
+from arbiter.match.inputs import Claim, Input, Leave, Timeout
+from arbiter.runtime.bounded_log import BoundedLog, seat_fields
 from arbiter.runtime.driver import Driver
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.match_cache import MatchCache
@@ -27,6 +29,7 @@ class Reactions:
         self._driver = driver
         self._signals = signals
         self._metrics = metrics
+        self._log = BoundedLog()
 
     def created(self, match: LiveMatch) -> LiveMatch:
         match = self._cache.keep(match)
@@ -41,12 +44,12 @@ class Reactions:
     def changed(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
         referee = match.referee
         match.wake_listeners()
+        if type(entry) is Timeout or type(entry) is Leave:
+            self._report_setback(match, entry)
         if was_waiting or referee.result is not None:
             self._changed_state(match, was_waiting, entry)
         if match.driven and (was_waiting or referee.decision_ms or match.has_house_bots):
             self._driver.attend(match)
-        if type(entry) is Timeout:
-            self._metrics.timeouts.labels(match.game_name).inc(len(entry.seats))
 
     def summarized(self, match: LiveMatch) -> None:
         if match.referee.result is not None:
@@ -79,6 +82,16 @@ class Reactions:
         # If its stored inputs still replay, the match needs a driver again.
         self._driver.recheck()
         match.wake_listeners()
+
+    def _report_setback(self, match: LiveMatch, entry: Timeout | Leave) -> None:
+        """A forfeit's note stays out of the log, since it may name a card."""
+        if isinstance(entry, Timeout):
+            self._metrics.timeouts.labels(match.game_name).inc(len(entry.seats))
+            for seat in entry.seats:
+                self._log.write("seat timed out", **seat_fields(match, seat), decision=entry.decision)
+        for event in match.referee.events[match.revisions[-1] :]:
+            if isinstance(event, Departure):
+                self._log.write("seat left", **seat_fields(match, event.seat), cause=event.cause.value)
 
     def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
         result, game = match.referee.result, match.game_name

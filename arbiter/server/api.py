@@ -8,7 +8,7 @@ from arbiter.games import GAMES
 from arbiter.games.clash import CLASH
 from arbiter.rpc.dispatch import Dispatcher, Service
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.refusals import RefusalLog
+from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.services.bot import BotService
 from arbiter.rpc.services.clash import ClashService
 from arbiter.rpc.services.color_clash import ColorClashService
@@ -35,10 +35,10 @@ class Api:
         self.set_house_settings(house_settings)
         self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts)
         gate.set_operator_keys(operator_keys)
-        self.refusals = refusals = RefusalLog(replica.metrics)
+        self.call_log = call_log = CallLog(replica.metrics)
         services: list[Service] = [
             MatchService(matches, replica.results, factory, setups, replica.presence, replica.time),
-            BotService(matches, gate, replica.signals, replica.presence, replica.time, refusals, limits),
+            BotService(matches, gate, replica.signals, replica.presence, replica.time, call_log, limits),
             LobbyService(
                 matches,
                 factory,
@@ -54,7 +54,7 @@ class Api:
             ClashService(setups, matches, replica.workers),
             TournamentService(replica.tournaments, setups),
         ]
-        self.dispatcher = Dispatcher(services, gate, refusals, replica.health, replica.metrics)
+        self.dispatcher = Dispatcher(services, gate, call_log, replica.health, replica.metrics)
 
     def set_house_settings(self, plain: Mapping[str, Mapping[str, Any]]) -> None:
         """Sets each game's settings, such as the catalog, that new matches start from."""

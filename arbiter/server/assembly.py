@@ -72,7 +72,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
         if config.web:
             app = WebApp(
                 api.dispatcher,
-                api.refusals,
+                api.call_log,
                 workers,
                 keyless,
                 config.web.host,

@@ -26,9 +26,10 @@ from arbiter.v1 import clash_pb2 as arbiter_dot_v1_dot_clash__pb2
 from arbiter.v1 import color_clash_pb2 as arbiter_dot_v1_dot_color__clash__pb2
 from arbiter.v1 import match_pb2 as arbiter_dot_v1_dot_match__pb2
 from arbiter.v1 import record_pb2 as arbiter_dot_v1_dot_record__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/match_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\x1a\x17\x61rbiter/v1/record.proto\"\xa7\x03\n\x12\x43reateMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12\x0c\n\x04seed\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x15\n\rno_spectators\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12:\n\x06labels\x18\t \x03(\x0b\x32*.arbiter.v1.CreateMatchRequest.LabelsEntry\x12\x18\n\x10\x61llow_spectators\x18\n \x01(\x08\x12\r\n\x05rated\x18\x0b \x01(\x08\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x06\n\x04game\"L\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\"k\n\x14\x43reateMatchesRequest\x12\x30\n\x08template\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.CreateMatchRequest\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"I\n\x15\x43reateMatchesResponse\x12\x30\n\x07\x63reated\x18\x01 \x03(\x0b\x32\x1f.arbiter.v1.CreateMatchResponse\"V\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rwith_presence\x18\x03 \x01(\x08\x42\x07\n\x05_seat\"\x81\x01\n\x10GetMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12&\n\x08presence\x18\x03 \x01(\x0b\x32\x14.arbiter.v1.Presence\"#\n\x08Presence\x12\x17\n\x0f\x63onnected_seats\x18\x01 \x03(\r\"\xee\x01\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x0c\n\x04game\x18\x05 \x01(\t\x12:\n\x06labels\x18\x06 \x03(\x0b\x32*.arbiter.v1.ListMatchesRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"+\n\x13WatchResultsRequest\x12\x14\n\x0c\x61\x66ter_cursor\x18\x01 \x01(\t\"J\n\x14WatchResultsResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"e\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"8\n\x11JoinMatchResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"y\n\x13SubmitActionRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"^\n\x14SubmitActionResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"=\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"X\n\x0eResignResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x12\x41\x62ortMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\"p\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rwith_presence\x18\x04 \x01(\x08\x42\x07\n\x05_seat\"\x84\x01\n\x12WatchMatchResponse\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12&\n\x08presence\x18\x03 \x01(\x0b\x32\x14.arbiter.v1.Presence\"$\n\x10GetRecordRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"7\n\x11GetRecordResponse\x12\"\n\x06record\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Record\"&\n\x12ReplayMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"<\n\x13ReplayMatchResponse\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.ReplayStep2\xb6\x07\n\x0cMatchService\x12N\n\x0b\x43reateMatch\x12\x1e.arbiter.v1.CreateMatchRequest\x1a\x1f.arbiter.v1.CreateMatchResponse\x12T\n\rCreateMatches\x12 .arbiter.v1.CreateMatchesRequest\x1a!.arbiter.v1.CreateMatchesResponse\x12\x45\n\x08GetMatch\x12\x1b.arbiter.v1.GetMatchRequest\x1a\x1c.arbiter.v1.GetMatchResponse\x12N\n\x0bListMatches\x12\x1e.arbiter.v1.ListMatchesRequest\x1a\x1f.arbiter.v1.ListMatchesResponse\x12S\n\x0cWatchResults\x12\x1f.arbiter.v1.WatchResultsRequest\x1a .arbiter.v1.WatchResultsResponse0\x01\x12H\n\tJoinMatch\x12\x1c.arbiter.v1.JoinMatchRequest\x1a\x1d.arbiter.v1.JoinMatchResponse\x12Q\n\x0cSubmitAction\x12\x1f.arbiter.v1.SubmitActionRequest\x1a .arbiter.v1.SubmitActionResponse\x12?\n\x06Resign\x12\x19.arbiter.v1.ResignRequest\x1a\x1a.arbiter.v1.ResignResponse\x12K\n\nAbortMatch\x12\x1d.arbiter.v1.AbortMatchRequest\x1a\x1e.arbiter.v1.AbortMatchResponse\x12M\n\nWatchMatch\x12\x1d.arbiter.v1.WatchMatchRequest\x1a\x1e.arbiter.v1.WatchMatchResponse0\x01\x12H\n\tGetRecord\x12\x1c.arbiter.v1.GetRecordRequest\x1a\x1d.arbiter.v1.GetRecordResponse\x12P\n\x0bReplayMatch\x12\x1e.arbiter.v1.ReplayMatchRequest\x1a\x1f.arbiter.v1.ReplayMatchResponse0\x01\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1e\x61rbiter/v1/match_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\x1a\x17\x61rbiter/v1/record.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa7\x03\n\x12\x43reateMatchRequest\x12\x35\n\x0b\x63olor_clash\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x02 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x03 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12\x0c\n\x04seed\x18\x04 \x01(\t\x12 \n\x05\x63lock\x18\x05 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x06 \x01(\x08\x12\x15\n\rno_spectators\x18\x07 \x01(\x08\x12\x12\n\nrequest_id\x18\x08 \x01(\t\x12:\n\x06labels\x18\t \x03(\x0b\x32*.arbiter.v1.CreateMatchRequest.LabelsEntry\x12\x18\n\x10\x61llow_spectators\x18\n \x01(\x08\x12\r\n\x05rated\x18\x0b \x01(\x08\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x06\n\x04game\"L\n\x13\x43reateMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x13\n\x0bseat_tokens\x18\x02 \x03(\t\"k\n\x14\x43reateMatchesRequest\x12\x30\n\x08template\x18\x01 \x01(\x0b\x32\x1e.arbiter.v1.CreateMatchRequest\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"I\n\x15\x43reateMatchesResponse\x12\x30\n\x07\x63reated\x18\x01 \x03(\x0b\x32\x1f.arbiter.v1.CreateMatchResponse\"V\n\x0fGetMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rwith_presence\x18\x03 \x01(\x08\x42\x07\n\x05_seat\"\x81\x01\n\x10GetMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12&\n\x08presence\x18\x03 \x01(\x0b\x32\x14.arbiter.v1.Presence\"#\n\x08Presence\x12\x17\n\x0f\x63onnected_seats\x18\x01 \x03(\r\"\xee\x01\n\x12ListMatchesRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\x12%\n\x05state\x18\x03 \x01(\x0e\x32\x16.arbiter.v1.MatchState\x12\x11\n\tplayer_id\x18\x04 \x01(\t\x12\x0c\n\x04game\x18\x05 \x01(\t\x12:\n\x06labels\x18\x06 \x03(\x0b\x32*.arbiter.v1.ListMatchesRequest.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"R\n\x13ListMatchesResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"+\n\x13WatchResultsRequest\x12\x14\n\x0c\x61\x66ter_cursor\x18\x01 \x01(\t\"J\n\x14WatchResultsResponse\x12\"\n\x07matches\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Match\x12\x0e\n\x06\x63ursor\x18\x02 \x01(\t\"e\n\x10JoinMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"8\n\x11JoinMatchResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\"y\n\x13SubmitActionRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x11\n\x04seat\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"^\n\x14SubmitActionResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"=\n\rResignRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"X\n\x0eResignResponse\x12#\n\x04view\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x11.arbiter.v1.Event\"%\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"6\n\x12\x41\x62ortMatchResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\"p\n\x11WatchMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\x12\x11\n\x04seat\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x15\n\rwith_presence\x18\x04 \x01(\x08\x42\x07\n\x05_seat\"\x84\x01\n\x12WatchMatchResponse\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12&\n\x08presence\x18\x03 \x01(\x0b\x32\x14.arbiter.v1.Presence\"$\n\x10GetRecordRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"7\n\x11GetRecordResponse\x12\"\n\x06record\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Record\"&\n\x12GetTimelineRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"{\n\x13GetTimelineResponse\x12 \n\x05match\x18\x01 \x01(\x0b\x32\x11.arbiter.v1.Match\x12*\n\x07\x65ntries\x18\x02 \x03(\x0b\x32\x19.arbiter.v1.TimelineEntry\x12\x16\n\x0esecrets_hidden\x18\x03 \x01(\x08\"\x86\x01\n\rTimelineEntry\x12(\n\x04time\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12 \n\x05input\x18\x02 \x01(\x0b\x32\x11.arbiter.v1.Input\x12)\n\ndepartures\x18\x03 \x03(\x0b\x32\x15.arbiter.v1.Departure\"&\n\x12ReplayMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\"<\n\x13ReplayMatchResponse\x12%\n\x05steps\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.ReplayStep2\x86\x08\n\x0cMatchService\x12N\n\x0b\x43reateMatch\x12\x1e.arbiter.v1.CreateMatchRequest\x1a\x1f.arbiter.v1.CreateMatchResponse\x12T\n\rCreateMatches\x12 .arbiter.v1.CreateMatchesRequest\x1a!.arbiter.v1.CreateMatchesResponse\x12\x45\n\x08GetMatch\x12\x1b.arbiter.v1.GetMatchRequest\x1a\x1c.arbiter.v1.GetMatchResponse\x12N\n\x0bListMatches\x12\x1e.arbiter.v1.ListMatchesRequest\x1a\x1f.arbiter.v1.ListMatchesResponse\x12S\n\x0cWatchResults\x12\x1f.arbiter.v1.WatchResultsRequest\x1a .arbiter.v1.WatchResultsResponse0\x01\x12H\n\tJoinMatch\x12\x1c.arbiter.v1.JoinMatchRequest\x1a\x1d.arbiter.v1.JoinMatchResponse\x12Q\n\x0cSubmitAction\x12\x1f.arbiter.v1.SubmitActionRequest\x1a .arbiter.v1.SubmitActionResponse\x12?\n\x06Resign\x12\x19.arbiter.v1.ResignRequest\x1a\x1a.arbiter.v1.ResignResponse\x12K\n\nAbortMatch\x12\x1d.arbiter.v1.AbortMatchRequest\x1a\x1e.arbiter.v1.AbortMatchResponse\x12M\n\nWatchMatch\x12\x1d.arbiter.v1.WatchMatchRequest\x1a\x1e.arbiter.v1.WatchMatchResponse0\x01\x12H\n\tGetRecord\x12\x1c.arbiter.v1.GetRecordRequest\x1a\x1d.arbiter.v1.GetRecordResponse\x12P\n\x0bReplayMatch\x12\x1e.arbiter.v1.ReplayMatchRequest\x1a\x1f.arbiter.v1.ReplayMatchResponse0\x01\x12N\n\x0bGetTimeline\x12\x1e.arbiter.v1.GetTimelineRequest\x1a\x1f.arbiter.v1.GetTimelineResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,60 +41,66 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_LISTMATCHESREQUEST_LABELSENTRY']._loaded_options = None
   _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_options = b'8\001'
-  _globals['_CREATEMATCHREQUEST']._serialized_start=150
-  _globals['_CREATEMATCHREQUEST']._serialized_end=573
-  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_start=520
-  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_end=565
-  _globals['_CREATEMATCHRESPONSE']._serialized_start=575
-  _globals['_CREATEMATCHRESPONSE']._serialized_end=651
-  _globals['_CREATEMATCHESREQUEST']._serialized_start=653
-  _globals['_CREATEMATCHESREQUEST']._serialized_end=760
-  _globals['_CREATEMATCHESRESPONSE']._serialized_start=762
-  _globals['_CREATEMATCHESRESPONSE']._serialized_end=835
-  _globals['_GETMATCHREQUEST']._serialized_start=837
-  _globals['_GETMATCHREQUEST']._serialized_end=923
-  _globals['_GETMATCHRESPONSE']._serialized_start=926
-  _globals['_GETMATCHRESPONSE']._serialized_end=1055
-  _globals['_PRESENCE']._serialized_start=1057
-  _globals['_PRESENCE']._serialized_end=1092
-  _globals['_LISTMATCHESREQUEST']._serialized_start=1095
-  _globals['_LISTMATCHESREQUEST']._serialized_end=1333
-  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_start=520
-  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_end=565
-  _globals['_LISTMATCHESRESPONSE']._serialized_start=1335
-  _globals['_LISTMATCHESRESPONSE']._serialized_end=1417
-  _globals['_WATCHRESULTSREQUEST']._serialized_start=1419
-  _globals['_WATCHRESULTSREQUEST']._serialized_end=1462
-  _globals['_WATCHRESULTSRESPONSE']._serialized_start=1464
-  _globals['_WATCHRESULTSRESPONSE']._serialized_end=1538
-  _globals['_JOINMATCHREQUEST']._serialized_start=1540
-  _globals['_JOINMATCHREQUEST']._serialized_end=1641
-  _globals['_JOINMATCHRESPONSE']._serialized_start=1643
-  _globals['_JOINMATCHRESPONSE']._serialized_end=1699
-  _globals['_SUBMITACTIONREQUEST']._serialized_start=1701
-  _globals['_SUBMITACTIONREQUEST']._serialized_end=1822
-  _globals['_SUBMITACTIONRESPONSE']._serialized_start=1824
-  _globals['_SUBMITACTIONRESPONSE']._serialized_end=1918
-  _globals['_RESIGNREQUEST']._serialized_start=1920
-  _globals['_RESIGNREQUEST']._serialized_end=1981
-  _globals['_RESIGNRESPONSE']._serialized_start=1983
-  _globals['_RESIGNRESPONSE']._serialized_end=2071
-  _globals['_ABORTMATCHREQUEST']._serialized_start=2073
-  _globals['_ABORTMATCHREQUEST']._serialized_end=2110
-  _globals['_ABORTMATCHRESPONSE']._serialized_start=2112
-  _globals['_ABORTMATCHRESPONSE']._serialized_end=2166
-  _globals['_WATCHMATCHREQUEST']._serialized_start=2168
-  _globals['_WATCHMATCHREQUEST']._serialized_end=2280
-  _globals['_WATCHMATCHRESPONSE']._serialized_start=2283
-  _globals['_WATCHMATCHRESPONSE']._serialized_end=2415
-  _globals['_GETRECORDREQUEST']._serialized_start=2417
-  _globals['_GETRECORDREQUEST']._serialized_end=2453
-  _globals['_GETRECORDRESPONSE']._serialized_start=2455
-  _globals['_GETRECORDRESPONSE']._serialized_end=2510
-  _globals['_REPLAYMATCHREQUEST']._serialized_start=2512
-  _globals['_REPLAYMATCHREQUEST']._serialized_end=2550
-  _globals['_REPLAYMATCHRESPONSE']._serialized_start=2552
-  _globals['_REPLAYMATCHRESPONSE']._serialized_end=2612
-  _globals['_MATCHSERVICE']._serialized_start=2615
-  _globals['_MATCHSERVICE']._serialized_end=3565
+  _globals['_CREATEMATCHREQUEST']._serialized_start=183
+  _globals['_CREATEMATCHREQUEST']._serialized_end=606
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_start=553
+  _globals['_CREATEMATCHREQUEST_LABELSENTRY']._serialized_end=598
+  _globals['_CREATEMATCHRESPONSE']._serialized_start=608
+  _globals['_CREATEMATCHRESPONSE']._serialized_end=684
+  _globals['_CREATEMATCHESREQUEST']._serialized_start=686
+  _globals['_CREATEMATCHESREQUEST']._serialized_end=793
+  _globals['_CREATEMATCHESRESPONSE']._serialized_start=795
+  _globals['_CREATEMATCHESRESPONSE']._serialized_end=868
+  _globals['_GETMATCHREQUEST']._serialized_start=870
+  _globals['_GETMATCHREQUEST']._serialized_end=956
+  _globals['_GETMATCHRESPONSE']._serialized_start=959
+  _globals['_GETMATCHRESPONSE']._serialized_end=1088
+  _globals['_PRESENCE']._serialized_start=1090
+  _globals['_PRESENCE']._serialized_end=1125
+  _globals['_LISTMATCHESREQUEST']._serialized_start=1128
+  _globals['_LISTMATCHESREQUEST']._serialized_end=1366
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_start=553
+  _globals['_LISTMATCHESREQUEST_LABELSENTRY']._serialized_end=598
+  _globals['_LISTMATCHESRESPONSE']._serialized_start=1368
+  _globals['_LISTMATCHESRESPONSE']._serialized_end=1450
+  _globals['_WATCHRESULTSREQUEST']._serialized_start=1452
+  _globals['_WATCHRESULTSREQUEST']._serialized_end=1495
+  _globals['_WATCHRESULTSRESPONSE']._serialized_start=1497
+  _globals['_WATCHRESULTSRESPONSE']._serialized_end=1571
+  _globals['_JOINMATCHREQUEST']._serialized_start=1573
+  _globals['_JOINMATCHREQUEST']._serialized_end=1674
+  _globals['_JOINMATCHRESPONSE']._serialized_start=1676
+  _globals['_JOINMATCHRESPONSE']._serialized_end=1732
+  _globals['_SUBMITACTIONREQUEST']._serialized_start=1734
+  _globals['_SUBMITACTIONREQUEST']._serialized_end=1855
+  _globals['_SUBMITACTIONRESPONSE']._serialized_start=1857
+  _globals['_SUBMITACTIONRESPONSE']._serialized_end=1951
+  _globals['_RESIGNREQUEST']._serialized_start=1953
+  _globals['_RESIGNREQUEST']._serialized_end=2014
+  _globals['_RESIGNRESPONSE']._serialized_start=2016
+  _globals['_RESIGNRESPONSE']._serialized_end=2104
+  _globals['_ABORTMATCHREQUEST']._serialized_start=2106
+  _globals['_ABORTMATCHREQUEST']._serialized_end=2143
+  _globals['_ABORTMATCHRESPONSE']._serialized_start=2145
+  _globals['_ABORTMATCHRESPONSE']._serialized_end=2199
+  _globals['_WATCHMATCHREQUEST']._serialized_start=2201
+  _globals['_WATCHMATCHREQUEST']._serialized_end=2313
+  _globals['_WATCHMATCHRESPONSE']._serialized_start=2316
+  _globals['_WATCHMATCHRESPONSE']._serialized_end=2448
+  _globals['_GETRECORDREQUEST']._serialized_start=2450
+  _globals['_GETRECORDREQUEST']._serialized_end=2486
+  _globals['_GETRECORDRESPONSE']._serialized_start=2488
+  _globals['_GETRECORDRESPONSE']._serialized_end=2543
+  _globals['_GETTIMELINEREQUEST']._serialized_start=2545
+  _globals['_GETTIMELINEREQUEST']._serialized_end=2583
+  _globals['_GETTIMELINERESPONSE']._serialized_start=2585
+  _globals['_GETTIMELINERESPONSE']._serialized_end=2708
+  _globals['_TIMELINEENTRY']._serialized_start=2711
+  _globals['_TIMELINEENTRY']._serialized_end=2845
+  _globals['_REPLAYMATCHREQUEST']._serialized_start=2847
+  _globals['_REPLAYMATCHREQUEST']._serialized_end=2885
+  _globals['_REPLAYMATCHRESPONSE']._serialized_start=2887
+  _globals['_REPLAYMATCHRESPONSE']._serialized_end=2947
+  _globals['_MATCHSERVICE']._serialized_start=2950
+  _globals['_MATCHSERVICE']._serialized_end=3980
 # @@protoc_insertion_point(module_scope)

@@ -98,6 +98,11 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.FromString,
                 _registered_method=True)
+        self.GetTimeline = channel.unary_unary(
+                '/arbiter.v1.MatchService/GetTimeline',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.GetTimelineRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetTimelineResponse.FromString,
+                _registered_method=True)
 
 
 class MatchServiceServicer:
@@ -192,6 +197,14 @@ class MatchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetTimeline(self, request, context):
+        """Gives every input of a match so far, with the time at which it was stored. On a server with keys, for
+        operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MatchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -254,6 +267,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.ReplayMatch,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.SerializeToString,
+            ),
+            'GetTimeline': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTimeline,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetTimelineRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.GetTimelineResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -584,6 +602,33 @@ class MatchService:
             '/arbiter.v1.MatchService/ReplayMatch',
             arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.ReplayMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTimeline(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.MatchService/GetTimeline',
+            arbiter_dot_v1_dot_match__service__pb2.GetTimelineRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.GetTimelineResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -63,6 +63,10 @@ class MatchServiceStub:
     """Gives the record of a match that is over."""
     ReplayMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]
     """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
+    GetTimeline: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetTimelineRequest, _match_service_pb2.GetTimelineResponse]
+    """Gives every input of a match so far, with the time at which it was stored. On a server with keys, for
+    operators only.
+    """
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
@@ -99,6 +103,10 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Gives the record of a match that is over."""
     ReplayMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]  # type: ignore[assignment]
     """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
+    GetTimeline: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetTimelineRequest, _match_service_pb2.GetTimelineResponse]  # type: ignore[assignment]
+    """Gives every input of a match so far, with the time at which it was stored. On a server with keys, for
+    operators only.
+    """
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Creates, plays and shows matches of both games.
@@ -204,5 +212,15 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_match_service_pb2.ReplayMatchResponse], _abc.AsyncIterator[_match_service_pb2.ReplayMatchResponse]]:
         """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
+
+    @_abc_1.abstractmethod
+    def GetTimeline(
+        self,
+        request: _match_service_pb2.GetTimelineRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.GetTimelineResponse, _abc.Awaitable[_match_service_pb2.GetTimelineResponse]]:
+        """Gives every input of a match so far, with the time at which it was stored. On a server with keys, for
+        operators only.
+        """
 
 def add_MatchServiceServicer_to_server(servicer: MatchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

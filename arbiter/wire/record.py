@@ -40,7 +40,7 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
 
 def write_inputs(inputs: Iterable[Input], codec: Codec, out: record_pb2.Record) -> None:
     for entry in inputs:
-        _write_input(entry, codec, out.inputs.add())
+        write_input(entry, codec, out.inputs.add())
 
 
 def read_record(message: record_pb2.Record) -> Record:
@@ -117,7 +117,7 @@ def _bad(fault: str) -> Refusal:
     return Refusal(General.INVALID_REQUEST, f"the record cannot be read: {fault}")
 
 
-def _write_input(entry: Input, codec: Codec, out: record_pb2.Input) -> None:
+def write_input(entry: Input, codec: Codec, out: record_pb2.Input) -> None:
     match entry:
         case Act():
             out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms

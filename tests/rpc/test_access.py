@@ -24,7 +24,7 @@ async def keyed(start_server):
     "name",
     [
         *("CreateMatch", "CreateMatches", "AbortMatch", "CreatePlayer", "ListPlayers", "RevokePlayer"),
-        *("GetPlayer", "RenamePlayer", "DeletePlayer", "IssueKey", "ListKeys", "RevokeKey"),
+        *("GetPlayer", "RenamePlayer", "DeletePlayer", "IssueKey", "ListKeys", "RevokeKey", "GetTimeline"),
     ],
 )
 async def test_an_operators_work_needs_an_operator_key(keyed, name):
@@ -171,7 +171,7 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
         while True:
             yield await batches.get()
 
-    caller = await server.api.gate.admit(f"Bearer {created.key}", "test")
+    caller = await server.api.gate.admit(f"Bearer {created.key}", "test", {})
     with server.api.gate.streaming(caller):
         # Not asking it for more is what a write that blocks looks like to the service.
         [play] = [method for method in server.api.dispatcher.methods if method.descriptor.name == "Play"]

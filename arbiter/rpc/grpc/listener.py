@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any, Final, NoReturn
 from urllib.parse import unquote
 
@@ -18,6 +18,7 @@ from arbiter.rpc.grpc.health import HEALTH, HealthService
 from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.refusals import status_of
+from arbiter.rpc.request_ids import Headers, take_request_ids
 
 # How long a call's one request may take to arrive.
 REQUEST_SECONDS: Final = 20
@@ -104,17 +105,23 @@ class GrpcListener:
         # An aborted call's frames stay until a garbage collection, so these keep no request or refusal.
 
         async def unary(_: object, context: Any) -> bytes:
+            authorization, host, echo = _read_metadata(context)
             try:
-                return await dispatcher.unary(method, await _request(context), *_credentials(context))
+                response = await dispatcher.unary(method, await _request(context), authorization, host)
             except Refusal as refusal:
                 status = status_of(refusal)
-            return await _abort(context, status)
+            else:
+                if echo:
+                    await _send_echo(context, echo)
+                return response
+            return await _abort(context, status, echo)
 
         async def stream(_: object, context: Any) -> None:
             request = _requests(context) if method.descriptor.client_streaming else await _request(context)
-            responses = dispatcher.stream(method, request, *_credentials(context))
+            authorization, host, echo = _read_metadata(context)
+            responses = dispatcher.stream(method, request, authorization, host)
             del request
-            await _write(context, responses)
+            await _write(context, responses, echo)
 
         if method.descriptor.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
@@ -132,11 +139,11 @@ class GrpcListener:
         return self.health.list().SerializeToString()
 
     async def _watch(self, _: object, context: Any) -> None:
-        request, (_, host) = await _request(context), _credentials(context)
+        request, host = await _request(context), _host(context)
         await _write(context, self._dispatcher.standard("Health/Watch", self.health.watch, request, host))
 
     async def _reflect(self, _: object, context: Any) -> None:
-        requests, (_, host) = _requests(context), _credentials(context)
+        requests, host = _requests(context), _host(context)
         await _write(
             context, self._dispatcher.standard("reflection", self._reflection.answer, requests, host)
         )
@@ -192,10 +199,14 @@ def _malformed() -> Refusal:
     return Refusal(General.INVALID_REQUEST, "the message is not this method's request")
 
 
-async def _write(context: Any, responses: AsyncGenerator[bytes]) -> None:
+async def _write(context: Any, responses: AsyncGenerator[bytes], echo: Headers = ()) -> None:
+    unsent = echo
     try:
         async with aclosing(responses):
             async for response in responses:
+                if unsent:
+                    await _send_echo(context, unsent)
+                    unsent = ()
                 await context.write(response)
     except Refusal as refusal:
         status = status_of(refusal)
@@ -204,20 +215,28 @@ async def _write(context: Any, responses: AsyncGenerator[bytes]) -> None:
         return
     else:
         return
-    await _abort(context, status)
+    await _abort(context, status, echo)
 
 
-def _credentials(context: Any) -> tuple[str, str]:
-    """The call's authorization, and its peer's host."""
-    host = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
-    for key, value in context.invocation_metadata():
-        if key == "authorization":
-            return value, host
-    return "", host
+def _host(context: Any) -> str:
+    return unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
 
 
-async def _abort(context: Any, status: Status) -> NoReturn:
-    await context.abort(
-        _CODES[status.code], status.message, (("grpc-status-details-bin", status.SerializeToString()),)
-    )
+def _read_metadata(context: Any) -> tuple[str, str, Headers]:
+    """The call's authorization, its peer's host, and the request ids to echo."""
+    metadata = dict(reversed(context.invocation_metadata()))
+    return metadata.get("authorization", ""), _host(context), take_request_ids(metadata)
+
+
+async def _send_echo(context: Any, echo: Headers) -> None:
+    """Only once there is a response, since a gRPC client does not retry a call whose headers have come."""
+    context.set_trailing_metadata(echo)
+    # If the client has gone, whatever is sent next fails too.
+    with suppress(grpc.aio.InternalError):
+        await context.send_initial_metadata(echo)
+
+
+async def _abort(context: Any, status: Status, echo: Headers = ()) -> NoReturn:
+    trailers = (("grpc-status-details-bin", status.SerializeToString()), *echo)
+    await context.abort(_CODES[status.code], status.message, trailers)
     raise AssertionError("abort() always raises")

@@ -11,7 +11,7 @@ from arbiter.core.credentials import Credential, is_id
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.refusals import RefusalLog
+from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
 from arbiter.runtime.costs.paying import slices, spawn
@@ -42,7 +42,7 @@ class BotService:
         signals: Signals,
         presence: Presence,
         time: FairTime,
-        refusals: RefusalLog,
+        call_log: CallLog,
         limits: Limits,
     ) -> None:
         self._matches = matches
@@ -50,7 +50,7 @@ class BotService:
         self._signals = signals
         self._presence = presence
         self._time = time
-        self._refusals = refusals
+        self._call_log = call_log
         self._limits = limits
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:

@@ -22,6 +22,7 @@ from arbiter.rpc.services.requests import (
     request_id_of,
     seats_of,
 )
+from arbiter.rpc.services.timeline import write_entries
 from arbiter.runtime.costs.paying import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.listing import Listing
@@ -236,6 +237,16 @@ class MatchService:
             while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
                 yield pb.ReplayMatchResponse(steps=batch)
                 await rest()
+
+    async def get_timeline(self, request: pb.GetTimelineRequest, caller: Caller) -> pb.GetTimelineResponse:
+        caller.require_operator()
+        match = await self._matches.read(request.match_id)
+        caller.require_sight_of(match)
+        hidden = match.referee.result is None or await self._matches.deal_in_play(match)
+        response = pb.GetTimelineResponse(secrets_hidden=hidden)
+        write_match(Listing.of(match), response.match, caller.sees_labels)
+        await write_entries(match, await self._matches.input_times(match), response)
+        return response
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
         caller.require_operator()

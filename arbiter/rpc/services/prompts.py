@@ -10,7 +10,8 @@ from librt.strings import BytesWriter
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
-from arbiter.rpc.refusals import RefusalLog, message_of
+from arbiter.rpc.call_log import CallLog
+from arbiter.rpc.refusals import message_of
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.listing import Listing
@@ -69,7 +70,7 @@ class _Seat:
 
 class Prompter:
     def __init__(
-        self, wakeup: Wakeup, max_seats: int, presence: Presence, time: FairTime, refusals: RefusalLog
+        self, wakeup: Wakeup, max_seats: int, presence: Presence, time: FairTime, call_log: CallLog
     ) -> None:
         self.seats: dict[str, dict[int, _Seat]] = {}
         # The seats of the matches that ended last, whose late actions still deserve their true answer.
@@ -78,7 +79,7 @@ class Prompter:
         self._max_seats = max_seats
         self._presence = presence
         self._time = time
-        self._refusals = refusals
+        self._call_log = call_log
         self._wakeup = wakeup
         self._count = 0
         self._due: dict[_Seat, None] = {}
@@ -119,7 +120,7 @@ class Prompter:
 
     def refuse(self, refusal: Refusal, match_id: str = "") -> pb.PlayRefusal:
         """Returns the message, for the caller to say more in."""
-        self._refusals.note(refusal, "BotService/Play", match_id)
+        self._call_log.refused(refusal, "BotService/Play", match_id)
         self.refused += 1
         self._unsent_refusals += 1
         self._wakeup.wake()

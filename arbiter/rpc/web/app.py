@@ -6,11 +6,12 @@ from typing import Final, cast
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arbiter.core.refusal import General, Refusal
+from arbiter.rpc import request_ids
 from arbiter.rpc.dispatch import Dispatcher, Method
-from arbiter.rpc.refusals import RefusalLog
+from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins
 from arbiter.rpc.web.refusals import Web, response_of
@@ -32,17 +33,17 @@ class WebApp:
     def __init__(
         self,
         dispatcher: Dispatcher,
-        refusals: RefusalLog,
+        call_log: CallLog,
         workers: WorkerPool,
         keyless: bool,
         own_host: str,
         origins: Collection[str],
         ui: bool,
     ) -> None:
-        self._refusals = refusals
+        self._call_log = call_log
         self._origins = Origins(origins, keyless, own_host)
         self._methods = {method.path: method for method in dispatcher.methods}
-        self._calls = cast(ASGIApp, WebCalls(dispatcher, refusals, workers))
+        self._calls = cast(ASGIApp, WebCalls(dispatcher, call_log, workers))
         self._files = read_ui() if ui else {}
         self._with_cors = CORSMiddleware(
             self._route,
@@ -50,7 +51,7 @@ class WebApp:
             allow_methods=("POST",),
             allow_headers=("*",),
             allow_private_network=True,
-            expose_headers=("grpc-status", "grpc-message", "grpc-status-details-bin"),
+            expose_headers=("grpc-status", "grpc-message", "grpc-status-details-bin", *request_ids.HEADERS),
             max_age=7200,
         )
 
@@ -60,6 +61,8 @@ class WebApp:
             (name, value.decode(errors="replace").encode()) for name, value in scope["headers"]
         ]
         headers = Headers(scope=scope)
+        if echo := request_ids.take_request_ids(headers):
+            send = _echoing(send, echo)
         try:
             self._origins.check(headers.get("origin"), headers.get("host", ""), scope["scheme"] == "https")
         except Refusal as refusal:
@@ -98,5 +101,15 @@ class WebApp:
         await call_as_text(self._calls, scope, receive, send)
 
     def _refuse(self, refusal: Refusal, http_status: int, headers: dict[str, str] | None = None) -> Response:
-        self._refusals.note(refusal, "web")
+        self._call_log.refused(refusal, "web")
         return response_of(refusal, http_status, headers)
+
+
+def _echoing(send: Send, echo: request_ids.Headers) -> Send:
+    async def send_with_echo(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            added = [(name.encode(), value.encode()) for name, value in echo]
+            message = {**message, "headers": [*message.get("headers", ()), *added]}
+        await send(message)
+
+    return send_with_echo

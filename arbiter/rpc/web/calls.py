@@ -16,7 +16,8 @@ from protobuf import wkt
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
-from arbiter.rpc.refusals import RefusalLog, error_info_of, message_of
+from arbiter.rpc.call_log import CallLog
+from arbiter.rpc.refusals import error_info_of, message_of
 from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.refusals import Web
 from arbiter.runtime.worker_pool import WorkerPool
@@ -73,8 +74,8 @@ def _error(refusal: Refusal) -> ConnectError:
 class _Framing:
     """Gives a reason to what the library turns down itself, some of which it would call INTERNAL."""
 
-    def __init__(self, refusals: RefusalLog) -> None:
-        self._refusals = refusals
+    def __init__(self, call_log: CallLog) -> None:
+        self._call_log = call_log
 
     async def on_start(self, ctx: Context) -> None:
         pass
@@ -93,19 +94,19 @@ class _Framing:
             refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}{hint}")
         else:
             return
-        self._refusals.note(refusal, f"{ctx.method.service_name.rpartition('.')[2]}/{ctx.method.name}")
+        self._call_log.refused(refusal, f"{ctx.method.service_name.rpartition('.')[2]}/{ctx.method.name}")
         raise _error(refusal)
 
 
 class WebCalls(ConnectASGIApplication[Dispatcher]):
-    def __init__(self, dispatcher: Dispatcher, refusals: RefusalLog, workers: WorkerPool) -> None:
+    def __init__(self, dispatcher: Dispatcher, call_log: CallLog, workers: WorkerPool) -> None:
         self._dispatcher = dispatcher
         self._workers = workers
-        self._refusals = refusals
+        self._call_log = call_log
         super().__init__(
             service=dispatcher,
             endpoints=lambda _: {method.path: self._endpoint(method) for method in dispatcher.methods},
-            interceptors=[_Framing(refusals)],
+            interceptors=[_Framing(call_log)],
             read_max_bytes=MAX_REQUEST_BYTES,
             compressions=[_Gzip()],
             codecs=[_Codec("proto"), _Codec("json")],
@@ -140,7 +141,7 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
                 f"{descriptor.name} streams both ways, which needs the gRPC port;"
                 " here, play with WatchMatch and SubmitAction",
             )
-            self._refusals.note(refusal, method.label)
+            self._call_log.refused(refusal, method.label)
             raise _error(refusal)
 
         if descriptor.client_streaming:

@@ -194,7 +194,7 @@ async def test_calls_that_are_cancelled_or_refused_unread_leave_no_warning(start
 async def test_an_ipv6_network_shares_one_allowance(start_server, first, second, shared):
     server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(Limits(caller_streams=1)))
     gate = server.api.gate
-    one, other = await gate.admit("", first), await gate.admit("", second)
+    one, other = await gate.admit("", first, {}), await gate.admit("", second, {})
     assert (one.address == other.address) == shared
     with gate.streaming(one), pytest.raises(Refusal) if shared else nullcontext(), gate.streaming(other):
         pass
