@@ -8,26 +8,34 @@ import click
 from arbiter.core.refusal import Refusal
 from arbiter.text.terminal import escaped
 
-# The module that defines each subcommand as its `command`, in the order of the help.
+# The module that defines each subcommand as its `command`, and its line in the help.
 COMMANDS = {
-    "demo": "arbiter.cli.demo.command",
-    "serve": "arbiter.cli.serve.command",
-    "tournament": "arbiter.cli.tournament.command",
-    "ladder": "arbiter.cli.ladder",
-    "bot": "arbiter.cli.bot.command",
-    "battle": "arbiter.cli.battle",
-    "deck": "arbiter.cli.deck",
-    "cards": "arbiter.cli.cards",
-    "replay": "arbiter.cli.replay.command",
-    "verify": "arbiter.cli.verify",
-    "timeline": "arbiter.cli.timeline",
-    "keys": "arbiter.cli.keys",
-    "store": "arbiter.cli.store",
+    "demo": ("arbiter.cli.demo.command", "Watch two bots play both games on a temporary server."),
+    "serve": ("arbiter.cli.serve.command", "Run the arbiter until SIGTERM or Ctrl-C."),
+    "tournament": ("arbiter.cli.tournament.command", "Play bots against each other and rate them."),
+    "ladder": (
+        "arbiter.cli.ladder",
+        "Keep a standing ladder of the bots in FOLDER, and publish it as a static site.",
+    ),
+    "bot": ("arbiter.cli.bot.command", "Play on a server with a bot, and print a line for each result."),
+    "battle": ("arbiter.cli.battle", "Fight one Clash battle between two deck files."),
+    "deck": ("arbiter.cli.deck", "Check a Clash deck, and see its faces, links, odds and best order."),
+    "cards": ("arbiter.cli.cards", "List or export the Clash catalog."),
+    "replay": (
+        "arbiter.cli.replay.command",
+        "Play a record again and show what happened, every card included.",
+    ),
+    "verify": ("arbiter.cli.verify", "Check a record offline, by replaying it."),
+    "timeline": ("arbiter.cli.timeline", "Show when each input of a match on a server was stored."),
+    "keys": ("arbiter.cli.keys", "Make operator keys, and look after players and their keys."),
+    "store": ("arbiter.cli.store", "Back up a store, or move it to PostgreSQL."),
 }
+# What the server and the bots' processes need, and Windows lacks.
+UNIX_ONLY = {"fcntl", "resource", "termios", "uvloop"}
 
 
 class _Commands(click.Group):
-    """Imports a subcommand only when it is used, so that each starts quickly."""
+    """Imports a subcommand only when it is used, so that each starts quickly and needs only its own modules."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -35,8 +43,12 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(COMMANDS[cmd_name]).command
+        command: click.Command = import_module(COMMANDS[cmd_name][0]).command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         """Every command's errors pass through here, and any of them may quote a stranger's file."""
@@ -47,6 +59,10 @@ class _Commands(click.Group):
             raise
         except BrokenPipeError:
             raise  # Click ends quietly when the reader of the output has gone.
+        except ModuleNotFoundError as error:
+            if error.name not in UNIX_ONLY:
+                raise
+            raise click.ClickException(f"this needs Linux or macOS, for the module {error.name}") from None
         except (Refusal, OSError) as error:
             raise click.ClickException(_shown(str(error))) from None
 

@@ -11,8 +11,8 @@ from arbiter.cli.options.connection import Connection, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.text.terminal import escaped
 from arbiter.v1 import match_pb2, match_service_pb2
-from arbiter.wire.codecs import codec_of
 from arbiter.wire.codec import Codec
+from arbiter.wire.codecs import codec_of
 
 
 @click.command("timeline")
@@ -74,7 +74,9 @@ def _said(entry: Any, codec: Codec) -> str:
         case "timeout":
             return f"seat {' and seat '.join(map(str, one.seats))} timed out on decision {one.decision}"
         case "leave":
-            return f"seat {one.seat} left: {_word(match_pb2.LeaveCause, one.cause)}" + (one.note and f", {one.note!r}")
+            return f"seat {one.seat} left: {_word(match_pb2.LeaveCause, one.cause)}" + (
+                one.note and f", {one.note!r}"
+            )
         case "restart_clock":
             return f"the arbiter was away, so the clock of decision {one.decision} started again"
         case "abort":

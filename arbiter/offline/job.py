@@ -12,6 +12,7 @@ from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Entrant, Plan
 from arbiter.tournament.results import Results
 
+MAX_WORKERS: Final = 256
 _SETUPS: Final = SetupCache(GAMES)
 
 

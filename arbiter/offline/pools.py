@@ -18,7 +18,6 @@ from arbiter.offline.entrants.process import kill_bot_processes
 from arbiter.offline.entrants.python import HASH_SEED
 from arbiter.offline.runner import Pool
 
-MAX_WORKERS: Final = 256
 _DASK_WAIT_SECONDS: Final = 10
 _DISTRIBUTION: Final = "clash-arbiter"
 

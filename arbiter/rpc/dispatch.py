@@ -13,9 +13,9 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.bounds import BOUNDS, UNSTATED
+from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable

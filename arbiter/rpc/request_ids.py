@@ -12,7 +12,10 @@ _TRACE: Final = r"-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
 # Each header's field in the log, and its form. A traceparent of a version after 00 may have more parts.
 HEADERS: Final = {
     "x-request-id": ("request_id", re.compile(r"[ -~]{1,200}")),
-    "traceparent": ("traceparent", re.compile(rf"00{_TRACE}|(?!00|ff)[0-9a-f]{{2}}{_TRACE}(-[!-~]{{1,144}})?")),
+    "traceparent": (
+        "traceparent",
+        re.compile(rf"00{_TRACE}|(?!00|ff)[0-9a-f]{{2}}{_TRACE}(-[!-~]{{1,144}})?"),
+    ),
 }
 
 

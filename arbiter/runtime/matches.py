@@ -99,7 +99,9 @@ class Matches:
                 log += log_of(events)
         record = record_of(match.referee, log)
         if await self.deal_in_play(match):
-            raise Refusal(Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over")
+            raise Refusal(
+                Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over"
+            )
         return record
 
     async def deal_in_play(self, match: LiveMatch) -> bool:
@@ -114,9 +116,13 @@ class Matches:
         count = len(match.revisions)
         times: list[int] = []
         while len(times) < count:
-            page = await self._store.inputs_page((match.id, match.number, len(times), times[-1] if times else 0))
+            page = await self._store.inputs_page(
+                (match.id, match.number, len(times), times[-1] if times else 0)
+            )
             if not page:
-                raise Refusal(Access.MATCH_REWOUND, "the store no longer has the match's moves; read it again")
+                raise Refusal(
+                    Access.MATCH_REWOUND, "the store no longer has the match's moves; read it again"
+                )
             times += [stored.at_ms for stored in page]
             await rest()
         return times[:count]

@@ -10,6 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from typing import Final, TypeVar, TypeVarTuple
 
+from arbiter.core.cores import usable_cores
 from arbiter.core.lifeline import end_with_parent
 from arbiter.runtime.costs.paying import PAYER
 from arbiter.runtime.costs.turns import Turns
@@ -36,7 +37,7 @@ class WorkerPool:
     """Processes start when first needed. Work should come in slices of a second or less, as plain data."""
 
     def __init__(self, count: int = 0) -> None:
-        self._count = count or min(MAX_WORKERS, max(1, (os.cpu_count() or 2) - 1))
+        self._count = count or min(MAX_WORKERS, max(1, usable_cores() - 1))
         # The pool's own queue is not fair and cannot be cancelled, so work waits here.
         self._turns = Turns(self._count)
         self._pool: ProcessPoolExecutor | None = None

@@ -6,9 +6,9 @@ from typing import Any
 from arbiter.core import build
 from arbiter.games import GAMES
 from arbiter.games.clash import CLASH
+from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import Dispatcher, Service
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.services.bot import BotService
 from arbiter.rpc.services.clash import ClashService
 from arbiter.rpc.services.color_clash import ColorClashService

@@ -39,6 +39,8 @@ class ServerConfig:
     # Plain settings by game, such as the catalog, that every match starts from.
     house_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     policy: Policy = field(default_factory=Policy)
+    # The number of worker processes. 0 leaves it to the count of cores.
+    workers: int = 0
     # How long to go on serving once health says NOT_SERVING, so that load balancers can notice.
     drain_seconds: float = 0.0
 
@@ -55,7 +57,7 @@ class Server:
 async def running_server(config: ServerConfig, database: Database) -> AsyncIterator[Server]:
     """Serves until the block ends, and then drains. The caller opens and closes `database`."""
     async with AsyncExitStack() as stack:
-        workers = WorkerPool()
+        workers = WorkerPool(config.workers)
         stack.callback(workers.close)
         keyless = not config.operator_keys
         replica = Replica(database, GAMES, ServerHouseBots(workers), workers, config.policy, keyless)

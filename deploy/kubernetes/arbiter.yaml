@@ -15,9 +15,6 @@ spec:
   template:
     metadata:
       labels: *labels
-      annotations:
-        prometheus.io/scrape: "true"
-        prometheus.io/port: "9464"
     spec:
       automountServiceAccountToken: false
       # Service links would add variables named ARBITER_…, which is the prefix of the settings.
@@ -48,6 +45,12 @@ spec:
             # Serve on while the Service stops sending calls, so no preStop hook is needed.
             - name: ARBITER_DRAIN_TIME
               value: 5s
+            # With no CPU limit, the server would count the node's cores.
+            - name: ARBITER_WORKERS
+              value: "1"
+            # These fit the memory below: see Sizing in docs/operations.md. Change them together.
+            - name: ARBITER_LIMIT
+              value: live_matches=20000 streams=10000 caller_megabytes=32
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: metrics, containerPort: 9464}
@@ -68,9 +71,10 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 2
             failureThreshold: 2
+          # A core to serve on and one for the worker.
           # No CPU limit: throttling would stall every match of the replica at once.
           resources:
-            requests: {cpu: "1", memory: 1Gi}
+            requests: {cpu: "2", memory: 2Gi}
             limits: {memory: 2Gi}
           securityContext:
             allowPrivilegeEscalation: false
@@ -99,6 +103,21 @@ spec:
   selector: *labels
   ports:
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+---
+# How prometheus/kubernetes.yml finds each pod.
+apiVersion: v1
+kind: Service
+metadata:
+  name: arbiter-metrics
+  labels: &labels
+    app.kubernetes.io/name: arbiter
+spec:
+  clusterIP: None
+  # A pod whose store is down is not ready, and must still be scraped to say so.
+  publishNotReadyAddresses: true
+  selector: *labels
+  ports:
+    - {name: metrics, port: 9464, targetPort: metrics}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

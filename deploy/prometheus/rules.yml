@@ -28,6 +28,10 @@ groups:
             rate(arbiter_commit_duration_seconds_bucket{job="arbiter"}[5m])))
       - record: instance:arbiter_lag_seconds:p99_rate5m
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(arbiter_lag_seconds_bucket{job="arbiter"}[5m])))
+      - record: instance:arbiter_results_sent:rate5m
+        expr: sum by (instance) (rate(arbiter_results_sent_total{job="arbiter"}[5m]))
+      - record: game:arbiter_rated_results:rate5m
+        expr: sum by (game) (rate(arbiter_rated_results_total{job="arbiter"}[5m]))
       - record: instance_name:arbiter_limit_used:ratio
         expr: |
           sum by (instance) (arbiter_live_matches{job="arbiter"})
@@ -97,3 +101,28 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: Limits turn away more than one call a second.}
+      - alert: ArbiterStoreLoss
+        expr: increase(arbiter_store_losses_total{job="arbiter"}[15m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: The store has lost acknowledged moves. The log names the matches.}
+      # The wait allows for a reload or a rollout to reach every replica.
+      - alert: ArbiterCatalogsDiffer
+        expr: count(count by (catalog_digest) (arbiter_info{job="arbiter"})) > 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: The replicas have different catalogs. That splits the quick-match queue.}
+      - alert: ArbiterRatingsBehind
+        expr: arbiter_rating_delay_seconds{job="arbiter"} > 60
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: Results wait over a minute to be counted into ratings.}
+      - alert: ArbiterThrottling
+        expr: sum by (instance, resource) (rate(arbiter_throttled_total{job="arbiter"}[5m])) > 10
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "Callers keep waiting for their allowance of {{ $labels.resource }}."}
+      - alert: ArbiterWorkersBusy
+        expr: arbiter_worker_queue{job="arbiter"} > 10
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: Over ten jobs wait for a worker. Slow bots and simulations are late.}

@@ -273,3 +273,82 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: arbiter, instance: bad, reason: LIMIT_REACHED}
             exp_annotations: {summary: Limits turn away more than one call a second.}
+
+  - name: a failover loses moves
+    interval: 1m
+    input_series:
+      - series: 'arbiter_store_losses_total{job="arbiter", instance="bad", lost="inputs"}'
+        values: 0 0 0 1x30
+      - series: 'arbiter_store_losses_total{job="arbiter", instance="good", lost="inputs"}'
+        values: 2x33
+    alert_rule_test:
+      - {alertname: ArbiterStoreLoss, eval_time: 2m, exp_alerts: []}
+      - alertname: ArbiterStoreLoss
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: arbiter, instance: bad, lost: inputs}
+            exp_annotations: {summary: The store has lost acknowledged moves. The log names the matches.}
+      - {alertname: ArbiterStoreLoss, eval_time: 25m, exp_alerts: []}
+
+  - name: one replica is reloaded long after the other
+    interval: 1m
+    input_series:
+      - series: 'arbiter_info{job="arbiter", instance="good", catalog_digest="new"}'
+        values: 1x20
+      - series: 'arbiter_info{job="arbiter", instance="bad", catalog_digest="old"}'
+        values: 1x9 stale
+      - series: 'arbiter_info{job="arbiter", instance="bad", catalog_digest="new"}'
+        values: _x10 1x10
+    alert_rule_test:
+      - {alertname: ArbiterCatalogsDiffer, eval_time: 4m, exp_alerts: []}
+      - alertname: ArbiterCatalogsDiffer
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The replicas have different catalogs. That splits the quick-match queue.}
+      - {alertname: ArbiterCatalogsDiffer, eval_time: 11m, exp_alerts: []}
+
+  - name: ratings fall behind
+    interval: 1m
+    input_series:
+      - series: 'arbiter_rating_delay_seconds{job="arbiter", instance="bad"}'
+        values: 70+60x10
+      - series: 'arbiter_rating_delay_seconds{job="arbiter", instance="good"}'
+        values: 70 0x10
+    alert_rule_test:
+      - {alertname: ArbiterRatingsBehind, eval_time: 4m, exp_alerts: []}
+      - alertname: ArbiterRatingsBehind
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: arbiter, instance: bad}
+            exp_annotations: {summary: Results wait over a minute to be counted into ratings.}
+
+  - name: callers are throttled for long
+    interval: 1m
+    input_series:
+      - series: 'arbiter_throttled_total{job="arbiter", instance="bad", resource="loop"}'
+        values: 0+1200x30
+      - series: 'arbiter_throttled_total{job="arbiter", instance="good", resource="loop"}'
+        values: 0+60x30
+    alert_rule_test:
+      - {alertname: ArbiterThrottling, eval_time: 14m, exp_alerts: []}
+      - alertname: ArbiterThrottling
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad, resource: loop}
+            exp_annotations: {summary: Callers keep waiting for their allowance of loop.}
+
+  - name: the workers' queue stays long
+    interval: 1m
+    input_series:
+      - series: 'arbiter_worker_queue{job="arbiter", instance="bad"}'
+        values: 30x15
+      - series: 'arbiter_worker_queue{job="arbiter", instance="good"}'
+        values: 30 30 0 30 2x12
+    alert_rule_test:
+      - {alertname: ArbiterWorkersBusy, eval_time: 9m, exp_alerts: []}
+      - alertname: ArbiterWorkersBusy
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: arbiter, instance: bad}
+            exp_annotations: {summary: Over ten jobs wait for a worker. Slow bots and simulations are late.}

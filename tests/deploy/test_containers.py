@@ -18,13 +18,13 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from arbiter.cli.serve.command import command as serve
-from tests.deploy.files import DEPLOY, image_port, image_settings, read_yaml, stages, start_command
+from tests.deploy.files import DEPLOY, ROOT, image_port, image_settings, read_yaml, stages, start_command
 from tests.programs import require
 from tests.rpc.web.callers import fetch
 from tests.servers import OPERATOR_KEY, Client, eventually, free_port, refused
 
 MANIFESTS = DEPLOY / "kubernetes/arbiter.yaml"
-DEPLOYMENT, SERVICE, BUDGET = yaml.safe_load_all(MANIFESTS.read_text())
+DEPLOYMENT, SERVICE, METRICS_SERVICE, BUDGET = yaml.safe_load_all(MANIFESTS.read_text())
 POD = DEPLOYMENT["spec"]["template"]["spec"]
 [CONTAINER] = POD["containers"]
 
@@ -187,7 +187,7 @@ def test_the_manifests_keep_to_the_kubernetes_schemas(tmp_path):
 
     program = require("kubernetes-validate", "pipx install kubernetes-validate")
     done = validate(MANIFESTS)
-    assert (done.returncode, (done.stdout + done.stderr).count(" passed for ")) == (0, 3)
+    assert (done.returncode, (done.stdout + done.stderr).count(" passed for ")) == (0, 4)
     (tmp_path / "misspelt.yaml").write_text(MANIFESTS.read_text().replace("readinessProbe", "readyProbe"))
     assert validate(tmp_path / "misspelt.yaml").returncode
 
@@ -198,3 +198,35 @@ def test_the_service_and_the_budget_select_the_pods_on_the_images_ports():
     ports = {port["name"]: port["containerPort"] for port in CONTAINER["ports"]}
     assert ports == {"grpc": image_port("GRPC"), "metrics": image_port("METRICS")}
     assert [port["targetPort"] for port in SERVICE["spec"]["ports"]] == ["grpc"]
+
+
+def test_the_clusters_scrape_job_has_the_rules_name_and_finds_every_pod_ready_or_not():
+    [job], service = read_yaml("prometheus/kubernetes.yml")["scrape_configs"], METRICS_SERVICE["spec"]
+    assert set(re.findall(r'job="(\w+)"', (DEPLOY / "prometheus/rules.yml").read_text())) == {job["job_name"]}
+    [found] = job["dns_sd_configs"]
+    assert [name.split(".")[0] for name in found["names"]] == [METRICS_SERVICE["metadata"]["name"]]
+    assert found["port"] == image_port("METRICS")
+    assert service["selector"] == DEPLOYMENT["spec"]["template"]["metadata"]["labels"]
+    assert (service["clusterIP"], service["publishNotReadyAddresses"]) == ("None", True)
+
+
+def test_the_pods_limits_fit_its_memory_by_the_manuals_table_and_its_workers_fit_its_cores():
+    settings = {variable["name"]: variable.get("value") for variable in CONTAINER["env"]}
+    limits = {name: int(number) for name, number in re.findall(r"(\w+)=(\d+)", settings["ARBITER_LIMIT"])}
+    workers, resources = int(settings["ARBITER_WORKERS"]), CONTAINER["resources"]
+    table = (ROOT / "docs/operations.md").read_text().partition("| Memory for |")[2].partition("\n\n")[0]
+    rows = re.findall(r"\| ([\d,]+) ([KM])B \| ([\d,]+) \| ([\d,]+) MB \|", table)
+    sizes = [int(size) / (1000 if unit == "K" else 1) for size, unit, _, _ in rows]
+    counts, totals = ([int(row[column].replace(",", "")) for row in rows] for column in (2, 3))
+    assert counts == [
+        1,
+        workers + 1,
+        DEPLOYMENT["spec"]["replicas"] * limits["live_matches"],
+        limits["streams"],
+        10,
+    ]
+    assert sizes[-1] == limits["caller_megabytes"]
+    assert totals == [round(size * count) for size, count in zip(sizes, counts, strict=True)]
+    assert resources["requests"]["memory"] == resources["limits"]["memory"]
+    assert sum(totals) < int(resources["limits"]["memory"].removesuffix("Gi")) * 1024
+    assert int(resources["requests"]["cpu"]) == workers + 1

@@ -116,8 +116,8 @@ def prometheus(arbiter, tmp_path_factory):
 
 
 def test_promtool_accepts_the_configuration_and_the_rules_pass_their_cases():
-    assert f"{len(RULES)} rules found" in promtool("check", "config", "prometheus.yml")
-    assert f"{len(RULES)} rules found" in promtool("check", "config", "local.yml")
+    for name in "prometheus.yml", "local.yml", "kubernetes.yml":
+        assert f"{len(RULES)} rules found" in promtool("check", "config", name)
     promtool("test", "rules", "rules_test.yml")
 
 

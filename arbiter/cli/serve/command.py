@@ -31,6 +31,7 @@ from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
+from arbiter.runtime.worker_pool import MAX_WORKERS
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.server.logs import LEVELS, configure_logs
 from arbiter.store import open_database
@@ -114,6 +115,12 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
     help=f"Change a limit: {', '.join(_LIMIT_NAMES)}. Repeat it for more.",
 )
 @_option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help=f"Processes for slow bots and simulations. By default one fewer than the cores, up to {MAX_WORKERS}.",
+)
+@_option(
     "--drain-time",
     type=DurationType(),
     default="500ms",
@@ -138,6 +145,7 @@ def command(
     idle_time: float,
     retention: float | None,
     limits: Limits,
+    workers: int | None,
     drain_time: float,
     log_level: str,
 ) -> None:
@@ -170,6 +178,7 @@ def command(
         guests=guests,
         house_settings=house_settings(catalog_path),
         policy=Policy(limits, idle_time, retention, private_matches=private_matches),
+        workers=workers or 0,
         drain_seconds=drain_time,
     )
     files = ServerFiles(operator_keys, config.tls, catalog_path)

@@ -12,9 +12,8 @@ from arbiter.cli.options.catalog import catalog_option
 from arbiter.cli.options.sandbox import sandbox_options
 from arbiter.cli.options.seconds import Seconds
 from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
-from arbiter.cli.tournament.run import run, write_records
 from arbiter.games import GAMES
-from arbiter.offline.pools import MAX_WORKERS
+from arbiter.offline.job import MAX_WORKERS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
 
 C = TypeVar("C", bound=click.Command)
@@ -162,6 +161,9 @@ def command(file: Path | None, **values: Any) -> None:
     FILE is a TOML file with these options as its keys; --bot is the list `bots`, and --set the table
     `settings`. Bots run as you, unless you give --sandbox.
     """
+    # It needs Unix, and the commands for a server, which share these options, do not.
+    from arbiter.cli.tournament.run import run, write_records
+
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if file and file.is_dir():

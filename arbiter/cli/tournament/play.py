@@ -1,6 +1,5 @@
 """Plays a runner's matches from a command: on a terminal with live standings, and until it is stopped."""
 
-import os
 import signal
 import sys
 from bdb import BdbQuit
@@ -9,13 +8,13 @@ from contextlib import contextmanager
 
 import click
 
-from arbiter.offline.pools import MAX_WORKERS
+from arbiter.core.cores import usable_cores
+from arbiter.offline.job import MAX_WORKERS
 from arbiter.tournament.schedule import Schedule
 
 
 def cores() -> int:
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(count or 1, MAX_WORKERS)
+    return min(usable_cores(), MAX_WORKERS)
 
 
 @contextmanager

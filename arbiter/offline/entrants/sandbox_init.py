@@ -8,7 +8,6 @@ import contextlib
 import ctypes
 import errno
 import os
-import resource
 import signal
 import stat
 import sys
@@ -79,6 +78,9 @@ def _forbid_calls() -> None:
 
 def _become(command: list[str], memory: int, processes: int) -> None:
     """Runs in the bot's process."""
+    # Not at the top, since the client commands import this module on any system.
+    import resource
+
     # Beside the init there is room for one process too many, so that the init sees the cap being passed.
     limits = {"DATA": memory, "NPROC": processes + 2, "NOFILE": MAX_OPEN_FILES, "CORE": 0}
     for name, most in limits.items():

@@ -9,9 +9,9 @@ from typing import Any, Final
 
 from arbiter.core.credentials import Credential, is_id
 from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
 from arbiter.runtime.costs.paying import slices, spawn

@@ -10,8 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc import request_ids
-from arbiter.rpc.dispatch import Dispatcher, Method
 from arbiter.rpc.call_log import CallLog
+from arbiter.rpc.dispatch import Dispatcher, Method
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins
 from arbiter.rpc.web.refusals import Web, response_of

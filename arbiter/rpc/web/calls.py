@@ -15,8 +15,8 @@ from google.protobuf import json_format
 from protobuf import wkt
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.call_log import CallLog
+from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.refusals import error_info_of, message_of
 from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.refusals import Web
