@@ -35,7 +35,7 @@ UNIX_ONLY = {"fcntl", "resource", "termios", "uvloop"}
 
 
 class _Commands(click.Group):
-    """Imports a subcommand only when it is used, so that each starts quickly and needs only its own modules."""
+    """Imports a subcommand only when it is used, so that each starts quickly and needs no other's modules."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

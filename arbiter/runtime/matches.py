@@ -120,9 +120,7 @@ class Matches:
                 (match.id, match.number, len(times), times[-1] if times else 0)
             )
             if not page:
-                raise Refusal(
-                    Access.MATCH_REWOUND, "the store no longer has the match's moves; read it again"
-                )
+                raise Refusal(Access.MATCH_REWOUND, "the store lost the match's moves; read it again")
             times += [stored.at_ms for stored in page]
             await rest()
         return times[:count]

@@ -118,7 +118,7 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
     "--workers",
     type=click.IntRange(1, 64),
     metavar="N",
-    help=f"Processes for slow bots and simulations. By default one fewer than the cores, up to {MAX_WORKERS}.",
+    help=f"Processes for slow bots and simulations. By default the cores less one, up to {MAX_WORKERS}.",
 )
 @_option(
     "--drain-time",
