@@ -1,7 +1,7 @@
 """Which seats have a stream open. It lives beside the matches, and never changes or wakes one.
 
-Opening or closing a stream only counts it. One loop passes the changes on, a few times a second and all at
-once: to this replica's watchers and, through a shared store, to the other replicas'.
+Opening or closing a stream only counts and logs it. One loop passes the changes on, a few times a second and
+all at once: to this replica's watchers and, through a shared store, to the other replicas'.
 """
 
 import asyncio
@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Final
 
+from arbiter.runtime.bounded_log import BoundedLog, seat_fields
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.wakeup import Listener, Wakeup
@@ -54,11 +55,13 @@ class Presence:
         self._stale: set[str] = set()
         self._store_in_doubt = False
         self._work = Wakeup()
+        self._log = BoundedLog()
 
     def opened(self, match: LiveMatch, seat: int) -> None:
         """A WatchMatch or Play stream now holds the seat. Each call is followed by one of `closed`."""
         self._here.setdefault(match.id, []).append(seat)
         self._note_change(match.id)
+        self._log.write("stream opened", **seat_fields(match, seat))
 
     def closed(self, match: LiveMatch, seat: int) -> None:
         seats = self._here[match.id]
@@ -66,6 +69,7 @@ class Presence:
         if not seats:
             del self._here[match.id]
         self._note_change(match.id)
+        self._log.write("stream closed", **seat_fields(match, seat))
 
     async def read(self, match: LiveMatch) -> list[int]:
         """The seats that are connected now."""

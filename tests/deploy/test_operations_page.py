@@ -116,7 +116,7 @@ async def test_the_runbook_tells_an_absent_a_late_and_a_locked_out_player_apart(
     stories = {}
     for how, (player, output) in zip(signs, outputs, strict=True):
         assert f"seat 0: player {player}" in output and "; seat 0 left: timeout" in output
-        lines = [json.loads(line)[1:] for line in output.splitlines() if line.startswith("[")]
+        lines = [json.loads(line)[1:4] for line in output.splitlines() if line.startswith("[")]
         assert lines.index(["seat timed out", 0, None]) < lines.index(["seat left", 0, "timeout"])
         telling = [line for line in lines if line[0] in ("stream opened", "key revoked", "refused")]
         stories[how] = [reason or event for event, _, reason in telling]

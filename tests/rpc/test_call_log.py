@@ -4,15 +4,15 @@ import asyncio
 
 import pytest
 from grpc.aio import AioRpcError
+from structlog.testing import CapturingLogger
 
-from arbiter.rpc import call_log, dispatch
+from arbiter.rpc import dispatch
 from arbiter.rpc.services import bot
 from arbiter.runtime import bounded_log
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from arbiter.v1.match_service_pb2 import GetMatchRequest
 from tests.rpc.web.callers import ANY_PORT, fetch, path_of
 from tests.servers import eventually, refused
-from structlog.testing import CapturingLogger
 
 TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 IDS = {"x-request-id": "order 7", "traceparent": TRACE}

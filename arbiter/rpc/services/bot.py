@@ -5,15 +5,17 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any, Final
 
 from arbiter.core.credentials import Credential, is_id
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.call_log import CallLog
+from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, Prompter, action_order
+from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, PLAY, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
+from arbiter.runtime.bounded_log import seat_fields
 from arbiter.runtime.costs.paying import slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import unavailable
@@ -55,9 +57,11 @@ class BotService:
 
     async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
         prompter = Prompter(
-            caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._refusals
+            caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._call_log
         )
-        stream = _Stream(caller, prompter, self._matches, self._gate, self._signals, self._limits)
+        stream = _Stream(
+            caller, prompter, self._matches, self._gate, self._signals, self._call_log, self._limits
+        )
         tasks: list[asyncio.Task[None]] = []
         try:
             if caller.token_match is not None:
@@ -88,6 +92,7 @@ class BotService:
 class _Batch:
     id: int
     size: int
+    began: float = field(default_factory=perf_counter)
     # Each order, and the join or action that it came from.
     orders: list[Order] = field(default_factory=list)
     items: list[Any] = field(default_factory=list)
@@ -101,6 +106,7 @@ class _Stream:
         matches: Matches,
         gate: Gate,
         signals: Signals,
+        call_log: CallLog,
         limits: Limits,
     ) -> None:
         self._caller = caller
@@ -108,6 +114,7 @@ class _Stream:
         self._matches = matches
         self._gate = gate
         self._signals = signals
+        self._call_log = call_log
         self._limits = limits
         self._unsettled: deque[tuple[_Batch, asyncio.Future[None]]] = deque()
         self._unsettled_items = 0
@@ -213,7 +220,10 @@ class _Stream:
             batch = self._unsettled.popleft()[0]
             self._unsettled_items -= batch.size
             for place, refusal in refusals_of(batch.orders):
-                self._refuse(refusal, batch.items[place])
+                self._refuse(refusal, batch.items[place], batch.orders[place])
+            if (seconds := perf_counter() - batch.began) > SLOW_SECONDS:
+                for order in batch.orders:
+                    self._call_log.slow(PLAY, _about(order), seconds)
             self._prompter.settle(batch.id)
         if self._prompter.refused > self._refusals_charged:
             self._charge(0)
@@ -242,11 +252,18 @@ class _Stream:
         match = await self._matches.read(item.match_id)
         return match, pick_seat({*prompter.ended.get(match.id, ()), *self._caller.seats_in(match)}, item)
 
-    def _refuse(self, refusal: Refusal, item: Any) -> None:
-        refused = self._prompter.refuse(refusal, item.match_id if is_id(item.match_id) else "")
+    def _refuse(self, refusal: Refusal, item: Any, order: Order | None = None) -> None:
+        player = self._caller.player
+        about = _about(order) if order else {"player_id": player.id} if player else None
+        refused = self._prompter.refuse(refusal, item.match_id if is_id(item.match_id) else "", about)
         refused.decision = getattr(item, "decision", 0)
         if item.HasField("seat"):
             refused.seat = item.seat
+
+
+def _about(order: Order) -> dict[str, Any]:
+    entry: Any = order.entry
+    return seat_fields(order.match, entry.seat)
 
 
 def _as_refusal(error: Refusal | StoreError) -> Refusal:

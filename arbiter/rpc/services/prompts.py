@@ -24,6 +24,7 @@ from arbiter.wire.codecs import CODECS
 from arbiter.wire.packing import put_sized
 from arbiter.wire.viewpoint import pack_prompt
 
+PLAY: Final = "BotService/Play"
 MAX_BATCH_ITEMS: Final = 1024
 MAX_EVENTS_PER_MESSAGE: Final = 1000
 # A full batch of ordinary prompts fits, and long histories cannot hold up the loop.
@@ -118,9 +119,11 @@ class Prompter:
             return action_order(held[seat].match, seat, item)
         return None
 
-    def refuse(self, refusal: Refusal, match_id: str = "") -> pb.PlayRefusal:
-        """Returns the message, for the caller to say more in."""
-        self._call_log.refused(refusal, "BotService/Play", match_id)
+    def refuse(
+        self, refusal: Refusal, match_id: str = "", about: dict[str, Any] | None = None
+    ) -> pb.PlayRefusal:
+        """Returns the message, for the caller to say more in. `about` tells the log whose item it was."""
+        self._call_log.refused(refusal, PLAY, {**(about or {}), "match_id": match_id})
         self.refused += 1
         self._unsent_refusals += 1
         self._wakeup.wake()

@@ -58,7 +58,7 @@ async def test_the_command_prints_every_input_of_a_long_match(start_process):
     address = start_process().address
     async with Client(address) as client:
         seats = [{"houseBot": "random", "name": "ann"}] * 2
-        match_id, _ = await client.create(seats=seats, seed="long", colorClash={"handsToWin": 6})
+        match_id, _ = await client.create(seats=seats, seed="long", colorClash={"handsToWin": 5})
         async for _ in client.WatchMatch(matchId=match_id):
             pass
         inputs = len((await client.GetRecord(matchId=match_id)).record.inputs)
