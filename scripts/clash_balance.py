@@ -13,7 +13,7 @@ from arbiter.bots.clash.training import train
 from arbiter.cli.options.catalog import chosen_catalog
 from arbiter.core.randomness import Rng
 from arbiter.games.clash import Affinity, Catalog, ClashView, Format
-from arbiter.games.clash.draft import Draft
+from arbiter.games.clash.draft import DeckDraft
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.formats import STANDARD
 from arbiter.games.clash.line_up import field_deck
@@ -40,7 +40,7 @@ def linked_cards(deck: LineUp) -> int:
 def biggest_first(catalog: Catalog, number: int) -> LineUp:
     cards = list(catalog)
     Rng(bytes([number])).shuffle(cards)
-    draft = Draft(catalog, STANDARD)
+    draft = DeckDraft(catalog, STANDARD)
     draft.fill(sorted(cards, key=lambda card: -card.tier))
     lanes = [draft.cards[place] for place in (3, 1, 0, 2, 4)]
     return field_deck(train(lanes, [2, 1, 3, 0, 4], STANDARD), catalog)

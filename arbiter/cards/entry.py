@@ -43,7 +43,7 @@ def check_extra(heading: str, place: str) -> None:
 
 
 @dataclass
-class Entry:
+class CardEntry:
     # Such as "cards.csv, row 3".
     place: str
     # "column" or "field".

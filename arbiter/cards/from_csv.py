@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Final
 
-from arbiter.cards.entry import Entry, check_extra, field_named, trim
+from arbiter.cards.entry import CardEntry, check_extra, field_named, trim
 from arbiter.text.cells import unguard_cell
 from arbiter.text.files import refuse
 
@@ -18,7 +18,7 @@ _DELIMITERS: Final = ",;\t|"
 _QUOTED_FORMULA: Final = re.compile(r'="([^"]*)"')
 
 
-def csv_entries(text: str, file: str) -> Iterator[Entry]:
+def csv_entries(text: str, file: str) -> Iterator[CardEntry]:
     delimiter, header_row = _find_header(text, file)
     columns: list[str | None] = []
     for number, cells in islice(enumerate(_rows(text, delimiter), 1), header_row - 1, None):
@@ -28,7 +28,7 @@ def csv_entries(text: str, file: str) -> Iterator[Entry]:
         if number == header_row:
             columns = _read_header(cells, place)
         elif not _holds_no_card(cells, columns):
-            yield _read_row(cells, columns, Entry(place, "column", commas_group_digits=delimiter == ","))
+            yield _read_row(cells, columns, CardEntry(place, "column", commas_group_digits=delimiter == ","))
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str] | csv.Error]:
@@ -78,7 +78,7 @@ def _holds_no_card(cells: list[str], columns: list[str | None]) -> bool:
     return len(named) > 1 and all(field_named(cell) == name for cell, name in named)
 
 
-def _read_row(cells: list[str], columns: list[str | None], entry: Entry) -> Entry:
+def _read_row(cells: list[str], columns: list[str | None], entry: CardEntry) -> CardEntry:
     for number, cell in enumerate(cells, 1):
         if number > len(columns):
             if cell:

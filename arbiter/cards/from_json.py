@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from arbiter.cards.entry import Entry, check_extra, field_named, squeeze
+from arbiter.cards.entry import CardEntry, check_extra, field_named, squeeze
 from arbiter.games.clash.cards import quote
 from arbiter.text.files import refuse
 
@@ -16,9 +16,9 @@ class _Pairs(tuple[tuple[str, Any], ...]):
         return "{...}"
 
 
-def json_entries(text: str, file: str) -> Iterator[Entry]:
+def json_entries(text: str, file: str) -> Iterator[CardEntry]:
     for number, card in enumerate(_cards_in(_parse(text, file), file), 1):
-        entry = Entry(f"{file}, card {number}", "field")
+        entry = CardEntry(f"{file}, card {number}", "field")
         if isinstance(card, str):
             entry.put("id", card)
         elif isinstance(card, _Pairs):
@@ -56,7 +56,7 @@ def _cards_in(document: object, file: str) -> list[object]:
     return document
 
 
-def _read_fields(card: _Pairs, entry: Entry) -> None:
+def _read_fields(card: _Pairs, entry: CardEntry) -> None:
     pairs: list[tuple[str, object]] = []
     for key, value in card:
         if squeeze(key) != "traits":

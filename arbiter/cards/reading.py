@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Final, cast
 
-from arbiter.cards.entry import TRAIT_FIELDS, Entry
+from arbiter.cards.entry import TRAIT_FIELDS, CardEntry
 from arbiter.cards.from_csv import csv_entries
 from arbiter.cards.from_json import json_entries
 from arbiter.games.clash.cards import (
@@ -50,7 +50,7 @@ def read_deck(path: str | Path, catalog: Catalog) -> Deck:
     return Deck([DeckCard(_value(entry, "id"), *_training(entry)) for entry in entries])
 
 
-def _entries(path: Path, most: int, what: str) -> list[Entry]:
+def _entries(path: Path, most: int, what: str) -> list[CardEntry]:
     text, suffix = read_text(path, MAX_FILE_BYTES), path.suffix.lower()
     if not text.strip():
         raise refuse(path, "it is empty")
@@ -63,7 +63,7 @@ def _entries(path: Path, most: int, what: str) -> list[Entry]:
     return entries
 
 
-def _value(entry: Entry, name: str) -> Any:
+def _value(entry: CardEntry, name: str) -> Any:
     """One of a definition's fields, checked."""
     if name not in entry.values:
         if name == "name":
@@ -80,11 +80,11 @@ def _value(entry: Entry, name: str) -> Any:
     return value
 
 
-def _definition(entry: Entry) -> CardDefinition:
+def _definition(entry: CardEntry) -> CardDefinition:
     return CardDefinition(**{name: _value(entry, name) for name in CARD_FIELDS})
 
 
-def _card(entry: Entry, catalog: Catalog) -> CardDefinition:
+def _card(entry: CardEntry, catalog: Catalog) -> CardDefinition:
     missing = [name for name in ("affinity", *STAT_RANGES) if name not in entry.values]
     if missing:
         card_id = _value(entry, "id")
@@ -96,26 +96,26 @@ def _card(entry: Entry, catalog: Catalog) -> CardDefinition:
     return _definition(entry)
 
 
-def _check_agrees(entry: Entry, card: CardDefinition, why: str) -> None:
+def _check_agrees(entry: CardEntry, card: CardDefinition, why: str) -> None:
     for name in ("affinity", *STAT_RANGES):
         if name in entry.values and _value(entry, name) != getattr(card, name):
             raise entry.refuse(name, f"the catalog's {card.id} has {getattr(card, name)}, and {why}")
 
 
-def _training(entry: Entry) -> tuple[int, Traits]:
+def _training(entry: CardEntry) -> tuple[int, Traits]:
     ranks = [_whole(entry, name, MAX_RANK) for name in TRAIT_FIELDS]
     return _whole(entry, "level", MAX_LEVEL), Traits(*ranks)
 
 
-def _whole(entry: Entry, name: str, most: int) -> int:
+def _whole(entry: CardEntry, name: str, most: int) -> int:
     value = entry.number(name)
     if fault := number_fault(value, 0, most):
         raise entry.refuse(name, fault)
     return cast(int, value)
 
 
-def _check_ids_differ(entries: list[Entry]) -> None:
-    first: dict[str, Entry] = {}
+def _check_ids_differ(entries: list[CardEntry]) -> None:
+    first: dict[str, CardEntry] = {}
     for entry in entries:
         card_id = _value(entry, "id")
         if first.setdefault(card_id, entry) is not entry:
@@ -123,7 +123,7 @@ def _check_ids_differ(entries: list[Entry]) -> None:
             raise entry.refuse("id", f"{quote(card_id)} is also the id of {earlier}")
 
 
-def _check_lanes_rise(entries: list[Entry]) -> None:
+def _check_lanes_rise(entries: list[CardEntry]) -> None:
     """The file's order is the lane order, so a lane column that says otherwise is ambiguous."""
     last = -1
     for entry in entries:

@@ -108,7 +108,7 @@ class Plan:
         _require(2 <= self.seats <= MAX_SEATS, f"seats runs from 2 to {MAX_SEATS}, not {self.seats}")
         _require(
             self.seats <= field <= MAX_ENTRANTS,
-            f"tables of {self.seats} need from {self.seats} to {MAX_ENTRANTS} bots, not {field}",
+            f"matches of {self.seats} seats need from {self.seats} to {MAX_ENTRANTS} bots, not {field}",
         )
         _require(len({entrant.name for entrant in self.entrants}) == field, "two bots have the same name")
         _require(self.matches >= 1, f"matches must be at least 1, not {self.matches}")
@@ -117,7 +117,7 @@ class Plan:
             f"the decision time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds",
         )
         if self.system in (System.SWISS, System.ELIMINATION):
-            _require(self.seats == 2, f"{self.system} is played at tables of 2, not {self.seats}")
+            _require(self.seats == 2, f"{self.system} is played with 2 seats, not {self.seats}")
         if self.system is System.SWISS:
             most = field - 1 + field % 2
             _require(0 <= self.rounds <= most, f"{field} bots can play 1 to {most} rounds, not {self.rounds}")

@@ -64,7 +64,7 @@ class _TournamentSystemEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Tour
     TOURNAMENT_SYSTEM_UNSPECIFIED: _TournamentSystem.ValueType  # 0
     """In a request: round robin."""
     TOURNAMENT_SYSTEM_ROUND_ROBIN: _TournamentSystem.ValueType  # 1
-    """Every group of entrants that fills a table meets."""
+    """Every group of entrants that fills a match meets."""
     TOURNAMENT_SYSTEM_GAUNTLET: _TournamentSystem.ValueType  # 2
     """The first entrant meets each of the others."""
     TOURNAMENT_SYSTEM_SWISS: _TournamentSystem.ValueType  # 3
@@ -78,7 +78,7 @@ class TournamentSystem(_TournamentSystem, metaclass=_TournamentSystemEnumTypeWra
 TOURNAMENT_SYSTEM_UNSPECIFIED: TournamentSystem.ValueType  # 0
 """In a request: round robin."""
 TOURNAMENT_SYSTEM_ROUND_ROBIN: TournamentSystem.ValueType  # 1
-"""Every group of entrants that fills a table meets."""
+"""Every group of entrants that fills a match meets."""
 TOURNAMENT_SYSTEM_GAUNTLET: TournamentSystem.ValueType  # 2
 """The first entrant meets each of the others."""
 TOURNAMENT_SYSTEM_SWISS: TournamentSystem.ValueType  # 3
@@ -215,7 +215,7 @@ class Tournament(_message.Message):
     matches: _builtins.int
     """The matches for each pairing, as in CreateTournamentRequest."""
     seats: _builtins.int
-    """The seats at a table."""
+    """The seats in each match."""
     rounds: _builtins.int
     """The rounds of a Swiss tournament. 0: enough to leave one entrant unbeaten, or another system."""
     decision_ms: _builtins.int
@@ -578,7 +578,7 @@ Global___Standing: _TypeAlias = Standing  # noqa: Y015
 
 @_typing.final
 class CrossTableCell(_message.Message):
-    """One entrant's matches with one opponent at the table."""
+    """One entrant's matches in which one opponent played too."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -813,7 +813,7 @@ class CreateTournamentRequest(_message.Message):
     matches: _builtins.int
     """The matches for each pairing. Required. In elimination, the N of best-of-N; with `sprt`, the most."""
     seats: _builtins.int
-    """The seats at a table. 0: two."""
+    """The seats in each match. 0: two."""
     rounds: _builtins.int
     """The rounds, for Swiss only. 0: enough to leave one entrant unbeaten."""
     decision_ms: _builtins.int

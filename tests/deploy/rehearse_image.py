@@ -106,7 +106,7 @@ def main():
         )
     assert uid != 0
     seconds = time.monotonic() - started
-    print(f"Installed compiled, served a tournament and stopped, as user {uid} ({seconds:.0f} s).")
+    print(f"Installed compiled, ran a server tournament and stopped, as user {uid} ({seconds:.0f} s).")
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from arbiter.bots.clash.training import train
 from arbiter.games.clash.deck import DECK_SIZE, Deck
-from arbiter.games.clash.draft import Draft
+from arbiter.games.clash.draft import DeckDraft
 from arbiter.games.clash.position import ClashView
 
 
@@ -12,7 +12,7 @@ class RandomBot:
     def act(self, view: ClashView) -> Deck:
         offers = list(view.catalog.cards)
         view.rng.shuffle(offers)
-        draft = Draft(view.catalog, view.format)
+        draft = DeckDraft(view.catalog, view.format)
         draft.fill(offers)
         view.rng.shuffle(draft.cards)
         favorites = list(range(DECK_SIZE))

@@ -9,7 +9,7 @@ from arbiter.core.randomness import Rng
 from arbiter.games.clash.cards import Affinity, CardDefinition
 from arbiter.games.clash.catalog import Catalog
 from arbiter.games.clash.deck import DECK_SIZE, Deck
-from arbiter.games.clash.draft import Draft
+from arbiter.games.clash.draft import DeckDraft
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.formats import Format
 from arbiter.games.clash.position import ClashView
@@ -62,7 +62,7 @@ def linked_deck(catalog: Catalog, caps: Format, rng: Rng) -> Deck:
     }
     best: list[CardDefinition] = []
     for price in _TIER_PRICES:
-        draft = Draft(catalog, caps)
+        draft = DeckDraft(catalog, caps)
         for shortlist, size in zip(shortlists, sizes, strict=False):
             draft.fill(_bargains(shortlist, taste, price * appraisal.average), size)
         draft.fill(appraisal.best_first)

@@ -18,23 +18,23 @@ GRACE_SECONDS: Final = 2.0
 
 def run_beside(bots: BotThread, connection: Connection, work: Callable[[Client], Awaitable[None]]) -> None:
     """Serves `bots` on this thread until `work` has ended. Ctrl-C ends both."""
-    served: Future[None] = Future()
+    bots_stopped: Future[None] = Future()
 
-    async def work_while_served(client: Client) -> None:
+    async def work_until_bots_stop(client: Client) -> None:
         working = asyncio.ensure_future(work(client))
-        asyncio.wrap_future(served).add_done_callback(lambda _: working.cancel())
+        asyncio.wrap_future(bots_stopped).add_done_callback(lambda _: working.cancel())
         await working
 
     def run_client() -> None:
         problem: object = "the bot is still thinking, though its matches are over"
         try:
-            connection.run(work_while_served)
+            connection.run(work_until_bots_stop)
         except Exception as error:
             problem = error
             raise
         finally:
             bots.close()
-            if wait([served], GRACE_SECONDS).not_done:
+            if wait([bots_stopped], GRACE_SECONDS).not_done:
                 # Nothing can take the main thread back from the bot.
                 click.echo(f"Error: {problem}", err=True)
                 os._exit(1)
@@ -44,5 +44,5 @@ def run_beside(bots: BotThread, connection: Connection, work: Callable[[Client],
         try:
             bots.serve()
         finally:
-            served.set_result(None)
+            bots_stopped.set_result(None)
     worked.result()

@@ -13,7 +13,7 @@ from typing import Any, Final, TypeVar
 import click
 
 from arbiter.cli.demo import text
-from arbiter.cli.demo.processes import POLL_SECONDS, Process, Server
+from arbiter.cli.demo.processes import POLL_SECONDS, Process, ServerProcess
 from arbiter.match.record import Altered, verify
 from arbiter.match.referee import Referee
 from arbiter.v1.player_service_pb2 import Player
@@ -51,7 +51,7 @@ class _Demo:
     def __init__(self, folder: Path, stack: ExitStack) -> None:
         self._folder = folder
         self._stack = stack
-        self._server = Server(folder)
+        self._server = ServerProcess(folder)
         self._bots: list[Process] = []
         stack.callback(self._server.stop)
 

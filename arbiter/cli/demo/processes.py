@@ -59,7 +59,7 @@ class Process:
             self._popen.wait()
 
 
-class Server(Process):
+class ServerProcess(Process):
     def __init__(self, folder: Path) -> None:
         ports = ["--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
         store = f"sqlite:///{folder / 'arbiter.db'}"

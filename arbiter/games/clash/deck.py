@@ -51,7 +51,7 @@ class FaultKind(Enum):
     OVER_TOTAL_TRAIT_RANKS = auto()
 
 
-class Fault(NamedTuple):
+class DeckFault(NamedTuple):
     kind: FaultKind
     message: str
     # None if the fault is the whole deck's.
@@ -117,38 +117,38 @@ def usage_of(deck: Deck, catalog: Catalog) -> Usage:
     return Usage(stage3_cards, tiers, levels, ranks)
 
 
-def card_faults(cards: Sequence[DeckCard], place: str = "lane") -> list[Fault]:
+def card_faults(cards: Sequence[DeckCard], place: str = "lane") -> list[DeckFault]:
     """Levels and ranks that are out of range."""
     faults = []
     for lane, (_, level, traits) in enumerate(cards):
         if fault := number_fault(level, 0, MAX_LEVEL):
-            faults.append(Fault(FaultKind.LEVEL_OUT_OF_RANGE, f"{place} {lane}: level {fault}", lane))
+            faults.append(DeckFault(FaultKind.LEVEL_OUT_OF_RANGE, f"{place} {lane}: level {fault}", lane))
         if min(traits) < 0 or max(traits) > MAX_RANK:
             ranks = traits._asdict().items()
             wrong = ", ".join(f"{trait} {quote(rank)}" for trait, rank in ranks if not 0 <= rank <= MAX_RANK)
             message = f"{place} {lane}: trait ranks run from 0 to {MAX_RANK}, not {wrong}"
-            faults.append(Fault(FaultKind.RANK_OUT_OF_RANGE, message, lane))
+            faults.append(DeckFault(FaultKind.RANK_OUT_OF_RANGE, message, lane))
     return faults
 
 
-def faults_of(deck: Deck, catalog: Catalog, caps: Format) -> list[Fault]:
+def faults_of(deck: Deck, catalog: Catalog, caps: Format) -> list[DeckFault]:
     """Every reason why a match would refuse `deck`."""
     faults = []
     if len(deck.cards) != DECK_SIZE:
-        faults.append(Fault(FaultKind.WRONG_SIZE, f"a deck has {DECK_SIZE} cards, not {len(deck.cards)}"))
+        faults.append(DeckFault(FaultKind.WRONG_SIZE, f"a deck has {DECK_SIZE} cards, not {len(deck.cards)}"))
     cards = deck.cards[:MAX_CARDS_CHECKED]
     ids = [card.card_id for card in cards]
     for lane, card_id in enumerate(ids):
         if catalog.get(card_id) is None:
             message = f"lane {lane}: {quote(card_id)} is not in the catalog"
-            faults.append(Fault(FaultKind.UNKNOWN_CARD, message, lane))
+            faults.append(DeckFault(FaultKind.UNKNOWN_CARD, message, lane))
         elif ids.index(card_id) < lane:
             message = f"lane {lane}: {quote(card_id)} is already in lane {ids.index(card_id)}"
-            faults.append(Fault(FaultKind.REPEATED_CARD, message, lane))
+            faults.append(DeckFault(FaultKind.REPEATED_CARD, message, lane))
     faults += card_faults(cards)
     for used, cap, (kind, phrase) in zip(usage_of(deck, catalog), caps, _OVER_CAP, strict=True):
         if used > cap:
-            faults.append(Fault(kind, f"{phrase} {used}, over the cap of {cap}"))
+            faults.append(DeckFault(kind, f"{phrase} {used}, over the cap of {cap}"))
     return faults
 
 

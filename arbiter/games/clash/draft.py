@@ -8,7 +8,7 @@ from arbiter.games.clash.deck import DECK_SIZE
 from arbiter.games.clash.formats import Format
 
 
-class Draft:
+class DeckDraft:
     def __init__(self, catalog: Catalog, caps: Format) -> None:
         self.cards: list[CardDefinition] = []
         self._cheapest_first = catalog.cheapest_first

@@ -8,7 +8,7 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash.cards import dump_card, load_card, quote
 from arbiter.games.clash.catalog import Catalog, built_in_catalog
 from arbiter.games.clash.deck import DECK_SIZE
-from arbiter.games.clash.draft import Draft
+from arbiter.games.clash.draft import DeckDraft
 from arbiter.games.clash.formats import Format, load_format
 from arbiter.games.clash.row import CollapseTiming
 
@@ -23,7 +23,7 @@ class ClashSettings:
 
     def __post_init__(self) -> None:
         # The first card of a cheapest deck is enough: a draft takes it only if the rest can follow.
-        draft = Draft(self.catalog, self.format)
+        draft = DeckDraft(self.catalog, self.format)
         draft.fill(self.catalog.cheapest_first, size=1)
         if not draft.cards:
             raise Refusal(

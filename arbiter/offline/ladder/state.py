@@ -54,7 +54,7 @@ class Version(NamedTuple):
     standing: dict[str, Any] | None
 
 
-class StoredMatch(NamedTuple):
+class LadderMatch(NamedTuple):
     secret: bytes
     # The number that its pairing had in the run that played it.
     pairing: int
@@ -111,7 +111,7 @@ class State:
         row = *pair, done.results.first, text, secret, decision_ms, done.inputs
         self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def match(self, pair: Sequence[int], index: int) -> StoredMatch:
+    def match(self, pair: Sequence[int], index: int) -> LadderMatch:
         text, secret, decision_ms, inputs = self._database.execute(
             "SELECT results, secret, decision_ms, inputs FROM jobs "
             "WHERE first_version = ? AND second_version = ? AND first_match <= ? "
@@ -119,7 +119,7 @@ class State:
             (*pair, index),
         ).fetchone()
         results = Results.load(json.loads(text))
-        return StoredMatch(secret, results.pairing, decision_ms, unpack_inputs(inputs)[index - results.first])
+        return LadderMatch(secret, results.pairing, decision_ms, unpack_inputs(inputs)[index - results.first])
 
 
 def renumbered(results: Results, entrants: Mapping[int, int]) -> Results:

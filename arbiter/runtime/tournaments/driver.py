@@ -196,8 +196,8 @@ class _Run:
                 )
 
     async def _advance(self, results: list[str], at_once: int = 0, wants_report: bool = False) -> Step:
-        in_flight = [match.fixture for match in self._pending.all]
-        news = News(results, in_flight, self._pending.revoked, at_once, wants_report)
+        fixtures = [match.fixture for match in self._pending.all]
+        news = News(results, fixtures, self._pending.revoked, at_once, wants_report)
         return await self._driver.ledgers.run(advance_ledger, self._row.id, news)
 
     async def _save(self, over: list[Ended], step: Step, last: bool = False) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from typing import NamedTuple
 
-from arbiter.runtime.tournaments.terms import MAX_IN_FLIGHT
+from arbiter.runtime.tournaments.terms import MAX_PENDING
 from arbiter.tournament.fixtures import Fixture, match_key
 from arbiter.tournament.plan import Kind, Plan
 from arbiter.tournament.results import Results
@@ -31,16 +31,16 @@ def load_result(line: str) -> tuple[str, Results]:
 class News(NamedTuple):
     # Results that the ledger has not had, as `dump_result` makes them.
     results: Sequence[str]
-    in_flight: Sequence[Fixture]
+    pending: Sequence[Fixture]
     revoked: frozenset[int]
-    # The most matches that a remote entrant may have in flight. 0: start no more for anyone.
+    # The most matches that a remote entrant may have pending. 0: start no more for anyone.
     at_once: int
     wants_report: bool
 
 
 class Step(NamedTuple):
     due: list[Fixture]
-    # By pairing, for those with a match due or in flight: the entrants that forfeit without playing.
+    # By pairing, for those with a match due or pending: the entrants that forfeit without playing.
     withdrawn: dict[int, frozenset[int]]
     finished: bool
     # Empty unless it was asked for.
@@ -66,7 +66,7 @@ class Ledger:
         for line in news.results:
             self._add(*load_result(line))
         due = self._pick(news) if news.at_once else []
-        withdrawn = {fixture.pairing: self._withdrawn(fixture.pairing) for fixture in (*news.in_flight, *due)}
+        withdrawn = {fixture.pairing: self._withdrawn(fixture.pairing) for fixture in (*news.pending, *due)}
         return Step(due, withdrawn, self._schedule.finished, self._report() if news.wants_report else "")
 
     def _add(self, match_id: str, results: Results) -> None:
@@ -89,7 +89,7 @@ class Ledger:
             )
 
         busy: Counter[int] = Counter()
-        for fixture in news.in_flight:
+        for fixture in news.pending:
             given[fixture.pairing] = max(given[fixture.pairing], fixture.match + 1)
             busy.update(playing(fixture.pairing))
         self._queue(*range(self._pairings_seen, len(pairings)))
@@ -98,7 +98,7 @@ class Ledger:
             self._queue(*self._awaiting_entrant.pop(entrant))
 
         due: list[Fixture] = []
-        while self._turns and len(due) + len(news.in_flight) < MAX_IN_FLIGHT:
+        while self._turns and len(due) + len(news.pending) < MAX_PENDING:
             index, number = heapq.heappop(self._turns)
             if index >= pairings[number].horizon:
                 self._awaiting_result.add(number)

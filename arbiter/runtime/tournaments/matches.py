@@ -1,4 +1,4 @@
-"""A server tournament's matches in flight: creating each once, minding it, and reading its result."""
+"""A server tournament's pending matches: creating each once, minding it, and reading its result."""
 
 import asyncio
 import json

@@ -14,7 +14,7 @@ MAX_ENTRANTS: Final = 64
 # A round robin of the largest field.
 MAX_PAIRINGS: Final = 2016
 MAX_MATCHES: Final = 100_000
-MAX_IN_FLIGHT: Final = 32
+MAX_PENDING: Final = 32
 MAX_UNFINISHED: Final = 100
 
 
@@ -58,8 +58,8 @@ class Terms:
 
     def __post_init__(self) -> None:
         check_name(self.name)
-        if not 1 <= self.matches_at_once <= MAX_IN_FLIGHT:
-            raise Refusal(General.INVALID_REQUEST, f"matches_at_once runs from 1 to {MAX_IN_FLIGHT}")
+        if not 1 <= self.matches_at_once <= MAX_PENDING:
+            raise Refusal(General.INVALID_REQUEST, f"matches_at_once runs from 1 to {MAX_PENDING}")
 
     @property
     def fewest_entrants(self) -> int:

@@ -32,7 +32,7 @@ class Sample(NamedTuple):
     times: float
 
 
-class Series(NamedTuple):
+class DealScores(NamedTuple):
     """One pairing's scores on deals that other pairings play too: those at one index share a deal."""
 
     entrants: tuple[int, ...]
@@ -106,7 +106,7 @@ def _imaginary(field: int, samples: Sequence[Sample]) -> list[Sample]:
     return [Sample((a, b), (1, 0), share) for a, b in np.argwhere(reaches * reaches.T == 0).tolist()]
 
 
-def _surprises_by_deal(shared: Sequence[Series], strengths: Floats) -> Floats:
+def _surprises_by_deal(shared: Sequence[DealScores], strengths: Floats) -> Floats:
     """A row for each deal, with how much more each entrant scored on it than the ratings expect."""
     surprises = np.zeros((max(len(series.scores) for series in shared), len(strengths)))
     for entrants, rows in shared:
@@ -123,7 +123,7 @@ class Ratings:
     is cannot be known, and counting it would widen everyone's interval.
     """
 
-    def __init__(self, field: int, samples: Sequence[Sample], shared: Sequence[Series] = ()) -> None:
+    def __init__(self, field: int, samples: Sequence[Sample], shared: Sequence[DealScores] = ()) -> None:
         """If the pairings played the same deals, `shared` has the same results again, deal by deal."""
         evidence = [_Evidence(part) for part in (_imaginary(field, samples), samples) if part]
         self._strengths: Floats = np.zeros(field)

@@ -7,7 +7,7 @@ from itertools import permutations
 
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.ratings import Estimate, Ratings, Sample, Series
+from arbiter.tournament.report.ratings import DealScores, Estimate, Ratings, Sample
 from arbiter.tournament.results import VOID, Cause, Thinking
 from arbiter.tournament.schedule import Schedule, advancing
 from arbiter.tournament.sequential import Finding, SequentialTest, expected_score
@@ -58,7 +58,7 @@ class Bout:
 
 
 @dataclass(frozen=True)
-class Summary:
+class TournamentSummary:
     matches: int
     actions: int
     # Best first: by points and tie-breaks in Swiss, by the round reached in elimination, else by rating.
@@ -74,7 +74,7 @@ class Summary:
     verdict: str
 
 
-def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
+def summarize(schedule: Schedule, anchor: int | None = None) -> TournamentSummary:
     """With an `anchor`, each rating is the lead over that entrant."""
     plan = schedule.plan
     ratings = rate(schedule)
@@ -119,7 +119,7 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
             sentences.append(
                 f"With the luck of the cards taken out: {_lead(first, second, without_luck, len(rows) == 2)}"
             )
-    return Summary(
+    return TournamentSummary(
         matches=schedule.played,
         actions=sum(pairing.actions for pairing in schedule.pairings),
         standings=standings,
@@ -134,7 +134,9 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> Summary:
 
 def rate(schedule: Schedule, without_luck: bool = False) -> Ratings:
     series = [
-        Series(pairing.entrants, pairing.rotations_without_luck() if without_luck else pairing.rotations())
+        DealScores(
+            pairing.entrants, pairing.rotations_without_luck() if without_luck else pairing.rotations()
+        )
         for pairing in schedule.pairings
     ]
     samples = [

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from arbiter.core.log import digest_of
 from arbiter.games.clash.cards import CardDefinition
 from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import Fault, Usage
+from arbiter.games.clash.deck import DeckFault, Usage
 from arbiter.games.clash.fighter import Fighter
 from arbiter.games.clash.formats import FORMATS, Format
 from arbiter.games.clash.line_up import LineUpCard
@@ -55,7 +55,7 @@ def rules_response() -> service.DescribeRulesResponse:
     return out
 
 
-def verdict_response(faults: Iterable[Fault], caps: Format, usage: Usage) -> service.ValidateDeckResponse:
+def verdict_response(faults: Iterable[DeckFault], caps: Format, usage: Usage) -> service.ValidateDeckResponse:
     out = service.ValidateDeckResponse(usage=service.DeckUsage(**usage._asdict()))
     write_format(caps, out.format)
     for fault in faults:

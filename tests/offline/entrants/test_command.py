@@ -20,10 +20,10 @@ def stub_bot(conduct):
 def test_a_command_plays_just_as_a_python_bot_with_the_same_moves_does(tmp_path):
     bot = write_bot(tmp_path / "first.py")
     options = "--bot", bot, "--bot", "strategist", "--seats", 3, "--matches", 7, "--seed", "a", "--workers", 1
-    hosted = result_of("--bot", stub_bot("plays"), *options, "--out", "out", cwd=tmp_path)
+    over_grpc = result_of("--bot", stub_bot("plays"), *options, "--out", "out", cwd=tmp_path)
     local = result_of("--bot", f"plays={bot}", *options, "--no-duplicate", cwd=tmp_path)
     row_of(local, "plays")["kind"] = "command"
-    assert hosted == local and hosted["duplicate_matches"] == 0
+    assert over_grpc == local and over_grpc["duplicate_matches"] == 0
     (tmp_path / "record.json").write_text(
         arbiter("tournament", "--out", tmp_path / "out", "--record", "t1m7").stdout
     )

@@ -76,7 +76,7 @@ async def test_nobody_is_paired_with_themselves(lobby):
     assert [seat.name for seat in seating.match.seats] == ["ann", "bo"]
 
 
-async def test_a_crowd_is_seated_with_nobody_left_over_or_seated_twice(server):
+async def test_many_callers_are_seated_with_nobody_left_over_or_seated_twice(server):
     seatings = await asyncio.gather(
         *[seating_of(server.QuickMatch(colorClash={}, seatCount=3)) for _ in range(60)]
     )

@@ -136,7 +136,7 @@ async def test_bad_terms_are_refused_with_their_cause_and_create_nothing(server)
         ({"seats": 5}, "INVALID_REQUEST", "seats runs from 2 to 4"),
         ({"seats": 4_000_000_000}, "INVALID_REQUEST", "seats runs from 2 to 4"),
         ({"clash": {}, "seats": 3}, "INVALID_SETTINGS", "takes 2 seats"),
-        ({"system": SWISS, "seats": 3}, "INVALID_REQUEST", "tables of 2"),
+        ({"system": SWISS, "seats": 3}, "INVALID_REQUEST", "with 2 seats"),
         ({"system": SWISS, "rounds": 64}, "INVALID_REQUEST", "1 to 63 rounds"),
         ({"rounds": 2}, "INVALID_REQUEST", "only for the swiss"),
         ({"system": 99}, "INVALID_REQUEST", "no system"),

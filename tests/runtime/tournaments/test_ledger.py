@@ -5,20 +5,18 @@ from collections import Counter
 import pytest
 
 from arbiter.runtime.tournaments.ledger import Ledger, News, dump_result
-from arbiter.runtime.tournaments.terms import MAX_IN_FLIGHT
+from arbiter.runtime.tournaments.terms import MAX_PENDING
 from arbiter.tournament.plan import Kind, System
 from tests.tournament.plans import by_chance, plan_of, result_of
 
 
 def steps_of(plan, at_once):
-    """Matches end one at a time, in any order. Yields each exchange, and the matches then in flight."""
-    ledger, rng, in_flight, results = Ledger(plan), random.Random(1), [], []
-    while not (
-        step := ledger.advance(news := News(results, in_flight, frozenset(), at_once, False))
-    ).finished:
-        in_flight = in_flight + step.due
-        yield news, step, in_flight
-        ended = in_flight.pop(rng.randrange(len(in_flight)))
+    """Matches end one at a time, in any order. Yields each exchange, and the matches then pending."""
+    ledger, rng, pending, results = Ledger(plan), random.Random(1), [], []
+    while not (step := ledger.advance(news := News(results, pending, frozenset(), at_once, False))).finished:
+        pending = pending + step.due
+        yield news, step, pending
+        ended = pending.pop(rng.randrange(len(pending)))
         results = [dump_result("an id", result_of(ended, by_chance(ended)))]
 
 
@@ -34,9 +32,9 @@ def test_a_result_in_a_field_of_64_moves_no_more_bytes_than_in_a_field_of_8():
 def test_each_match_is_given_out_once_and_none_waits_while_its_bots_are_free(system, at_once):
     plan, given = plan_of(9, 4, Kind.REMOTE, system=system), Counter()
     pairs = [(a, b) for a in range(1 if system is System.GAUNTLET else 9) for b in range(a + 1, 9)]
-    for _, step, in_flight in steps_of(plan, at_once):
+    for _, step, pending in steps_of(plan, at_once):
         given.update(tuple(sorted(fixture.entrants)) for fixture in step.due)
-        busy = Counter(entrant for fixture in in_flight for entrant in fixture.entrants)
-        assert max(busy.values()) <= at_once and len(in_flight) < MAX_IN_FLIGHT
+        busy = Counter(entrant for fixture in pending for entrant in fixture.entrants)
+        assert max(busy.values()) <= at_once and len(pending) < MAX_PENDING
         assert not [pair for pair in pairs if given[pair] < 4 and all(busy[bot] < at_once for bot in pair)]
     assert given == dict.fromkeys(pairs, 4)

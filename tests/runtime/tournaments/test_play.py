@@ -182,7 +182,7 @@ async def test_a_remote_bot_has_only_so_many_matches_at_once_and_takes_each_seat
     assert seats == {0: 3, 1: 3, 2: 3}
 
 
-async def test_a_tournament_keeps_32_matches_in_flight_at_most(server):
+async def test_a_tournament_keeps_32_matches_pending_at_most(server):
     bots = [(await new_player(server, f"bot-{n}"))[0] for n in range(4)]
     id = await begin(server, bots, matches=50, matchesAtOnce=32, decisionMs=600_000)
     await eventually(lambda: server.metric("arbiter_live_matches") >= 32)

@@ -26,7 +26,7 @@ def ratings_of(schedule):
 def test_ratings_are_those_of_choix(seats):
     schedule, played = play_out(plan_of(5, 101, seats=seats), by_strength)
     wins = [(f.entrants[by_strength(f)], f.entrants) for f in played]
-    data = [(winner, [other for other in table if other != winner]) for winner, table in wins]
+    data = [(winner, [other for other in seated if other != winner]) for winner, seated in wins]
     ours = [rating.elo for rating in ratings_of(schedule)]
     assert ours == pytest.approx(choix.ilsr_top1(5, data) * ELO_PER_UNIT, abs=1e-4)
 

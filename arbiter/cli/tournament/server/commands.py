@@ -12,7 +12,7 @@ from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.options import read_decision_ms, read_settings, read_sprt
 from arbiter.cli.tournament.output import print_outcome
 from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
-from arbiter.runtime.tournaments.terms import MAX_IN_FLIGHT, Admission, Terms
+from arbiter.runtime.tournaments.terms import MAX_PENDING, Admission, Terms
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import System
 from arbiter.tournament.report.terminal import live_display
@@ -55,7 +55,7 @@ def commands() -> None:
 )
 @click.option(
     "--matches-at-once",
-    type=click.IntRange(1, MAX_IN_FLIGHT),
+    type=click.IntRange(1, MAX_PENDING),
     default=1,
     metavar="N",
     help="The most matches that a remote bot is given at once.",
