@@ -17,9 +17,9 @@ class LookAhead:
                 state.apply(move)
                 state.play_out("strategist", max_moves=12)
                 end = state.view(seat)
-                won, others_share = (
-                    end.score[seat] - view.score[seat],
-                    1 - len(end.hand) / sum(end.hand_sizes),
-                )
-                points[move] += others_share if end.score == view.score else won
+                if end.score == view.score:
+                    # The hand goes on, so count the share of the cards that the others hold.
+                    points[move] += 1 - len(end.hand) / sum(end.hand_sizes)
+                else:
+                    points[move] += end.score[seat] - view.score[seat]
         return max(plays, key=points.__getitem__, default=usual)
