@@ -25,7 +25,9 @@ def read_command(text: str, directory: Path) -> str:
     if not words:
         raise _refusal("a bot's command is empty; give one such as 'stdio:node bot.js' or stdio:./bot")
     if not shutil.which(str(directory.absolute() / words[0]) if "/" in words[0] else words[0]):
-        raise _refusal(f"cannot run the bot {line!r}: {words[0]} is missing or is not executable")
+        is_here = "/" not in words[0] and os.path.isfile(directory / words[0])  # noqa: PTH113
+        advice = f"; for the file in this folder, write ./{words[0]}" if is_here else ""
+        raise _refusal(f"cannot run the bot {line!r}: {words[0]} is missing or is not executable{advice}")
     return line
 
 

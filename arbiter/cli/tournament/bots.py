@@ -16,8 +16,8 @@ from arbiter.offline.entrants.submissions import Submission, find_submissions, f
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.
-# Nor is a sign among a class's arguments that of a name.
-_NAMED: Final = re.compile(r"(?![^=]*:\w+\s*\([^)]*=)(?:([^=\s/]+)=(.*)|([^=]+?) += +(.*))", re.DOTALL)
+_NAMED: Final = re.compile(r"([^=\s/]+)=(.*)|([^=]+?) += +(.*)", re.DOTALL)
+_CALL: Final = re.compile(r"(:\w+|\.py)\s*\(")
 _PREFIXES: Final = {Kind.COMMAND: "cmd:", Kind.STDIO: STDIO_PREFIX}
 
 
@@ -58,7 +58,11 @@ def read_entrants(
 def split_name(text: str) -> tuple[str, str]:
     """The name in NAME=BOT, which is empty if there is none, and the bot."""
     named = _NAMED.fullmatch(text)
-    return (named[1] or named[3], (named[2] or named[4] or "").strip()) if named else ("", text)
+    if named is None:
+        return "", text
+    name, bot = named[1] or named[3], named[2] or named[4] or ""
+    is_among_arguments = _CALL.search(name) and name.count("(") > name.count(")")
+    return ("", text) if is_among_arguments else (name, bot.strip())
 
 
 def numbered(name: str, taken: Collection[str]) -> str:
@@ -121,8 +125,8 @@ def _classify(text: str, house_bots: Collection[str], directory: Path) -> tuple[
         return Kind.PYTHON, text, name
     if not forced and len(text.split()) < 2 and "/" not in text:
         raise _refusal(
-            f"there is no bot {text!r}. Give a house bot ({', '.join(house_bots)}), file.py, module:Class, "
-            "or a command such as 'stdio:node bot.js' or stdio:./bot"
+            f"there is no bot {text!r}. Give a house bot ({', '.join(house_bots)}), file.py, "
+            "file.py:Class(depth=3), module:Class, or a command such as 'stdio:node bot.js' or stdio:./bot"
         )
     line = read_command(text.removeprefix(_PREFIXES[forced] if forced else ""), directory)
     return (

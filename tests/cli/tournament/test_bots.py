@@ -24,6 +24,8 @@ def here(tmp_path):
         ("stdio:sh bot.py", "sh bot.py", "stdio", "sh bot.py"),
         ("a/bot.py:Bot(depth=3, book='b/c.py')", "bot.py:Bot(depth=3, book='b/c.py')", "python", None),
         ("bots.tuned:Bot(depth = 3)", "bots.tuned:Bot(depth = 3)", "python", None),
+        ("tuned:Bot((1,2),depth=3)", "tuned:Bot((1,2),depth=3)", "python", None),
+        ("sad :( = bot.py", "sad :(", "python", "bot.py"),
         ("deep (v2) = bot.py:Bot(depth=3)", "deep (v2)", "python", "bot.py:Bot(depth=3)"),
     ],
 )
@@ -34,8 +36,14 @@ def test_a_bots_text_gives_its_name_kind_and_source_and_can_be_written_again(her
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("./engine 3", "engine 3 is missing or is not executable"), ("stdio:", "empty")]
+    ("text", "cause"),
+    [
+        ("./engine 3", "engine 3 is missing or is not executable"),
+        ("stdio:", "empty"),
+        ("stdio:engine", "write ./engine"),
+        ("bot.py(depth=3)", r"no bot 'bot.py\(depth=3\)'.* file.py:Class\(depth=3\)"),
+    ],
 )
-def test_a_command_that_cannot_be_run_is_refused(here, text, cause):
+def test_a_bot_that_cannot_be_run_is_refused_with_the_cause(here, text, cause):
     with pytest.raises(Refusal, match=cause):
         read_entrants([text], [], here)
