@@ -1,6 +1,5 @@
 """How replicas tell each other which seats are connected. A dead replica's rows lapse with its lease."""
 
-import json
 from collections.abc import Mapping, Sequence
 
 from arbiter.store.database import NOW, Database, Sql, Topic
@@ -23,7 +22,7 @@ class PresenceStore:
             )
             sql.send_with(
                 "wanted, connected",
-                [(id, json.dumps(connected)) for id, connected in seats.items() if connected],
+                [(id, " ".join(map(str, connected))) for id, connected in seats.items() if connected],
                 "INSERT INTO presence SELECT wanted, ?, connected FROM given WHERE true"
                 " ON CONFLICT (match_id, replica) DO UPDATE SET seats = excluded.seats",
                 self._replica,
@@ -41,17 +40,20 @@ class PresenceStore:
 
     async def elsewhere(self, match_ids: Sequence[str]) -> dict[str, set[int]]:
         """For each match, the seats that are connected to other living replicas."""
-        statement = (
-            "SELECT match_id, seats FROM given CROSS JOIN presence CROSS JOIN leases"
-            " WHERE match_id = wanted AND replica <> ? AND driver = replica AND expires_ms > ?"
-        )
-        wanted = [(id,) for id in match_ids]
-        found: dict[str, set[int]] = {id: set() for id in match_ids}
-        for id, seats in await self._database.read(
-            lambda sql: sql.last().run_with("wanted", wanted, statement, self._replica, NOW)
-        ):
-            found[id].update(json.loads(seats))
-        return found
+
+        def work(sql: Sql) -> dict[str, set[int]]:
+            rows = sql.last().run_with(
+                "wanted",
+                [(id,) for id in match_ids],
+                # Subqueries, since a planner might answer a join by reading all of a replica's rows.
+                f"SELECT wanted, (SELECT {sql.lines_of('seats')} FROM presence WHERE match_id = wanted"
+                " AND replica <> ? AND (SELECT expires_ms FROM leases WHERE driver = replica) > ?)"
+                " FROM given",
+                *(self._replica, NOW),
+            )
+            return {id: set(map(int, (seats or "").split())) for id, seats in rows}
+
+        return await self._database.read(work)
 
     async def delete_lapsed(self, limit: int) -> int:
         """Deletes up to `limit` rows of replicas whose lease is gone, and returns how many."""

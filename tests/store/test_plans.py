@@ -8,11 +8,13 @@ from arbiter.store import history
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor
 from arbiter.store.history import MatchFilter
+from arbiter.store.invitations import InvitationStore
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import NewPlayer, PlayerStore
 from arbiter.store.postgres.sql import PostgresSql
+from arbiter.store.presence import PresenceStore
 from arbiter.store.ratings import TOP, Place, RatingStore
-from arbiter.store.rows import Batch, Grant, Summary
+from arbiter.store.rows import Addressed, Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
 from tests.store.filling import LAST, MINUTE, new_match, run
@@ -34,6 +36,8 @@ FILL = [
     """UPDATE matches SET rating_due = 1, terms = '{"seats": [["", "", "p3"], ["", "", "p5"]]}',"""
     " result = '[0, [], null]' FROM given WHERE number = n AND n % 2 = 0 AND n > 5990",
     "INSERT INTO player_keys SELECT 'p' || n, 'hash', 1, 0, 0 FROM given",
+    "INSERT INTO invitations SELECT n, 1, 'p' || (n / 5), 'p' || n, '', n % 2 FROM given",
+    "INSERT INTO presence SELECT 'm' || n, 'a', '0 1' FROM given",
     "INSERT INTO deleted_players (id) SELECT 'd' || n FROM given",
     "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms, ended_ms)"
     " SELECT 't' || n, '', '', '', '', '', 'finished', 0, n FROM given",
@@ -88,9 +92,10 @@ def calls(database):
         grants={"m11": Grant("hash", 0, "p1")},
         creations=[
             new_match("new", request="new", owners=("p1",), labels={"a": "b"}),
+            new_match("invites", addressed=Addressed({1: "p3"}, "p5")),
             new_match("not", tickets=("hash", "gone")),
         ],
-        summaries=[Summary(("m15", 15, 3, 0), "finished", "", "won")],
+        summaries=[Summary(("m15", 15, 3, 0), "finished", '[[""], [""]]', "won")],
         released=[("p15", "m15")],
     )
     return [
@@ -110,6 +115,10 @@ def calls(database):
         (matches.ids_of_driver, "b"),
         (matches.deal_in_play, "d12"),
         (matches.delete_ended, MINUTE, 5),
+        (InvitationStore(database).addressees, "m11"),
+        (InvitationStore(database).open_to, "p3", LAST, 3),
+        (PresenceStore(database, "a").publish, {"m11": [], "m13": [1]}),
+        (PresenceStore(database, "b").elsewhere, ["m11", "m13"]),
         (ratings.delay_ms,),
         (ratings.count, 3, rate),
         (ratings.standing, "g0", "p3003"),

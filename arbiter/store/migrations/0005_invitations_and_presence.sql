@@ -17,7 +17,7 @@ CREATE INDEX open_invitations_by_sender ON invitations (sender_id, player_id) WH
 CREATE TABLE presence (
     match_id TEXT NOT NULL,
     replica TEXT NOT NULL,
-    -- A JSON list.
+    -- Their numbers, separated by spaces.
     seats TEXT NOT NULL,
     PRIMARY KEY (match_id, replica)
 ) {clustered};
