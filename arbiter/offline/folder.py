@@ -25,7 +25,8 @@ from arbiter.tournament.plan import EDITION, Plan
 from arbiter.tournament.results import DRAW, VOID, Results, winner_of
 from arbiter.tournament.schedule import Schedule
 
-FOLDER_VERSION: Final = 1
+# Release 1.0 would misread a later edition, and refuses this format. Its own folders are format 1.
+FOLDER_VERSION: Final = 2
 DATABASE: Final = "tournament.db"
 _SCHEMA: Final = """
 CREATE TABLE terms (json TEXT NOT NULL);

@@ -10,7 +10,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
 from arbiter.offline.entrants.base import TAIL_BYTES, LiveEntrant
-from arbiter.offline.entrants.kinds import live_entrant
+from arbiter.offline.entrants.kinds import live_entrant, try_a_move
 from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.headers import Headers
@@ -20,7 +20,7 @@ from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause, Fault, Results, Thinking, winner_of
-from arbiter.tournament.strikes import STRIKES, WITHDRAWAL
+from arbiter.tournament.strikes import WITHDRAWAL, strikes_for
 
 # A job hands back what it has after this long, so that little is lost to a kill.
 _MAX_JOB_SECONDS: Final = 4.0
@@ -69,6 +69,8 @@ class _JobRun:
             assert referee.result is not None
             results.winners.append(winner_of(referee.result))
             results.actions.append(_count_actions(referee))
+            if index == 0 and not results.actions[0] and job.tournament.plan.edition > 1:
+                self._try_winner(fixture, referee)
             if job.tournament.plan.luck:
                 results.luck.append(round(luck_of(referee), 6))
             if job.keep_inputs:
@@ -101,6 +103,16 @@ class _JobRun:
                 seat, misconduct = seat_to_ask(referee, bots), Misconduct.of(error)
                 referee.play([misconduct.leave(seat)])
                 self._note(fixture, seat, misconduct)
+
+    def _try_winner(self, fixture: Fixture, referee: Referee) -> None:
+        """A pairing has opened with a walkover, which is void if its winner could not have played either."""
+        faulty = {fault.entrant for fault in self._results.faults}
+        for seat, number in enumerate(fixture.entrants):
+            if number in self._users and number not in faulty:
+                try:
+                    try_a_move(self._entrants[number], referee.header)
+                except (Misconduct, Refusal) as error:
+                    self._note(fixture, seat, Misconduct.of(error))
 
     def _seat_bots(
         self, fixture: Fixture, referee: Referee, bots: list[SeatedBot | None]
@@ -144,13 +156,14 @@ class _JobRun:
 
     def _note(self, fixture: Fixture, seat: int, misconduct: Misconduct) -> None:
         number, cause = fixture.entrants[seat], misconduct.cause
-        if cause in STRIKES:
+        if strikes_for(cause, misconduct.out_of_step):
             self._entrants[number].stop()
             self._struck = True
-        fault = Fault(fixture.match, number, cause, misconduct.detail, self._take_output(number))
+        fault = Fault(fixture.match, number, cause, out_of_step=misconduct.out_of_step)
+        output = self._take_output(number)
         self._faults[number, cause] += 1
-        if self._faults[number, cause] > FAULT_EXAMPLES:
-            fault = Fault(fixture.match, number, cause)
+        if self._faults[number, cause] <= FAULT_EXAMPLES:
+            fault = fault._replace(detail=misconduct.detail, output=output, public=misconduct.public)
         self._results.faults.append(fault)
 
     def _take_output(self, number: int) -> str:

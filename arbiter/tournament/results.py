@@ -38,6 +38,10 @@ class Fault(NamedTuple):
     detail: str = ""
     # The end of what the bot printed.
     output: str = ""
+    # What may be published in place of the detail.
+    public: str = ""
+    # Whether the bot's process had to be replaced, though the cause alone would not call for that.
+    out_of_step: bool = False
 
 
 class Thinking(NamedTuple):
@@ -110,7 +114,7 @@ class Results:
             plain["first"],
             plain["winners"],
             plain["actions"],
-            [Fault(match, who, Cause(cause), *text) for match, who, cause, *text in plain["faults"]],
+            [Fault(match, who, Cause(cause), *rest) for match, who, cause, *rest in plain["faults"]],
             {entrant: Thinking(*spent) for entrant, *spent in plain["thinking"]},
             plain.get("luck", []),
         )

@@ -7,12 +7,16 @@ from typing import Final
 from arbiter.tournament.results import Cause, Results
 
 STRIKES_TO_WITHDRAW: Final = 3
-# The faults that cost a wait or a new process. An exception or an illegal action costs neither.
-STRIKES: Final = {Cause.TIMEOUT: 1, Cause.EXIT: 1, Cause.FLOOD: 1, Cause.NO_START: STRIKES_TO_WITHDRAW}
+# The faults that cost a wait or a new process. An exception or an illegal move costs neither.
+_STRIKES: Final = {Cause.TIMEOUT: 1, Cause.EXIT: 1, Cause.FLOOD: 1, Cause.NO_START: STRIKES_TO_WITHDRAW}
 WITHDRAWAL: Final = (
     "in this pairing it did not start,"
-    f" or it hung, exited or flooded in {STRIKES_TO_WITHDRAW} matches in a row"
+    f" or it hung, exited, flooded or wrote nonsense in {STRIKES_TO_WITHDRAW} matches in a row"
 )
+
+
+def strikes_for(cause: Cause, out_of_step: bool) -> int:
+    return _STRIKES.get(cause, int(out_of_step))
 
 
 class Strikes:
@@ -25,7 +29,9 @@ class Strikes:
 
     def add(self, results: Results) -> None:
         for match, faults in groupby(results.faults, lambda fault: fault.match):
-            struck = {fault.entrant: STRIKES[fault.cause] for fault in faults if fault.cause in STRIKES}
+            struck = +Counter(
+                {fault.entrant: strikes_for(fault.cause, fault.out_of_step) for fault in faults}
+            )
             if struck:
                 # Another's strike does not clear a bot's own, or two that always hang would take turns.
                 if match != self._last_struck + 1:

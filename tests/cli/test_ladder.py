@@ -221,3 +221,15 @@ def test_every_key_of_the_result_is_on_the_docs_page(term):
     assert {
         key for key in [*result, *result["faults"][0], *result["broken"][0]] if f"`{key}`" not in page
     } == set()
+
+
+def test_a_script_that_does_not_start_is_listed_with_the_cause(bots, tmp_path):
+    scripts = {"crlf": "#!/bin/sh\r\n", "mark": "\ufeff#!/bin/sh\n", "quits": "#!/bin/sh\necho hush >&2\n"}
+    for name, script in scripts.items():
+        (bots / name).mkdir()
+        (bots / name / "run").write_bytes(script.encode())
+        (bots / name / "run").chmod(0o755)
+    crlf, mark, quits = (broken["error"] for broken in climb(tmp_path, *UNSANDBOXED)["broken"])
+    assert crlf == mark and "save it with LF line endings" in crlf and "it printed 'hush'" in quits
+    index = (tmp_path / "site/index.html").read_text()
+    assert "LF line endings" in index and "Its process ended with status 0." in index and "hush" not in index

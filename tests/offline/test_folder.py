@@ -137,11 +137,16 @@ def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
             folder.begin(replace(tournament, plan=replace(tournament.plan, **change)), "a")
 
 
+def test_a_new_folder_has_a_format_that_release_1_0_refuses(tmp_path):
+    with open_folder(tmp_path, True):
+        assert sql(tmp_path, "PRAGMA user_version")[0][0] > 1
+
+
 def test_a_folder_that_is_newer_damaged_or_someone_elses_is_left_alone(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(Refusal, match="would be overwritten"), open_folder(tmp_path, True, ["report.html"]):
         pass
-    sql(tmp_path, "PRAGMA user_version = 2")
+    sql(tmp_path, "PRAGMA user_version = 3")
     with pytest.raises(Refusal, match="newer arbiter"), open_folder(tmp_path, True):
         pass
     (tmp_path / "tournament.db").write_text("not a database" * 20)

@@ -84,8 +84,9 @@ class _Command(click.Command):
 @click.option("--rounds", type=int, metavar="N", help="Swiss rounds. By default, enough to find a winner.")
 @click.option(
     "--duplicate/--no-duplicate",
-    default=True,
-    help="Play each deal once from every seat, where no bot is a gRPC command or is sandboxed.",
+    default=None,
+    help="Play each deal once from every seat, where all are house or Python bots. It is the default, "
+    "except with --sandbox.",
 )
 @click.option(
     "--same-deals",

@@ -42,7 +42,7 @@ class Options:
     matches: int | None
     seats: int
     rounds: int | None
-    duplicate: bool
+    duplicate: bool | None
     same_deals: bool
     luck: bool
     sprt: tuple[float, float] | None
@@ -134,6 +134,7 @@ class Options:
     def _sandbox(self, plan: Plan) -> Sandbox | None:
         unprotected = {
             "--in-process, where a bot shares the referee's memory": self.in_process,
+            "--duplicate, where a bot meets a deal again": self.duplicate,
             "--same-deals, where a bot meets a deal again": self.same_deals,
             "--dask, whose workers it does not control": self.dask,
             "a gRPC command, which needs the network; use stdio:COMMAND": any(
@@ -157,7 +158,7 @@ class Options:
             seats=self.seats,
             rounds=self.rounds or 0,
             # A bot that keeps its globals would recognise a deal.
-            duplicate=self.duplicate and not self.sandbox,
+            duplicate=not self.sandbox if self.duplicate is None else self.duplicate,
             same_deals=self.same_deals,
             luck=self.luck,
             decision_ms=read_decision_ms(self.decision_time),

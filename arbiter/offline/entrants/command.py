@@ -31,7 +31,7 @@ from arbiter.server.private import host
 from arbiter.store.database import Topic
 from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.results import Cause
-from arbiter.tournament.strikes import STRIKES
+from arbiter.tournament.strikes import strikes_for
 
 _POLL_SECONDS: Final = 0.01
 
@@ -79,7 +79,7 @@ class CommandEntrant(ProcessEntrant):
             try:
                 process.drain()
             except Misconduct as misconduct:
-                raise Misconduct(Cause.NO_START, f"before it connected, {misconduct}") from None
+                raise misconduct.at_start("before it connected") from None
             await asyncio.sleep(_POLL_SECONDS)
 
 
@@ -113,10 +113,10 @@ class CommandMatch:
         """Plays to the end, with the `absent` seats leaving first. Returns why each other seat left."""
         self._misconduct = dict(absent)
         self._server.run(self._play())
-        for seat, entrant in self._entrants.items():
+        for seat, misconduct in self._misconduct.items():
             # It may have failed once its match was decided, which costs it nothing but a new start.
-            if seat in self._misconduct and self._misconduct[seat].cause in STRIKES:
-                entrant.stop()
+            if seat in self._entrants and strikes_for(misconduct.cause, misconduct.out_of_step):
+                self._entrants[seat].stop()
         departures = [gone for gone in self._referee.departures if gone.seat not in absent]
         return {gone.seat: self._fault_of(gone.seat, gone.cause) for gone in departures}
 

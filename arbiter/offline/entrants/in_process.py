@@ -18,7 +18,6 @@ from arbiter.offline.entrants.loaded_bot import LoadedBot, generator_seed
 from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
-from arbiter.tournament.results import Cause
 
 _WORKER_PATH: Final = tuple(sys.path)
 
@@ -92,7 +91,7 @@ class InProcessEntrant:
             try:
                 self._bot = LoadedBot(tournament.setup.game, reference, source)
             except Refusal as refusal:
-                raise Misconduct(Cause.NO_START, refusal.message) from None
+                raise Misconduct.of(refusal) from None
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         assert self._bot is not None

@@ -4,11 +4,13 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from typing import Final
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loop import next_action
-from arbiter.core.randomness import SEED_BYTES
+from arbiter.core.randomness import SEED_BYTES, derive
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import Clock, Header, Seat
 from arbiter.match.referee import Referee
@@ -21,6 +23,8 @@ from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause
+
+_MAX_QUOTED_CHARS: Final = 500
 
 
 def live_entrant(tournament: Tournament, number: int) -> LiveEntrant:
@@ -58,23 +62,27 @@ def load_error(tournament: Tournament, number: int) -> Refusal | Misconduct | No
         if isinstance(entrant, PythonEntrant):
             entrant.load()
         else:
-            _prompt_once(entrant, tournament)
+            # A stdio bot shows that it has started by reading a prompt.
+            clock = Clock(tournament.plan.decision_ms)
+            header = Header("load", tournament.setup, (Seat(), Seat()), os.urandom(SEED_BYTES), clock=clock)
+            with suppress(Refusal):
+                try_a_move(entrant, header)
     except Refusal as refusal:
         return refusal
     except Misconduct as misconduct:
-        return misconduct if misconduct.cause is Cause.NO_START else None
+        if misconduct.cause is not Cause.NO_START:
+            return None
+        if not is_python and (log := entrant.take_output().strip()):
+            misconduct.detail += f"; it printed {log[-_MAX_QUOTED_CHARS:]!r}"
+        return misconduct
     finally:
         entrant.stop()
     return None
 
 
-def _prompt_once(entrant: LiveEntrant, tournament: Tournament) -> None:
-    """A stdio bot shows that it has started by reading a prompt. This one's deal is never played."""
-    clock = Clock(tournament.plan.decision_ms)
-    referee = Referee(
-        Header("trial", tournament.setup, (Seat(), Seat()), os.urandom(SEED_BYTES), clock=clock)
-    )
+def try_a_move(entrant: LiveEntrant, like: Header) -> None:
+    """Asks for the first move of a deal that is never played. It raises what a match would."""
+    seed = derive(like.secret, "trial")
+    referee = Referee(replace(like, match_id=f"{like.match_id}-trial", secret=seed, chosen_seed=seed))
     entrant.start()
-    bot = entrant.sit(referee, referee.to_act[0], Stopwatch())
-    with suppress(Refusal):
-        next_action(referee, [bot, bot])
+    next_action(referee, [entrant.sit(referee, referee.to_act[0], Stopwatch())] * len(like.seats))

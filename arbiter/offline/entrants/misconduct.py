@@ -1,34 +1,74 @@
 """What a bot did to lose a match without being beaten."""
 
+import builtins
+import re
 from typing import Final
 
+from arbiter.bots.loading import Unloadable
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.tournament.results import Cause
 
 _MAX_NOTE_CHARS: Final = 200
+# These read Python's own tracebacks, whose first frame is in the bot's main file.
+_EXCEPTION: Final = re.compile(r"^(\w+)(?::|$)", re.MULTILINE)
+_MISSING_MODULE: Final = re.compile(r"No module named '([\w.]{1,64})'")
+_LINE: Final = re.compile(r", line ([0-9]{1,9})\b")
 
 
 class Misconduct(Exception):
-    def __init__(self, cause: Cause, detail: str) -> None:
+    def __init__(self, cause: Cause, detail: str, public: str = "", out_of_step: bool = False) -> None:
+        """`detail` may hold source code and local paths. `public` never does, so a site may show it.
+
+        A process that is `out_of_step` with its prompts must be replaced, whatever the cause.
+        """
         super().__init__(cause, detail)
         self.cause = cause
         # A bot's text may hold lone surrogates, which no file can.
         self.detail = detail.encode(errors="replace").decode()
+        self.public = public
+        self.out_of_step = out_of_step
 
     def __str__(self) -> str:
         return self.detail
 
     @classmethod
     def timeout(cls, seconds: float) -> "Misconduct":
-        return cls(Cause.TIMEOUT, f"it gave no answer within {seconds:g} s")
+        return cls.seen(Cause.TIMEOUT, f"it gave no answer within {seconds:g} s")
+
+    @classmethod
+    def seen(cls, cause: Cause, detail: str) -> "Misconduct":
+        """For a detail that is all in our own words, and so may be published."""
+        return cls(cause, detail, detail[0].upper() + detail[1:])
+
+    @classmethod
+    def reported(cls, cause: Cause, detail: str) -> "Misconduct":
+        """For a detail that the bot wrote. Only a module's or a built-in exception's name is published."""
+        if missing := _MISSING_MODULE.search(detail):
+            return cls(cause, detail, f"It raised ModuleNotFoundError for {missing[1]}{_at_line(detail)}")
+        for name in reversed(_EXCEPTION.findall(detail)):
+            found = getattr(builtins, name, None)
+            if isinstance(found, type) and issubclass(found, BaseException):
+                return cls(cause, detail, f"It raised {name}{_at_line(detail)}")
+        return cls(cause, detail, f"It {'exited' if cause is Cause.EXIT else 'failed'}{_at_line(detail)}")
 
     @classmethod
     def of(cls, error: "Misconduct | Refusal") -> "Misconduct":
-        """For what the loop that plays bots raises, where a Refusal is of the bot's action."""
+        """For what loading or playing a bot raises. Any other Refusal is of the bot's action."""
+        if isinstance(error, Unloadable):
+            return cls(Cause.NO_START, error.message, error.flaw.value + _at_line(error.message))
         return error if isinstance(error, Misconduct) else cls(Cause.ILLEGAL_ACTION, error.message)
+
+    def at_start(self, when: str) -> "Misconduct":
+        """The same, as a failure to start."""
+        return Misconduct(Cause.NO_START, f"{when}, {self}", self.public)
 
     def leave(self, seat: int) -> Leave:
         """The forfeit as the match's record has it, with the last line of a traceback."""
         cause = LeaveCause(self.cause) if self.cause.value in list(LeaveCause) else LeaveCause.BOT_FAULT
         return Leave(seat, cause, self.detail.strip().rpartition("\n")[2][:_MAX_NOTE_CHARS])
+
+
+def _at_line(detail: str) -> str:
+    found = _LINE.search(detail)
+    return f" at line {found[1]}" if found else ""

@@ -131,7 +131,7 @@ class BotProcess:
                 chunk = os.read(self._replies, _CHUNK_BYTES)
                 reply += chunk
                 if len(reply) > MAX_LINE_BYTES:
-                    raise Misconduct(Cause.FLOOD, f"its answer is over {MAX_LINE_BYTES >> 10} KiB long")
+                    raise Misconduct.seen(Cause.FLOOD, f"its answer is over {MAX_LINE_BYTES >> 10} KiB long")
                 if b"\n" in chunk:
                     return reply
                 if not chunk:
@@ -171,7 +171,7 @@ class BotProcess:
                 self._log(chunk)
                 self._printed += len(chunk)
                 if self._printed > MAX_OUTPUT_BYTES:
-                    raise Misconduct(
+                    raise Misconduct.seen(
                         Cause.FLOOD, f"it printed over {MAX_OUTPUT_BYTES >> 20} MiB in one match"
                     )
         except BlockingIOError:
@@ -183,7 +183,7 @@ class BotProcess:
         detail = f"its process ended with status {status}"
         with contextlib.suppress(ValueError):
             detail += f" ({signal.Signals(status - 128).name})"
-        return Misconduct(Cause.EXIT, self._passed_caps.get(status, detail))
+        return Misconduct.seen(Cause.EXIT, self._passed_caps.get(status, detail))
 
 
 def kill_bot_processes() -> None:

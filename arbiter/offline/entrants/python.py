@@ -39,14 +39,14 @@ class PythonEntrant(ProcessEntrant):
         except Misconduct as misconduct:
             if misconduct.cause is Cause.NO_START:
                 raise
-            raise Misconduct(Cause.NO_START, f"while it was loading, {misconduct}") from None
+            raise misconduct.at_start("while it was loading") from None
 
     def start(self) -> None:
         if self.process is None:
             try:
                 self.load()
             except Refusal as refusal:
-                raise Misconduct(Cause.NO_START, refusal.message) from None
+                raise Misconduct.of(refusal) from None
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         self._begin_match(generator_seed(referee, seat))
@@ -61,5 +61,5 @@ class PythonEntrant(ProcessEntrant):
             self._pipe.ask(seed, self.start_seconds if is_first else self.decision_seconds)
         except Misconduct as misconduct:
             if is_first and misconduct.cause is Cause.TIMEOUT:
-                raise Misconduct(Cause.NO_START, f"while its first instance was made, {misconduct}") from None
+                raise misconduct.at_start("while its first instance was made") from None
             raise

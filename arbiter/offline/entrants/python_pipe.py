@@ -2,7 +2,7 @@
 
 Requests are pickled. The first says what to load. Each later one is a seed, which begins a match, or a view
 with the events that came before it. A reply is never pickled, since the bot could forge one. It is one line:
-`ok`, `refused` or a cause of misconduct; the thinking time in nanoseconds; and a text.
+`ok`, `refused`, a flaw's name or a cause of misconduct; the thinking time in nanoseconds; and a text.
 """
 
 import io
@@ -11,6 +11,7 @@ import sys
 from time import perf_counter
 from typing import Any, Final, final
 
+from arbiter.bots.loading import Flaw, Unloadable
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import AnyGame, Event, View
 from arbiter.core.refusal import General, Refusal
@@ -63,13 +64,13 @@ class PythonPipe:
             if kind == "ok":
                 return text
             text = text.encode().decode("unicode_escape")
-            raise (
-                Refusal(General.INVALID_REQUEST, text)
-                if kind == "refused"
-                else Misconduct(_REPORTED[kind], text)
-            )
+            if kind == "refused":
+                raise Refusal(General.INVALID_REQUEST, text)
+            if kind in _REPORTED:
+                raise Misconduct.reported(_REPORTED[kind], text)
+            raise Unloadable(Flaw[kind], text)
         except (ValueError, KeyError, OverflowError):
-            raise Misconduct(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None
+            raise Misconduct.seen(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None
 
     def _pickled(self, request: object) -> bytes:
         self._buffer.seek(0)
@@ -94,6 +95,8 @@ class Responder:
             return self._serve(request)
         except Misconduct as misconduct:
             return _failure(misconduct.cause, misconduct.detail)
+        except Unloadable as unloadable:
+            return _failure(unloadable.flaw.name, unloadable.message)
         except Refusal as refusal:
             return _failure("refused", refusal.message)
 

@@ -1,6 +1,9 @@
 """A stdio bot: a command that reads a Prompt as a line of JSON, and writes its action as a line."""
 
+import re
 import shlex
+from contextlib import suppress
+from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -45,7 +48,7 @@ class Conversation:
             if misconduct.cause is not Cause.TIMEOUT:
                 raise
             advice = "a bot must end each answer with a newline, and flush its standard output"
-            raise Misconduct(Cause.TIMEOUT, f"{misconduct}; {advice}") from None
+            raise Misconduct.seen(Cause.TIMEOUT, f"{misconduct}; {advice}") from None
         self.seconds = perf_counter() - began
         line, _, more = reply.partition(b"\n")
         if more or not process.has_read_request():
@@ -53,7 +56,9 @@ class Conversation:
         try:
             return codec.read_action(read_action_line(line))
         except Refusal as refusal:
-            raise Misconduct(Cause.ILLEGAL_ACTION, f"it answered {_quote(line)}: {refusal}") from None
+            # The line may be a stray one, with the answer still to come.
+            detail = f"it answered {_quote(line)}: {refusal}"
+            raise Misconduct(Cause.ILLEGAL_ACTION, detail, out_of_step=True) from None
 
     def _wait_for_start(self) -> None:
         """Its clock starts once it has read its first prompt."""
@@ -62,10 +67,10 @@ class Conversation:
         except Misconduct as misconduct:
             if self.process.has_read_request():
                 raise
-            raise Misconduct(Cause.NO_START, f"before it read a prompt, {misconduct}") from None
+            raise misconduct.at_start("before it read a prompt") from None
         if not self._has_started:
             detail = f"it did not read its first prompt within {self._start_seconds:g} s"
-            raise Misconduct(Cause.NO_START, f"{detail}; a bot must read a line, answer it and flush")
+            raise Misconduct.seen(Cause.NO_START, f"{detail}; a bot must read a line, answer it and flush")
 
 
 def _quote(written: bytes) -> str:
@@ -77,13 +82,23 @@ def _unasked(written: bytes) -> Misconduct:
     return Misconduct(Cause.FLOOD, f"it wrote a line that was not asked for, in {_quote(written)}; {advice}")
 
 
+def _check_script(program: Path) -> None:
+    """The system would only say that the file is missing, or is no program."""
+    with suppress(OSError), program.open("rb") as file:
+        if re.match(rb"\xef\xbb\xbf#!|#!.*\r\n", file.read(256)):
+            advice = "save it with LF line endings and no byte order mark"
+            raise Misconduct.seen(Cause.NO_START, f"its #! line is in the form that Windows writes; {advice}")
+
+
 class StdioEntrant(ProcessEntrant):
     _conversation: Conversation
 
     def start(self) -> None:
         if self.process is None:
-            process = self.launch(shlex.split(self.entrant.source), {})
-            self._conversation = Conversation(process, self.start_seconds)
+            command = shlex.split(self.entrant.source)
+            if "/" in command[0]:
+                _check_script(Path(self.directory, command[0]))
+            self._conversation = Conversation(self.launch(command, {}), self.start_seconds)
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         conversation, codec = self._conversation, CODECS[referee.header.setup.game.name]
@@ -94,11 +109,7 @@ class StdioEntrant(ProcessEntrant):
             nonlocal told
             after, told = told, len(referee.events)
             packed = pack_prompt(referee.header.match_id, referee, codec, seat, after, told, 0)
-            try:
-                action = conversation.ask(Prompt.FromString(packed), codec, self.decision_seconds)
-            except Misconduct:
-                self.stop()
-                raise
+            action = conversation.ask(Prompt.FromString(packed), codec, self.decision_seconds)
             watch.add(conversation.seconds)
             return action
 

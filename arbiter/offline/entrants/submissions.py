@@ -4,12 +4,16 @@ import logging
 import os
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
 from arbiter.offline.entrants.files import is_hidden
 from arbiter.tournament.plan import MAX_ENTRANTS, Entrant, Kind
+
+_log: Final = logging.getLogger(__name__)
+# On Windows and macOS these are all one name.
+_MAIN_FILES: Final = [stem + suffix for stem in ("bot", "Bot", "BOT") for suffix in (".py", ".PY", ".Py")]
 
 
 class Submission(NamedTuple):
@@ -21,28 +25,36 @@ class Submission(NamedTuple):
         """`directory` is where its path starts from."""
         if not (directory / self.path).is_dir():
             return Entrant(self.name, Kind.PYTHON, str(self.path))
-        if os.path.lexists(directory / self.path / "bot.py"):
-            return Entrant(self.name, Kind.PYTHON, "bot.py", str(self.path))
+        if main := _main_file(directory / self.path):
+            return Entrant(self.name, Kind.PYTHON, main, str(self.path))
         return Entrant(self.name, Kind.STDIO, "./run", str(self.path))
 
 
 def is_bot_folder(path: Path) -> bool:
     run = path / "run"
-    return os.path.lexists(path / "bot.py") or (os.access(run, os.X_OK) and run.is_file())
+    return bool(_main_file(path)) or (os.access(run, os.X_OK) and run.is_file())
+
+
+def _main_file(folder: Path) -> str | None:
+    return next((name for name in _MAIN_FILES if os.path.lexists(folder / name)), None)
 
 
 def find_submissions(folder: Path) -> list[Submission]:
     """Each is named by its stem or its folder. Beside `ann.py`, the folder `ann` is named `ann/`."""
     paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
-    # Unlike pathlib, os.path does not raise for a link to what may not be read.
-    found = {path.stem: path for path in paths if path.suffix == ".py" and not os.path.isdir(path)}  # noqa: PTH112
+    found: dict[str, Path] = {}
+    # Backwards, so that ann.py keeps its name beside ann.PY.
+    for path in reversed(paths):
+        # Unlike pathlib, os.path does not raise for a link to what may not be read.
+        if path.suffix.lower() == ".py" and not os.path.isdir(path):  # noqa: PTH112
+            found[path.name if path.stem in found else path.stem] = path
     for path in paths:
         if is_bot_folder(path):
             found[f"{path.name}/" if path.name in found else path.name] = path
         elif os.path.lexists(path / "run"):
-            logging.getLogger(__name__).warning(
-                "Notice: %r is left out: it is not executable.", f"{path}/run"
-            )
+            _log.warning("Notice: %r is left out: it is not executable.", f"{path}/run")
+        elif any(path.glob("*.py")):
+            _log.warning("Notice: %r is left out: it has Python files, but no bot.py.", str(path))
     if len(found) >= MAX_ENTRANTS:
         raise Refusal(
             General.INVALID_REQUEST, f"{folder} holds {len(found):,} bots; the limit is {MAX_ENTRANTS - 1}"

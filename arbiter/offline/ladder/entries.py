@@ -54,7 +54,7 @@ def _enter(submission: Submission, folder: Path, state: State) -> Entry | Broken
     try:
         digest = copy_files(submission.path, copy)
     except Refusal as refusal:
-        return Broken(name, refusal.message, f"{refusal.message}.")
+        return Broken(name, refusal.message, refusal.message)
     entrant = Submission(name, copy).entrant()
     if not entrant.folder:
         entrant = replace(entrant, source=copy.name, folder=str(folder))

@@ -9,11 +9,11 @@ from typing import Final
 from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
 from arbiter.offline.entrants.kinds import load_errors
+from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.ladder.entries import Broken, Entry
-from arbiter.offline.ladder.public_errors import public_error
 from arbiter.offline.ladder.state import ANCHOR_ID, State, renumbered
 from arbiter.offline.packed_inputs import read_inputs
 from arbiter.offline.runner import Runner
@@ -59,8 +59,10 @@ class Ladder:
             due = self._due(have_played)
             errors = load_errors(self._tournament(), due, at_once) if due else {}
             for entrant in sorted(errors, reverse=True):
-                entry, error = self.entries.pop(entrant), str(errors[entrant])
-                self.broken.append(Broken(entry.entrant.name, error, public_error(error), entry.version))
+                entry, error = self.entries.pop(entrant), Misconduct.of(errors[entrant])
+                self.broken.append(
+                    Broken(entry.entrant.name, error.detail, error.public or "It failed", entry.version)
+                )
         self.broken.sort(key=lambda broken: broken.name)
 
     def runners(self) -> Iterator[Runner]:

@@ -9,18 +9,14 @@ from typing import Any, Final
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import record_of
 from arbiter.offline.ladder.ladder import Ladder
-from arbiter.offline.ladder.public_errors import public_error
 from arbiter.offline.replay.page import replay_html, shared_files
 from arbiter.text.files import replace_text
 from arbiter.tournament.report.examples import Example, examples_of
 from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.report.page import templates
-from arbiter.tournament.results import Cause
 from arbiter.tournament.schedule import Schedule
 
 MAX_VERSIONS_SHOWN: Final = 50
-# The causes whose details say more than their names.
-_TOLD: Final = (Cause.CRASH, Cause.EXIT)
 _MARK: Final = '<meta name="generator" content="arbiter ladder">'
 # The names of bots' pages and of replays. No other file is ever deleted.
 _OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.html")
@@ -42,7 +38,7 @@ def write_site(site: Path, ladder: Ladder, schedule: Schedule | None, outcome: O
     for name, text in shared_files().items():
         replace_text(site / "replays" / name, text)
     replays = _write_replays(site, ladder, schedule) if schedule else {}
-    bots = _bots(ladder, outcome)
+    bots = _bots(ladder, schedule, outcome)
     environment = templates(Path(__file__).with_name("templates"))
     environment.filters.update(page=_page)
     environment.globals.update(
@@ -72,10 +68,15 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _bots(ladder: Ladder, outcome: Outcome) -> dict[str, dict[str, Any]]:
+def _bots(ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> dict[str, dict[str, Any]]:
     """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
     rows = {row["name"]: row for row in outcome.result["standings"]}
     errors = {broken.name: broken.public_error for broken in ladder.broken}
+    first_errors = {
+        (ladder.entries[fault.entrant].entrant.name, fault.cause): fault.public
+        for pairing in reversed(schedule.pairings if schedule else [])
+        for fault in reversed(pairing.faults)
+    }
     anchor = outcome.result["anchor"]
     present: dict[str, int | None] = {entry.entrant.name: entry.version for entry in ladder.entries}
     present |= {broken.name: broken.version for broken in ladder.broken}
@@ -90,7 +91,7 @@ def _bots(ladder: Ladder, outcome: Outcome) -> dict[str, dict[str, Any]]:
                 {
                     "cause": faults["cause"],
                     "matches": faults["matches"],
-                    "error": public_error(faults["detail"]) if faults["cause"] in _TOLD else "",
+                    "error": first_errors[name, faults["cause"]],
                 }
                 for faults in outcome.result["faults"]
                 if faults["name"] == name

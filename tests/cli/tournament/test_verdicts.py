@@ -16,6 +16,17 @@ def test_two_bots_with_the_same_missing_import_are_both_reported_and_neither_win
     assert arbiter("tournament", "--out", "out", "--record", "t1m1", cwd=tmp_path).returncode == 0
 
 
+@pytest.mark.parametrize(("where", "matches"), [("act", 1), ("top", 10)])
+def test_a_walkover_is_not_won_by_a_bot_that_would_have_failed_at_its_first_move(tmp_path, where, matches):
+    bots = (
+        write_bot(tmp_path / "a.py", **{where: "import absent"}),
+        write_bot(tmp_path / "b.PY", "import absent"),
+    )
+    result = result_of(*(f"--bot={bot}" for bot in bots), "--matches", matches, "--workers", 1, cwd=tmp_path)
+    assert result["verdict"].startswith("No match could be rated, so there is no winner.")
+    assert {faults["name"] for faults in result["faults"]} == set(bots)
+
+
 def test_under_same_deals_two_bots_that_play_alike_are_rated_alike():
     bots = "--bot=strategist", "--bot=random", "--bot=random"
     result = result_of(*bots, "--system=gauntlet", "--same-deals", "--matches=51", "--seed=a", "--workers=1")

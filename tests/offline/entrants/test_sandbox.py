@@ -236,6 +236,7 @@ def test_no_process_of_a_bot_outlives_a_killed_run(tmp_path):
     [
         ("--bot bot.py --in-process", "cannot protect a run with --in-process"),
         ("--bot bot.py --system gauntlet --same-deals", "cannot protect a run with --same-deals"),
+        ("--bot bot.py --duplicate", "cannot protect a run with --duplicate"),
         ("--bot bot.py --dask tcp://127.0.0.1:1", "cannot protect a run with --dask"),
         ("--bot ./run", "cannot protect a run with a gRPC command"),
         ("--bot bot.py --no-sandbox --sandbox-memory 100", "caps need --sandbox"),

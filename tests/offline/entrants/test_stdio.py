@@ -70,3 +70,13 @@ def test_a_prompt_that_is_larger_than_a_pipe_arrives_whole(tmp_path):
     bots = "--bot", "stdio:" + shlex.join([sys.executable, "last.py"]), "--bot", "random"
     options = "--game", "clash", "--catalog", "cards.csv", "--matches", 2, "--workers", 1
     assert result_of(*bots, *options, cwd=tmp_path)["faults"] == []
+
+
+def test_a_bot_that_keeps_writing_nonsense_is_withdrawn_and_one_that_makes_illegal_moves_is_not():
+    bots = [f"--bot={conduct}={stdio_bot(conduct)}" for conduct in ("babbles", "cheats")]
+    result = result_of("--bot=random", *bots, "--system=gauntlet", "--matches=8", "--seed=a", "--workers=1")
+    assert {(fault["name"], fault["cause"]): fault["matches"] for fault in result["faults"]} == {
+        ("babbles", "illegal-action"): 3,
+        ("babbles", "withdrawn"): 5,
+        ("cheats", "illegal-action"): 8,
+    }

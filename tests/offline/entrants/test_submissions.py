@@ -26,3 +26,13 @@ def test_too_many_bots_are_refused(tmp_path):
         (tmp_path / f"{number}.py").touch()
     with pytest.raises(Refusal, match="holds 128 bots; the limit is 127"):
         find_submissions(tmp_path)
+
+
+def test_a_python_file_counts_in_either_case_and_a_folder_with_no_bot_py_gets_a_notice(tmp_path, caplog):
+    for name in ("ann.PY", "bo.py", "bo.PY", "cy/Bot.PY", "di/main.py"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    entrants = [submission.entrant() for submission in find_submissions(tmp_path)]
+    found = {entrant.name: os.path.relpath(tmp_path / entrant.source, tmp_path) for entrant in entrants}
+    assert found == {"ann": "ann.PY", "bo": "bo.py", "bo.PY": "bo.PY", "cy": "Bot.PY"}
+    assert "di' is left out" in caplog.text

@@ -1,6 +1,8 @@
 import pytest
 
-from arbiter.offline.ladder.public_errors import public_error
+from arbiter.bots.loading import Unloadable, load_bot
+from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.tournament.results import Cause
 
 TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12, in act\n    hush = 1 / 0\n'
 
@@ -20,4 +22,11 @@ TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12,
     ],
 )
 def test_only_the_kind_and_the_line_of_an_error_are_published(error, public):
-    assert public_error(error) == public
+    assert Misconduct.reported(Cause.CRASH, error).public + "." == public
+
+
+def test_a_file_that_holds_no_bot_is_described_without_its_name(monkeypatch):
+    monkeypatch.setattr("sys.argv", [])
+    with pytest.raises(Unloadable) as raised:
+        load_bot("/home/ann/hush.py", b"\nhush(")
+    assert Misconduct.of(raised.value).public == "It is not valid Python (SyntaxError) at line 2"
