@@ -224,7 +224,7 @@ def _as_options(plan: Plan) -> Iterator[str]:
     yield f"--matches {plan.matches}"
     yield f"--seats {plan.seats}"
     yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
-    yield "--duplicate" if plan.duplicate else "--no-duplicate"
+    yield "--duplicate" if plan.duplicate else "--no-duplicate or --sandbox"
     yield "--same-deals" if plan.same_deals else "no --same-deals"
     yield "--luck" if plan.luck else "no --luck"
     yield f"--decision-time {plan.decision_ms / 1000}"
