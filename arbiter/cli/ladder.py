@@ -18,7 +18,7 @@ from arbiter.cli.tournament.options import read_decision_ms, read_setup
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.offline.entrants.submissions import Submission, find_submissions
 from arbiter.offline.ladder.entries import copied
-from arbiter.offline.ladder.ladder import ANCHOR, Ladder, Terms
+from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import rate
 from arbiter.offline.ladder.site import prepare_site, write_site
 from arbiter.offline.ladder.state import open_state
@@ -100,10 +100,10 @@ def _terms(
     sandbox_memory: int | None,
     sandbox_processes: int | None,
     sandbox_scratch: int | None,
-) -> Terms:
+) -> LadderTerms:
     if anchor not in HOUSE_BOTS[game]:
         raise click.UsageError(f"--anchor takes a house bot: {', '.join(HOUSE_BOTS[game])}")
-    return Terms(
+    return LadderTerms(
         read_setup(game, settings, catalog_path),
         anchor,
         matches,

@@ -27,4 +27,4 @@ def test_luck_is_the_same_on_any_workers_and_after_a_resume_and_is_in_every_repo
 @pytest.mark.parametrize("other", [("--game", "clash"), ("--seats", 3, "--bot", "search")])
 def test_luck_is_refused_outside_two_seat_color_clash(other):
     run = arbiter("tournament", *HOUSE, "--luck", *other)
-    assert (run.returncode, "--luck is for Color Clash at tables of two" in run.stderr) == (2, True)
+    assert (run.returncode, "--luck is for Color Clash with two seats" in run.stderr) == (2, True)

@@ -80,7 +80,9 @@ class _Command(click.Command):
     help=f"Matches for each pairing: {DEFAULT_MATCHES:,} by default. Elimination is best of N "
     f"({DEFAULT_BEST_OF}), and --sprt stops at N at the latest ({DEFAULT_SPRT_MATCHES:,}).",
 )
-@click.option("--seats", type=int, metavar="N", default=2, help=f"Seats at a table, from 2 to {MAX_SEATS}.")
+@click.option(
+    "--seats", type=int, metavar="N", default=2, help=f"Seats in each match, from 2 to {MAX_SEATS}."
+)
 @click.option("--rounds", type=int, metavar="N", help="Swiss rounds. By default, enough to find a winner.")
 @click.option(
     "--duplicate/--no-duplicate",

@@ -114,7 +114,7 @@ class Options:
         if self.same_deals and self.system != System.GAUNTLET:
             raise click.UsageError("--same-deals needs --system gauntlet")
         if self.luck and (self.game != "color-clash" or (len(self.bots) if self.deal else self.seats) != 2):
-            raise click.UsageError("--luck is for Color Clash at tables of two")
+            raise click.UsageError("--luck is for Color Clash with two seats")
         if self.rounds is not None and self.rounds < 1:
             raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
         if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):

@@ -9,7 +9,7 @@ from pathlib import Path
 from arbiter.core.refusal import Refusal
 from arbiter.offline.entrants.files import copy_files
 from arbiter.offline.entrants.submissions import Submission
-from arbiter.offline.ladder.state import State
+from arbiter.offline.ladder.state import LadderState
 from arbiter.tournament.plan import Entrant
 
 
@@ -32,7 +32,7 @@ class Broken:
 
 
 @contextmanager
-def copied(submissions: list[Submission], state: State) -> Iterator[list[Entry | Broken]]:
+def copied(submissions: list[Submission], state: LadderState) -> Iterator[list[Entry | Broken]]:
     """The bots play from copies, so the folder may change during the run."""
     copies = state.path.absolute() / "copies"
     # A run that was killed leaves its own behind.
@@ -46,7 +46,7 @@ def copied(submissions: list[Submission], state: State) -> Iterator[list[Entry |
         shutil.rmtree(copies, ignore_errors=True)
 
 
-def _enter(submission: Submission, folder: Path, state: State) -> Entry | Broken:
+def _enter(submission: Submission, folder: Path, state: LadderState) -> Entry | Broken:
     name, copy = submission.name, folder / submission.path.name
     folder.mkdir()
     # Whatever our umask, since a sandboxed bot may run as another user.

@@ -14,7 +14,7 @@ from arbiter.offline.entrants.sandbox import Sandbox
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.ladder.entries import Broken, Entry
-from arbiter.offline.ladder.state import ANCHOR_ID, State, renumbered
+from arbiter.offline.ladder.state import ANCHOR_ID, LadderState, renumbered
 from arbiter.offline.packed_inputs import read_inputs
 from arbiter.offline.runner import Runner
 from arbiter.tournament.fixtures import Fixture
@@ -27,7 +27,7 @@ ANCHOR: Final = 0
 
 
 @dataclass(frozen=True)
-class Terms:
+class LadderTerms:
     setup: Setup
     # A house bot's name.
     anchor: str
@@ -38,7 +38,7 @@ class Terms:
 
 
 class Ladder:
-    def __init__(self, state: State, terms: Terms, entries: list[Entry | Broken]) -> None:
+    def __init__(self, state: LadderState, terms: LadderTerms, entries: list[Entry | Broken]) -> None:
         self.state = state
         self.terms = terms
         self.broken = [entry for entry in entries if isinstance(entry, Broken)]

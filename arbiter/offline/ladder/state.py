@@ -63,7 +63,7 @@ class LadderMatch(NamedTuple):
 
 
 @contextmanager
-def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["State"]:
+def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderState"]:
     """Locks it against other runs. Results compare only under one set of rules, so others are refused."""
     with open_database(path / "ladder.db", STATE_VERSION, _SCHEMA, to_play=True) as database:
         stored = database.execute("SELECT setup, anchor FROM terms").fetchone()
@@ -75,10 +75,10 @@ def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["State"]:
                 f"{path} holds a ladder that began with {difference}. "
                 "Give the same options to carry on with it, or another --state folder for a new one.",
             )
-        yield State(path, database)
+        yield LadderState(path, database)
 
 
-class State:
+class LadderState:
     def __init__(self, path: Path, database: sqlite3.Connection) -> None:
         self.path = path
         self._database = database

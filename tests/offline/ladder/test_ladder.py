@@ -8,7 +8,7 @@ import pytest
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.offline.ladder.entries import Entry
-from arbiter.offline.ladder.ladder import Ladder, Terms
+from arbiter.offline.ladder.ladder import Ladder, LadderTerms
 from arbiter.offline.ladder.result import rate
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.runner import Pool
@@ -33,7 +33,7 @@ def ladder_of(state, contents, matches):
         Entry(Entrant(name, Kind.HOUSE, "random"), state.version_id(name, digest))
         for name, digest in contents.items()
     ]
-    return Ladder(state, Terms(SETUP, "strategist", matches, 1000, None), entries)
+    return Ladder(state, LadderTerms(SETUP, "strategist", matches, 1000, None), entries)
 
 
 def run(state, contents, matches=1, store=Ladder.store):
