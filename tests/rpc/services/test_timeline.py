@@ -4,6 +4,8 @@ import time
 
 from google.protobuf.json_format import MessageToDict
 
+from arbiter.match.inputs import Leave, LeaveCause
+from arbiter.runtime.orders import Order
 from arbiter.store.matches import PAGE_INPUTS
 from tests.client.commands import run
 from tests.servers import OPERATOR_KEY, Client, refused
@@ -23,13 +25,14 @@ async def test_a_timeline_has_each_inputs_time_and_no_secret_until_the_match_end
     for token in tokens:
         await timed(server.JoinMatch(token, matchId=match.id, entropy=ENTROPY, commitment=match.commitment))
     await timed(server.move(match.id, tokens))
-    await timed(server.Resign(tokens[2], matchId=match.id))
+    matches, forfeit = server.replica.matches, Leave(2, LeaveCause.BOT_FAULT, "it could not play ember-4")
+    await timed(matches.settle(Order(await matches.get(match.id), forfeit)))
     live = await server.GetTimeline(matchId=match.id)
     assert all(entry.time.ToMilliseconds() in span for entry, span in zip(live.entries, spans, strict=True))
     assert live.secrets_hidden and [MessageToDict(entry.input) for entry in live.entries] == [
         *({"join": {"seat": seat}} for seat in range(3)),
         {"act": {"seat": 0, "decision": 1}},
-        {"leave": {"seat": 2, "cause": "LEAVE_CAUSE_RESIGNED"}},
+        {"leave": {"seat": 2, "cause": "LEAVE_CAUSE_BOT_FAULT"}},
     ]
     await server.Resign(tokens[1], matchId=match.id)
     over, record = (
