@@ -8,8 +8,10 @@ from contextlib import asynccontextmanager
 from urllib.parse import urljoin
 
 import pytest
+from click.testing import CliRunner
 from playwright.async_api import async_playwright, expect
 
+from arbiter.cli import arbiter
 from arbiter.v1.color_clash_pb2 import Card
 from tests.programs import require
 
@@ -90,6 +92,13 @@ async def blank_site():
 
 def url_of(server, fragment=""):
     return f"http://{server.addresses['web']}/{fragment}"
+
+
+def saved(record_json, folder):
+    """The address of the record's replay, saved as a file."""
+    result = CliRunner().invoke(arbiter, ["replay", "-", "--format", "html"], record_json)
+    (folder / "replay.html").write_bytes(result.stdout_bytes)
+    return (folder / "replay.html").as_uri()
 
 
 def button(page, name):

@@ -3,17 +3,15 @@ from base64 import b64decode
 from json import loads
 
 import pytest
-from click.testing import CliRunner
 from playwright.async_api import expect
 
 from arbiter.bots.color_clash.luck import swings
-from arbiter.cli import arbiter
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.replay import steps
 from arbiter.offline.replay.page import replay_html, shared_files
 from arbiter.wire.record import record_to_json
 from tests.records import played
-from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, names_of
+from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, names_of, saved
 
 pytestmark = ONE_BROWSER
 
@@ -21,15 +19,9 @@ MARKUP = "</script><!--<img src=x onerror=alert(1)>"
 READ_HANDS = "hands => hands.map(hand => [...hand.querySelectorAll('.card')].map(card => card.ariaLabel))"
 
 
-def saved(record, folder):
-    result = CliRunner().invoke(arbiter, ["replay", "-", "--format", "html"], record_to_json(record))
-    (folder / "replay.html").write_bytes(result.stdout_bytes)
-    return (folder / "replay.html").as_uri()
-
-
 async def test_one_file_steps_by_keyboard_through_every_hand_on_a_phone(visit, tmp_path):
     record = played(names=(MARKUP, "W" * 64, ""), then=Leave(1), after=5)
-    page = await visit(saved(record, tmp_path), viewport=PHONE, offline=True)
+    page = await visit(saved(record_to_json(record), tmp_path), viewport=PHONE, offline=True)
     await expect(page.locator(".open-hand h3")).to_contain_text([MARKUP, "W" * 64, "Player 3"])
     assert await page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     for (referee, _), _ in zip(steps(record), range(12), strict=False):
@@ -69,7 +61,7 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
 
 async def test_each_seats_chance_is_charted_and_a_click_goes_to_that_decision(visit, tmp_path):
     record = played(names=(MARKUP, "bo"), then=Leave(1), after=6)
-    page = await visit(saved(record, tmp_path), viewport=PHONE, offline=True)
+    page = await visit(saved(record_to_json(record), tmp_path), viewport=PHONE, offline=True)
     captions = page.locator(".chances figcaption")
     chances, luck = swings(record)[0]
     await expect(captions).to_contain_text([MARKUP, "bo"])

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 from arbiter.bots.color_clash.luck import swings
 from arbiter.match.record import Record
 from arbiter.v1.match_pb2 import Match, Seat
+from arbiter.wire.clash.tools import rules_response
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.color_clash.codec import describe_cards
 from arbiter.wire.replay import replay_steps
@@ -56,6 +57,7 @@ def replay_html(record: Record, shared: bool = False, with_chances: bool = False
     data = {
         "match": _encoded(match),
         "cards": _encoded(describe_cards()),
+        "rules": _encoded(rules_response()),
         "steps": [_encoded(step) for step in replay_steps(record)],
         "swings": swings(record) if with_chances and len(record.inputs) <= MAX_CHARTED_INPUTS else [],
     }

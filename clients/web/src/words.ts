@@ -10,6 +10,11 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Rounded to a whole number. */
+export function signed(value: number): string {
+  return `${value <= -0.5 ? "−" : "+"}${Math.round(Math.abs(value))}`;
+}
+
 export function gameName({ game }: Pick<Match, "game">): string {
   return game.case === "clash" ? "Clash" : "Color Clash";
 }

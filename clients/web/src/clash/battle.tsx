@@ -2,10 +2,11 @@
 import { Side, type ClashEvent } from "@arbiter/clash_pb";
 import type { Scene } from "../match/scene";
 import { Stepper } from "../match/stepper";
-import { seatName } from "../words";
 import { affinityClass, AffinityMark, CardName, Links } from "./face";
 import { Field, type Fighter } from "./field";
-import { Arithmetic, seatOf, tell } from "./story";
+import { Hexagon } from "./hexagon";
+import { Initiative, LineUp } from "./line-ups";
+import { Arithmetic, ownerOf, tell } from "./story";
 
 export function wasFought({ events }: Scene): boolean {
   return events.some(({ kind }) => kind.case === "clash" && kind.value.kind.case === "fielded");
@@ -22,9 +23,7 @@ export function Battle(props: { scene: Scene; step: number; onStep: (step: numbe
   const event = events[first + step]!;
   const field = new Field(events.slice(0, first + step + 1));
   const [far, near] = scene.view.seat === 1 ? [Side.A, Side.B] : [Side.B, Side.A];
-  const row = (side: Side) => (
-    <Row side={side} field={field} event={event} name={seatName(match, seatOf(side))} />
-  );
+  const row = (side: Side) => <Row side={side} field={field} event={event} name={ownerOf(match, side)} />;
   return (
     <>
       <section class="battle felt" aria-label="Battle">
@@ -36,6 +35,9 @@ export function Battle(props: { scene: Scene; step: number; onStep: (step: numbe
         {row(near)}
       </section>
       {step === last && scene.ending}
+      <Initiative match={match} field={field} actor={field.at(turnOf(event))} />
+      <LineUp match={match} field={field} side={near} />
+      <LineUp match={match} field={field} side={far} />
       <Stepper
         step={step}
         last={last}
@@ -46,11 +48,16 @@ export function Battle(props: { scene: Scene; step: number; onStep: (step: numbe
   );
 }
 
+/** The card whose turn the event is. */
+function turnOf({ kind }: ClashEvent) {
+  if (kind.case === "hit" || kind.case === "dodge") return kind.value.attacker;
+  return kind.case === "idle" ? kind.value.card : undefined;
+}
+
 function Row({ side, field, event, name }: { side: Side; field: Field; event: ClashEvent; name: string }) {
   const { kind } = event;
-  const swing = kind.case === "hit" || kind.case === "dodge" ? kind.value : undefined;
-  const actor =
-    swing?.attacker ?? (kind.case === "heal" || kind.case === "idle" ? kind.value.card : undefined);
+  const target = kind.case === "hit" || kind.case === "dodge" ? kind.value.defender : undefined;
+  const actor = kind.case === "heal" ? kind.value.card : turnOf(event);
   const links = field.links.get(side) ?? [];
 
   function classOf(fighter: Fighter): string {
@@ -60,7 +67,7 @@ function Row({ side, field, event, name }: { side: Side; field: Field; event: Cl
       fighter.defeated && "defeated",
       links.some(({ cardIds }) => cardIds.includes(fighter.face.cardId)) && "linked",
       fighter === field.at(actor) && "acting",
-      fighter === field.at(swing?.defender) && "target",
+      fighter === field.at(target) && "target",
     ]
       .filter(Boolean)
       .join(" ");
@@ -70,26 +77,33 @@ function Row({ side, field, event, name }: { side: Side; field: Field; event: Cl
     <div class="side">
       <strong class="owner">{name}</strong>
       <ol class="fighters">
-        {field.fighters
-          .filter((fighter) => fighter.side === side)
-          .map((fighter) => (
-            <li key={fighter.face.cardId} class={classOf(fighter)}>
+        {field.of(side).map((fighter) => (
+          <li key={fighter.face.cardId} class={classOf(fighter)}>
+            <div class="marks">
               <AffinityMark affinity={fighter.face.affinity} />
-              <strong>
-                <CardName face={fighter.face} />
-              </strong>
-              <progress value={fighter.hp} max={fighter.face.hp} aria-hidden="true" />
-              <span>
-                <small>HP</small> {fighter.hp}
-              </span>
-              <span>
-                <small>Armor</small> {fighter.armor}
-              </span>
-              <span>
-                <small>ATK</small> {fighter.face.atk}
-              </span>
-            </li>
-          ))}
+              <Hexagon traits={fighter.traits} />
+              <small>Level {fighter.face.level}</small>
+              {field.initiative.includes(fighter) && (
+                <span class="badge" title="Its turn in this round">
+                  {field.initiative.indexOf(fighter) + 1}
+                </span>
+              )}
+            </div>
+            <strong>
+              <CardName face={fighter.face} />
+            </strong>
+            <progress value={fighter.hp} max={fighter.face.hp} aria-hidden="true" />
+            <span>
+              <small>HP</small> {fighter.hp}
+            </span>
+            <span>
+              <small>Armor</small> {fighter.armor}
+            </span>
+            <span>
+              <small>ATK</small> {fighter.face.atk}
+            </span>
+          </li>
+        ))}
       </ol>
       <Links links={links} />
     </div>

@@ -7,22 +7,22 @@ import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "@arb
 import { DeckFault_Kind } from "@arbiter/clash_service_pb";
 import { Choice, Headline, Pending, Problem } from "../controls";
 import { useLoaded } from "../hooks";
-import { baseFaces, LANES, review, savedDeck, saveDeck, type Review } from "./deck";
+import { baseFaces, LANES, review, savedDeck, saveDeck, type Awaiting, type Review } from "./deck";
 import { affinityClass, affinityName, Face, Links } from "./face";
 import { Lane } from "./lane";
 
 interface Props {
   catalog: CardDefinition[];
   format: ClashFormat;
-  /** A match is waiting for the deck. The actions then come first, where a phone shows them. */
-  awaited?: boolean;
+  /** The match that is waiting for the deck. The actions then come first, where a phone shows them. */
+  awaiting?: Awaiting;
   /** The device is another player's, so their saved deck is neither shown nor replaced. */
   borrowed?: boolean;
   /** `deck` is unset while a field holds what is no number. */
   actions: (deck: Deck | undefined, legal: boolean) => ComponentChildren;
 }
 
-export function Builder({ catalog, format, awaited, borrowed, actions }: Props) {
+export function Builder({ catalog, format, awaiting, borrowed, actions }: Props) {
   const [deck, setDeck] = useState(() => (borrowed ? create(DeckSchema) : savedDeck(catalog)));
   const lanes = useRef<HTMLOListElement>(null);
   const [mistyped, setMistyped] = useState(false);
@@ -30,7 +30,7 @@ export function Builder({ catalog, format, awaited, borrowed, actions }: Props) 
   useLayoutEffect(checkFields, [deck]);
   const base = useLoaded((signal) => baseFaces(catalog, signal), []);
   const { value: reviewed, error } = useLoaded(
-    (signal) => review(deck, catalog, format, signal),
+    (signal) => review(deck, catalog, format, awaiting, signal),
     [deck, format],
   );
   if (!base.value) return <Pending error={base.error} />;
@@ -64,8 +64,8 @@ export function Builder({ catalog, format, awaited, borrowed, actions }: Props) 
   return (
     <>
       <section class="panel">
-        <Headline>{awaited ? "The match is waiting for your deck" : "Your deck"}</Headline>
-        {awaited && buttons}
+        <Headline>{awaiting ? "The match is waiting for your deck" : "Your deck"}</Headline>
+        {awaiting && buttons}
         <ol class="lanes" aria-label="Lanes" ref={lanes} onInput={checkFields}>
           {LANES.map((lane) => {
             const card = deck.cards[lane];
@@ -93,7 +93,7 @@ export function Builder({ catalog, format, awaited, borrowed, actions }: Props) 
           <p class="muted">No links. Neighbors of one affinity form one.</p>
         )}
         <Problem error={error} />
-        {!awaited && buttons}
+        {!awaiting && buttons}
       </section>
       {reviewed && <Limits {...reviewed} />}
       <Catalog faces={base.value} deck={deck} onToggle={toggle} />

@@ -1,7 +1,7 @@
 // The deck being built, and what the arbiter says of it.
 import { create, fromJson, toJson } from "@bufbuild/protobuf";
 import { DeckSchema, type CardDefinition, type ClashFormat, type Deck } from "@arbiter/clash_pb";
-import { clash } from "../api";
+import { clash, withKey } from "../api";
 import { load, save } from "../storage";
 
 export const LANES = [0, 1, 2, 3, 4];
@@ -21,7 +21,7 @@ export function saveDeck(deck: Deck): void {
   save("deck", toJson(DeckSchema, deck));
 }
 
-/** A match keeps the catalog that it began with, so cards are sent whole and not by id. */
+/** Sent whole and not by id, a card has a face whichever catalog the server has now. */
 function whole(definition: CardDefinition) {
   return { card: { case: "definition", value: definition } } as const;
 }
@@ -35,15 +35,22 @@ export async function baseFaces(catalog: CardDefinition[], signal: AbortSignal) 
   return faces;
 }
 
+/** A match keeps the catalog that it began with, so its deck is checked against that one. */
+export interface Awaiting {
+  matchId: string;
+  playerKey?: string;
+}
+
 export async function review(
   deck: Deck,
   catalog: CardDefinition[],
   format: ClashFormat,
+  awaiting: Awaiting | undefined,
   signal: AbortSignal,
 ) {
   const plain = deck.cards.map(({ cardId }) => whole(catalog.find(({ id }) => id === cardId)!));
   const [{ faults, usage }, links] = await Promise.all([
-    clash.validateDeck({ deck, format }, { signal }),
+    clash.validateDeck({ deck, format, matchId: awaiting?.matchId }, withKey(awaiting?.playerKey, signal)),
     plain.length ? clash.getLinks({ lineUp: { cards: plain } }, { signal }).then(({ links }) => links) : [],
   ]);
   // A level or rank out of range has no face, so a card at fault is shown untrained.

@@ -1,10 +1,11 @@
 // The field after some of a battle's events. Every number is copied from an event; none is worked out.
-import { Side, type CardFace, type ClashEvent, type ClashEvent_Place, type Link } from "@arbiter/clash_pb";
+import type { CardFace, ClashEvent, ClashEvent_Place, Link, Side, Traits } from "@arbiter/clash_pb";
 
 export interface Fighter {
   side: Side;
   lane: number;
   face: CardFace;
+  traits?: Traits;
   hp: number;
   armor: number;
   defeated: boolean;
@@ -12,7 +13,9 @@ export interface Fighter {
 
 export class Field {
   round = 0;
-  readonly fighters: Fighter[] = [];
+  /** In the order that they act in this round. */
+  initiative: Fighter[] = [];
+  private readonly fighters: Fighter[] = [];
   readonly links = new Map<Side, Link[]>();
 
   constructor(events: ClashEvent[]) {
@@ -23,11 +26,15 @@ export class Field {
     return this.fighters.find(({ side, face }) => side === place?.side && face.cardId === place.cardId)!;
   }
 
+  of(side: Side): Fighter[] {
+    return this.fighters.filter((fighter) => fighter.side === side);
+  }
+
   private apply({ kind }: ClashEvent): void {
     switch (kind.case) {
       case "fielded": {
-        const [{ side, lane = 0 }, face] = [kind.value.card!, kind.value.face!];
-        this.fighters.push({ side, lane, face, hp: face.hp, armor: face.armor, defeated: false });
+        const [{ side, lane = 0 }, face, traits] = [kind.value.card!, kind.value.face!, kind.value.traits];
+        this.fighters.push({ side, lane, face, traits, hp: face.hp, armor: face.armor, defeated: false });
         break;
       }
       case "linkChanged": {
@@ -38,6 +45,7 @@ export class Field {
       }
       case "round":
         this.round = kind.value.number;
+        this.initiative = kind.value.initiative.map((place) => this.at(place));
         break;
       case "heal":
         this.at(kind.value.card).hp = kind.value.hp;

@@ -3,9 +3,9 @@ import { create } from "@bufbuild/protobuf";
 import { useState } from "preact/hooks";
 import { TraitsSchema, type CardFace, type DeckCard } from "@arbiter/clash_pb";
 import { affinityClass, Face, nameOf } from "./face";
+import { Hexagon, TRAITS } from "./hexagon";
 
 const MAX_UINT32 = 2 ** 32 - 1;
-const TRAITS = { hp: "HP", atk: "ATK", armor: "Armor", mov: "MOV", spd: "SPD", dodge: "Dodge" } as const;
 
 interface Props {
   card: DeckCard;
@@ -20,8 +20,7 @@ interface Props {
 
 export function Lane({ card, face, linked, faults, onChange, onMove, onRemove }: Props) {
   const traits = card.traits ?? create(TraitsSchema);
-  const names = Object.keys(TRAITS) as (keyof typeof TRAITS)[];
-  const ranks = names.reduce((sum, name) => sum + traits[name], 0);
+  const ranks = TRAITS.reduce((sum, [trait]) => sum + traits[trait], 0);
   return (
     <li
       class={`tile ${affinityClass(face.affinity)} ${linked ? "linked" : ""} ${faults.length ? "at-fault" : ""}`}
@@ -30,12 +29,14 @@ export function Lane({ card, face, linked, faults, onChange, onMove, onRemove }:
       <Face face={face} />
       <Count label="Level" value={card.level} onChange={(level) => onChange({ ...card, level })} />
       <details>
-        <summary>Traits{ranks > 0 && ` (${ranks})`}</summary>
-        {names.map((name) => (
+        <summary>
+          Traits{ranks > 0 && ` (${ranks})`} <Hexagon traits={traits} />
+        </summary>
+        {TRAITS.map(([trait, name]) => (
           <Count
-            label={TRAITS[name]}
-            value={traits[name]}
-            onChange={(rank) => onChange({ ...card, traits: { ...traits, [name]: rank } })}
+            label={name}
+            value={traits[trait]}
+            onChange={(rank) => onChange({ ...card, traits: { ...traits, [trait]: rank } })}
           />
         ))}
       </details>

@@ -15,18 +15,19 @@ interface Props {
   clash: ClashView;
   /** The seat is the second player's at one device. */
   borrowed: boolean;
+  playerKey?: string;
 }
 
-export function ClashMatch({ scene, clash, borrowed }: Props) {
+export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
   const { match, view, act } = scene;
   // Every view brings new copies of these, though they never change.
-  const { catalog, format } = useMemo(() => clash, [view.seat]);
+  const { catalog, format, collapse } = useMemo(() => clash, [view.seat]);
   const [step, setStep] = useState(() => notesOn(match.id).battleStep ?? 0);
 
   function field(deck: Deck) {
     act?.({ kind: { case: "deck", value: deck } });
-    // So that "Play again" offers the format that this deck was made for.
-    if (format?.name) save("clashChoices", { ...load("clashChoices"), format: format.name });
+    // So that "Play again" offers the settings that this deck was made for.
+    if (format?.name) save("clashChoices", { ...load("clashChoices"), format: format.name, collapse });
   }
 
   // A deck that was chosen in the lobby is not asked for again. If it is refused, the builder is there.
@@ -69,7 +70,7 @@ export function ClashMatch({ scene, clash, borrowed }: Props) {
       key={view.seat}
       catalog={catalog}
       format={format!}
-      awaited
+      awaiting={{ matchId: match.id, playerKey }}
       borrowed={borrowed}
       actions={(deck) => (
         <div class="row middle">

@@ -6,12 +6,12 @@ import { seatName } from "../words";
 import { affinityName, nameOf } from "./face";
 import type { Field } from "./field";
 
-export function seatOf(side: Side): number {
-  return side === Side.A ? 0 : 1;
+export function ownerOf(match: Match, side: Side): string {
+  return seatName(match, side === Side.A ? 0 : 1);
 }
 
 export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
-  const player = (side: Side) => seatName(match, seatOf(side));
+  const player = (side: Side) => ownerOf(match, side);
   // Both sides may have the same card.
   const card = (place?: ClashEvent_Place) => `${player(place!.side)}'s ${nameOf(field.at(place).face)}`;
   switch (kind.case) {
@@ -26,7 +26,7 @@ export function tell({ kind }: ClashEvent, field: Field, match: Match): string {
       return `${what} is ${how}${link!.effect && `: ${link!.effect}`}.`;
     }
     case "round":
-      return `Round ${kind.value.number} begins.`;
+      return `Round ${kind.value.number} begins. ${card(kind.value.initiative[0])} acts first.`;
     case "heal":
       return `${card(kind.value.card)} heals ${kind.value.amount} HP.`;
     case "idle":

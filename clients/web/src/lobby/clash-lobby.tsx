@@ -1,11 +1,12 @@
 // Builds a deck at leisure, and starts a match of Clash.
-import type { CardDefinition } from "@arbiter/clash_pb";
+import { CollapseTiming, type CardDefinition } from "@arbiter/clash_pb";
 import { clash } from "../api";
 import { Builder } from "../clash/builder";
 import { Choice, Pending, Problem } from "../controls";
 import { useChoices, useLoaded, useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
+import { tellCollapse } from "../match/terms";
 import type { Me } from "../sign-in";
 import { load } from "../storage";
 import { titled } from "../words";
@@ -24,16 +25,22 @@ async function readCatalog(signal: AbortSignal) {
 
 export function ClashLobby({ me }: { me: Me }) {
   const { value: catalog, error } = useLoaded(readCatalog, []);
-  const { form, bound } = useChoices("clashChoices", { format: "", fill: 0 });
+  const { form, bound } = useChoices("clashChoices", {
+    format: "",
+    collapse: CollapseTiming.AT_ONCE,
+    fill: 0,
+  });
   const task = useTask();
   if (!catalog) return <Pending error={error} />;
 
   const format = catalog.formats.find(({ name }) => name === form.format) ?? catalog.formats[0]!;
-  const game = { case: "clash", value: { format: { name: format.name } } } as const;
+  const game = { case: "clash", value: { format: { name: format.name }, collapse: form.collapse } } as const;
   const against = (seats: object[]) =>
     task.run(() => openTable(me, { game, seats: [ownSeat(), ...seats] }, { deck: load("deck") }));
   const quick = () =>
-    location.assign(links.quick({ game: "clash", format: format.name, fill: `${form.fill}` }));
+    location.assign(
+      links.quick({ game: "clash", format: format.name, collapse: `${form.collapse}`, fill: `${form.fill}` }),
+    );
   return (
     <Builder
       catalog={catalog.cards}
@@ -57,6 +64,12 @@ export function ClashLobby({ me }: { me: Me }) {
               options={catalog.formats.map(({ name }) => name)}
               text={titled}
               onChange={bound("format").onChange}
+            />
+            <Choice
+              label="Survivors close up"
+              options={[CollapseTiming.AT_ONCE, CollapseTiming.ROUND_END]}
+              text={(collapse) => titled(tellCollapse(collapse))}
+              {...bound("collapse")}
             />
             <HowToPlay game="clash" />
           </div>

@@ -31,7 +31,10 @@ export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams
     settings.get("game") === "clash"
       ? {
           case: "clash",
-          value: create(ClashSettingsSchema, { format: { name: settings.get("format") || "standard" } }),
+          value: create(ClashSettingsSchema, {
+            format: { name: settings.get("format") || "standard" },
+            collapse: number("collapse"),
+          }),
         }
       : { case: "colorClash", value: create(ColorClashSettingsSchema, { handsToWin: number("hands") }) };
   const terms = { game, seatCount: number("seats") || 2, clock: CLOCK, waitForJoins: true };

@@ -4,7 +4,8 @@ import { tournaments } from "../api";
 import { Headline, Older, Pending } from "../controls";
 import { useLoaded } from "../hooks";
 import { links } from "../links";
-import { gameName, titled } from "../words";
+import { tellSettings } from "../match/terms";
+import { gameName, signed, titled } from "../words";
 
 function nameOf(tournament: Tournament): string {
   return tournament.name || `${gameName(tournament)} tournament`;
@@ -51,7 +52,7 @@ export function TournamentPage({ tournamentId }: { tournamentId: string }) {
     <section class="panel">
       <Headline>{nameOf(tournament)}</Headline>
       <p class="muted" role="status">
-        <span class="badge">{titled(TournamentState[tournament.state])}</span> {gameName(tournament)}
+        <span class="badge">{titled(TournamentState[tournament.state])}</span> {tellSettings(tournament)}
         {report && `, ${report.matches} of ${report.expectedMatches} matches played`}
       </p>
       {report ? (
@@ -65,7 +66,6 @@ export function TournamentPage({ tournamentId }: { tournamentId: string }) {
 
 function Standings({ report: { standings, verdict } }: { report: TournamentReport }) {
   const swiss = standings[0]?.points !== undefined;
-  const signed = (elo: number) => `${elo <= -0.5 ? "−" : "+"}${Math.round(Math.abs(elo))}`;
   return (
     <>
       <p>{verdict}</p>

@@ -18,7 +18,7 @@ import { useHandOver } from "./hand-over";
 import { join } from "./joining";
 import { verdict } from "./outcome";
 import type { Answer, Scene } from "./scene";
-import { tellClock } from "./terms";
+import { tellClock, tellSettings } from "./terms";
 import { Waiting } from "./waiting";
 
 export async function fetchMatch(
@@ -100,11 +100,13 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
       {view.game.case === "colorClash" ? (
         <ColorClashMatch scene={scene} table={view.game.value} />
       ) : view.game.case === "clash" ? (
-        <ClashMatch scene={scene} clash={view.game.value} borrowed={seat !== own[0]} />
+        <ClashMatch scene={scene} clash={view.game.value} borrowed={seat !== own[0]} playerKey={me?.key} />
       ) : (
         scene.ending || <Waiting match={match} awaited={view.awaitedSeats} />
       )}
-      {match.clock && !watched.result && <p class="muted">{tellClock(match)}</p>}
+      <p class="muted terms">
+        {tellSettings(match)}. {match.clock && !watched.result && tellClock(match)}
+      </p>
       <footer class="row">
         {own.length === 0 && <span class="badge">Spectating</span>}
         {!match.noSpectators && (

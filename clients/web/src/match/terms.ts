@@ -1,4 +1,5 @@
 // A match's settings and clock, in words.
+import { CollapseTiming } from "@arbiter/clash_pb";
 import type { Match } from "@arbiter/match_pb";
 import { counted, titled } from "../words";
 
@@ -8,9 +9,16 @@ interface Terms {
   strict?: boolean;
 }
 
+export function tellCollapse(collapse: CollapseTiming | undefined): string {
+  return collapse === CollapseTiming.ROUND_END ? "at the round's end" : "at once";
+}
+
 export function tellSettings({ game }: Terms): string {
-  if (game.case === "clash")
-    return `Clash, in ${game.value.format?.name ? `the ${titled(game.value.format.name)}` : "a custom"} format`;
+  if (game.case === "clash") {
+    const { format, collapse } = game.value;
+    const name = format?.name ? `the ${titled(format.name)}` : "a custom";
+    return `Clash, in ${name} format, closing up ${tellCollapse(collapse)}`;
+  }
   return `Color Clash, to ${counted(game.value?.handsToWin || 1, "hand")} won`;
 }
 

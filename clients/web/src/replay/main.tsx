@@ -2,6 +2,7 @@
 import { fromBinary, type DescMessage } from "@bufbuild/protobuf";
 import { base64Decode } from "@bufbuild/protobuf/wire";
 import { render } from "preact";
+import { DescribeRulesResponseSchema } from "@arbiter/clash_service_pb";
 import { DescribeCardsResponseSchema } from "@arbiter/color_clash_service_pb";
 import { MatchSchema } from "@arbiter/match_pb";
 import { ReplayStepSchema } from "@arbiter/record_pb";
@@ -14,7 +15,7 @@ function read<Schema extends DescMessage>(schema: Schema, text: string) {
   return fromBinary(schema, base64Decode(text));
 }
 
-const data: { match: string; cards: string; steps: string[]; swings: Swing[] } = JSON.parse(
+const data: { match: string; cards: string; rules: string; steps: string[]; swings: Swing[] } = JSON.parse(
   document.getElementById("replay")!.textContent,
 );
 const match = read(MatchSchema, data.match);
@@ -26,6 +27,7 @@ render(
       match={match}
       steps={data.steps.map((step) => read(ReplayStepSchema, step))}
       cards={new Cards(read(DescribeCardsResponseSchema, data.cards))}
+      rules={read(DescribeRulesResponseSchema, data.rules)}
       swings={data.swings}
     />
   </main>,

@@ -1,5 +1,5 @@
 // The replay of a match on this server.
-import { colorClash, matches, withKey } from "../api";
+import { clash, colorClash, matches, withKey } from "../api";
 import { Cards } from "../color-clash/cards";
 import { Pending } from "../controls";
 import { useLoaded } from "../hooks";
@@ -13,7 +13,8 @@ export function ReplayPage({ matchId, playerKey }: { matchId: string; playerKey?
       steps.push(...news.steps);
     }
     const cards = new Cards(await colorClash.describeCards({}, { signal }));
-    return { match: await fetchMatch(matchId, playerKey, signal), steps, cards };
+    const rules = await clash.describeRules({}, { signal });
+    return { match: await fetchMatch(matchId, playerKey, signal), steps, cards, rules };
   }, []);
   return value ? <Replay {...value} /> : <Pending error={error} />;
 }

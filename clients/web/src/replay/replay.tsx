@@ -1,26 +1,31 @@
 // Steps through a finished match of either game, with every hand shown.
 import { useMemo, useState } from "preact/hooks";
+import type { DescribeRulesResponse } from "@arbiter/clash_service_pb";
 import type { Match, MatchView } from "@arbiter/match_pb";
 import type { ReplayStep } from "@arbiter/record_pb";
 import { Battle, wasFought } from "../clash/battle";
+import { RuleTables } from "../clash/rule-tables";
 import { CardFace, type Cards } from "../color-clash/cards";
 import { Table } from "../color-clash/table";
 import { withClaims } from "../match/claims";
 import { Outcome } from "../match/outcome";
 import type { Scene } from "../match/scene";
 import { Stepper } from "../match/stepper";
-import { gameName, seatName } from "../words";
+import { tellSettings } from "../match/terms";
+import { Rules } from "../rules";
+import { seatName } from "../words";
 import { Chances, type Swing } from "./chances";
 
 interface Props {
   match: Match;
   steps: ReplayStep[];
   cards: Cards;
+  rules: DescribeRulesResponse;
   /** One for each step, or none. */
   swings?: Swing[];
 }
 
-export function Replay({ match: created, steps, cards, swings }: Props) {
+export function Replay({ match: created, steps, cards, rules, swings }: Props) {
   const events = useMemo(() => steps.flatMap((step) => step.events), [steps]);
   const match = withClaims(created, events);
   const [step, setStep] = useState(0);
@@ -60,9 +65,14 @@ export function Replay({ match: created, steps, cards, swings }: Props) {
   return (
     <div class="stack">
       <p class="muted">
-        Replay of {gameName(match)} match <bdi>{match.id}</bdi>
+        Replay of match <bdi>{match.id}</bdi>: {tellSettings(match)}.
       </p>
       {game()}
+      <footer class="row">
+        {match.game.case && (
+          <Rules game={match.game.case}>{match.game.case === "clash" && <RuleTables rules={rules} />}</Rules>
+        )}
+      </footer>
     </div>
   );
 }
