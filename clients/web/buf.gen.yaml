@@ -9,6 +9,7 @@ inputs:
       - arbiter.v1.ColorClashService
       - arbiter.v1.ClashService
       - arbiter.v1.TournamentService
+      - arbiter.v1.RatingService
 plugins:
   - local: protoc-gen-es
     out: src/gen

@@ -18,6 +18,7 @@ from tests.web.browsing import (
     match_id_of,
     names_of,
     pick,
+    seated,
     shows,
     url_of,
 )
@@ -208,3 +209,19 @@ async def test_the_lobby_follows_a_match_to_its_result_and_the_history_has_its_r
     await page.evaluate("history.back()")
     await row.get_by_role("link", name="Replay").click()
     await expect(page.locator(".open-hand .card")).to_have_count(14)
+
+
+async def test_a_player_who_seals_a_deck_and_leaves_finds_the_result_and_its_cause(server, visit):
+    page, match_id, tokens = await seated(server, visit, "web", [{"name": "Bo"}], clash={})
+    await pick(page, *DECK)
+    await button(page, "Field this deck").click()
+    await page.get_by_text("Sealed", exact=True).wait_for()
+    await page.goto(url_of(server))
+    await expect(page.locator(".listing")).to_contain_text("Live")
+    deck = {"cards": [{"cardId": name.lower().replace(" ", "-"), "level": 5} for name in DECK]}
+    await server.SubmitAction(tokens[1], matchId=match_id, decision=1, action={"deck": deck})
+    seats = [{"name": "Ann", "playerId": (await server.GetMatch(matchId=match_id)).match.seats[0].player_id}]
+    await server.create(clash={}, seats=[*seats, {"houseBot": "random"}], clock={"decisionMs": 100})
+    await expect(page.locator(".listing .result")).to_have_text(
+        [re.compile("Ann.? ran out of time, and forfeited"), "You win."]
+    )

@@ -36,6 +36,8 @@ class Rematches:
     async def seat(self, match_id: str, player: StoredPlayer, limited: bool) -> tuple[LiveMatch, int, str]:
         """The rematch, the player's first seat in it, and that seat's token."""
         plan = _plan(await self._matches.read(match_id), player)
+        # A guest has no name but the one on its seat.
+        name = next(seat.name for seat in plan.seats if seat.player_id == player.id) or player.name
         for offer in range(MAX_OFFERS):
             match = await self._find_or_create(replace(plan, request_id=str(offer)), limited)
             if match.referee.result is not None and match.referee.position is None:
@@ -43,7 +45,7 @@ class Rematches:
             seats = match.seats_of(player.id)
             if seats and not match.header.seats[seats[0]].invited:
                 return match, seats[0], await self._seat_tokens.new_token(match, seats[0])
-            return await self._invitations.accept(match.id, player.name, player.id)
+            return await self._invitations.accept(match.id, name, player.id)
         raise Refusal(General.LIMIT_REACHED, f"a match's rematch may be offered {MAX_OFFERS} times at most")
 
     async def _find_or_create(self, plan: MatchPlan, limited: bool) -> LiveMatch:

@@ -6,6 +6,7 @@ import { ColorClashService } from "@arbiter/color_clash_service_pb";
 import { LobbyService } from "@arbiter/lobby_service_pb";
 import { MatchService } from "@arbiter/match_service_pb";
 import { PlayerService } from "@arbiter/player_service_pb";
+import { RatingService } from "@arbiter/rating_service_pb";
 import { TournamentService } from "@arbiter/tournament_service_pb";
 
 const transport = createConnectTransport({
@@ -18,6 +19,7 @@ export const lobby = createClient(LobbyService, transport);
 export const players = createClient(PlayerService, transport);
 export const colorClash = createClient(ColorClashService, transport);
 export const clash = createClient(ClashService, transport);
+export const ratings = createClient(RatingService, transport);
 export const tournaments = createClient(TournamentService, transport);
 
 /** With no key, a call is a spectator's. */

@@ -40,10 +40,11 @@ export function Headline({ children }: { children: ComponentChildren }) {
 }
 
 /** Leads to a list's next page, if it has one. */
-export function Older({ token, link }: { token: string; link: (token: string) => string }) {
+export function NextPage(props: { token: string; link: (token: string) => string; text?: string }) {
+  const { token, link, text = "Older" } = props;
   return token ? (
     <a class="button" href={link(token)}>
-      Older
+      {text}
     </a>
   ) : null;
 }

@@ -10,6 +10,7 @@ export const links = {
   history: (pageToken = "") => `#/history/${encodeURIComponent(pageToken)}`,
   tournaments: (pageToken = "") => `#/tournaments/${encodeURIComponent(pageToken)}`,
   tournament: (tournamentId: string) => `#/tournament/${tournamentId}`,
+  leaderboard: (game: string, pageToken = "") => `#/leaderboard/${game}/${encodeURIComponent(pageToken)}`,
   signedOut: "#/signed-out",
 };
 

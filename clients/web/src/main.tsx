@@ -8,6 +8,7 @@ import { links } from "./links";
 import { ClashLobby } from "./lobby/clash-lobby";
 import { Home } from "./lobby/home";
 import { Invitation } from "./lobby/invitation";
+import { Leaderboard } from "./lobby/leaderboard";
 import { History } from "./lobby/my-matches";
 import { QuickMatch } from "./lobby/quick-match";
 import { TournamentPage, Tournaments } from "./lobby/tournaments";
@@ -17,7 +18,7 @@ import { SignedIn, SignedOut, type Me } from "./sign-in";
 import { load, onForgotten } from "./storage";
 
 function Page() {
-  const [, name, argument = ""] = location.hash.split("/");
+  const [, name, argument = "", further = ""] = location.hash.split("/");
   const signedIn = (page: (me: Me) => ComponentChildren) => <SignedIn page={page} />;
   switch (name) {
     case "watch":
@@ -28,6 +29,8 @@ function Page() {
       return <Tournaments pageToken={decodeURIComponent(argument)} />;
     case "tournament":
       return <TournamentPage tournamentId={argument} />;
+    case "leaderboard":
+      return <Leaderboard game={argument} pageToken={decodeURIComponent(further)} playerKey={load("key")} />;
     case "signed-out":
       return <SignedOut />;
     case "play":

@@ -6,8 +6,8 @@ export function titled(name: string | undefined): string {
   return name && name !== "UNSPECIFIED" ? name.charAt(0).toUpperCase() + name.slice(1).toLowerCase() : "";
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+export function counted(count: number, noun: string, plural = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : plural}`;
 }
 
 /** Rounded to a whole number. */
@@ -19,10 +19,14 @@ export function gameName({ game }: Pick<Match, "game">): string {
   return game.case === "clash" ? "Clash" : "Color Clash";
 }
 
+/** So that a name written right to left does not reorder the sentence around it. */
+export function isolated(name: string): string {
+  return `\u2068${name}\u2069`;
+}
+
 /** Seats that share a name are told apart by their number. */
 export function seatName(match: Match, seat = 0): string {
   const names = match.seats.map(({ name }, at) => name.trim() || `Player ${at + 1}`);
   const shared = names.some((name, at) => at !== seat && name === names[seat]);
-  // Isolated, so that a name written right to left does not reorder the sentence around it.
-  return `\u2068${names[seat]}\u2069${shared ? ` (${seat + 1})` : ""}`;
+  return `${isolated(names[seat]!)}${shared ? ` (${seat + 1})` : ""}`;
 }

@@ -82,7 +82,7 @@ function Row({ side, field, event, name }: { side: Side; field: Field; event: Cl
             <div class="marks">
               <AffinityMark affinity={fighter.face.affinity} />
               <Hexagon traits={fighter.traits} />
-              <small>Level {fighter.face.level}</small>
+              <small>Lv {fighter.face.level}</small>
               {field.initiative.includes(fighter) && (
                 <span class="badge" title="Its turn in this round">
                   {field.initiative.indexOf(fighter) + 1}

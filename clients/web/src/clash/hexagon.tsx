@@ -39,9 +39,9 @@ export function Hexagon({ traits, labeled }: { traits: Traits | undefined; label
         texts.map((text, spoke) => {
           const [x, y] = along(spoke, LABELS);
           return spoke % 3 ? (
-            <text x={x * 1.35} y={y}>
+            <text x={x * 1.5} y={y}>
               {TRAITS[spoke]![1]}{" "}
-              <tspan x={x * 1.35} dy="1.1em">
+              <tspan x={x * 1.5} dy="1.1em">
                 {ranks[spoke]}
               </tspan>
             </text>

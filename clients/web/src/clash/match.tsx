@@ -3,7 +3,9 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ClashView, Deck } from "@arbiter/clash_pb";
 import { Headline } from "../controls";
 import { Clock } from "../match/clock";
+import { Presence } from "../match/presence";
 import type { Scene } from "../match/scene";
+import { tellCollapse } from "../match/terms";
 import { load, note, notesOn, save } from "../storage";
 import { seatName } from "../words";
 import { Battle, wasFought } from "./battle";
@@ -53,7 +55,7 @@ export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
   const seats = match.seats.map((_, seat) => (
     <span>
       {seatName(match, seat)} <span class="badge">{view.toAct.includes(seat) ? "Choosing" : "Sealed"}</span>{" "}
-      <Clock scene={scene} seat={seat} />
+      <Clock scene={scene} seat={seat} /> <Presence scene={scene} seat={seat} />
     </span>
   ));
   if (fielding || view.seat === undefined || !view.toAct.includes(view.seat)) {
@@ -78,6 +80,7 @@ export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
             Field this deck
           </button>
           {seats}
+          <span class="muted">Survivors close up {tellCollapse(collapse)}.</span>
         </div>
       )}
     />

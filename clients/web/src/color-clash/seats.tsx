@@ -1,6 +1,7 @@
 // Each seat's cards, score, clock and last-card mark.
 import type { ColorClashView } from "@arbiter/color_clash_pb";
 import { Clock } from "../match/clock";
+import { Presence } from "../match/presence";
 import type { Scene } from "../match/scene";
 import { counted, seatName } from "../words";
 
@@ -40,6 +41,7 @@ export function Seats({ scene, table }: { scene: Scene; table: ColorClashView })
               )}
               <Clock scene={scene} seat={seat} />
             </div>
+            {!left && <Presence scene={scene} seat={seat} />}
           </li>
         );
       })}

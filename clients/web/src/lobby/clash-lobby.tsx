@@ -5,12 +5,11 @@ import { Builder } from "../clash/builder";
 import { Choice, Pending, Problem } from "../controls";
 import { useChoices, useLoaded, useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
-import { links } from "../links";
 import { tellCollapse } from "../match/terms";
 import type { Me } from "../sign-in";
 import { load } from "../storage";
 import { titled } from "../words";
-import { FillChoice } from "./quick-match";
+import { PairingChoices, queueUp } from "./quick-match";
 import { computerSeats, openTable, ownSeat } from "./tables";
 
 async function readCatalog(signal: AbortSignal) {
@@ -25,9 +24,10 @@ async function readCatalog(signal: AbortSignal) {
 
 export function ClashLobby({ me }: { me: Me }) {
   const { value: catalog, error } = useLoaded(readCatalog, []);
-  const { form, bound } = useChoices("clashChoices", {
+  const { form, choose, bound } = useChoices("clashChoices", {
     format: "",
     collapse: CollapseTiming.AT_ONCE,
+    rated: false,
     fill: 0,
   });
   const task = useTask();
@@ -37,10 +37,7 @@ export function ClashLobby({ me }: { me: Me }) {
   const game = { case: "clash", value: { format: { name: format.name }, collapse: form.collapse } } as const;
   const against = (seats: object[]) =>
     task.run(() => openTable(me, { game, seats: [ownSeat(), ...seats] }, { deck: load("deck") }));
-  const quick = () =>
-    location.assign(
-      links.quick({ game: "clash", format: format.name, collapse: `${form.collapse}`, fill: `${form.fill}` }),
-    );
+  const quick = () => queueUp(me, form, { game: "clash", format: format.name, collapse: `${form.collapse}` });
   return (
     <Builder
       catalog={catalog.cards}
@@ -57,7 +54,7 @@ export function ClashLobby({ me }: { me: Me }) {
             <button disabled={!legal} onClick={quick}>
               Quick match
             </button>
-            <FillChoice {...bound("fill")} />
+            <PairingChoices me={me} value={form} onChange={choose} />
             <Choice
               label="Format"
               value={format.name}

@@ -2,10 +2,9 @@
 import { Choice, NameField, Problem } from "../controls";
 import { useChoices, useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
-import { links } from "../links";
 import type { Me } from "../sign-in";
 import { titled } from "../words";
-import { FillChoice } from "./quick-match";
+import { PairingChoices, queueUp } from "./quick-match";
 import { computerSeats, HOUSE_BOTS, openTable, ownSeat } from "./tables";
 
 const MODES = {
@@ -24,6 +23,7 @@ export function ColorClashForm({ me }: { me: Me }) {
     houseBot: "strategist",
     friends: 1,
     seats: 2,
+    rated: false,
     fill: 0,
     seconds: 0,
     partner: "",
@@ -34,13 +34,7 @@ export function ColorClashForm({ me }: { me: Me }) {
   function start(event: Event) {
     event.preventDefault();
     if (mode === "quick") {
-      const settings = {
-        game: "color-clash",
-        hands: `${form.hands}`,
-        seats: `${form.seats}`,
-        fill: `${form.fill}`,
-      };
-      return location.assign(links.quick(settings));
+      return queueUp(me, form, { game: "color-clash", hands: `${form.hands}`, seats: `${form.seats}` });
     }
     const others = {
       computer: [],
@@ -79,7 +73,7 @@ export function ColorClashForm({ me }: { me: Me }) {
         {mode === "quick" ? (
           <>
             <Choice label="Players" options={[2, 3, 4]} {...bound("seats")} />
-            <FillChoice {...bound("fill")} />
+            <PairingChoices me={me} value={form} onChange={choose} />
           </>
         ) : (
           <>

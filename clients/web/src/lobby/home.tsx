@@ -6,6 +6,7 @@ import { links } from "../links";
 import { SignOut, type Me } from "../sign-in";
 import { load, save } from "../storage";
 import { ColorClashForm } from "./color-clash-form";
+import { Inbox } from "./inbox";
 import { MyMatches } from "./my-matches";
 
 export function YourName() {
@@ -24,6 +25,7 @@ export function Home({ me }: { me: Me }) {
         <p>Two card games, and a referee whose every deal you can check afterwards.</p>
         <YourName />
       </section>
+      <Inbox me={me} />
       <ColorClashForm me={me} />
       <div class="stack">
         <section class="panel clash-banner">
@@ -42,6 +44,9 @@ export function Home({ me }: { me: Me }) {
         <div class="row even">
           <a class="button" href={links.tournaments()}>
             Tournaments
+          </a>
+          <a class="button" href={links.leaderboard("color-clash")}>
+            Leaderboard
           </a>
           <SignOut me={me} />
         </div>

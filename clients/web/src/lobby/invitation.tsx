@@ -1,7 +1,6 @@
 // Says what an invitation is to. It takes the seat on a click, so that a chat's link preview does not.
 import type { Match } from "@arbiter/match_pb";
 import { lobby, withKey } from "../api";
-import { retrying } from "../connection";
 import { Headline, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
@@ -9,7 +8,7 @@ import { tellClock, tellSettings } from "../match/terms";
 import { seatsOf, type Me } from "../sign-in";
 import { seatName } from "../words";
 import { YourName } from "./home";
-import { ownSeat } from "./tables";
+import { acceptInvitation } from "./tables";
 
 export function Invitation({ me, code }: { me: Me; code: string }) {
   const task = useTask();
@@ -23,11 +22,7 @@ export function Invitation({ me, code }: { me: Me; code: string }) {
 
   function accept(event: Event) {
     event.preventDefault();
-    task.run(async () => {
-      const request = { invitationCode: code, name: ownSeat().name };
-      await retrying(() => lobby.acceptInvitation(request, withKey(me.key)));
-      location.replace(links.play(match.id));
-    });
+    task.run(() => acceptInvitation(me, { invitationCode: code }));
   }
 
   return (

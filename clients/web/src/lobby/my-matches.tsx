@@ -2,7 +2,7 @@
 import { timestampDate } from "@bufbuild/protobuf/wkt";
 import { MatchState, type Match } from "@arbiter/match_pb";
 import { lobby, withKey } from "../api";
-import { Headline, Older, Pending, Problem } from "../controls";
+import { Headline, NextPage, Pending, Problem } from "../controls";
 import { useLoaded } from "../hooks";
 import { links } from "../links";
 import { tellDeparture, verdict } from "../match/outcome";
@@ -52,7 +52,7 @@ export function History({ me, pageToken }: { me: Me; pageToken: string }) {
     <section class="panel narrow">
       <Headline>All your matches</Headline>
       <Listing matches={value.matches} me={me} />
-      <Older token={value.nextPageToken} link={links.history} />
+      <NextPage token={value.nextPageToken} link={links.history} />
     </section>
   );
 }
@@ -65,6 +65,7 @@ function Listing({ matches, me }: { matches: Match[]; me: Me }) {
         <li key={match.id}>
           <a href={links.play(match.id)}>
             <strong>{gameName(match)}</strong>
+            {match.rated && <span class="badge">Rated</span>}
             <Status match={match} me={me} />
             <span class="muted">{match.seats.map((_, seat) => seatName(match, seat)).join(", ")}</span>
             <small>{timeOf(match).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}</small>

@@ -17,10 +17,46 @@ import { ownSeat } from "./tables";
 
 const CLOCK = { decisionMs: 60_000, reserveMs: 0 };
 
-/** After how many seconds computer players take the empty seats. 0: never. */
-export function FillChoice(props: { value: number; onChange: (seconds: number) => void }) {
-  const text = (seconds: number) => (seconds ? `Computer after ${seconds} s` : "Keep waiting");
-  return <Choice label="If nobody comes" options={[0, 10, 30]} text={text} {...props} />;
+export interface Pairing {
+  rated: boolean;
+  /** After how many seconds computer players take the empty seats. 0: never. */
+  fill: number;
+}
+
+/** Guests and computer players cannot be in a rated match. */
+export function PairingChoices(props: {
+  me: Me;
+  value: Pairing;
+  onChange: (change: Partial<Pairing>) => void;
+}) {
+  const { me, value, onChange } = props;
+  return (
+    <>
+      {!me.guest && (
+        <Choice
+          label="Quick match is"
+          value={value.rated}
+          options={[false, true]}
+          text={(rated) => (rated ? "Rated" : "Unrated")}
+          onChange={(rated) => onChange({ rated })}
+        />
+      )}
+      {(me.guest || !value.rated) && (
+        <Choice
+          label="If nobody comes"
+          value={value.fill}
+          options={[0, 10, 30]}
+          text={(seconds) => (seconds ? `Computer after ${seconds} s` : "Keep waiting")}
+          onChange={(fill) => onChange({ fill })}
+        />
+      )}
+    </>
+  );
+}
+
+export function queueUp(me: Me, { rated, fill }: Pairing, settings: Record<string, string>): void {
+  const pairing: Record<string, string> = rated && !me.guest ? { rated: "1" } : { fill: `${fill}` };
+  location.assign(links.quick({ ...settings, ...pairing }));
 }
 
 export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams }) {
@@ -37,7 +73,13 @@ export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams
           }),
         }
       : { case: "colorClash", value: create(ColorClashSettingsSchema, { handsToWin: number("hands") }) };
-  const terms = { game, seatCount: number("seats") || 2, clock: CLOCK, waitForJoins: true };
+  const terms = {
+    game,
+    seatCount: number("seats") || 2,
+    clock: CLOCK,
+    waitForJoins: true,
+    rated: number("rated") > 0,
+  };
 
   async function wait(signal: AbortSignal, answered: () => void) {
     const deck = game.case === "clash" ? load("deck") : undefined;

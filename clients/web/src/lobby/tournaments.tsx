@@ -1,11 +1,11 @@
 // The server's tournaments, and the standings of one. Neither needs a key.
 import { TournamentState, type Tournament, type TournamentReport } from "@arbiter/tournament_service_pb";
 import { tournaments } from "../api";
-import { Headline, Older, Pending } from "../controls";
+import { Headline, NextPage, Pending } from "../controls";
 import { useLoaded } from "../hooks";
 import { links } from "../links";
 import { tellSettings } from "../match/terms";
-import { gameName, signed, titled } from "../words";
+import { gameName, isolated, signed, titled } from "../words";
 
 function nameOf(tournament: Tournament): string {
   return tournament.name || `${gameName(tournament)} tournament`;
@@ -35,7 +35,7 @@ export function Tournaments({ pageToken }: { pageToken: string }) {
           </li>
         ))}
       </ul>
-      <Older token={value.nextPageToken} link={links.tournaments} />
+      <NextPage token={value.nextPageToken} link={links.tournaments} />
     </section>
   );
 }
@@ -58,7 +58,7 @@ export function TournamentPage({ tournamentId }: { tournamentId: string }) {
       {report ? (
         <Standings report={report} />
       ) : (
-        <p>Entered: {entrants.map(({ name }) => `\u2068${name}\u2069`).join(", ") || "nobody yet"}.</p>
+        <p>Entered: {entrants.map(({ name }) => isolated(name)).join(", ") || "nobody yet"}.</p>
       )}
     </section>
   );

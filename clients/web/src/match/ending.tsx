@@ -1,4 +1,4 @@
-// The result, and the files that let a player check it.
+// The result, the ways to play on, and the files that let a player check it.
 import { toJsonString } from "@bufbuild/protobuf";
 import type { Match, Result } from "@arbiter/match_pb";
 import { RecordSchema } from "@arbiter/record_pb";
@@ -7,6 +7,10 @@ import { retrying } from "../connection";
 import { Copyable, Problem } from "../controls";
 import { useTask } from "../hooks";
 import { links } from "../links";
+import { Inbox } from "../lobby/inbox";
+import { OwnRating } from "../lobby/leaderboard";
+import { askForRematch } from "../lobby/tables";
+import type { Me } from "../sign-in";
 import { notesOn } from "../storage";
 import { Outcome } from "./outcome";
 
@@ -16,8 +20,9 @@ function download(name: string, text: string) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-export function Ending(props: { match: Match; result: Result; own: number[]; playerKey?: string }) {
-  const { match, result } = props;
+export function Ending(props: { match: Match; result: Result; own: number[]; me?: Me }) {
+  const { match, result, own, me } = props;
+  const mayRematch = own.length > 0 && !match.seats.some(({ invited }) => invited);
   const task = useTask();
   const { commitment, entropy = {} } = notesOn(match.id);
   const ownEntropy = Object.values(entropy)[0];
@@ -29,16 +34,23 @@ export function Ending(props: { match: Match; result: Result; own: number[]; pla
   ].join("");
 
   async function downloadRecord() {
-    const { record } = await retrying(() =>
-      matches.getRecord({ matchId: match.id }, withKey(props.playerKey)),
-    );
+    const { record } = await retrying(() => matches.getRecord({ matchId: match.id }, withKey(me?.key)));
     download(`${file}.json`, toJsonString(RecordSchema, record!, { prettySpaces: 1 }));
   }
 
   return (
-    <Outcome match={match} result={result} own={props.own}>
+    <Outcome match={match} result={result} own={own}>
+      {match.rated && own.length > 0 && (
+        <OwnRating game={match.game.case === "clash" ? "clash" : "color-clash"} playerKey={me?.key} />
+      )}
+      {mayRematch && <Inbox me={me!} rematchOf={match.id} />}
       <div class="row">
-        <a class="button primary" href={match.game.case === "clash" ? links.deck : links.home}>
+        {mayRematch && (
+          <button class="primary" onClick={() => task.run(() => askForRematch(me!, match.id))}>
+            Rematch
+          </button>
+        )}
+        <a class="button" href={match.game.case === "clash" ? links.deck : links.home}>
           Play again
         </a>
         {match.game.case === "colorClash" && (

@@ -16,6 +16,7 @@ export interface Following {
   view?: MatchView;
   /** When the view arrived, by performance.now(). */
   viewTime: number;
+  connectedSeats?: number[];
   error?: unknown;
 }
 
@@ -52,6 +53,8 @@ export function useFollowing(matchId: string, key: string | undefined, ownSeats:
     let showing = Promise.resolve();
     let caughtUp = false;
     watch(matchId, key, stop.signal, (news) => {
+      if (news.presence) update({ connectedSeats: news.presence.connectedSeats });
+      if (!news.view && !news.events.length) return;
       const [now, live, { view }] = [performance.now(), caughtUp, news];
       received += news.events.length;
       caughtUp ||= Boolean(view);

@@ -23,7 +23,8 @@ export function verdict(match: Match, { winner, abortCause }: Result, own: numbe
   return own.length === 1 && own[0] === winner ? "You win" : `${seatName(match, winner)} wins`;
 }
 
-export function tellDeparture(match: Match, { seat, cause }: Departure): string {
+export function tellDeparture(match: Match, { seat = 0, cause }: Departure): string {
+  if (match.seats[seat]?.invited) return "The invitation was declined.";
   return `${seatName(match, seat)} ${DEPARTURES[cause] ?? "forfeited"}.`;
 }
 

@@ -80,9 +80,14 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
     view: { ...view, timeLeft: watched.timeLeft },
     viewTime,
     events,
+    connected: match.seats.map(({ houseBot, invited }, at) =>
+      houseBot || invited || own.includes(at) || watched.result
+        ? undefined
+        : following.connectedSeats?.includes(at),
+    ),
     act: open && !task.busy && answered !== `${seat}/${decision}` ? act : undefined,
     handOver: handOver.screen,
-    ending: watched.result && <Ending match={match} result={watched.result} own={own} playerKey={me?.key} />,
+    ending: watched.result && <Ending match={match} result={watched.result} own={own} me={me} />,
   };
   const leaver = seat ?? (watched.state === MatchState.WAITING ? own[0] : undefined);
   const hasLeft = events.some(({ kind }) => kind.case === "departure" && kind.value.seat === leaver);
@@ -102,9 +107,9 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
       ) : view.game.case === "clash" ? (
         <ClashMatch scene={scene} clash={view.game.value} borrowed={seat !== own[0]} playerKey={me?.key} />
       ) : (
-        scene.ending || <Waiting match={match} awaited={view.awaitedSeats} />
+        scene.ending || <Waiting scene={scene} />
       )}
-      <p class="muted terms">
+      <p class="muted">
         {tellSettings(match)}. {match.clock && !watched.result && tellClock(match)}
       </p>
       <footer class="row">

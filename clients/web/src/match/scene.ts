@@ -11,6 +11,8 @@ export interface Scene {
   view: MatchView;
   viewTime: number;
   events: Event[];
+  /** By seat, whether its player is connected. Unset for the viewer's own, a house bot's and an open one. */
+  connected?: (boolean | undefined)[];
   /** Answers the view's decision. Unset unless the viewer can do so now. */
   act?: (action: Answer) => void;
   /** Stands where the seat's secrets would be, until the next player asks for them. */

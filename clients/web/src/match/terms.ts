@@ -1,25 +1,27 @@
 // A match's settings and clock, in words.
 import { CollapseTiming } from "@arbiter/clash_pb";
 import type { Match } from "@arbiter/match_pb";
-import { counted, titled } from "../words";
+import { counted, gameName, titled } from "../words";
 
 interface Terms {
   game: Match["game"];
   clock?: { decisionMs: number; reserveMs: number };
   strict?: boolean;
+  rated?: boolean;
 }
 
 export function tellCollapse(collapse: CollapseTiming | undefined): string {
   return collapse === CollapseTiming.ROUND_END ? "at the round's end" : "at once";
 }
 
-export function tellSettings({ game }: Terms): string {
+export function tellSettings({ game, rated }: Terms): string {
+  const title = `${rated ? "Rated " : ""}${gameName({ game })}`;
   if (game.case === "clash") {
     const { format, collapse } = game.value;
     const name = format?.name ? `the ${titled(format.name)}` : "a custom";
-    return `Clash, in ${name} format, closing up ${tellCollapse(collapse)}`;
+    return `${title}, in ${name} format, closing up ${tellCollapse(collapse)}`;
   }
-  return `Color Clash, to ${counted(game.value?.handsToWin || 1, "hand")} won`;
+  return `${title}, to ${counted(game.value?.handsToWin || 1, "hand")} won`;
 }
 
 /** Says what a player stands to lose. */

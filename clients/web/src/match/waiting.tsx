@@ -1,11 +1,13 @@
 // A table before the deal, with a link for each open seat.
-import type { Match } from "@arbiter/match_pb";
 import { Copyable, Headline } from "../controls";
 import { absolute, links } from "../links";
 import { notesOn } from "../storage";
 import { gameName, seatName } from "../words";
+import { Presence } from "./presence";
+import type { Scene } from "./scene";
 
-export function Waiting({ match, awaited }: { match: Match; awaited: number[] }) {
+export function Waiting({ scene }: { scene: Scene }) {
+  const [match, awaited] = [scene.match, scene.view.awaitedSeats];
   const codes = notesOn(match.id).invitationCodes ?? [];
   return (
     <section class="panel narrow">
@@ -17,7 +19,8 @@ export function Waiting({ match, awaited }: { match: Match; awaited: number[] })
         ) : (
           <p>
             {seatName(match, seat)}{" "}
-            <span class="badge">{invited ? "Invited" : awaited.includes(seat) ? "Joining" : "Ready"}</span>
+            <span class="badge">{invited ? "Invited" : awaited.includes(seat) ? "Joining" : "Ready"}</span>{" "}
+            <Presence scene={scene} seat={seat} />
           </p>
         );
       })}

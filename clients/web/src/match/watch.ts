@@ -25,7 +25,7 @@ export async function watch(
     const options = withKey(key, AbortSignal.any([signal, stream.signal]));
     share.addEventListener("change", () => share.mayStream || stream.abort(), stream);
     try {
-      for await (const news of matches.watchMatch({ matchId, afterRevision }, options)) {
+      for await (const news of matches.watchMatch({ matchId, afterRevision, withPresence: true }, options)) {
         answered();
         afterRevision = news.events.at(-1)?.revision ?? afterRevision;
         onNews(news);
