@@ -1,14 +1,16 @@
 """A bot that samples the unseen cards many times, and plays out each of its moves on every sample."""
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from arbiter.bots.color_clash.strategist import Strategist
 from arbiter.games.color_clash.card_sets import NUMBERS, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import PRISM, STORM
 from arbiter.games.color_clash.hand import Hand
-from arbiter.games.color_clash.table import Table
 from arbiter.games.color_clash.view import ColorClashView
+
+if TYPE_CHECKING:
+    from arbiter.bots.color_clash.state import State
 
 # The moves that it plays out for one decision, whatever the size of the table.
 EFFORT: Final = 8000
@@ -34,32 +36,27 @@ class Search:
             return view.legal_moves[0]
         usual, moves = Strategist().act(view), view.legal_moves[:-1]
         horizon = HORIZON * (len(view.hand_sizes) - len(view.left_seats))
-        effort_per_round = self.effort // (len(moves) - 1).bit_length()
+        playouts_per_round = self.effort // horizon // (len(moves) - 1).bit_length()
         totals = dict.fromkeys(moves, 0)
         while len(moves) > 1:
-            spent = 0
-            while spent < effort_per_round:
+            for _ in range(1 + playouts_per_round // len(moves)):
                 sample = view.sample(view.rng)
-                sample.table.end_match_with_this_hand()
                 for move in moves:
                     state = sample.copy()
                     state.apply(move)
                     state.play_out("strategist", view.rng, horizon - 1)
-                    if state.table.has_drawn:
-                        # The card that was just drawn would count against a seat that is about to play it.
-                        state.play_out("strategist", view.rng, 1)
-                    spent += state.table.actions - sample.table.actions
-                    totals[move] += _chance(state.table, view.seat or 0)
+                    totals[move] += _chance(state, view)
                 totals[usual] += HEAD_START
             ranked = sorted([(-totals[move], move != usual, move) for move in moves])
             moves = [move for _, _, move in ranked[: (len(moves) + 1) // 2]]
         return moves[0]
 
 
-def _chance(table: Table, viewer: int) -> int:
+def _chance(state: "State", view: ColorClashView) -> int:
     """The viewer's chance of the hand. A seat's is taken to fall with the square of its burden."""
-    if table.winner is not None:
-        return CERTAIN if table.winner == viewer else 0
+    table, viewer = state.table, view.seat or 0
+    if table.score != view.score:
+        return CERTAIN if table.score[viewer] > view.score[viewer] else 0
     weights: list[int] = []
     for seat, hand in enumerate(table.hands):
         # A penalty adds to the burden, and having the turn helps.
