@@ -1,8 +1,8 @@
 """Deletes players: forfeits their seats, and erases their names from the store and from every replica.
 
 The call makes one pass. A second follows a few seconds later, on whichever replicas are running, and the
-store remembers that it is owed. It finishes what a kill cut short, and catches any seat that a replica gave
-the player before it had heard.
+store remembers that it is owed. It finishes what a kill cut short, and catches any seat or invitation that
+a replica gave the player before it had heard.
 """
 
 import asyncio
@@ -69,6 +69,7 @@ class Eraser:
             await asyncio.sleep(self._signals.poll_seconds)
             with suppress(StoreError):
                 for player_id in await self._store.due(ERASED_AT_ONCE):
+                    await self._invitations.decline_all(player_id)
                     await self._erase(player_id)
                     await self._store.finish(player_id)
                     log.info("player erased", player_id=player_id)

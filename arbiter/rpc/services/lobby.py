@@ -95,6 +95,9 @@ class LobbyService:
             )
         if all(seat.house_bot for seat in seats):
             raise Refusal(General.INVALID_REQUEST, "a table needs a seat that is not a house bot's")
+        # Or the sender could not withdraw it, and deleting the sender would leave it open.
+        if addressees and all(seat.house_bot or seat.invited for seat in seats):
+            raise Refusal(General.INVALID_REQUEST, "to invite a player by id, keep a seat for yourself")
         plan = MatchPlan(
             setup,
             tuple(

@@ -47,6 +47,10 @@ class RatingService:
         standing = await self._ratings.standing(game, player_id) if is_id(player_id) else None
         if standing is None:
             raise no_such_player()
+        own = caller.player is not None and caller.player.id == player_id
+        # A record gives anyone a player's id, and that alone must not give away its name.
+        if not (standing.rating.matches or own or caller.sees_labels):
+            standing = standing._replace(name="")
         return pb.GetRatingResponse(rating=_message(game, standing))
 
     async def get_leaderboard(

@@ -87,7 +87,6 @@ def _plan(earlier: LiveMatch, player: StoredPlayer) -> MatchPlan:
         clock=earlier.header.clock,
         wait_for_joins=earlier.header.wait_for_joins,
         no_spectators=earlier.no_spectators,
-        allow_spectators=not earlier.no_spectators,
         origin=Origin.LOBBY,
         addressed=Addressed(addressees, player.id, earlier.id),
         creator=player.id,

@@ -218,3 +218,17 @@ async def test_rated_quick_match_pairs_the_nearest_and_reaches_further_with_the_
         seating = (await asyncio.gather(seated(far_call), seated(late_call)))[0]
     await one.Resign(seating.seat_token, matchId=seating.match.id)
     assert (await rating_after(other, late, 1)).rating > 25
+
+
+async def test_a_players_id_gives_a_stranger_no_name_until_the_player_has_a_rating(server):
+    ann, bo = await sign_up(server, "ann", "bo")
+
+    async def names():
+        asked = {"game": GAME, "playerId": ann.player.id}
+        keys = "", bo.key, ann.key, OPERATOR_KEY
+        return [(await server.GetRating(key, **asked)).rating.name for key in keys]
+
+    assert await names() == ["", "", "ann", "ann"]
+    await beat(server, ann, bo)
+    await rating_after(server, ann, 1)
+    assert await names() == ["ann"] * 4

@@ -1,10 +1,13 @@
 import asyncio
 
 from arbiter.match.record import verify
+from arbiter.runtime import erasure
+from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.store.invitations import MAX_OPEN_FROM_SENDER
+from arbiter.store.rows import Addressed
 from arbiter.v1 import match_pb2 as pb
 from arbiter.wire.record import read_record
-from tests.servers import OPERATOR_KEY, reason_of, refused
+from tests.servers import OPERATOR_KEY, eventually, reason_of, refused
 from tests.store.filling import run
 
 
@@ -115,6 +118,8 @@ async def test_an_invitation_needs_another_player_who_exists_and_is_not_revoked(
     with refused("INVALID_REQUEST"):
         await invite(here, ann, ann)
     with refused("INVALID_REQUEST"):
+        await here.CreateTable(ann.key, colorClash={}, seats=[{"invited": True, "playerId": bo.id}] * 2)
+    with refused("INVALID_REQUEST"):
         await here.AcceptInvitation(bo.key, matchId="a", invitationCode="b")
     with refused("PLAYER_ONLY"):
         await here.ListInvitations(OPERATOR_KEY)
@@ -133,3 +138,20 @@ async def test_deleting_either_player_ends_an_invitation(here, there, people):
     await asyncio.sleep(0.002)
     await here.replica.store.delete_ended(0, 10)
     assert await run(here.replica.database, "SELECT player_id FROM invitations") == []
+
+
+async def test_an_invitation_sent_just_after_a_deletion_is_declined_by_the_last_pass(
+    here, there, people, monkeypatch
+):
+    ann, bo, _ = people
+    monkeypatch.setattr(erasure, "LAST_PASS_AFTER_MS", 60_000)
+    header = (await there.replica.matches.get((await invite(there, ann, bo)).match.id)).header
+    await here.DeletePlayer(OPERATOR_KEY, playerId=bo.id)
+    plan = MatchPlan(header.setup, header.seats, addressed=Addressed({1: bo.id}, ann.id))
+    late = await there.replica.factory.store(plan, {})
+    await run(here.replica.database, "UPDATE deleted_players SET due_ms = 0")
+
+    async def is_aborted():
+        return (await there.view(late.id)).state == pb.MATCH_STATE_ABORTED
+
+    await eventually(is_aborted)

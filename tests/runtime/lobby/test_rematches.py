@@ -1,12 +1,22 @@
 import asyncio
 
+import pytest
+
 from arbiter.runtime.lobby.rematches import MAX_OFFERS
+from arbiter.runtime.policy import Policy
 from arbiter.v1 import match_pb2 as pb
+from tests.rpc.web.callers import ANY_PORT, PROTOCOLS, WebClient
+from tests.runtime.conftest import Person
 from tests.servers import OPERATOR_KEY, refused
 
 
 def seat_of(person):
     return {"playerId": person.id}
+
+
+async def sign_up(server, *names):
+    created = [await server.CreatePlayer(OPERATOR_KEY, name=name) for name in names]
+    return [Person(each.player.id, each.key) for each in created]
 
 
 async def played(server, *seats, **fields):
@@ -79,3 +89,29 @@ async def test_a_rematch_is_for_the_players_of_a_match_that_is_over(here, people
     await here.DeletePlayer(OPERATOR_KEY, playerId=bo.id)
     with refused("PLAYER_NOT_FOUND"):
         await here.Rematch(ann.key, matchId=live)
+
+
+async def test_where_matches_are_private_so_is_the_rematch_of_an_open_one(start_server):
+    server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(private_matches=True))
+    ann, bo, cy = await sign_up(server, "ann", "bo", "cy")
+    earlier = await played(server, seat_of(ann), seat_of(bo), allowSpectators=True)
+    match_id = (await server.Rematch(ann.key, matchId=earlier)).seating.match.id
+    assert (await server.Rematch(bo.key, matchId=earlier)).seating.match.id == match_id
+    with refused("NO_SPECTATORS"):
+        await server.GetMatch(cy.key, matchId=match_id, withPresence=True)
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_a_rematch_is_declined_accepted_and_watched_over_the_web(start_server, protocol):
+    web = WebClient(await start_server(operator_keys=(OPERATOR_KEY,), web=ANY_PORT), protocol)
+    ann, bo = await sign_up(web, "ann", "bo")
+    earlier = await played(web, seat_of(ann), seat_of(bo))
+    for answer in web.DeclineInvitation, web.AcceptInvitation:
+        match_id = (await web.Rematch(ann.key, matchId=earlier)).seating.match.id
+        [invitation] = (await web.ListInvitations(bo.key)).invitations
+        assert (invitation.match.id, invitation.rematch_of) == (match_id, earlier)
+        await answer(bo.key, matchId=match_id)
+    watch = web.WatchMatch(ann.key, matchId=match_id, withPresence=True)
+    first = await anext(watch)
+    assert (first.view.state, first.presence.connected_seats) == (pb.MATCH_STATE_LIVE, [1])
+    await watch.aclose()
