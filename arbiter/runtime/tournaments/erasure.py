@@ -1,7 +1,6 @@
 """Takes a deleted player's name out of a server tournament. Its entrant goes by the player's id instead."""
 
 import json
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from arbiter.runtime.tournaments.matches import fixture_of
 from arbiter.runtime.tournaments.terms import dump_entrants, load_entrants
 from arbiter.store.erasure import DAMAGE
 from arbiter.store.tournaments import StoredFixture, StoredTournament
+from arbiter.tournament.report.renaming import renamed_verdict
 
 # The keys of a report whose values are entrants' names.
 _NAME_KEYS: Final = ("name", "names", "opponent", "winner")
@@ -57,11 +57,9 @@ def _renamed_report(report: dict[str, Any], names: dict[str, str]) -> dict[str, 
             return [renamed(part, key) for part in value]
         return names.get(value, value) if key in _NAME_KEYS else value
 
-    # The longest first, since one name may be part of another.
-    any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return {
         **renamed(report),
-        "verdict": re.sub(rf"(?<!\w)({any_name})(?!\w)", lambda found: names[found[1]], report["verdict"]),
+        "verdict": renamed_verdict(report["verdict"], names),
         "cross_table": {
             names[name]: {names[opponent]: tally for opponent, tally in row.items()}
             for name, row in report["cross_table"].items()

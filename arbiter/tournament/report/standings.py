@@ -71,6 +71,7 @@ class TournamentSummary:
     # The same with the luck of the cards taken out, if the plan asks for it.
     lead_without_luck: Estimate | None
     test: SequentialTest | None
+    # A new sentence that names an entrant must fit `renaming.py`, or deleting a player will miss it.
     verdict: str
 
 
