@@ -35,7 +35,9 @@ class PlayerRating(_message.Message):
     player_id: _builtins.str
     """The player's id."""
     name: _builtins.str
-    """The player's present name. Empty: it has none."""
+    """The player's present name. Empty: it has none, or `matches` is 0 and the caller is neither the
+    player nor an operator.
+    """
     game: _builtins.str
     """The game: "color-clash" or "clash"."""
     rating: _builtins.float
