@@ -67,7 +67,7 @@ class Tls:
         """Reads the files. If one is bad, it raises an OSError and `current` stays as it was."""
         cert, key, client_ca = self._paths
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        fresh = Certificates(context, _read(cert), _read(key), _read(client_ca) if client_ca else None)
+        fresh = self._read_for(context)
         try:
             context.load_cert_chain(cert, key, password="")
         except ssl.SSLError:
@@ -78,7 +78,14 @@ class Tls:
                 context.load_verify_locations(client_ca)
             except ssl.SSLError:
                 raise OSError(f"{client_ca} holds no PEM certificate") from None
+        # OpenSSL has read the files for itself, and the two ports must not get different ones.
+        if self._read_for(context) != fresh:
+            raise OSError(f"{cert} or a file that goes with it changed while it was read")
         self.current = fresh
+
+    def _read_for(self, context: ssl.SSLContext) -> Certificates:
+        cert, key, client_ca = self._paths
+        return Certificates(context, _read(cert), _read(key), _read(client_ca) if client_ca else None)
 
 
 def check_pem_file(path: Path) -> None:

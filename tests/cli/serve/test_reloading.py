@@ -4,11 +4,13 @@ import asyncio
 import shutil
 import signal
 import ssl
+import subprocess
+import sys
 
 import grpc
 import pytest
 
-from arbiter.rpc.listening import Address
+from arbiter.rpc.listening import Address, Tls
 from tests.certificates import self_signed
 from tests.client.commands import run
 from tests.servers import Client, eventually, refused
@@ -116,3 +118,33 @@ async def test_a_new_catalog_is_for_new_matches_and_its_digest_is_logged_and_scr
         failed = await reload(process)
         assert (failed["kept_old"], failed["catalog_digest"]) == (["catalog"], digest)
         assert await first_name() == "Renamed"
+
+
+def test_a_sighup_while_the_server_imports_does_not_kill_it():
+    program = """
+import signal, sys
+from arbiter.__main__ import main
+sys.addaudithook(lambda event, args: event == "import" and args[0] == "grpc" and hang_up())
+def hang_up():
+    signal.raise_signal(signal.SIGHUP)
+    print("survived")
+main()
+"""
+    command = [sys.executable, "-c", program, "serve", "--help"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.startswith("survived")
+
+
+def test_certificates_that_change_while_they_are_read_are_not_half_applied(tmp_path, monkeypatch):
+    served, new = self_signed(tmp_path, "served"), self_signed(tmp_path, "new")
+    tls, load = Tls(*served), ssl.SSLContext.load_cert_chain
+    before = tls.current
+
+    def renew_and_load(*args, **named):
+        for source, target in zip(new, served, strict=True):
+            shutil.copy(source, target)
+        load(*args, **named)
+
+    monkeypatch.setattr(ssl.SSLContext, "load_cert_chain", renew_and_load)
+    with pytest.raises(OSError, match="changed while it was read"):
+        tls.load()
+    assert tls.current is before
