@@ -79,6 +79,33 @@ async def test_a_long_match_counts_as_its_readers_memory_until_it_leaves(world):
 
 
 @simulated
+async def test_a_replay_is_charged_for_two_copies_of_its_match_and_no_more(world):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    match_id, _ = await long_match(arbiter, OPERATOR_KEY)
+    account = arbiter.replica.accounts.of("address:test")
+    replay = arbiter.ReplayMatch(matchId=match_id)
+    await anext(replay)
+    await asyncio.sleep(30)
+    assert account.held_bytes > 2 * 2000 * BYTES_PER_INPUT
+    await replay.aclose()
+    await asyncio.sleep(2)
+    assert account.held_bytes == 0
+
+
+@simulated
+async def test_a_removed_keys_streams_end_even_while_they_have_more_to_send(world):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    match_id, _ = await long_match(arbiter, OPERATOR_KEY)
+    streams = [call(OPERATOR_KEY, matchId=match_id) for call in (arbiter.ReplayMatch, arbiter.WatchMatch)]
+    for stream in streams:
+        await anext(stream)
+    arbiter.api.gate.set_operator_keys({"another": ""})
+    for stream in streams:
+        with pytest.raises(Refusal, match="revoked"):
+            await anext(stream)
+
+
+@simulated
 async def test_a_long_match_that_is_deleted_while_it_is_read_is_not_called_damaged(world):
     arbiter = await world.start()
     match_id, _ = await long_match(arbiter)

@@ -1,7 +1,7 @@
 """MatchService."""
 
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing
+from contextlib import AsyncExitStack, ExitStack, aclosing
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
@@ -197,6 +197,7 @@ class MatchService:
             while True:
                 if len(referee.events) - seen > _FEW_EVENTS:
                     await rest()
+                    caller.wakeup.check()
                 until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
                 response = pb.WatchMatchResponse(presence=_news_of(presence) if presence else None)
                 write_events(match, seat, seen, until, response.events)
@@ -231,12 +232,15 @@ class MatchService:
     ) -> AsyncIterator[pb.ReplayMatchResponse]:
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
-        # The stream keeps the match, its record, and a second copy as far as it has been replayed.
-        with caller.account.holding(3 * match.approximate_bytes):
-            steps = replay_steps(await self._matches.record(match))
+        # The stream builds a second copy of the match. Listening keeps the first shared, and charged once.
+        with caller.account.holding(match.approximate_bytes), ExitStack() as stack:
+            match.add_listener(caller.wakeup)
+            stack.callback(match.remove_listener, caller.wakeup)
+            steps = replay_steps(replace(await self._matches.record(match), log=()))
             while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
                 yield pb.ReplayMatchResponse(steps=batch)
                 await rest()
+                caller.wakeup.check()
 
     async def get_timeline(self, request: pb.GetTimelineRequest, caller: Caller) -> pb.GetTimelineResponse:
         caller.require_operator()
