@@ -189,6 +189,13 @@ async def test_grpc_web_text_may_be_padded_between_its_chunks(server, cut):
     assert match_id.encode() in b64decode(reply.body)
 
 
+async def test_grpc_web_text_in_too_many_chunks_is_refused(server):
+    body = envelope(GetMatchRequest(match_id="x" * 6000).SerializeToString())
+    text = b"".join(b64encode(bytes([byte])) for byte in body)
+    reply = await fetch(server, path_of("GetMatch"), text, {"content-type": "application/grpc-web-text"})
+    assert b"grpc-status: 8" in b64decode(reply.body)
+
+
 async def test_a_request_is_limited_in_size_before_and_after_decompression(server):
     def padded(size):
         return json.dumps({"colorClash": {}, "seats": [{}, {}]}).encode().ljust(size)
@@ -214,3 +221,22 @@ async def test_no_call_is_a_get_since_any_page_can_send_one_without_its_origin(s
 async def test_a_streams_request_with_no_frame_is_told_how_to_make_one(server):
     with pytest.raises(WebRefusal, match="starts with a zero byte"):
         await anext(WebClient(server, "connect-json").frames("WatchMatch", b'{"matchId": "x"}'))
+
+
+async def test_hanging_up_drops_a_unary_calls_jobs_for_the_workers(server, monkeypatch):
+    jobs = []
+
+    def never_done(*_):
+        jobs.append(asyncio.Future())
+        return jobs[-1]
+
+    monkeypatch.setattr(server.replica.workers, "run", never_done)
+    line_up = {"cards": [{"cardId": card.id} for card in (await server.ListCatalog()).cards[:5]]}
+    body, address = json.dumps({"a": line_up, "b": line_up}), server.addresses["web"]
+    _, writer = await asyncio.open_connection(*address)
+    head = f"host: {address}\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
+    writer.write(f"POST /arbiter.v1.ClashService/EstimateOdds HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+    [job] = await eventually(lambda: jobs, 10)
+    writer.close()
+    await eventually(job.cancelled, 10)
+    assert server.metric("arbiter_calls_total", code="CANCELLED") == 1
