@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
-from arbiter.core.credentials import is_id
 from arbiter.core.refusal import Refusal
 from arbiter.runtime.bounded_log import REQUEST_IDS, BoundedLog
+from arbiter.runtime.ids import looks_issued
 from arbiter.runtime.metrics import Metrics
 
 SLOW_SECONDS: Final = 0.5
@@ -38,7 +38,9 @@ class CallLog:
 
     def _write(self, event: str, method: str, about: Mapping[str, Any], **fields: Any) -> None:
         known = dict(about)
-        # It is the caller's own text, and may be anything, such as a token in the wrong field.
-        if not is_id(known.get("match_id", "")):
+        # These may be the caller's own text, and so anything, such as a key in the wrong field.
+        if not looks_issued(known.get("match_id", "")):
             known.pop("match_id", None)
+        if known.get("player_id") and not looks_issued(known["player_id"]):
+            del known["player_id"]
         self._log.write(event, method=method, **known, **fields)

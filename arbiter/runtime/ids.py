@@ -1,7 +1,11 @@
 """New ids for matches, players, tournaments and replicas."""
 
 import os
+import re
 import time
+from typing import Final
+
+looks_issued: Final = re.compile(r"[0-9a-f]{24}").fullmatch
 
 
 def new_id() -> str:

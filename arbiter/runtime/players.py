@@ -51,7 +51,10 @@ class Players:
             raise _revoked()
         if not new.describes(player):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another player")
-        log.info("player created", player_id=player.id, guest=guest)
+        if player.id == new.id:
+            log.info("player created", player_id=player.id, guest=guest)
+        else:
+            log.info("key replaced", player_id=player.id)
         return self._changed(player), key.text(player.id)
 
     async def get(self, player_id: str) -> StoredPlayer:

@@ -2,6 +2,7 @@ import asyncio
 
 import grpc
 import pytest
+from structlog.testing import CapturingLogger
 
 from arbiter.rpc.listening import Tls
 from arbiter.runtime.limits import Limits
@@ -185,10 +186,12 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
         await stream.aclose()
 
 
-async def test_a_key_that_a_repeated_request_replaces_loses_its_streams(server):
+async def test_a_key_that_a_repeated_request_replaces_loses_its_streams(server, monkeypatch):
+    monkeypatch.setattr("arbiter.runtime.players.log", log := CapturingLogger())
     request = {"requestId": "a-request-id-that-is-long-enough"}
     stream = server.Play((await server.CreatePlayer(**request)).key)
     await stream.read()
     await server.CreatePlayer(**request)
+    assert [call.args[0] for call in log.calls] == ["player created", "key replaced"]
     with refused("WRONG_TOKEN"):
         await asyncio.wait_for(stream.read(), 15)

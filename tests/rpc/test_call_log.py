@@ -92,11 +92,14 @@ async def test_slow_calls_refusals_and_departures_name_the_match_seat_and_player
     assert logged("stream opened") == await eventually(lambda: logged("stream closed")) == [seat]
 
 
-async def test_a_token_in_the_place_of_a_match_id_is_not_logged(server, logged):
+async def test_a_secret_or_other_text_in_the_place_of_an_id_is_not_logged(server, logged):
     _, tokens = await server.create()
-    with refused("MATCH_NOT_FOUND"):
-        await server.GetMatch(matchId=tokens[0])
-    assert logged("refused") == [{"method": "MatchService/GetMatch", "reason": "MATCH_NOT_FOUND"}]
+    for text in tokens[0], f"operator-{'5e' * 24}", "ember-4", "":
+        with refused("MATCH_NOT_FOUND"):
+            await server.GetMatch(matchId=text)
+    with refused("WRONG_TOKEN"):
+        await server.GetMatch(f"player_ember-4_{'0' * 32}")
+    assert [set(line) for line in logged("refused")] == [{"method", "reason"}] * 5
 
 
 async def test_a_flood_of_one_event_is_cut_and_counted_and_hides_no_other(logged, monkeypatch):
