@@ -89,6 +89,12 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
             {"colorClash": {"handsToWin": 5}, "seats": [*[{"houseBot": "random"}] * 9, {}]},
             {"clash": {"format": {"maxTotalLevel": 499}}, "seats": [{"houseBot": "search"}, {}]},
         ],
+        "GetRating": [{"game": "color-clash"}],
+        "GetLeaderboard": [{"game": "color-clash", "pageSize": 200}],
+        "ListMatches": [
+            {"pageSize": 200},
+            {"pageSize": 200, "game": "clash", "state": "MATCH_STATE_FINISHED"},
+        ],
         "Play": [{"actions": [{"matchId": id} for id in stock.long_matches] * (1024 // 12)}],
     }
     fields = METHODS[name].input_type.fields_by_name

@@ -164,3 +164,18 @@ async def test_play_streams_that_were_sent_huge_batches_keep_none_of_them(limite
     await eventually(lambda: server.metric("arbiter_open_streams") == 1)
     assert len(parsed) == 1
     assert server.metric("arbiter_calls_total", code="RESOURCE_EXHAUSTED") == 9
+
+
+async def test_the_default_limits_let_a_player_play_100_matches_with_200_streams_open(limited):
+    server, ann, _ = await limited()
+    table = {"clash": {}, "seats": [{}, {"houseBot": "random"}]}
+    made = await asyncio.gather(*[server.CreateTable(ann, **table) for _ in range(100)])
+    ids = [one.match.id for one in made]
+    watches = [server.WatchMatch(ann, matchId=id) for id in (ids * 2)[1:]]
+    await asyncio.gather(*[watch.read() for watch in watches])
+    play = server.Play(ann)
+    prompted = set()
+    while prompted != set(ids):
+        prompted |= {prompt.match_id for prompt in (await play.read()).prompts}
+    await asyncio.gather(*[server.Resign(ann, matchId=id) for id in ids])
+    assert server.metric("arbiter_refusals_total") == 0
