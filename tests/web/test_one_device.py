@@ -42,6 +42,31 @@ async def test_two_players_and_two_computers_play_to_the_end_and_each_sees_only_
     assert hand_overs > 6
 
 
+async def test_a_private_match_is_played_at_one_device_and_no_hand_shows_between_turns(server, visit):
+    guest = await server.CreateGuest()
+    seats = [{}, *({"name": name, "playerId": guest.player.id} for name in ("Ann", "Bo"))]
+    match_id, tokens = await server.create(seats=seats, seed="web", noSpectators=True)
+    await server.Resign(tokens[0], matchId=match_id)
+    page = await visit(url_of(server, f"#/play/{match_id}"), guest.key)
+    for seat, name in (1, "Ann"), (2, "Bo"), (1, "Ann"):
+        await expect(page.locator(".hand-over h2")).to_contain_text(name)
+        table = (await server.view(match_id, tokens[seat])).color_clash
+        assert await labels(page, ".card:not(.back)") == names_of([table.top])
+        assert not re.search(r"drew [A-Z]", await page.content())
+        await button(page, "Show my cards").press("Enter")
+        await expect(button(page, "Draw")).to_be_enabled()
+        assert await labels(page, ".hand .card") == names_of(table.hand)
+        await button(page, "Draw").press("Enter")
+        await expect(button(page, "Pass")).to_be_enabled()
+        await button(page, "Pass").press("Enter")
+    async with page.expect_response(lambda reply: reply.url.endswith("/GetMatch") and reply.ok):
+        await server.Resign(tokens[1], matchId=match_id)
+    await expect(page.locator(".ending h2")).to_contain_text("Bo")
+    assert await labels(page, ".hand .card") == []
+    # The first seat had no player to invite.
+    await expect(button(page, "Rematch")).to_be_hidden()
+
+
 async def test_a_hand_that_failed_to_load_can_be_asked_for_again(server, visit):
     page, _, _ = await shared(server, visit, "web")
     await button(page, "Show my cards").wait_for()

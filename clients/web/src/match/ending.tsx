@@ -5,13 +5,14 @@ import { RecordSchema } from "@arbiter/record_pb";
 import { matches, withKey } from "../api";
 import { retrying } from "../connection";
 import { Copyable, Problem } from "../controls";
-import { useTask } from "../hooks";
+import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
 import { Inbox } from "../lobby/inbox";
 import { OwnRating } from "../lobby/leaderboard";
 import { askForRematch } from "../lobby/tables";
 import type { Me } from "../sign-in";
 import { notesOn } from "../storage";
+import { fetchMatch } from "./fetching";
 import { Outcome } from "./outcome";
 
 function download(name: string, text: string) {
@@ -22,7 +23,10 @@ function download(name: string, text: string) {
 
 export function Ending(props: { match: Match; result: Result; own: number[]; me?: Me }) {
   const { match, result, own, me } = props;
-  const mayRematch = own.length > 0 && !match.seats.some(({ invited }) => invited);
+  // Only the arbiter knows who took a seat since the page was opened.
+  const { value: ended } = useLoaded((signal) => fetchMatch(match.id, me?.key, signal), []);
+  const mayRematch =
+    own.length > 0 && ended?.seats.every((seat) => !seat.invited && (seat.houseBot || seat.playerId));
   const task = useTask();
   const { commitment, entropy = {} } = notesOn(match.id);
   const ownEntropy = Object.values(entropy)[0];

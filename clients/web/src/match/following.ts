@@ -1,9 +1,10 @@
 // A match as the page shows it. House bots answer at once, so their moves are spaced out to be followed.
 import { useEffect, useState } from "preact/hooks";
-import type { Event, MatchView } from "@arbiter/match_pb";
+import type { Event, Match, MatchView } from "@arbiter/match_pb";
 import type { WatchMatchResponse } from "@arbiter/match_service_pb";
 import { isDeal, pauseBefore } from "../color-clash/story";
 import { sleep } from "../connection";
+import { dropSecrets } from "./spectating";
 import { watch } from "./watch";
 
 // With more events than this still to show, the page catches up at once.
@@ -20,7 +21,7 @@ export interface Following {
   error?: unknown;
 }
 
-export function useFollowing(matchId: string, key: string | undefined, ownSeats: number[]): Following {
+export function useFollowing(match: Match, key: string | undefined, ownSeats: number[]): Following {
   const [following, setFollowing] = useState<Following>({ events: [], viewTime: 0 });
 
   useEffect(() => {
@@ -52,7 +53,10 @@ export function useFollowing(matchId: string, key: string | undefined, ownSeats:
 
     let showing = Promise.resolve();
     let caughtUp = false;
-    watch(matchId, key, stop.signal, (news) => {
+    const sharing = ownSeats.length > 1;
+    const place = { matchId: match.id, seat: match.noSpectators ? ownSeats[0] : undefined };
+    watch(place, sharing && !match.noSpectators ? undefined : key, stop.signal, (news) => {
+      if (sharing) dropSecrets(news);
       if (news.presence) update({ connectedSeats: news.presence.connectedSeats });
       if (!news.view && !news.events.length) return;
       const [now, live, { view }] = [performance.now(), caughtUp, news];
@@ -63,7 +67,7 @@ export function useFollowing(matchId: string, key: string | undefined, ownSeats:
       showing = showing.then(() => show(news, now, live));
     }).catch((error) => update({ error }));
     return () => stop.abort();
-  }, [matchId, key]);
+  }, [match.id, key]);
 
   return following;
 }

@@ -13,6 +13,7 @@ import { seatsOf, type Me } from "../sign-in";
 import { gameName, seatName } from "../words";
 import { withClaims } from "./claims";
 import { Ending } from "./ending";
+import { fetchMatch } from "./fetching";
 import { useFollowing } from "./following";
 import { useHandOver } from "./hand-over";
 import { join } from "./joining";
@@ -20,19 +21,6 @@ import { verdict } from "./outcome";
 import type { Answer, Scene } from "./scene";
 import { tellClock, tellSettings } from "./terms";
 import { Waiting } from "./waiting";
-
-export async function fetchMatch(
-  matchId: string,
-  key: string | undefined,
-  signal: AbortSignal,
-): Promise<Match> {
-  // With a key, a player who has two seats would have to name one.
-  const { match } = await matches.getMatch({ matchId }, { signal }).catch((error) => {
-    if (!key) throw error;
-    return matches.getMatch({ matchId }, withKey(key, signal));
-  });
-  return match!;
-}
 
 export function MatchPage({ matchId, me }: { matchId: string; me?: Me }) {
   const { value, error } = useLoaded((signal) => fetchMatch(matchId, me?.key, signal), []);
@@ -43,7 +31,7 @@ function OpenMatch({ opened, me }: { opened: Match; me?: Me }) {
   const matchId = opened.id;
   const own = seatsOf(me, opened);
   const sharing = own.length > 1;
-  const following = useFollowing(matchId, sharing ? undefined : me?.key, own);
+  const following = useFollowing(opened, me?.key, own);
   const { view: watched, events, viewTime } = following;
   const match = withClaims(opened, events);
   const settled = watched?.revision === events.length;

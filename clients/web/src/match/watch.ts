@@ -11,7 +11,7 @@ const POLL_MS = 1500;
 
 /** Gives every event once and in order, until the match ends. */
 export async function watch(
-  matchId: string,
+  place: { matchId: string; seat?: number },
   key: string | undefined,
   signal: AbortSignal,
   onNews: (news: WatchMatchResponse) => void,
@@ -25,7 +25,7 @@ export async function watch(
     const options = withKey(key, AbortSignal.any([signal, stream.signal]));
     share.addEventListener("change", () => share.mayStream || stream.abort(), stream);
     try {
-      for await (const news of matches.watchMatch({ matchId, afterRevision, withPresence: true }, options)) {
+      for await (const news of matches.watchMatch({ ...place, afterRevision, withPresence: true }, options)) {
         answered();
         afterRevision = news.events.at(-1)?.revision ?? afterRevision;
         onNews(news);

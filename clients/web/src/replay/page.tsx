@@ -3,7 +3,7 @@ import { clash, colorClash, matches, withKey } from "../api";
 import { Cards } from "../color-clash/cards";
 import { Pending } from "../controls";
 import { useLoaded } from "../hooks";
-import { fetchMatch } from "../match/page";
+import { fetchMatch } from "../match/fetching";
 import { Replay } from "./replay";
 
 export function ReplayPage({ matchId, playerKey }: { matchId: string; playerKey?: string }) {
