@@ -156,10 +156,11 @@ async def test_a_grant_commits_only_with_its_claim(store):
 async def test_an_older_summary_never_replaces_a_newer(store):
     await create(store, "m", state="waiting")
     [older], [newer] = await extend(store, "m"), await extend(store, "m")
-    for summary in Summary(newer, "live", "seats", ""), Summary(older, "waiting", "", ""):
+    seats = '[["ann", "", "", false]]'
+    for summary in Summary(newer, "live", seats, ""), Summary(older, "waiting", "", ""):
         await append(store, summaries=[summary])
     [(match, _)] = await store.load(["m"])
-    assert (match.state, match.claimed_seats, match.result) == ("live", "seats", None)
+    assert (match.state, match.claimed_seats, match.result) == ("live", seats, None)
 
 
 async def test_an_ended_match_leaves_its_players_list_and_frees_its_deal(store):
