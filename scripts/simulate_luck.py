@@ -49,15 +49,9 @@ def spendthrift(view: ColorClashView) -> Move:
     return view.legal_moves[-2:][0]
 
 
-def hoarder(view: ColorClashView) -> Move:
-    """Draws rather than play anything but a number, until it is down to three cards."""
-    numbers = [move for move in view.legal_moves if move.card and move.card.number is not None]
-    return view.legal_moves[0] if len(view.hand) <= 3 or view.has_drawn else [*numbers, Move.DRAW][0]
-
-
 BOTS: Final[dict[str, Callable[..., Move]]] = {
     **{name: house_bot("color-clash", name).act for name in ("strategist", "random")},
-    **{bot.__name__: bot for bot in (readme, spendthrift, hoarder)},
+    **{bot.__name__: bot for bot in (readme, spendthrift)},
 }
 
 
@@ -116,7 +110,7 @@ def margin(values: list[float]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--deals", type=int, default=1000)
-    pairs = ["strategist:readme", "strategist:random", "readme:spendthrift", "hoarder:spendthrift"]
+    pairs = ["strategist:readme", "strategist:random", "readme:spendthrift"]
     parser.add_argument("pairs", nargs="*", default=pairs, help=f"two of {', '.join(BOTS)}")
     arguments = parser.parse_args()
     for pair in arguments.pairs:
