@@ -128,12 +128,12 @@ async def serving(store, **config):
 class ServerProcess:
     """`arbiter serve` on free ports, unless the flags name others. It is listening once this is made."""
 
-    def __init__(self, folder, store, *flags, **popen):
+    def __init__(self, folder, store, *flags, prefix=(), **popen):
         with tempfile.NamedTemporaryFile(dir=folder, suffix=".log", delete=False) as log:
             self.log_path = Path(log.name)
             ports = ["--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
             command = [sys.executable, "-m", "arbiter", "serve", "--store", store, *ports, *map(str, flags)]
-            self.process = subprocess.Popen(command, stderr=log, **popen)
+            self.process = subprocess.Popen([*prefix, *command], stderr=log, **popen)
         deadline = time.monotonic() + 90
         while not (listening := [line for line in self.log() if line["event"] == "listening"]):
             if self.process.poll() is not None or time.monotonic() > deadline:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import shutil
 import sqlite3
 import subprocess
@@ -14,6 +13,7 @@ import pytest
 from arbiter.wire.record import record_to_json
 from tests.client.commands import run
 from tests.offline.runs import ARBITER, HOUSE, result_of
+from tests.programs import under_limit
 from tests.records import played
 
 RECORD = '{"formatVersion": 1, %s}'
@@ -28,9 +28,8 @@ HUGE = {
 
 def refusal_under_a_gigabyte(*arguments):
     ran = subprocess.run(
-        [*ARBITER, *map(str, arguments)],
+        [*under_limit("AS", 10**9), *ARBITER, *map(str, arguments)],
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9)),
         capture_output=True,
         text=True,
     )

@@ -1,5 +1,4 @@
 import asyncio
-import resource
 import socket
 from contextlib import ExitStack
 
@@ -9,13 +8,11 @@ import pytest
 from arbiter.rpc.listening import Address
 from arbiter.server.connections import OWN_DESCRIPTORS
 from tests.certificates import self_signed
+from tests.programs import under_limit
 from tests.servers import Client
 
 DESCRIPTORS = 256
-
-
-def few_descriptors():
-    resource.setrlimit(resource.RLIMIT_NOFILE, (DESCRIPTORS, DESCRIPTORS))
+FEW_DESCRIPTORS = under_limit("NOFILE", DESCRIPTORS)
 
 
 def flood(process, stack):
@@ -30,14 +27,14 @@ def flood(process, stack):
 def test_idle_connections_leave_the_server_descriptors_of_its_own(start_process, tmp_path, tls):
     cert, key = self_signed(tmp_path, "server")
     flags = ["--tls-cert", cert, "--tls-key", key] if tls else []
-    process = start_process("--web", "127.0.0.1:0", *flags, preexec_fn=few_descriptors)
+    process = start_process("--web", "127.0.0.1:0", *flags, prefix=FEW_DESCRIPTORS)
     with ExitStack() as stack:
         flood(process, stack)
         assert DESCRIPTORS - psutil.Process(process.process.pid).num_fds() > OWN_DESCRIPTORS // 2
 
 
 async def test_a_searching_house_bot_plays_on_while_connections_are_refused(start_process):
-    process = start_process("--web", "127.0.0.1:0", preexec_fn=few_descriptors)
+    process = start_process("--web", "127.0.0.1:0", prefix=FEW_DESCRIPTORS)
     async with Client(process.address) as client:
         await client.ListMatches()
         with ExitStack() as stack:

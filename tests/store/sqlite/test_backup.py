@@ -1,5 +1,4 @@
 import asyncio
-import resource
 import sqlite3
 import stat
 import subprocess
@@ -11,11 +10,12 @@ import pytest
 from arbiter.store.database import StoreError
 from arbiter.store.sqlite.backup import back_up
 from arbiter.store.sqlite.database import SqliteDatabase
+from tests.programs import under_limit
 from tests.servers import eventually
 
 
-def arbiter(*arguments, **options):
-    command = [sys.executable, "-m", "arbiter", *map(str, arguments)]
+def arbiter(*arguments, prefix=(), **options):
+    command = [*prefix, sys.executable, "-m", "arbiter", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
 
@@ -96,7 +96,7 @@ def test_a_full_disk_leaves_no_partial_backup(path, tmp_path):
     folder.mkdir()
     done = arbiter(
         *("store", "backup", folder / "backup", "--store", f"sqlite:///{path}"),
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)),
+        prefix=under_limit("FSIZE", 40_000),
         env={"PYTHONDONTWRITEBYTECODE": "1"},
     )
     assert done.returncode == 1 and done.stderr.startswith("Error: cannot back up")
