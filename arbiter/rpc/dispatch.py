@@ -181,7 +181,10 @@ class Dispatcher:
                     if first:
                         self._call_log.answered(method.label, caller.about)
                         first = False
-                    yield await method.write(response)
+                    data = await method.write(response)
+                    # Only its bytes are charged for, and the message takes several times as much.
+                    del response
+                    yield data
 
     def _refusal(self, method: Method, about: dict[str, Any], error: Exception) -> Refusal:
         if isinstance(error, Refusal):

@@ -179,3 +179,20 @@ async def test_the_default_limits_let_a_player_play_100_matches_with_200_streams
         prompted |= {prompt.match_id for prompt in (await play.read()).prompts}
     await asyncio.gather(*[server.Resign(ann, matchId=id) for id in ids])
     assert server.metric("arbiter_refusals_total") == 0
+
+
+async def test_a_stream_that_waits_for_news_keeps_no_message_that_it_has_sent(server, monkeypatch):
+    [watch] = [m for m in server.api.dispatcher.methods if m.label == "TournamentService/WatchTournament"]
+    written, write = [], watch.write
+
+    async def remembering(response):
+        written.append(response)
+        return await write(response)
+
+    monkeypatch.setattr(watch, "write", remembering)
+    created = await server.CreateTournament(colorClash={}, matches=1)
+    stream = server.WatchTournament(tournamentId=created.tournament.id)
+    await stream.read()
+    # The list and getrefcount's own argument are the only holders.
+    holders = sys.getrefcount(written[0])
+    assert holders == 2
