@@ -49,6 +49,7 @@ class Phase:
     move_seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
     refused: int = 0
+    timeouts: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -126,9 +127,10 @@ async def _play_a_match(operator: Connection, phases: list[Phase]) -> None:
     view = (await operator.call("GetMatch", tokens[0], matchId=match_id)).view
     while view.to_act:
         token = tokens[view.to_act[0]]
-        view = (await operator.call("GetMatch", token, matchId=match_id)).view
-        if not view.color_clash.legal_moves:
-            # Its clock has run out, which the server counts.
+        decision, view = view.decision, (await operator.call("GetMatch", token, matchId=match_id)).view
+        if view.decision != decision:
+            # The server's metric would also count the floods' own abandoned matches.
+            phases[-1].timeouts += 1
             return
         await asyncio.sleep(random.uniform(0, 2 * THINK_SECONDS))
         action = {"decision": view.decision, "action": {"move": view.color_clash.legal_moves[0]}}
@@ -209,9 +211,8 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
             quiet, *phases = _runner().run(
                 measure(server, key, stock, list(rpcs or METHODS), at_once, seconds)
             )
-            restarts, timeouts = (
-                read_metric(server.metrics, f"arbiter_{n}_total") for n in ("stalls", "timeouts")
-            )
+            restarts = read_metric(server.metrics, "arbiter_stalls_total")
+    timeouts = sum(phase.timeouts for phase in phases)
     whole = Phase(
         [each for phase in phases for each in phase.move_seconds], max(p.peak_bytes for p in phases)
     )
