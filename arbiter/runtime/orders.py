@@ -1,6 +1,7 @@
 """What callers hand to the sequencer, and get back."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -92,3 +93,6 @@ class Creation(NamedTuple):
 
     drafts: list[Draft]
     done: "asyncio.Future[list[LiveMatch | None]]"
+
+    def by_creator(self) -> Counter[str]:
+        return Counter(draft.match.creator for draft in self.drafts)

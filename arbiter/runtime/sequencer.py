@@ -5,6 +5,7 @@ committed, so memory never runs ahead of the store and a failed commit has nothi
 """
 
 import asyncio
+from collections import Counter
 from time import perf_counter
 from typing import Final, Protocol
 
@@ -59,6 +60,8 @@ class Sequencer:
         health: StoreHealth,
         metrics: Metrics,
     ) -> None:
+        # The matches on their way into the store, by creator. Each leaves as the observer is told of it.
+        self.creating: Counter[str] = Counter()
         self._store = store
         self._shared = shared
         self._driver = driver
@@ -95,6 +98,7 @@ class Sequencer:
         """The future must not be cancelled."""
         creation = Creation(drafts, asyncio.get_running_loop().create_future())
         self._creations.append(creation)
+        self.creating += creation.by_creator()
         self._work.wake()
         return creation.done
 
@@ -158,6 +162,7 @@ class Sequencer:
             self._observer.summarized(match)
         await self._apply(orders, receipt)
         for creation in creations:
+            self.creating -= creation.by_creator()
             creation.done.set_result([self._open(draft.match, receipt) for draft in creation.drafts])
         return True
 
@@ -320,4 +325,5 @@ class Sequencer:
         for order in orders:
             order.settle(refusal)
         for creation in creations:
+            self.creating -= creation.by_creator()
             creation.done.set_exception(refusal)

@@ -5,6 +5,7 @@ import uuid
 import grpc
 import pytest
 
+from arbiter.core.refusal import Refusal
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
@@ -31,6 +32,17 @@ async def test_live_matches_are_limited_even_in_a_burst_and_an_end_frees_a_place
     assert (await server.create(OPERATOR_KEY, requestId=request_id))[0] == first
     await server.AbortMatch(OPERATOR_KEY, matchId=first)
     await server.create(OPERATOR_KEY)
+
+
+async def test_a_match_counts_once_at_every_moment_of_its_creation(limited):
+    server, *_ = await limited(live_matches=2)
+    creation = asyncio.create_task(server.create(OPERATOR_KEY))
+    while not creation.done():
+        server.replica.factory.check_room("anyone", limited=False)
+        await asyncio.sleep(0)
+    await creation
+    with pytest.raises(Refusal, match="live_matches"):
+        server.replica.factory.check_room("anyone", limited=False, count=2)
 
 
 async def test_one_players_tables_do_not_use_up_anothers(limited):

@@ -1,7 +1,6 @@
 """Creates matches from plans: once for each request, and within the limits on live matches."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
@@ -51,8 +50,6 @@ class MatchFactory:
         self._time = time
         self._limits = policy.limits
         self._private = policy.private_matches
-        # Creations under way, by creator. They count towards the limits already.
-        self._pending: Counter[str] = Counter()
 
     async def create(self, plan: MatchPlan, limited: bool = False) -> tuple[LiveMatch, list[str]]:
         """The match, and each seat's token or invitation code. A house bot and an addressee get neither.
@@ -107,12 +104,12 @@ class MatchFactory:
                 raise cannot_be_rated("seats no guests")
 
     def check_room(self, creator: str, limited: bool, count: int = 1) -> None:
-        driver, limits = self._driver, self._limits
-        if driver.count + self._pending.total() + count > limits.live_matches:
+        driver, creating, limits = self._driver, self._sequencer.creating, self._limits
+        if driver.count + creating.total() + count > limits.live_matches:
             raise limits.reached("live_matches")
         if (
             limited
-            and driver.count_by_creator[creator] + self._pending[creator] + count > limits.caller_live_matches
+            and driver.count_by_creator[creator] + creating[creator] + count > limits.caller_live_matches
         ):
             raise limits.reached("caller_live_matches")
 
@@ -149,17 +146,10 @@ class MatchFactory:
         async for some in slices(list(zip(plans, tokens, strict=True)), DRAFTED_AT_ONCE):
             drafts += [self._with_policy(plan).draft(each, tickets, now) for plan, each in some]
         self.check_room(plans[0].creator, limited, len(plans))
-        pending = Counter({plans[0].creator: len(plans)})
-        self._pending += pending
-
-        def settled(creation: asyncio.Future[list[LiveMatch | None]]) -> None:
-            self._pending -= pending
-            # Or asyncio would log a failure that nobody waits for.
-            creation.exception()
-
         charge_rows(len(drafts))
         creation = self._sequencer.create(drafts)
-        creation.add_done_callback(settled)
+        # Or asyncio would log a failure that nobody waits for.
+        creation.add_done_callback(asyncio.Future.exception)
         # A caller that hangs up cancels only its own wait: the matches still count, and are created.
         return await asyncio.shield(creation)
 
