@@ -105,6 +105,11 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+async def shown(page, selector, text):
+    """For a selector that several elements may match on the way there, which `expect` fails on at once."""
+    await expect(page.locator(selector, has_text=text).first).to_be_visible()
+
+
 async def match_id_of(page):
     await expect(page).to_have_url(re.compile("#/play/"))
     return page.url.rpartition("/")[2]

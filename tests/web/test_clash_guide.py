@@ -20,6 +20,7 @@ from tests.web.browsing import (
     pick,
     saved,
     seated,
+    shown,
     url_of,
 )
 
@@ -106,7 +107,7 @@ async def test_the_chosen_collapse_reaches_a_table_and_a_quick_match(server, vis
     await button(page, "End").click()
     await page.get_by_role("link", name="Play again").click()
     await button(page, "Quick match").click()
-    await expect(page.locator(".panel")).to_contain_text("closing up at the round's end")
+    await shown(page, ".panel", "closing up at the round's end")
     settings = {"collapse": COLLAPSE_TIMING_ROUND_END}
     *_, last = [news async for news in server.QuickMatch(clash=settings, waitForJoins=True)]
     assert await match_id_of(page) == last.seating.match.id

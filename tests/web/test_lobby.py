@@ -19,6 +19,7 @@ from tests.web.browsing import (
     names_of,
     pick,
     seated,
+    shown,
     shows,
     url_of,
 )
@@ -140,9 +141,7 @@ async def test_two_tabs_in_the_queue_are_one_player_and_three_computers_have_thr
     second = await first.context.new_page()
     await second.goto(queue)
     await expect(second.get_by_role("status")).to_contain_text("1 player waiting")
-    await expect(second.locator(".panel")).to_contain_text(
-        re.compile("3 hands won, with 4 players.*60 s a turn")
-    )
+    await shown(second, ".panel", re.compile("3 hands won, with 4 players.*60 s a turn"))
     await second.close()
 
     await first.goto(f"{queue}&fill=1")
@@ -178,7 +177,7 @@ async def test_a_tournaments_standings_follow_it_to_its_end(server, visit):
     created = await server.CreateTournament(colorClash={}, name="Cup", matches=4, entrants=entrants)
     page = await visit(url_of(server, "#/tournaments"), viewport=PHONE)
     await page.get_by_role("link", name="Cup").click()
-    await expect(page.locator(".panel")).to_contain_text(MARKUP)
+    await shown(page, ".panel", MARKUP)
     await server.StartTournament(tournamentId=created.tournament.id)
     await expect(page.get_by_role("status")).to_contain_text("Finished")
     rows = (await server.GetTournament(tournamentId=created.tournament.id)).tournament.report.standings
@@ -217,7 +216,7 @@ async def test_a_player_who_seals_a_deck_and_leaves_finds_the_result_and_its_cau
     await button(page, "Field this deck").click()
     await page.get_by_text("Sealed", exact=True).wait_for()
     await page.goto(url_of(server))
-    await expect(page.locator(".listing")).to_contain_text("Live")
+    await shown(page, ".listing", "Live")
     deck = {"cards": [{"cardId": name.lower().replace(" ", "-"), "level": 5} for name in DECK]}
     await server.SubmitAction(tokens[1], matchId=match_id, decision=1, action={"deck": deck})
     seats = [{"name": "Ann", "playerId": (await server.GetMatch(matchId=match_id)).match.seats[0].player_id}]

@@ -12,6 +12,7 @@ from tests.web.browsing import (
     match_id_of,
     resign,
     seated,
+    shown,
     url_of,
 )
 
@@ -32,7 +33,7 @@ async def test_a_rated_quick_match_moves_the_rating_and_the_leaderboard(server, 
     await page.get_by_label("Quick match is").select_option("Rated")
     await expect(page.get_by_label("If nobody comes")).to_be_hidden()
     await button(page, "Start").click()
-    await expect(page.locator(".panel")).to_contain_text(re.compile("1 player waiting.*Rated Color Clash"))
+    await shown(page, ".panel", re.compile("1 player waiting.*Rated Color Clash"))
     *_, last = [
         news async for news in server.QuickMatch(bo.key, colorClash={}, waitForJoins=True, rated=True)
     ]
@@ -50,9 +51,7 @@ async def test_a_rated_quick_match_moves_the_rating_and_the_leaderboard(server, 
     await expect(page.locator("[aria-current=true] th")).to_have_text("Ann")
     assert await fits(page)
     await page.get_by_label("Game").select_option("Clash")
-    await expect(page.locator(".panel")).to_contain_text(
-        re.compile("no rating in this game.*Nobody is rated")
-    )
+    await shown(page, ".panel", re.compile("no rating in this game.*Nobody is rated"))
 
 
 async def test_a_rematch_is_offered_on_the_result_and_is_declined_or_taken_up_under_the_same_names(
