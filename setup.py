@@ -29,6 +29,7 @@ COMPILED = [
     "arbiter/games/color_clash/hand.py",
     "arbiter/games/color_clash/self_play.py",
     "arbiter/games/color_clash/shared_events.py",
+    "arbiter/games/color_clash/simulation.py",
     "arbiter/games/color_clash/table.py",
     "arbiter/games/color_clash/view.py",
     "arbiter/games/color_clash/whole_events.py",

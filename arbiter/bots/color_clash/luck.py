@@ -13,6 +13,12 @@ from arbiter.bots.color_clash.strategist import Strategist
 from arbiter.core.randomness import Rng, derive
 from arbiter.games.color_clash.codes import DRAW
 from arbiter.games.color_clash.events import Drew, HandStarted, Left
+from arbiter.games.color_clash.simulation import (
+    deal_again,
+    end_match_with_this_hand,
+    reseed,
+    shuffle_draw_pile,
+)
 from arbiter.games.color_clash.table import Table
 from arbiter.games.color_clash.whole_events import WholePenalty
 from arbiter.match.act import Act
@@ -57,7 +63,7 @@ def swings(match: Record | Referee, only_luck: bool = False) -> list[Swing]:
             chances = None
         expected: Chances | None = None
         if HandStarted in kinds:
-            expected = playouts.chances(table, _deal_again)
+            expected = playouts.chances(table, deal_again)
         elif before is not None and (Drew in kinds or WholePenalty in kinds):
             expected = chances or playouts.chances(before, _draw)
         if expected is not None:
@@ -79,11 +85,6 @@ def _draw(table: Table) -> None:
     table.make(DRAW)
 
 
-def _deal_again(table: Table) -> None:
-    table.hand_number -= 1
-    table.start_hand()
-
-
 @final
 class _Playouts:
     """Playout N of every position shuffles alike, so that most of the noise cancels between positions."""
@@ -102,9 +103,9 @@ class _Playouts:
         for seed, rng in zip(self._seeds, self._rngs, strict=True):
             rng.start(0)
             playout = table.copy()
-            playout.reseed(seed)
-            playout.shuffle_draw_pile(rng)
-            playout.end_match_with_this_hand()
+            reseed(playout, seed)
+            shuffle_draw_pile(playout, rng)
+            end_match_with_this_hand(playout)
             if first is not None:
                 first(playout)
             hands_won[State(playout).play_out("strategist", rng) or 0] += 1

@@ -21,7 +21,8 @@ from arbiter.games.color_clash.events import (
     Played,
 )
 from arbiter.games.color_clash.hand import hand_of
-from arbiter.games.color_clash.table import HAND_SIZE, Table
+from arbiter.games.color_clash.simulation import reseed, table_without_cards
+from arbiter.games.color_clash.table import HAND_SIZE
 from arbiter.games.color_clash.view import ColorClashView
 
 
@@ -44,19 +45,17 @@ class Sampler:
             [] if seat in view.left_seats else layout.slots.unclaimed(received)
             for seat, received in enumerate(layout.received)
         ]
-        self._table: Final = Table.from_view(view, layout.starter, layout.actions)
+        self._table: Final = table_without_cards(view, layout.starter, layout.actions)
 
     def sample(self, rng: Rng) -> State:
         layout = self._layout
         cards = layout.slots.fill(rng)
         table = self._table.copy()
-        table.lay_out(
-            hands=[hand_of([cards[slot] for slot in held]) for held in self._held],
-            draw_pile=[cards[slot] for slot in layout.draw_pile],
-            discards=[cards[slot] for slot in layout.discards],
-            drawn_card=cards[layout.just_drawn[0]] if layout.just_drawn else NONE,
-        )
-        table.reseed(b"sample/%d" % rng.below(1 << 30))
+        table.hands = [hand_of([cards[slot] for slot in held]) for held in self._held]
+        table.draw_pile = [cards[slot] for slot in layout.draw_pile]
+        table.discards = [cards[slot] for slot in layout.discards]
+        table.drawn_card = cards[layout.just_drawn[0]] if layout.just_drawn else NONE
+        reseed(table, b"sample/%d" % rng.below(1 << 30))
         return State(table, partial(self._retell, cards))
 
     def _retell(self, cards: list[int], seat: int) -> list[Event]:

@@ -7,7 +7,7 @@ from mypy_extensions import i64
 
 from arbiter.core.game import SPECTATOR, Event
 from arbiter.core.position import Position
-from arbiter.core.randomness import Rng, Stream
+from arbiter.core.randomness import Stream
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.card_sets import (
     NUMBERS,
@@ -372,50 +372,12 @@ class Table(Position[Move]):
             left_seats=self.left_seats,
         )
 
-    # Looking ahead
-
-    @staticmethod
-    def from_view(view: ColorClashView, starter: int, actions: int) -> "Table":
-        """The table that `view` shows, `actions` into a hand. It has no cards until `lay_out`."""
-        table = Table(len(view.hand_sizes), view.hands_to_win, b"", [])
-        table.score, table.left_seats = view.score, view.left_seats
-        table.hand_number, table.starter, table.actions = view.hand_number, starter, actions
-        table.color, table.direction = view.color, FALLING if view.reversed else RISING
-        table.penalty, table.has_drawn = view.penalty, view.has_drawn
-        if view.penalty_from is not None:
-            table.penalty_from = view.penalty_from
-        if view.turn is not None:
-            table.turn = view.turn
-        elif view.hands_to_win in view.score:
-            table.winner = view.score.index(view.hands_to_win)
-        else:
-            table.winner = table.next_seat(0)
-        return table
-
-    def lay_out(self, hands: list[Hand], draw_pile: list[int], discards: list[int], drawn_card: int) -> None:
-        self.hands, self.draw_pile, self.discards, self.drawn_card = hands, draw_pile, discards, drawn_card
-
-    def reseed(self, seed: bytes) -> None:
-        """Every shuffle from now on comes from `seed`."""
-        self.seed, self.stream = seed, Stream(seed, "color-clash/reseeded")
-
-    def shuffle_draw_pile(self, rng: Rng) -> None:
-        """Into any order that it might have had, so the cards that the opening put under it stay there.
-
-        It works from the bottom up: given one `rng`, a pile and that pile less its top card end up alike.
-        """
-        pile = self.draw_pile
-        end = len(pile) - self.cards_under_pile
-        for place in range(end - 2, -1, -1):
-            other = place + rng.below(end - place)
-            pile[place], pile[other] = pile[other], pile[place]
-
-    def end_match_with_this_hand(self) -> None:
-        self.hands_to_win, self.score = 1, (0,) * self.seats
+    # Copies
 
     def copy(self) -> "Table":
         twin = Table(self.seats, self.hands_to_win, self.seed, self.events.copy())
-        twin.lay_out(self.hands.copy(), self.draw_pile.copy(), self.discards.copy(), self.drawn_card)
+        twin.hands, twin.drawn_card = self.hands.copy(), self.drawn_card
+        twin.draw_pile, twin.discards = self.draw_pile.copy(), self.discards.copy()
         twin.stream, twin.cards_under_pile = self.stream.copy(), self.cards_under_pile
         twin.score, twin.left_seats, twin.winner = self.score, self.left_seats, self.winner
         twin.hand_number, twin.starter, twin.actions = self.hand_number, self.starter, self.actions

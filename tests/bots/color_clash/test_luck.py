@@ -1,14 +1,11 @@
-from statistics import fmean
-
 import pytest
 
 from arbiter.bots.color_clash import luck
 from arbiter.bots.color_clash.luck import luck_of, swings
-from arbiter.games.color_clash.codes import CARDS
 from arbiter.match.act import Act
 from arbiter.match.inputs import Leave
 from arbiter.match.replay import steps
-from arbiter_client import Rng, house_bot
+from arbiter_client import house_bot
 from arbiter_client.color_clash import Move
 from tests.games.color_clash.positions import start
 from tests.records import played
@@ -52,15 +49,3 @@ def test_a_seat_that_leaves_loses_by_choice():
 
 def test_a_clash_match_has_no_swings():
     assert swings(played("clash")) == []
-
-
-def test_a_fresh_shuffle_is_even_and_leaves_the_cards_under_the_pile():
-    table = next(table for n in range(99) if (table := start(str(n)).position).cards_under_pile == 2)
-    under, rng, places = table.draw_pile[-2:], Rng(b"shuffle"), []
-    assert [CARDS[card].number for card in under] == [None, None]
-    for _ in range(600):
-        table.draw_pile = [1, 2, 3, *under]
-        table.shuffle_draw_pile(rng)
-        assert table.draw_pile[3:] == under
-        places.append(table.draw_pile.index(1))
-    assert [fmean(place == n for place in places) for n in range(3)] == pytest.approx([1 / 3] * 3, abs=0.06)
