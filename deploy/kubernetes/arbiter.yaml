@@ -1,5 +1,5 @@
 # Replicas on a PostgreSQL database that you provide. They wait for the Secret "arbiter", which
-# docs/operations.md creates. Set `image` to where you have pushed the build of deploy/Dockerfile.
+# docs/deployment.md creates. Set `image` to where you have pushed the build of deploy/Dockerfile.
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -48,7 +48,7 @@ spec:
             # With no CPU limit, the server would count the node's cores.
             - name: ARBITER_WORKERS
               value: "1"
-            # These fit the memory below: see Sizing in docs/operations.md. Change them together.
+            # These fit the memory below: see Sizing in docs/deployment.md. Change them together.
             - name: ARBITER_LIMIT
               value: live_matches=20000 streams=10000 caller_megabytes=32
           ports:

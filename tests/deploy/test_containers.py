@@ -214,7 +214,7 @@ def test_the_pods_limits_fit_its_memory_by_the_manuals_table_and_its_workers_fit
     settings = {variable["name"]: variable.get("value") for variable in CONTAINER["env"]}
     limits = {name: int(number) for name, number in re.findall(r"(\w+)=(\d+)", settings["ARBITER_LIMIT"])}
     workers, resources = int(settings["ARBITER_WORKERS"]), CONTAINER["resources"]
-    table = (ROOT / "docs/operations.md").read_text().partition("| Memory for |")[2].partition("\n\n")[0]
+    table = (ROOT / "docs/deployment.md").read_text().partition("| Memory for |")[2].partition("\n\n")[0]
     rows = re.findall(r"\| ([\d,]+) ([KM])B \| ([\d,]+) \| ([\d,]+) MB \|", table)
     sizes = [int(size) / (1000 if unit == "K" else 1) for size, unit, _, _ in rows]
     counts, totals = ([int(row[column].replace(",", "")) for row in rows] for column in (2, 3))

@@ -152,7 +152,7 @@ def test_every_panel_has_data_and_names_only_what_exists(prometheus):
 
 
 def test_the_manuals_queries_have_data_from_the_port_that_make_serve_opens(prometheus):
-    section = (ROOT / "docs/operations.md").read_text().partition("| To see |")[2].partition("\n\n")[0]
+    section = (ROOT / "docs/monitoring.md").read_text().partition("| To see |")[2].partition("\n\n")[0]
     queries = re.findall("`(.*)`", section)
     assert queries and all(map(prometheus.wait_for, queries))
     [job] = read_yaml("prometheus/local.yml")["scrape_configs"]

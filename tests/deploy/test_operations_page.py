@@ -1,4 +1,4 @@
-"""Holds docs/operations.md to the server."""
+"""Holds docs/operations.md, and the reference pages behind it, to the server."""
 
 import asyncio
 import json
@@ -13,16 +13,17 @@ from arbiter.cli.serve.command import command as serve
 from tests.deploy.files import ROOT, read_yaml
 from tests.postgres import postgres_program
 from tests.programs import require
+from tests.rpc.web.callers import ANY_PORT
 from tests.servers import OPERATOR_KEY, Client, eventually, refused
+from tests.test_docs import blocks, text_of
 
-PAGE = (ROOT / "docs/operations.md").read_text()
-KEYS, RUNBOOK, SQLITE_BACKUP, POSTGRES_BACKUP = re.findall(
-    r"^```sh\n(.*?)^```", PAGE, re.DOTALL | re.MULTILINE
-)
+PAGE = text_of("docs/operations.md")
+FIRST_STEPS, RUNBOOK = blocks("docs/operations.md", "sh")
+SQLITE_BACKUP, POSTGRES_BACKUP = blocks("docs/backups.md", "sh")
 
 
-def rows(start):
-    return [line.split("|")[1:-1] for line in PAGE.splitlines() if line.startswith(f"| `{start}")]
+def rows(page, start):
+    return [line.split("|")[1:-1] for line in text_of(page).splitlines() if line.startswith(f"| `{start}")]
 
 
 def quoted(cell):
@@ -40,7 +41,8 @@ async def shell(script, folder, path="", **variables):
 
 
 def test_the_settings_are_the_flags_of_serve_with_their_variables_and_defaults():
-    listed = {quoted(flag)[0]: quoted(variable + default) for flag, variable, default, _ in rows("--")}
+    flags = rows("docs/configuration.md", "--")
+    listed = {quoted(flag)[0]: quoted(variable + default) for flag, variable, default, _ in flags}
     assert listed == {
         option.opts[0]: [option.envvar, *[option.default] * isinstance(option.default, str)]
         for option in serve.params
@@ -59,13 +61,14 @@ async def test_the_metrics_are_those_of_the_registry_with_their_types_and_labels
         if not family.name.startswith("process_")
     }
     assert {
-        quoted(name)[0]: (kind.strip(), set(quoted(labels))) for name, kind, labels, _ in rows("arbiter_")
+        quoted(name)[0]: (kind.strip(), set(quoted(labels)))
+        for name, kind, labels, _ in rows("docs/monitoring.md", "arbiter_")
     } == real
 
 
 def test_every_alert_has_its_advice():
     [group] = read_yaml("prometheus/rules.yml")["groups"]
-    advised = [name for names, _ in rows("Arbiter") for name in quoted(names)]
+    advised = [name for names, _ in rows("docs/monitoring.md", "Arbiter") for name in quoted(names)]
     assert advised == [rule["alert"] for rule in group["rules"] if "alert" in rule]
 
 
@@ -128,11 +131,13 @@ async def test_the_runbook_tells_an_absent_a_late_and_a_locked_out_player_apart(
     }
 
 
-async def test_the_keys_example_issues_a_key_that_works(start_server, tmp_path):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
-    (tmp_path / "keys").write_text(OPERATOR_KEY)
-    await shell(KEYS, tmp_path, ARBITER_ADDRESS=server.address)
-    assert not (await server.ListMyMatches((tmp_path / "ann.key").read_text().strip())).matches
+async def test_the_first_steps_find_the_server_ready_and_play_with_a_new_key(start_server, tmp_path):
+    server = await start_server(operator_keys=(OPERATOR_KEY,), metrics=ANY_PORT)
+    (tmp_path / "keys").write_text(f"admin: {OPERATOR_KEY}")
+    script = FIRST_STEPS.replace("127.0.0.1:9464", str(server.addresses["metrics"]))
+    curl = require("curl", "apt-get install curl")
+    output = await shell(script, tmp_path, str(Path(curl).parent), ARBITER_ADDRESS=server.address)
+    assert re.match(r"SERVING\nmatch \w+ seat \d (won|lost)", output)
 
 
 @pytest.mark.parametrize("fixture", ["store_url", "postgres_url"])
