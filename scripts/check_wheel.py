@@ -19,7 +19,7 @@ TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/wire"]
 TESTS += [
     "tests/rpc/services/test_match.py",
     "tests/rpc/services/test_bot.py",
-    "tests/runtime/test_clocks.py",
+    "tests/runtime/driving/test_clocks.py",
 ]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.

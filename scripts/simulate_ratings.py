@@ -14,7 +14,7 @@ from statistics import fmean
 
 from arbiter.match.outcome import Result
 from arbiter.runtime.lobby.tables import tables_by_rating
-from arbiter.runtime.ratings import rate
+from arbiter.runtime.results.ratings import rate
 from arbiter.store.ratings import Rating
 from arbiter.store.tickets import Ticket
 

@@ -13,7 +13,7 @@ from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.record import verify
 from arbiter.match.referee import Referee
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.policy import Policy
 from arbiter.server.replica import Replica
 from arbiter.store import open_database

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import Refusal
 from arbiter.runtime.costs.accounts import Account
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.players import StoredPlayer

@@ -13,9 +13,9 @@ from arbiter.rpc.caller import Caller
 from arbiter.runtime.bounded_log import seat_fields
 from arbiter.runtime.costs.accounts import Accounts
 from arbiter.runtime.costs.paying import PAYER, slices
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.players import Players
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError

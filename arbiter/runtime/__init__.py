@@ -1,1 +1,1 @@
-"""Live matches: commits, clocks, watchers and seating."""
+"""The running server, apart from its protocols. Each folder is a subsystem, and the files serve them all."""

@@ -9,7 +9,7 @@ from typing import Any, Final
 import structlog
 
 from arbiter.runtime.costs.rates import Rate
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 
 LINES_PER_SECOND: Final = 100
 # The ids that the running call came with, as fields of the log.

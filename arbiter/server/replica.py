@@ -7,33 +7,33 @@ from functools import partial
 
 from arbiter.core.game import AnyGame
 from arbiter.match.setup_cache import SetupCache
-from arbiter.runtime import retention
 from arbiter.runtime.background import Background
 from arbiter.runtime.costs.accounts import Accounts
-from arbiter.runtime.driver import Driver
-from arbiter.runtime.erasure import Eraser
+from arbiter.runtime.driving.driver import Driver
+from arbiter.runtime.driving.house import HouseBots, HouseSeats
+from arbiter.runtime.driving.timekeeper import Timekeeper
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
-from arbiter.runtime.house import HouseBots, HouseSeats
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.quick_match import QuickMatch
 from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.match_cache import MatchCache
-from arbiter.runtime.matches import Matches
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.notifications import Notifications
+from arbiter.runtime.matches.presence import Presence
+from arbiter.runtime.matches.reactions import Reactions
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.notifications import Notifications
-from arbiter.runtime.players import Players
+from arbiter.runtime.players.erasure import Eraser
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.policy import Policy
-from arbiter.runtime.presence import Presence
-from arbiter.runtime.ratings import count_results
-from arbiter.runtime.reactions import Reactions
-from arbiter.runtime.results import ResultsFeed
-from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.results import retention
+from arbiter.runtime.results.feed import ResultsFeed
+from arbiter.runtime.results.ratings import count_results
 from arbiter.runtime.signals import Signals
-from arbiter.runtime.timekeeper import Timekeeper
 from arbiter.runtime.tournaments.driver import TournamentDriver
 from arbiter.runtime.tournaments.registry import Tournaments
 from arbiter.runtime.worker_pool import WorkerPool

@@ -22,10 +22,10 @@ STARTS: Final = 3
 def memory() -> Iterator[Row]:
     with arbiter() as server:
         empty = server.resident_bytes()
-        crowd = python(), PROBES / "crowd.py", server.listening["grpc"]
-        server.serve(*crowd, "seat", LIVE_MATCHES, ACTIONS_INTO_A_MATCH)
+        fill = python(), PROBES / "fill_server.py", server.listening["grpc"]
+        server.serve(*fill, "seat", LIVE_MATCHES, ACTIONS_INTO_A_MATCH)
         each_kb = (server.resident_bytes() - empty) / LIVE_MATCHES / 1e3
-        with serving(*crowd, "watch", WATCHERS):
+        with serving(*fill, "watch", WATCHERS):
             total_mb = server.resident_bytes() / 1e6
     work = f"Memory for a live match, {ACTIONS_INTO_A_MATCH} actions in"
     yield Row(work, f"{each_kb:.1f} KB", f"boardgame.io: {_peer_kb():.0f} KB", each_kb, "under", 20, " KB")

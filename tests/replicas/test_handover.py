@@ -4,7 +4,7 @@ from asyncio import sleep
 
 import pytest
 
-from arbiter.runtime import driver
+from arbiter.runtime.driving import driver
 from arbiter.store import matches
 from tests.runtime.simulation import simulated
 

@@ -187,7 +187,7 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
 
 
 async def test_a_key_that_a_repeated_request_replaces_loses_its_streams(server, monkeypatch):
-    monkeypatch.setattr("arbiter.runtime.players.log", log := CapturingLogger())
+    monkeypatch.setattr("arbiter.runtime.players.registry.log", log := CapturingLogger())
     request = {"requestId": "a-request-id-that-is-long-enough"}
     stream = server.Play((await server.CreatePlayer(**request)).key)
     await stream.read()

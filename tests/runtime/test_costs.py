@@ -8,10 +8,10 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
-from arbiter.runtime import driver
+from arbiter.runtime.driving import driver
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.live_match import BYTES_PER_INPUT
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.live_match import BYTES_PER_INPUT
+from arbiter.runtime.matches.orders import Order
 from arbiter.store.matches import MatchStore
 from arbiter.v1.bot_service_pb2 import PlayResponse
 from tests.runtime.simulation import simulated, stall

@@ -6,7 +6,8 @@ from multiprocessing.context import SpawnProcess
 
 import pytest
 
-from arbiter.runtime import house, worker_pool
+from arbiter.runtime import worker_pool
+from arbiter.runtime.driving import house
 from arbiter.runtime.worker_pool import WorkerPool
 from tests.servers import OPERATOR_KEY, eventually, refused
 

@@ -3,7 +3,7 @@
 import pytest
 
 from arbiter.match.outcome import State
-from arbiter.runtime.ratings import rate
+from arbiter.runtime.results.ratings import rate
 from arbiter.store import history
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor

@@ -6,7 +6,7 @@ import pytest
 
 from arbiter.match.inputs import AbortCause
 from arbiter.match.outcome import Result
-from arbiter.runtime.ratings import rate
+from arbiter.runtime.results.ratings import rate
 from arbiter.store.database import StoreError
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.players import NewPlayer, PlayerStore

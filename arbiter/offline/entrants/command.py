@@ -23,9 +23,9 @@ from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.process import BotProcess
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.server.private import host
 from arbiter.store.database import Topic

@@ -20,10 +20,10 @@ from arbiter.runtime.costs.paying import slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import Order, refusals_of
-from arbiter.runtime.presence import Presence
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order, refusals_of
+from arbiter.runtime.matches.presence import Presence
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup

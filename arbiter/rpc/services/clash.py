@@ -25,7 +25,7 @@ from arbiter.games.clash.odds import (
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of
 from arbiter.runtime.costs.paying import slices
-from arbiter.runtime.matches import Matches
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire.clash import tools

@@ -11,15 +11,15 @@ from arbiter.rpc.services.match import MATCHES_A_SLICE, write_page
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.rpc.services.requests import Page, SetupReader, request_id_of
 from arbiter.runtime.costs.paying import slices
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, QuickTerms, Seated
 from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.matches import Matches
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.registry import Matches
 from arbiter.store.history import MatchFilter
 from arbiter.store.rows import Addressed, Origin
 from arbiter.v1 import lobby_service_pb2 as pb

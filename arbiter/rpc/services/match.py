@@ -25,15 +25,15 @@ from arbiter.rpc.services.requests import (
 from arbiter.rpc.services.timeline import write_entries
 from arbiter.runtime.costs.paying import rest, slices
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import Order
-from arbiter.runtime.presence import Presence, PresenceWatch
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.presence import Presence, PresenceWatch
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.results import ResultsFeed
+from arbiter.runtime.results.feed import ResultsFeed
 from arbiter.store.history import MatchFilter, MatchPage
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS

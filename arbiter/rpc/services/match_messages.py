@@ -3,8 +3,8 @@
 from typing import Any, Final
 
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.store.rows import Origin
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS

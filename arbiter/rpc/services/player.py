@@ -7,9 +7,9 @@ from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.requests import Page, request_id_of
 from arbiter.runtime.costs.paying import charge_rows
 from arbiter.runtime.costs.rates import Rate
-from arbiter.runtime.erasure import Eraser
 from arbiter.runtime.limits import Limits
-from arbiter.runtime.players import Players
+from arbiter.runtime.players.erasure import Eraser
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
 from arbiter.store.players import NEVER, StoredKey, StoredPlayer
 from arbiter.v1 import player_service_pb2 as pb

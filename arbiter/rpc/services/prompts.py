@@ -14,10 +14,10 @@ from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.refusals import message_of
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.orders import Order
-from arbiter.runtime.presence import Presence
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.presence import Presence
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS

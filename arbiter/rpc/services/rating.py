@@ -6,7 +6,7 @@ from typing import Final
 from arbiter.core.credentials import is_id
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import game_name_of, page_size_of, unknown_page_token
-from arbiter.runtime.players import no_such_player
+from arbiter.runtime.players.registry import no_such_player
 from arbiter.store.ratings import TOP, Place, RatingStore, Standing
 from arbiter.v1 import rating_service_pb2 as pb
 

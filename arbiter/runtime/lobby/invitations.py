@@ -4,12 +4,12 @@ from typing import Final
 
 from arbiter.core.refusal import Refusal
 from arbiter.runtime.costs.paying import rest
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import DeclineOrder
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import DeclineOrder
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.invitations import InvitationStore, StoredInvitation
 
 DECLINED_AT_ONCE: Final = 100

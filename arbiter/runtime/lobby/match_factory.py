@@ -9,18 +9,18 @@ from arbiter.core.credentials import INVITATION, SEAT, Credential
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.costs.paying import charge_rows, slices
-from arbiter.runtime.driver import Driver
+from arbiter.runtime.driving.driver import Driver
+from arbiter.runtime.driving.house import HouseBots
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.house import HouseBots
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import Draft
-from arbiter.runtime.players import Players
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Draft
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.matches.sequencer import Sequencer
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.invitations import MAX_OPEN_FROM_SENDER, InvitationStore
 from arbiter.store.rows import Tokens
 

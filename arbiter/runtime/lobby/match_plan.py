@@ -9,8 +9,8 @@ from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.runtime.ids import new_id
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.orders import Draft
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Draft
 from arbiter.runtime.reasons import Access
 from arbiter.store.rows import UNADDRESSED, Addressed, NewMatch, Origin, Tokens
 

@@ -11,11 +11,11 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.runtime.background import Background
 from arbiter.runtime.health import unavailable
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated
 from arbiter.runtime.lobby.tables import tables_by_arrival, tables_by_rating
-from arbiter.runtime.matches import Matches
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup

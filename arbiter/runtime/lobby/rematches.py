@@ -10,12 +10,12 @@ from typing import Final
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
 from arbiter.match.reasons import Refereeing
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
-from arbiter.runtime.matches import Matches
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.store.players import StoredPlayer
 from arbiter.store.rows import Addressed, Origin

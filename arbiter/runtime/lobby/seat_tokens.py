@@ -5,10 +5,10 @@ import asyncio
 from arbiter.core.credentials import INVITATION, SEAT, Credential
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Claim
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import MatchCache
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import ClaimOrder
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.orders import ClaimOrder
+from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Grant, Tokens

@@ -18,8 +18,8 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Setup
 from arbiter.runtime.background import Background
 from arbiter.runtime.lobby.match_factory import MatchFactory
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.players import Players
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.ledger import (
     News,

@@ -12,12 +12,12 @@ from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.runtime.health import unavailable
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import Order
-from arbiter.runtime.players import Players
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup

@@ -13,8 +13,8 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.match_factory import MatchFactory
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.players import Players
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.driver import TournamentDriver

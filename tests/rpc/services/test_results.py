@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import arbiter_client
-from arbiter.runtime import results
+from arbiter.runtime.results import feed
 from arbiter.v1.match_pb2 import MatchOrigin
 from tests.client.bots import collect
 from tests.load import results_of
@@ -163,7 +163,7 @@ async def test_a_players_history_has_its_ended_matches_and_shows_hidden_ones_to_
 
 
 async def test_the_sdk_follows_pages_and_cursors(server, monkeypatch):
-    monkeypatch.setattr(results, "MAX_RESULTS_AT_ONCE", 2)
+    monkeypatch.setattr(feed, "MAX_RESULTS_AT_ONCE", 2)
     ann = await server.CreatePlayer(KEY, name="ann")
     matches = [await aborted(server, seats=[{"playerId": ann.player.id}, {}]) for _ in range(5)]
     async with arbiter_client.Client(server.address, key=ann.key) as client:

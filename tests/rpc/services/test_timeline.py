@@ -5,7 +5,7 @@ import time
 from google.protobuf.json_format import MessageToDict
 
 from arbiter.match.inputs import Leave, LeaveCause
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.orders import Order
 from arbiter.store.matches import PAGE_INPUTS
 from tests.client.commands import run
 from tests.servers import OPERATOR_KEY, Client, refused

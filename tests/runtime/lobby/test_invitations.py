@@ -1,8 +1,8 @@
 import asyncio
 
 from arbiter.match.record import verify
-from arbiter.runtime import erasure
 from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.players import erasure
 from arbiter.store.invitations import MAX_OPEN_FROM_SENDER
 from arbiter.store.rows import Addressed
 from arbiter.v1 import match_pb2 as pb

@@ -3,7 +3,7 @@ from contextlib import aclosing
 
 import pytest
 
-from arbiter.runtime import presence
+from arbiter.runtime.matches import presence
 from arbiter.store.presence import PresenceStore
 from arbiter.v1 import match_pb2 as pb
 from tests.postgres import query

@@ -1,9 +1,9 @@
 """Passes the store's word of other replicas' commits on to whoever waits for it here."""
 
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.match_cache import MatchCache
-from arbiter.runtime.presence import Presence
-from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.presence import Presence
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
 

@@ -3,7 +3,7 @@ from arbiter.games.color_clash import Move
 from arbiter.match.act import Act
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.orders import Order
 from tests.runtime.simulation import simulated
 
 

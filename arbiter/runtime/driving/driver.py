@@ -8,13 +8,13 @@ from typing import Final
 import structlog
 
 from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.driving.house import HouseSeats
+from arbiter.runtime.driving.timekeeper import Timekeeper
 from arbiter.runtime.health import StoreHealth
-from arbiter.runtime.house import HouseSeats
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.sequencer import Sequencer
-from arbiter.runtime.timekeeper import Timekeeper
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 

@@ -12,7 +12,7 @@ from typing import Final
 
 from arbiter.runtime.bounded_log import BoundedLog, seat_fields
 from arbiter.runtime.costs.paying import slices
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.wakeup import Listener, Wakeup
 from arbiter.store.database import StoreError
 from arbiter.store.presence import PresenceStore

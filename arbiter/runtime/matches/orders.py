@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Input, Leave
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.store.rows import Grant, NewMatch
 
 

@@ -13,12 +13,20 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
 from arbiter.match.reasons import Refereeing
-from arbiter.runtime.commit_delay import CommitDelay
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.commit_delay import CommitDelay
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import (
+    ClaimOrder,
+    ClockOrder,
+    Creation,
+    DeclineOrder,
+    Draft,
+    Order,
+    Waiter,
+)
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.orders import ClaimOrder, ClockOrder, Creation, DeclineOrder, Draft, Order, Waiter
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 from arbiter.store.heads import Loss

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Final, Protocol
 
-from arbiter.runtime.players import Players
+from arbiter.runtime.players.registry import Players
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 

@@ -5,7 +5,7 @@ import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
-from arbiter.runtime import timekeeper
+from arbiter.runtime.driving import timekeeper
 from arbiter.v1 import match_pb2
 from arbiter.wire.record import read_record
 from tests.runtime.simulation import simulated, stall

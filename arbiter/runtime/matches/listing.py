@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from arbiter.match.header import Header, Seat
 from arbiter.match.outcome import Result, State
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.store.rows import Origin, StoredMatch
 
 

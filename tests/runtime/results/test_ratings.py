@@ -6,7 +6,7 @@ from openskill.models import PlackettLuce
 from arbiter.match.events import Departure
 from arbiter.match.inputs import LeaveCause
 from arbiter.match.outcome import Result
-from arbiter.runtime.ratings import rate
+from arbiter.runtime.results.ratings import rate
 from arbiter.store.ratings import Rating
 from scripts.simulate_ratings import ladder, share_in_order
 

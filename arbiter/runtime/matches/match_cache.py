@@ -16,11 +16,11 @@ from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.finished_matches import FinishedMatches
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import BYTES_PER_INPUT, LiveMatch, damaged, not_found
+from arbiter.runtime.matches.finished_matches import FinishedMatches
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import BYTES_PER_INPUT, LiveMatch, damaged, not_found
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
 from arbiter.store.matches import PAGE_INPUTS, MatchStore
 from arbiter.store.rows import Origin, StoredInput, StoredMatch

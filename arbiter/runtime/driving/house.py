@@ -13,9 +13,9 @@ from arbiter.match.reasons import Refereeing
 from arbiter.match.referee import Referee
 from arbiter.runtime.costs.accounts import Account, Accounts
 from arbiter.runtime.costs.paying import spawn
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.orders import Order
-from arbiter.runtime.sequencer import Sequencer
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.sequencer import Sequencer
 
 RETRY_SECONDS: Final = 0.25
 SHORTAGE_SECONDS: Final = 2.0

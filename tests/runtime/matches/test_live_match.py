@@ -2,7 +2,7 @@ import ast
 from pathlib import Path
 
 import arbiter
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 
 
 def test_no_other_module_assigns_to_a_field_of_a_live_match():

@@ -5,11 +5,11 @@ import structlog
 from arbiter.match.events import Departure
 from arbiter.match.inputs import Claim, Input, Leave, Timeout
 from arbiter.runtime.bounded_log import BoundedLog, seat_fields
-from arbiter.runtime.driver import Driver
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import MatchCache
+from arbiter.runtime.driving.driver import Driver
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.sequencer import Sequencer
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
 from arbiter.store.feed import NEW_RESULTS

@@ -13,12 +13,12 @@ import structlog
 
 from arbiter.match.inputs import Leave
 from arbiter.runtime.costs.paying import rest
-from arbiter.runtime.live_match import LiveMatch
 from arbiter.runtime.lobby.invitations import Invitations
-from arbiter.runtime.match_cache import MatchCache
-from arbiter.runtime.matches import Matches
-from arbiter.runtime.orders import Order
-from arbiter.runtime.players import Players, no_such_player
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.players.registry import Players, no_such_player
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.erasure import seats_of_entrant, without_name
 from arbiter.runtime.wakeup import Wakeup

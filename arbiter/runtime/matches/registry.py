@@ -9,12 +9,12 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, record_of
 from arbiter.runtime.costs.paying import charge_rows, rest, slices
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.listing import Listing
-from arbiter.runtime.live_match import LiveMatch
-from arbiter.runtime.match_cache import MatchCache
-from arbiter.runtime.orders import Order
+from arbiter.runtime.matches.listing import Listing
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.match_cache import MatchCache
+from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.sequencer import Sequencer
 from arbiter.store.database import StoreError
 from arbiter.store.history import MatchFilter, MatchPage
 from arbiter.store.matches import MatchStore

@@ -11,8 +11,9 @@ import pytest
 
 from arbiter.match.header import Seat
 from arbiter.match.record import verify
-from arbiter.runtime import erasure, match_cache
 from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.matches import match_cache
+from arbiter.runtime.players import erasure
 from arbiter.store import open_database
 from arbiter.wire.record import read_record
 from tests.runtime.conftest import CONFIG
@@ -23,10 +24,10 @@ from tests.store.filling import run
 from tests.store.test_backfill import KEPT, old_url  # noqa: F401
 
 NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 KILLED_HALFWAY = """
 import asyncio, os, signal, sys
-from arbiter.runtime import erasure
+from arbiter.runtime.players import erasure
 from tests.servers import serving
 
 erase = erasure.ErasureStore.erase_names

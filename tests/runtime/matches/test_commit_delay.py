@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from arbiter.runtime.commit_delay import MAX_STEPS, STEP_SECONDS, CommitDelay
+from arbiter.runtime.matches.commit_delay import MAX_STEPS, STEP_SECONDS, CommitDelay
 from tests.runtime.simulation import simulated
 
 

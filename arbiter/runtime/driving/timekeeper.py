@@ -10,10 +10,10 @@ import structlog
 from arbiter.match.inputs import Abort, AbortCause, Input, RestartClock, Timeout
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import STALL_SECONDS, StoreHealth
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.orders import ClockOrder
+from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.orders import ClockOrder
-from arbiter.runtime.sequencer import Sequencer
 
 # A tick restarts at most this many clocks and rings as many alarms, once those before are committed.
 CLOCKS_PER_TICK: Final = 500

@@ -5,7 +5,7 @@ from typing import Final
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import PAYER
 from arbiter.runtime.fair_time import FairTime
-from arbiter.runtime.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch
 
 STAY_SECONDS: Final = 10.0
 # For all those that nobody watches. The longest match fits.

@@ -1,0 +1,1 @@
+"""Matches in memory, and the one path by which they change."""

@@ -1,0 +1,1 @@
+"""What follows the end of a match: the results feed, ratings and retention."""
