@@ -1,5 +1,6 @@
 """Compiles the hot modules with mypyc when a wheel is built, and puts the protos in it."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -95,7 +96,8 @@ def extensions() -> list[Extension]:
 
     # Faults in the modules that these only import are for `make lint` to find, and must not stop an install.
     options = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
-    built = mypycify([*options, *COMPILED], opt_level="3", debug_level="0", group_name="arbiter.engines")
+    level = os.environ.get("MYPYC_OPT_LEVEL", "3")
+    built = mypycify([*options, *COMPILED], opt_level=level, debug_level="0", group_name="arbiter.engines")
     if sys.platform == "linux":
         # Otherwise each call within the library goes through its symbol table, and none is inlined.
         for extension in built:

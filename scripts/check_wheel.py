@@ -31,7 +31,6 @@ TEST_TOOLS = [
     "pytest",
     "pytest-asyncio",
     "pytest-timeout",
-    "pytest-xdist",
 ]
 # Each folder of the checkout that the wheel carries whole, and its place there.
 SHIPPED = {
@@ -116,7 +115,7 @@ def check(scratch: Path, tests: list[str]) -> None:
     check_compiled(python, venv, bare)
     expect("(compiled)" in run(arbiter, "--version", cwd=bare), "--version says compiled")
     expect("verified" in run(arbiter, "demo", cwd=scratch).lower(), "the demo plays and verifies its matches")
-    report = run(python, "-m", "pytest", "-q", "-n", "2", *tests, cwd=bare)
+    report = run(python, "-m", "pytest", "-q", *tests, cwd=bare)
     print(f"ok: compiled, {report.splitlines()[-1]}", flush=True)
     compiled = run(python, "tests/games/digests.py", cwd=bare, PYTHONHASHSEED="1")
 
