@@ -15,7 +15,7 @@ from typing import Any, Final
 from arbiter.core.lifeline import end_with_parent
 from arbiter.core.refusal import General, Refusal
 from arbiter.offline.entrants.process import kill_bot_processes
-from arbiter.offline.entrants.python import HASH_SEED
+from arbiter.offline.entrants.python.own_process import HASH_SEED
 from arbiter.offline.runner import Pool
 
 _DASK_WAIT_SECONDS: Final = 10

@@ -18,8 +18,8 @@ from arbiter.match.inputs import Input, Leave, Timeout
 from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 from arbiter.match.replay import Turn, turns
-from arbiter.offline.entrants.loaded_bot import LoadedBot, generator_seed
 from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.offline.entrants.python.loaded_bot import LoadedBot, generator_seed
 from arbiter.text.terminal import escaped
 
 

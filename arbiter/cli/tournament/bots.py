@@ -12,7 +12,7 @@ from arbiter.bots.loading import split_reference
 from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
-from arbiter.offline.entrants.submissions import Submission, find_submissions, fit_name, is_bot_folder
+from arbiter.offline.submissions import Submission, find_submissions, fit_name, is_bot_folder
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.

@@ -21,7 +21,7 @@ from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
-from arbiter.offline.entrants.sandbox import Sandbox
+from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System

@@ -16,7 +16,7 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.offline.entrants.base import TAIL_BYTES
 from arbiter.offline.entrants.kinds import load_errors
-from arbiter.offline.entrants.private_copies import private_copies
+from arbiter.offline.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.pools import dask_pool, local_pool
 from arbiter.offline.runner import Runner

@@ -16,9 +16,9 @@ from arbiter.match.header import Clock, Header, Seat
 from arbiter.match.referee import Referee
 from arbiter.offline.entrants.base import LiveEntrant
 from arbiter.offline.entrants.house import HouseEntrant
-from arbiter.offline.entrants.in_process import InProcessEntrant
 from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python import PythonEntrant
+from arbiter.offline.entrants.python.in_process import InProcessEntrant
+from arbiter.offline.entrants.python.own_process import PythonEntrant
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Kind

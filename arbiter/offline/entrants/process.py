@@ -16,7 +16,7 @@ from typing import Final
 
 from arbiter.offline.entrants import reaper
 from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.sandbox import Sandbox
+from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.tournament.results import Cause
 
 # A bot has this long to start, or one decision's time if that is longer.

@@ -1,6 +1,6 @@
 """Runs a stranger's bot under bubblewrap. docs/sandbox.md says what that stops, and what it does not.
 
-Bubblewrap decides what the bot sees. Inside it, sandbox_init.py holds the bot to its caps.
+Bubblewrap decides what the bot sees. Inside it, init.py holds the bot to its caps.
 """
 
 import json
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants import sandbox_init
+from arbiter.offline.entrants.sandbox import init
 
 # Where a bot finds its own files, and starts.
 BOT_FOLDER: Final = Path("/bot")
@@ -61,15 +61,15 @@ class Sandbox:
         words += ["--ro-bind", str(Path(folder).absolute()), str(BOT_FOLDER), "--chdir", str(BOT_FOLDER)]
         words += ["--remount-ro", "/"]
         caps = str(self.memory_mb << 20), str(self.processes)
-        return [*words, "--", sys.executable, "-I", "-S", sandbox_init.__file__, *caps, *command]
+        return [*words, "--", sys.executable, "-I", "-S", init.__file__, *caps, *command]
 
     def passed_caps(self) -> dict[int, str]:
         """The fault that each of the init's exit statuses stands for."""
-        scratch = f"{self.scratch_mb:,} MiB or {sandbox_init.MAX_SCRATCH_FILES:,} files"
+        scratch = f"{self.scratch_mb:,} MiB or {init.MAX_SCRATCH_FILES:,} files"
         return {
-            sandbox_init.OVER_MEMORY: f"it passed the sandbox's cap of {self.memory_mb:,} MiB of memory",
-            sandbox_init.OVER_PROCESSES: f"it passed the sandbox's cap of {self.processes:,} processes",
-            sandbox_init.OVER_SCRATCH: f"it filled the sandbox's scratch folder, which holds {scratch}",
+            init.OVER_MEMORY: f"it passed the sandbox's cap of {self.memory_mb:,} MiB of memory",
+            init.OVER_PROCESSES: f"it passed the sandbox's cap of {self.processes:,} processes",
+            init.OVER_SCRATCH: f"it filled the sandbox's scratch folder, which holds {scratch}",
         }
 
     def check(self, *private: Path) -> None:
@@ -79,7 +79,7 @@ class Sandbox:
                 raise _refusal(f"it cannot hide {path}, since every bot can read {shared}; work elsewhere")
         # A new worker would import modules from the current folder, where a bot's file may have their name.
         os.environ["PYTHONSAFEPATH"] = "1"
-        trial = [sys.executable, "-c", "import arbiter.offline.entrants.python_child"]
+        trial = [sys.executable, "-c", "import arbiter.offline.entrants.python.child"]
         with tempfile.TemporaryDirectory() as empty:
             Path(empty).chmod(0o755)
             try:

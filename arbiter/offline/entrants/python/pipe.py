@@ -15,9 +15,9 @@ from arbiter.bots.loading import Flaw, Unloadable
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import AnyGame, Event, View
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.loaded_bot import LoadedBot
 from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.process import BotProcess
+from arbiter.offline.entrants.python.loaded_bot import LoadedBot
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.tournament.results import Cause
 

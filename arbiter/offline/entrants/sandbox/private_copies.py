@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from arbiter.bots.loading import split_reference
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.files import copy_files
-from arbiter.offline.entrants.sandbox import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
+from arbiter.offline.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
+from arbiter.offline.entrants.sandbox.files import copy_files
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Entrant, Kind
 

@@ -1,4 +1,4 @@
-"""A user's Python bot in a process of its own, where python_child.py runs it, held to the decision time."""
+"""A user's Python bot in a process of its own, where child.py runs it, held to the decision time."""
 
 import pickle
 import sys
@@ -8,9 +8,9 @@ from arbiter.bots.loop import SeatedBot
 from arbiter.core.refusal import Refusal
 from arbiter.match.referee import Referee
 from arbiter.offline.entrants.base import ProcessEntrant
-from arbiter.offline.entrants.loaded_bot import generator_seed
 from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python_pipe import PythonPipe
+from arbiter.offline.entrants.python.loaded_bot import generator_seed
+from arbiter.offline.entrants.python.pipe import PythonPipe
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.results import Cause
@@ -18,7 +18,7 @@ from arbiter.tournament.results import Cause
 # So that a set of strings has the same order in every run.
 HASH_SEED: Final = {"PYTHONHASHSEED": "0"}
 # Unbuffered, so that its last words are not lost.
-_COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.offline.entrants.python_child")
+_COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.offline.entrants.python.child")
 
 
 class PythonEntrant(ProcessEntrant):

@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import MAX_NAME_CHARS
-from arbiter.offline.entrants.files import is_hidden
+from arbiter.offline.entrants.sandbox.files import is_hidden
 from arbiter.tournament.plan import MAX_ENTRANTS, Entrant, Kind
 
 _log: Final = logging.getLogger(__name__)
