@@ -15,7 +15,7 @@ from arbiter_client import BlockingClient, Client, play_locally
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [
     (DOCS / f"{name}.md").read_text(encoding="utf-8")
-    for name in ("bots", "sdk", "stdio", "look-ahead", "meeting")
+    for name in ("bots", "sdk", "stdio", "look-ahead", "lobby")
 ]
 BOTS, SDK = PAGES[:2]
 

@@ -14,7 +14,7 @@ from tests.web.browsing import ONE_BROWSER, blank_site
 
 pytestmark = ONE_BROWSER
 
-PAGE = Path(__file__).parents[2] / "docs/frontends.md"
+PAGE = Path(__file__).parents[2] / "docs/building.md"
 
 
 async def test_the_manuals_curl_example_plays_a_whole_match(start_server, tmp_path):

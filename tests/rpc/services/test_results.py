@@ -1,11 +1,7 @@
 """The results feed, history and labels, as callers see them."""
 
 import asyncio
-import os
-import re
-import sys
 from contextlib import aclosing
-from pathlib import Path
 
 import pytest
 
@@ -176,21 +172,3 @@ async def test_the_sdk_follows_pages_and_cursors(server, monkeypatch):
             assert list(next(client.watch_results(cursor)).matches) == matches[2:4]
 
     await asyncio.to_thread(as_an_operator)
-
-
-async def test_the_program_on_the_results_page_deals_with_each_result_once(server, tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "results.md").read_text(encoding="utf-8")
-    program = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1].replace("127.0.0.1:50051", server.address)
-    for _ in range(2):
-        match = await aborted(server, labels=LABELS)
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-u", "-c", program),
-            cwd=tmp_path,
-            env=os.environ | {"ARBITER_KEY": KEY},
-            stdout=asyncio.subprocess.PIPE,
-        )
-        try:
-            assert (await process.stdout.readline()).split()[0].decode() == match.id
-        finally:
-            process.kill()
-            await process.wait()

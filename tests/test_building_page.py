@@ -1,4 +1,4 @@
-"""Runs the program of docs/backend.md, and kills both it and its server."""
+"""Runs the backend of docs/building.md, and kills both it and its server."""
 
 import os
 import sqlite3
@@ -10,7 +10,7 @@ from arbiter_client import BlockingClient
 from tests.servers import OPERATOR_KEY, eventually, free_port
 from tests.test_docs import blocks, shell
 
-[PROGRAM], [SCRIPT] = blocks("docs/backend.md", "python"), blocks("docs/backend.md", "sh")
+[PROGRAM], [SCRIPT] = blocks("docs/building.md", "python"), blocks("docs/building.md", "sh")
 SAVING_THE_CURSOR = 'db.execute("UPDATE feed'
 
 
