@@ -156,6 +156,13 @@ class Cluster:
         shutil.rmtree(self.folder)
 
 
+def restore(dump, url):
+    """`dump` is the SQL that pg_dump wrote."""
+    command = [postgres_program("psql"), "--no-psqlrc", "--set=ON_ERROR_STOP=1", url]
+    done = subprocess.run(command, input=dump, capture_output=True)
+    assert done.returncode == 0, done.stderr
+
+
 def query(url, statement, *params):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, params or None)

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from pathlib import Path
 
 import pytest
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 
 from arbiter.match.record import verify
 from arbiter.v1.match_pb2 import MatchView
@@ -14,16 +14,23 @@ from arbiter.v1.record_pb2 import Record
 from arbiter.wire.record import read_record, record_from_json
 from arbiter_client import Client
 from tests.offline.runs import arbiter, result_of
-from tests.released.capture import TOURNAMENT, surface
+from tests.postgres import restore
+from tests.released.capture import LADDER_BOTS, TOURNAMENT, run_ladder
+from tests.released.surface import json_keys, surface
 from tests.servers import OPERATOR_KEY
 
-RELEASES = [file.parent for file in sorted(Path(__file__).parent.glob("released/*/kept.json"))]
-assert RELEASES
+
+def each_folder_with(name):
+    """A fixture that gives each released folder that has that file."""
+    folders = [file.parent for file in sorted(Path(__file__).parent.glob(f"released/*/{name}"))]
+    return pytest.fixture(params=folders, ids=lambda folder: folder.name)(lambda request: request.param)
 
 
-@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+release = each_folder_with("surface.txt")
+stored = each_folder_with("kept.json")
+# Release 1.0 had neither of these.
+backend = each_folder_with("round-end.record.json")
+ladder = each_folder_with("ladder.json")
 
 
 def unpack(release, name, folder):
@@ -31,28 +38,53 @@ def unpack(release, name, folder):
 
 
 @pytest.fixture
-async def reopened(release, start_server, tmp_path):
-    unpack(release, "arbiter.db", tmp_path)
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
-    return server, json.loads((release / "kept.json").read_text())
+def reopen(request, start_server, store_url, tmp_path):
+    """Gives a server on a copy of a folder's store, and what that store's users kept."""
+
+    def url_of_copy(folder):
+        if not (dump := folder / "arbiter.sql.gz").exists():
+            unpack(folder, "arbiter.db", tmp_path)
+            return store_url
+        restore(gzip.decompress(dump.read_bytes()), url := request.getfixturevalue("postgres_url"))
+        return url
+
+    async def reopen(folder):
+        server = await start_server(url_of_copy(folder), operator_keys=(OPERATOR_KEY,))
+        return server, json.loads((folder / "kept.json").read_text())
+
+    return reopen
+
+
+def still_in(old, new):
+    """`new` without the keys that were added since `old`."""
+    if isinstance(old, dict):
+        return {key: still_in(old[key], value) for key, value in new.items() if key in old}
+    return [still_in(*pair) for pair in zip(old, new, strict=True)] if isinstance(old, list) else new
 
 
 async def test_no_command_flag_reason_metric_or_python_name_has_gone(release, server):
     assert set((release / "surface.txt").read_text().splitlines()) - surface(server) == set()
 
 
-def test_its_records_verify(release):
-    assert len([verify(record_from_json(file.read_bytes())) for file in release.glob("*.record.json")]) == 5
+async def test_its_records_verify_and_its_store_gives_the_same(stored, reopen):
+    server, _ = await reopen(stored)
+    verified = [verify(record_from_json(file.read_bytes())) for file in stored.glob("*.record.json")]
+    assert len(verified) >= 4
+    for file in set(stored.glob("*.record.json")) - {stored / "t1m2.record.json"}:
+        kept = ParseDict(json.loads(file.read_text()), Record())
+        assert (await server.GetRecord(matchId=kept.match_id)).record == kept
 
 
-@pytest.mark.parametrize("name", ["color-clash", "clash", "timeouts", "aborted"])
-async def test_its_store_gives_the_same_records(release, reopened, name):
-    kept = ParseDict(json.loads((release / f"{name}.record.json").read_text()), Record())
-    assert (await reopened[0].GetRecord(matchId=kept.match_id)).record == kept
+async def test_its_stores_players_ratings_history_and_feed_are_as_they_were(backend, reopen):
+    server, kept = await reopen(backend)
+    for rpc, key, request, answer in kept["answers"]:
+        assert still_in(answer, MessageToDict(await getattr(server, rpc)(key, **request))) == answer
+    feed = await server.WatchResults(OPERATOR_KEY, afterCursor=kept["feed"]["cursor"]).read()
+    assert [match.id for match in feed.matches] == kept["feed"]["later"]
 
 
-async def test_its_stores_unfinished_matches_go_on_with_their_tokens_codes_and_keys(reopened):
-    server, kept = reopened
+async def test_its_stores_unfinished_matches_go_on_with_their_tokens_codes_and_keys(stored, reopen):
+    server, kept = await reopen(stored)
     live, sealed = kept["live"], kept["sealed"]
     assert await server.view(live["id"], live["tokens"][0]) == ParseDict(live["view"], MatchView())
     await server.finish(live["id"], live["tokens"])
@@ -75,8 +107,8 @@ class Eager:
         return view.legal_moves[0]
 
 
-async def test_its_stores_half_played_tournament_finishes(reopened):
-    server, kept = reopened
+async def test_its_stores_half_played_tournament_finishes(stored, reopen):
+    server, kept = await reopen(stored)
     async with (
         Client(server.address, key=kept["tournament"]["key"]) as client,
         aclosing(client.play(Eager)) as results,
@@ -94,3 +126,14 @@ def test_its_half_played_tournament_folder_resumes(release, tmp_path):
     assert (tmp_path / "replays/t1m1.html").exists()
     again = record_from_json(arbiter("tournament", "--out", tmp_path, "--record", "t1m2").stdout.encode())
     assert again.digest == json.loads((release / "t1m2.record.json").read_text())["digest"]
+
+
+def test_its_ladder_has_nothing_left_to_play_and_gives_the_same_result(ladder, tmp_path):
+    (tmp_path / "state").mkdir()
+    unpack(ladder, "ladder.db", tmp_path / "state")
+    kept, again = json.loads((ladder / "ladder.json").read_text()), run_ladder(tmp_path, **LADDER_BOTS)
+    assert set(json_keys(kept, "")) <= set(json_keys(again, ""))
+    assert (again["played"], again["matches"]) == (0, kept["matches"])
+    assert [(row["name"], row["version"], row["rating"]) for row in again["standings"]] == [
+        (row["name"], row["version"], pytest.approx(row["rating"], abs=0.2)) for row in kept["standings"]
+    ]

@@ -15,15 +15,15 @@ from structlog.testing import capture_logs
 from arbiter.store import backfill, open_database, schema
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
-from arbiter.store.postgres.copy import copy_store
 from arbiter.v1.match_pb2 import MatchOrigin
 from tests.load import results_of
+from tests.postgres import restore
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import serving
 from tests.store.filling import run
+from tests.test_released import unpack
 
-RELEASE = Path(__file__).parents[1] / "released" / "1.0"
-KEPT = json.loads((RELEASE / "kept.json").read_text())
+RELEASED = Path(__file__).parents[1] / "released"
 KILLED_HALFWAY = """
 import os, signal, sys
 from arbiter.store import backfill, open_database
@@ -40,22 +40,22 @@ open_database(sys.argv[1])
 """
 
 
-def schema_of_the_release():
-    return patch.object(schema, "migrations", return_value=schema.migrations()[:1])
-
-
 def open_as_released(url):
-    with schema_of_the_release():
+    with patch.object(schema, "migrations", return_value=schema.migrations()[:1]):
         return closing(open_database(url))
+
+
+def folder_of(url):
+    return RELEASED / ("1.0-postgresql" if url.startswith("postgresql") else "1.0")
 
 
 @pytest.fixture
 def old_url(url, tmp_path):
-    """The rows that 1.0 wrote, in its schema."""
-    (path := tmp_path / "arbiter.db").write_bytes(gzip.decompress((RELEASE / "arbiter.db.gz").read_bytes()))
+    """A store that 1.0 wrote."""
     if url.startswith("postgresql"):
-        with schema_of_the_release():
-            copy_store(path, url)
+        restore(gzip.decompress((folder_of(url) / "arbiter.sql.gz").read_bytes()), url)
+    else:
+        unpack(folder_of(url), "arbiter.db", tmp_path)
     return url
 
 
@@ -74,8 +74,9 @@ async def test_old_matches_are_in_the_feed_and_in_history_with_their_ends_origin
         for match in results:
             assert match == (await server.GetMatch(KEY, matchId=match.id)).match
             assert match.end_time.ToMilliseconds() >= match.create_time.ToMilliseconds() > 0
-        await server.AbortMatch(KEY, matchId=KEPT["live"]["id"])
-        assert [match.id for match in (await feed.read()).matches] == [KEPT["live"]["id"]]
+        live = json.loads((folder_of(old_url) / "kept.json").read_text())["live"]["id"]
+        await server.AbortMatch(KEY, matchId=live)
+        assert [match.id for match in (await feed.read()).matches] == [live]
 
         oldest = list((await server.ListMatches(KEY)).matches)[::-1][:8]
         origins = [MatchOrigin.Name(match.origin).removeprefix("MATCH_ORIGIN_") for match in oldest]

@@ -1,0 +1,116 @@
+"""The names that a release promises, other than those of its protos."""
+
+import inspect
+from dataclasses import asdict
+from importlib import import_module
+
+import click
+from google.protobuf.message import Message
+
+from arbiter.bots import HOUSE_BOTS
+from arbiter.cli import arbiter as main_command
+from arbiter.cli.tournament.command import command as tournament_command
+from arbiter.cli.tournament.file import file_keys
+from arbiter.core.refusal import Reason
+from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
+from arbiter.games.color_clash.view import ColorClashView
+from arbiter.offline.metrics import _Progress
+from arbiter.runtime.limits import Limits
+from arbiter.tournament.plan import Sprt, System
+from arbiter.tournament.report.outcome import outcome_of
+from arbiter.tournament.results import Cause, Fault, Results
+from arbiter.tournament.schedule import Schedule
+from tests.tournament.plans import plan_of
+
+SDK_MODULES = [f"arbiter_client{part}" for part in ("", ".color_clash", ".clash", ".envs.color_clash_v0")]
+CLASSES_TO_MAKE = {"Client", "BlockingClient", "env", "gym_env"}
+CLASSES_TO_CALL = CLASSES_TO_MAKE | {"State", "ColorClashView", "ClashView"}
+
+
+def commands(command, path):
+    yield path
+    for option in command.params:
+        if isinstance(option, click.Option):
+            yield from (f"{path} {name}" for name in [*option.opts, *option.secondary_opts])
+            if isinstance(option.type, click.Choice):
+                yield from (f"{path} {option.opts[0]} {choice}" for choice in option.type.choices)
+            if option.envvar:
+                yield f"{path} ${option.envvar}"
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for name in command.list_commands(context):
+            yield from commands(command.get_command(context, name), f"{path} {name}")
+
+
+def fields_of(kind):
+    """What a bot may read of a value: its fields and properties, or an enum's members."""
+    if not isinstance(kind, type) or issubclass(kind, Message):
+        return set()
+    names = {name for name, member in vars(kind).items() if type(member) is property}
+    names |= {*getattr(kind, "__members__", ())}
+    names |= {*inspect.get_annotations(kind)}
+    if kind is ColorClashView:
+        names |= {*VIEW_FIELDS, "history"}
+    return {name for name in names if name[0] != "_"}
+
+
+def callables_of(name, value):
+    """A function of ours, or the public methods of a class of ours."""
+    if inspect.isfunction(value):
+        yield name, value
+    elif name in CLASSES_TO_CALL:
+        for method, function in inspect.getmembers(value, inspect.isfunction):
+            public = method[0] != "_" or (method == "__init__" and name in CLASSES_TO_MAKE)
+            if public and function.__module__.startswith("arbiter"):
+                yield f"{name}.{method}", function
+
+
+def python_names():
+    for module in map(import_module, SDK_MODULES):
+        for member in module.__all__:
+            path, value = f"{module.__name__}.{member}", getattr(module, member)
+            yield path
+            yield from (f"{path}.{field}" for field in fields_of(value))
+            for name, function in callables_of(member, value):
+                yield from (f"{name}({parameter})" for parameter in inspect.signature(function).parameters)
+
+
+def json_keys(value, path):
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield f"{path}.{key}"
+            yield from json_keys(inner, f"{path}.{key}")
+    elif isinstance(value, list):
+        for inner in value:
+            yield from json_keys(inner, path)
+
+
+def tournament_names():
+    """The keys of its file and of its result, its causes, and the metrics of a run."""
+    yield from (f"tournament file {key}" for key in file_keys(tournament_command))
+    yield from (f"tournament cause {cause}" for cause in Cause)
+    for terms in {"system": System.SWISS}, {"sprt": Sprt(0, 10)}:
+        schedule = Schedule(plan_of(2, 1, **terms))
+        schedule.add(Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)]))
+        result = outcome_of(schedule, "", "", {}, lambda fixture: "").result
+        yield from json_keys(result, "tournament result")
+    for metric in _Progress(schedule, "").collect():
+        yield f"tournament metric {metric.name} {metric.type} {list(metric.samples[0].labels)}"
+
+
+def surface(server):
+    """Every public name that buf does not hold, one a line."""
+    metrics = server.replica.metrics.registry._collector_to_names
+    return {
+        *commands(main_command, "arbiter"),
+        *python_names(),
+        *tournament_names(),
+        *(f"reason {reason.name} {reason.code.name}" for kind in Reason.__subclasses__() for reason in kind),
+        *(f"limit {name}" for name in asdict(Limits())),
+        *(f"house bot {game} {name}" for game, bots in HOUSE_BOTS.items() for name in bots),
+        *(
+            f"metric {one._name} {one._type} {list(one._labelnames)}"
+            for one in metrics
+            if hasattr(one, "_name")
+        ),
+    }
