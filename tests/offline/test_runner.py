@@ -17,6 +17,7 @@ from arbiter.offline.runner import Pool, Runner
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import verdict_of
 from tests.games import sticks
 from tests.offline.runs import write_bot
 
@@ -43,7 +44,7 @@ def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournam
         winners = [verify(record).result.winner for record in folder.records()]
     summary = summarize(runner.schedule)
     assert winners == [1, 0] * 50
-    assert summary.verdict.startswith("careless is worse than perfect")
+    assert verdict_of(summary).startswith("careless is worse than perfect")
     # That is more requests than the pickler remembers.
     assert summary.standings[0].thinking.decisions > 4000
 

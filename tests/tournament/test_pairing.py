@@ -4,6 +4,7 @@ import pytest
 
 from arbiter.tournament.plan import Sprt, System
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import VOID, Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
 from tests.tournament.plans import plan_of
@@ -57,8 +58,8 @@ def play_with(broken, plan):
 )
 def test_no_play_means_no_winner(plan):
     summary = play_with(range(4), plan)
-    assert summary.verdict.startswith("No match could be rated, so there is no winner.")
-    assert "passed" not in summary.verdict and "failed" not in summary.verdict
+    assert verdict_of(summary).startswith("No match could be rated, so there is no winner.")
+    assert "passed" not in verdict_of(summary) and "failed" not in verdict_of(summary)
     assert all(row.faults and not row.wins for row in summary.standings)
     assert {bout.winner for bouts in summary.rounds for bout in bouts if bout.entrants[1:]} <= {None}
 
@@ -71,5 +72,5 @@ def test_a_swiss_pairing_that_neither_could_play_gives_no_points_but_in_the_firs
 
 def test_a_bot_that_works_beats_those_that_went_through_without_playing():
     summary = play_with({0, 2, 3}, plan_of(4, 3, system=System.ELIMINATION))
-    assert summary.verdict.startswith("bot1 wins the tournament.")
+    assert verdict_of(summary).startswith("bot1 wins the tournament.")
     assert summary.standings[1].name == "bot0"

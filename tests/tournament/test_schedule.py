@@ -7,6 +7,7 @@ import pytest
 from arbiter.tournament.pairing import MAX_TIE_BREAKS
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import DRAW, VOID, Results
 from arbiter.tournament.schedule import Schedule
 from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of
@@ -88,7 +89,7 @@ def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_pairing_once_it_
     ]
     assert set(pairings(played).values()) == {3}
     assert [row.entrant for row in summary.standings[:2]] == [0, 1]
-    assert summary.verdict.startswith("bot0 wins the tournament.")
+    assert verdict_of(summary).startswith("bot0 wins the tournament.")
 
 
 def test_a_level_best_of_n_goes_on_until_a_match_is_won():

@@ -4,6 +4,7 @@ import pytest
 
 from arbiter.tournament.plan import Sprt
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import DRAW, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding, expected_score, log_likelihood_ratio
@@ -39,7 +40,9 @@ def test_all_wins_all_losses_or_all_draws_stop_the_test(winner, finding):
 def test_a_run_that_reaches_its_last_match_is_inconclusive():
     schedule, played = play_out(plan_of(2, 41, sprt=Sprt(0, 5)), by_chance)
     assert len(played) == 41
-    assert "The sequential test of 0 against 5 Elo is inconclusive after 41" in summarize(schedule).verdict
+    assert "The sequential test of 0 against 5 Elo is inconclusive after 41" in verdict_of(
+        summarize(schedule)
+    )
 
 
 def test_matches_played_past_the_stop_do_not_count():

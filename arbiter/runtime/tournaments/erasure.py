@@ -10,7 +10,7 @@ from arbiter.runtime.tournaments.matches import fixture_of
 from arbiter.runtime.tournaments.terms import dump_entrants, load_entrants
 from arbiter.store.erasure import DAMAGE
 from arbiter.store.tournaments import StoredFixture, StoredTournament
-from arbiter.tournament.report.renaming import renamed_verdict
+from arbiter.tournament.report.verdict import renamed_verdict
 
 # The keys of a report whose values are entrants' names.
 _NAME_KEYS: Final = ("name", "names", "opponent", "winner")

@@ -13,6 +13,7 @@ from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.report.ratings import Estimate
 from arbiter.tournament.report.standings import Bout, Standing, summarize
+from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import Cause, Thinking
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import SequentialTest
@@ -41,7 +42,7 @@ def outcome_of(
     plan, summary = schedule.plan, summarize(schedule, anchor)
     names = [entrant.name for entrant in plan.entrants]
     first, second = summary.compared
-    comparison = {"name": names[first], "opponent": names[second]}
+    comparison = {"name": first.name, "opponent": second.name}
     result = {
         "format_version": RESULT_VERSION,
         "game": game,
@@ -53,7 +54,7 @@ def outcome_of(
             pairing.played for pairing in schedule.pairings if pairing.fixtures.duplicate
         ),
         "actions": summary.actions,
-        "verdict": summary.verdict,
+        "verdict": verdict_of(summary),
         "comparison": comparison | _interval("elo", summary.lead),
         "sprt": _test(summary.test) if summary.test else None,
         "standings": [_standing(rank, row, plan) for rank, row in enumerate(summary.standings, 1)],

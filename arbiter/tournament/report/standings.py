@@ -1,4 +1,4 @@
-"""What the results so far come to: standings, the cross-table, the bracket and a verdict."""
+"""What the results so far come to: standings, the cross-table and the bracket."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from arbiter.tournament.plan import System
 from arbiter.tournament.report.ratings import DealScores, Estimate, Ratings, Sample
 from arbiter.tournament.results import VOID, Cause, Thinking
 from arbiter.tournament.schedule import Schedule, advancing
-from arbiter.tournament.sequential import Finding, SequentialTest, expected_score
+from arbiter.tournament.sequential import SequentialTest
 from arbiter.tournament.swiss import SwissScore, swiss_scores
 
 
@@ -61,18 +61,17 @@ class Bout:
 class TournamentSummary:
     matches: int
     actions: int
+    finished: bool
     # Best first: by points and tie-breaks in Swiss, by the round reached in elimination, else by rating.
     standings: list[Standing]
     # Empty unless the system has rounds.
     rounds: list[list[Bout]]
     # The two entrants that the verdict is about, and how far the first is above the second.
-    compared: tuple[int, int]
+    compared: tuple[Standing, Standing]
     lead: Estimate
     # The same with the luck of the cards taken out, if the plan asks for it.
     lead_without_luck: Estimate | None
     test: SequentialTest | None
-    # A new sentence that names an entrant must fit `renaming.py`, or deleting a player will miss it.
-    verdict: str
 
 
 def summarize(schedule: Schedule, anchor: int | None = None) -> TournamentSummary:
@@ -102,34 +101,18 @@ def summarize(schedule: Schedule, anchor: int | None = None) -> TournamentSummar
     # The first bot named is the one on trial, except in a system that exists to find a winner.
     first = standings[0] if in_rounds else rows[0]
     second = next(row for row in standings if row is not first)
-    lead = ratings.lead(first.entrant, second.entrant)
-    test = schedule.pairings[0].test
-    sentences = [_comparison(first, second, lead, alone=len(rows) == 2)]
-    if schedule.played and not any(row.matches for row in rows):
-        sentences = ["No match could be rated, so there is no winner."]
-    elif in_rounds and schedule.finished:
-        sentences.insert(0, _winner(standings, rounds[-1][0]))
-    sentences += [_forfeits(row) for row in (first, second) if row.faults]
-    sentences.append(_why_first(first, second, lead))
-    if test:
-        sentences.append(_finding(test, first.name, schedule))
-    without_luck = None
-    if plan.luck:
-        without_luck = rate(schedule, without_luck=True).lead(first.entrant, second.entrant)
-        if first.matches and second.matches:
-            sentences.append(
-                f"With the luck of the cards taken out: {_lead(first, second, without_luck, len(rows) == 2)}"
-            )
     return TournamentSummary(
         matches=schedule.played,
         actions=sum(pairing.actions for pairing in schedule.pairings),
+        finished=schedule.finished,
         standings=standings,
         rounds=rounds,
-        compared=(first.entrant, second.entrant),
-        lead=lead,
-        lead_without_luck=without_luck,
-        test=test,
-        verdict=" ".join(filter(None, sentences)),
+        compared=(first, second),
+        lead=ratings.lead(first.entrant, second.entrant),
+        lead_without_luck=(
+            rate(schedule, without_luck=True).lead(first.entrant, second.entrant) if plan.luck else None
+        ),
+        test=schedule.pairings[0].test,
     )
 
 
@@ -173,74 +156,3 @@ def _bout(slot: Pairing | int, system: System) -> Bout:
     winner = advancing(slot) if system is System.ELIMINATION else slot.leader
     decided = slot.finished and not slot.unplayable
     return Bout(slot.entrants, tuple(slot.wins.values()), winner if decided else None)
-
-
-def _winner(standings: list[Standing], last: Bout) -> str:
-    """Of a finished Swiss or elimination tournament, in which `last` is the final."""
-    first = standings[0]
-    if not first.matches or not (first.swiss or last.winner is not None):
-        return "The tournament has no winner, since its leaders could not play."
-    *others, final = [row.name for row in standings if row.merit == first.merit]
-    if others:
-        return f"{', '.join(others)} and {final} are tied for first place."
-    if not first.swiss and len(set(last.wins)) == 1:
-        return f"{first.name} wins the tournament. The final was level, and it is the higher seed."
-    return f"{first.name} wins the tournament."
-
-
-def _comparison(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
-    if not first.matches or not second.matches:
-        return "Too few matches have been played to compare the bots."
-    text = _lead(first, second, lead, alone)
-    # The lead comes from everyone's matches, and where strength is no ladder their own tell another story.
-    met = first.against.get(second.entrant)
-    if not alone and met and met.matches:
-        text += f" When they met, {first.name} scored {(met.wins + met.draws / 2) / met.matches:.1%}."
-    return text
-
-
-def _lead(first: Standing, second: Standing, lead: Estimate, alone: bool) -> str:
-    digits = 0 if lead.margin >= 3 else 1
-    margin = f"give or take {lead.margin:.{digits}f} (95% confidence)"
-    size = f"{abs(lead.elo):.{digits}f} Elo, {margin}"
-    if lead.low > 0 or lead.high < 0:
-        return (
-            f"{first.name} is {'better' if lead.elo > 0 else 'worse'} than {second.name} by {size}, "
-            f"which {'is' if alone else 'predicts'} a score of {expected_score(lead.elo):.1%} between them."
-        )
-    if not round(lead.elo, 4):
-        return f"No clear difference between {first.name} and {second.name}: they are tied in Elo, {margin}."
-    return (
-        f"No clear difference between {first.name} and {second.name}: "
-        f"{first.name} is {'behind' if lead.elo < 0 else 'ahead'} by {size}."
-    )
-
-
-def _forfeits(row: Standing) -> str:
-    return f"{row.name} forfeited {row.faults.total():,} of its {row.matches + row.unrated:,} matches."
-
-
-def _finding(test: SequentialTest, name: str, schedule: Schedule) -> str:
-    low, high, after = test.sprt.elo0, test.sprt.elo1, f"after {schedule.played:,} matches"
-    if test.finding is Finding.UNDECIDED:
-        state = "inconclusive" if schedule.finished else "still open"
-        return f"The sequential test of {low:g} against {high:g} Elo is {state} {after}."
-    if test.finding is Finding.UPPER:
-        return f"The sequential test passed {after}: {name} leads by more than {low:g} Elo."
-    return f"The sequential test failed {after}: {name} does not lead by as much as {high:g} Elo."
-
-
-def _why_first(first: Standing, second: Standing, lead: Estimate) -> str:
-    """Swiss does not rank by Elo, so the leader's place may need a reason."""
-    if not (first.swiss and second.swiss and first.matches):
-        return ""
-    if first.merit == second.merit:
-        return "They are level on points and on every tie-break."
-    if first.swiss.points == second.swiss.points:
-        return f"They are level on points, and {first.name} ranks first on the tie-breaks."
-    if round(lead.elo, 4) < 0:
-        return (
-            f"{first.name} ranks first on points, {first.swiss.points:g} to {second.swiss.points:g}:"
-            " points count pairings and byes, while Elo counts every match."
-        )
-    return ""

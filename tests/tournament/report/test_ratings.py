@@ -7,6 +7,7 @@ import pytest
 from arbiter.tournament.plan import System
 from arbiter.tournament.report.ratings import ELO_PER_UNIT, Ratings, Sample
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import DRAW
 from arbiter.tournament.schedule import Schedule
 from scripts.simulate_statistics import coverage, lead_coverage
@@ -90,12 +91,12 @@ def test_all_wins_all_losses_or_all_draws_stay_finite(winner, matches):
 def test_before_any_match_ratings_are_level_and_the_verdict_claims_nothing():
     summary = summarize(Schedule(plan_of(3, 10)))
     assert {row.rating.elo for row in summary.standings} == {0}
-    assert summary.verdict == "Too few matches have been played to compare the bots."
+    assert verdict_of(summary) == "Too few matches have been played to compare the bots."
 
 
 def test_two_wins_are_no_proof_and_twenty_are():
-    assert summarize(play_out(plan_of(2, 2), best_seed_wins)[0]).verdict.startswith("No clear difference")
-    assert summarize(play_out(plan_of(2, 20), best_seed_wins)[0]).verdict.startswith(
+    assert verdict_of(summarize(play_out(plan_of(2, 2), best_seed_wins)[0])).startswith("No clear difference")
+    assert verdict_of(summarize(play_out(plan_of(2, 20), best_seed_wins)[0])).startswith(
         "bot0 is better than bot1 by"
     )
 
@@ -147,6 +148,6 @@ def test_the_verdict_does_not_pass_off_the_models_score_as_what_happened():
             return fixture.entrants.index(0 if fixture.match < 80 else 1)
         return best_seed_wins(fixture) if 0 in fixture.entrants else fixture.match // 2 % 2
 
-    verdict = summarize(play_out(plan_of(4, 200), first_beats_all_but_the_second)[0]).verdict
+    verdict = verdict_of(summarize(play_out(plan_of(4, 200), first_beats_all_but_the_second)[0]))
     assert verdict.startswith("bot0 is better than bot1") and "which predicts a score of" in verdict
     assert verdict.endswith("When they met, bot0 scored 40.0%.")

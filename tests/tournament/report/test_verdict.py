@@ -3,8 +3,8 @@ import re
 import pytest
 
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.report.renaming import renamed_verdict
 from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.report.verdict import renamed_verdict, verdict_of
 from arbiter.tournament.results import DRAW, Cause
 from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
 
@@ -28,7 +28,7 @@ def test_a_name_that_is_also_a_word_or_a_figure_of_the_verdict_changes_only_wher
     ):
         schedule, _ = play_out(plan, winner or (lambda _: DRAW))
         schedule.pairings[0].fault_counts[0, Cause.WITHDRAWN] += 1
-        verdict = summarize(schedule).verdict
+        verdict = verdict_of(summarize(schedule))
         for bot in set(re.findall(r"bot\d", verdict)):
             others = {entrant.name: entrant.name for entrant in plan.entrants if entrant.name != bot}
             for name in {*re.findall(r"\w+", verdict), "a.b (c)", "bot1 and me"} - others.keys():
