@@ -17,9 +17,7 @@ def test_a_folder_lists_every_match_and_its_report_links_replays_that_hold_no_tr
         {row["name"].replace("+", "'+"): row["wins"] for row in result["standings"]}
     )
     assert sum(int(row["actions"]) for row in rows) == result["actions"]
-    forfeits = {
-        row["match_key"] for row in rows if row["forfeits"] == "'+1: crash" and row["seat_0"] == "'+1"
-    }
+    forfeits = {row["match_key"] for row in rows if row["faults"] == "'+1: crash" and row["seat_0"] == "'+1"}
     assert len(forfeits) == row_of(result, "+1")["forfeits"] > 0
 
     table = (out / "report.html").read_text().partition('class="replays"')[2]

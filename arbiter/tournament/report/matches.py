@@ -16,16 +16,16 @@ def write_matches(schedule: Schedule, jobs: Iterable[Results], file: TextIO) -> 
     cells = [guard_cell(name) for name in names]
     seats = [f"seat_{seat}" for seat in range(schedule.plan.seats)]
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["match_key", "pairing", "deal", *seats, "result", "winner", "actions", "forfeits"])
+    writer.writerow(["match_key", "pairing", "deal_number", *seats, "result", "winner", "actions", "faults"])
     for results in jobs:
-        pairing, forfeits = schedule.pairings[results.pairing], defaultdict(list)
+        pairing, faults = schedule.pairings[results.pairing], defaultdict(list)
         for fault in results.faults:
-            forfeits[fault.match].append(f"{names[fault.entrant]}: {fault.cause}")
+            faults[fault.match].append(f"{names[fault.entrant]}: {fault.cause}")
         for index, actions in zip(range(results.first, pairing.played), results.actions, strict=False):
             fixture, winner = pairing.fixtures.at(index), pairing.winners[index]
             seated = [cells[entrant] for entrant in fixture.entrants]
             result = {DRAW: ("draw", ""), VOID: ("unrated", "")}.get(winner) or ("win", seated[winner])
-            faults = guard_cell("; ".join(forfeits.get(index, ())))
+            told = guard_cell("; ".join(faults.get(index, ())))
             writer.writerow(
-                [fixture.key, pairing.number + 1, fixture.deal + 1, *seated, *result, actions, faults]
+                [fixture.key, pairing.number + 1, fixture.deal + 1, *seated, *result, actions, told]
             )

@@ -25,11 +25,10 @@ from arbiter.games.clash.events import (
     Round,
 )
 from arbiter.games.clash.odds import Odds
-from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.tables import AFFINITY_BONUSES
 
 __all__ = [
     "AFFINITY_BONUSES",
-    "LINK_EFFECTS",
     "Affinity",
     "CardDefinition",
     "Catalog",
