@@ -14,7 +14,7 @@ from arbiter.tournament.plan import Entrant
 
 
 @dataclass(frozen=True)
-class Entry:
+class Playing:
     entrant: Entrant
     # The id of its version.
     version: int
@@ -32,7 +32,7 @@ class Broken:
 
 
 @contextmanager
-def copied(submissions: list[Submission], state: LadderState) -> Iterator[list[Entry | Broken]]:
+def copied(submissions: list[Submission], state: LadderState) -> Iterator[list[Playing | Broken]]:
     """The bots play from copies, so the folder may change during the run."""
     copies = state.path.absolute() / "copies"
     # A run that was killed leaves its own behind.
@@ -46,7 +46,7 @@ def copied(submissions: list[Submission], state: LadderState) -> Iterator[list[E
         shutil.rmtree(copies, ignore_errors=True)
 
 
-def _enter(submission: Submission, folder: Path, state: LadderState) -> Entry | Broken:
+def _enter(submission: Submission, folder: Path, state: LadderState) -> Playing | Broken:
     name, copy = submission.name, folder / submission.path.name
     folder.mkdir()
     # Whatever our umask, since a sandboxed bot may run as another user.
@@ -58,4 +58,4 @@ def _enter(submission: Submission, folder: Path, state: LadderState) -> Entry | 
     entrant = Submission(name, copy).entrant()
     if not entrant.folder:
         entrant = replace(entrant, source=copy.name, folder=str(folder))
-    return Entry(entrant, state.version_id(name, digest))
+    return Playing(entrant, state.version_id(name, digest))

@@ -13,7 +13,7 @@ from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
-from arbiter.offline.ladder.entries import Broken, Entry
+from arbiter.offline.ladder.entries import Broken, Playing
 from arbiter.offline.ladder.state import ANCHOR_ID, LadderState, renumbered
 from arbiter.offline.packed_inputs import read_inputs
 from arbiter.offline.runner import Runner
@@ -38,17 +38,17 @@ class LadderTerms:
 
 
 class Ladder:
-    def __init__(self, state: LadderState, terms: LadderTerms, entries: list[Entry | Broken]) -> None:
+    def __init__(self, state: LadderState, terms: LadderTerms, entries: list[Playing | Broken]) -> None:
         self.state = state
         self.terms = terms
         self.broken = [entry for entry in entries if isinstance(entry, Broken)]
         # How many matches this run has played.
         self.played = 0
-        playing = [entry for entry in entries if isinstance(entry, Entry)]
+        playing = [entry for entry in entries if isinstance(entry, Playing)]
         taken = {entry.name for entry in self.broken} | {entry.entrant.name for entry in playing}
         # No entrant's name can have a slash in its middle.
         name = f"house/{terms.anchor}" if terms.anchor in taken else terms.anchor
-        anchor = Entry(Entrant(name, Kind.HOUSE, terms.anchor), ANCHOR_ID)
+        anchor = Playing(Entrant(name, Kind.HOUSE, terms.anchor), ANCHOR_ID)
         # By entrant.
         self.entries = [anchor, *sorted(playing, key=lambda entry: entry.version)]
 

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,13 +13,16 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.offline.database import open_database
 from arbiter.offline.job import Done
 from arbiter.offline.packed_inputs import unpack_inputs
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import Cause, Results
 
 STATE_VERSION: Final = 1
 # The anchor's place among the ids of versions, which start at 1.
 ANCHOR_ID: Final = 0
+# A busy machine can make a sound bot late, so a pairing with a withdrawal is played again after this long.
+WITHDRAWAL_SECONDS: Final = 24 * 3600
 # A job's `results` are those of the run that played it, with its entrants replaced by the ids of versions.
-# That run's `secret`, and its number for the pairing, give the job's deals.
+# That run's `secret`, and its number for the pairing, give the job's deals. Only a job that a withdrawn bot
+# forfeited has a `withdrawal_time`, in seconds since 1970.
 _SCHEMA: Final = """
 CREATE TABLE terms (setup TEXT NOT NULL, anchor TEXT NOT NULL);
 CREATE TABLE versions (
@@ -37,6 +41,7 @@ CREATE TABLE jobs (
     secret BLOB NOT NULL,
     decision_ms INTEGER NOT NULL,
     inputs BLOB NOT NULL,
+    withdrawal_time REAL,
     UNIQUE (first_version, second_version, first_match)
 );
 """
@@ -75,7 +80,9 @@ def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderStat
                 f"{path} holds a ladder that began with {difference}. "
                 "Give the same options to carry on with it, or another --state folder for a new one.",
             )
-        yield LadderState(path, database)
+        state = LadderState(path, database)
+        state.forget_old_withdrawals()
+        yield state
 
 
 class LadderState:
@@ -108,8 +115,18 @@ class LadderState:
 
     def append(self, pair: Sequence[int], done: Done, secret: bytes, decision_ms: int) -> None:
         text = json.dumps(done.results.dump(), separators=(",", ":"))
-        row = *pair, done.results.first, text, secret, decision_ms, done.inputs
-        self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        causes = {fault.cause for fault in done.results.faults}
+        withdrawal_time = time.time() if Cause.WITHDRAWN in causes else None
+        row = *pair, done.results.first, text, secret, decision_ms, done.inputs, withdrawal_time
+        self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def forget_old_withdrawals(self) -> None:
+        """Deletes those pairings whole, since the faults that led to a withdrawal would lead to it again."""
+        self._database.execute(
+            "DELETE FROM jobs WHERE (first_version, second_version) IN "
+            "(SELECT first_version, second_version FROM jobs WHERE withdrawal_time < ?)",
+            (time.time() - WITHDRAWAL_SECONDS,),
+        )
 
     def match(self, pair: Sequence[int], index: int) -> LadderMatch:
         text, secret, decision_ms, inputs = self._database.execute(

@@ -1,5 +1,6 @@
 """Plays a ladder's missing matches in this process, with house bots standing in for the versions."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -7,12 +8,13 @@ import pytest
 
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
-from arbiter.offline.ladder.entries import Entry
+from arbiter.offline.ladder.entries import Playing
 from arbiter.offline.ladder.ladder import Ladder, LadderTerms
 from arbiter.offline.ladder.result import rate
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.runner import Pool
 from arbiter.tournament.plan import Entrant, Kind
+from arbiter.tournament.results import Cause, Fault
 
 GAME = GAMES["color-clash"]
 SETUP = Setup(GAME, GAME.load_settings({}))
@@ -30,7 +32,7 @@ def state(tmp_path):
 
 def ladder_of(state, contents, matches):
     entries = [
-        Entry(Entrant(name, Kind.HOUSE, "random"), state.version_id(name, digest))
+        Playing(Entrant(name, Kind.HOUSE, "random"), state.version_id(name, digest))
         for name, digest in contents.items()
     ]
     return Ladder(state, LadderTerms(SETUP, "strategist", matches, 1000, None), entries)
@@ -102,3 +104,22 @@ def test_a_stored_match_replays_to_its_result_after_the_field_has_changed(state)
     for pairing in schedule.pairings:
         replayed = [ladder.replay(schedule, pairing.fixtures.at(index)) for index in range(5)]
         assert [referee.result.winner for referee in replayed] == list(pairing.winners)
+
+
+def test_a_pairing_with_a_withdrawal_is_played_again_after_a_day_and_no_other_is(tmp_path, monkeypatch):
+    def withdrawing_ann(ladder, runner, done):
+        # Entrant 0 is the anchor.
+        if done.results.first and 1 in runner.schedule.pairings[done.results.pairing].entrants:
+            done.results.faults.append(Fault(done.results.first, 1, Cause.WITHDRAWN))
+        ladder.store(runner, done)
+
+    def run_after(hours, store=Ladder.store):
+        monkeypatch.setattr(time, "time", lambda: 3600.0 * hours)
+        with open_state(tmp_path, SETUP.text, "strategist") as state:
+            result = run(state, {"ann": "first", "bo": "first"}, 3, store)
+        return result["played"], [faults["name"] for faults in result["faults"]]
+
+    assert run_after(0, withdrawing_ann) == (9, ["ann"])
+    assert run_after(23) == (0, ["ann"])
+    assert run_after(25) == (6, [])
+    assert run_after(50) == (0, [])
