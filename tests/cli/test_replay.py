@@ -43,8 +43,9 @@ def test_a_bot_that_uses_only_its_view_and_its_rng_repeats_each_move(game):
 def test_a_bot_gets_the_view_that_it_had_in_a_tournament_and_can_stop_in_the_debugger(tmp_path):
     act = """
         self.asked = getattr(self, "asked", 0) + 1
+        chances = view.rng.below(10**9), hash("a set's order"), random.random()
         with open("seen", "ab") as file:
-            pickle.dump((view, view.history, view.rng.below(10**9), random.random(), self.asked), file)
+            pickle.dump((view, view.history, *chances, self.asked), file)
         if os.path.exists("match.json"):
             breakpoint()
     """
@@ -71,7 +72,7 @@ def test_a_bot_gets_the_view_that_it_had_in_a_tournament_and_can_stop_in_the_deb
     assert seen() == then
 
     assert run(tmp_path, *asking, typed="q\n").stderr.strip() == "Aborted!"
-    assert pickle.loads((tmp_path / "seen").read_bytes())[:3] == then[2][:3]
+    assert pickle.loads((tmp_path / "seen").read_bytes())[:4] == then[2][:4]
 
 
 @pytest.mark.parametrize(
