@@ -1,5 +1,8 @@
 """Records of seeded matches between house bots."""
 
+import json
+import re
+
 from arbiter.bots import HOUSE_BOTS
 from arbiter.core.randomness import seed_from_text
 from arbiter.games import GAMES
@@ -19,3 +22,8 @@ def played(game="color-clash", names=("ann", "bo"), seed="replay", then=None, af
         action = Act(seat, referee.decision, bot.act(referee.bot_view(seat)))
         referee.play([then if then and len(referee.inputs) == after else action])
     return record_of(referee)
+
+
+def page_data(html):
+    """What a replay's page holds of its match."""
+    return json.loads(re.search(r'id="replay">(.*)<', html)[1])

@@ -23,5 +23,7 @@ def export_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example
         folder.write(f"{REPLAYS}/{name}", text)
     keys = {fixture.key for own in examples for _, fixture in own}
     for record in folder.records(*keys) if keys else ():
-        folder.write(f"{REPLAYS}/{record.header.match_id}.html", replay_html(record, shared=True))
+        # Whoever asked for luck has paid for such playouts in every match.
+        page = replay_html(record, shared=True, with_chances=schedule.plan.luck)
+        folder.write(f"{REPLAYS}/{record.header.match_id}.html", page)
     return {entrant.name: own for entrant, own in zip(schedule.plan.entrants, examples, strict=True)}

@@ -3,6 +3,7 @@ import re
 from collections import Counter
 
 from tests.offline.runs import result_of, row_of, write_bot
+from tests.records import page_data
 
 
 def test_a_folder_lists_every_match_and_its_report_links_replays_that_hold_no_traceback(tmp_path):
@@ -27,5 +28,6 @@ def test_a_folder_lists_every_match_and_its_report_links_replays_that_hold_no_tr
     assert {winners[key] == "'+1" for key in wins} == {winners[key] != "'+1" for key in losses} == {True}
     assert faults and set(faults) <= forfeits
     for link in re.findall(r'href="(replays/.*?)"', table):
-        assert not re.search("top secret|moody", (out / link).read_text())
+        assert not re.search("top secret|moody", page := (out / link).read_text())
+        assert page_data(page)["swings"] == []
     assert (out / "replays/replay.js").exists()

@@ -1,6 +1,5 @@
 import re
 from base64 import b64decode
-from json import loads
 
 import pytest
 from playwright.async_api import expect
@@ -10,7 +9,7 @@ from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.replay import steps
 from arbiter.offline.replay.page import replay_html, shared_files
 from arbiter.wire.record import record_to_json
-from tests.records import played
+from tests.records import page_data, played
 from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, names_of, saved
 
 pytestmark = ONE_BROWSER
@@ -50,8 +49,7 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
         file = tmp_path / f"{number}.html"
         file.write_text(html := replay_html(record, shared=True))
         assert len(html) < len(shared_files()["replay.js"]) / 2
-        [data] = re.findall(r'id="replay">(.*)<', html)
-        assert "/home" not in html + str([b64decode(step) for step in loads(data)["steps"]])
+        assert "/home" not in html + str([b64decode(step) for step in page_data(html)["steps"]])
         await page.goto(file.as_uri())
         if ending != "its bot failed":
             await button(page, "End").click()

@@ -50,7 +50,8 @@ def replay_html(record: Record, shared: bool = False, with_chances: bool = False
     `with_chances` charts Color Clash's winning chances, which costs far more than the rest of the page.
     """
     header = record.header
-    match = Match(id=header.match_id, seats=[Seat(name=seat.name or seat.house_bot) for seat in header.seats])
+    names = [_without_path(seat.name or seat.house_bot) for seat in header.seats]
+    match = Match(id=header.match_id, seats=[Seat(name=name) for name in names])
     codec = CODECS[header.setup.game.name]
     codec.write_settings(header.setup.settings, getattr(match, codec.field), False)
     # clients/web/src/replay/main.tsx reads this. As base64, no name can end the element that holds it.
@@ -67,6 +68,11 @@ def replay_html(record: Record, shared: bool = False, with_chances: bool = False
         files = shared_files()
         style, script = f"<style>{files['replay.css']}</style>", f"<script>{files['replay.js']}</script>"
     return _PAGE.format(style=style, script=script, data=json.dumps(data))
+
+
+def _without_path(name: str) -> str:
+    """Two bots with one file name are named by their whole paths. This keeps the last folder: v2/bot.py."""
+    return "/".join(name.split("/")[-2:])
 
 
 def _encoded(message: Message) -> str:

@@ -9,7 +9,7 @@ from arbiter.tournament.report.standings import Bout, Standing, TournamentSummar
 from arbiter.tournament.sequential import Finding, SequentialTest, expected_score
 
 # What stands before and after a name in the sentences below. A new sentence must fit these too.
-_BEFORE_NAME: Final = r"^|[.,:] |(?:than|between|and) "
+_BEFORE_NAME: Final = r"^|[.,:] |(?:than|between|and|points, and) "
 _AFTER_NAME: Final = (
     r": |, (?!while Elo)"
     r"| (?:and|by|wins|scored|forfeited|leads|does|ranks|are tied for|is (?:better|worse|ahead|behind)) "
