@@ -11,6 +11,14 @@ from arbiter.runtime.metrics import Metrics
 SLOW_SECONDS: Final = 0.5
 
 
+def note_match(about: dict[str, Any], request: Any) -> None:
+    """The match that a request names wins over that of the caller's token."""
+    match_id = getattr(request, "match_id", "")
+    if match_id and match_id != about.get("match_id"):
+        about["match_id"] = match_id
+        about.pop("seat", None)
+
+
 class CallLog:
     """`about` has the match, seat and player of the call, as far as they are known."""
 

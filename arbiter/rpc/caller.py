@@ -58,13 +58,6 @@ class Caller:
             own = self.token_match.referee.seats[self.token_seat].player_id
         return {own, *self.seat_owners} - {""}
 
-    def note_match(self, request: Any) -> None:
-        """For the log, the match that a request names wins over that of the caller's token."""
-        about, match_id = self.about, getattr(request, "match_id", "")
-        if match_id and match_id != about.get("match_id"):
-            about["match_id"] = match_id
-            about.pop("seat", None)
-
     def require_operator(self) -> None:
         if not self.operator and not (self.keyless and self.player is None):
             self._refuse(Access.OPERATOR_ONLY, "an operator key")

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack, aclosing
+from contextlib import AbstractContextManager, ExitStack, aclosing, suppress
 from time import perf_counter
 from typing import Any, Final, Protocol
 
@@ -13,13 +13,14 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.bounds import BOUNDS, UNSTATED
-from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
+from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.reasons import Access
 from arbiter.store.database import StoreError
 
 MAX_REQUEST_BYTES: Final = 1024 * 1024
@@ -27,6 +28,8 @@ MAX_REQUEST_BYTES: Final = 1024 * 1024
 CALL_BYTES: Final = 12 * 1024
 # A request of many empty values takes this many times its size once parsed.
 PARSED_BYTES_PER_BYTE: Final = 32
+# A request this short costs next to nothing to parse.
+_SHORT_BYTES: Final = 500
 
 
 class Service(Protocol):
@@ -93,7 +96,7 @@ class Dispatcher:
             else:
                 response = await self._answer(method, request, caller)
         except Exception as error:
-            raise self._refusal(method, about, error) from None
+            raise await self._refusal(method, request, about, error) from None
         except asyncio.CancelledError:
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
@@ -119,7 +122,7 @@ class Dispatcher:
                     async for response in paced:
                         yield response
         except Exception as error:
-            raise self._refusal(method, about, error) from None
+            raise await self._refusal(method, request, about, error) from None
         except (asyncio.CancelledError, GeneratorExit):
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
@@ -149,7 +152,7 @@ class Dispatcher:
 
     async def _answer(self, method: Method, data: bytes, caller: Caller) -> bytes:
         request = await method.read(data)
-        caller.note_match(request)
+        note_match(caller.about, request)
         return await method.write(await method.handler(request, caller))
 
     async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
@@ -172,7 +175,7 @@ class Dispatcher:
             if isinstance(request, bytes):
                 stack.enter_context(_holding(request, caller.account))
                 parsed = await method.read(request)
-                caller.note_match(parsed)
+                note_match(caller.about, parsed)
             else:
                 parsed = _requests(method, request, caller.account)
             async with aclosing(method.handler(parsed, caller)) as responses:
@@ -186,9 +189,19 @@ class Dispatcher:
                     del response
                     yield data
 
-    def _refusal(self, method: Method, about: dict[str, Any], error: Exception) -> Refusal:
+    async def _refusal(
+        self, method: Method, request: object, about: dict[str, Any], error: Exception
+    ) -> Refusal:
         if isinstance(error, Refusal):
             refusal = error
+            # A wrong key is refused before its request is read, but the log should say which match it missed.
+            if (
+                error.reason is Access.WRONG_TOKEN
+                and isinstance(request, bytes)
+                and len(request) < _SHORT_BYTES
+            ):
+                with suppress(Refusal):
+                    note_match(about, await method.read(request))
         elif isinstance(error, StoreError):
             self._health.failed(error)
             refusal = unavailable()

@@ -92,6 +92,19 @@ async def test_slow_calls_refusals_and_departures_name_the_match_seat_and_player
     assert logged("stream opened") == await eventually(lambda: logged("stream closed")) == [seat]
 
 
+async def test_a_refused_player_key_is_logged_with_the_match_that_it_asked_for(server, logged):
+    made = await server.CreatePlayer()
+    match_id, _ = await server.create(seats=[{}, {"playerId": made.player.id}])
+    await server.RevokePlayer(playerId=made.player.id)
+    with refused("WRONG_TOKEN"):
+        await server.Resign(made.key, matchId=match_id)
+    with refused("WRONG_TOKEN"):
+        await server.WatchMatch(made.key, matchId=match_id).read()
+    assert [(line["match_id"], line["player_id"]) for line in logged("refused")] == [
+        (match_id, made.player.id)
+    ] * 2
+
+
 async def test_a_secret_or_other_text_in_the_place_of_an_id_is_not_logged(server, logged):
     _, tokens = await server.create()
     for text in tokens[0], f"operator-{'5e' * 24}", "ember-4", "":
