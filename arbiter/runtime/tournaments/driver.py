@@ -29,7 +29,8 @@ from arbiter.runtime.tournaments.ledger import (
     dump_result,
     open_ledger,
 )
-from arbiter.runtime.tournaments.matches import Ended, PendingMatches, fixture_of
+from arbiter.runtime.tournaments.matches import PendingMatches, fixture_of
+from arbiter.runtime.tournaments.pending import Ended
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import StoreError, Topic

@@ -4,11 +4,10 @@ import asyncio
 import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from typing import Final, NamedTuple
+from typing import Final
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.act import Act
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.runtime.health import unavailable
@@ -19,9 +18,9 @@ from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
+from arbiter.runtime.tournaments.pending import Ended, PendingMatch, Trial
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
-from arbiter.store.heads import Head
 from arbiter.store.rows import Origin
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture
@@ -45,46 +44,6 @@ async def abort(matches: Matches, match_id: str) -> None:
     except Refusal as refusal:
         if refusal.reason is General.STORE_UNAVAILABLE:
             raise
-
-
-class PendingMatch:
-    """One fixture, from when it is stored until its result is."""
-
-    def __init__(self, fixture: Fixture, ended: Wakeup) -> None:
-        self.fixture = fixture
-        # Empty until the match exists. With an id and no match, it cannot be replayed.
-        self.match_id = ""
-        self.match: LiveMatch | None = None
-        self._ended = ended
-
-    @property
-    def over(self) -> bool:
-        match = self.match
-        return bool(self.match_id) and (match is None or match.set_aside or match.referee.result is not None)
-
-    def head(self) -> Head | None:
-        return self.match.head() if self.match else None
-
-    def follow(self, match: LiveMatch) -> None:
-        self.match_id, self.match = match.id, match
-        match.add_listener(self)
-        self.wake()
-
-    def wake(self) -> None:
-        if self.over:
-            self._ended.wake()
-
-    def close(self) -> None:
-        if self.match is not None:
-            self.match.remove_listener(self)
-
-
-class Ended(NamedTuple):
-    fixture: Fixture
-    match_id: str
-    results: Results
-    # Of the copy that the results were read from.
-    head: Head | None
 
 
 class PendingMatches:
@@ -117,11 +76,19 @@ class PendingMatches:
         self.all.append(PendingMatch(fixture, self._ended))
 
     def pop_ended(self) -> list[Ended]:
-        over = [pending for pending in self.all if pending.over]
-        for pending in over:
+        over = []
+        for pending in [pending for pending in self.all if pending.over]:
             pending.close()
             self.all.remove(pending)
-        return [Ended(one.fixture, one.match_id, self._results(one), one.head()) for one in over]
+            if isinstance(pending, Trial):
+                over.append(pending.outcome())
+                continue
+            ended = Ended(pending.fixture, pending.match_id, self._results(pending), pending.head())
+            if self._needs_trial(ended):
+                self.all.append(Trial(ended, self._plan(ended.fixture, ()), self._ended))
+            else:
+                over.append(ended)
+        return over
 
     def close(self) -> None:
         for pending in self.all:
@@ -155,8 +122,9 @@ class PendingMatches:
 
     async def _launch(self, pending: PendingMatch, withdrawn: Collection[int]) -> None:
         if not pending.match_id:
+            plan = pending.plan if isinstance(pending, Trial) else self._plan(pending.fixture, withdrawn)
             try:
-                created = await self._factory.store(self._plan(pending.fixture, withdrawn), {})
+                created = await self._factory.store(plan, {})
             except Refusal as refusal:
                 if refusal.reason is not General.LIMIT_REACHED:
                     raise
@@ -164,8 +132,16 @@ class PendingMatches:
                 pending.follow(created) if created else await self._find(pending)
         if (match := pending.match) is None:
             return
-        for seat, why in self._absent(pending.fixture, match).items():
-            if not pending.over and not match.referee.has_left(seat):
+        if not isinstance(pending, Trial):
+            await self._forfeit(match, self._absent(pending.fixture, match))
+        elif pending.actions:
+            await abort(self._matches, match.id)
+        elif pending.entrant in self.revoked:
+            await self._forfeit(match, {0: _REVOKED})
+
+    async def _forfeit(self, match: LiveMatch, absent: Mapping[int, str]) -> None:
+        for seat, why in absent.items():
+            if not (match.set_aside or match.referee.result) and not match.referee.has_left(seat):
                 # If it was not committed and is still needed, the next launch sends it again.
                 with suppress(Refusal):
                     await self._matches.settle(Order(match, Leave(seat, LeaveCause.BOT_FAULT, why)))
@@ -189,11 +165,19 @@ class PendingMatches:
             for seat, why in self._absent(fixture, match).items():
                 forfeits.setdefault(seat, (Cause.WITHDRAWN, why))
         faults = [Fault(fixture.match, fixture.entrants[seat], *why) for seat, why in forfeits.items()]
-        actions = sum(type(entry) is Act for entry in match.referee.inputs)
-        return Results(fixture.pairing, fixture.match, [winner_of(result)], [actions], faults)
+        return Results(fixture.pairing, fixture.match, [winner_of(result)], [pending.actions], faults)
+
+    def _needs_trial(self, ended: Ended) -> bool:
+        """Whether a remote bot has won its pairing's only match by faults alone, before anyone moved."""
+        fixture, results = ended.fixture, ended.results
+        if self.terms.edition == 1 or self.terms.matches > 1 or fixture.match or any(results.actions):
+            return False
+        causes = {fault.entrant: fault.cause for fault in results.faults}
+        others = [self.entrants[number].kind for number in fixture.entrants if number not in causes]
+        return others == [Kind.REMOTE] and Cause.RESIGNED not in causes.values()
 
     async def _find(self, pending: PendingMatch) -> None:
-        if match_id := await self._matches.id_of_request(self.request_of(pending.fixture)):
+        if match_id := await self._matches.id_of_request(hash_of(self._creator, pending.request_id)):
             try:
                 pending.follow(await self._matches.read(match_id))
             except Refusal as refusal:

@@ -20,6 +20,7 @@ from tests.runtime.tournaments.steps import (
     begin,
     create,
     ended,
+    first_legal,
     flooding,
     house,
     illegal,
@@ -153,6 +154,30 @@ async def test_two_revoked_entrants_are_both_reported_and_neither_wins(server):
     report = (await ended(server, id)).report
     assert [(row.wins, row.forfeits) for row in report.standings] == [(0, 1), (0, 1)]
     assert "no winner" in report.verdict and not report.rounds[0].bouts[0].winner
+
+
+async def test_two_absent_entrants_are_both_reported_and_neither_wins_their_only_match(server):
+    bots = [(await new_player(server, name))[0] for name in ("ann", "bo")]
+    report = (await ended(server, await begin(server, bots, matches=1, decisionMs=100))).report
+    assert [(row.wins, row.forfeits) for row in report.standings] == [(0, 1), (0, 1)]
+    assert [faults.cause for faults in report.faults] == [pb.FAULT_CAUSE_TIMEOUT] * 2
+    assert "no winner" in report.verdict and report.matches == 1
+
+
+@pytest.mark.parametrize(("answer", "wins"), [(first_legal, 1), (illegal, 0)])
+async def test_a_walkover_in_a_pairings_only_match_stands_if_its_winner_can_make_a_move(server, answer, wins):
+    (ann, ann_key), (bo, bo_key) = [await new_player(server, name) for name in ("ann", "bo")]
+    async with playing(server, ann_key, illegal):
+        id = await begin(server, [ann, bo], matches=1, decisionMs=600_000, seed="a")
+        await eventually(lambda: server.metric("arbiter_matches_started_total") == 2)
+    async with playing(server, bo_key, answer):
+        report = (await ended(server, id)).report
+    assert {row.name: (row.wins, row.forfeits) for row in report.standings} == {
+        "ann": (0, 1),
+        "bo": (wins, 1 - wins),
+    }
+    assert report.matches == len(await matches_of(server, id)) == 1
+    assert server.metric("arbiter_live_matches") == 0
 
 
 async def test_an_aborted_match_is_not_rated_and_a_resigned_one_is(server):
