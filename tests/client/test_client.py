@@ -51,6 +51,13 @@ async def test_two_quick_matches_meet(client):
     assert (one.match.id, {one.seat, other.seat}) == (other.match.id, {0, 1})
 
 
+async def test_an_invitation_code_says_what_it_is_to_and_then_gives_that_seat(client):
+    table = await client.create_table(color_clash={}, seats=[{}, {"invited": True}])
+    invitation = await client.get_invitation(table.invitation_codes[1])
+    seating = await client.accept_invitation(invitation_code=table.invitation_codes[1])
+    assert (invitation.match.id, invitation.seat) == (seating.match.id, seating.seat) == (table.match.id, 1)
+
+
 async def test_the_rest_of_the_contract_is_reached_by_name_or_through_the_stubs(client):
     match_id, _ = await create(client)
     assert [match.id for match in (await client.call("ListMatches", page_size=1)).matches] == [match_id]

@@ -19,7 +19,7 @@ from arbiter.core.errors import ArbiterError
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.v1.lobby_service_pb2 import CreateTableResponse, Invitation, Seating
+from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import PlayerRating
@@ -108,6 +108,9 @@ class BlockingClient:
     def create_table(self, **fields: Any) -> CreateTableResponse:
         return _run(self._client.create_table(**fields))
 
+    def get_invitation(self, invitation_code: str) -> GetInvitationResponse:
+        return _run(self._client.get_invitation(invitation_code))
+
     def list_invitations(self) -> Generator[Invitation, None, None]:
         return _iterate(self._client.list_invitations())
 
@@ -160,8 +163,8 @@ class BlockingClient:
     def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
         return _run(self._client.get_rating(game, player_id))
 
-    def leaderboard(self, game: str) -> Generator[PlayerRating, None, None]:
-        return _iterate(self._client.leaderboard(game))
+    def get_leaderboard(self, game: str) -> Generator[PlayerRating, None, None]:
+        return _iterate(self._client.get_leaderboard(game))
 
     def watch_tournament(self, tournament_id: str) -> Generator[Tournament, None, None]:
         return _iterate(self._client.watch_tournament(tournament_id))

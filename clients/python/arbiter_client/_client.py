@@ -12,7 +12,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.v1.lobby_service_pb2 import CreateTableResponse, Invitation, Seating
+from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Action, Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import PlayerRating
@@ -138,6 +138,11 @@ class Client:
         response: CreateTableResponse = await self.call("CreateTable", **fields)
         return response
 
+    async def get_invitation(self, invitation_code: str) -> GetInvitationResponse:
+        """The match and seat that a code stands for. It changes nothing."""
+        response: GetInvitationResponse = await self.call("GetInvitation", invitation_code=invitation_code)
+        return response
+
     def list_invitations(self) -> AsyncGenerator[Invitation, None]:
         """The open invitations that are addressed to the client's player, newest first."""
         return self._pages("ListInvitations", "invitations", {})
@@ -217,18 +222,9 @@ class Client:
         rating: PlayerRating = (await self.call("GetRating", game=game, player_id=player_id)).rating
         return rating
 
-    def leaderboard(self, game: str) -> AsyncGenerator[PlayerRating, None]:
+    def get_leaderboard(self, game: str) -> AsyncGenerator[PlayerRating, None]:
         """The ratings of every page of a game's leaderboard, highest score first."""
         return self._pages("GetLeaderboard", "ratings", {"game": game})
-
-    async def _pages(self, method: str, items: str, fields: dict[str, Any]) -> AsyncGenerator[Any, None]:
-        while True:
-            page = await self.call(method, **fields)
-            for item in getattr(page, items):
-                yield item
-            if not page.next_page_token:
-                return
-            fields["page_token"] = page.next_page_token
 
     async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[Tournament, None]:
         """The tournament as it is and whenever it changes, across broken connections, until it ends."""
@@ -242,3 +238,12 @@ class Client:
     async def get_record(self, match_id: str, *, token: str = "") -> Record:
         record: Record = (await self.call("GetRecord", token=token, match_id=match_id)).record
         return record
+
+    async def _pages(self, method: str, items: str, fields: dict[str, Any]) -> AsyncGenerator[Any, None]:
+        while True:
+            page = await self.call(method, **fields)
+            for item in getattr(page, items):
+                yield item
+            if not page.next_page_token:
+                return
+            fields["page_token"] = page.next_page_token

@@ -218,7 +218,10 @@ def test_rated_bots_meet_until_they_are_stopped_and_stand_on_the_leaderboard(cli
             assert (ran.exit_code, len(ran.stdout.splitlines()), standing.poll()) == (0, 2, None)
         finally:
             standing.kill()
-    assert {(row.name, row.matches) for row in client.leaderboard("clash")} == {("stays", 2), ("visits", 2)}
+    assert {(row.name, row.matches) for row in client.get_leaderboard("clash")} == {
+        ("stays", 2),
+        ("visits", 2),
+    }
 
 
 async def test_a_rated_bot_asks_again_when_nobody_has_come(server, monkeypatch):
