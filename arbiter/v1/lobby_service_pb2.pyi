@@ -539,7 +539,7 @@ Global___RematchResponse: _TypeAlias = RematchResponse  # noqa: Y015
 
 @_typing.final
 class ListMyMatchesRequest(_message.Message):
-    """Asks for a page of the caller's unfinished matches."""
+    """Asks for a page of the caller's matches."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

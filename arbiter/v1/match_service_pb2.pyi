@@ -431,7 +431,9 @@ class WatchResultsResponse(_message.Message):
     """Resumes after these matches, on any replica. Store it together with whatever you do about them."""
     @_builtins.property
     def matches(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Match]:
-        """Up to 100 finished or aborted matches. One whose stored row is damaged has only its `id`."""
+        """Up to 100 finished or aborted matches. One whose stored row is damaged has only its `id`. On a server
+        without keys, one that admits no spectators has only `id` and `no_spectators`.
+        """
 
     def __init__(
         self,

@@ -142,7 +142,7 @@ class MatchServiceServicer:
 
     def WatchResults(self, request, context):
         """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-        server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+        server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -47,7 +47,7 @@ class MatchServiceStub:
     """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
     WatchResults: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]
     """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-    server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+    server with keys, for operators only.
     """
     JoinMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]
     """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
@@ -87,7 +87,7 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
     WatchResults: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]  # type: ignore[assignment]
     """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-    server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+    server with keys, for operators only.
     """
     JoinMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]  # type: ignore[assignment]
     """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
@@ -154,7 +154,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_match_service_pb2.WatchResultsResponse], _abc.AsyncIterator[_match_service_pb2.WatchResultsResponse]]:
         """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-        server with keys, for operators only; with none, it leaves out the matches that have no spectators.
+        server with keys, for operators only.
         """
 
     @_abc_1.abstractmethod

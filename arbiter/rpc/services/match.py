@@ -142,12 +142,13 @@ class MatchService:
         async with aclosing(self._results.follow(request.after_cursor, caller.wakeup)) as pages:
             async for rows, cursor in pages:
                 response = pb.WatchResultsResponse(cursor=cursor)
-                # On a server with no keys anyone may call, and that opens no hidden match.
-                shown = [row for row in rows if caller.operator or not row.no_spectators]
-                async for some in slices(shown, MATCHES_A_SLICE):
+                async for some in slices(rows, MATCHES_A_SLICE):
                     for row in some:
-                        # A row too damaged to list keeps its place, so that the feed has no silent gap.
+                        # A damaged or hidden match keeps its place, so that the feed has no silent gap.
                         out = response.matches.add(id=row.id)
+                        if row.no_spectators and not caller.operator:
+                            out.no_spectators = True
+                            continue
                         for listing in await self._matches.listings([row]):
                             write_match(listing, out, caller.sees_labels)
                 yield response

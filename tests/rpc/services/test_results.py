@@ -7,7 +7,7 @@ import pytest
 
 import arbiter_client
 from arbiter.runtime.results import feed
-from arbiter.v1.match_pb2 import MatchOrigin
+from arbiter.v1.match_pb2 import Match, MatchOrigin
 from tests.client.bots import collect
 from tests.load import results_of
 from tests.rpc.web import callers
@@ -93,12 +93,13 @@ async def test_only_an_operator_has_the_feed_and_the_labels(server):
     assert "winter" not in str(await server.ListMyMatches(ann.key, includeEnded=True))
 
 
-async def test_with_no_keys_the_feed_leaves_out_hidden_matches(start_server, tmp_path):
+async def test_with_no_keys_the_feed_has_a_hidden_matchs_id_and_no_more(start_server, tmp_path):
     server = await start_server(f"sqlite:///{tmp_path}/keyless.db")
     hidden, tokens = await server.create(noSpectators=True)
     await server.Resign(tokens[0], matchId=hidden)
     shown = await aborted(server, "", labels=LABELS)
-    assert await results_of(server, 1) == [shown.id] and shown.labels == LABELS
+    assert await results_of(server, 2) == [hidden, shown.id] and shown.labels == LABELS
+    assert list((await server.WatchResults().read()).matches) == [Match(id=hidden, no_spectators=True), shown]
 
 
 @pytest.mark.parametrize(
