@@ -13,12 +13,12 @@ from arbiter.bots.clash.training import train
 from arbiter.cli.options.catalog import chosen_catalog
 from arbiter.core.randomness import Rng
 from arbiter.games.clash import Affinity, Catalog, ClashView, Format
-from arbiter.games.clash.draft import DeckDraft
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.formats import STANDARD
-from arbiter.games.clash.line_up import field_deck
-from arbiter.games.clash.links import links_of
-from arbiter.games.clash.odds import Odds, Series, order_trials
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.line_up import field_deck
+from arbiter.games.clash.combat.links import links_of
+from arbiter.games.clash.combat.odds import Odds, Series, order_trials
+from arbiter.games.clash.decks.draft import DeckDraft
+from arbiter.games.clash.decks.formats import STANDARD
 
 LineUp = Sequence[Fighter]
 

@@ -17,7 +17,7 @@ from arbiter.cli.tournament.command import command as tournament_command
 from arbiter.cli.tournament.file import merge_file
 from arbiter.cli.tournament.options import Options
 from arbiter.core.refusal import Refusal
-from arbiter.games.clash.catalog import Catalog, built_in_catalog
+from arbiter.games.clash.decks.catalog import Catalog, built_in_catalog
 from arbiter.match.inputs import Leave, dump_input, load_input
 from arbiter.match.record import record_of
 from arbiter.match.referee import Referee

@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Final
 
 from arbiter.core.refusal import Refusal
-from arbiter.games.clash.cards import CARD_FIELDS, Traits, quote
+from arbiter.games.clash.decks.cards import CARD_FIELDS, Traits, quote
 from arbiter.text.files import refuse
 
 TRAIT_FIELDS: Final = tuple(f"trait_{trait}" for trait in Traits._fields)

@@ -4,8 +4,8 @@ import csv
 import io
 import json
 
-from arbiter.games.clash.cards import CARD_FIELDS, dump_card
-from arbiter.games.clash.catalog import Catalog
+from arbiter.games.clash.decks.cards import CARD_FIELDS, dump_card
+from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.text.cells import guard_cell
 
 

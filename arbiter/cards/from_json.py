@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from arbiter.cards.entry import CardEntry, check_extra, field_named, squeeze
-from arbiter.games.clash.cards import quote
+from arbiter.games.clash.decks.cards import quote
 from arbiter.text.files import refuse
 
 

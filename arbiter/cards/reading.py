@@ -7,7 +7,8 @@ from typing import Any, Final, cast
 from arbiter.cards.entry import TRAIT_FIELDS, CardEntry
 from arbiter.cards.from_csv import csv_entries
 from arbiter.cards.from_json import json_entries
-from arbiter.games.clash.cards import (
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.decks.cards import (
     CARD_FIELDS,
     MAX_LEVEL,
     MAX_RANK,
@@ -18,9 +19,8 @@ from arbiter.games.clash.cards import (
     number_fault,
     quote,
 )
-from arbiter.games.clash.catalog import MAX_CATALOG_CARDS, Catalog
-from arbiter.games.clash.deck import DECK_SIZE, MAX_CARDS_CHECKED, Deck, DeckCard
-from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.decks.catalog import MAX_CATALOG_CARDS, Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE, MAX_CARDS_CHECKED, Deck, DeckCard
 from arbiter.text.files import read_text, refuse
 
 MAX_FILE_BYTES: Final = 2 << 20

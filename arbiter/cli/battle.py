@@ -12,8 +12,8 @@ from arbiter.cli.options.text import check_text
 from arbiter.core.game import Event
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
-from arbiter.games.clash.battle import Battle
-from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.row import CollapseTiming
 
 DECK_FILE = click.Path(dir_okay=False, path_type=Path)
 collapse_option = click.option(

@@ -9,8 +9,8 @@ from arbiter.cards import catalog_csv, catalog_json
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.connection import Connection, connection_options
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.wire.clash.cards import read_catalog
 from arbiter_client import Client
 

@@ -14,11 +14,8 @@ from arbiter.cli.battle import DECK_FILE, collapse_option
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
-from arbiter.games.clash.cards import Affinity
-from arbiter.games.clash.deck import faults_of, usage_of
-from arbiter.games.clash.formats import FORMATS, Format, load_format
-from arbiter.games.clash.links import effect_of, links_of
-from arbiter.games.clash.odds import (
+from arbiter.games.clash.combat.links import effect_of, links_of
+from arbiter.games.clash.combat.odds import (
     DEFAULT_BATTLES,
     DEFAULT_BATTLES_PER_ORDER,
     DEFAULT_SEED,
@@ -27,8 +24,11 @@ from arbiter.games.clash.odds import (
     best_order,
     order_trials,
 )
-from arbiter.games.clash.row import CollapseTiming
-from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.decks.cards import Affinity
+from arbiter.games.clash.decks.deck import faults_of, usage_of
+from arbiter.games.clash.decks.formats import FORMATS, Format, load_format
 from arbiter.wire.clash import tools
 
 MAX_BATTLES = 1_000_000

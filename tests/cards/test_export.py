@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from arbiter.cards import catalog_csv, catalog_json, read_catalog
 from arbiter.games.clash import Catalog
-from arbiter.games.clash.catalog import built_in_catalog
+from arbiter.games.clash.decks.catalog import built_in_catalog
 from tests.games.clash.battles import card
 
 AWKWARD = ["=1+1", "+x", "@x", "-x", "'=x", "'Tis", '="x"', "a;=1", 'say "hi" , twice', "#1", "Łódź 火"]

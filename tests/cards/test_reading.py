@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from arbiter.cards import read_catalog, read_deck, read_line_up
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import Catalog, Deck, DeckCard, Traits
-from arbiter.games.clash.cards import dump_card
+from arbiter.games.clash.decks.cards import dump_card
 from tests.games.clash.battles import card
 
 CLEAN = """\

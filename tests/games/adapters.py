@@ -3,7 +3,7 @@
 from collections import Counter
 
 from arbiter.games.clash import Deck, DeckCard, Traits
-from arbiter.games.clash.events import Collapse, Defeat, Fielded
+from arbiter.games.clash.combat.events import Collapse, Defeat, Fielded
 from arbiter.games.color_clash import Card, Move, Symbol
 
 

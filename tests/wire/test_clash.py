@@ -5,9 +5,9 @@ from arbiter.core.game import SPECTATOR
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings, Deck, DeckCard, Format, Traits
-from arbiter.games.clash.battle import Battle
-from arbiter.games.clash.events import End, EndCause
-from arbiter.games.clash.reasons import ClashReason
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.events import End, EndCause
+from arbiter.games.clash.decks.reasons import ClashReason
 from arbiter.v1 import clash_pb2, match_pb2
 from arbiter.wire.clash.codec import CODEC
 from tests.games.clash.battles import card

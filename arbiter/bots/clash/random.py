@@ -1,9 +1,9 @@
 """The baseline: any legal deck."""
 
 from arbiter.bots.clash.training import train
-from arbiter.games.clash.deck import DECK_SIZE, Deck
-from arbiter.games.clash.draft import DeckDraft
-from arbiter.games.clash.position import ClashView
+from arbiter.games.clash.decks.deck import DECK_SIZE, Deck
+from arbiter.games.clash.decks.draft import DeckDraft
+from arbiter.games.clash.view import ClashView
 
 
 class RandomBot:

@@ -4,9 +4,9 @@ from typing import Final
 
 from arbiter.bots.clash.strategist import linked_deck
 from arbiter.core.randomness import Rng
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard
-from arbiter.games.clash.position import ClashView
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard
+from arbiter.games.clash.view import ClashView
 
 # Effort is counted, never timed, so that a view always gives the same deck.
 CANDIDATES: Final = 240

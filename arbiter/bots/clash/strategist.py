@@ -6,13 +6,13 @@ from typing import Final
 
 from arbiter.bots.clash.training import train
 from arbiter.core.randomness import Rng
-from arbiter.games.clash.cards import Affinity, CardDefinition
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck
-from arbiter.games.clash.draft import DeckDraft
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.formats import Format
-from arbiter.games.clash.position import ClashView
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.decks.cards import Affinity, CardDefinition
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE, Deck
+from arbiter.games.clash.decks.draft import DeckDraft
+from arbiter.games.clash.decks.formats import Format
+from arbiter.games.clash.view import ClashView
 
 # Keeps a decision quick, however large the catalog.
 _SHORTLIST_PER_TIER: Final = 3

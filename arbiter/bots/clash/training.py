@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from arbiter.games.clash.cards import MAX_LEVEL, MAX_RANK, CardDefinition, Traits
-from arbiter.games.clash.deck import Deck, DeckCard
-from arbiter.games.clash.formats import Format
+from arbiter.games.clash.decks.cards import MAX_LEVEL, MAX_RANK, CardDefinition, Traits
+from arbiter.games.clash.decks.deck import Deck, DeckCard
+from arbiter.games.clash.decks.formats import Format
 
 # Places in Traits, the most useful first: ATK and HP, then SPD and armor, then MOV and dodge.
 _TRAIT_PAIRS: Final = ((1, 0), (4, 2), (3, 5))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from arbiter.games.clash.events import (
+from arbiter.games.clash.combat.events import (
     SIDE_NAMES,
     Coin,
     Collapse,
@@ -18,7 +18,7 @@ from arbiter.games.clash.events import (
     Place,
     Round,
 )
-from arbiter.games.clash.links import effect_of
+from arbiter.games.clash.combat.links import effect_of
 
 _HOW = {
     EndCause.ELIMINATION: "by elimination",

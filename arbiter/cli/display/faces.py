@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from arbiter.games.clash.fighter import Face
+from arbiter.games.clash.combat.fighter import Face
 
 _WORDS = ("ID", "NAME", "AFFINITY")
 _NUMBERS = ("TIER", "STAGE", "LVL", "HP", "ATK", "ARM", "MOV", "SPD", "RNG")

@@ -8,8 +8,8 @@ import click
 from arbiter.cards import read_catalog
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings
-from arbiter.games.clash.catalog import built_in_catalog
-from arbiter.games.clash.formats import STANDARD
+from arbiter.games.clash.decks.catalog import built_in_catalog
+from arbiter.games.clash.decks.formats import STANDARD
 
 catalog_option = click.option(
     "--catalog",

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from arbiter.core.game import Event
-from arbiter.games.clash.deck import Deck, deck_equal_to, dump_deck, load_deck
+from arbiter.games.clash.decks.deck import Deck, deck_equal_to, dump_deck, load_deck
 from arbiter.games.clash.position import ClashPosition
 from arbiter.games.clash.settings import ClashSettings, dump_settings, load_settings
 

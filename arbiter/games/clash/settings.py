@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash.cards import dump_card, load_card, quote
-from arbiter.games.clash.catalog import Catalog, built_in_catalog
-from arbiter.games.clash.deck import DECK_SIZE
-from arbiter.games.clash.draft import DeckDraft
-from arbiter.games.clash.formats import Format, load_format
-from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.decks.cards import dump_card, load_card, quote
+from arbiter.games.clash.decks.catalog import Catalog, built_in_catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE
+from arbiter.games.clash.decks.draft import DeckDraft
+from arbiter.games.clash.decks.formats import Format, load_format
 
 
 @dataclass(frozen=True, slots=True)

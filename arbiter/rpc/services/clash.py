@@ -8,12 +8,11 @@ from arbiter.core.log import log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings
-from arbiter.games.clash.battle import Battle
-from arbiter.games.clash.deck import faults_of, usage_of
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.line_up import check_line_up_size, field_cards, field_line_up
-from arbiter.games.clash.links import links_of
-from arbiter.games.clash.odds import (
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.line_up import check_line_up_size, field_cards, field_line_up
+from arbiter.games.clash.combat.links import links_of
+from arbiter.games.clash.combat.odds import (
     DEFAULT_BATTLES,
     DEFAULT_BATTLES_PER_ORDER,
     DEFAULT_SEED,
@@ -22,6 +21,7 @@ from arbiter.games.clash.odds import (
     best_order,
     order_trials,
 )
+from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of
 from arbiter.runtime.costs.paying import slices

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash.cards import NO_TRAITS, STAT_RANGES, Affinity, CardDefinition, Traits, quote
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
-from arbiter.games.clash.fighter import Face
-from arbiter.games.clash.formats import Format, load_format
-from arbiter.games.clash.links import Link, effect_of
-from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.combat.fighter import Face
+from arbiter.games.clash.combat.links import Link, effect_of
+from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.decks.cards import NO_TRAITS, STAT_RANGES, Affinity, CardDefinition, Traits, quote
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
+from arbiter.games.clash.decks.formats import Format, load_format
 from arbiter.v1 import clash_pb2
 
 # One message can hold half a million empty cards, and reading them would hold up the server.

@@ -5,10 +5,10 @@ from functools import lru_cache
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings, ClashView, CollapseTiming, Deck, Format
-from arbiter.games.clash.deck import as_deck
-from arbiter.games.clash.events import ClashEvent
+from arbiter.games.clash.combat.events import ClashEvent
+from arbiter.games.clash.decks.deck import as_deck
+from arbiter.games.clash.decks.reasons import ClashReason
 from arbiter.games.clash.position import NO_CATALOG
-from arbiter.games.clash.reasons import ClashReason
 from arbiter.v1 import clash_pb2, match_pb2
 from arbiter.wire.clash import events as clash_events
 from arbiter.wire.clash.cards import (

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from arbiter.games.clash.events import (
+from arbiter.games.clash.combat.events import (
     ClashEvent,
     Coin,
     Collapse,

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 
 from arbiter.core.log import digest_of
-from arbiter.games.clash.cards import CardDefinition
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DeckFault, Usage
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.formats import FORMATS, Format
-from arbiter.games.clash.line_up import LineUpCard
-from arbiter.games.clash.links import Link
-from arbiter.games.clash.odds import Odds
-from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.line_up import LineUpCard
+from arbiter.games.clash.combat.links import Link
+from arbiter.games.clash.combat.odds import Odds
+from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.decks.cards import CardDefinition
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DeckFault, Usage
+from arbiter.games.clash.decks.formats import FORMATS, Format
 from arbiter.v1 import clash_service_pb2 as service
 from arbiter.wire.clash.cards import (
     AFFINITY_NUMBERS,

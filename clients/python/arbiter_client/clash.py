@@ -11,7 +11,7 @@ from arbiter.games.clash import (
     Format,
     Traits,
 )
-from arbiter.games.clash.events import (
+from arbiter.games.clash.combat.events import (
     Coin,
     Collapse,
     Defeat,
@@ -24,8 +24,8 @@ from arbiter.games.clash.events import (
     LinkChanged,
     Round,
 )
-from arbiter.games.clash.odds import Odds
-from arbiter.games.clash.tables import AFFINITY_BONUSES
+from arbiter.games.clash.combat.odds import Odds
+from arbiter.games.clash.combat.tables import AFFINITY_BONUSES
 
 __all__ = [
     "AFFINITY_BONUSES",

@@ -7,9 +7,9 @@ from timing import print_rate
 from arbiter.bots.clash.random import RandomBot
 from arbiter.core.randomness import Rng, seed_from_text
 from arbiter.games.clash import CLASH
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.line_up import field_deck
-from arbiter.games.clash.odds import Series
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.line_up import field_deck
+from arbiter.games.clash.combat.odds import Series
 from arbiter.games.color_clash.self_play import self_play
 from arbiter_client import new_state
 

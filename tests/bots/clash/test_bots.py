@@ -9,10 +9,10 @@ from arbiter.bots.clash.search import SearchBot
 from arbiter.core.randomness import Rng
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH, Affinity, Catalog, ClashSettings, ClashView, Deck, Format
-from arbiter.games.clash.deck import faults_of
-from arbiter.games.clash.line_up import field_deck
-from arbiter.games.clash.links import links_of
-from arbiter.games.clash.odds import Odds, Series
+from arbiter.games.clash.combat.line_up import field_deck
+from arbiter.games.clash.combat.links import links_of
+from arbiter.games.clash.combat.odds import Odds, Series
+from arbiter.games.clash.decks.deck import faults_of
 from tests.games.clash.battles import card
 
 STANDARD = CLASH.load_settings({})

@@ -17,7 +17,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from arbiter.cards import catalog_json
 from arbiter.cli.tournament.bots import read_entrants
 from arbiter.cli.tournament.command import command
-from arbiter.games.clash.catalog import built_in_catalog
+from arbiter.games.clash.decks.catalog import built_in_catalog
 from tests.offline.runs import ARBITER, HOUSE, arbiter, result_of, row_of, running, wait_for, write_bot
 
 

@@ -3,8 +3,8 @@
 from arbiter.core.log import log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.clash import Affinity, CardDefinition, CollapseTiming, Traits
-from arbiter.games.clash.battle import Battle
-from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.fighter import Fighter
 
 PLAIN = {"tier": 0, "stage": 1, "hp": 9000, "raw_spd": 0, "armor": 0, "mov": 10, "range": 3, "dodge": 0}
 # The first side loses if the second closes up at once, which brings `b` into range. Otherwise it wins.

@@ -4,8 +4,8 @@ from arbiter.core.game import SPECTATOR
 from arbiter.core.log import log_of
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH, Deck, DeckCard, Traits
-from arbiter.games.clash.events import Fielded
-from arbiter.games.clash.reasons import ClashReason
+from arbiter.games.clash.combat.events import Fielded
+from arbiter.games.clash.decks.reasons import ClashReason
 from arbiter.match.act import Act
 from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.inputs import Leave, Timeout

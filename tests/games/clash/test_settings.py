@@ -6,9 +6,9 @@ import pytest
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Affinity, Format
-from arbiter.games.clash.cards import dump_card
-from arbiter.games.clash.catalog import built_in_catalog
-from arbiter.games.clash.fighter import Fighter
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.decks.cards import dump_card
+from arbiter.games.clash.decks.catalog import built_in_catalog
 from tests.games.clash.battles import card
 
 

@@ -5,10 +5,10 @@ import pytest
 
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
-from arbiter.games.clash.battle import DODGE_CONSTANTS, Battle
-from arbiter.games.clash.cards import Traits, load_card
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.combat.battle import DODGE_CONSTANTS, Battle
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.decks.cards import Traits, load_card
 
 VECTORS = Path(__file__).parents[2] / "vectors"
 BATTLES = [json.loads(line) for line in (VECTORS / "clash.jsonl").read_text().splitlines()]

@@ -5,10 +5,10 @@ from google.protobuf.json_format import MessageToDict, MessageToJson
 
 from arbiter.cards import catalog_csv
 from arbiter.games.clash import Catalog
-from arbiter.games.clash.cards import dump_card
-from arbiter.games.clash.catalog import built_in_catalog
-from arbiter.games.clash.odds import Series
-from arbiter.games.clash.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.combat.odds import Series
+from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
+from arbiter.games.clash.decks.cards import dump_card
+from arbiter.games.clash.decks.catalog import built_in_catalog
 from arbiter.match.record import verify
 from arbiter.rpc.services.clash import SLICE_BATTLES
 from arbiter.v1 import clash_pb2

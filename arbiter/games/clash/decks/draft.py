@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from arbiter.games.clash.cards import CardDefinition
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE
-from arbiter.games.clash.formats import Format
+from arbiter.games.clash.decks.cards import CardDefinition
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE
+from arbiter.games.clash.decks.formats import Format
 
 
 class DeckDraft:

@@ -5,9 +5,9 @@ from typing import Final
 
 from arbiter.core.game import Event
 from arbiter.core.randomness import Stream, seed_from_text
-from arbiter.games.clash.events import Defeat, Dodge, End, EndCause, Heal, Hit, Idle
-from arbiter.games.clash.fighter import EARTH, FIRE, NATURE, NEUTRAL, WATER, Fighter
-from arbiter.games.clash.links import (
+from arbiter.games.clash.combat.events import Defeat, Dodge, End, EndCause, Heal, Hit, Idle
+from arbiter.games.clash.combat.fighter import EARTH, FIRE, NATURE, NEUTRAL, WATER, Fighter
+from arbiter.games.clash.combat.links import (
     EARTH_SOAK_IN_EVEN_ROUNDS,
     EARTH_SOAK_IN_ODD_ROUNDS,
     FIRE_BURST,
@@ -15,8 +15,8 @@ from arbiter.games.clash.links import (
     NATURE_HEAL,
     WATER_PIERCE,
 )
-from arbiter.games.clash.narrator import Narrator
-from arbiter.games.clash.row import CollapseTiming, Row, Unit
+from arbiter.games.clash.combat.narrator import Narrator
+from arbiter.games.clash.combat.row import CollapseTiming, Row, Unit
 
 MAX_ROUNDS: Final = 100
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Final, NamedTuple
 
-from arbiter.games.clash.cards import NO_TRAITS, Affinity, CardDefinition, Traits
+from arbiter.games.clash.decks.cards import NO_TRAITS, Affinity, CardDefinition, Traits
 
 MAX_OWN_DODGE: Final = 10
 

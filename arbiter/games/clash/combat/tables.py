@@ -2,9 +2,9 @@
 
 from typing import Final, NamedTuple
 
-from arbiter.games.clash import links
-from arbiter.games.clash.battle import affinity_bonus
-from arbiter.games.clash.cards import Affinity
+from arbiter.games.clash.combat import links
+from arbiter.games.clash.combat.battle import affinity_bonus
+from arbiter.games.clash.decks.cards import Affinity
 
 
 class LinkEffect(NamedTuple):

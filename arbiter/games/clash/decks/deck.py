@@ -8,10 +8,10 @@ from enum import Enum, auto
 from typing import Final, NamedTuple
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash.cards import MAX_LEVEL, MAX_RANK, NO_TRAITS, Traits, number_fault, quote
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.formats import Format
-from arbiter.games.clash.reasons import ClashReason
+from arbiter.games.clash.decks.cards import MAX_LEVEL, MAX_RANK, NO_TRAITS, Traits, number_fault, quote
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.formats import Format
+from arbiter.games.clash.decks.reasons import ClashReason
 
 DECK_SIZE: Final = 5
 # Bounds the list of faults, however long a deck is sent.

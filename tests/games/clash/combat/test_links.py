@@ -1,7 +1,7 @@
 import pytest
 
-from arbiter.games.clash.events import Collapse, Heal, Hit
-from arbiter.games.clash.links import effect_of, links_of
+from arbiter.games.clash.combat.events import Collapse, Heal, Hit
+from arbiter.games.clash.combat.links import effect_of, links_of
 from tests.games.clash.battles import fight, line_up, linked
 
 REAPER = "reaper mov=99"

@@ -2,8 +2,8 @@ import pytest
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, Deck, DeckCard, Format, Traits
-from arbiter.games.clash.deck import FaultKind, as_deck, check_deck, faults_of, usage_of
-from arbiter.games.clash.reasons import ClashReason
+from arbiter.games.clash.decks.deck import FaultKind, as_deck, check_deck, faults_of, usage_of
+from arbiter.games.clash.decks.reasons import ClashReason
 from tests.games.clash.battles import card
 
 CATALOG = Catalog(map(card, [*"abcde", "x stage=3 tier=1", "y stage=3 tier=1", "z stage=3", "big tier=5"]))

@@ -1,9 +1,9 @@
 """Turns the steps of a battle into events. A battle that is fought only for its result has no narrator."""
 
 from arbiter.core.game import Event
-from arbiter.games.clash.events import Coin, Collapse, Fielded, LinkChange, LinkChanged, Place, Round
-from arbiter.games.clash.links import Link, links_of
-from arbiter.games.clash.row import Row, Unit
+from arbiter.games.clash.combat.events import Coin, Collapse, Fielded, LinkChange, LinkChanged, Place, Round
+from arbiter.games.clash.combat.links import Link, links_of
+from arbiter.games.clash.combat.row import Row, Unit
 
 
 class Narrator:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Final, NamedTuple
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash.cards import number_fault, quote
+from arbiter.games.clash.decks.cards import number_fault, quote
 
 
 class Format(NamedTuple):

@@ -2,7 +2,7 @@ import pickle
 
 import pytest
 
-from arbiter.games.clash.odds import Odds, Series, best_order, order_trials
+from arbiter.games.clash.combat.odds import Odds, Series, best_order, order_trials
 from tests.games.clash.battles import fight, line_up
 
 A, B = "a hp=40 dodge=10", "a hp=40 dodge=5"

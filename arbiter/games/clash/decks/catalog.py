@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.games.clash.cards import CardDefinition, load_card, quote
+from arbiter.games.clash.decks.cards import CardDefinition, load_card, quote
 
 MAX_CATALOG_CARDS: Final = 500
 
@@ -59,5 +59,5 @@ class Catalog:
 
 @cache
 def built_in_catalog() -> Catalog:
-    text = files("arbiter.games.clash").joinpath("catalog.json").read_text(encoding="utf-8")
+    text = files("arbiter.games.clash.decks").joinpath("catalog.json").read_text(encoding="utf-8")
     return Catalog(map(load_card, json.loads(text)))

@@ -6,7 +6,7 @@ import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH
-from arbiter.games.clash.events import Hit
+from arbiter.games.clash.combat.events import Hit
 from tests.games.clash import battles
 
 fight = partial(battles.fight, collapse="round-end")

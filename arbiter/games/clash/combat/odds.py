@@ -6,9 +6,9 @@ from itertools import permutations
 from math import sqrt
 from typing import Final
 
-from arbiter.games.clash.battle import Battle
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.row import CollapseTiming
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.row import CollapseTiming
 
 DEFAULT_SEED: Final = "odds"
 DEFAULT_BATTLES: Final = 1_000

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple, Self
 
-from arbiter.games.clash.cards import NO_TRAITS, Traits
-from arbiter.games.clash.fighter import Face
-from arbiter.games.clash.links import Link
+from arbiter.games.clash.combat.fighter import Face
+from arbiter.games.clash.combat.links import Link
+from arbiter.games.clash.decks.cards import NO_TRAITS, Traits
 
 # A side is its seat's number.
 SIDE_NAMES: Final = "AB"

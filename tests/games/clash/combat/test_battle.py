@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from arbiter.games.clash.events import Coin, Collapse, Fielded, Hit, Round
+from arbiter.games.clash.combat.events import Coin, Collapse, Fielded, Hit, Round
 from tests.games.clash.battles import fight, linked
 
 # Defeats one card of 1 HP, the one in or nearest to lane 2, at the start of each round.

@@ -3,8 +3,8 @@
 from enum import StrEnum
 from typing import Final
 
-from arbiter.games.clash.fighter import AIR, Fighter
-from arbiter.games.clash.links import AIR_DODGE, MAX_DODGE, TIER_BY_SIZE, run_end
+from arbiter.games.clash.combat.fighter import AIR, Fighter
+from arbiter.games.clash.combat.links import AIR_DODGE, MAX_DODGE, TIER_BY_SIZE, run_end
 
 LANES: Final = 5
 CENTER: Final = 2

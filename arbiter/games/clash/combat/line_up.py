@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal
-from arbiter.games.clash.cards import NO_TRAITS, CardDefinition, Traits, quote
-from arbiter.games.clash.catalog import Catalog
-from arbiter.games.clash.deck import DECK_SIZE, Deck, DeckCard, card_faults, invalid_deck
-from arbiter.games.clash.fighter import Fighter
-from arbiter.games.clash.reasons import ClashReason
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.decks.cards import NO_TRAITS, CardDefinition, Traits, quote
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard, card_faults, invalid_deck
+from arbiter.games.clash.decks.reasons import ClashReason
 
 
 class LineUpCard(NamedTuple):

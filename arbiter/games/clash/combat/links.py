@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from arbiter.games.clash.cards import Affinity
-from arbiter.games.clash.fighter import NEUTRAL, Fighter
+from arbiter.games.clash.combat.fighter import NEUTRAL, Fighter
+from arbiter.games.clash.decks.cards import Affinity
 
 TIER_BY_SIZE: Final[tuple[int, ...]] = (0, 0, 1, 2, 2, 3)
 

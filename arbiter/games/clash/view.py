@@ -1,0 +1,77 @@
+"""What a Clash bot is shown, and the battles that it may try before it fields a deck."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from operator import index
+from typing import SupportsIndex
+
+from arbiter.core.errors import refused
+from arbiter.core.game import Event
+from arbiter.core.randomness import Rng, seed_from_text
+from arbiter.core.refusal import General, Refusal
+from arbiter.games.clash.combat.battle import Battle
+from arbiter.games.clash.combat.fighter import Fighter
+from arbiter.games.clash.combat.line_up import LineUpCard, field_line_up
+from arbiter.games.clash.combat.odds import DEFAULT_BATTLES, DEFAULT_SEED, Odds, Series
+from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.deck import Deck, as_deck, deck_equal_to, faults_of
+from arbiter.games.clash.decks.formats import Format
+
+
+@dataclass
+class ClashView:
+    """What a seat or a spectator may know."""
+
+    format: Format
+    # Empty for a spectator, and once the match is over.
+    catalog: Catalog
+    # Those of seats 0 and 1; empty until both are in.
+    decks: tuple[Deck, ...] = ()
+    history: Sequence[Event] = field(default=(), compare=False, repr=False)
+    rng: Rng = field(default_factory=lambda: Rng(b""), compare=False, repr=False)
+    collapse: CollapseTiming = CollapseTiming.AT_ONCE
+    time_left_ms: int | None = field(default=None, compare=False, repr=False)
+
+    def faults(self, deck: Deck) -> list[str]:
+        """Every reason why this match would refuse `deck`."""
+        try:
+            return [fault.message for fault in faults_of(deck_equal_to(deck), self.catalog, self.format)]
+        except Refusal as refusal:
+            return [refusal.message]
+
+    def fight(self, deck: Deck, opponent: Deck, seed: str | int) -> int | None:
+        """One battle, as `arbiter battle` fights it: 0 if `deck` wins, 1 if it loses, and None for a draw."""
+        return Battle(*self._line_ups(deck, opponent), self.collapse).fight(seed_from_text(_text_of(seed)))
+
+    def odds(
+        self, deck: Deck, opponent: Deck, battles: int = DEFAULT_BATTLES, seed: str | int = DEFAULT_SEED
+    ) -> Odds:
+        """How `deck` does over many battles, as `arbiter deck odds` fights them."""
+        if battles < 1:
+            raise refused(Refusal(General.INVALID_REQUEST, f"battles must be at least 1, not {battles}"))
+        line_ups = self._line_ups(deck, opponent)
+        return Series(*line_ups, _text_of(seed), index(battles), collapse=self.collapse).fight()
+
+    def _line_ups(self, deck: Deck, opponent: Deck) -> tuple[list[Fighter], list[Fighter]]:
+        try:
+            # What is not a Deck may not be hashable, so it is refused before the cache sees it.
+            a, b = [each if isinstance(each, Deck) else as_deck(each) for each in (deck, opponent)]
+            return _line_up(a, self.catalog, "deck"), _line_up(b, self.catalog, "opponent")
+        except Refusal as refusal:
+            raise refused(refusal) from None
+
+
+def _text_of(seed: object) -> str:
+    # The text of any other object, such as `view.rng`, would name one battle again and again.
+    if not isinstance(seed, (str, SupportsIndex)):
+        advice = "a seed is text or a whole number, such as view.rng.below(10**9)"
+        raise refused(Refusal(General.INVALID_REQUEST, f"{advice}, not {type(seed).__name__}"))
+    return str(seed)
+
+
+# A bot fights the same few decks again and again, and checking one costs more than a battle does.
+@lru_cache(maxsize=256)
+def _line_up(deck: Deck, catalog: Catalog, name: str) -> list[Fighter]:
+    return field_line_up([LineUpCard(*card) for card in deck_equal_to(deck).cards], catalog, name)
