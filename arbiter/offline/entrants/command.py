@@ -79,7 +79,8 @@ class CommandEntrant(ProcessEntrant):
             try:
                 process.drain()
             except Misconduct as misconduct:
-                raise misconduct.at_start("before it connected") from None
+                when = "before it connected over gRPC (for a stdio bot, put stdio: before the command)"
+                raise misconduct.at_start(when) from None
             await asyncio.sleep(_POLL_SECONDS)
 
 

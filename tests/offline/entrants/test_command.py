@@ -39,6 +39,7 @@ def test_commands_that_misbehave_lose_and_are_reported(tmp_path):
     first = {faults["name"]: faults for faults in reversed(result["faults"])}
     assert {name: faults["cause"] for name, faults in first.items()} == causes | {"quits": "no-start"}
     assert first["quits"]["examples"][0]["output"] == "no node\n"
+    assert "put stdio: before the command" in first["quits"]["examples"][0]["detail"]
     assert "NOTHING_DRAWN" in first["cheats"]["examples"][0]["detail"]
 
 
