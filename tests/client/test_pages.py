@@ -15,9 +15,9 @@ from arbiter_client import BlockingClient, Client, play_locally
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [
     (DOCS / f"{name}.md").read_text(encoding="utf-8")
-    for name in ("bots", "sdk", "stdio", "look-ahead", "lobby")
+    for name in ("views", "sdk", "bots", "remote-bots", "stdio", "look-ahead", "lobby")
 ]
-BOTS, SDK = PAGES[:2]
+VIEWS, SDK = PAGES[:2]
 
 
 def blocks(language):
@@ -82,7 +82,7 @@ def test_the_page_lists_exactly_the_methods_of_both_clients():
 
 def test_a_view_has_every_field_that_the_page_gives_it():
     for game, heading in ("color-clash", "`ColorClashView`"), ("clash", "`ClashView`"):
-        fields = [name for names, _ in table(BOTS, heading) for name in names_in(names)]
+        fields = [name for names, _ in table(VIEWS, heading) for name in names_in(names)]
 
         class Reads:
             def act(self, view, fields=fields):
@@ -98,7 +98,7 @@ def test_the_page_gives_every_public_event_with_its_fields():
         names_in(module)[0]: names_in(names.partition("events")[2]) for module, names in table(SDK, "Module")
     }
     listed = {
-        names_in(module)[0]: re.findall(r"`(.*?)`", events) for module, events in table(BOTS, "Import from")
+        names_in(module)[0]: re.findall(r"`(.*?)`", events) for module, events in table(VIEWS, "Import from")
     }
     assert listed.keys() == public.keys()
     for module, names in public.items():
