@@ -7,7 +7,7 @@ from typing import Final
 
 from arbiter.store.database import NOW, Sql, Topic
 from arbiter.store.feed import publish
-from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
+from arbiter.store.heads import HEAD_COLUMNS
 from arbiter.store.history import label_tags, player_tag
 from arbiter.store.invitations import add_invitations, close_invitations, within_senders_limits
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
@@ -35,7 +35,8 @@ def commit(sql: Sql, batch: Batch) -> Receipt:
         sql.send_with("wanted", [(id,) for id in ids], lock)
     _summarize(sql, batch)
     rows = [row for row in batch.inputs if row[0] not in unleased] if unleased else batch.inputs
-    conflicts = unleased | (sql if batch.grants else sql.last()).append_inputs(rows)
+    ended = [summary.head for summary in batch.summaries if summary.result]
+    conflicts = unleased | (sql if batch.grants else sql.last()).append_inputs(rows, ended)
     for id, grant in batch.grants.items():
         if id not in conflicts:
             add_tokens(sql, id, {grant.token_hash: grant.seat})
@@ -144,7 +145,8 @@ def _summarize(sql: Sql, batch: Batch) -> None:
         # The copy that was summarized may still have an erased name.
         " claimed_seats = CASE WHEN erased_ms IS NULL THEN nullif(new_seats, '') ELSE claimed_seats END,"
         " result = nullif(new_result, ''), ended_ms = CASE WHEN new_result <> '' THEN ? END"
-        f" FROM given WHERE number = head_number AND summarized_inputs < head_inputs AND {HEAD_IS_STORED}",
+        " FROM given WHERE number = head_number AND summarized_inputs < head_inputs"
+        f" AND {sql.head_is_stored()}",
         NOW,
     )
     sql.send_with(

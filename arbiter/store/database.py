@@ -4,10 +4,14 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
+from arbiter.store.heads import Head, Loss
+
 T = TypeVar("T")
 Row: TypeAlias = tuple[Any, ...]
 # The four parts of the Head that an input was checked against, and the input's line.
 InputRow: TypeAlias = tuple[str, int, int, int, str]
+# An input's position in its match, when it was stored, and its line.
+TimedInput: TypeAlias = tuple[int, int, str]
 # A parameter that stands for `Sql.now_ms()`, and saves the round trip that asking for it may take.
 NOW: Final = object()
 
@@ -50,11 +54,21 @@ class Sql(Protocol):
     def defer(self, work: Callable[["Sql"], None]) -> None:
         """Lets `work`, which may only send, wait until just before the commit, to keep its locks brief."""
 
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
-        """Inserts at most one input for each match, and notifies.
+    def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
+        """Stores at most one input for each match, and notifies. A transaction may do this only once.
 
         Returns the ids of the matches whose input was left out, since the store's head is not the row's.
+        The matches in `ended` will have no more inputs, so theirs may be packed.
         """
+
+    def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
+        """For each head, up to `most` inputs that follow it, if there are any; or what the store has lost.
+
+        It is the transaction's last statement, and may see later commits than the others did.
+        """
+
+    def head_is_stored(self) -> str:
+        """An SQL test of a row with HEAD_COLUMNS: whether the store holds that head, and perhaps more."""
 
     def lines_of(self, expression: str) -> str:
         """An SQL aggregate that joins `expression` with newlines, in no set order."""

@@ -14,11 +14,8 @@ from typing import Final, TypeAlias
 Head: TypeAlias = tuple[str, int, int, int]
 
 HEAD_COLUMNS: Final = "head_id, head_number, head_inputs, head_ms"
-# True of a row with those columns, if the store holds that head. It may hold later inputs too.
-HEAD_IS_STORED: Final = (
-    "(SELECT id FROM matches WHERE number = head_number) = head_id AND (head_inputs = 0 OR"
-    " (SELECT at_ms FROM inputs WHERE match_number = head_number AND position = head_inputs - 1) = head_ms)"
-)
+# True of a row with those columns, if the store has that match. `Sql.head_is_stored` is the whole test.
+MATCH_IS_STORED: Final = "(SELECT id FROM matches WHERE number = head_number) = head_id"
 
 
 class Loss(StrEnum):

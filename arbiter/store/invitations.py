@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from arbiter.match.header import Seat
 from arbiter.store.database import Database, Sql
-from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
+from arbiter.store.heads import HEAD_COLUMNS
 from arbiter.store.rows import MATCH_COLUMNS, NewMatch, StoredMatch, Summary
 
 # The most matches to which one sender may have one player invited at a time.
@@ -96,7 +96,7 @@ def close_invitations(sql: Sql, summaries: Sequence[Summary]) -> None:
         f"{HEAD_COLUMNS}, closed",
         rows,
         "UPDATE invitations SET is_open = 0 WHERE (match_number, seat) IN"
-        f" (SELECT head_number, closed FROM given WHERE {HEAD_IS_STORED})",
+        f" (SELECT head_number, closed FROM given WHERE {sql.head_is_stored()})",
     )
 
 

@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Final
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.database import NOW, Database, Sql, TimedInput
 from arbiter.store.feed import Cursor, FeedPage, Gap, note_deleted, read_feed
-from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED, Head, Loss
+from arbiter.store.heads import Head, Loss
 from arbiter.store.history import MatchFilter, MatchPage, read_page
 from arbiter.store.rows import MATCH_COLUMNS, Batch, Receipt, Renewal, StoredInput, StoredMatch, Tokens
 from arbiter.store.setups import delete_unused_setups, read_setup
 
 MAX_ADOPTED: Final = 1000
 PAGE_INPUTS: Final = 500
+_ALL_INPUTS: Final = 2**40
 
 # It hops along the index from one driver to the next, so its cost does not grow with their matches.
 _ORPHANING_DRIVER: Final = (
@@ -28,7 +30,6 @@ _ADOPT: Final = (
     "UPDATE matches SET driver = ? WHERE driver || '' = ? AND number IN"
     " (SELECT number FROM matches WHERE driver = ? AND ended_ms IS NULL LIMIT ?) RETURNING id"
 )
-_LINE: Final = "position || ' ' || at_ms || ' ' || line"
 
 
 class MatchStore:
@@ -62,16 +63,14 @@ class MatchStore:
         """Those of the matches that exist, each with its first PAGE_INPUTS inputs."""
 
         def work(sql: Sql) -> list[tuple[StoredMatch, list[StoredInput]]]:
-            rows = sql.last().run_with(
-                "wanted",
-                [(id,) for id in ids],
-                f"SELECT {MATCH_COLUMNS}, ? - created_ms,"
-                f" (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = number"
-                f" AND position < {PAGE_INPUTS}) FROM given CROSS JOIN matches WHERE id = wanted",
-                NOW,
+            statement = (
+                f"SELECT {MATCH_COLUMNS}, ? - created_ms FROM given CROSS JOIN matches WHERE id = wanted"
             )
-            now_ms = sql.now_ms() if rows else 0
-            return [(StoredMatch(*row), _parse_all(text, now_ms) if text else []) for *row, text in rows]
+            rows = sql.run_with("wanted", [(id,) for id in ids], statement, NOW)
+            matches = {(match.id, match.number, 0, 0): match for match in starmap(StoredMatch, rows)}
+            found = _inputs_after(sql, list(matches), PAGE_INPUTS)
+            loaded = [(match, found.get(head, [])) for head, match in matches.items()]
+            return [(match, inputs) for match, inputs in loaded if not isinstance(inputs, Loss)]
 
         return await self._database.read(work)
 
@@ -83,40 +82,13 @@ class MatchStore:
 
     async def inputs_page(self, head: Head) -> list[StoredInput] | None:
         """Up to PAGE_INPUTS inputs that follow the head, or None if the store no longer holds the head."""
-
-        def work(sql: Sql) -> list[StoredInput] | None:
-            rows = sql.last().run_with(
-                HEAD_COLUMNS,
-                [head],
-                f"SELECT (SELECT {sql.lines_of(_LINE)} FROM inputs WHERE match_number = head_number"
-                f" AND position >= head_inputs AND position < head_inputs + {PAGE_INPUTS})"
-                f" FROM given WHERE {HEAD_IS_STORED}",
-            )
-            if not rows:
-                return None
-            return _parse_all(rows[0][0], sql.now_ms()) if rows[0][0] else []
-
-        return await self._database.read(work)
+        found = await self._database.read(lambda sql: _inputs_after(sql, [head], PAGE_INPUTS))
+        inputs = found.get(head, [])
+        return None if isinstance(inputs, Loss) else inputs
 
     async def inputs_after(self, heads: Sequence[Head]) -> dict[Head, list[StoredInput] | Loss]:
         """For each head, the inputs that follow it, if there are any; or what the store has lost."""
-
-        def work(sql: Sql) -> dict[Head, list[StoredInput] | Loss]:
-            rows = sql.last().run_with(
-                HEAD_COLUMNS,
-                heads,
-                f", answers AS MATERIALIZED (SELECT *, CASE WHEN {HEAD_IS_STORED} THEN"
-                f" (SELECT {sql.lines_of(_LINE)} FROM inputs"
-                " WHERE match_number = head_number AND position >= head_inputs)"
-                f" ELSE coalesce((SELECT '{Loss.INPUTS}' FROM matches WHERE id = head_id), '{Loss.MATCH}')"
-                " END AS answer FROM given) SELECT * FROM answers WHERE answer IS NOT NULL",
-            )
-            return {
-                (id, number, inputs, ms): Loss(text) if text.isalpha() else _parse_all(text, sql.now_ms())
-                for id, number, inputs, ms, text in rows
-            }
-
-        return await self._database.read(work)
+        return await self._database.read(lambda sql: _inputs_after(sql, heads, _ALL_INPUTS))
 
     async def page(self, wanted: MatchFilter, before: int, size: int) -> MatchPage:
         """Newest first, from the match numbered below `before`."""
@@ -202,14 +174,10 @@ class MatchStore:
         await delete_unused_setups(self._database)
 
 
-def _parse_all(text: str, now_ms: int) -> list[StoredInput]:
-    return sorted(_parse(line, now_ms) for line in text.split("\n"))
+def _inputs_after(sql: Sql, heads: Sequence[Head], most: int) -> dict[Head, list[StoredInput] | Loss]:
+    def with_ages(inputs: list[TimedInput]) -> list[StoredInput]:
+        now_ms = sql.now_ms()
+        return [StoredInput(position, line, ms, max(0, now_ms - ms)) for position, ms, line in inputs]
 
-
-def _parse(text: str, now_ms: int) -> StoredInput:
-    try:
-        position, at_ms, line = text.split(" ", 2)
-        return StoredInput(int(position), line, int(at_ms), max(0, now_ms - int(at_ms)))
-    except ValueError:
-        # A damaged row fails its own match's replay, and not the read of all the others.
-        return StoredInput(-1, text, 0, 0)
+    found = sql.inputs_after(heads, most)
+    return {head: news if isinstance(news, Loss) else with_ages(news) for head, news in found.items()}

@@ -19,7 +19,7 @@ def migrations() -> list[str]:
 
 
 def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
-    """`dialect` spells the scripts' `{serial}` and `{clustered}`."""
+    """`dialect` has the database's `name`, and spells the scripts' `{serial}` and `{clustered}`."""
     scripts = migrations()
     sql.run("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)")
     [(version,)] = sql.run("SELECT coalesce(max(version), 0) FROM schema_versions")
@@ -28,8 +28,15 @@ def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
             f"the store has schema {version}, and this arbiter knows up to {len(scripts)}: upgrade it"
         )
     for number, script in enumerate(scripts[version:], version + 1):
-        for statement in re.sub(r"--.*", "", script).format_map(dialect).split(";")[:-1]:
+        for statement in _statements(script, dialect):
             sql.run(statement)
         if number in BACKFILLS:
             BACKFILLS[number](sql)
         sql.run("INSERT INTO schema_versions VALUES (?)", number)
+
+
+def _statements(script: str, dialect: Mapping[str, str]) -> list[str]:
+    """A script that begins `-- NAME only.` has none for the other database."""
+    if (only := re.match(r"-- (\w+) only\.", script)) and only[1] != dialect["name"]:
+        return []
+    return re.sub(r"--.*", "", script).format_map(dialect).split(";")[:-1]

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Final, NamedTuple
 
 from arbiter.store.database import Database, Sql, Topic
-from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED, Head
+from arbiter.store.heads import HEAD_COLUMNS, Head
 from arbiter.store.setups import add_setups
 
 _COLUMNS: Final = (
@@ -242,7 +242,8 @@ def _find(sql: Sql, column: str, value: str) -> StoredTournament | None:
 
 def _save(sql: Sql, tournament: StoredTournament, progress: Progress) -> bool:
     expected, heads = progress.expected, progress.match_heads
-    if len(sql.run_with(HEAD_COLUMNS, heads, f"SELECT 1 FROM given WHERE {HEAD_IS_STORED}")) < len(heads):
+    stored = sql.run_with(HEAD_COLUMNS, heads, f"SELECT 1 FROM given WHERE {sql.head_is_stored()}")
+    if len(stored) < len(heads):
         return False
     stepped = sql.run(
         "UPDATE tournaments SET step = step + 1"

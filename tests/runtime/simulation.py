@@ -57,14 +57,14 @@ class FaultyDatabase:
 
     async def write(self, work):
         await self._travel()
-        result = self._sqlite.writer.transact("BEGIN IMMEDIATE", work)
+        result = self._sqlite.writer.transact(work)
         await asyncio.sleep(self.commit_seconds)
         await self._travel()
         return result
 
     async def read(self, work):
         await self._travel()
-        result = self._sqlite.reader.transact("BEGIN", work)
+        result = self._sqlite.reader.transact(work)
         await self._travel()
         return result
 
@@ -134,10 +134,17 @@ class World:
         return server
 
     def stored_inputs(self, match_id):
-        statement = (
-            "SELECT line FROM inputs JOIN matches ON number = match_number WHERE id = ? ORDER BY position"
-        )
-        return [line for (line,) in self.sqlite.reader.run(statement, match_id)]
+        numbers = self.sqlite.reader.run("SELECT number FROM matches WHERE id = ?", match_id)
+        return [line for number, _, _, line in sorted(self.sqlite.all_inputs()) if (number,) in numbers]
+
+    def damage(self, statement):
+        """Runs the statement once every input has a row in the `inputs` table."""
+        journal, writer = self.sqlite.journal, self.sqlite.writer
+        for row in journal.all_inputs():
+            writer.run("INSERT INTO inputs (match_number, position, at_ms, line) VALUES (?, ?, ?, ?)", *row)
+        writer.run("DELETE FROM journal")
+        writer.run(statement)
+        journal.recover(writer)
 
 
 def simulated(test):

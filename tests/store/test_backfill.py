@@ -15,6 +15,7 @@ from structlog.testing import capture_logs
 from arbiter.store import backfill, open_database, schema
 from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
+from arbiter.store.sqlite.journal import Journal
 from arbiter.v1.match_pb2 import MatchOrigin
 from tests.load import results_of
 from tests.postgres import restore
@@ -41,7 +42,10 @@ open_database(sys.argv[1])
 
 
 def open_as_released(url):
-    with patch.object(schema, "migrations", return_value=schema.migrations()[:1]):
+    with (
+        patch.object(schema, "migrations", return_value=schema.migrations()[:1]),
+        patch.object(Journal, "recover"),
+    ):
         return closing(open_database(url))
 
 

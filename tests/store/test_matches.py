@@ -180,8 +180,9 @@ async def test_retention_deletes_only_old_ended_matches_and_never_reuses_a_numbe
     await run(database, "UPDATE matches SET ended_ms = ended_ms - ?", 10 * MINUTE)
     await end(store, "recent")
     assert [await store.delete_ended(5 * MINUTE, 1) for _ in range(3)] == [1, 1, 0]
-    for table in "inputs", "tags":
-        assert await run(database, f"SELECT match_number FROM {table} ORDER BY 1") == [*zip(numbers[:2])]
+    assert await run(database, "SELECT match_number FROM tags ORDER BY 1") == [*zip(numbers[:2])]
+    assert await run(database, "SELECT 1 FROM inputs WHERE match_number >= ?", numbers[2]) == []
+    assert await lines(store, "live") == await lines(store, "recent") == ["line"]
     assert (await create(store, "new"))[0][1] > max(numbers)
 
 

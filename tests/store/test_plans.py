@@ -27,7 +27,7 @@ FILL = [
     " CASE WHEN n % 2 = 0 THEN 'finished' ELSE 'live' END, CASE WHEN n % 2 = 0 THEN n END,"
     " CASE WHEN n % 2 = 0 THEN n END FROM given",
     "INSERT INTO tags SELECT 'player p' || (n % 2), n FROM given",
-    "INSERT INTO inputs SELECT n / 3, n % 3, 'line', 0 FROM given",
+    "INSERT INTO inputs (match_number, position, line, at_ms) SELECT n / 3, n % 3, 'line', 0 FROM given",
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
     "INSERT INTO players (id, name, external_id, guest, created_ms)"
     " SELECT 'p' || n, '', 'e' || n, n % 2, n FROM given",

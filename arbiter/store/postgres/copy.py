@@ -1,6 +1,7 @@
 """Copies a SQLite store into an empty PostgreSQL database, in one transaction."""
 
 import sqlite3
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def copy_store(path: Path, url: str) -> dict[str, int]:
         sql.send("SET LOCAL statement_timeout = 0")
         sql.run("SET LOCAL idle_in_transaction_session_timeout = 0")
         try:
-            counts = _copy_tables(source.reader.connection, connection.psycopg)
+            counts = _copy_tables(source, connection.psycopg)
         except sqlite3.Error as error:
             raise StoreError(f"nothing was copied, since {path} cannot be read: {error}") from None
         except psycopg.Error as error:
@@ -38,19 +39,20 @@ def copy_store(path: Path, url: str) -> dict[str, int]:
     return counts
 
 
-def _copy_tables(source: sqlite3.Connection, target: psycopg.Connection[Row]) -> dict[str, int]:
+def _copy_tables(store: SqliteDatabase, target: psycopg.Connection[Row]) -> dict[str, int]:
+    source = store.reader.connection
     listed = source.execute(
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
     )
-    # Both sides have just been migrated to the same version.
-    tables = [name for (name,) in listed if name != "schema_versions"]
+    # Both sides have just been migrated to the same version, and the journal's inputs go with the others.
+    tables = [name for (name,) in listed if name not in ("schema_versions", "journal")]
     target.execute(SQL("LOCK {} IN EXCLUSIVE MODE").format(SQL(", ").join(map(Identifier, tables))))
     target.execute("DELETE FROM leases WHERE expires_ms < date_part('epoch', now()) * 1000")
     for table in tables:
         if target.execute(SQL("SELECT 1 FROM {} LIMIT 1").format(Identifier(table))).fetchone():
             cause = "a server is using it" if table == "leases" else f"it has {table}"
             raise StoreError(f"nothing was copied, since the database is not empty: {cause}")
-    counts = {table: _copy_table(source, target, table) for table in tables}
+    counts = {table: _copy_table(target, table, *_read_table(store, table)) for table in tables}
     # Not the highest row's number: those of deleted rows must not come round again.
     for table, highest in source.execute("SELECT name, seq FROM sqlite_sequence"):
         [(column,)] = source.execute("SELECT name FROM pragma_table_info(?) WHERE pk", (table,))
@@ -59,15 +61,24 @@ def _copy_tables(source: sqlite3.Connection, target: psycopg.Connection[Row]) ->
     return counts
 
 
-def _copy_table(source: sqlite3.Connection, target: psycopg.Connection[Row], table: str) -> int:
-    name = Identifier(table).as_string()
-    rows = source.execute(f"SELECT * FROM {name}")
-    columns = SQL(", ").join(Identifier(column[0]) for column in rows.description)
-    with target.cursor().copy(SQL("COPY {} ({}) FROM STDIN").format(Identifier(table), columns)) as copy:
+def _read_table(store: SqliteDatabase, table: str) -> tuple[list[str], Iterable[Row]]:
+    """Its columns and rows."""
+    if table == "inputs":
+        return ["match_number", "position", "at_ms", "line"], store.all_inputs()
+    rows = store.reader.connection.execute(f"SELECT * FROM {Identifier(table).as_string()}")
+    return [column[0] for column in rows.description], rows
+
+
+def _copy_table(target: psycopg.Connection[Row], table: str, columns: list[str], rows: Iterable[Row]) -> int:
+    name, had = Identifier(table).as_string(), 0
+    statement = SQL("COPY {} ({}) FROM STDIN").format(
+        Identifier(table), SQL(", ").join(map(Identifier, columns))
+    )
+    with target.cursor().copy(statement) as copy:
         for row in rows:
             copy.write_row(row)
-    count = f"SELECT count(*) FROM {name}"
-    [(had,)], [(has,)] = source.execute(count), target.execute(count)
+            had += 1
+    [(has,)] = target.execute(f"SELECT count(*) FROM {name}")
     if had != has:
         raise StoreError(f"nothing was copied, since {has} of the {had} rows of {table} arrived")
     target.execute(f"ANALYZE {name}")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, Self
 
-from arbiter.store.database import NOW, InputRow, Row, Sql, Topic
-from arbiter.store.heads import HEAD_COLUMNS, HEAD_IS_STORED
+from arbiter.store.database import NOW, InputRow, Row, Sql, TimedInput, Topic
+from arbiter.store.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
 from arbiter.store.postgres.connection import Connection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
@@ -19,14 +19,25 @@ _UNTYPED, _BIGINT, _NUMERIC = 0, 20, 1700
 _NOW: Final = "(date_part('epoch', now()) * 1000)::bigint"
 _CLOCK: Final = Statement(f"SELECT {_NOW}".encode())
 _COMMIT: Final = Statement(b"COMMIT")
+_HEAD_IS_STORED: Final = (
+    f"{MATCH_IS_STORED} AND (head_inputs = 0 OR"
+    " (SELECT at_ms FROM inputs WHERE match_number = head_number AND position = head_inputs - 1) = head_ms)"
+)
+_INPUTS_AFTER: Final = (
+    f", answers AS MATERIALIZED (SELECT *, CASE WHEN {_HEAD_IS_STORED} THEN"
+    " (SELECT string_agg(position || ' ' || at_ms || ' ' || line, chr(10)) FROM inputs"
+    " WHERE match_number = head_number AND position >= head_inputs AND position < head_inputs + ?)"
+    f" ELSE coalesce((SELECT '{Loss.INPUTS}' FROM matches WHERE id = head_id), '{Loss.MATCH}')"
+    " END AS answer FROM given) SELECT * FROM answers WHERE answer IS NOT NULL"
+)
 # This fails as a whole if any input does not fit. The careful form names those, but costs more for each row.
 _APPEND: Final = (
-    f"INSERT INTO inputs SELECT CASE WHEN {HEAD_IS_STORED} THEN head_number END, head_inputs, new_line, ?"
+    f"INSERT INTO inputs SELECT CASE WHEN {_HEAD_IS_STORED} THEN head_number END, head_inputs, new_line, ?"
     " FROM given"
 )
 _APPEND_CAREFULLY: Final = (
     ", stored AS (INSERT INTO inputs SELECT head_number, head_inputs, new_line, ? FROM given"
-    f" WHERE {HEAD_IS_STORED} ON CONFLICT DO NOTHING RETURNING match_number)"
+    f" WHERE {_HEAD_IS_STORED} ON CONFLICT DO NOTHING RETURNING match_number)"
     " SELECT head_id FROM given EXCEPT SELECT id FROM stored JOIN matches ON number = match_number"
 )
 _json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
@@ -72,11 +83,21 @@ class PostgresSql:
     def defer(self, work: Callable[[Sql], None]) -> None:
         self._deferred.append(work)
 
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
+    def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
         # Every replica takes its locks in the same order.
         rows = sorted(rows)
         self.notify(Topic.MATCH, [row[0] for row in rows])
         return {id for (id,) in self.run_with(f"{HEAD_COLUMNS}, new_line", rows, self._append, NOW)}
+
+    def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
+        rows = self.last().run_with(HEAD_COLUMNS, heads, _INPUTS_AFTER, most)
+        return {
+            (id, number, count, ms): Loss(text) if text.isalpha() else sorted(map(_parse, text.split("\n")))
+            for id, number, count, ms, text in rows
+        }
+
+    def head_is_stored(self) -> str:
+        return _HEAD_IS_STORED
 
     def server_start(self) -> str:
         return "pg_postmaster_start_time()::text"
@@ -115,6 +136,15 @@ class PostgresSql:
         if self._now_ms is None:
             [(self._now_ms,)] = answers[1]
         return answers
+
+
+def _parse(text: str) -> TimedInput:
+    try:
+        position, at_ms, line = text.split(" ", 2)
+        return int(position), int(at_ms), line
+    except ValueError:
+        # A damaged row fails its own match's replay, and not the read of all the others.
+        return -1, 0, text
 
 
 def _pieces(words: bytes, size: int) -> Iterator[bytes]:

@@ -2,110 +2,31 @@
 
 import asyncio
 import fcntl
-import json
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from functools import cache
 from itertools import chain
-from operator import itemgetter
 from pathlib import Path
-from typing import Final, Self, TypeVar
+from typing import Final, TypeVar
 
-from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, Topic
+from arbiter.store.database import Row, Sql, StoreError, Topic
 from arbiter.store.schema import migrate
+from arbiter.store.sqlite import packing
+from arbiter.store.sqlite.journal import Journal
+from arbiter.store.sqlite.sql import SqliteSql
 
 T = TypeVar("T")
 
 APPLICATION_ID: Final = int.from_bytes(b"Clsh")
-_DIALECT: Final = {"serial": "INTEGER PRIMARY KEY AUTOINCREMENT", "clustered": "WITHOUT ROWID"}
+_DIALECT: Final = {
+    "name": "SQLite",
+    "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    "clustered": "WITHOUT ROWID",
+}
 _BUSY_SECONDS: Final = 5
-# An InputRow's number, position and line. The rest is against failover, which this store cannot have.
-_STORED_PARTS: Final = itemgetter(1, 2, 4)
-
-
-@cache
-def _append(rows: int) -> str:
-    values = ", ".join(["(?, ?, ?)"] * rows)
-    return f"INSERT OR IGNORE INTO inputs SELECT *, ? FROM (VALUES {values}) WHERE column1"
-
-
-@cache
-def _given(columns: str) -> str:
-    fields = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(columns.count(",") + 1))
-    return f"WITH given ({columns}) AS (SELECT {fields} FROM json_each(?)) "
-
-
-class SqliteSql:
-    """Rows travel in bulk as JSON, because every row stepped gives up the GIL to a busy event loop."""
-
-    def __init__(self, connection: sqlite3.Connection, clock: Callable[[], float]) -> None:
-        self.connection = connection
-        self._clock = clock
-        self._now_ms = int(clock() * 1000)
-
-    def run(self, statement: str, *params: object) -> list[Row]:
-        values = [self.now_ms() if param is NOW else param for param in params]
-        return self.connection.execute(statement, values).fetchall()
-
-    def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
-        return self.run(_given(columns) + statement, json.dumps(rows), *params) if rows else []
-
-    def send(self, statement: str, *params: object) -> None:
-        self.run(statement, *params)
-
-    def send_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> None:
-        self.run_with(columns, rows, statement, *params)
-
-    def last(self) -> Self:
-        return self
-
-    def defer(self, work: Callable[[Sql], None]) -> None:
-        work(self)
-
-    def append_inputs(self, rows: Sequence[InputRow]) -> set[str]:
-        """The hottest statement, so its rows are bound directly, which costs less than JSON."""
-        if not rows:
-            return set()
-        # Padded by up to a quarter, so that few statements need preparing. No match has the number 0.
-        size = len(rows) + -len(rows) % (1 << max(0, len(rows).bit_length() - 3))
-        padding = [0] * 3 * (size - len(rows))
-        values = [self.now_ms(), *chain.from_iterable(map(_STORED_PARTS, rows)), *padding]
-        stored = self.connection.execute(_append(size), values).rowcount
-        if stored == len(rows):
-            return set()
-        newest = self.run("SELECT match_number FROM inputs ORDER BY rowid DESC LIMIT ?", stored)
-        numbers = {number for (number,) in newest}
-        return {id for id, number, *_ in rows if number not in numbers}
-
-    def lines_of(self, expression: str) -> str:
-        return f"group_concat({expression}, char(10))"
-
-    def server_start(self) -> str:
-        return "''"
-
-    def now_ms(self) -> int:
-        return self._now_ms
-
-    def notify(self, topic: Topic, keys: Sequence[str]) -> None:
-        """There is no other replica to tell."""
-
-    def transact(self, begin: str, work: Callable[[Sql], T]) -> T:
-        try:
-            try:
-                self.connection.execute(begin)
-                self._now_ms = int(self._clock() * 1000)
-                result = work(self)
-                self.connection.execute("COMMIT")
-            finally:
-                if self.connection.in_transaction:
-                    self.connection.execute("ROLLBACK")
-        except sqlite3.Error as error:
-            raise StoreError(str(error)) from error
-        return result
 
 
 class SqliteDatabase:
@@ -116,12 +37,15 @@ class SqliteDatabase:
         if sqlite3.sqlite_version_info < (3, 35):
             raise StoreError(f"the store needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}")
         self.path = path = path.resolve()
+        self.journal = Journal()
         with ExitStack() as stack:
             try:
                 stack.callback(os.close, _lock(path))
-                self.writer = SqliteSql(stack.enter_context(closing(_connect(path))), clock)
+                connection = stack.enter_context(closing(_connect(path)))
+                self.writer = SqliteSql(connection, self.journal, clock, writes=True)
                 self._prepare()
-                self.reader = SqliteSql(stack.enter_context(closing(_connect(path))), clock)
+                connection = stack.enter_context(closing(_connect(path)))
+                self.reader = SqliteSql(connection, self.journal, clock, writes=False)
             except (OSError, sqlite3.Error) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise StoreError(f"cannot open the store {path}: {cause}") from error
@@ -137,6 +61,8 @@ class SqliteDatabase:
         for file in self.path, Path(f"{self.path}-wal"), Path(f"{self.path}-shm"):
             if file.exists() and file.stat().st_mode & 0o077:
                 file.chmod(0o600)
+        # Gives back the room that the journal took. It has effect only on a new file.
+        run("PRAGMA auto_vacuum = FULL")
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
@@ -155,16 +81,15 @@ class SqliteDatabase:
             sql.run("DELETE FROM leases")
             sql.run("DELETE FROM tickets")
 
-        self.writer.transact("BEGIN IMMEDIATE", upgrade)
+        self.writer.transact(upgrade)
+        self.journal.recover(self.writer)
 
     async def write(self, work: Callable[[Sql], T]) -> T:
         loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writing, self.writer.transact, "BEGIN IMMEDIATE", work)
+        return await loop.run_in_executor(self._writing, self.writer.transact, work)
 
     async def read(self, work: Callable[[Sql], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(
-            self._reading, self.reader.transact, "BEGIN", work
-        )
+        return await asyncio.get_running_loop().run_in_executor(self._reading, self.reader.transact, work)
 
     async def drop_old_pages(self) -> None:
         await asyncio.get_running_loop().run_in_executor(self._writing, self._empty_log)
@@ -175,6 +100,10 @@ class SqliteDatabase:
         with suppress(sqlite3.Error):
             self.writer.run("PRAGMA wal_checkpoint(TRUNCATE)")
         self.writer.run(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+    def all_inputs(self) -> Iterator[Row]:
+        """Each one's match number, position, time and line. Nothing may write meanwhile."""
+        return chain(packing.all_inputs(self.reader.connection), self.journal.all_inputs())
 
     def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
         """There is no other replica to hear."""

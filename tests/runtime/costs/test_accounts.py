@@ -124,7 +124,7 @@ async def test_the_house_bots_of_a_callers_matches_store_moves_at_the_callers_ra
         table = await arbiter.CreateTable(ann, colorClash={}, seats=[{}, *[{"houseBot": "random"}] * 9])
         await arbiter.Resign(ann, matchId=table.match.id)
     await sleep(3)
-    assert 60 < world.sqlite.reader.run("SELECT count(*) FROM inputs")[0][0] <= 20 * (2 + 3) + 10
+    assert 60 < len(list(world.sqlite.all_inputs())) <= 20 * (2 + 3) + 10
 
 
 @simulated

@@ -202,7 +202,7 @@ async def test_retention_deletes_only_matches_that_ended_long_enough_ago(world):
     await arbiter.AbortMatch(matchId=recent)
     await sleep(20)
     assert [match.id for match in (await arbiter.ListMatches()).matches] == [live, recent]
-    assert world.sqlite.reader.run("SELECT count(*) FROM inputs") == [(1,)]
+    assert len(list(world.sqlite.all_inputs())) == 1
 
 
 @simulated

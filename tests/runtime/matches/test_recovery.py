@@ -65,7 +65,7 @@ async def test_a_match_that_cannot_be_replayed_is_set_aside_and_the_others_go_on
     for match in matches * 2:
         await arbiter.move(*match)
     await arbiter.crash()
-    world.sqlite.writer.run(damage)
+    world.damage(damage)
     arbiter = await world.start()
     assert arbiter.metric("arbiter_matches_set_aside_total") == 1
     assert await reason(arbiter.view(matches[0][0])) == "MATCH_SET_ASIDE"
@@ -92,7 +92,7 @@ async def test_a_damaged_match_is_reported_once_however_often_it_is_asked_for(wo
     match_id, tokens = await arbiter.create()
     await arbiter.move(match_id, tokens)
     await arbiter.crash()
-    world.sqlite.writer.run("UPDATE inputs SET line = 'what is this'")
+    world.damage("UPDATE inputs SET line = 'what is this'")
     arbiter = await world.start()
     assert {await reason(arbiter.view(match_id)) for _ in range(5)} == {"MATCH_SET_ASIDE"}
     assert arbiter.metric("arbiter_matches_set_aside_total") == 1

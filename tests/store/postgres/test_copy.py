@@ -14,7 +14,7 @@ from tests.postgres import query
 from tests.rpc.services.test_bot import next_with, play_out
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, free_port, serving
-from tests.store.filling import MINUTE, append, create, end, run
+from tests.store.filling import MINUTE, append, create, end, extend, run
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
 
@@ -75,17 +75,36 @@ async def test_every_row_of_every_table_arrives_and_numbers_go_on(
     counts = copy_store(path, postgres_url)
     assert {*counts, "schema_versions"} == {name for (name,) in query(postgres_url, TABLES)}
     with closing(sqlite3.connect(path)) as source:
-        for table, count in counts.items():
+        for table in counts.keys() - {"inputs"}:
             rows = source.execute(f"SELECT * FROM {table}").fetchall()
-            assert query(postgres_url, f"SELECT * FROM {table}") == rows and len(rows) == count
+            assert query(postgres_url, f"SELECT * FROM {table}") == rows and len(rows) == counts[table]
     assert query(postgres_url, "INSERT INTO later (word) VALUES ('new') RETURNING place") == [(3,)]
     with closing(open_database(postgres_url)) as database:
         assert await create(MatchStore(database), "new") == [("new", 3, 0, 0)]
 
 
+async def test_inputs_arrive_with_their_times_from_packed_rows_and_from_the_journal(
+    path, store_url, postgres_url
+):
+    async def inputs(store):
+        return {
+            match.id: [each[:3] for each in inputs] for match, inputs in await store.load(["live", "over"])
+        }
+
+    with closing(open_database(store_url)) as database:
+        await create(store := MatchStore(database), "live", "over")
+        for line in "first", "claim 1", "third", "fourth":
+            await extend(store, "live", "over", line=line)
+        await end(store, "over")
+        before = await inputs(store)
+    assert copy_store(path, postgres_url)["inputs"] == 9
+    with closing(open_database(postgres_url)) as database:
+        assert await inputs(MatchStore(database)) == before
+
+
 def test_a_bad_row_leaves_the_target_untouched(filled, path, postgres_url):
     with closing(sqlite3.connect(path)) as source, source:
-        source.execute("INSERT INTO inputs VALUES (1, 1, 'line', 'no number')")
+        source.execute("INSERT INTO inputs VALUES (1, 1, 'line', 'no number', NULL)")
     with pytest.raises(StoreError, match=r"nothing was copied.*bigint"):
         copy_store(path, postgres_url)
     assert query(postgres_url, TABLES) == []
