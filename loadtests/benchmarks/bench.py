@@ -25,6 +25,7 @@ GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
     "memory": scale.memory,
     "live": partial(medians, scale.live),
     "stored": scale.stored,
+    "disk": scale.disk,
 }
 
 

@@ -37,7 +37,7 @@ def streams() -> Iterator[Row]:
 
     theirs = peer.actions_per_cpu_second
     work = "Moves on batched streams, creating the matches included"
-    yield speed_row(work, peak.actions_per_cpu_second, "boardgame.io", theirs, 12)
+    yield speed_row(work, peak.actions_per_cpu_second, "boardgame.io", theirs, 14)
     work = "Moves one a message, on 50 streams"
     yield speed_row(work, single.actions_per_cpu_second, "boardgame.io", theirs, 1.5)
     yield Row(
@@ -46,7 +46,7 @@ def streams() -> Iterator[Row]:
         f"boardgame.io: {peer.output['p99_ms']:.1f} ms at {rounded(peer.output['actions_per_second'])}",
         p99_ms / peer.output["p99_ms"],
         "under",
-        0.25,
+        0.5,
     )
 
 

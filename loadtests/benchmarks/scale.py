@@ -1,4 +1,4 @@
-"""Memory, and what grows with the matches that are live or stored."""
+"""Memory, disk, and what grows with the matches that are live or stored."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,6 +16,7 @@ PEER_LIVE_MATCHES: Final = 500
 ACTIONS_INTO_A_MATCH: Final = 35
 FEW_IN_FLIGHT: Final = 500
 FINISHED_MATCHES: Final = 100_000
+MATCHES_ON_DISK: Final = 5_000
 STARTS: Final = 3
 
 
@@ -69,6 +70,22 @@ def stored(finished: int = FINISHED_MATCHES) -> Iterator[Row]:
     work = f"Memory after {finished + sample:,} matches have finished"
     beside = f"{tenth + sample:,}: {early_mb:.0f} MB"
     yield Row(work, f"{late_mb:.0f} MB", beside, late_mb / early_mb, "at most", 1.1)
+
+
+def disk() -> Iterator[Row]:
+    with scratch() as folder:
+        with arbiter(folder):
+            pass
+        empty = _bytes_in(folder)
+        with arbiter(folder) as server:
+            moves = _play(server, MATCHES_ON_DISK).output["actions"]
+        grown = _bytes_in(folder) - empty
+    each, work = grown / moves, "Disk for a finished match, for each move"
+    yield Row(work, f"{grown / MATCHES_ON_DISK:,.0f} bytes a match", "", each, "at most", 35, " bytes")
+
+
+def _bytes_in(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.iterdir())
 
 
 def _play(server: Server, matches: int, *options: object) -> Run:
