@@ -7,6 +7,7 @@ import click
 
 from arbiter.cards import read_line_up
 from arbiter.cli.display.battle import battle_text
+from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
 from arbiter.core.game import Event
@@ -14,15 +15,6 @@ from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.clash.combat.battle import Battle
 from arbiter.games.clash.combat.row import CollapseTiming
-
-DECK_FILE = click.Path(dir_okay=False, path_type=Path)
-collapse_option = click.option(
-    "--collapse",
-    type=click.Choice([timing.value for timing in CollapseTiming], False),
-    default=CollapseTiming.AT_ONCE.value,
-    callback=lambda context, parameter, value: CollapseTiming(value),
-    help="When survivors close up: after each defeat, or when the round is over.",
-)
 
 
 @click.command("battle")

@@ -10,8 +10,8 @@ from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
 from arbiter.cards import read_deck, read_line_up
-from arbiter.cli.battle import DECK_FILE, collapse_option
 from arbiter.cli.display.faces import print_faces
+from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
 from arbiter.games.clash.combat.links import effect_of, links_of

@@ -9,9 +9,9 @@ import click
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.durations import DurationType
 from arbiter.cli.options.key_file import MAX_FILE_BYTES, check_key_name, read_operator_keys
 from arbiter.cli.options.text import check_text
-from arbiter.cli.options.values import DurationType
 from arbiter.v1.player_service_pb2 import Player
 from arbiter_client import Client
 

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any, Final
 
 import click
-from rich.console import Console
 
 from arbiter.bots import HOUSE_BOTS
+from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
-from arbiter.cli.options.seconds import Seconds
 from arbiter.cli.tournament.command import tournament_options
-from arbiter.cli.tournament.options import read_decision_ms, read_setup
 from arbiter.cli.tournament.play import cores, progress, stoppable
+from arbiter.cli.tournament.terms import read_decision_ms, read_setup
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import rate
@@ -25,7 +24,7 @@ from arbiter.offline.pools import local_pool
 from arbiter.offline.submissions import Submission, find_submissions
 from arbiter.text.terminal import escaped
 from arbiter.tournament.report.outcome import Outcome, as_json
-from arbiter.tournament.report.terminal import standings_table
+from arbiter.tournament.report.terminal import console_of, standings_table
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
 
@@ -137,8 +136,7 @@ def _show(outcome: Outcome, site: Path) -> None:
         f"{result['game']} ladder: this run played {result['played']:,} of {result['matches']:,} matches"
     )
     if result["standings"]:
-        # A file or a pipe has no width to fit.
-        Console(highlight=False, width=None if sys.stdout.isatty() else 240).print(standings_table(outcome))
+        console_of(sys.stdout).print(standings_table(outcome))
     for line in _troubles(result):
         click.echo(escaped(line))
     click.echo(f"The site is {site / 'index.html'}")

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from arbiter.cli.options.record_file import outcome_of, read_verified
+from arbiter.cli.options.record_file import ending_of, read_verified
 from arbiter.wire.values import read_hex
 
 
@@ -31,7 +31,7 @@ def command(file: BinaryIO, commitment: str | None, entropy: str | None) -> None
         )
     else:
         seed = "from the arbiter's secret alone"
-    click.echo(f"Verified: {header.setup.game.name} match {header.match_id!a}, {outcome_of(referee)}")
+    click.echo(f"Verified: {header.setup.game.name} match {header.match_id!a}, {ending_of(referee)}")
     click.echo(f"  digest      {record.digest}")
     click.echo(f"  commitment  {record.commitment}{' (as you saved it)' if commitment else ''}")
     click.echo(f"  seed        {seed}{', yours among them' if saved else ''}")

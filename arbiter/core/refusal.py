@@ -54,3 +54,7 @@ class Refusal(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def invalid_request(message: str) -> Refusal:
+    return Refusal(General.INVALID_REQUEST, message)

@@ -9,7 +9,7 @@ from hashlib import sha256
 from typing import Any, Final
 
 from arbiter.core.game import RULESET, AnyGame
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import General, Refusal, invalid_request
 
 MAX_NAME_CHARS: Final = 64
 MAX_CLOCK_MS: Final = 24 * 3600 * 1000
@@ -22,11 +22,11 @@ _BIDI_OVERRIDES: Final = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x20
 
 def check_name(name: str, field: str = "name", max_chars: int = MAX_NAME_CHARS) -> str:
     if len(name) > max_chars:
-        raise Refusal(General.INVALID_REQUEST, f"{field} has over {max_chars} characters")
+        raise invalid_request(f"{field} has over {max_chars} characters")
     if not name.isprintable() and any(
         unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _BIDI_OVERRIDES for char in name
     ):
-        raise Refusal(General.INVALID_REQUEST, f"{field} holds a control character")
+        raise invalid_request(f"{field} holds a control character")
     return name
 
 
@@ -78,9 +78,7 @@ class Seat:
     def __post_init__(self) -> None:
         check_name(self.name, "a seat's name")
         if bool(self.house_bot) + bool(self.player_id) + self.invited > 1:
-            raise Refusal(
-                General.INVALID_REQUEST, "a seat takes only one of house_bot, player_id and invited"
-            )
+            raise invalid_request("a seat takes only one of house_bot, player_id and invited")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,12 +88,11 @@ class Clock:
 
     def __post_init__(self) -> None:
         if not MIN_DECISION_MS <= self.decision_ms <= MAX_CLOCK_MS:
-            raise Refusal(
-                General.INVALID_REQUEST,
+            raise invalid_request(
                 f"a clock's decision_ms runs from {MIN_DECISION_MS} to {MAX_CLOCK_MS}",
             )
         if not 0 <= self.reserve_ms <= MAX_CLOCK_MS:
-            raise Refusal(General.INVALID_REQUEST, f"a clock's reserve_ms runs from 0 to {MAX_CLOCK_MS}")
+            raise invalid_request(f"a clock's reserve_ms runs from 0 to {MAX_CLOCK_MS}")
 
 
 # Final and not frozen, since freezing would cost a tournament a twentieth of each match.

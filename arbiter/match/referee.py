@@ -6,7 +6,7 @@ from typing import Any, Final, final
 
 from arbiter.core.game import Event, PublicEvent, View
 from arbiter.core.position import Position
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.match.act import Act
 from arbiter.match.bot_memory import BotMemory
 from arbiter.match.events import (
@@ -152,7 +152,7 @@ class Referee:
         elif isinstance(entry, Timeout):
             self._check_clock(entry.decision)
             if not entry.seats or list(entry.seats) != sorted(set(entry.seats)):
-                raise Refusal(General.INVALID_REQUEST, "a timeout names its seats once each, in rising order")
+                raise invalid_request("a timeout names its seats once each, in rising order")
             for seat in entry.seats:
                 self._check_owed(seat, entry.decision)
         elif isinstance(entry, RestartClock):
@@ -190,7 +190,7 @@ class Referee:
 
     def _check_seated(self, seat: int) -> None:
         if not 0 <= seat < len(self.seats):
-            raise Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}")
+            raise invalid_request(f"the match has no seat {seat}")
         if self.has_left(seat):
             raise Refusal(Refereeing.SEAT_HAS_LEFT, f"seat {seat} has left the match")
 
@@ -216,7 +216,7 @@ class Referee:
     def _check_clock(self, decision: int) -> None:
         self._check_decision(decision)
         if not self.decision_ms:
-            raise Refusal(General.INVALID_REQUEST, "the match has no clock")
+            raise invalid_request("the match has no clock")
 
     def _check_join(self, entry: Join) -> None:
         self._check_seated(entry.seat)
@@ -227,9 +227,9 @@ class Referee:
                 Refereeing.JOIN_NOT_NEEDED, f"the match does not wait for seat {entry.seat} to join"
             )
         if len(entry.entropy) > MAX_ENTROPY_BYTES:
-            raise Refusal(General.INVALID_REQUEST, f"entropy has over {MAX_ENTROPY_BYTES} bytes")
+            raise invalid_request(f"entropy has over {MAX_ENTROPY_BYTES} bytes")
         if entry.entropy and self.header.chosen_seed:
-            raise Refusal(General.INVALID_REQUEST, "the match's seed was chosen, so join with no entropy")
+            raise invalid_request("the match's seed was chosen, so join with no entropy")
 
     def _start_if_ready(self) -> None:
         if not self.awaited():

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Final
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 
 MAX_ROW_BYTES: Final = 64 << 20
 
@@ -26,7 +26,7 @@ def open_database(file: Path, version: int, schema: str, to_play: bool) -> Itera
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
-                raise Refusal(General.INVALID_REQUEST, f"another run is using {file.parent}") from None
+                raise invalid_request(f"another run is using {file.parent}") from None
             # It holds the seed.
             file.touch(0o600)
         try:
@@ -34,8 +34,7 @@ def open_database(file: Path, version: int, schema: str, to_play: bool) -> Itera
             database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ROW_BYTES)
             (found,) = database.execute("PRAGMA user_version").fetchone()
             if found > version:
-                raise Refusal(
-                    General.INVALID_REQUEST,
+                raise invalid_request(
                     f"{file.parent} has format {found}, from a newer arbiter; this one has {version}",
                 )
             if to_play:

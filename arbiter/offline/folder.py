@@ -5,19 +5,19 @@ import math
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
 from arbiter.offline.database import open_database
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
+from arbiter.offline.resuming import differences
 from arbiter.text.documents import read_json
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
@@ -40,19 +40,15 @@ CREATE TABLE jobs (
 """
 
 
-def _refusal(message: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, message)
-
-
 @contextmanager
 def open_folder(path: Path, to_play: bool, outputs: Iterable[str] = ()) -> Iterator["Folder"]:
     """To play, it is made if need be, and locked against other runs. Readers need no lock."""
     file = path / DATABASE
     for name in outputs:
         if (path / name).exists() and not file.exists():
-            raise _refusal(f"{path} is not a tournament's folder, and its {name} would be overwritten")
+            raise invalid_request(f"{path} is not a tournament's folder, and its {name} would be overwritten")
     if not to_play and not file.is_file():
-        raise _refusal(f"there is no tournament in {path}")
+        raise invalid_request(f"there is no tournament in {path}")
     with open_database(file, FOLDER_VERSION, _SCHEMA, to_play) as database:
         yield Folder(path, database)
 
@@ -86,8 +82,8 @@ class Folder:
         stored = self._terms()
         if stored is None:
             self._database.execute("INSERT INTO terms VALUES (?)", (text,))
-        elif difference := next(_differences(stored, json.loads(text)), None):
-            raise _refusal(
+        elif difference := next(differences(stored, json.loads(text)), None):
+            raise invalid_request(
                 f"{self.path} holds a different tournament: {difference}. "
                 "Give the same options to resume it, or another --out folder."
             )
@@ -125,7 +121,7 @@ class Folder:
     def _records(self, keys: tuple[str, ...]) -> Iterator[Record]:
         terms = self._terms()
         if terms is None:
-            raise _refusal(f"there is no tournament in {self.path}")
+            raise invalid_request(f"there is no tournament in {self.path}")
         tournament = Tournament(Plan.load(terms["plan"]), terms["setup"], seed_from_text(terms["seed"]))
         schedule, headers = Schedule(tournament.plan), Headers(tournament)
         for results in self.results():
@@ -136,7 +132,7 @@ class Folder:
                 referee = Referee(headers.of(pairing.fixtures.at(index)))
                 referee.play(read_inputs(text, tournament.setup.game))
                 if referee.result is None or pairing.winners[index] not in (VOID, winner_of(referee.result)):
-                    raise _refusal(f"the inputs of {match_key(number, index)} do not give its result")
+                    raise invalid_request(f"the inputs of {match_key(number, index)} do not give its result")
                 yield record_of(referee)
 
     def _inputs(self, places: list[tuple[int, ...]]) -> Iterator[tuple[int, int, str]]:
@@ -168,7 +164,7 @@ class Folder:
         try:
             yield
         except (ValueError, TypeError, LookupError, AttributeError, MemoryError) as error:
-            raise _refusal(f"{self.path / DATABASE} is damaged: {error!r:.200}") from None
+            raise invalid_request(f"{self.path / DATABASE} is damaged: {error!r:.200}") from None
 
 
 def _fits(results: Results, plan: Plan) -> bool:
@@ -189,42 +185,10 @@ def _fits(results: Results, plan: Plan) -> bool:
 def _released(schedule: Schedule, key: str) -> tuple[int, int]:
     place = parse_key(key)
     if place is None:
-        raise _refusal(f"{key!r} is not a match's key; t2m17 is the 17th match of pairing 2")
+        raise invalid_request(f"{key!r} is not a match's key; t2m17 is the 17th match of pairing 2")
     number, index = place
     if number >= len(schedule.pairings) or index >= schedule.pairings[number].played:
-        raise _refusal(f"match {key} has not been played")
+        raise invalid_request(f"match {key} has not been played")
     if not schedule.pairings[number].deal_is_over(index):
-        raise _refusal(f"the record of {key} is held back until every match on its deal is over")
+        raise invalid_request(f"the record of {key} is held back until every match on its deal is over")
     return place
-
-
-def _differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    old, new = Plan.load(stored["plan"]), Plan.load(wanted["plan"])
-    if stored["setup"] != wanted["setup"]:
-        yield "its game, settings or catalog differ"
-    if old.entrants != new.entrants:
-        yield "its bots are " + ", ".join(f"{entrant.name}={entrant.source}" for entrant in old.entrants)
-    for was, now in zip(_as_options(old), _as_options(new), strict=True):
-        if was != now:
-            yield f"it began with {was}, and this run has {now}"
-    if old != new:
-        yield "its terms differ"
-    if stored["seed"] != wanted["seed"]:
-        yield "its seed differs"
-    for name, digest in stored["files"].items():
-        if wanted["files"].get(name) != digest:
-            yield f"the file of {name} has changed since it began"
-
-
-def _as_options(plan: Plan) -> Iterator[str]:
-    """Those that change the default of `--matches` come before it."""
-    test = plan.sprt
-    yield f"--system {plan.system}"
-    yield "--sprt {} {} --sprt-errors {} {}".format(*map(float, astuple(test))) if test else "no --sprt"
-    yield f"--matches {plan.matches}"
-    yield f"--seats {plan.seats}"
-    yield f"--rounds {plan.rounds}" if plan.rounds else "no --rounds"
-    yield "--duplicate" if plan.duplicate else "--no-duplicate or --sandbox"
-    yield "--same-deals" if plan.same_deals else "no --same-deals"
-    yield "--luck" if plan.luck else "no --luck"
-    yield f"--decision-time {plan.decision_ms / 1000}"

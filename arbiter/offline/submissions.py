@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 from arbiter.match.header import MAX_NAME_CHARS
 from arbiter.offline.entrants.sandbox.files import is_hidden
 from arbiter.tournament.plan import MAX_ENTRANTS, Entrant, Kind
@@ -56,9 +56,7 @@ def find_submissions(folder: Path) -> list[Submission]:
         elif any(path.glob("*.py")):
             _log.warning("Notice: %r is left out: it has Python files, but no bot.py.", str(path))
     if len(found) >= MAX_ENTRANTS:
-        raise Refusal(
-            General.INVALID_REQUEST, f"{folder} holds {len(found):,} bots; the limit is {MAX_ENTRANTS - 1}"
-        )
+        raise invalid_request(f"{folder} holds {len(found):,} bots; the limit is {MAX_ENTRANTS - 1}")
     return [Submission(fit_name(name), found[name]) for name in sorted(found)]
 
 

@@ -9,7 +9,7 @@ from typing import Final, TextIO
 
 from charset_normalizer import from_bytes
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 
 # Where several fit a file, the first wins. The library would pick the one that looks most like prose,
 # and so misread some valid UTF-8. Its `threshold` is raised for the same reason.
@@ -27,7 +27,7 @@ _FOREIGN: Final = re.compile(r"[\w .-]{0,30}[^\0-\x7f][^\0-\x1f,;|'\"]{0,30}")
 
 
 def refuse(place: str | Path, problem: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, f"{place}: {problem}")
+    return invalid_request(f"{place}: {problem}")
 
 
 def read_text(path: Path, max_bytes: int, secret: bool = False) -> str:

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from typing import Any, Final
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 from arbiter.match.header import MAX_CLOCK_MS, MIN_DECISION_MS, check_name
 
 MAX_ENTRANTS: Final = 128
@@ -38,7 +38,7 @@ class Kind(StrEnum):
 
 def _require(holds: bool, message: str) -> None:
     if not holds:
-        raise Refusal(General.INVALID_REQUEST, message)
+        raise invalid_request(message)
 
 
 @dataclass(frozen=True)

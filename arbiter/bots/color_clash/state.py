@@ -9,7 +9,7 @@ from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.errors import refused
 from arbiter.core.game import Event
 from arbiter.core.randomness import Generator, Rng, as_rng
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
 from arbiter.games.color_clash.table import NOBODY, Table
@@ -72,7 +72,7 @@ class State:
         """What a bot in `seat` would be given, with its `history` and `rng`."""
         viewer = index(seat)
         if not 0 <= viewer < self.table.seats:
-            raise refused(Refusal(General.INVALID_REQUEST, f"the match has no seat {seat}"))
+            raise refused(invalid_request(f"the match has no seat {seat}"))
         view = self.table.view(viewer)
         view.history, view.rng = list(self._history(viewer)), self._rng(viewer)
         view.rng.start(self._decision)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Final
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 
 STDIO_PREFIX: Final = "stdio:"
 
@@ -21,15 +21,13 @@ def read_command(text: str, directory: Path) -> str:
     try:
         words = shlex.split(line)
     except ValueError as error:
-        raise _refusal(f"cannot read the command {line!r}: {error}") from None
+        raise invalid_request(f"cannot read the command {line!r}: {error}") from None
     if not words:
-        raise _refusal("a bot's command is empty; give one such as 'stdio:node bot.js' or stdio:./bot")
+        raise invalid_request("a bot's command is empty; give one such as 'stdio:node bot.js' or stdio:./bot")
     if not shutil.which(str(directory.absolute() / words[0]) if "/" in words[0] else words[0]):
         is_here = "/" not in words[0] and os.path.isfile(directory / words[0])  # noqa: PTH113
         advice = f"; for the file in this folder, write ./{words[0]}" if is_here else ""
-        raise _refusal(f"cannot run the bot {line!r}: {words[0]} is missing or is not executable{advice}")
+        raise invalid_request(
+            f"cannot run the bot {line!r}: {words[0]} is missing or is not executable{advice}"
+        )
     return line
-
-
-def _refusal(message: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, message)

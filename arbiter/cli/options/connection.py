@@ -11,8 +11,9 @@ from typing import Any, Final, TypeVar
 
 import click
 
+from arbiter.cli.options.durations import DurationType
 from arbiter.cli.options.key_file import read_secrets
-from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, DurationType, PemFile
+from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, PemFile
 from arbiter_client import ArbiterError, Client, Tls
 
 T = TypeVar("T")

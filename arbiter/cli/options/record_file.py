@@ -23,7 +23,7 @@ def read_verified(
         raise click.ClickException(f"{name} does not verify: {altered}") from None
 
 
-def outcome_of(referee: Referee) -> str:
+def ending_of(referee: Referee) -> str:
     result = referee.result
     assert result is not None
     if result.abort_cause:

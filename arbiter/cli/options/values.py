@@ -1,6 +1,5 @@
 """Kinds of value that several commands take."""
 
-import re
 from pathlib import Path
 from typing import Any, Final
 
@@ -11,9 +10,6 @@ from arbiter.rpc.listening import Address, check_pem_file
 FILE: Final = click.Path(exists=True, dir_okay=False, path_type=Path)
 DEFAULT_ADDRESS: Final = "127.0.0.1:50051"
 DEFAULT_STORE: Final = "sqlite:///arbiter.db"
-
-_UNIT_SECONDS: Final = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_MAX_DAYS: Final = 36_500
 
 
 class PemFile(click.Path):
@@ -36,23 +32,3 @@ class AddressType(click.ParamType[Address]):
             return Address.parse(str(value))
         except ValueError as error:
             self.fail(str(error), param, ctx)
-
-
-class DurationType(click.ParamType[float]):
-    """Gives seconds."""
-
-    name = "DURATION"
-
-    def __init__(self, least: float = 0.0) -> None:
-        self._least = least
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        found = re.fullmatch(r"([0-9]+(?:\.[0-9]+)?) ?(ms|s|m|h|d)", str(value).strip())
-        if found is None:
-            self.fail(
-                f"{value!r} is not a number with a unit, such as 500ms, 30s, 15m, 12h or 7d", param, ctx
-            )
-        seconds = float(found[1]) * _UNIT_SECONDS[found[2]]
-        if not self._least <= seconds <= _MAX_DAYS * 86400:
-            self.fail(f"{value} is not between {self._least:g}s and {_MAX_DAYS}d", param, ctx)
-        return seconds

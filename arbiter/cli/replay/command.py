@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from arbiter.cli.options.record_file import outcome_of, read_verified
+from arbiter.cli.options.record_file import ending_of, read_verified
 from arbiter.cli.replay.decision import ask_again
 from arbiter.cli.replay.text import replay_text
 from arbiter.offline.replay.page import replay_html
@@ -55,4 +55,4 @@ def command(
     elif output == "html":
         click.echo(replay_html(record, with_chances=True).encode(), nl=False)
     else:
-        click.echo(f"{replay_text(record, referee)}\nResult: {outcome_of(referee)}")
+        click.echo(f"{replay_text(record, referee)}\nResult: {ending_of(referee)}")

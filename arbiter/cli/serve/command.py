@@ -16,13 +16,13 @@ import structlog
 import uvloop
 
 from arbiter.cli.options.catalog import catalog_option, house_settings
+from arbiter.cli.options.durations import DurationType
 from arbiter.cli.options.key_file import read_operator_keys
 from arbiter.cli.options.values import (
     DEFAULT_ADDRESS,
     DEFAULT_STORE,
     FILE,
     AddressType,
-    DurationType,
     PemFile,
 )
 from arbiter.cli.serve.reloading import ServerFiles

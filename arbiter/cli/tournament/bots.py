@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 from arbiter.bots.loading import split_reference
 from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.match.header import MAX_NAME_CHARS
 from arbiter.offline.submissions import Submission, find_submissions, fit_name, is_bot_folder
 from arbiter.tournament.plan import Entrant, Kind
@@ -41,7 +41,7 @@ def read_entrants(
         except Refusal as refusal:
             problems.append(refusal.message)
     if problems:
-        raise _refusal("\n".join(problems))
+        raise invalid_request("\n".join(problems))
     if folder:
         bots += _bots_in(folder, directory)
     entrants: dict[str, Entrant] = {}
@@ -84,14 +84,16 @@ def _read(text: str, house_bots: Collection[str], directory: Path) -> list[_Bot]
     if is_bot_folder(directory / text):
         return [_submitted(label or fit_name((directory / text).resolve().name), Path(text), directory)]
     if label:
-        raise _refusal(f"{text} has no bot.py and no executable run, so it is not one bot that can be named")
+        raise invalid_request(
+            f"{text} has no bot.py and no executable run, so it is not one bot that can be named"
+        )
     return _bots_in(Path(text), directory)
 
 
 def _bots_in(folder: Path, directory: Path) -> list[_Bot]:
     found = find_submissions(directory / folder)
     if not found:
-        raise _refusal(f"{folder} holds no .py file, and no folder with a bot.py or an executable run")
+        raise invalid_request(f"{folder} holds no .py file, and no folder with a bot.py or an executable run")
     return [_submitted(name, folder / path.name, directory) for name, path in found]
 
 
@@ -124,7 +126,7 @@ def _classify(text: str, house_bots: Collection[str], directory: Path) -> tuple[
         name = Path(text.removesuffix(reference.arguments)).name + " ".join(reference.arguments.split())
         return Kind.PYTHON, text, name
     if not forced and len(text.split()) < 2 and "/" not in text:
-        raise _refusal(
+        raise invalid_request(
             f"there is no bot {text!r}. Give a house bot ({', '.join(house_bots)}), file.py, "
             "file.py:Class(depth=3), module:Class, or a command such as 'stdio:node bot.js' or stdio:./bot"
         )
@@ -134,7 +136,3 @@ def _classify(text: str, house_bots: Collection[str], directory: Path) -> tuple[
         line,
         " ".join(" ".join(Path(word).name for word in shlex.split(line)).split()),
     )
-
-
-def _refusal(message: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, message)

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import click
 
 from arbiter.cli.options.catalog import catalog_option
+from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.sandbox import sandbox_options
-from arbiter.cli.options.seconds import Seconds
 from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
 from arbiter.games import GAMES
 from arbiter.offline.job import MAX_WORKERS

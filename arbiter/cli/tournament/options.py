@@ -1,30 +1,25 @@
 """From the options of `arbiter tournament` to the tournament that they describe, and back to a command."""
 
-import json
-import math
 import os
 import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
 
 import click
-from click.core import ParameterSource
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loading import read_source, split_reference
-from arbiter.cli.options.catalog import house_settings
 from arbiter.cli.options.sandbox import chosen_sandbox
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
+from arbiter.cli.tournament.terms import read_decision_ms, read_setup, read_sprt
 from arbiter.core.refusal import Refusal
-from arbiter.games import GAMES
-from arbiter.match.header import Setup
 from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
-from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, Sprt, System
+from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, System
 
 DEFAULT_MATCHES: Final = 1000
 DEFAULT_BEST_OF: Final = 7
@@ -165,38 +160,3 @@ class Options:
             sprt=read_sprt(self.sprt, self.sprt_errors),
         )
         return replace(plan, matches=1, seats=len(plan.entrants), duplicate=False) if self.deal else plan
-
-
-def read_setup(name: str, settings: tuple[str, ...], catalog_path: Path | None) -> Setup:
-    by_game, game = house_settings(catalog_path), GAMES[name]
-    # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
-    source = click.get_current_context().get_parameter_source("catalog_path")
-    if by_game and name not in by_game and source is not ParameterSource.ENVIRONMENT:
-        raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
-    return Setup(game, game.load_settings(by_game.get(name, {}) | read_settings(settings)))
-
-
-def read_sprt(bounds: tuple[float, float] | None, errors: tuple[float, float] | None) -> Sprt | None:
-    if errors and not bounds:
-        raise click.UsageError("--sprt-errors needs --sprt")
-    return Sprt(*bounds, *(errors or ())) if bounds else None
-
-
-def read_decision_ms(seconds: float) -> int:
-    if not math.isfinite(seconds * 1000):
-        raise click.UsageError("--decision-time must be a number of seconds")
-    return round(seconds * 1000)
-
-
-def read_settings(texts: tuple[str, ...]) -> dict[str, Any]:
-    return dict(map(_setting, texts))
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    key, sign, value = text.partition("=")
-    if not sign:
-        raise click.UsageError(f"--set takes KEY=VALUE, not {text!r}")
-    try:
-        return key.strip().replace("-", "_"), json.loads(value)
-    except (ValueError, RecursionError):
-        return key.strip().replace("-", "_"), value.strip()

@@ -13,7 +13,7 @@ from arbiter.cli.tournament.options import Options
 from arbiter.cli.tournament.output import print_outcome, render
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.core.randomness import seed_from_text
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.offline.entrants.base import TAIL_BYTES
 from arbiter.offline.entrants.kinds import load_errors
 from arbiter.offline.entrants.sandbox.private_copies import private_copies
@@ -22,10 +22,12 @@ from arbiter.offline.pools import dask_pool, local_pool
 from arbiter.offline.runner import Runner
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import Kind
+from arbiter.tournament.schedule import Schedule
 
 if TYPE_CHECKING:
     from arbiter.offline.folder import Folder
     from arbiter.rpc.listening import Address
+    from arbiter.tournament.report.outcome import Outcome
 
 _FILES = {"json": "result.json", "csv": "standings.csv"}
 _REPORT = "report.html"
@@ -54,9 +56,8 @@ def _run(options: Options, tournament: Tournament) -> None:
     with ExitStack() as stack:
         folder = None
         if options.out:
-            from arbiter.offline.exports import MATCHES, REPLAYS, export_matches
+            from arbiter.offline.exports import MATCHES, REPLAYS
             from arbiter.offline.folder import open_folder
-            from arbiter.tournament.report.page import as_html
 
             outputs = *_FILES.values(), _REPORT, MATCHES, REPLAYS
             folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=outputs))
@@ -69,38 +70,54 @@ def _run(options: Options, tournament: Tournament) -> None:
             port = stack.enter_context(serve_metrics(*metrics, runner.schedule, options.game))
             click.echo(f"Metrics at http://{metrics._replace(port=port)}/metrics", err=True)
         if folder:
-            folder.begin(runner.tournament, seed)
-            for results in folder.results():
-                runner.count(results)
-            if runner.schedule.finished:
-                click.echo(
-                    f"Nothing was played: the tournament in {folder.path} is over, and this is its result. "
-                    "To play again, give another --out folder.",
-                    err=True,
-                )
-            elif runner.schedule.played:
-                click.echo(f"Resuming {folder.path} after {runner.schedule.played:,} matches.", err=True)
+            _resume(folder, runner, seed)
         output = {} if runner.schedule.finished else _play(runner, options, folder)
 
         from arbiter.tournament.report.outcome import outcome_of
 
-        outcome = outcome_of(
-            runner.schedule, options.game, seed, output, partial(options.rerun, runner.tournament)
-        )
+        rerun = partial(options.rerun, runner.tournament)
+        outcome = outcome_of(runner.schedule, options.game, seed, output, rerun)
         if folder:
-            for form, name in _FILES.items():
-                folder.write(name, render(outcome, form))
-            folder.write(_REPORT, as_html(outcome, export_matches(folder, runner.schedule)))
+            _write_reports(folder, runner.schedule, outcome)
         print_outcome(outcome, options.format)
-        if folder:
-            click.echo(f"The report is {folder.path / _REPORT}", err=True)
-        elif outcome.output and options.deal:
-            from arbiter.tournament.report.terminal import output_lines
+        _say_where_to_look(outcome, options)
 
-            click.echo("\n".join(output_lines(outcome)), err=True)
-        elif outcome.output and options.format == "text" and not outcome.result["faults"]:
-            names = " and ".join(outcome.output)
-            click.echo(f"To see what {names} printed, add --out FOLDER and open the report.", err=True)
+
+def _resume(folder: "Folder", runner: Runner, seed: str) -> None:
+    """Counts the results that the folder already holds, if any."""
+    folder.begin(runner.tournament, seed)
+    for results in folder.results():
+        runner.count(results)
+    if runner.schedule.finished:
+        click.echo(
+            f"Nothing was played: the tournament in {folder.path} is over, and this is its result. "
+            "To play again, give another --out folder.",
+            err=True,
+        )
+    elif runner.schedule.played:
+        click.echo(f"Resuming {folder.path} after {runner.schedule.played:,} matches.", err=True)
+
+
+def _write_reports(folder: "Folder", schedule: Schedule, outcome: "Outcome") -> None:
+    from arbiter.offline.exports import export_matches
+    from arbiter.tournament.report.page import as_html
+
+    for form, name in _FILES.items():
+        folder.write(name, render(outcome, form))
+    folder.write(_REPORT, as_html(outcome, export_matches(folder, schedule)))
+
+
+def _say_where_to_look(outcome: "Outcome", options: Options) -> None:
+    """For what the bots printed."""
+    if options.out:
+        click.echo(f"The report is {options.out / _REPORT}", err=True)
+    elif outcome.output and options.deal:
+        from arbiter.tournament.report.terminal import output_lines
+
+        click.echo("\n".join(output_lines(outcome)), err=True)
+    elif outcome.output and options.format == "text" and not outcome.result["faults"]:
+        names = " and ".join(outcome.output)
+        click.echo(f"To see what {names} printed, add --out FOLDER and open the report.", err=True)
 
 
 def write_records(out: Path | None, key: str) -> None:
@@ -127,7 +144,7 @@ def _try_bots(tournament: Tournament, at_once: int) -> None:
     errors = load_errors(tournament, numbers, at_once)
     lines = [f"{entrants[n].name} cannot load: {_gist(error)}" for n, error in errors.items()]
     if any(isinstance(error, Refusal) for error in errors.values()):
-        raise Refusal(General.INVALID_REQUEST, "\n".join(lines))
+        raise invalid_request("\n".join(lines))
     for line in lines:
         click.echo(escaped(line), err=True)
 

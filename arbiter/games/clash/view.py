@@ -9,7 +9,7 @@ from typing import SupportsIndex
 from arbiter.core.errors import refused
 from arbiter.core.game import Event
 from arbiter.core.randomness import Rng, seed_from_text
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.games.clash.combat.battle import Battle
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import LineUpCard, field_line_up
@@ -50,7 +50,7 @@ class ClashView:
     ) -> Odds:
         """How `deck` does over many battles, as `arbiter deck odds` fights them."""
         if battles < 1:
-            raise refused(Refusal(General.INVALID_REQUEST, f"battles must be at least 1, not {battles}"))
+            raise refused(invalid_request(f"battles must be at least 1, not {battles}"))
         line_ups = self._line_ups(deck, opponent)
         return Series(*line_ups, _text_of(seed), index(battles), collapse=self.collapse).fight()
 
@@ -67,7 +67,7 @@ def _text_of(seed: object) -> str:
     # The text of any other object, such as `view.rng`, would name one battle again and again.
     if not isinstance(seed, (str, SupportsIndex)):
         advice = "a seed is text or a whole number, such as view.rng.below(10**9)"
-        raise refused(Refusal(General.INVALID_REQUEST, f"{advice}, not {type(seed).__name__}"))
+        raise refused(invalid_request(f"{advice}, not {type(seed).__name__}"))
     return str(seed)
 
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Final
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 from arbiter.match.record import record_of
 from arbiter.offline.ladder.ladder import Ladder
 from arbiter.offline.replay.page import replay_html, shared_files
@@ -26,9 +26,7 @@ def prepare_site(site: Path) -> None:
     """Fails before anything is played, if the site cannot be made or would replace someone else's."""
     index = site / "index.html"
     if index.exists() and _MARK.encode() not in index.read_bytes():
-        raise Refusal(
-            General.INVALID_REQUEST, f"{site} is not a ladder's site, and its index.html would be overwritten"
-        )
+        raise invalid_request(f"{site} is not a ladder's site, and its index.html would be overwritten")
     for folder in ("bots", "replays"):
         (site / folder).mkdir(parents=True, exist_ok=True)
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 from arbiter.offline.database import open_database
 from arbiter.offline.job import Done
 from arbiter.offline.packed_inputs import unpack_inputs
@@ -75,8 +75,7 @@ def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderStat
         if stored is None:
             database.execute("INSERT INTO terms VALUES (?, ?)", (setup_text, anchor))
         elif difference := next(_differences(stored, (setup_text, anchor)), None):
-            raise Refusal(
-                General.INVALID_REQUEST,
+            raise invalid_request(
                 f"{path} holds a ladder that began with {difference}. "
                 "Give the same options to carry on with it, or another --state folder for a new one.",
             )

@@ -1,6 +1,5 @@
 """A tournament for a person at a terminal: the progress bar with live standings, and the final table."""
 
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,6 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from arbiter.text.terminal import escaped
 from arbiter.tournament.report.outcome import Outcome, outcome_of
 from arbiter.tournament.results import Thinking
 from arbiter.tournament.schedule import Schedule
@@ -20,7 +20,6 @@ from arbiter.tournament.schedule import Schedule
 _REDRAW_SECONDS: Final = 0.25
 # Enough for Node, which prints its stack and its version after the error.
 _OUTPUT_LINES: Final = 25
-_CONTROLS: Final = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def duration(seconds: float) -> str:
@@ -32,14 +31,17 @@ def mean_thinking(thinking: Thinking) -> str:
     return duration(thinking.seconds / thinking.decisions) if thinking.decisions else "-"
 
 
-def show(outcome: Outcome, stream: TextIO) -> None:
+def console_of(stream: TextIO) -> Console:
     # A file or a pipe has no width to fit.
-    console = Console(file=stream, highlight=False, width=None if stream.isatty() else 240)
-    result = outcome.result
+    return Console(file=stream, highlight=False, width=None if stream.isatty() else 240)
+
+
+def show(outcome: Outcome, stream: TextIO) -> None:
+    console, result = console_of(stream), outcome.result
     heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches"
     if result["seed"] is not None:
         heading += f", seed {result['seed']}"
-    console.print(Text(_printable(heading)), soft_wrap=True)
+    console.print(Text(escaped(heading)), soft_wrap=True)
     console.print(standings_table(outcome))
     if result["system"] == "elimination":
         for number, bouts in enumerate(result["rounds"], 1):
@@ -65,14 +67,14 @@ def fault_lines(outcome: Outcome) -> Iterator[str]:
             lines.append(f"To play it again: {example['reproduce']}")
         if "match_id" in example:
             lines.append(f"The match's id is {example['match_id']}")
-        yield from (f"    {_printable(line)}" for line in lines)
+        yield from (f"    {escaped(line.expandtabs())}" for line in lines)
         yield ""
 
 
 def output_lines(outcome: Outcome) -> Iterator[str]:
     for name, output in outcome.output.items():
         yield f"The end of what {name} printed:"
-        yield from (f"    | {_printable(line)}" for line in output.splitlines())
+        yield from (f"    | {escaped(line.expandtabs())}" for line in output.splitlines())
 
 
 @contextmanager
@@ -118,11 +120,6 @@ def live_standings(schedule: Schedule, anchor: int | None = None) -> Iterator[Ca
 
     with live_display() as draw:
         yield redraw
-
-
-def _printable(text: str) -> str:
-    """What a bot printed must not drive the terminal."""
-    return _CONTROLS.sub("\ufffd", text)
 
 
 def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:

@@ -13,7 +13,7 @@ from arbiter.core.errors import refused
 from arbiter.core.game import AnyBot, AnyGame
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import SEED_BYTES, seed_from_text
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import General, Refusal, invalid_request
 from arbiter.games import GAMES
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
@@ -61,9 +61,9 @@ def chosen_seed_of(seed: str | int | None, deal: str) -> bytes:
     if not deal:
         return seed_from_text(text) if text else b""
     if text:
-        raise Refusal(General.INVALID_REQUEST, "give a seed or a deal, not both")
+        raise invalid_request("give a seed or a deal, not both")
     if not (isinstance(deal, str) and re.fullmatch("[0-9a-fA-F]{64}", deal)):
-        raise Refusal(General.INVALID_REQUEST, "a deal is 64 hex digits, such as a record's chosenSeed")
+        raise invalid_request("a deal is 64 hex digits, such as a record's chosenSeed")
     return bytes.fromhex(deal)
 
 
@@ -73,7 +73,7 @@ def new_bot(game: str, bot: Callable[[], AnyBot] | str) -> AnyBot:
         return house_bot(game, bot)
     if not callable(bot):
         advice = "give a house bot's name, a bot's class, or a function such as lambda: Bot(depth=3)"
-        raise refused(Refusal(General.INVALID_REQUEST, f"each match makes its own bots, so {advice}"))
+        raise refused(invalid_request(f"each match makes its own bots, so {advice}"))
     return bot()
 
 

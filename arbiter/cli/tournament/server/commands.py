@@ -9,9 +9,9 @@ import click
 from arbiter.cli.options.connection import Connection, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.cli.tournament.command import tournament_options
-from arbiter.cli.tournament.options import read_decision_ms, read_settings, read_sprt
 from arbiter.cli.tournament.output import print_outcome
 from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
+from arbiter.cli.tournament.terms import read_decision_ms, read_settings, read_sprt
 from arbiter.runtime.tournaments.terms import MAX_PENDING, Admission, Terms
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import System

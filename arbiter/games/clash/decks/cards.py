@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import invalid_request
 
 
 class Affinity(StrEnum):
@@ -113,17 +113,17 @@ class CardDefinition:
     def __post_init__(self) -> None:
         for field in CARD_FIELDS:
             if fault := field_fault(field, getattr(self, field)):
-                raise Refusal(General.INVALID_REQUEST, f"card {quote(self.id)}: {field} {fault}")
+                raise invalid_request(f"card {quote(self.id)}: {field} {fault}")
         object.__setattr__(self, "affinity", Affinity(self.affinity))
 
 
 def load_card(plain: object) -> CardDefinition:
     if not isinstance(plain, Mapping):
-        raise Refusal(General.INVALID_REQUEST, f"a card is a table of fields, not {quote(plain)}")
+        raise invalid_request(f"a card is a table of fields, not {quote(plain)}")
     faults = [f"{field} is missing" for field in CARD_FIELDS if field not in plain and field != "name"]
     faults += [f"{quote(field)} is not a field" for field in plain if field not in CARD_FIELDS][:3]
     if faults:
-        raise Refusal(General.INVALID_REQUEST, f"card {quote(plain.get('id', ''))}: {', '.join(faults)}")
+        raise invalid_request(f"card {quote(plain.get('id', ''))}: {', '.join(faults)}")
     return CardDefinition(**plain)
 
 
