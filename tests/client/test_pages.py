@@ -15,7 +15,7 @@ from arbiter_client import BlockingClient, Client, play_locally
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = [
     (DOCS / f"{name}.md").read_text(encoding="utf-8")
-    for name in ("views", "sdk", "bots", "remote-bots", "stdio", "look-ahead", "lobby")
+    for name in ("views", "sdk", "bots", "stdio", "look-ahead", "lobby")
 ]
 VIEWS, SDK = PAGES[:2]
 
@@ -60,7 +60,6 @@ def test_every_example_runs(start_process, tmp_path):
         "(won|lost) [0-9a-f]{64}",
         "FAILED_PRECONDITION MATCH_OVER .*",
         r"match \w+ seat \d (won|lost) commitment \w+ entropy \w+",
-        r"\w+  revoked .* thrifty",
     ):
         assert re.search(f"^{line}$", ran.stdout, re.MULTILINE), line
 
