@@ -8,7 +8,7 @@ from arbiter.match.events import Departure
 from arbiter.match.inputs import AbortCause, LeaveCause
 
 
-class State(StrEnum):
+class MatchState(StrEnum):
     WAITING = "waiting"
     LIVE = "live"
     FINISHED = "finished"

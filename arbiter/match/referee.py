@@ -30,7 +30,7 @@ from arbiter.match.inputs import (
     RestartClock,
     Timeout,
 )
-from arbiter.match.outcome import Result, State
+from arbiter.match.outcome import MatchState, Result
 from arbiter.match.reasons import Refereeing
 
 MAX_ENTROPY_BYTES: Final = 64
@@ -71,10 +71,10 @@ class Referee:
         self._start_if_ready()
 
     @property
-    def state(self) -> State:
+    def state(self) -> MatchState:
         if self.result is not None:
-            return State.ABORTED if self.result.abort_cause else State.FINISHED
-        return State.WAITING if self.position is None else State.LIVE
+            return MatchState.ABORTED if self.result.abort_cause else MatchState.FINISHED
+        return MatchState.WAITING if self.position is None else MatchState.LIVE
 
     def awaited(self) -> list[int]:
         """The seats that must still be claimed, or join, before the match starts."""

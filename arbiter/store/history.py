@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from arbiter.match.outcome import State
+from arbiter.match.outcome import MatchState
 from arbiter.store.database import Row, Sql
 from arbiter.store.rows import MATCH_COLUMNS, StoredMatch
 
@@ -22,7 +22,7 @@ class MatchFilter:
     player_id: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
     game: str = ""
-    state: State | None = None
+    state: MatchState | None = None
     # Also those with no spectators.
     with_hidden: bool = False
 
@@ -51,7 +51,7 @@ def read_page(sql: Sql, wanted: MatchFilter, before: int, size: int) -> MatchPag
     tags = ([player_tag(wanted.player_id)] if wanted.player_id else []) + label_tags(wanted.labels)
     # Most matches are finished, so that state narrows a list less than a game does.
     by_game, by_state = ("game", wanted.game), ("state", wanted.state or "")
-    columns = (by_game, by_state) if wanted.state is State.FINISHED else (by_state, by_game)
+    columns = (by_game, by_state) if wanted.state is MatchState.FINISHED else (by_state, by_game)
     tests = [("tag", tag) for tag in tags] + [(column, str(value)) for column, value in columns if value]
 
     # The first test chooses the index.

@@ -8,10 +8,10 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.events import Departure
 from arbiter.match.header import Clock, Seat
 from arbiter.match.inputs import AbortCause, LeaveCause
-from arbiter.match.outcome import Result, State
+from arbiter.match.outcome import MatchState, Result
 from arbiter.v1 import match_pb2
 
-STATES: Final = {state: match_pb2.MatchState.Value(f"MATCH_STATE_{state.name}") for state in State}
+STATES: Final = {state: match_pb2.MatchState.Value(f"MATCH_STATE_{state.name}") for state in MatchState}
 LEAVE_CAUSES: Final = {cause: match_pb2.LeaveCause.Value(f"LEAVE_CAUSE_{cause.name}") for cause in LeaveCause}
 ABORT_CAUSES: Final = {cause: match_pb2.AbortCause.Value(f"ABORT_CAUSE_{cause.name}") for cause in AbortCause}
 STATE_OF: Final = {number: state for state, number in STATES.items()}

@@ -18,7 +18,7 @@ from arbiter.match.inputs import (
     dump_input,
     load_input,
 )
-from arbiter.match.outcome import State
+from arbiter.match.outcome import MatchState
 from arbiter.match.referee import Referee
 
 GAME = GAMES["color-clash"]
@@ -58,10 +58,10 @@ def test_a_chosen_seed_takes_no_entropy():
 def test_a_match_waits_for_claims_and_joins_but_not_for_house_bots():
     referee = match(seats=(Seat(), Seat(invited=True), Seat(house_bot="random")), wait_for_joins=True)
     for entry, awaited in (Join(0, b""), [1]), (Claim(1, "bo", ""), [1]), (Join(1, b""), []):
-        assert referee.state is State.WAITING
+        assert referee.state is MatchState.WAITING
         referee.play([entry])
         assert referee.awaited() == awaited
-    assert (referee.state, referee.decision) == (State.LIVE, 1)
+    assert (referee.state, referee.decision) == (MatchState.LIVE, 1)
 
 
 def test_leaving_before_the_start_aborts():

@@ -1,7 +1,7 @@
 import itertools
 import random
 
-from arbiter.match.outcome import State
+from arbiter.match.outcome import MatchState
 from arbiter.store import history
 from arbiter.store.history import MatchFilter
 from arbiter.store.rows import Batch, Grant
@@ -33,7 +33,7 @@ async def test_the_pages_of_any_filter_hold_just_the_matches_that_fit_newest_fir
     await store.commit(Batch("a", creations=made))
     labels = [{}, {"x": "1"}, {"x": "1", "y": "2"}]
     for parts in itertools.product(
-        ["", "ann"], labels, ["", "go"], [None, State.LIVE, State.FINISHED], [0, 1]
+        ["", "ann"], labels, ["", "go"], [None, MatchState.LIVE, MatchState.FINISHED], [0, 1]
     ):
         wanted = MatchFilter(*parts)
         fitting = [

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arbiter.match.outcome import State
+from arbiter.match.outcome import MatchState
 from arbiter.runtime.results.ratings import rate
 from arbiter.store import history
 from arbiter.store.erasure import ErasureStore
@@ -49,7 +49,7 @@ FILTERS = [
     for player_id in ("", "p1", "nobody")
     for labels in ({}, {"no": "match"})
     for game in ("", "g1", "none")
-    for state in (None, State.LIVE, State.FINISHED, State.ABORTED)
+    for state in (None, MatchState.LIVE, MatchState.FINISHED, MatchState.ABORTED)
 ]
 TUPLES_READ = (
     "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class"

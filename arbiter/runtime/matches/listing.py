@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from arbiter.match.header import Header, Seat
-from arbiter.match.outcome import Result, State
+from arbiter.match.outcome import MatchState, Result
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.store.rows import Origin, StoredMatch
 
@@ -14,7 +14,7 @@ from arbiter.store.rows import Origin, StoredMatch
 class Listing:
     header: Header
     seats: Sequence[Seat]
-    state: State
+    state: MatchState
     result: Result | None
     no_spectators: bool
     rated: bool
@@ -45,7 +45,7 @@ class Listing:
         return cls(
             header,
             [Seat(*seat) for seat in json.loads(row.claimed_seats)] if row.claimed_seats else header.seats,
-            State(row.state),
+            MatchState(row.state),
             Result.load(row.result) if row.result else None,
             bool(row.no_spectators),
             bool(row.rated),
