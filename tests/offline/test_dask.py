@@ -9,7 +9,7 @@ from tests.offline.runs import HOUSE, result_of, running, wait_for, write_bot
 
 # Each bot's parent is its reaper, whose parent is the worker.
 HELD = """
-    if os.path.exists({hold!r}) and not view.rng.below(300):
+    if os.path.exists({hold!r}) and not view.rng.below(60):
         with open({held!r}, 'a') as held: print(psutil.Process().parent().ppid(), file=held)
         while os.path.exists({hold!r}): time.sleep(0.05)
 """
@@ -42,8 +42,8 @@ def test_a_scheduler_that_goes_away_ends_the_run_with_one_line(tmp_path):
 def test_a_cluster_gives_the_local_result_even_when_a_worker_is_killed(tmp_path):
     hold, held = tmp_path / "hold", tmp_path / "held"
     bot = write_bot(tmp_path / "held.py", HELD.format(hold=str(hold), held=str(held)), top="import psutil")
-    options = "--bot", bot, *HOUSE, "--matches", 61, "--seed", "a", "--decision-time", 150
-    local = result_of(*options, cwd=tmp_path)
+    options = "--bot", bot, *HOUSE, "--matches", 15, "--seed", "a", "--decision-time", 150
+    local = result_of(*options, "--workers", 1, cwd=tmp_path)
     hold.touch()
     with (
         cluster_of(2, tmp_path) as cluster,

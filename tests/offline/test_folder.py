@@ -13,6 +13,7 @@ from arbiter.offline.folder import open_folder
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Sprt, System
 from arbiter.wire.record import record_from_json
+from tests.client import commands
 from tests.offline.runs import HOUSE, arbiter, result_of, running, wait_for, write_bot
 from tests.tournament.plans import plan_of
 
@@ -37,19 +38,8 @@ def test_a_run_that_is_interrupted_and_then_killed_resumes_to_the_same_result(tm
         while asked > 300 and os.path.exists('hold'): time.sleep(0.05)
     """
     bot, out = write_bot(tmp_path / "held.py", act, top="asked = 0"), tmp_path / "out"
-    options = (
-        "--bot",
-        bot,
-        *HOUSE,
-        "--bot",
-        "random",
-        "--system",
-        "swiss",
-        "--matches",
-        101,
-        "--decision-time",
-        150,
-    )
+    bots = "--bot", bot, *HOUSE, "--bot", "random"
+    options = *bots, "--system", "swiss", "--matches", 101, "--decision-time", 150
     (tmp_path / "hold").touch()
     for stop in (signal.SIGINT, signal.SIGKILL):
         before = stored_matches(out)
@@ -94,13 +84,14 @@ def test_every_record_verifies_and_none_is_released_while_its_deal_is_in_play(tm
                 next(folder.records(key))
 
 
-def test_a_different_tournament_is_refused_and_changes_nothing(tmp_path, finished):
+def test_a_different_tournament_is_refused_and_changes_nothing(tmp_path, finished, monkeypatch):
     (options, result), out = finished, tmp_path / "out"
+    monkeypatch.chdir(tmp_path)
 
     def refusal(*changes):
-        run = arbiter("tournament", *options, *changes, cwd=tmp_path)
-        assert (run.returncode, run.stdout) == (1, "")
-        return run.stderr
+        ran = commands.run("tournament", *options, *changes)
+        assert (ran.exit_code, ran.stdout) == (1, "")
+        return ran.stderr
 
     assert "began with --matches 9, and this run has --matches 10" in refusal("--matches", 10)
     assert "this run has --decision-time 0.5" in refusal("--decision-time", "500ms")

@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -52,19 +53,27 @@ def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournam
 def test_a_python_bots_thinking_time_is_that_of_its_act_and_not_of_the_trip(tmp_path):
     # Its first answer is slow to be judged, which happens in its process but after `act` has returned.
     top = """
+        with open('loaded', 'w') as file: file.write(str(time.monotonic()))
         class Draw:
             def __eq__(self, number):
-                time.sleep(2 * (number == 65))
+                time.sleep(0.5 * (number == 65))
                 return number == 65
     """
-    bot = write_bot(tmp_path / "bot.py", "if len(view.history) == 3: time.sleep(0.1); return Draw()", top)
+    act = """
+        if len(view.history) == 3:
+            time.sleep(0.1)
+            return Draw()
+    """
+    bot = write_bot(tmp_path / "bot.py", act, top)
     plan = Plan((Entrant("bot", Kind.PYTHON, bot), Entrant("random", Kind.HOUSE, "random")), 1)
     setup = Setup(GAMES["color-clash"], GAMES["color-clash"].load_settings({}))
     runner = Runner(replace(TOURNAMENT, plan=plan, setup_text=setup.text, directory=str(tmp_path)))
     with local_pool(1) as pool:
         runner.run(pool)
+        playing_seconds = time.monotonic() - float((tmp_path / "loaded").read_text())
     (row,) = [row for row in summarize(runner.schedule).standings if row.name == "bot"]
-    assert row.thinking.decisions > 1 and 0.1 <= row.thinking.longest < 2
+    assert row.thinking.decisions > 1 and row.thinking.longest >= 0.1
+    assert row.thinking.seconds <= playing_seconds - 0.5
 
 
 def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):

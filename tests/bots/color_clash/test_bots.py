@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import pytest
 
@@ -75,12 +76,12 @@ class TestStrategist:
         assert choice("strategist", table) == "ember-1"
 
     def test_it_beats_random_clearly(self):
-        bots = [BOTS["strategist"].make(), BOTS["random"].make()]
-        wins = sum(
-            play(start(f"ladder {number}"), bots[:: -1 if seat else 1]).result.winner == seat
-            for number in range(1000)
-            for seat in (0, 1)
-        )
+        bots, rng, wins = [BOTS["strategist"].make(), BOTS["random"].make()], Rng(b"ladder"), 0
+        for number, seat in product(range(1000), (0, 1)):
+            table = start(f"ladder {number}").position
+            while table.winner is None:
+                table.make(bots[table.turn != seat].move_at(table, rng))
+            wins += table.winner == seat
         assert wins / 2000 >= 0.625
 
 

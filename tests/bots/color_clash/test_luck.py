@@ -21,7 +21,7 @@ def match_of(bot, seed, seats=2, hands_to_win=1):
 
 
 def test_only_a_deal_or_a_draw_brings_luck_and_the_chances_end_at_the_result():
-    match = match_of("random", "swings")
+    match = match_of("random", "short 47")
     found = swings(match)
     moves = [None, *(entry.action for entry in match.inputs)]
     assert len(found) == len(list(steps(match)))

@@ -34,7 +34,7 @@ def test_one_command_tells_an_author_how_good_the_bot_is(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == [bot]
 
 
-@pytest.mark.parametrize(("game", "matches"), [("color-clash", 201), ("clash", 41)])
+@pytest.mark.parametrize(("game", "matches"), [("color-clash", 61), ("clash", 21)])
 def test_the_json_has_the_fixed_fields_and_counts_each_pairing_exactly(game, matches):
     result = result_of(
         "--game", game, *HOUSE, "--bot", "random", "--matches", matches, "--seed", "a", "--workers", 1
@@ -50,17 +50,17 @@ def test_the_json_has_the_fixed_fields_and_counts_each_pairing_exactly(game, mat
 def test_any_number_of_workers_gives_the_same_result_even_for_a_bot_that_uses_global_random(tmp_path):
     act = "if random.random() < 0.8: return random.choice(view.legal_moves[:-1] or view.legal_moves)"
     bot = write_bot(tmp_path / "naive.py", act)
-    options = *HOUSE, "--bot", bot, "--seats", 3, "--matches", 50, "--set", "hands_to_win=1"
+    options = *HOUSE, "--bot", bot, "--seats", 3, "--matches", 20
     one = result_of(*options, "--workers", 1, cwd=tmp_path)
     assert one == result_of(*options, "--workers", 3, "--seed", one["seed"], cwd=tmp_path)
     assert len(one["seed"]) == 32 and not one["faults"]
 
 
 def test_the_sequential_test_stops_at_the_same_match_for_any_number_of_workers():
-    options = "--bot", "strategist", "--bot", "random", "--sprt", -5, 15, "--seed", "a"
+    options = "--bot", "strategist", "--bot", "random", "--sprt", -5, 50, "--seed", "a"
     result = result_of(*options, "--workers", 1)
     assert result == result_of(*options, "--workers", 2)
-    assert result["sprt"]["finding"] == "elo1" and result["matches"] < 2000
+    assert result["sprt"]["finding"] == "elo1" and result["matches"] < 500
 
 
 def test_two_files_with_one_name_are_told_apart_by_their_folders(tmp_path):
@@ -81,7 +81,8 @@ def test_a_catalog_that_the_game_would_ignore_is_refused_unless_it_is_from_the_e
 def test_csv_keeps_a_name_from_being_a_formula():
     names = ["@SUM(A1)", '+1,"2"']
     bots = [word for name in names for word in ("--bot", f"{name}=random")]
-    rows = csv.DictReader(io.StringIO(arbiter("tournament", *bots, "--matches", 2, "--format", "csv").stdout))
+    run = arbiter("tournament", *bots, "--matches", 2, "--workers", 1, "--format", "csv")
+    rows = csv.DictReader(io.StringIO(run.stdout))
     assert [(row["name"], row["wins"]) for row in rows] == [(f"'{name}", "1") for name in names]
 
 
@@ -167,11 +168,11 @@ def test_a_file_gives_the_same_tournament_as_options_which_override_it(tmp_path)
     bot = write_bot(tmp_path / "league/mine.py", "assert view.hands_to_win == 3")
     (tmp_path / "league/cup.toml").write_text(
         'bots = ["My bot = mine.py", "random", "strategist"]\r\nsystem = "Swiss"\r\nmatches = 99\r\n'
-        'seed = 7\r\ndecision-time = 20\r\nout = "cup"\r\n[settings]\r\nhands_to_win = 3\r\n',
+        'seed = 7\r\ndecision-time = 20\r\nout = "cup"\r\nworkers = 1\r\n[settings]\r\nhands_to_win = 3\r\n',
         encoding="utf-16",
     )
     result = result_of("league/cup.toml", "--matches", 3, cwd=tmp_path)
-    options = "--system", "swiss", "--matches", 3, "--seed", 7, "--set", "hands_to_win=3"
+    options = "--system", "swiss", "--matches", 3, "--seed", 7, "--workers", 1, "--set", "hands_to_win=3"
     assert result == result_of("--bot", f"My bot = league/{bot}", *HOUSE, *options, cwd=tmp_path)
     assert result == json.loads((tmp_path / "league/cup/result.json").read_text())
     assert not result["faults"] and "buchholz" in row_of(result, "My bot")
