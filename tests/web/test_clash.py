@@ -218,10 +218,10 @@ async def mirror_battle(start_server, visit, viewport, **stats):
 async def test_twenty_taps_on_one_spot_are_twenty_steps_that_name_owners_and_the_minimum(start_server, visit):
     page = await mirror_battle(start_server, visit, {"width": 390, "height": 844}, hp=9, raw_atk=100, armor=0)
     box, told = await button(page, "Next").bounding_box(), set()
-    for _ in range(20):
+    for step in range(1, 21):
         await page.touchscreen.tap(box["x"] + 20, box["y"] + 20)
+        await expect(page.locator(".progress")).to_contain_text(f"Step {step} of")
         told.add(re.sub("[\u2068\u2069]", "", await page.locator(".step").text_content()))
-    await expect(page.locator(".progress")).to_contain_text("Step 20 of")
     assert any(step.startswith("Ann's None Trebuchet hits Bo's None Trebuchet.") for step in told)
     assert any("1 ATK \N{MINUS SIGN} 2 affinity + 2 to reach 1 = 1 hit" in step for step in told)
 

@@ -114,10 +114,10 @@ async def test_on_one_device_no_hand_reaches_the_page_until_its_player_asks(serv
 
     # The deal is random, but three turns are too few for a house bot to shed seven cards.
     for turn in range(3):
-        await button(page, "Show my cards").wait_for()
+        # The computers may send the turn straight back, and only a reload is sure to hide that hand.
         if turn == 2:
             await page.reload()
-            await button(page, "Show my cards").wait_for()
+        await button(page, "Show my cards").wait_for()
         [seat] = (await server.view(match_id)).to_act
         await expect(page.locator(".hand-over h2")).to_contain_text(["Ann", "Bo"][seat])
         view = (await server.GetMatch(key, matchId=match_id, seat=seat)).view
@@ -131,6 +131,7 @@ async def test_on_one_device_no_hand_reaches_the_page_until_its_player_asks(serv
         await page.locator(".other-move").click()
         if not view.color_clash.penalty:
             await button(page, "Pass").click()
+            await past(server, match_id, view.decision + 1)
     assert "WatchMatch" not in keyed
 
 

@@ -33,7 +33,7 @@ async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(s
     host = await visit(url_of(server), viewport=PHONE)
     await host.get_by_label("Your name").fill("Ann")
     await host.get_by_label("Invite friends").check()
-    await host.get_by_label("Clock").select_option("30 s a turn")
+    await host.get_by_label("Clock").select_option("60 s a turn")
     await host.reload()
     await expect(host.get_by_label("Invite friends")).to_be_checked()
     assert await fits(host)
@@ -47,7 +47,7 @@ async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(s
 
     friend, spectator = await asyncio.gather(visit(invitation), visit(watching))
     await expect(friend.locator("form")).to_contain_text(
-        re.compile("Ann.? invites.*Color Clash.*30 s a turn")
+        re.compile("Ann.? invites.*Color Clash.*60 s a turn")
     )
     await friend.get_by_label("Your name").fill(MARKUP)
     await button(friend, "Take the seat").click()
