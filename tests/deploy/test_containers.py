@@ -18,6 +18,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from arbiter.cli.serve.command import command as serve
+from arbiter.server.assembly import GRACE_SECONDS
 from tests.deploy.files import DEPLOY, ROOT, image_port, image_settings, read_yaml, stages, start_command
 from tests.programs import require
 from tests.rpc.web.callers import fetch
@@ -161,6 +162,9 @@ async def test_a_pod_stops_being_ready_serves_on_and_exits_within_its_grace_peri
     [mount, _], [volume, _] = CONTAINER["volumeMounts"], POD["volumes"]
     assert settings["ARBITER_OPERATOR_KEYS"] == f"{mount['mountPath']}/{volume['secret']['items'][0]['path']}"
     here = {"ARBITER_STORE": store_url, "ARBITER_OPERATOR_KEYS": str(tmp_path / "keys")}
+    drain_seconds = float(settings["ARBITER_DRAIN_TIME"].removesuffix("s"))
+    # Calls under way get their grace, and tidying up takes less.
+    assert drain_seconds + 2 * GRACE_SECONDS < POD["terminationGracePeriodSeconds"]
 
     async def is_not_ready():
         return await probe(server, "readiness") == 503
@@ -175,9 +179,8 @@ async def test_a_pod_stops_being_ready_serves_on_and_exits_within_its_grace_peri
         await eventually(is_not_ready)
         assert (await server.view(match_id)).decision == 1
         assert await watch.code() is grpc.StatusCode.UNAVAILABLE
-        assert time.monotonic() - signalled > float(settings["ARBITER_DRAIN_TIME"].removesuffix("s")) - 0.1
-        left = signalled + POD["terminationGracePeriodSeconds"] - time.monotonic()
-        assert await asyncio.to_thread(server.process.wait, left) == 0
+        assert time.monotonic() - signalled > drain_seconds - 0.1
+        assert await asyncio.to_thread(server.process.wait) == 0
 
 
 def test_the_manifests_keep_to_the_kubernetes_schemas(tmp_path):

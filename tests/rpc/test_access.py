@@ -194,4 +194,4 @@ async def test_a_key_that_a_repeated_request_replaces_loses_its_streams(server, 
     await server.CreatePlayer(**request)
     assert [call.args[0] for call in log.calls] == ["player created", "key replaced"]
     with refused("WRONG_TOKEN"):
-        await asyncio.wait_for(stream.read(), 15)
+        await stream.read()

@@ -141,11 +141,24 @@ def test_mutual_tls_is_played_through_and_a_failed_handshake_is_one_line(start_p
     assert "CERTIFICATE_VERIFY_FAILED" in line
 
 
-def test_a_demanding_bot_plays_on_the_main_thread_and_loads_before_its_clock_runs(client):
-    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True, **CLOCKED)
-    ran = in_a_process("tests.client.demanding:Demanding", "--token", created.seat_tokens[0])
+SAYS_WHEN_IT_IS_MADE = """
+import time
+from tests.client import demanding
+
+class Bot(demanding.Demanding):
+    def __init__(self):
+        super().__init__()
+        print("made at", int(1000 * time.time()))
+"""
+
+
+def test_a_demanding_bot_plays_on_the_main_thread_and_loads_before_its_clock_runs(client, tmp_path):
+    (bot := tmp_path / "loads.py").write_text(SAYS_WHEN_IT_IS_MADE)
+    created = client.create_match(color_clash={}, seats=[{}, HOUSE], wait_for_joins=True)
+    ran = in_a_process(bot, "--token", created.seat_tokens[0])
     assert (ran.returncode, ran.stderr) == (0, "")
-    assert "timeout" not in MessageToJson(client.get_record(created.match.id))
+    joined = client.call("GetTimeline", match_id=created.match.id).entries[0]
+    assert int(ran.stdout.removeprefix("made at ").split()[0]) <= joined.time.ToMilliseconds()
 
 
 @pytest.mark.parametrize(

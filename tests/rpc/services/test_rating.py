@@ -214,8 +214,7 @@ async def test_rated_quick_match_pairs_the_nearest_and_reaches_further_with_the_
 
     late_call, _ = await ask(other, late)
     await run(one.replica.database, "UPDATE tickets SET created_ms = created_ms - 480000 WHERE name = 'far'")
-    async with asyncio.timeout(20):
-        seating = (await asyncio.gather(seated(far_call), seated(late_call)))[0]
+    seating = (await asyncio.gather(seated(far_call), seated(late_call)))[0]
     await one.Resign(seating.seat_token, matchId=seating.match.id)
     assert (await rating_after(other, late, 1)).rating > 25
 

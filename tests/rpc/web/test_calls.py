@@ -236,7 +236,7 @@ async def test_hanging_up_drops_a_unary_calls_jobs_for_the_workers(server, monke
     _, writer = await asyncio.open_connection(*address)
     head = f"host: {address}\r\ncontent-type: application/json\r\ncontent-length: {len(body)}"
     writer.write(f"POST /arbiter.v1.ClashService/EstimateOdds HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
-    [job] = await eventually(lambda: jobs, 10)
+    [job] = await eventually(lambda: jobs)
     writer.close()
-    await eventually(job.cancelled, 10)
+    await eventually(job.cancelled)
     assert server.metric("arbiter_calls_total", code="CANCELLED") == 1

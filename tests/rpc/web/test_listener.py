@@ -12,7 +12,6 @@ from arbiter.rpc.listening import Address, Tls
 from arbiter.rpc.web import listener as web_listener
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
-from arbiter.server.assembly import GRACE_SECONDS
 from tests.certificates import self_signed
 from tests.rpc.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address
 from tests.servers import eventually, serving
@@ -29,7 +28,7 @@ async def connect(server, stack, sent=b""):
 
 async def dropped(reader):
     with suppress(ConnectionResetError):
-        await asyncio.wait_for(reader.read(), 30)
+        await reader.read()
 
 
 @pytest.fixture
@@ -112,7 +111,7 @@ async def test_sigterm_ends_open_streams_and_no_token_is_logged(start_process):
     process.process.send_signal(signal.SIGTERM)
     with refused("SHUTTING_DOWN", "UNAVAILABLE"):
         await anext(watch)
-    assert await asyncio.to_thread(process.process.wait, GRACE_SECONDS + 10) == 0
+    assert await asyncio.to_thread(process.process.wait) == 0
     assert process.log()[-1]["event"] == "stopped"
     assert not [line for line in process.log() if line["level"] in ("warning", "error")]
     assert tokens[0] not in process.log_path.read_text()

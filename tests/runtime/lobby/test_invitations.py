@@ -135,8 +135,7 @@ async def test_deleting_either_player_ends_an_invitation(here, there, people):
     assert (match.state, match.seats[1].name) == (pb.MATCH_STATE_ABORTED, "")
     assert await invited_to(there, cy) == []
     assert await run(here.replica.database, "SELECT player_id FROM invitations") == [(cy.id,)]
-    await asyncio.sleep(0.002)
-    await here.replica.store.delete_ended(0, 10)
+    await here.replica.store.delete_ended(-1000, 10)
     assert await run(here.replica.database, "SELECT player_id FROM invitations") == []
 
 

@@ -1,4 +1,3 @@
-import asyncio
 from contextlib import aclosing
 
 import pytest
@@ -67,10 +66,12 @@ async def test_a_seat_is_connected_until_its_last_stream_closes_and_then_forfeit
     for stream in streams:
         await stream.read()
     before = await here.view(match_id)
-    for stream in streams[1:]:
-        await asyncio.sleep(0.05)
+    while len(streams) > 1:
         await comes_to(here, match_id, [1])
-        stream.cancel()
+        streams.pop(1).cancel()
+        await eventually(
+            lambda: sum(one.metric("arbiter_open_streams") for one in {here, there}) == len(streams)
+        )
     await comes_to(here, match_id, [])
     assert await here.view(match_id) == before
     assert before.state == pb.MATCH_STATE_LIVE

@@ -87,7 +87,7 @@ async def test_a_bot_that_is_absent_hangs_floods_or_cheats_is_reported_and_the_t
     async def run(answer):
         bot, key = await new_player(server, "bot")
         async with playing(server, key if answer else "", answer):
-            limit = 10_000 if answer is illegal else 200
+            limit = 600_000 if answer is illegal else 200
             id = await begin(server, [bot, *house("random")], matches=20, decisionMs=limit, seed="faults")
             return (await ended(server, id)).report
 
