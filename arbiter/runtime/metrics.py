@@ -15,6 +15,7 @@ from prometheus_client import (
 
 from arbiter.runtime.limits import Limits
 from arbiter.store.heads import Loss
+from arbiter.tournament.results import Cause
 
 _SECONDS: Final = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
@@ -65,6 +66,11 @@ class Metrics:
         for resource in "calls", "loop", "rows":
             self.throttled.labels(resource)
         self.worker_queue = gauge("worker_queue", "Jobs that wait for a worker process.")
+        self.running_tournaments = gauge("running_tournaments", "Tournaments that this replica drives.")
+        self.tournaments_set_aside = counter("tournaments_set_aside", "Failed attempts to run a tournament.")
+        self.tournament_forfeits = counter("tournament_forfeits", "Forfeits in tournaments.", "cause")
+        for cause in Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN:
+            self.tournament_forfeits.labels(cause)
         limit = gauge("limit", "The server's limits.", "name")
         for name, value in asdict(limits).items():
             limit.labels(name).set(value)

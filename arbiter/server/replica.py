@@ -102,7 +102,7 @@ class Replica:
         stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
         self.ledgers = ledgers = WorkerPool(1)
         self._tournament_driver = TournamentDriver(
-            name, stored, setup_of, matches, factory, players, ledgers, signals, background, metrics.registry
+            name, stored, setup_of, matches, factory, players, ledgers, signals, background, metrics
         )
         self.tournaments = Tournaments(
             stored, self._tournament_driver, setup_of, matches, factory, players, signals

@@ -12,13 +12,13 @@ from contextlib import closing, suppress
 from typing import Final
 
 import structlog
-from prometheus_client import CollectorRegistry, Counter, Gauge
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Setup
 from arbiter.runtime.background import Background
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.ledger import (
@@ -41,9 +41,8 @@ from arbiter.store.tournaments import (
     TournamentStore,
     TournamentVersion,
 )
-from arbiter.tournament.results import VOID, Cause
+from arbiter.tournament.results import VOID
 
-CAUSES: Final = (Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN)
 # Stored results are read back this many at a time.
 _RESULTS_A_PAGE: Final = 500
 # A report's cost grows with the pairings, so past this many the reports are spaced out in proportion.
@@ -68,7 +67,7 @@ class TournamentDriver:
         ledgers: WorkerPool,
         signals: Signals,
         background: Background,
-        registry: CollectorRegistry,
+        metrics: Metrics,
     ) -> None:
         """`name` is this replica's, `setup_of` finds a setup by its digest, and `ledgers` has one process."""
         self.name = name
@@ -78,22 +77,13 @@ class TournamentDriver:
         self.players = players
         self.ledgers = ledgers
         self.signals = signals
+        self.metrics = metrics
         self._setup_of = setup_of
         self._background = background
         # Wake it to have the store looked at now.
         self.wakeup = Wakeup()
         self._driven: set[str] = set()
-        Gauge(
-            "arbiter_running_tournaments", "Tournaments that this replica drives.", registry=registry
-        ).set_function(lambda: len(self._driven))
-        self._set_aside = Counter(
-            "arbiter_tournaments_set_aside_total", "Failed attempts to run a tournament.", registry=registry
-        )
-        self.forfeits = Counter(
-            "arbiter_tournament_forfeits_total", "Forfeits in tournaments.", ["cause"], registry=registry
-        )
-        for cause in CAUSES:
-            self.forfeits.labels(cause)
+        metrics.running_tournaments.set_function(lambda: len(self._driven))
 
     async def run(self) -> None:
         while True:
@@ -125,7 +115,7 @@ class TournamentDriver:
         # The error's message is left out, since it could quote the secret.
         cause = error.reason.name if isinstance(error, Refusal) else type(error).__name__
         log.error("tournament set aside", tournament_id=id, cause=cause)
-        self._set_aside.inc()
+        self.metrics.tournaments_set_aside.inc()
         with suppress(StoreError):
             await self.store.set_aside(id, self.name)
         self.signals.send(Topic.TOURNAMENT, id)
@@ -218,7 +208,7 @@ class _Run:
             pending.add(due)
         for ended in over:
             for fault in ended.results.faults:
-                driver.forfeits.labels(fault.cause).inc()
+                driver.metrics.tournament_forfeits.labels(fault.cause).inc()
         if step.report:
             driver.signals.send(Topic.TOURNAMENT, self._row.id)
 
