@@ -13,7 +13,7 @@ from arbiter_client.clash import Deck
 from arbiter_client.color_clash import Move
 from tests.certificates import self_signed
 from tests.client.bots import HOUSE, First, collect, create
-from tests.servers import OPERATOR_KEY, eventually, free_port
+from tests.servers import OPERATOR_KEY, eventually
 
 
 async def test_a_script_creates_plays_watches_and_gets_the_record(client):
@@ -151,15 +151,6 @@ async def test_a_task_that_is_cancelled_as_its_client_closes_stays_cancelled(cli
     await client.close()
     await asyncio.wait([watching])
     assert watching.cancelled()
-
-
-async def test_a_long_outage_is_warned_of_once(monkeypatch, caplog):
-    monkeypatch.setattr("arbiter_client._connection.WARNING_SECONDS", 0.01)
-    async with Client(f"127.0.0.1:{free_port()}", retry_seconds=1.5) as client:
-        with pytest.raises(ArbiterError, match="UNREACHABLE"):
-            await client.get_match("any")
-    [warning] = [each.message for each in caplog.records if each.levelname == "WARNING"]
-    assert warning.startswith("still waiting for 127.0.0.1") and "refused" in warning
 
 
 FORKS = """

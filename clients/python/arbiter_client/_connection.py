@@ -1,13 +1,10 @@
 """A channel to a server, and calls on it that outlast the server's absence."""
 
 import asyncio
-import logging
 import os
 import pkgutil
-import random
 import re
 import ssl
-import time
 import uuid
 from collections.abc import AsyncGenerator, Iterator, Mapping
 from contextlib import aclosing, contextmanager
@@ -18,19 +15,14 @@ from typing import Any, Final
 
 import grpc
 from google.protobuf.message_factory import GetMessageClass
-from google.rpc import error_details_pb2, status_pb2
 
 import arbiter.v1
 from arbiter.core.errors import ArbiterError
 from arbiter.v1.match_service_pb2 import WatchMatchResponse
+from arbiter_client._failures import Outage, client_closed, ended_early, error_of
 from arbiter_client._tls import Tls
 
-FIRST_PAUSE_SECONDS: Final = 0.05
-LONGEST_PAUSE_SECONDS: Final = 1.0
 ATTEMPT_SECONDS: Final = 60.0
-# An outage this long is a warning, which Python prints unless logging is set up otherwise.
-WARNING_SECONDS: Final = 5.0
-CODE_NAMES: Final = {code.value[0]: code.name for code in grpc.StatusCode}
 
 _OPTIONS: Final = {
     # A server that has stopped answering is noticed within a ping's interval and its timeout.
@@ -48,12 +40,9 @@ _OPTIONS: Final = {
     # The record of a long match can be over gRPC's default of 4 MB.
     "grpc.max_receive_message_length": 64 << 20,
 }
-# With no reason attached, these come from a broken connection or a proxy, and not from the arbiter.
-_BROKEN: Final = ("CANCELLED", "DEADLINE_EXCEEDED", "INTERNAL", "UNKNOWN")
 _is_loopback: Final = re.compile(r"(localhost|127\.[0-9.]+|\[::1\]):[0-9]+").fullmatch
 _is_secret: Final = re.compile(r"[!-~]{1,256}").fullmatch
 
-log = logging.getLogger("arbiter_client")
 _process: int | None = None
 
 
@@ -66,53 +55,6 @@ def refuse_fork() -> None:
             "gRPC cannot be used in a fork of a process that has used it;"
             ' start processes with multiprocessing.get_context("spawn")'
         )
-
-
-def error_of(error: grpc.aio.AioRpcError) -> ArbiterError:
-    info = error_details_pb2.ErrorInfo()
-    details = (error.trailing_metadata() or grpc.aio.Metadata()).get("grpc-status-details-bin")
-    if isinstance(details, bytes):
-        status = status_pb2.Status.FromString(details)
-        for detail in status.details:
-            detail.Unpack(info)
-        # HAProxy resets a stream that we had not closed, which hides the server's own code and message.
-        if status.code and status.code in CODE_NAMES:
-            return ArbiterError(CODE_NAMES[status.code], info.reason, status.message)
-    return ArbiterError(error.code().name, info.reason, error.details() or "the call failed")
-
-
-def may_pass(error: ArbiterError) -> bool:
-    return error.code == "UNAVAILABLE" or (error.code in _BROKEN and not error.reason)
-
-
-class Outage:
-    """Spaces out the attempts that follow a failure, and ends them in time."""
-
-    def __init__(self, address: str, seconds: float) -> None:
-        self._address = address
-        self._seconds = seconds
-        self.end()
-
-    def end(self) -> None:
-        self._began: float | None = None
-        self._pause = FIRST_PAUSE_SECONDS
-        self._warned = False
-
-    def pause_after(self, error: ArbiterError) -> float:
-        """The seconds to wait before the next attempt. Raises once the time for attempts is over."""
-        now = time.monotonic()
-        if self._began is None:
-            self._began = now
-            log.info("trying %s again for up to %g s: %s", self._address, self._seconds, error)
-        left, cause = self._seconds - (now - self._began), error.message.rpartition("last error: ")[2]
-        if left <= 0:
-            message = f"gave up on {self._address} after {self._seconds:g} s: {cause}"
-            raise ArbiterError(error.code, error.reason or "UNREACHABLE", message) from None
-        if now - self._began >= WARNING_SECONDS and not self._warned:
-            self._warned = True
-            log.warning("still waiting for %s, for up to %.0f s more: %s", self._address, left, cause)
-        pause, self._pause = self._pause, min(2 * self._pause, LONGEST_PAUSE_SECONDS)
-        return min(pause * random.uniform(0.5, 1), left)
 
 
 class Connection:
@@ -160,7 +102,7 @@ class Connection:
                 with self._until_closed():
                     return await stub(request, metadata=metadata, timeout=ATTEMPT_SECONDS)
             except grpc.aio.AioRpcError as error:
-                await _wait_out(error_of(error), outage)
+                await outage.wait_out(error_of(error))
 
     async def stream(self, name: str, token: str, fields: Mapping[str, Any]) -> AsyncGenerator[Any, None]:
         """A server's stream, opened again whenever it breaks, with `fields` as they are by then."""
@@ -179,7 +121,7 @@ class Connection:
                 failure = error_of(error)
             finally:
                 call.cancel()
-            await _wait_out(failure, outage)
+            await outage.wait_out(failure)
 
     async def watch(
         self, match_id: str, token: str, seat: int | None, after_revision: int, with_presence: bool = False
@@ -211,25 +153,11 @@ class Connection:
             raise
 
 
-def client_closed() -> ArbiterError:
-    return ArbiterError("CANCELLED", "", "the client is closed")
-
-
-def ended_early() -> ArbiterError:
-    return ArbiterError("UNAVAILABLE", "", "the server ended the stream")
-
-
 def authorization(secret: str) -> tuple[tuple[str, str], ...]:
     if secret and not _is_secret(secret):
         message = "a token or key has at most 256 ASCII characters, with no space or line break"
         raise ArbiterError("UNAUTHENTICATED", "WRONG_TOKEN", message)
     return (("authorization", f"Bearer {secret}"),) if secret else ()
-
-
-async def _wait_out(error: ArbiterError, outage: Outage) -> None:
-    if not may_pass(error):
-        raise error from None
-    await asyncio.sleep(outage.pause_after(error))
 
 
 @cache

@@ -17,11 +17,12 @@ from arbiter.core.errors import ArbiterError
 from arbiter.match.reasons import Refereeing
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
-from arbiter_client._connection import CODE_NAMES, Connection, Outage, client_closed, may_pass
+from arbiter_client._connection import Connection
+from arbiter_client._failures import CODE_NAMES, Outage, client_closed, may_pass
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Seat
-from arbiter_client._stream import Stream
+from arbiter_client._stream import PlayStream
 from arbiter_client._thinker import BotThread, Question, Thinker
 
 # Play pauses while this many results wait for the caller to take them.
@@ -156,7 +157,7 @@ class Play:
 
     async def _play_stream(self, key: str, outage: Outage) -> None:
         outbox = Outbox()
-        async with aclosing(Stream(self._connection, key, outbox).responses()) as responses:
+        async with aclosing(PlayStream(self._connection, key, outbox).responses()) as responses:
             async for response in responses:
                 if self._outbox is not outbox:
                     outage.end()

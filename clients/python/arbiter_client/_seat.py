@@ -17,8 +17,8 @@ from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1 import match_pb2
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS_BY_FIELD
-from arbiter_client._connection import Outage
 from arbiter_client._decoding import add_events, read_view
+from arbiter_client._failures import Outage
 from arbiter_client._result import SeatResult
 
 # A bot's class, or one for each game by the game's name.

@@ -9,7 +9,8 @@ import grpc
 
 from arbiter.core.errors import ArbiterError
 from arbiter.v1.bot_service_pb2 import PlayResponse
-from arbiter_client._connection import Connection, authorization, ended_early, error_of
+from arbiter_client._connection import Connection, authorization
+from arbiter_client._failures import ended_early, error_of
 from arbiter_client._outbox import Outbox
 
 # A proxy answers keepalive pings itself, even for a server that hangs. So a quiet stream also asks for an
@@ -18,7 +19,7 @@ TICK_SECONDS: Final = 4.0
 MAX_QUIET_TICKS: Final = 5
 
 
-class Stream:
+class PlayStream:
     def __init__(self, connection: Connection, key: str, outbox: Outbox) -> None:
         metadata = authorization(key)
         stub: Any = connection.channel.stream_stream(
