@@ -56,7 +56,7 @@ class Load:
     key: str | None
 
 
-class Tally:
+class Counts:
     def __init__(self, seconds: float) -> None:
         self.began = perf_counter()
         self.deadline = self.began + seconds
@@ -88,7 +88,7 @@ class Tally:
         return 0.0
 
 
-class Table:
+class KnownMatch:
     """What the two bots know of one match."""
 
     __slots__ = ("decision", "id", "move", "revisions", "seat", "seats_left", "sent_at")
@@ -102,19 +102,19 @@ class Table:
         self.sent_at = 0.0
 
 
-class Stream:
+class LoadStream:
     """One connection, with one Play stream that keeps `places` matches in flight."""
 
-    def __init__(self, load: Load, places: int, tally: Tally) -> None:
+    def __init__(self, load: Load, places: int, counts: Counts) -> None:
         self._load = load
-        self._tally = tally
+        self._counts = counts
         self._wanted = 0
         self._creating = False
         self._places = places
         self._metadata = (("authorization", f"Bearer {load.key}"),) if load.key else ()
-        self._tables: dict[str, Table] = {}
+        self._known: dict[str, KnownMatch] = {}
         self._tokens: deque[str] = deque()
-        self._ready: deque[Table] = deque()
+        self._ready: deque[KnownMatch] = deque()
         self._news = asyncio.Event()
         self._settled = asyncio.Event()
         self._tasks = asyncio.TaskGroup()
@@ -133,9 +133,9 @@ class Stream:
                 raise WrongAnswer("the server ended the stream early")
 
     def _refill(self) -> None:
-        load, tally = self._load, self._tally
-        if perf_counter() < tally.deadline and tally.created != load.total:
-            tally.created += 1
+        load, counts = self._load, self._counts
+        if perf_counter() < counts.deadline and counts.created != load.total:
+            counts.created += 1
             self._wanted += 1
             self._start_creating()
         else:
@@ -160,7 +160,7 @@ class Stream:
             count = min(self._wanted, MAX_CREATES_AT_ONCE)
             request = CreateMatchesRequest(template=_NEW_MATCH, count=count)
             for created in (await self._create_matches(request, metadata=self._metadata)).created:
-                self._tables[created.match.id] = Table(created.match.id)
+                self._known[created.match.id] = KnownMatch(created.match.id)
                 self._tokens.extend(created.seat_tokens)
             self._wanted -= count
             self._news.set()
@@ -171,45 +171,45 @@ class Stream:
             raise WrongAnswer(f"refused with {refusal.reason}: {refusal.message}")
         now, waits = perf_counter(), []
         for prompt in response.prompts:
-            table = self._tables.get(prompt.match_id)
-            if table is None:
+            match = self._known.get(prompt.match_id)
+            if match is None:
                 raise WrongAnswer(f"a prompt came for match {prompt.match_id}, which is not on the stream")
-            if table.sent_at:
-                waits.append(int((now - table.sent_at) * _STEPS_PER_SECOND))
-                table.sent_at = 0.0
-            self._answer(table, prompt)
-        self._tally.actions += len(waits)
-        if self._tally.warm_at < now < self._tally.deadline:
-            self._tally.latencies.update(waits)
+            if match.sent_at:
+                waits.append(int((now - match.sent_at) * _STEPS_PER_SECOND))
+                match.sent_at = 0.0
+            self._answer(match, prompt)
+        self._counts.actions += len(waits)
+        if self._counts.warm_at < now < self._counts.deadline:
+            self._counts.latencies.update(waits)
         if self._ready:
             self._news.set()
         if response.settled_batch_id:
             self._settled.set()
 
-    def _answer(self, table: Table, prompt: Prompt) -> None:
+    def _answer(self, match: KnownMatch, prompt: Prompt) -> None:
         seat, view = prompt.seat, prompt.view
-        revision = table.revisions[seat] = table.revisions[seat] + len(prompt.events)
+        revision = match.revisions[seat] = match.revisions[seat] + len(prompt.events)
         if view.revision != revision:
-            raise WrongAnswer(f"match {table.id} is at revision {view.revision} after {revision} events")
-        if view.decision != table.decision + 1:
-            raise WrongAnswer(f"match {table.id} went from decision {table.decision} to {view.decision}")
+            raise WrongAnswer(f"match {match.id} is at revision {view.revision} after {revision} events")
+        if view.decision != match.decision + 1:
+            raise WrongAnswer(f"match {match.id} went from decision {match.decision} to {view.decision}")
         moves = view.color_clash.legal_moves
         # The last legal move is the draw or the pass, which `random` makes only when it must.
         plays = len(moves) - 1
         if plays < 0:
-            self._finish(table, view)
+            self._finish(match, view)
         else:
-            table.decision += 1
-            table.seat, table.move = seat, moves[int(random() * plays)]
-            self._ready.append(table)
+            match.decision += 1
+            match.seat, match.move = seat, moves[int(random() * plays)]
+            self._ready.append(match)
 
-    def _finish(self, table: Table, view: MatchView) -> None:
+    def _finish(self, match: KnownMatch, view: MatchView) -> None:
         if view.state != MATCH_STATE_FINISHED or not view.result.HasField("winner") or view.result.departures:
-            raise WrongAnswer(f"match {table.id} has no legal move, and was not won by play")
-        table.seats_left -= 1
-        if not table.seats_left:
-            del self._tables[table.id]
-            self._tally.finished += 1
+            raise WrongAnswer(f"match {match.id} has no legal move, and was not won by play")
+        match.seats_left -= 1
+        if not match.seats_left:
+            del self._known[match.id]
+            self._counts.finished += 1
             self._refill()
 
     async def _write(self, call: Any) -> None:
@@ -218,7 +218,7 @@ class Stream:
         due_at = 0.0
         while self._places:
             now, request = perf_counter(), PlayRequest(batch_id=1)
-            if now > self._tally.deadline:
+            if now > self._counts.deadline:
                 interval = due_at = 0.0
             elif due_at and not self._keeps_schedule(now):
                 due_at = max(due_at, now - _CATCH_UP_SECONDS)
@@ -228,12 +228,12 @@ class Stream:
             for _ in range(min(len(ready), load.batch, MAX_BATCH_ITEMS - len(request.attachments))):
                 if due_at > now:
                     break
-                table = ready.popleft()
-                add(match_id=table.id, seat=table.seat, decision=table.decision).action.move = table.move  # type: ignore[assignment]
+                match = ready.popleft()
+                add(match_id=match.id, seat=match.seat, decision=match.decision).action.move = match.move  # type: ignore[assignment]
                 # A paced action is timed from when it was due, so that a slow server cannot hide its queue.
-                table.sent_at = due_at or now
+                match.sent_at = due_at or now
                 if interval:
-                    due_at = table.sent_at + interval
+                    due_at = match.sent_at + interval
             if request.actions or request.attachments:
                 # With one batch on its way at a time, whatever comes up meanwhile goes into the next.
                 self._settled.clear()
@@ -248,25 +248,25 @@ class Stream:
 
     def _keeps_schedule(self, now: float) -> bool:
         """Whether there are matches enough for it, which is not so at the start or the end."""
-        return self._places >= self._load.matches // self._load.streams and now > self._tally.warm_at
+        return self._places >= self._load.matches // self._load.streams and now > self._counts.warm_at
 
 
-async def _watch_progress(tally: Tally) -> None:
+async def _watch_progress(counts: Counts) -> None:
     seen, silent_seconds = -1, 0
     while silent_seconds < PATIENCE_SECONDS:
         await asyncio.sleep(1)
-        seen, silent_seconds = tally.actions, silent_seconds + 1 if tally.actions == seen else 0
+        seen, silent_seconds = counts.actions, silent_seconds + 1 if counts.actions == seen else 0
     raise WrongAnswer(f"no action was answered for {PATIENCE_SECONDS} seconds")
 
 
 async def saturate(load: Load) -> dict[str, float]:
-    tally = Tally(load.seconds)
+    counts = Counts(load.seconds)
     shares = [len(range(first, load.matches, load.streams)) for first in range(load.streams)]
     async with asyncio.TaskGroup() as tasks:
-        watchdog = tasks.create_task(_watch_progress(tally))
-        await asyncio.wait([tasks.create_task(Stream(load, n, tally).run()) for n in shares])
+        watchdog = tasks.create_task(_watch_progress(counts))
+        await asyncio.wait([tasks.create_task(LoadStream(load, n, counts).run()) for n in shares])
         watchdog.cancel()
-    return tally.summary()
+    return counts.summary()
 
 
 def _run(work: Coroutine[Any, Any, dict[str, float]], target: str) -> dict[str, float]:

@@ -8,7 +8,7 @@ import click
 from arbiter.cards import catalog_csv, catalog_json
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
-from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.wire.clash.cards import read_catalog
@@ -28,7 +28,9 @@ from arbiter_client import Client
     "--match", "match_id", metavar="ID", help="Fetch this match's cards from the server at --address."
 )
 @connection_options
-def command(output: str, catalog_path: Path | None, match_id: str | None, connection: Connection) -> None:
+def command(
+    output: str, catalog_path: Path | None, match_id: str | None, connection: ConnectionOptions
+) -> None:
     """List or export the Clash catalog.
 
     To start on cards of your own: arbiter cards --format csv > cards.csv

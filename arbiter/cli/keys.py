@@ -8,7 +8,7 @@ from typing import Final
 import click
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.durations import DurationType
 from arbiter.cli.options.key_file import MAX_FILE_BYTES, check_key_name, read_operator_keys
 from arbiter.cli.options.text import check_text
@@ -60,7 +60,7 @@ def new_operator(file: Path, name: str) -> None:
     "--external-id", metavar="ID", default="", callback=check_text, help="Its id in your own sign-in."
 )
 @connection_options
-def issue(name: str, external_id: str, connection: Connection) -> None:
+def issue(name: str, external_id: str, connection: ConnectionOptions) -> None:
     """Create a player called NAME, and print its key.
 
     The key is shown this once, alone on standard output. The player's id goes to standard error.
@@ -74,7 +74,7 @@ def issue(name: str, external_id: str, connection: Connection) -> None:
 @click.argument("player_id", callback=check_text)
 @click.option("--lifetime", type=DurationType(1), help="End the key after this long. By default, never.")
 @connection_options
-def add(player_id: str, lifetime: float | None, connection: Connection) -> None:
+def add(player_id: str, lifetime: float | None, connection: ConnectionOptions) -> None:
     """Give a player one more key, and print it.
 
     The key is shown this once, alone on standard output. Its id goes to standard error.
@@ -88,7 +88,7 @@ def add(player_id: str, lifetime: float | None, connection: Connection) -> None:
 @click.argument("player_id", default="", callback=check_text)
 @click.option("--external-id", metavar="ID", default="", callback=check_text, help="Find the player by this.")
 @connection_options
-def show_player(player_id: str, external_id: str, connection: Connection) -> None:
+def show_player(player_id: str, external_id: str, connection: ConnectionOptions) -> None:
     """Print a player, its external id, and the id and times of each of its live keys."""
     if bool(player_id) == bool(external_id):
         raise click.UsageError("give either PLAYER_ID or --external-id")
@@ -107,7 +107,7 @@ def show_player(player_id: str, external_id: str, connection: Connection) -> Non
 
 @command.command("list")
 @connection_options
-def list_players(connection: Connection) -> None:
+def list_players(connection: ConnectionOptions) -> None:
     """Print each player's id, state, creation time and name, newest first. Guests are left out."""
 
     async def show(client: Client) -> None:
@@ -128,7 +128,7 @@ def list_players(connection: Connection) -> None:
 @click.argument("player_id", callback=check_text)
 @click.argument("name", callback=check_text)
 @connection_options
-def rename(player_id: str, name: str, connection: Connection) -> None:
+def rename(player_id: str, name: str, connection: ConnectionOptions) -> None:
     """Change the name that a player's new seats take."""
     click.echo(_line(connection.run(lambda client: client.rename_player(player_id, name))))
 
@@ -137,7 +137,7 @@ def rename(player_id: str, name: str, connection: Connection) -> None:
 @click.argument("player_id", callback=check_text)
 @click.option("--key-id", metavar="ID", callback=check_text, help="End only this key and its streams.")
 @connection_options
-def revoke(player_id: str, key_id: str | None, connection: Connection) -> None:
+def revoke(player_id: str, key_id: str | None, connection: ConnectionOptions) -> None:
     """End a player's keys, its streams and its seats' tokens, for good."""
     if key_id is None:
         click.echo(_line(connection.run(lambda client: client.revoke_player(player_id))))
@@ -149,7 +149,7 @@ def revoke(player_id: str, key_id: str | None, connection: Connection) -> None:
 @command.command("delete")
 @click.argument("player_id", callback=check_text)
 @connection_options
-def delete(player_id: str, connection: Connection) -> None:
+def delete(player_id: str, connection: ConnectionOptions) -> None:
     """Erase a player and the records that bear its name, for good.
 
     Its unfinished seats forfeit. Each of its results stays, without the name.

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from google.protobuf import json_format
 
-from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.text.terminal import escaped
 from arbiter.v1 import match_pb2, match_service_pb2
@@ -25,7 +25,7 @@ from arbiter.wire.codecs import codec_of
     help="A line for each input, or GetTimeline's reply.",
 )
 @connection_options
-def command(match_id: str, output: str, connection: Connection) -> None:
+def command(match_id: str, output: str, connection: ConnectionOptions) -> None:
     """Show when each input of a match on a server was stored.
 
     It needs an operator key. Until the match ends, it shows no action, deck, entropy or forfeit note.

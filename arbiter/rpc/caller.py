@@ -37,9 +37,9 @@ class Caller:
     wakeup: Wakeup = field(default_factory=Wakeup)
 
     @property
-    def unlimited(self) -> bool:
-        """Whether it has an operator's limits."""
-        return not self.account.limited
+    def limited(self) -> bool:
+        """False if it has an operator's limits."""
+        return self.account.limited
 
     @property
     def creator(self) -> str:

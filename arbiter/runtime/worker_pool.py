@@ -66,7 +66,10 @@ class WorkerPool:
         try:
             return await asyncio.shield(job)
         finally:
-            release() if job.done() else job.add_done_callback(release)
+            if job.done():
+                release()
+            else:
+                job.add_done_callback(release)
 
     def close(self) -> None:
         if self._pool is not None:

@@ -14,6 +14,8 @@ InputRow: TypeAlias = tuple[str, int, int, int, str]
 TimedInput: TypeAlias = tuple[int, int, str]
 # A parameter that stands for `Sql.now_ms()`, and saves the round trip that asking for it may take.
 NOW: Final = object()
+# Pages hold the rows before a number, newest first. Every row is before this one.
+FIRST_PAGE: Final = 10**18
 
 
 class StoreError(OSError):

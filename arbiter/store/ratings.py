@@ -36,7 +36,7 @@ class Rating(NamedTuple):
         return self.mu - 3 * self.sigma
 
 
-class Place(NamedTuple):
+class BoardPlace(NamedTuple):
     """Where a player is on a leaderboard. The id orders equal scores."""
 
     rank: int
@@ -44,11 +44,11 @@ class Place(NamedTuple):
     player_id: str
 
 
-TOP: Final = Place(0, 10**18, "")
+TOP: Final = BoardPlace(0, 10**18, "")
 
 
-class Standing(NamedTuple):
-    place: Place
+class BoardRow(NamedTuple):
+    place: BoardPlace
     name: str
     rating: Rating
 
@@ -80,10 +80,10 @@ class RatingStore:
         """Counts the next `limit` results. Returns the game of each that changed ratings."""
         return await self._database.write(lambda sql: _count(sql, limit, rate))
 
-    async def standing(self, game: str, player_id: str) -> Standing | None:
+    async def standing(self, game: str, player_id: str) -> BoardRow | None:
         """None if there is no such player. The rank is 0 off the leaderboard, and past MAX_RANK_COUNTED."""
 
-        def work(sql: Sql) -> Standing | None:
+        def work(sql: Sql) -> BoardRow | None:
             rows = sql.run(
                 "SELECT name, score, mu, sigma, matches FROM players"
                 " LEFT JOIN ratings ON player_id = id AND game = ? WHERE id = ?",
@@ -93,11 +93,11 @@ class RatingStore:
                 return None
             [(name, score, *stored)] = rows
             rank = 0 if score is None else _rank(sql, game, score, player_id)
-            return Standing(Place(rank, score or 0, player_id), name, _rating(*stored))
+            return BoardRow(BoardPlace(rank, score or 0, player_id), name, _rating(*stored))
 
         return await self._database.read(work)
 
-    async def leaderboard(self, game: str, after: Place, size: int) -> list[Standing]:
+    async def leaderboard(self, game: str, after: BoardPlace, size: int) -> list[BoardRow]:
         statement = (
             "SELECT score, player_id, (SELECT name FROM players WHERE id = player_id), mu, sigma, matches"
             " FROM ratings WHERE game = ? AND (score, player_id) < (?, ?) AND score IS NOT NULL"
@@ -107,7 +107,7 @@ class RatingStore:
             lambda sql: sql.last().run(statement, game, after.score, after.player_id, size)
         )
         return [
-            Standing(Place(rank, score, player_id), name, _rating(*stored))
+            BoardRow(BoardPlace(rank, score, player_id), name, _rating(*stored))
             for rank, (score, player_id, name, *stored) in enumerate(rows, after.rank + 1)
         ]
 

@@ -13,7 +13,7 @@ from arbiter.store.matches import MatchStore
 from arbiter.store.players import NewPlayer, PlayerStore
 from arbiter.store.postgres.sql import PostgresSql
 from arbiter.store.presence import PresenceStore
-from arbiter.store.ratings import TOP, Place, RatingStore
+from arbiter.store.ratings import TOP, BoardPlace, RatingStore
 from arbiter.store.rows import Addressed, Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
@@ -123,8 +123,8 @@ def calls(database):
         (ratings.count, 3, rate),
         (ratings.standing, "g0", "p3003"),
         (ratings.leaderboard, "g1", TOP, 5),
-        (ratings.leaderboard, "g1", Place(1, 30, "p3001"), 5),
-        (ratings.leaderboard, "g1", Place(1, 1, "p103"), 5),
+        (ratings.leaderboard, "g1", BoardPlace(1, 30, "p3001"), 5),
+        (ratings.leaderboard, "g1", BoardPlace(1, 1, "p103"), 5),
         (TicketStore(database).in_pool, "pool", "g1"),
         (players.load, ["p1", "p2"]),
         (players.page, LAST, 5),

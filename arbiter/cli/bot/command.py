@@ -8,7 +8,7 @@ import click
 from arbiter.cli.bot.main_thread import run_beside
 from arbiter.cli.bot.seats import seats_of
 from arbiter.cli.bot.session import Session
-from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.key_file import read_secrets
 from arbiter.cli.options.text import check_text
@@ -70,7 +70,7 @@ def command(
     name: str | None,
     matches: int | None,
     decision_time: float,
-    connection: Connection,
+    connection: ConnectionOptions,
 ) -> None:
     """Play on a server with a bot, and print a line for each result.
 

@@ -8,7 +8,7 @@ from typing import Final
 
 import click
 
-from arbiter.cli.options.connection import Connection
+from arbiter.cli.options.connection import ConnectionOptions
 from arbiter_client import Client
 from arbiter_client._thinker import BotThread
 
@@ -16,7 +16,9 @@ from arbiter_client._thinker import BotThread
 GRACE_SECONDS: Final = 2.0
 
 
-def run_beside(bots: BotThread, connection: Connection, work: Callable[[Client], Awaitable[None]]) -> None:
+def run_beside(
+    bots: BotThread, connection: ConnectionOptions, work: Callable[[Client], Awaitable[None]]
+) -> None:
     """Serves `bots` on this thread until `work` has ended. Ctrl-C ends both."""
     bots_stopped: Future[None] = Future()
 

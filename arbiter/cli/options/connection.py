@@ -23,7 +23,7 @@ FIRST_CONTACT_SECONDS: Final = 2.0
 
 
 @dataclass(frozen=True, repr=False)
-class Connection:
+class ConnectionOptions:
     address: str
     key: str
     tls: Tls | None
@@ -108,7 +108,7 @@ def connection_options(command: Callable[..., T]) -> Callable[..., T]:
     ) -> T:
         if (client_cert is None) != (client_key is None):
             raise click.UsageError("mutual TLS needs both --client-cert and --client-key")
-        connection = Connection(
+        connection = ConnectionOptions(
             str(address),
             read_secrets(key_file)[0] if key_file else (key or "").strip(),
             Tls(ca=ca, cert=client_cert, key=client_key) if tls or ca or client_cert else None,

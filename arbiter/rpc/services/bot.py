@@ -59,17 +59,17 @@ class BotService:
         prompter = Prompter(
             caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._call_log
         )
-        stream = _Stream(
+        reader = _BatchReader(
             caller, prompter, self._matches, self._gate, self._signals, self._call_log, self._limits
         )
         tasks: list[asyncio.Task[None]] = []
         try:
             if caller.token_match is not None:
-                await stream.attach([(caller.token_match, caller.token_seat, 0)])
+                await reader.attach([(caller.token_match, caller.token_seat, 0)])
             if caller.player is not None:
-                await stream.attach_owned(caller.player.id)
-                tasks.append(spawn(stream.follow_player(caller.player.id)))
-            tasks.append(spawn(stream.read(requests)))
+                await reader.attach_owned(caller.player.id)
+                tasks.append(spawn(reader.follow_player(caller.player.id)))
+            tasks.append(spawn(reader.read(requests)))
             for task in tasks:
                 task.add_done_callback(lambda _: caller.wakeup.wake())
             yield prompter.next_response()
@@ -98,7 +98,7 @@ class _Batch:
     items: list[Any] = field(default_factory=list)
 
 
-class _Stream:
+class _BatchReader:
     def __init__(
         self,
         caller: Caller,

@@ -23,7 +23,7 @@ from arbiter.games.clash.combat.odds import (
 )
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of
+from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of, unknown_page_token
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.worker_pool import WorkerPool
@@ -58,7 +58,7 @@ class ClashService:
         if request.page_token:
             first = catalog.get(request.page_token)
             if first is None:
-                raise Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
+                raise unknown_page_token()
             start = cards.index(first)
         end = start + min(request.page_size or CATALOG_PAGE_SIZE, MAX_PAGE_SIZE)
         return tools.catalog_response(cards[start:end], cards[end].id if end < len(cards) else "")

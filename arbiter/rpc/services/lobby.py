@@ -67,7 +67,7 @@ class LobbyService:
         seat, clock = _seat_for(caller, request.name), read_clock(request) or DEFAULT_CLOCK
         setup = self._setups.read(request)
         terms = QuickTerms(setup, request.seat_count or 2, clock, request.wait_for_joins, request.rated)
-        self._factory.check_room(caller.creator, limited=not caller.unlimited)
+        self._factory.check_room(caller.creator, limited=caller.limited)
         waiting = self._quick_match.wait(
             terms, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup
         )
@@ -113,7 +113,7 @@ class LobbyService:
             creator=caller.creator,
             request_id=request_id_of(request, caller),
         )
-        match, secrets = await self._factory.create(plan, limited=not caller.unlimited)
+        match, secrets = await self._factory.create(plan, limited=caller.limited)
         response = pb.CreateTableResponse()
         write_match(Listing.of(match), response.match)
         for seat, secret, now in zip(seats, secrets, match.referee.seats, strict=True):
@@ -168,7 +168,7 @@ class LobbyService:
         return pb.DeclineInvitationResponse()
 
     async def rematch(self, request: pb.RematchRequest, caller: Caller) -> pb.RematchResponse:
-        taken = await self._rematches.seat(request.match_id, caller.require_player(), not caller.unlimited)
+        taken = await self._rematches.seat(request.match_id, caller.require_player(), caller.limited)
         return pb.RematchResponse(seating=_seating(*taken))
 
     async def list_my_matches(

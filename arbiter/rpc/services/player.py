@@ -55,7 +55,7 @@ class PlayerService:
         return pb.CreatePlayerResponse(player=player, key=key)
 
     async def create_guest(self, request: pb.CreateGuestRequest, caller: Caller) -> pb.CreateGuestResponse:
-        if not caller.unlimited:
+        if caller.limited:
             if not self._admits_guests:
                 raise Refusal(
                     Access.GUESTS_OFF, "this server gives no guest keys; ask its operator for a key"

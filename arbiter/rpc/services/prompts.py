@@ -45,11 +45,11 @@ def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
     return Order(match, Act(seat, item.decision, action))
 
 
-class _Seat:
+class _HeldSeat:
     __slots__ = ("codec", "due", "match", "prompted", "revision", "seat", "wakeup")
 
     def __init__(
-        self, match: LiveMatch, seat: int, revision: int, due: dict["_Seat", None], wakeup: Wakeup
+        self, match: LiveMatch, seat: int, revision: int, due: dict["_HeldSeat", None], wakeup: Wakeup
     ) -> None:
         self.match = match
         self.seat = seat
@@ -73,7 +73,7 @@ class Prompter:
     def __init__(
         self, wakeup: Wakeup, max_seats: int, presence: Presence, time: FairTime, call_log: CallLog
     ) -> None:
-        self.seats: dict[str, dict[int, _Seat]] = {}
+        self.seats: dict[str, dict[int, _HeldSeat]] = {}
         # The seats of the matches that ended last, whose late actions still deserve their true answer.
         self.ended: OrderedDict[str, list[int]] = OrderedDict()
         self.refused = 0
@@ -83,7 +83,7 @@ class Prompter:
         self._call_log = call_log
         self._wakeup = wakeup
         self._count = 0
-        self._due: dict[_Seat, None] = {}
+        self._due: dict[_HeldSeat, None] = {}
         self._response = pb.PlayResponse()
         self._unsent_refusals = 0
         self._sent = Wakeup()
@@ -103,7 +103,7 @@ class Prompter:
         """Attaching a seat again has it prompted again, from `revision`."""
         if old := self.seats.get(match.id, {}).get(seat):
             self._detach(old)
-        held = self.seats.setdefault(match.id, {})[seat] = _Seat(
+        held = self.seats.setdefault(match.id, {})[seat] = _HeldSeat(
             match, seat, revision, self._due, self._wakeup
         )
         self._count += 1
@@ -165,7 +165,7 @@ class Prompter:
         for held in [held for seats in self.seats.values() for held in seats.values()]:
             self._detach(held)
 
-    def _pack_prompt(self, held: _Seat, now: float) -> bytes:
+    def _pack_prompt(self, held: _HeldSeat, now: float) -> bytes:
         match, after = held.match, held.revision
         referee = match.referee
         latest = len(referee.events)
@@ -183,7 +183,7 @@ class Prompter:
                 prompt += to_join.SerializeToString()
         return prompt
 
-    def _end(self, held: _Seat) -> None:
+    def _end(self, held: _HeldSeat) -> None:
         self._detach(held)
         seats = self.ended.setdefault(held.match.id, [])
         if held.seat not in seats:
@@ -191,7 +191,7 @@ class Prompter:
         if len(self.ended) > _ENDED_REMEMBERED:
             self.ended.popitem(last=False)
 
-    def _detach(self, held: _Seat) -> None:
+    def _detach(self, held: _HeldSeat) -> None:
         seats = self.seats[held.match.id]
         del seats[held.seat]
         held.match.remove_listener(held)

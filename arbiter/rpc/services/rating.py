@@ -7,20 +7,20 @@ from arbiter.core.credentials import is_id
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.requests import game_name_of, page_size_of, unknown_page_token
 from arbiter.runtime.players.registry import no_such_player
-from arbiter.store.ratings import TOP, Place, RatingStore, Standing
+from arbiter.store.ratings import TOP, BoardPlace, BoardRow, RatingStore
 from arbiter.v1 import rating_service_pb2 as pb
 
-# The Place of the last player on the page before.
+# The BoardPlace of the last player on the page before.
 _PAGE_TOKEN: Final = re.compile(r"([0-9]{1,9})\.(-?[0-9]{1,18})\.(.+)")
 
 
-def _place_of(token: str) -> Place:
+def _place_of(token: str) -> BoardPlace:
     if not (parts := _PAGE_TOKEN.fullmatch(token)) or not is_id(parts[3]):
         raise unknown_page_token()
-    return Place(int(parts[1]), int(parts[2]), parts[3])
+    return BoardPlace(int(parts[1]), int(parts[2]), parts[3])
 
 
-def _message(game: str, standing: Standing) -> pb.PlayerRating:
+def _message(game: str, standing: BoardRow) -> pb.PlayerRating:
     place, name, rating = standing
     return pb.PlayerRating(
         player_id=place.player_id,

@@ -10,6 +10,7 @@ from arbiter.match.inputs import Join
 from arbiter.match.reasons import Refereeing
 from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
+from arbiter.store.database import FIRST_PAGE
 from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.values import read_hex, read_seats
 
@@ -20,7 +21,6 @@ MAX_REQUEST_ID_CHARS: Final = 128
 MIN_KEYLESS_REQUEST_ID_CHARS: Final = 22
 MAX_LABELS: Final = 16
 MAX_LABEL_VALUE_CHARS: Final = 256
-_FIRST_PAGE: Final = 10**18
 
 
 class Numbered(Protocol):
@@ -43,7 +43,7 @@ class Page:
         token = request.page_token
         if token and not (token.isascii() and token.isdigit() and len(token) <= 18):
             raise unknown_page_token()
-        self.before = int(token) if token else _FIRST_PAGE
+        self.before = int(token) if token else FIRST_PAGE
         self.size = page_size_of(request)
         # One row more than the page shows whether another page follows.
         self.rows_to_read = self.size + 1

@@ -28,7 +28,7 @@ _SOCKET_OPTIONS: Final = [
 ]
 
 
-class _Connection(H11Protocol):
+class _TimedProtocol(H11Protocol):
     """By itself, uvicorn waits for a slow request for ever."""
 
     def __init__(self, config: uvicorn.Config, state: ServerState) -> None:
@@ -124,7 +124,7 @@ class WebListener:
     async def _shake_hands(self, client: socket.socket) -> None:
         with suppress(OSError):
             await asyncio.get_running_loop().connect_accepted_socket(
-                partial(_Connection, self._config, self._state),
+                partial(_TimedProtocol, self._config, self._state),
                 client,
                 ssl=self._tls.current.context if self._tls else None,
                 ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,

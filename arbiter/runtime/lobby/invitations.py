@@ -10,6 +10,7 @@ from arbiter.runtime.matches.orders import DeclineOrder
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.reasons import Access
+from arbiter.store.database import FIRST_PAGE
 from arbiter.store.invitations import InvitationStore, StoredInvitation
 
 DECLINED_AT_ONCE: Final = 100
@@ -43,7 +44,7 @@ class Invitations:
         await self._sequencer.flush()
 
     async def decline_all(self, player_id: str) -> None:
-        before = 10**18
+        before = FIRST_PAGE
         while page := await self.open_to(player_id, before, DECLINED_AT_ONCE):
             seats = {invitation.match.id: invitation.seat for invitation in page}
             orders = [

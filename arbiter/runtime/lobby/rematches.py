@@ -40,7 +40,8 @@ class Rematches:
         name = next(seat.name for seat in plan.seats if seat.player_id == player.id) or player.name
         for offer in range(MAX_OFFERS):
             match = await self._find_or_create(replace(plan, request_id=str(offer)), limited)
-            if match.referee.result is not None and match.referee.position is None:
+            never_started = match.referee.result is not None and match.referee.position is None
+            if never_started:
                 continue
             seats = match.seats_of(player.id)
             if seats and not match.header.seats[seats[0]].invited:

@@ -22,7 +22,7 @@ from arbiter.runtime.players.registry import Players, no_such_player
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.erasure import seats_of_entrant, without_name
 from arbiter.runtime.wakeup import Wakeup
-from arbiter.store.database import StoreError, Topic
+from arbiter.store.database import FIRST_PAGE, StoreError, Topic
 from arbiter.store.erasure import NAMES_ERASED, ErasureStore
 from arbiter.store.tournaments import TournamentStore
 
@@ -108,7 +108,7 @@ class Eraser:
         """An entrant that has to forfeit gets a seat with its name and no owner, which its history lacks."""
         row = await self._tournaments.change(id, lambda row, _: without_name(row, player_id))
         self._signals.send(Topic.TOURNAMENT, id)
-        before = 10**18
+        before = FIRST_PAGE
         while row and (fixtures := await self._tournaments.fixtures(id, before, ERASED_AT_ONCE)):
             if seats := seats_of_entrant(row, fixtures, player_id):
                 await self._store.erase_names(player_id, seats)

@@ -129,7 +129,10 @@ class PendingMatches:
                 if refusal.reason is not General.LIMIT_REACHED:
                     raise
             else:
-                pending.follow(created) if created else await self._find(pending)
+                if created:
+                    pending.follow(created)
+                else:
+                    await self._find(pending)
         if (match := pending.match) is None:
             return
         if not isinstance(pending, Trial):

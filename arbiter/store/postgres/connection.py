@@ -125,7 +125,7 @@ class Connector:
         return " ".join(text.split())
 
 
-class Connection:
+class PostgresConnection:
     """For one thread at a time. After any StoreError it is only good for closing."""
 
     def __init__(self, connector: Connector) -> None:

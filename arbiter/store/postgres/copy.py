@@ -9,7 +9,7 @@ import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
 from arbiter.store.database import Row, StoreError
-from arbiter.store.postgres.connection import Connection, Connector
+from arbiter.store.postgres.connection import Connector, PostgresConnection
 from arbiter.store.postgres.database import prepare
 from arbiter.store.postgres.sql import BEGIN_WRITE, PostgresSql
 from arbiter.store.sqlite.backup import reading
@@ -21,7 +21,7 @@ def copy_store(path: Path, url: str) -> dict[str, int]:
     connector = Connector(url)
     with reading(path):
         connector.refuse_shared_sessions()
-    with closing(SqliteDatabase(path)) as source, closing(Connection(connector)) as connection:
+    with closing(SqliteDatabase(path)) as source, closing(PostgresConnection(connector)) as connection:
         sql = PostgresSql(connection, BEGIN_WRITE, "copy")
         prepare(connection, sql)
         sql.send("SET LOCAL enable_seqscan = on")

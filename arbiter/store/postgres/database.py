@@ -13,7 +13,7 @@ from typing import Final, TypeVar
 import psycopg
 
 from arbiter.store.database import Sql, StoreError, Topic
-from arbiter.store.postgres.connection import Connection, Connector, Rejected, Statement, Unreachable
+from arbiter.store.postgres.connection import Connector, PostgresConnection, Rejected, Statement, Unreachable
 from arbiter.store.postgres.sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
 from arbiter.store.schema import migrate
 
@@ -54,13 +54,13 @@ class PostgresDatabase:
         self._connector = Connector(url)
         self._connector.refuse_shared_sessions()
         self._sender = os.urandom(6).hex()
-        with closing(Connection(self._connector)) as connection:
+        with closing(PostgresConnection(self._connector)) as connection:
             sql = PostgresSql(connection, BEGIN_WRITE, self._sender)
             prepare(connection, sql)
             sql.commit()
         self._writing = ThreadPoolExecutor(WRITERS, "store-write")
         self._reading = ThreadPoolExecutor(READERS, "store-read")
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
         # Why the server cannot be reached, and since when we know. Then one call at a time tries it.
         self._outage: tuple[str, float] | None = None
         self._probing = threading.Lock()
@@ -135,12 +135,12 @@ class PostgresDatabase:
                 if connection is not None:
                     connection.close()
 
-    def _take_connection(self) -> Connection:
+    def _take_connection(self) -> PostgresConnection:
         with suppress(IndexError):
             while (connection := self._idle.pop()).is_dropped():
                 connection.close()
             return connection
-        return Connection(self._connector)
+        return PostgresConnection(self._connector)
 
     def _drop_idle(self) -> None:
         with suppress(IndexError):
@@ -156,11 +156,14 @@ class PostgresDatabase:
                     loop.call_soon_threadsafe(hear, _TOPICS[topic], keys)
 
         while not self._closed.is_set():
-            with suppress(StoreError, psycopg.Error), closing(Connection(self._connector)) as connection:
+            with (
+                suppress(StoreError, psycopg.Error),
+                closing(PostgresConnection(self._connector)) as connection,
+            ):
                 self._relay_from(connection, relay)
             self._closed.wait(_LISTEN_AGAIN_SECONDS)
 
-    def _relay_from(self, connection: Connection, relay: Callable[[str], None]) -> None:
+    def _relay_from(self, connection: PostgresConnection, relay: Callable[[str], None]) -> None:
         pq, poll, ping_at = connection.psycopg.pgconn, select.poll(), 0.0
         poll.register(pq.socket, select.POLLIN)
         while not self._closed.is_set():
@@ -174,7 +177,7 @@ class PostgresDatabase:
                 relay(notification.extra.decode(errors="replace"))
 
 
-def prepare(connection: Connection, sql: Sql) -> None:
+def prepare(connection: PostgresConnection, sql: Sql) -> None:
     """Migrates, in the open transaction. Replicas that start together take turns."""
     connection.answer_seconds = MIGRATION_SECONDS
     sql.send("SET LOCAL idle_in_transaction_session_timeout = '30s'")

@@ -7,7 +7,7 @@ from typing import Final, Self
 
 from arbiter.store.database import NOW, InputRow, Row, Sql, TimedInput, Topic
 from arbiter.store.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
-from arbiter.store.postgres.connection import Connection, Statement, Unreachable
+from arbiter.store.postgres.connection import PostgresConnection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
 # PostgreSQL takes payloads under 8,000 bytes.
@@ -44,7 +44,9 @@ _json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check
 
 
 class PostgresSql:
-    def __init__(self, connection: Connection, begin: Statement, sender: str, careful: bool = False) -> None:
+    def __init__(
+        self, connection: PostgresConnection, begin: Statement, sender: str, careful: bool = False
+    ) -> None:
         # From here on, a lost connection leaves the outcome unknown.
         self.commit_sent = False
         self._connection = connection

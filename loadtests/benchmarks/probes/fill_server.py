@@ -7,7 +7,7 @@ from typing import Any, Final
 
 import grpc
 import uvloop
-from saturate import Load, Stream, Table, Tally
+from saturate import Counts, KnownMatch, Load, LoadStream
 
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import MATCH_STATE_LIVE
@@ -18,32 +18,32 @@ IN_FLIGHT: Final = 500
 WATCHERS_A_CONNECTION: Final = 10
 
 
-class _Seater(Stream):
+class _Seater(LoadStream):
     """Walks away from each match after a number of actions, until enough of them are live."""
 
-    def __init__(self, target: str, matches: int, actions: int, tally: Tally) -> None:
+    def __init__(self, target: str, matches: int, actions: int, counts: Counts) -> None:
         load = Load(target, float("inf"), IN_FLIGHT, 1, IN_FLIGHT, None, None, None)
-        super().__init__(load, IN_FLIGHT, tally)
+        super().__init__(load, IN_FLIGHT, counts)
         self._matches = matches
         self._actions = actions
 
-    def _answer(self, table: Table, prompt: Prompt) -> None:
-        if table.decision == self._actions and prompt.view.state == MATCH_STATE_LIVE:
+    def _answer(self, match: KnownMatch, prompt: Prompt) -> None:
+        if match.decision == self._actions and prompt.view.state == MATCH_STATE_LIVE:
             self._refill()
         else:
-            super()._answer(table, prompt)
+            super()._answer(match, prompt)
 
     def _refill(self) -> None:
-        if self._tally.created - self._tally.finished < self._matches:
+        if self._counts.created - self._counts.finished < self._matches:
             super()._refill()
         else:
             self._vacate()
 
 
 async def seat(target: str, matches: int, actions: int) -> None:
-    tally = Tally(float("inf"))
-    await _Seater(target, matches, actions, tally).run()
-    print(json.dumps(tally.summary()))
+    counts = Counts(float("inf"))
+    await _Seater(target, matches, actions, counts).run()
+    print(json.dumps(counts.summary()))
 
 
 async def watch(target: str, count: int) -> None:

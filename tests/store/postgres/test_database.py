@@ -14,7 +14,7 @@ from arbiter.store.database import StoreError, Topic
 from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
 from arbiter.store.postgres import connection as postgres_connection
-from arbiter.store.postgres.connection import Connection
+from arbiter.store.postgres.connection import PostgresConnection
 from arbiter.store.rows import Summary
 from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port
@@ -111,8 +111,10 @@ async def test_commits_are_synchronous_whatever_the_default(url, default, used):
 async def test_a_commit_of_moves_and_a_catch_up_take_one_round_trip_each(store, monkeypatch):
     await create(store, "one", "two")
     one, two = await extend(store, "one", "two")
-    trips, exchange = [], Connection.exchange
-    monkeypatch.setattr(Connection, "exchange", lambda own, sent: trips.append(sent) or exchange(own, sent))
+    trips, exchange = [], PostgresConnection.exchange
+    monkeypatch.setattr(
+        PostgresConnection, "exchange", lambda own, sent: trips.append(sent) or exchange(own, sent)
+    )
     await append(
         store, (one, "move"), summaries=[Summary(two, "finished", "", "won")], released=[("p", "two")]
     )

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 import click
 
-from arbiter.cli.options.connection import Connection, connection_options
+from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.output import print_outcome
@@ -62,7 +62,9 @@ def commands() -> None:
 )
 @click.option("--seed", metavar="TEXT", callback=check_text, help="For tests: it gives away every card.")
 @connection_options
-def create(connection: Connection, game: str, bots: tuple[str, ...], seed: str | None, **given: Any) -> None:
+def create(
+    connection: ConnectionOptions, game: str, bots: tuple[str, ...], seed: str | None, **given: Any
+) -> None:
     """Create a tournament that is open for entries, and print its id."""
     terms = Terms(
         matches=given["matches"],
@@ -91,7 +93,7 @@ def create(connection: Connection, game: str, bots: tuple[str, ...], seed: str |
     "--name", callback=check_text, help="With no --bot: a name to play under, in place of your own."
 )
 @connection_options
-def enter(id: str, bots: tuple[str, ...], name: str | None, connection: Connection) -> None:
+def enter(id: str, bots: tuple[str, ...], name: str | None, connection: ConnectionOptions) -> None:
     """Enter the player whose key you give, or as an operator enter each --bot."""
     if bots and name:
         raise click.UsageError("name a --bot as in --bot NAME=BOT, and leave out --name")
@@ -108,7 +110,7 @@ def enter(id: str, bots: tuple[str, ...], name: str | None, connection: Connecti
 @commands.command()
 @_id_argument
 @connection_options
-def start(id: str, connection: Connection) -> None:
+def start(id: str, connection: ConnectionOptions) -> None:
     """Close the entries and start the matches. The remote bots should be connected by now."""
     started = connection.run(lambda client: client.call("StartTournament", tournament_id=id))
     _say_where_it_stands(started.tournament)
@@ -117,7 +119,7 @@ def start(id: str, connection: Connection) -> None:
 @commands.command()
 @_id_argument
 @connection_options
-def cancel(id: str, connection: Connection) -> None:
+def cancel(id: str, connection: ConnectionOptions) -> None:
     """End a tournament early, and abort its live matches."""
     cancelled = connection.run(lambda client: client.call("CancelTournament", tournament_id=id))
     _say_where_it_stands(cancelled.tournament)
@@ -127,7 +129,7 @@ def cancel(id: str, connection: Connection) -> None:
 @commands.command()
 @_id_argument
 @connection_options
-def watch(id: str, format: str, connection: Connection) -> None:
+def watch(id: str, format: str, connection: ConnectionOptions) -> None:
     """Show live standings until the tournament ends, and then print its result."""
 
     async def follow(client: Client) -> pb.Tournament:
@@ -146,7 +148,7 @@ def watch(id: str, format: str, connection: Connection) -> None:
 @commands.command()
 @_id_argument
 @connection_options
-def report(id: str, format: str, connection: Connection) -> None:
+def report(id: str, format: str, connection: ConnectionOptions) -> None:
     """Print the result so far."""
 
     async def latest(client: Client) -> pb.Tournament:
@@ -162,7 +164,7 @@ def report(id: str, format: str, connection: Connection) -> None:
 
 @commands.command("list")
 @connection_options
-def list_tournaments(connection: Connection) -> None:
+def list_tournaments(connection: ConnectionOptions) -> None:
     """Print each tournament's id, state, creation time, game and name, newest first."""
 
     async def show(client: Client) -> None:
