@@ -21,8 +21,9 @@ MAX_TABLE_ROWS = 20
 
 INTRO = """# API reference
 
-`make generate` writes this page from `protos/arbiter/v1` and the code, and CI fails if it drifts. JSON spells
-field names in lowerCamelCase. [The API](api.md) explains how the calls fit together.
+Every error reason, RPC and field, for those who [build a frontend or backend](building.md). In JSON, field
+names are in lowerCamelCase. A phrase such as "Empty: all" says what a field means when it is left out.
+`make generate` writes this page from `protos/arbiter/v1` and the code.
 """
 
 
@@ -93,7 +94,8 @@ class FilePage:
             yield table(("Field", "Type", "Meaning"), rows)
         outer += f"{message.name}."
         for index, nested in enumerate(message.nested_type):
-            yield from self._message(nested, outer, (*path, message.NESTED_TYPE_FIELD_NUMBER, index))
+            if not nested.options.map_entry:
+                yield from self._message(nested, outer, (*path, message.NESTED_TYPE_FIELD_NUMBER, index))
         for index, enum in enumerate(message.enum_type):
             yield from self._enum(enum, outer, (*path, message.ENUM_TYPE_FIELD_NUMBER, index))
 
@@ -108,6 +110,9 @@ class FilePage:
 
 
 def _type_of(field: pb.FieldDescriptorProto, message: pb.DescriptorProto) -> str:
+    for nested in message.nested_type:
+        if nested.options.map_entry and field.type_name.endswith(f".{nested.name}"):
+            return "map from " + " to ".join(_type_of(part, nested) for part in nested.field)
     name = link(field.type_name) if field.type_name else field.Type.Name(field.type)[5:].lower()
     if field.label == field.LABEL_REPEATED:
         return f"repeated {name}"
@@ -134,7 +139,7 @@ def bounds() -> str:
         (f"`{name}`", bound.most, str(bound.at_once or "any") if _is_unary(name) else "")
         for name, bound in BOUNDS.items()
     ]
-    about = "One caller's calls beyond the last column wait their turn. [Limits](limits.md) has the rest."
+    about = "If a caller has more calls open than the last column allows, they wait. See [Limits](limits.md)."
     return f"## Bounds\n\n{about}\n\n" + table(("RPC", "The most that a call does", "Calls at once"), rows)
 
 
@@ -144,8 +149,10 @@ def _is_unary(name: str) -> bool:
 
 
 def main() -> None:
-    blocks = [block for file in read_protos() for block in FilePage(file).blocks()]
-    page = "\n\n".join([INTRO.strip(), reasons(), bounds(), *blocks]) + "\n"
+    files = read_protos()
+    services = ", ".join(link(PREFIX + service.name) for file in files for service in file.service)
+    blocks = [block for file in files for block in FilePage(file).blocks()]
+    page = "\n\n".join([INTRO.strip(), f"The services are {services}.", reasons(), bounds(), *blocks]) + "\n"
     if "--check" not in sys.argv:
         PAGE.write_text(page, encoding="utf-8")
     elif PAGE.read_text(encoding="utf-8") != page:

@@ -100,7 +100,7 @@ class PlayJoin(_message.Message):
     seat: _builtins.int
     """The prompt's `seat`. Unset: the stream's only seat in that match."""
     entropy: _builtins.str
-    """Up to 64 random bytes, in hex. Empty: none, as it must be when the match's seed was chosen."""
+    """Up to 64 random bytes, in hex. Empty: none. It must be empty if the match's seed was chosen."""
     commitment: _builtins.str
     """The commitment of the prompt's `match`. Required with entropy."""
     def __init__(
@@ -169,10 +169,12 @@ class PlayResponse(_message.Message):
     REFUSALS_FIELD_NUMBER: _builtins.int
     SETTLED_BATCH_ID_FIELD_NUMBER: _builtins.int
     settled_batch_id: _builtins.int
-    """Every item up to the end of this batch is now committed, or refused here or earlier. 0: no news."""
+    """A `batch_id`. Every item of that batch and those before it is now committed or refused. 0: no further batch
+    is settled.
+    """
     @_builtins.property
     def prompts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Prompt]:
-        """At most 1,024 prompts, one for a seat."""
+        """At most 1,024 prompts, with at most one for each seat."""
 
     @_builtins.property
     def refusals(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayRefusal]:
@@ -255,7 +257,7 @@ class PlayRefusal(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     SEAT_TOKEN_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
-    """The item's match. Empty if an attachment's token names none."""
+    """The item's match. Empty if an attachment's token does not name a match."""
     seat: _builtins.int
     """The item's seat. Unset if it is not known."""
     decision: _builtins.int
@@ -265,7 +267,7 @@ class PlayRefusal(_message.Message):
     reason: _builtins.str
     """The stable reason, as in google.rpc.ErrorInfo."""
     message: _builtins.str
-    """A sentence for a person."""
+    """A human-readable explanation."""
     seat_token: _builtins.str
     """For a refused attachment, the token that was sent. Otherwise empty."""
     def __init__(

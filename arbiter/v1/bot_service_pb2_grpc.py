@@ -49,10 +49,10 @@ class BotServiceServicer:
     def Play(self, request_iterator, context):
         """Prompts the bot whenever one of its seats must join or act, and once more when each match ends.
 
-        With a player key in `authorization`, the stream holds every unfinished seat that the player owns,
-        now or later. With or without one, `attachments` adds seats by token. A bad item is refused within
-        the stream, which lives on. A new stream is prompted again for whatever is still owed, so after a
-        broken connection just open another. When the bot closes its side, the server ends the stream.
+        With a player key in `authorization`, the stream holds every unfinished seat that the player owns, now or
+        later. With or without one, `attachments` adds seats by token. A bad item gets a refusal, and the stream
+        stays open. A new stream repeats every unanswered prompt, so after a broken connection just open another.
+        When the bot closes its side, the server ends the stream.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -36,10 +36,10 @@ class BotServiceStub:
     Play: _grpc.StreamStreamMultiCallable[_bot_service_pb2.PlayRequest, _bot_service_pb2.PlayResponse]
     """Prompts the bot whenever one of its seats must join or act, and once more when each match ends.
 
-    With a player key in `authorization`, the stream holds every unfinished seat that the player owns,
-    now or later. With or without one, `attachments` adds seats by token. A bad item is refused within
-    the stream, which lives on. A new stream is prompted again for whatever is still owed, so after a
-    broken connection just open another. When the bot closes its side, the server ends the stream.
+    With a player key in `authorization`, the stream holds every unfinished seat that the player owns, now or
+    later. With or without one, `attachments` adds seats by token. A bad item gets a refusal, and the stream
+    stays open. A new stream repeats every unanswered prompt, so after a broken connection just open another.
+    When the bot closes its side, the server ends the stream.
     """
 
 @_typing.type_check_only
@@ -50,10 +50,10 @@ class BotServiceAsyncStub(BotServiceStub):
     Play: _aio.StreamStreamMultiCallable[_bot_service_pb2.PlayRequest, _bot_service_pb2.PlayResponse]  # type: ignore[assignment]
     """Prompts the bot whenever one of its seats must join or act, and once more when each match ends.
 
-    With a player key in `authorization`, the stream holds every unfinished seat that the player owns,
-    now or later. With or without one, `attachments` adds seats by token. A bad item is refused within
-    the stream, which lives on. A new stream is prompted again for whatever is still owed, so after a
-    broken connection just open another. When the bot closes its side, the server ends the stream.
+    With a player key in `authorization`, the stream holds every unfinished seat that the player owns, now or
+    later. With or without one, `attachments` adds seats by token. A bad item gets a refusal, and the stream
+    stays open. A new stream repeats every unanswered prompt, so after a broken connection just open another.
+    When the bot closes its side, the server ends the stream.
     """
 
 class BotServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -67,10 +67,10 @@ class BotServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_abc.Iterator[_bot_service_pb2.PlayResponse], _abc.AsyncIterator[_bot_service_pb2.PlayResponse]]:
         """Prompts the bot whenever one of its seats must join or act, and once more when each match ends.
 
-        With a player key in `authorization`, the stream holds every unfinished seat that the player owns,
-        now or later. With or without one, `attachments` adds seats by token. A bad item is refused within
-        the stream, which lives on. A new stream is prompted again for whatever is still owed, so after a
-        broken connection just open another. When the bot closes its side, the server ends the stream.
+        With a player key in `authorization`, the stream holds every unfinished seat that the player owns, now or
+        later. With or without one, `attachments` adds seats by token. A bad item gets a refusal, and the stream
+        stays open. A new stream repeats every unanswered prompt, so after a broken connection just open another.
+        When the bot closes its side, the server ends the stream.
         """
 
 def add_BotServiceServicer_to_server(servicer: BotServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -65,8 +65,8 @@ class _AffinityEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Affinity.Val
     """Neutral both ways, and never linked."""
 
 class Affinity(_Affinity, metaclass=_AffinityEnumTypeWrapper):
-    """A card's element. An attacker gets +2 against the next of fire, nature, air, water and earth, which form
-    a cycle, then +1, -1 and -2.
+    """A card's element. Fire, nature, air, water and earth form a cycle. An attacker gets +2 against the next
+    element in the cycle, and +1, -1 and -2 against the three after that.
     """
 
 AFFINITY_UNSPECIFIED: Affinity.ValueType  # 0
@@ -119,7 +119,7 @@ class ClashSettings(_message.Message):
     CATALOG_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
     collapse: Global___CollapseTiming.ValueType
-    """When survivors close up. Unset: at once, for which the server leaves it unset."""
+    """When survivors close up. Unset: at once. The server always sends that default as unset."""
     @_builtins.property
     def format(self) -> Global___ClashFormat:
         """The caps on each deck. Unset: the standard format."""
@@ -243,7 +243,7 @@ class CardDefinition(_message.Message):
     range: _builtins.int
     """How many lanes away it reaches, from 0 to 3. 0: only the facing card."""
     dodge: _builtins.int
-    """Its chance to dodge in percent, from 0 to 100, of which at most 10 counts. It is on no face."""
+    """Its chance to dodge in percent, from 0 to 100, of which at most 10 counts. A CardFace does not show it."""
     def __init__(
         self,
         *,

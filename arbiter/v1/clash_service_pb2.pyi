@@ -94,7 +94,7 @@ class ListCatalogRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most cards to return. 0: 100. A number over 200 counts as 200."""
+    """The most cards to return. 0 means 100. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     match_id: _builtins.str
@@ -249,7 +249,7 @@ class LinkEffect(_message.Message):
     amount: _builtins.int
     """At least 1: Fire's burst, the HP that Nature heals, Air's dodge in percent, Water's pierce or Earth's soak."""
     every: _builtins.int
-    """It applies on every this many swings for Fire, and rounds for Nature and Earth. 1: always."""
+    """How often it applies: every N swings for Fire, and every N rounds for Nature and Earth. 1: always."""
     effect: _builtins.str
     """The effect, as an English phrase to show. It is the same as a Link's."""
     def __init__(
@@ -288,7 +288,7 @@ class ValidateDeckRequest(_message.Message):
 
     @_builtins.property
     def format(self) -> _clash_pb2.ClashFormat:
-        """The caps to hold it to. Unset: those of the match, or else the standard format."""
+        """The caps to check it against. Unset: those of the match, or else the standard format."""
 
     def __init__(
         self,
@@ -320,7 +320,7 @@ class ValidateDeckResponse(_message.Message):
 
     @_builtins.property
     def format(self) -> _clash_pb2.ClashFormat:
-        """The caps that it was held to."""
+        """The caps that it was checked against."""
 
     @_builtins.property
     def usage(self) -> Global___DeckUsage:
@@ -406,7 +406,7 @@ class DeckFault(_message.Message):
     lane: _builtins.int
     """The lane of the card at fault. Unset: the fault is the whole deck's."""
     message: _builtins.str
-    """A sentence for a person."""
+    """A human-readable explanation."""
     def __init__(
         self,
         *,
@@ -472,7 +472,7 @@ class GetFacesRequest(_message.Message):
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___LineUpCard]:
-        """Up to 200 cards. One may come more than once, as at several levels."""
+        """Up to 200 cards. A card may appear more than once, such as at several levels."""
 
     def __init__(
         self,
@@ -707,7 +707,7 @@ class EstimateOddsRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
     battles: _builtins.int
-    """How many battles to fight, at most 20,000. 0: 1,000."""
+    """How many battles to fight, at most 20,000. 0 means 1,000."""
     seed: _builtins.str
     """At most 200 bytes. Battle i, from 0, has the text seed "SEED/i". Empty: "odds"."""
     match_id: _builtins.str
@@ -777,7 +777,7 @@ class FindBestOrderRequest(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
     battles_per_order: _builtins.int
-    """How many battles to fight with each of the up to 120 orders, at most 200. 0: 50."""
+    """How many battles to fight with each of the up to 120 orders, at most 200. 0 means 50."""
     seed: _builtins.str
     """At most 200 bytes, from which every battle's seed is made. Empty: "odds"."""
     match_id: _builtins.str
@@ -825,7 +825,7 @@ class FindBestOrderResponse(_message.Message):
 
     @_builtins.property
     def odds(self) -> Global___Odds:
-        """Its odds over 1,000 further battles, since those that picked it would flatter it."""
+        """Its odds over 1,000 further battles, since the battles that selected it would overstate them."""
 
     @_builtins.property
     def given_odds(self) -> Global___Odds:

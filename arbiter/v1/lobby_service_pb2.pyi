@@ -71,15 +71,15 @@ class QuickMatchRequest(_message.Message):
     HOUSE_BOT_AFTER_MS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
     seat_count: _builtins.int
-    """The number of seats. 0: two."""
+    """The number of seats. 0 means two."""
     name: _builtins.str
     """The name for the caller's seat. Empty: the player's name, if any."""
     wait_for_joins: _builtins.bool
-    """True: deal only when every player has called JoinMatch. The match is aborted after 30 seconds without."""
+    """True: deal only when every player has called JoinMatch. The match is aborted if that takes over 30 seconds."""
     house_bot: _builtins.str
     """The house bot that fills the empty seats after `house_bot_after_ms`. Empty: wait for people."""
     house_bot_after_ms: _builtins.int
-    """How long to wait before house bots sit down, in milliseconds, at most 600,000. 0: no wait."""
+    """How long to wait before house bots take the empty seats, in milliseconds, at most 600,000. 0: no wait."""
     rated: _builtins.bool
     """True: play a rated match, against the nearest ratings among those who also ask for one. It needs the key of
     a player who is not a guest, and no `house_bot`. False: first come, first seated, and not rated.
@@ -170,7 +170,7 @@ class CreateTableRequest(_message.Message):
     request_id: _builtins.str
     """Makes a retry safe, as in MatchService.CreateMatch. Empty: always a new table."""
     allow_spectators: _builtins.bool
-    """True: anyone may watch, even on a server with `--private-matches`. False: as the server has it."""
+    """True: anyone may watch, even on a server with `--private-matches`. False: the server's default."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -252,7 +252,7 @@ Global___CreateTableResponse: _TypeAlias = CreateTableResponse  # noqa: Y015
 
 @_typing.final
 class GetInvitationRequest(_message.Message):
-    """Asks what an invitation is to."""
+    """Asks for an invitation's match."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -274,7 +274,7 @@ Global___GetInvitationRequest: _TypeAlias = GetInvitationRequest  # noqa: Y015
 
 @_typing.final
 class GetInvitationResponse(_message.Message):
-    """What an invitation is to."""
+    """An invitation's match and seat."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -353,7 +353,7 @@ class ListInvitationsRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most invitations to return. 0: 50. A number over 200 counts as 200."""
+    """The most invitations to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     def __init__(
@@ -547,7 +547,7 @@ class ListMyMatchesRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     INCLUDE_ENDED_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most matches to return. 0: 50. A number over 200 counts as 200."""
+    """The most matches to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     include_ended: _builtins.bool

@@ -89,12 +89,12 @@ class LobbyServiceServicer:
     """
 
     def QuickMatch(self, request, context):
-        """Waits for others who want the same game, settings, seats, clock and joins. Hang up to cancel.
+        """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
 
-        It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if
-        the server dies, so after a broken stream just ask again. If the stream broke as its seat was given,
-        a player finds that seat with ListMyMatches and RetakeSeat. A seat that nobody plays holds up no one
-        for long, since every quick match has a clock and a limit on the wait for joins.
+        It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
+        server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
+        that seat with ListMyMatches and RetakeSeat. An abandoned seat does not keep others waiting for long, since
+        every quick match has a clock and a limit on the wait for joins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -108,7 +108,8 @@ class LobbyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetInvitation(self, request, context):
-        """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused.
+        """Gives the match and seat of an invitation code, without accepting it. It is refused once someone else has
+        taken the seat.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -36,17 +36,19 @@ class LobbyServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> LobbyServiceAsyncStub: ...
     QuickMatch: _grpc.UnaryStreamMultiCallable[_lobby_service_pb2.QuickMatchRequest, _lobby_service_pb2.QuickMatchResponse]
-    """Waits for others who want the same game, settings, seats, clock and joins. Hang up to cancel.
+    """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
 
-    It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if
-    the server dies, so after a broken stream just ask again. If the stream broke as its seat was given,
-    a player finds that seat with ListMyMatches and RetakeSeat. A seat that nobody plays holds up no one
-    for long, since every quick match has a clock and a limit on the wait for joins.
+    It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
+    server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
+    that seat with ListMyMatches and RetakeSeat. An abandoned seat does not keep others waiting for long, since
+    every quick match has a clock and a limit on the wait for joins.
     """
     CreateTable: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.CreateTableRequest, _lobby_service_pb2.CreateTableResponse]
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
     GetInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]
-    """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
+    """Gives the match and seat of an invitation code, without accepting it. It is refused once someone else has
+    taken the seat.
+    """
     ListInvitations: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.ListInvitationsRequest, _lobby_service_pb2.ListInvitationsResponse]
     """Lists the open invitations that are addressed to the caller's player, newest first."""
     AcceptInvitation: _grpc.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]
@@ -70,17 +72,19 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     QuickMatch: _aio.UnaryStreamMultiCallable[_lobby_service_pb2.QuickMatchRequest, _lobby_service_pb2.QuickMatchResponse]  # type: ignore[assignment]
-    """Waits for others who want the same game, settings, seats, clock and joins. Hang up to cancel.
+    """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
 
-    It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if
-    the server dies, so after a broken stream just ask again. If the stream broke as its seat was given,
-    a player finds that seat with ListMyMatches and RetakeSeat. A seat that nobody plays holds up no one
-    for long, since every quick match has a clock and a limit on the wait for joins.
+    It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
+    server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
+    that seat with ListMyMatches and RetakeSeat. An abandoned seat does not keep others waiting for long, since
+    every quick match has a clock and a limit on the wait for joins.
     """
     CreateTable: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.CreateTableRequest, _lobby_service_pb2.CreateTableResponse]  # type: ignore[assignment]
     """Creates a match whose seats are the caller's, house bots', or open by invitation."""
     GetInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.GetInvitationRequest, _lobby_service_pb2.GetInvitationResponse]  # type: ignore[assignment]
-    """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
+    """Gives the match and seat of an invitation code, without accepting it. It is refused once someone else has
+    taken the seat.
+    """
     ListInvitations: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.ListInvitationsRequest, _lobby_service_pb2.ListInvitationsResponse]  # type: ignore[assignment]
     """Lists the open invitations that are addressed to the caller's player, newest first."""
     AcceptInvitation: _aio.UnaryUnaryMultiCallable[_lobby_service_pb2.AcceptInvitationRequest, _lobby_service_pb2.AcceptInvitationResponse]  # type: ignore[assignment]
@@ -107,12 +111,12 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _lobby_service_pb2.QuickMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_lobby_service_pb2.QuickMatchResponse], _abc.AsyncIterator[_lobby_service_pb2.QuickMatchResponse]]:
-        """Waits for others who want the same game, settings, seats, clock and joins. Hang up to cancel.
+        """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
 
-        It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if
-        the server dies, so after a broken stream just ask again. If the stream broke as its seat was given,
-        a player finds that seat with ListMyMatches and RetakeSeat. A seat that nobody plays holds up no one
-        for long, since every quick match has a clock and a limit on the wait for joins.
+        It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
+        server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
+        that seat with ListMyMatches and RetakeSeat. An abandoned seat does not keep others waiting for long, since
+        every quick match has a clock and a limit on the wait for joins.
         """
 
     @_abc_1.abstractmethod
@@ -129,7 +133,9 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _lobby_service_pb2.GetInvitationRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_lobby_service_pb2.GetInvitationResponse, _abc.Awaitable[_lobby_service_pb2.GetInvitationResponse]]:
-        """Says what an invitation is to, and changes nothing. Once another has taken the seat, it is refused."""
+        """Gives the match and seat of an invitation code, without accepting it. It is refused once someone else has
+        taken the seat.
+        """
 
     @_abc_1.abstractmethod
     def ListInvitations(

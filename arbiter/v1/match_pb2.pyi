@@ -203,7 +203,7 @@ class Match(_message.Message):
     no_spectators: _builtins.bool
     """True if only the seats and operators may see the match and its record."""
     strict: _builtins.bool
-    """True if one expiry, or one illegal or malformed action, forfeits, as in a tournament."""
+    """True if one timeout, or one illegal or malformed action, forfeits, as in a tournament."""
     origin: Global___MatchOrigin.ValueType
     """How the match was made."""
     catalog_digest: _builtins.str
@@ -312,7 +312,9 @@ Global___Seat: _TypeAlias = Seat  # noqa: Y015
 
 @_typing.final
 class Clock(_message.Message):
-    """The time that each seat has. On expiry the arbiter plays the game's fallback."""
+    """The time that each seat has. When it runs out, the arbiter makes a default move for the seat, or the seat
+    forfeits.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -425,7 +427,7 @@ class MatchView(_message.Message):
     """Where the match stands."""
     @_builtins.property
     def to_act(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """The seats that still owe the open decision. Empty unless the match is live."""
+        """The seats that have yet to answer the open decision. Empty unless the match is live."""
 
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashView:
@@ -483,7 +485,7 @@ Global___MatchView: _TypeAlias = MatchView  # noqa: Y015
 
 @_typing.final
 class TimeLeft(_message.Message):
-    """One seat's time when the view was made. A seat that owes the decision expires when both parts are spent."""
+    """One seat's time when the view was made. A seat that must act times out when both parts are spent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -577,7 +579,7 @@ class Event(_message.Message):
 
     @_builtins.property
     def timed_out(self) -> Global___TimedOut:
-        """A seat's time ran out. The fallback's events, or its departure, follow."""
+        """A seat's time ran out. The events of its default move, or its departure, follow."""
 
     @_builtins.property
     def departure(self) -> Global___Departure:
@@ -703,7 +705,7 @@ class TimedOut(_message.Message):
 
     SEAT_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
-    """The seat that expired."""
+    """The seat that timed out."""
     def __init__(
         self,
         *,

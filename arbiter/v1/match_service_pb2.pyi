@@ -67,11 +67,11 @@ class CreateMatchRequest(_message.Message):
     no_spectators: _builtins.bool
     """True: only the seats and operators may see the match and its record."""
     request_id: _builtins.str
-    """Makes a retry safe: a repeat gives the same match, with fresh tokens. At most 128 characters. With no
-    key it must have at least 22 and be unguessable, like a random UUID. Empty: always a new match.
+    """Makes a retry safe: a repeat gives the same match, with fresh tokens. At most 128 characters. From a caller
+    with no key, it must have at least 22 and be unguessable, like a random UUID. Empty: always a new match.
     """
     allow_spectators: _builtins.bool
-    """True: anyone may watch, even on a server with `--private-matches`. False: as the server has it."""
+    """True: anyone may watch, even on a server with `--private-matches`. False: the server's default."""
     rated: _builtins.bool
     """True: the result counts towards ratings. It needs a `clock`, no `seed`, and in each seat the `player_id` of
     a different player who is not a guest. False: it does not count.
@@ -170,7 +170,7 @@ class CreateMatchesRequest(_message.Message):
     """
     @_builtins.property
     def template(self) -> Global___CreateMatchRequest:
-        """What each match is to be, with no `seed` and no `request_id`. Required."""
+        """The request for each match, with no `seed` and no `request_id`. Required."""
 
     def __init__(
         self,
@@ -223,7 +223,7 @@ class GetMatchRequest(_message.Message):
     match_id: _builtins.str
     """The match's id."""
     seat: _builtins.int
-    """The seat to see it from. Unset: the caller's only seat, or a spectator's place if it has none."""
+    """The seat to see it from. Unset: the caller's only seat, or a spectator's view if it has no seat."""
     with_presence: _builtins.bool
     """True: also say which seats are connected. False: leave `presence` unset."""
     def __init__(
@@ -281,7 +281,7 @@ Global___GetMatchResponse: _TypeAlias = GetMatchResponse  # noqa: Y015
 
 @_typing.final
 class Presence(_message.Message):
-    """Which seats are connected. It is no part of the match: it has no revision, and is in no record."""
+    """Which seats are connected. It is not part of the match: it has no revision, and is in no record."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -338,13 +338,15 @@ class ListMatchesRequest(_message.Message):
     GAME_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most matches to return. 0: 50. A number over 200 counts as 200."""
+    """The most matches to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     state: _match_pb2.MatchState.ValueType
     """Only matches in this state. Unspecified: all."""
     player_id: _builtins.str
-    """Only matches in which this player has a seat. A player's own list has its hidden matches too. Empty: all."""
+    """Only matches in which this player has a seat. A player who names itself also gets its private matches.
+    Empty: all.
+    """
     game: _builtins.str
     """Only matches of this game: "color-clash" or "clash". Empty: all."""
     @_builtins.property
@@ -466,7 +468,7 @@ class JoinMatchRequest(_message.Message):
     entropy: _builtins.str
     """Up to 64 random bytes, in hex, made after you saw the commitment. They go into the seed. Empty: none."""
     commitment: _builtins.str
-    """The match's commitment, which the entropy answers. Required with entropy."""
+    """The match's commitment, which shows that the entropy came after it. Required with entropy."""
     def __init__(
         self,
         *,
@@ -696,7 +698,7 @@ class WatchMatchRequest(_message.Message):
     after_revision: _builtins.int
     """The last revision that the caller has seen. 0: start from the beginning, the deal included."""
     seat: _builtins.int
-    """The seat to watch from. Unset: the caller's only seat, or a spectator's place if it has none."""
+    """The seat to watch from. Unset: the caller's only seat, or a spectator's view if it has no seat."""
     with_presence: _builtins.bool
     """True: also say which seats are connected, at once and at each change. False: never."""
     def __init__(
@@ -872,11 +874,11 @@ class TimelineEntry(_message.Message):
 
     @_builtins.property
     def input(self) -> _record_pb2.Input:
-        """The input. A claim has no name: the match's seats have that."""
+        """The input. A claim's `name` is left empty, so read it from the match's seats."""
 
     @_builtins.property
     def departures(self) -> _containers.RepeatedCompositeFieldContainer[_match_pb2.Departure]:
-        """The seats that forfeited by this input, if it is a timeout. Empty: none did, or it is no timeout."""
+        """The seats that forfeited because of this timeout. Empty: none did, or the input is not a timeout."""
 
     def __init__(
         self,

@@ -120,7 +120,8 @@ class MatchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CreateMatches(self, request, context):
-        """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each.
+        """Creates several matches from one template, each with its own deal. It is much cheaper than a CreateMatch
+        for each.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -141,15 +142,15 @@ class MatchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def WatchResults(self, request, context):
-        """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-        server with keys, for operators only.
+        """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
+        open. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def JoinMatch(self, request, context):
-        """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing.
+        """Marks a seat as ready, in a match that waits for joins. A repeat changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

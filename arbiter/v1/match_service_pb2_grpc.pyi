@@ -40,17 +40,19 @@ class MatchServiceStub:
     CreateMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]
     """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only."""
     CreateMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchesRequest, _match_service_pb2.CreateMatchesResponse]
-    """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
+    """Creates several matches from one template, each with its own deal. It is much cheaper than a CreateMatch
+    for each.
+    """
     GetMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]
     """Gives a match and the caller's view of it."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
     """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
     WatchResults: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]
-    """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-    server with keys, for operators only.
+    """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
+    open. On a server with keys, for operators only.
     """
     JoinMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]
-    """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
+    """Marks a seat as ready, in a match that waits for joins. A repeat changes nothing."""
     SubmitAction: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.SubmitActionRequest, _match_service_pb2.SubmitActionResponse]
     """Answers the open decision. A repeat of an accepted action succeeds and changes nothing."""
     Resign: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ResignRequest, _match_service_pb2.ResignResponse]
@@ -80,17 +82,19 @@ class MatchServiceAsyncStub(MatchServiceStub):
     CreateMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchRequest, _match_service_pb2.CreateMatchResponse]  # type: ignore[assignment]
     """Creates a match, and gives the tokens of all its seats. On a server with keys, for operators only."""
     CreateMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.CreateMatchesRequest, _match_service_pb2.CreateMatchesResponse]  # type: ignore[assignment]
-    """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
+    """Creates several matches from one template, each with its own deal. It is much cheaper than a CreateMatch
+    for each.
+    """
     GetMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Gives a match and the caller's view of it."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
     """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
     WatchResults: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]  # type: ignore[assignment]
-    """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-    server with keys, for operators only.
+    """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
+    open. On a server with keys, for operators only.
     """
     JoinMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.JoinMatchRequest, _match_service_pb2.JoinMatchResponse]  # type: ignore[assignment]
-    """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
+    """Marks a seat as ready, in a match that waits for joins. A repeat changes nothing."""
     SubmitAction: _aio.UnaryUnaryMultiCallable[_match_service_pb2.SubmitActionRequest, _match_service_pb2.SubmitActionResponse]  # type: ignore[assignment]
     """Answers the open decision. A repeat of an accepted action succeeds and changes nothing."""
     Resign: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ResignRequest, _match_service_pb2.ResignResponse]  # type: ignore[assignment]
@@ -129,7 +133,9 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.CreateMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.CreateMatchesResponse, _abc.Awaitable[_match_service_pb2.CreateMatchesResponse]]:
-        """Creates several matches alike, each with its own deal, for much less than a CreateMatch for each."""
+        """Creates several matches from one template, each with its own deal. It is much cheaper than a CreateMatch
+        for each.
+        """
 
     @_abc_1.abstractmethod
     def GetMatch(
@@ -153,8 +159,8 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.WatchResultsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_match_service_pb2.WatchResultsResponse], _abc.AsyncIterator[_match_service_pb2.WatchResultsResponse]]:
-        """Streams every match that has ended or ends, exactly once and in one order. It never ends by itself. On a
-        server with keys, for operators only.
+        """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
+        open. On a server with keys, for operators only.
         """
 
     @_abc_1.abstractmethod
@@ -163,7 +169,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.JoinMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.JoinMatchResponse, _abc.Awaitable[_match_service_pb2.JoinMatchResponse]]:
-        """Says that a seat is ready, in a match that waits for joins. A repeat changes nothing."""
+        """Marks a seat as ready, in a match that waits for joins. A repeat changes nothing."""
 
     @_abc_1.abstractmethod
     def SubmitAction(

@@ -36,7 +36,7 @@ class Player(_message.Message):
     name: _builtins.str
     """A name to show. Empty: it has none."""
     guest: _builtins.bool
-    """True for an anonymous player, whose key ends after 30 days."""
+    """True for an anonymous player, whose key expires after 30 days."""
     revoked: _builtins.bool
     """True once RevokePlayer has ended all its keys."""
     external_id: _builtins.str
@@ -73,14 +73,14 @@ class KeyInfo(_message.Message):
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     EXPIRE_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The key's id, for RevokeKey. It is no secret."""
+    """The key's id, for RevokeKey. It is not secret."""
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
         """When the key was issued."""
 
     @_builtins.property
     def expire_time(self) -> _timestamp_pb2.Timestamp:
-        """When the key ends. Unset: it has no lifetime."""
+        """When the key expires. Unset: it has no lifetime."""
 
     def __init__(
         self,
@@ -109,7 +109,7 @@ class CreatePlayerRequest(_message.Message):
     name: _builtins.str
     """A name of at most 64 characters. Empty: none."""
     request_id: _builtins.str
-    """Makes a retry safe: a repeat gives the same player with a new key, and ends the key that this request
+    """Makes a retry safe: a repeat gives the same player with a new key, and revokes the key that this request
     gave before. It is refused once the player is revoked. Its limits are those of MatchService.CreateMatch.
     Empty: always a new player.
     """
@@ -364,7 +364,7 @@ class ListPlayersRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most players to return. 0: 50. A number over 200 counts as 200."""
+    """The most players to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     def __init__(
@@ -532,10 +532,10 @@ class IssueKeyResponse(_message.Message):
     key: _builtins.str
     """The secret key, for `authorization: Bearer KEY`."""
     key_id: _builtins.str
-    """The key's id, for RevokeKey. It is no secret."""
+    """The key's id, for RevokeKey. It is not secret."""
     @_builtins.property
     def expire_time(self) -> _timestamp_pb2.Timestamp:
-        """When the key ends. Unset: it has no lifetime."""
+        """When the key expires. Unset: it has no lifetime."""
 
     def __init__(
         self,
@@ -583,7 +583,7 @@ class ListKeysResponse(_message.Message):
     KEYS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___KeyInfo]:
-        """Those that have not ended, newest first."""
+        """The keys that still work, newest first."""
 
     def __init__(
         self,
@@ -626,7 +626,7 @@ Global___RevokeKeyRequest: _TypeAlias = RevokeKeyRequest  # noqa: Y015
 
 @_typing.final
 class RevokeKeyResponse(_message.Message):
-    """The key has ended."""
+    """The key is revoked."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

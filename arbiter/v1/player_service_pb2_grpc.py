@@ -141,8 +141,8 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokePlayer(self, request, context):
-        """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
-        changes nothing. On a server with keys, for operators only.
+        """Permanently revokes a player's keys and its seats' tokens, and ends its open streams. A repeat changes
+        nothing. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -158,8 +158,8 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def IssueKey(self, request, context):
-        """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
-        the oldest. On a server with keys, for operators only.
+        """Gives a player one more key. A player holds at most 32. Beyond that, the new key replaces the one that
+        expires soonest, or else the oldest. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -173,8 +173,8 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeKey(self, request, context):
-        """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
-        working. A repeat changes nothing. On a server with keys, for operators only.
+        """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
+        go on working. A repeat changes nothing. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -48,8 +48,8 @@ class PlayerServiceStub:
     ListPlayers: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]
-    """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
-    changes nothing. On a server with keys, for operators only.
+    """Permanently revokes a player's keys and its seats' tokens, and ends its open streams. A repeat changes
+    nothing. On a server with keys, for operators only.
     """
     DeletePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]
     """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
@@ -57,14 +57,14 @@ class PlayerServiceStub:
     keys, for operators only.
     """
     IssueKey: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]
-    """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
-    the oldest. On a server with keys, for operators only.
+    """Gives a player one more key. A player holds at most 32. Beyond that, the new key replaces the one that
+    expires soonest, or else the oldest. On a server with keys, for operators only.
     """
     ListKeys: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.ListKeysRequest, _player_service_pb2.ListKeysResponse]
     """Lists a player's live keys, without their secrets. On a server with keys, for operators only."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.RevokeKeyRequest, _player_service_pb2.RevokeKeyResponse]
-    """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
-    working. A repeat changes nothing. On a server with keys, for operators only.
+    """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
+    go on working. A repeat changes nothing. On a server with keys, for operators only.
     """
 
 @_typing.type_check_only
@@ -87,8 +87,8 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     ListPlayers: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListPlayersRequest, _player_service_pb2.ListPlayersResponse]  # type: ignore[assignment]
     """Lists the players that are not guests, newest first. On a server with keys, for operators only."""
     RevokePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokePlayerRequest, _player_service_pb2.RevokePlayerResponse]  # type: ignore[assignment]
-    """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
-    changes nothing. On a server with keys, for operators only.
+    """Permanently revokes a player's keys and its seats' tokens, and ends its open streams. A repeat changes
+    nothing. On a server with keys, for operators only.
     """
     DeletePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]  # type: ignore[assignment]
     """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
@@ -96,14 +96,14 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     keys, for operators only.
     """
     IssueKey: _aio.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]  # type: ignore[assignment]
-    """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
-    the oldest. On a server with keys, for operators only.
+    """Gives a player one more key. A player holds at most 32. Beyond that, the new key replaces the one that
+    expires soonest, or else the oldest. On a server with keys, for operators only.
     """
     ListKeys: _aio.UnaryUnaryMultiCallable[_player_service_pb2.ListKeysRequest, _player_service_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Lists a player's live keys, without their secrets. On a server with keys, for operators only."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_player_service_pb2.RevokeKeyRequest, _player_service_pb2.RevokeKeyResponse]  # type: ignore[assignment]
-    """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
-    working. A repeat changes nothing. On a server with keys, for operators only.
+    """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
+    go on working. A repeat changes nothing. On a server with keys, for operators only.
     """
 
 class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -165,8 +165,8 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.RevokePlayerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.RevokePlayerResponse, _abc.Awaitable[_player_service_pb2.RevokePlayerResponse]]:
-        """Ends a player's keys, its open streams, and the tokens of the seats that it owns, for good. A repeat
-        changes nothing. On a server with keys, for operators only.
+        """Permanently revokes a player's keys and its seats' tokens, and ends its open streams. A repeat changes
+        nothing. On a server with keys, for operators only.
         """
 
     @_abc_1.abstractmethod
@@ -186,8 +186,8 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.IssueKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.IssueKeyResponse, _abc.Awaitable[_player_service_pb2.IssueKeyResponse]]:
-        """Gives a player one more key. It keeps 32: beyond that, the one that would end soonest makes way, or else
-        the oldest. On a server with keys, for operators only.
+        """Gives a player one more key. A player holds at most 32. Beyond that, the new key replaces the one that
+        expires soonest, or else the oldest. On a server with keys, for operators only.
         """
 
     @_abc_1.abstractmethod
@@ -204,8 +204,8 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.RevokeKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.RevokeKeyResponse, _abc.Awaitable[_player_service_pb2.RevokeKeyResponse]]:
-        """Ends one key and the streams that were opened with it. The player's other keys and its seat tokens go on
-        working. A repeat changes nothing. On a server with keys, for operators only.
+        """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
+        go on working. A repeat changes nothing. On a server with keys, for operators only.
         """
 
 def add_PlayerServiceServicer_to_server(servicer: PlayerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

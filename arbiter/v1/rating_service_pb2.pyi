@@ -45,7 +45,9 @@ class PlayerRating(_message.Message):
     uncertainty: _builtins.float
     """The estimate's standard deviation, OpenSkill's sigma. It starts at 8.33, and shrinks with play."""
     score: _builtins.float
-    """`rating` less three times `uncertainty`, which orders the leaderboard. It starts at 0, and may be negative."""
+    """`rating` minus three times `uncertainty`. The leaderboard is ordered by it. It starts at 0, and may be
+    negative.
+    """
     matches: _builtins.int
     """How many rated matches have been counted. 0: none, so this is the starting rating."""
     rank: _builtins.int
@@ -132,7 +134,7 @@ class GetLeaderboardRequest(_message.Message):
     game: _builtins.str
     """The game: "color-clash" or "clash". Required."""
     page_size: _builtins.int
-    """The most players to return. 0: 50. A number over 200 counts as 200."""
+    """The most players to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     def __init__(

@@ -23,7 +23,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Record(_message.Message):
-    """All of a match that is over. In JSON, it is the file that `arbiter verify` and `arbiter replay` read."""
+    """Everything about a match that is over. In JSON, it is the file that `arbiter verify` and `arbiter replay`
+    read.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -54,7 +56,7 @@ class Record(_message.Message):
     wait_for_joins: _builtins.bool
     """True if the deal waited for the seats to join."""
     strict: _builtins.bool
-    """True if one expiry or one illegal action forfeited."""
+    """True if one timeout or one illegal action forfeited."""
     chosen_seed: _builtins.str
     """The seed that the creator chose, in hex. Empty: it came from the secret and the seats' entropy."""
     terms_digest: _builtins.str
@@ -131,7 +133,7 @@ Global___Record: _TypeAlias = Record  # noqa: Y015
 
 @_typing.final
 class Input(_message.Message):
-    """One thing that the referee was told."""
+    """One stored step of a match."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -229,7 +231,7 @@ class Input(_message.Message):
 
     @_typing.final
     class Timeout(_message.Message):
-        """An expiry."""
+        """A timeout."""
 
         DESCRIPTOR: _descriptor.Descriptor
 
@@ -255,7 +257,7 @@ class Input(_message.Message):
 
     @_typing.final
     class Leave(_message.Message):
-        """A resignation, or a forfeit that is not on time."""
+        """A resignation, or a forfeit for any cause but a timeout."""
 
         DESCRIPTOR: _descriptor.Descriptor
 

@@ -217,7 +217,7 @@ class Tournament(_message.Message):
     seats: _builtins.int
     """The seats in each match."""
     rounds: _builtins.int
-    """The rounds of a Swiss tournament. 0: enough to leave one entrant unbeaten, or another system."""
+    """The rounds of a Swiss tournament. 0: enough to leave one entrant unbeaten, or the system is not Swiss."""
     decision_ms: _builtins.int
     """Milliseconds for each decision: the `decision_ms` of every match's clock."""
     matches_at_once: _builtins.int
@@ -246,7 +246,7 @@ class Tournament(_message.Message):
 
     @_builtins.property
     def report(self) -> Global___TournamentReport:
-        """The results, up to a few seconds behind until the end. Unset in lists, and until it is under way."""
+        """The results, which may lag by a few seconds until the end. Unset in lists, and before the start."""
 
     @_builtins.property
     def create_time(self) -> _timestamp_pb2.Timestamp:
@@ -304,9 +304,9 @@ class Sprt(_message.Message):
     elo1: _builtins.float
     """The upper Elo bound, above `elo0` and at most 1,000. 0: level."""
     alpha: _builtins.float
-    """The chance of accepting `elo1` when `elo0` is true. 0: 0.05."""
+    """The chance of accepting `elo1` when `elo0` is true. 0 means 0.05."""
     beta: _builtins.float
-    """The chance of accepting `elo0` when `elo1` is true. 0: 0.05."""
+    """The chance of accepting `elo0` when `elo1` is true. 0 means 0.05."""
     def __init__(
         self,
         *,
@@ -355,7 +355,7 @@ Global___Entrant: _TypeAlias = Entrant  # noqa: Y015
 
 @_typing.final
 class TournamentReport(_message.Message):
-    """What the results come to, under the names in the JSON of `arbiter tournament`."""
+    """A tournament's results, with the same field names as the JSON of `arbiter tournament`."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -370,7 +370,9 @@ class TournamentReport(_message.Message):
     ROUNDS_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
-    """The matches that have been counted, with the aborted and unplayable ones, which are not rated. 0: none."""
+    """The matches counted so far. That includes aborted and unplayable ones, although they are not rated. 0:
+    none.
+    """
     expected_matches: _builtins.int
     """How many there will be in all, unless a pairing stops early or needs tie-breaks."""
     actions: _builtins.int
@@ -539,7 +541,9 @@ class Standing(_message.Message):
     buchholz: _builtins.float
     """The first tie-break: its opponents' points, and its own for a bye. Unset unless the system is Swiss."""
     sonneborn_berger: _builtins.float
-    """The second: that sum, weighted by the points taken from each. Unset unless the system is Swiss."""
+    """The second tie-break: its opponents' points, weighted by the points that it took from each. Unset unless
+    the system is Swiss.
+    """
     def __init__(
         self,
         *,
@@ -578,7 +582,7 @@ Global___Standing: _TypeAlias = Standing  # noqa: Y015
 
 @_typing.final
 class CrossTableCell(_message.Message):
-    """One entrant's matches in which one opponent played too."""
+    """One entrant's results against one opponent."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -640,7 +644,7 @@ Global___TournamentRound: _TypeAlias = TournamentRound  # noqa: Y015
 
 @_typing.final
 class Bout(_message.Message):
-    """A place in a round."""
+    """One pairing or bye in a round."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -687,7 +691,7 @@ class EntrantFaults(_message.Message):
     cause: Global___FaultCause.ValueType
     """Why it forfeited."""
     matches: _builtins.int
-    """How many matches it forfeited so."""
+    """How many matches it forfeited for this cause."""
     @_builtins.property
     def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___FaultExample]:
         """Up to three of them."""
@@ -811,15 +815,15 @@ class CreateTournamentRequest(_message.Message):
     system: Global___TournamentSystem.ValueType
     """How entrants are paired. Unspecified: round robin."""
     matches: _builtins.int
-    """The matches for each pairing. Required. In elimination, the N of best-of-N; with `sprt`, the most."""
+    """The matches for each pairing. Required. In elimination, the N of best-of-N; with `sprt`, the maximum."""
     seats: _builtins.int
-    """The seats in each match. 0: two."""
+    """The seats in each match. 0 means two."""
     rounds: _builtins.int
     """The rounds, for Swiss only. 0: enough to leave one entrant unbeaten."""
     decision_ms: _builtins.int
-    """Milliseconds for each decision, from 100 to 86,400,000. One expiry forfeits the match. 0: 10,000."""
+    """Milliseconds for each decision, from 100 to 86,400,000. One timeout forfeits the match. 0 means 10,000."""
     matches_at_once: _builtins.int
-    """The most matches that one remote bot is given at once, up to 32. Their clocks run together. 0: one."""
+    """The most matches that one remote bot is given at once, up to 32. Their clocks run together. 0 means one."""
     admission: Global___Admission.ValueType
     """Who may enter themselves. Unspecified: players, but not guests."""
     seed: _builtins.str
@@ -906,7 +910,7 @@ class EnterTournamentRequest(_message.Message):
     """The tournament's id."""
     @_builtins.property
     def entrant(self) -> Global___Entrant:
-        """Who enters. With a player key it needs only a name, if that. Unset: the caller's player."""
+        """Who enters. With a player key, only `name` is needed, and it is optional. Unset: the caller's player."""
 
     def __init__(
         self,
@@ -1094,7 +1098,7 @@ class ListTournamentsRequest(_message.Message):
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
-    """The most tournaments to return. 0: 50. A number over 200 counts as 200."""
+    """The most tournaments to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     state: Global___TournamentState.ValueType
@@ -1154,7 +1158,7 @@ class ListTournamentMatchesRequest(_message.Message):
     tournament_id: _builtins.str
     """The tournament's id."""
     page_size: _builtins.int
-    """The most matches to return. 0: 50. A number over 200 counts as 200."""
+    """The most matches to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     def __init__(
@@ -1231,7 +1235,7 @@ class CancelTournamentResponse(_message.Message):
     TOURNAMENT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def tournament(self) -> Global___Tournament:
-        """The tournament. Of one that was set aside, only the id and the state."""
+        """The tournament. If it was set aside as damaged, only its id and state are set."""
 
     def __init__(
         self,
