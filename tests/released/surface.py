@@ -1,6 +1,7 @@
 """The names that a release promises, other than those of its protos."""
 
 import inspect
+import io
 from dataclasses import asdict
 from importlib import import_module
 
@@ -11,12 +12,14 @@ from arbiter.bots import HOUSE_BOTS
 from arbiter.cli import arbiter as main_command
 from arbiter.cli.tournament.command import command as tournament_command
 from arbiter.cli.tournament.file import file_keys
+from arbiter.cli.tournament.server.commands import commands as server_tournament_commands
 from arbiter.core.refusal import Reason
 from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
 from arbiter.games.color_clash.view import ColorClashView
 from arbiter.offline.metrics import _Progress
 from arbiter.runtime.limits import Limits
 from arbiter.tournament.plan import Sprt, System
+from arbiter.tournament.report.matches import write_matches
 from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
@@ -86,14 +89,18 @@ def json_keys(value, path):
 
 
 def tournament_names():
-    """The keys of its file and of its result, its causes, and the metrics of a run."""
+    """The keys of its file and of its result, its causes, its columns, and the metrics of a run."""
     yield from (f"tournament file {key}" for key in file_keys(tournament_command))
     yield from (f"tournament cause {cause}" for cause in Cause)
-    for terms in {"system": System.SWISS}, {"sprt": Sprt(0, 10)}:
+    for terms in {"system": System.SWISS}, {"sprt": Sprt(0, 10)}, {"luck": True}:
         schedule = Schedule(plan_of(2, 1, **terms))
-        schedule.add(Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)]))
+        schedule.add(
+            Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)], luck=[0.0] if "luck" in terms else [])
+        )
         result = outcome_of(schedule, "", "", {}, lambda fixture: "").result
         yield from json_keys(result, "tournament result")
+    write_matches(schedule, [], header := io.StringIO())
+    yield from (f"tournament matches.csv {column}" for column in header.getvalue().strip().split(","))
     for metric in _Progress(schedule, "").collect():
         yield f"tournament metric {metric.name} {metric.type} {list(metric.samples[0].labels)}"
 
@@ -103,6 +110,7 @@ def surface(server):
     metrics = server.replica.metrics.registry._collector_to_names
     return {
         *commands(main_command, "arbiter"),
+        *commands(server_tournament_commands, "arbiter tournament"),
         *python_names(),
         *tournament_names(),
         *(f"reason {reason.name} {reason.code.name}" for kind in Reason.__subclasses__() for reason in kind),
