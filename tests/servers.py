@@ -22,10 +22,13 @@ from google.rpc import error_details_pb2, status_pb2
 from prometheus_client.parser import text_string_to_metric_families
 
 from arbiter import v1
+from arbiter.runtime.policy import Policy
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.store import open_database
 
 OPERATOR_KEY = "an-operator-key-for-the-tests"
+# For a test that a poll would race, by finding what the test has hidden or mending what it has broken.
+NO_POLLS = Policy(poll_seconds=3600)
 # Every RPC in the contract.
 METHODS = {
     method.name: method

@@ -19,8 +19,8 @@ from arbiter.wire.record import read_record
 from tests.replicas.fleet import Fleet
 from tests.rpc.services.test_bot import action, attach, next_with, play_out
 from tests.rpc.services.test_lobby import seated, waiting
+from tests.servers import NO_POLLS, Client, eventually, reason_of, refused, serving
 from tests.servers import OPERATOR_KEY as KEY
-from tests.servers import Client, eventually, reason_of, refused, serving
 
 DRAW = {"move": "MOVE_DRAW"}
 # A deal that the first legal move finishes quickly.
@@ -107,7 +107,7 @@ async def test_the_same_action_sent_to_both_applies_once_and_of_two_different_on
 
 
 async def test_a_replica_that_is_behind_looks_before_it_refuses(start_server, postgres_url):
-    a, b = [await start_server(postgres_url, policy=Policy(poll_seconds=3600)) for _ in "ab"]
+    a, b = [await start_server(postgres_url, policy=NO_POLLS) for _ in "ab"]
     match_id, tokens = await a.create(**SHORT)
     await b.view(match_id)
     # A copy that has not been used lately is not kept up to date.
@@ -178,7 +178,7 @@ async def test_a_caller_that_hangs_up_leaves_the_other_replicas_queue(pair):
     while await waiting(second) != 2:
         pass
     first.cancel()
-    assert await asyncio.wait_for(waiting(second), 30) == 1
+    assert await waiting(second) == 1
 
 
 async def test_each_timeout_happens_exactly_once(pair):
@@ -212,12 +212,12 @@ async def test_haproxy_spreads_the_calls_of_one_connection(fleet):
 
 
 async def test_notifications_alone_wake_a_watcher(start_server, postgres_url):
-    a, b = [await start_server(postgres_url, policy=Policy(poll_seconds=3600)) for _ in "ab"]
+    a, b = [await start_server(postgres_url, policy=NO_POLLS) for _ in "ab"]
     match_id, tokens = await a.create(**SHORT)
     watch = b.WatchMatch(matchId=match_id)
     await watch.read()
     last = await a.finish(match_id, tokens)
-    assert (await asyncio.wait_for(events_of_rest(watch), 30))[-1].revision == last.revision
+    assert (await events_of_rest(watch))[-1].revision == last.revision
 
 
 async def events_of_rest(watch):
@@ -228,7 +228,7 @@ async def events_of_rest(watch):
 
 
 async def test_a_copy_of_a_match_that_was_deleted_elsewhere_acknowledges_nothing(start_server, postgres_url):
-    a, b = [await start_server(postgres_url, policy=Policy(poll_seconds=3600)) for _ in "ab"]
+    a, b = [await start_server(postgres_url, policy=NO_POLLS) for _ in "ab"]
     match_id, tokens = await a.create()
     await b.view(match_id)
     b.replica.cache.by_id[match_id].used_at = -1e9

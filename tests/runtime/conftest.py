@@ -14,6 +14,11 @@ class Person(NamedTuple):
     key: str
 
 
+async def sign_up(server, *names):
+    created = [await server.CreatePlayer(OPERATOR_KEY, name=name) for name in names]
+    return [Person(each.player.id, each.key) for each in created]
+
+
 @pytest.fixture
 async def here(start_server, url):  # noqa: F811
     return await start_server(url, **CONFIG)
@@ -27,9 +32,7 @@ async def there(start_server, here, url):  # noqa: F811
 
 @pytest.fixture
 async def people(here):
-    """Ann, Bo and Cy."""
-    created = [await here.CreatePlayer(OPERATOR_KEY, name=name) for name in ("ann", "bo", "cy")]
-    return [Person(each.player.id, each.key) for each in created]
+    return await sign_up(here, "ann", "bo", "cy")
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from arbiter.rpc.grpc import listener as grpc_listener
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.store.database import StoreError
-from tests.servers import OPERATOR_KEY, Client, eventually, refused, serving
+from tests.servers import NO_POLLS, OPERATOR_KEY, Client, eventually, refused, serving
 
 SERVING, NOT_SERVING = HealthCheckResponse.SERVING, HealthCheckResponse.NOT_SERVING
 
@@ -54,7 +54,8 @@ async def test_an_unknown_service_is_not_found_by_a_check_and_unknown_to_a_watch
     assert (await watch(server, "other").read()).status == HealthCheckResponse.SERVICE_UNKNOWN
 
 
-async def test_a_list_gives_the_health_of_every_name(server):
+async def test_a_list_gives_the_health_of_every_name(start_server):
+    server = await start_server(policy=NO_POLLS)
     server.replica.health.failed(StoreError("the disk is away"))
     listed = (await HealthStub(server.channel).List(HealthListRequest(), timeout=60)).statuses
     assert [listed[name].status for name in ("", "arbiter.v1.BotService")] == [NOT_SERVING] * 2
@@ -69,15 +70,17 @@ async def test_a_check_overtakes_a_burst_of_other_calls(start_process):
         process.process.send_signal(signal.SIGSTOP)
         watches = [client.WatchMatch(matchId=match_id) for _ in range(600)]
         opened = [asyncio.create_task(watch.read()) for watch in watches]
-        await asyncio.sleep(0.2)
         checked = asyncio.create_task(check(client))
+        # Time for gRPC's own threads to write them to the socket, of which its client gives no sign.
+        await asyncio.sleep(0.2)
         process.process.send_signal(signal.SIGCONT)
         assert await checked == SERVING
         assert sum(each.done() for each in opened) < 500
         await asyncio.gather(*opened)
 
 
-async def test_a_health_watch_follows_the_store_although_another_has_stalled(server):
+async def test_a_health_watch_follows_the_store_although_another_has_stalled(start_server):
+    server = await start_server(policy=NO_POLLS)
     # With no window, the server's first write to this client never ends.
     options = [("grpc.http2.lookahead_bytes", 0), ("grpc.http2.bdp_probe", 0)]
     async with Client(server.address, options=options) as slow:

@@ -6,17 +6,12 @@ from arbiter.runtime.lobby.rematches import MAX_OFFERS
 from arbiter.runtime.policy import Policy
 from arbiter.v1 import match_pb2 as pb
 from tests.rpc.web.callers import ANY_PORT, PROTOCOLS, WebClient
-from tests.runtime.conftest import Person
+from tests.runtime.conftest import sign_up
 from tests.servers import OPERATOR_KEY, refused
 
 
 def seat_of(person):
     return {"playerId": person.id}
-
-
-async def sign_up(server, *names):
-    created = [await server.CreatePlayer(OPERATOR_KEY, name=name) for name in names]
-    return [Person(each.player.id, each.key) for each in created]
 
 
 async def played(server, *seats, **fields):

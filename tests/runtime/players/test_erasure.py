@@ -148,9 +148,11 @@ async def test_a_finished_match_that_is_kept_in_memory_loses_the_name_too(here, 
     match_id, tokens = await here.create(KEY, seats=[seat_of(zelda), {}])
     await here.Resign(tokens[1], matchId=match_id)
     await here.replica.sequencer.flush()
-    assert await there.replica.cache.get(match_id) is await there.replica.cache.get(match_id)
+    kept = await there.replica.cache.get(match_id)
+    assert await there.replica.cache.get(match_id) is kept
     await here.DeletePlayer(KEY, playerId=zelda.player.id)
-    await eventually(lambda: shows_no_name(there, match_id), seconds=5)
+    await eventually(lambda: kept.erased)
+    assert await shows_no_name(there, match_id)
     with refused("RECORD_ERASED"):
         await there.GetRecord(matchId=match_id)
 

@@ -26,6 +26,7 @@ from tests.runtime.tournaments.steps import (
     playing,
 )
 from tests.servers import Client, eventually, refused, serving
+from tests.store.filling import run
 
 QUICK = Policy(poll_seconds=0.05)
 FIELD = house("strategist", "random", "random", "strategist", "random")
@@ -51,10 +52,6 @@ def stores(database, url):
         database.shared = True
         return database, database
     return database, url
-
-
-async def run(database, statement, *params):
-    return await database.write(lambda sql: sql.run(statement, *params))
 
 
 async def test_after_kill_9_the_standings_are_those_of_an_unbroken_run(start_process, tmp_path):
