@@ -1,6 +1,7 @@
 """DeletePlayer, on SQLite and across two PostgreSQL replicas."""
 
 import asyncio
+import json
 import signal
 import sys
 from contextlib import closing
@@ -21,7 +22,7 @@ from tests.runtime.tournaments import steps
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, refused
 from tests.store.filling import run
-from tests.store.test_backfill import KEPT, old_url  # noqa: F401
+from tests.store.test_backfill import folder_of, old_url  # noqa: F401
 
 NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
 ROOT = Path(__file__).parents[3]
@@ -228,10 +229,11 @@ async def test_a_deletion_that_a_kill_cuts_short_is_finished_by_the_next_server(
 
 
 async def test_a_player_of_release_1_0_keeps_its_key_and_can_be_erased(start_server, old_url):  # noqa: F811
-    server, key = await start_server(old_url, **CONFIG), KEPT["player_key"]
+    kept = json.loads((folder_of(old_url) / "kept.json").read_text())
+    server, key = await start_server(old_url, **CONFIG), kept["player_key"]
     own = {"playerId": (await server.GetCurrentPlayer(key)).player.id}
     await server.IssueKey(KEY, **own)
-    match = (await server.AcceptInvitation(key, invitationCode=KEPT["invitation_code"])).seating.match
+    match = (await server.AcceptInvitation(key, invitationCode=kept["invitation_code"])).seating.match
     await server.DeletePlayer(KEY, **own)
     after = (await server.GetMatch(matchId=match.id)).match
     assert (match.seats[0].name, after.seats[0].name) == ("ann", "") and after.HasField("result")
