@@ -76,19 +76,12 @@ class PendingMatches:
         self.all.append(PendingMatch(fixture, self._ended))
 
     def pop_ended(self) -> list[Ended]:
-        over = []
-        for pending in [pending for pending in self.all if pending.over]:
+        self._put_winners_on_trial()
+        over = [pending for pending in self.all if pending.over]
+        for pending in over:
             pending.close()
             self.all.remove(pending)
-            if isinstance(pending, Trial):
-                over.append(pending.outcome())
-                continue
-            ended = Ended(pending.fixture, pending.match_id, self._results(pending), pending.head())
-            if self._needs_trial(ended):
-                self.all.append(Trial(ended, self._plan(ended.fixture, ()), self._ended))
-            else:
-                over.append(ended)
-        return over
+        return [one.outcome() if isinstance(one, Trial) else self._outcome(one) for one in over]
 
     def close(self) -> None:
         for pending in self.all:
@@ -115,6 +108,9 @@ class PendingMatches:
                 await self._find(pending)
 
     async def abort(self) -> None:
+        await self.find()
+        # A trial is found only once its walkover has been.
+        self._put_winners_on_trial()
         await self.find()
         for pending in self.all:
             if pending.match is not None and not pending.over:
@@ -157,6 +153,9 @@ class PendingMatches:
             if entrant in self.revoked or not (seat.house_bot or seat.player_id)
         }
 
+    def _outcome(self, pending: PendingMatch) -> Ended:
+        return Ended(pending.fixture, pending.match_id, self._results(pending), pending.head())
+
     def _results(self, pending: PendingMatch) -> Results:
         fixture, match = pending.fixture, pending.match
         if match is None or (result := match.referee.result) is None:
@@ -170,10 +169,20 @@ class PendingMatches:
         faults = [Fault(fixture.match, fixture.entrants[seat], *why) for seat, why in forfeits.items()]
         return Results(fixture.pairing, fixture.match, [winner_of(result)], [pending.actions], faults)
 
-    def _needs_trial(self, ended: Ended) -> bool:
-        """Whether a remote bot has won its pairing's only match by faults alone, before anyone moved."""
+    def _put_winners_on_trial(self) -> None:
+        if self.terms.matches > 1 or self.terms.edition == 1:
+            return
+        for index, pending in enumerate(self.all):
+            if pending.over and not isinstance(pending, Trial):
+                ended = self._outcome(pending)
+                if self._is_walkover(ended):
+                    pending.close()
+                    self.all[index] = Trial(ended, self._plan(ended.fixture, ()), self._ended)
+
+    def _is_walkover(self, ended: Ended) -> bool:
+        """Whether a remote bot has won its pairing's first match by faults alone, before anyone moved."""
         fixture, results = ended.fixture, ended.results
-        if self.terms.edition == 1 or self.terms.matches > 1 or fixture.match or any(results.actions):
+        if fixture.match or any(results.actions):
             return False
         causes = {fault.entrant: fault.cause for fault in results.faults}
         others = [self.entrants[number].kind for number in fixture.entrants if number not in causes]

@@ -30,7 +30,7 @@ from tests.runtime.tournaments.steps import (
     playing,
     silent,
 )
-from tests.servers import Client, eventually, refused
+from tests.servers import Client, eventually, refused, serving
 
 BOTS = ["strategist", "random", "random", "strategist", "random"]
 # The game, the system, the number of entrants, and the other terms.
@@ -165,19 +165,31 @@ async def test_two_absent_entrants_are_both_reported_and_neither_wins_their_only
 
 
 @pytest.mark.parametrize(("answer", "wins"), [(first_legal, 1), (illegal, 0)])
-async def test_a_walkover_in_a_pairings_only_match_stands_if_its_winner_can_make_a_move(server, answer, wins):
-    (ann, ann_key), (bo, bo_key) = [await new_player(server, name) for name in ("ann", "bo")]
-    async with playing(server, ann_key, illegal):
-        id = await begin(server, [ann, bo], matches=1, decisionMs=600_000, seed="a")
-        await eventually(lambda: server.metric("arbiter_matches_started_total") == 2)
-    async with playing(server, bo_key, answer):
+async def test_a_walkover_in_a_pairings_only_match_stands_if_its_winner_can_move(store_url, answer, wins):
+    async with serving(store_url) as server:
+        (ann, ann_key), (bo, bo_key) = [await new_player(server, name) for name in ("ann", "bo")]
+        async with playing(server, ann_key, illegal):
+            id = await begin(server, [ann, bo], matches=1, decisionMs=600_000)
+            await eventually(lambda: server.metric("arbiter_matches_started_total") == 2)
+    # The next server finds the trial, and makes no other.
+    async with serving(store_url) as server, playing(server, bo_key, answer):
         report = (await ended(server, id)).report
+        assert report.matches == len(await matches_of(server, id)) == 1
+        assert server.metric("arbiter_matches_started_total") == server.metric("arbiter_live_matches") == 0
     assert {row.name: (row.wins, row.forfeits) for row in report.standings} == {
         "ann": (0, 1),
         "bo": (wins, 1 - wins),
     }
-    assert report.matches == len(await matches_of(server, id)) == 1
-    assert server.metric("arbiter_live_matches") == 0
+
+
+async def test_cancelling_aborts_a_trial_too(server):
+    (ann, ann_key), (bo, _) = [await new_player(server, name) for name in ("ann", "bo")]
+    async with playing(server, ann_key, illegal):
+        id = await begin(server, [ann, bo], matches=1, decisionMs=600_000)
+        await eventually(lambda: server.metric("arbiter_matches_started_total") == 2)
+    await server.CancelTournament(tournamentId=id)
+    await ended(server, id)
+    assert server.metric("arbiter_live_matches") == 0 and len(await matches_of(server, id)) == 1
 
 
 async def test_an_aborted_match_is_not_rated_and_a_resigned_one_is(server):
