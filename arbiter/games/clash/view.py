@@ -16,7 +16,7 @@ from arbiter.games.clash.combat.line_up import LineUpCard, field_line_up
 from arbiter.games.clash.combat.odds import DEFAULT_BATTLES, DEFAULT_SEED, Odds, Series
 from arbiter.games.clash.combat.row import CollapseTiming
 from arbiter.games.clash.decks.catalog import Catalog
-from arbiter.games.clash.decks.deck import Deck, as_deck, deck_equal_to, faults_of
+from arbiter.games.clash.decks.deck import Deck, deck_equal_to, faults_of
 from arbiter.games.clash.decks.formats import Format
 
 
@@ -56,9 +56,7 @@ class ClashView:
 
     def _line_ups(self, deck: Deck, opponent: Deck) -> tuple[list[Fighter], list[Fighter]]:
         try:
-            # What is not a Deck may not be hashable, so it is refused before the cache sees it.
-            a, b = [each if isinstance(each, Deck) else as_deck(each) for each in (deck, opponent)]
-            return _line_up(a, self.catalog, "deck"), _line_up(b, self.catalog, "opponent")
+            return _line_up(deck, self.catalog, "deck"), _line_up(opponent, self.catalog, "opponent")
         except Refusal as refusal:
             raise refused(refusal) from None
 
@@ -71,7 +69,15 @@ def _text_of(seed: object) -> str:
     return str(seed)
 
 
+def _line_up(deck: Deck, catalog: Catalog, name: str) -> list[Fighter]:
+    try:
+        return _remembered_line_up(deck, catalog, name)
+    except TypeError:
+        # It cannot be hashed, as when it holds a list, and the check says what is wrong with it.
+        return _remembered_line_up(deck_equal_to(deck), catalog, name)
+
+
 # A bot fights the same few decks again and again, and checking one costs more than a battle does.
 @lru_cache(maxsize=256)
-def _line_up(deck: Deck, catalog: Catalog, name: str) -> list[Fighter]:
+def _remembered_line_up(deck: Deck, catalog: Catalog, name: str) -> list[Fighter]:
     return field_line_up([LineUpCard(*card) for card in deck_equal_to(deck).cards], catalog, name)

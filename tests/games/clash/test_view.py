@@ -60,6 +60,7 @@ def test_a_deck_that_cannot_fight_is_refused_with_its_fault():
     for arguments, words in [
         ((deck, Deck(["nobody"])), "opponent: card 0: .nobody. is not in the catalog"),
         ((["a list"], deck), "is a Deck, not list"),
+        ((Deck([DeckCard(deck.cards[0].card_id, 0, [0] * 6)]), deck), "Traits of ints"),
         ((deck, deck, 0), "at least 1"),
         ((deck, deck, 1, view.rng), "a seed is text or a whole number.* not Rng"),
     ]:
