@@ -1,9 +1,10 @@
 """Version 0 of a view as numbers, for learning bots. docs/learning.md has the layout, which never changes."""
 
-from collections.abc import Sequence
 from typing import Final
 
-from arbiter.core.game import Event
+from librt.strings import BytesWriter
+from mypy_extensions import i64, u8
+
 from arbiter.games.color_clash.cards import Card, Color, Move
 from arbiter.games.color_clash.events import MAX_PENALTY, MAX_SEATS, Opened, Played
 from arbiter.games.color_clash.view import ColorClashView
@@ -30,6 +31,7 @@ PARTS: Final = {
 }
 HIGH: Final = [most for part in PARTS.values() for most in part]
 ACTIONS: Final = len(Move)
+_NO_ENTRIES: Final = bytes(len(HIGH))
 
 
 def _start_of(name: str) -> int:
@@ -45,21 +47,33 @@ _HAND_SIZES: Final = _start_of("hand_sizes")
 _SCORE: Final = _start_of("score")
 _TURN: Final = _start_of("turn")
 _PENALTY_FROM: Final = _start_of("penalty_from")
-_SINGLES: Final = _start_of("penalty")
+_PENALTY: Final = _start_of("penalty")
+_HAS_DRAWN: Final = _start_of("has_drawn")
+_REVERSED: Final = _start_of("reversed")
+_DRAW_PILE_SIZE: Final = _start_of("draw_pile_size")
+_HANDS_TO_WIN: Final = _start_of("hands_to_win")
 
 
-def encode(view: ColorClashView, seat: int, events: Sequence[Event]) -> bytearray:
-    """Only the public events are read, so `events` may be the seat's history or the table's own."""
-    entries = bytearray(len(HIGH))
+def discards_of(view: ColorClashView) -> list[int]:
+    """The discard pile, top first, from the view's history."""
+    cards: list[int] = []
+    for event in reversed(view.history):
+        if len(cards) == view.discard_pile_size:
+            break
+        if isinstance(event, (Played, Opened)):
+            cards.append(event.card)
+    return cards
+
+
+def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
+    # Compiled code changes a BytesWriter in place, but a bytearray only through calls.
+    entries = BytesWriter()
+    entries.write(_NO_ENTRIES)
+    card: i64
     for card in view.hand:
         entries[_HAND + card] += 1
-    missing, index = view.discard_pile_size, len(events)
-    while missing and index:
-        index -= 1
-        event = events[index]
-        if isinstance(event, Played | Opened):
-            entries[_DISCARDS + event.card] += 1
-            missing -= 1
+    for card in discards:
+        entries[_DISCARDS + card] += 1
     entries[_TOP + view.top] = entries[_COLOR + view.color] = 1
 
     # Seats are counted from the observer's, so that one policy can sit anywhere.
@@ -71,8 +85,12 @@ def encode(view: ColorClashView, seat: int, events: Sequence[Event]) -> bytearra
         entries[_TURN + (view.turn - seat) % seats] = 1
     if view.penalty_from is not None:
         entries[_PENALTY_FROM + (view.penalty_from - seat) % seats] = 1
-    entries[_SINGLES:] = view.penalty, view.has_drawn, view.reversed, view.draw_pile_size, view.hands_to_win
-    return entries
+    entries[_PENALTY] = u8(view.penalty)
+    entries[_HAS_DRAWN] = view.has_drawn
+    entries[_REVERSED] = view.reversed
+    entries[_DRAW_PILE_SIZE] = u8(view.draw_pile_size)
+    entries[_HANDS_TO_WIN] = view.hands_to_win
+    return bytearray(entries.getvalue())
 
 
 def mask(view: ColorClashView) -> bytearray:

@@ -110,6 +110,12 @@ def test_an_illegal_action_loses_the_episode_and_gives_the_referees_reason():
         alone.step(0)
 
 
+@pytest.mark.parametrize("make", [color_clash_v0.env, color_clash_v0.gym_env])
+def test_a_step_before_the_first_reset_is_refused(make):
+    with pytest.raises(RuntimeError, match="call reset"):
+        make().step(0)
+
+
 def test_the_chosen_opponent_plays_the_other_seats():
     class Draws:
         def act(self, view):
@@ -136,6 +142,7 @@ def test_an_environment_can_be_sent_to_another_process():
 def test_bad_arguments_are_named():
     for make, error, cause in [
         (lambda: color_clash_v0.env(seats=11), ArbiterError, "2 to 10"),
+        (lambda: color_clash_v0.env(hands_to_win=2), ArbiterError, "1, 3 or 5"),
         (lambda: color_clash_v0.gym_env("wizard"), ArbiterError, "wizard"),
         (lambda: color_clash_v0.gym_env(seat=2), ValueError, "seat runs"),
         (lambda: color_clash_v0.env(render_mode="rgb_array"), ValueError, "rgb_array"),

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from numpy.typing import NDArray
 
-from arbiter.bots.color_clash.observation import ACTIONS, HIGH, encode, mask
+from arbiter.bots.color_clash.observation import ACTIONS, HIGH, discards_of, encode, mask
 from arbiter.games.color_clash import ColorClashView, Move
 
 Array: TypeAlias = NDArray[np.int8]
@@ -19,7 +19,7 @@ def observation(view: ColorClashView) -> Array:
     """What the environments show an agent, from the view that a bot is given."""
     if view.seat is None:
         raise ValueError("a spectator's view has no observation")
-    return np.frombuffer(encode(view, view.seat, view.history), np.int8)
+    return np.frombuffer(encode(view, view.seat, discards_of(view)), np.int8)
 
 
 def action_mask(view: ColorClashView) -> Array:
@@ -31,9 +31,10 @@ def move_of(action: SupportsIndex) -> Move:
     if isinstance(action, Move):
         # Its value is the number of the next action.
         raise TypeError(f"{action!r} is a move and not an action; action_of(move) gives its action")
-    if not 0 <= index(action) < ACTIONS:
+    number = index(action)
+    if not 0 <= number < ACTIONS:
         raise ValueError(f"an action runs from 0 to {ACTIONS - 1}, not {action!r}")
-    return _MOVES[action]
+    return _MOVES[number]
 
 
 def action_of(move: Move) -> int:

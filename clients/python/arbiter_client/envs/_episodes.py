@@ -1,12 +1,20 @@
 """One match after another, as both environments play them."""
 
 import random
+from operator import index
 from typing import Final, SupportsIndex
 
-from arbiter.core.errors import ArbiterError
+import numpy as np
+
+from arbiter.bots.color_clash.observation import encode
+from arbiter.bots.color_clash.state import State
+from arbiter.core.errors import ArbiterError, refused
+from arbiter.core.randomness import seed_from_text
+from arbiter.core.refusal import Refusal
 from arbiter.games.color_clash import COLOR_CLASH
-from arbiter_client._state import new_state
-from arbiter_client.envs._encoding import Array, action_mask, move_of, observation
+from arbiter.games.color_clash.game import Settings
+from arbiter.match.header import Setup
+from arbiter_client.envs._encoding import Array, action_mask, move_of
 
 RENDER_MODES: Final = ["ansi", "human"]
 
@@ -16,10 +24,36 @@ class Episodes:
         if render_mode not in (None, *RENDER_MODES):
             raise ValueError(f"render_mode is None, 'ansi' or 'human', not {render_mode!r}")
         self._render_mode = render_mode
-        self._seats = seats
-        self._settings = {"hands_to_win": hands_to_win}
+        self._seats = index(seats)
+        try:
+            self._settings = Settings(hands_to_win)
+            Setup(COLOR_CLASH, self._settings).check_seats(self._seats)
+        except Refusal as refusal:
+            raise refused(refusal) from None
         self._seeds = random.Random()
-        self.deal(None)
+        self._state: State | None = None
+        # The reason, if an illegal action ended the episode.
+        self.refusal = ""
+        self._printed = 0
+
+    @property
+    def state(self) -> State:
+        if self._state is None:
+            raise RuntimeError("no episode has begun; call reset()")
+        return self._state
+
+    @property
+    def is_over(self) -> bool:
+        return self.state.is_over or bool(self.refusal)
+
+    def reward(self, seat: int) -> float:
+        """0 until the episode is over."""
+        state = self.state
+        if self.refusal:
+            return -1.0 if seat == state.turn else 0.0
+        if state.winner is None:
+            return 0.0
+        return 1.0 if seat == state.winner else -1 / (self._seats - 1)
 
     def deal(self, seed: int | None) -> None:
         """A seed names this deal, as it would a match's, and decides those that follow."""
@@ -27,35 +61,26 @@ class Episodes:
             seed = self._seeds.getrandbits(128)
         else:
             self._seeds.seed(int(seed))
-        self.state = new_state(COLOR_CLASH.name, self._seats, str(seed), self._settings)
-        # By seat, once the episode is over.
-        self.rewards: list[float] | None = None
-        # The reason, if an illegal action ended it.
-        self.refusal = ""
-        self._printed = 0
+        self._state = State(COLOR_CLASH.start(self._settings, self._seats, seed_from_text(str(seed)), []))
+        self.refusal, self._printed = "", 0
 
     def act(self, action: SupportsIndex) -> None:
-        if self.rewards is not None:
-            raise RuntimeError("the episode is over; call reset()")
-        seat = self.state.turn
+        """An illegal action ends the episode, which must not be over."""
         try:
             self.play(move_of(action))
         except ArbiterError as error:
             self.refusal = error.reason
-            self.rewards = [-1.0 if each == seat else 0.0 for each in range(self._seats)]
 
     def play(self, move: object) -> None:
         self.state.apply(move)
         if self._render_mode == "human":
             self.render()
-        if (winner := self.state.winner) is not None:
-            self.rewards = [1.0 if each == winner else -1 / (self._seats - 1) for each in range(self._seats)]
 
     def observe(self, seat: int) -> tuple[Array, Array]:
-        view = self.state.table.view(seat)
-        # The encoding reads only public events, so this spares the seat's own copy of them.
-        view.history = self.state.table.events
-        return observation(view), action_mask(view)
+        """The observation and the mask. The discards are public, so the table's own spare a history."""
+        table = self.state.table
+        view = table.view(seat)
+        return np.frombuffer(encode(view, seat, table.discards), np.int8), action_mask(view)
 
     def render(self) -> str | None:
         """The match's log, with every hand shown. For a human, what is new of it is printed instead."""

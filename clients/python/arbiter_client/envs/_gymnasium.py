@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from arbiter.core.game import AnyBot
 from arbiter.games.color_clash import COLOR_CLASH
 from arbiter_client._local import new_bot
-from arbiter_client.envs._encoding import Array, action_space, observation_space
+from arbiter_client.envs._encoding import Array, action_mask, action_space, observation_space
 from arbiter_client.envs._episodes import RENDER_MODES, Episodes
 
 
@@ -36,7 +36,11 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
         if seat is not None and seat not in range(seats):
             raise ValueError(f"seat runs from 0 to {seats - 1}, not {seat!r}")
         self._make_opponent = partial(new_bot, COLOR_CLASH.name, opponent)
-        self._opponents = [self._make_opponent() for _ in range(seats)]
+        if not callable(opponent):
+            # A wrong name is refused now, and not at the first reset.
+            self._make_opponent()
+        self._opponents: dict[int, AnyBot] = {}
+        self._seats = seats
         self._chosen_seat = seat
         self._seat = index(seat or 0)
         self.render_mode = render_mode
@@ -49,39 +53,41 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
         super().reset(seed=seed)
         self._deal(seed)
         # An opponent can win before the agent has had a turn, which would be an episode with no step.
-        while self._episodes.rewards is not None:
+        while self._episodes.is_over:
             self._deal(None)
         return self._observe()
 
     def step(self, action: np.int64) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        self._episodes.act(action)
+        episodes = self._episodes
+        if episodes.is_over:
+            raise RuntimeError("the episode is over; call reset()")
+        episodes.act(action)
         self._play_opponents()
-        rewards = self._episodes.rewards
         observation, info = self._observe()
-        return observation, rewards[self._seat] if rewards else 0.0, rewards is not None, False, info
+        return observation, episodes.reward(self._seat), episodes.is_over, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask under the name that sb3-contrib looks for."""
-        return self._episodes.observe(self._seat)[1].astype(bool)
+        return action_mask(self._episodes.state.table.view(self._seat)).astype(bool)
 
     def render(self) -> Any:
         return self._episodes.render()
 
     def _deal(self, seed: int | None) -> None:
         self._episodes.deal(seed)
-        self._opponents = [self._make_opponent() for _ in self._opponents]
         if self._chosen_seat is None:
-            self._seat = int(self.np_random.integers(len(self._opponents)))
+            self._seat = int(self.np_random.integers(self._seats))
+        self._opponents = {seat: self._make_opponent() for seat in range(self._seats) if seat != self._seat}
         self._play_opponents()
 
     def _play_opponents(self) -> None:
         state = self._episodes.state
-        while self._episodes.rewards is None and (turn := state.table.turn) != self._seat:
+        while not self._episodes.is_over and (turn := state.table.turn) != self._seat:
             self._episodes.play(self._opponents[turn].act(state.view(turn)))
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
-        observation, action_mask = self._episodes.observe(self._seat)
-        info: dict[str, Any] = {"action_mask": action_mask, "seat": self._seat}
+        observation, mask = self._episodes.observe(self._seat)
+        info: dict[str, Any] = {"action_mask": mask, "seat": self._seat}
         if self._episodes.refusal:
             info["refusal"] = self._episodes.refusal
         return observation, info

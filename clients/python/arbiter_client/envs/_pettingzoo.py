@@ -46,18 +46,18 @@ class AllSeats(AECEnv[str, Any, SupportsIndex | None]):
 
     def step(self, action: SupportsIndex | None) -> None:
         episodes = self._episodes
-        if episodes.rewards is not None:
+        if episodes.is_over:
             self._was_dead_step(action)
             return
         if action is None:
             raise ValueError(f"{self.agent_selection} is still playing, so its action cannot be None")
         episodes.act(action)
-        if episodes.rewards is None:
+        if not episodes.is_over:
             self.agent_selection = self.agents[episodes.state.table.turn]
             return
         if episodes.refusal:
             self.infos[self.agent_selection]["refusal"] = episodes.refusal
-        self.rewards = dict(zip(self.agents, episodes.rewards, strict=True))
+        self.rewards = {agent: episodes.reward(seat) for agent, seat in self._seats.items()}
         self.terminations = dict.fromkeys(self.agents, True)
         self._accumulate_rewards()
 
