@@ -90,7 +90,7 @@ class Rng:
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's argument.
-        return Rng, (self._key,), {"_decision": self._decision, "_state": self._state}
+        return _restored_rng, (self._key, self._decision, self._state)
 
     def start(self, decision: int) -> None:
         """Moves to the draws of `decision`. The arbiter calls this; a bot need not."""
@@ -121,6 +121,12 @@ class Rng:
         for i in range(len(items) - 1, 0, -1):
             j = self.below(i + 1)
             items[i], items[j] = items[j], items[i]
+
+
+def _restored_rng(key: bytes, decision: int, state: int) -> Rng:
+    rng = Rng(key)
+    rng._decision, rng._state = decision, state
+    return rng
 
 
 class Generator(Protocol):

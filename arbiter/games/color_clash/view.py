@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Final, final
+from typing import TYPE_CHECKING, Any, Final, final
 
 from mypy_extensions import i64, mypyc_attr
 
@@ -144,17 +144,27 @@ class ColorClashView:
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be copied or unpickled without its constructor's arguments.
-        for_bots: dict[str, object] = {"history": self.history, "time_left_ms": self.time_left_ms}
-        if hasattr(self, "rng"):
-            for_bots["rng"] = self.rng
-        if self._hand is not None:
-            # A bot may have changed it.
-            for_bots["_hand"] = self._hand
-        return ColorClashView, _arguments_of(self), for_bots
+        rng = getattr(self, "rng", None)
+        return _restored, (_arguments_of(self), self._hand, self.history, rng, self.time_left_ms)
 
     def __repr__(self) -> str:
         fields = ", ".join([f"{name}={getattr(self, name)!r}" for name in _FIELDS])
         return f"ColorClashView({fields})"
+
+
+def _restored(
+    arguments: Any,
+    hand: list[Card] | None,
+    history: Sequence[Event],
+    rng: Rng | None,
+    time_left_ms: int | None,
+) -> ColorClashView:
+    """A view is pickled for each decision of a user's bot, and this is quicker than a dict of attributes."""
+    view = ColorClashView(*arguments)
+    view._hand, view.history, view.time_left_ms = hand, history, time_left_ms
+    if rng is not None:
+        view.rng = rng
+    return view
 
 
 def seat_after(seat: i64, direction: i64, seats: i64, left_seats: tuple[int, ...]) -> i64:

@@ -5,10 +5,10 @@ with the events that came before it. A reply is never pickled, since the bot cou
 `ok`, `refused`, a flaw's name or a cause of misconduct; the thinking time in nanoseconds; and a text.
 """
 
-import io
 import pickle
 import sys
 from time import perf_counter
+from types import SimpleNamespace
 from typing import Any, Final, final
 
 from arbiter.bots.loading import Flaw, Unloadable
@@ -33,8 +33,7 @@ class PythonPipe:
 
     def __init__(self, process: BotProcess) -> None:
         self._process = process
-        self._buffer = io.BytesIO()
-        self._pickler = pickle.Pickler(self._buffer)
+        self._pickler = pickle.Pickler(SimpleNamespace(write=process.send))
         self._requests = 0
         # How long the bot says that it thought about the last request.
         self._seconds = 0.0
@@ -56,7 +55,10 @@ class PythonPipe:
 
     def ask(self, request: object, limit: float) -> str:
         """The text of an `ok` reply. Any other reply is raised."""
-        self._process.send(self._pickled(request))
+        self._pickler.dump(request)
+        self._requests += 1
+        if self._requests == _REQUESTS_REMEMBERED:
+            self._pickler.fast = True
         reply = self._process.receive(limit)
         try:
             kind, nanoseconds, text = reply.decode()[:-1].split(" ", 2)
@@ -71,15 +73,6 @@ class PythonPipe:
             raise Unloadable(Flaw[kind], text)
         except (ValueError, KeyError, OverflowError):
             raise Misconduct.seen(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None
-
-    def _pickled(self, request: object) -> bytes:
-        self._buffer.seek(0)
-        self._buffer.truncate()
-        self._pickler.dump(request)
-        self._requests += 1
-        if self._requests == _REQUESTS_REMEMBERED:
-            self._pickler.fast = True
-        return self._buffer.getvalue()
 
 
 @final
