@@ -1,29 +1,28 @@
 """The lines that a stdio bot reads and writes: a Prompt in protobuf's JSON form, and its answer."""
 
 import json
-from collections.abc import Callable
-from typing import Any, Final, TypeAlias, final
+from collections.abc import Sequence
+from typing import Any, Final, final
 
-from google.protobuf import json_format, message_factory
+from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
+from mypy_extensions import i64
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.color_clash_pb2 import Move
 from arbiter.v1.match_pb2 import Action
 
-_Write: TypeAlias = Callable[[Any], str]
-
 # The text of short messages, such as most events, is kept for when they come again.
 _MAX_REMEMBERED: Final = 4096
 _MAX_REMEMBERED_BYTES: Final = 16
 _MOVES: Final = {name.encode(): Action(move=move) for name, move in Move.items()}
+_VARINT: Final = 0
 
 
-def prompt_line(prompt: Prompt) -> bytes:
-    """For a prompt to act. Zeros and empty lists are written out, and there is no space between tokens."""
-    whose = f'"matchId":{json.dumps(prompt.match_id)},"seat":{prompt.seat}'
-    return f'{{{whose},"view":{_VIEW(prompt.view)},"events":{_EVENTS(prompt.events)}}}\n'.encode()
+def prompt_line(prompt: bytes) -> bytes:
+    """For a packed prompt to act, with no unknown field. Zeros and empty lists are written, but no spaces."""
+    return f"{_PROMPT.write(prompt)}\n".encode()
 
 
 def read_action_line(line: bytes) -> Action:
@@ -42,53 +41,104 @@ def read_action_line(line: bytes) -> Action:
 
 
 @final
-class _JsonWriter:
-    """For one type of message. It writes what json_format does, but fast enough for every decision."""
+class _Reader:
+    """Reads packed fields from the first to the last."""
 
-    def __init__(self, descriptor: Any) -> None:
-        self._fields = {field: (f'"{field.json_name}":', _field_writer(field)) for field in descriptor.fields}
-        empty = message_factory.GetMessageClass(descriptor)()
-        zeros = json_format.MessageToDict(empty, always_print_fields_with_no_presence=True)
-        self._zeros = {f'"{name}":': f'"{name}":{json.dumps(zero)}' for name, zero in zeros.items()}
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+        self._at: i64 = 0
+
+    def has_more(self) -> bool:
+        return self._at < len(self._packed)
+
+    def number(self) -> int:
+        number = shift = 0
+        while True:
+            byte = self._packed[self._at]
+            self._at += 1
+            number |= (byte & 127) << shift
+            if byte < 128:
+                # A negative number is packed as its 64 bits.
+                return number - (1 << 64) if shift == 63 else number
+            shift += 7
+
+    def sized(self) -> bytes:
+        size: i64 = self.number()
+        self._at += size
+        return self._packed[self._at - size : self._at]
+
+
+@final
+class _JsonWriter:
+    """Writes what json_format does for one type of message, but from its bytes, which is far quicker."""
+
+    def __init__(self, fields: Sequence[Any]) -> None:
+        self._fields = {int(field.number): _Field(field) for field in fields}
         self._remembered: dict[bytes, str] = {}
 
-    def write(self, message: Any) -> str:
-        packed: bytes = message.SerializeToString()
-        text = self._remembered.get(packed)
-        if text is None:
-            members = self._zeros.copy()
-            for field, value in message.ListFields():
-                key, write = self._fields[field]
-                members[key] = key + write(value)
-            text = "{" + ",".join(members.values()) + "}"
-            if len(packed) <= _MAX_REMEMBERED_BYTES and len(self._remembered) < _MAX_REMEMBERED:
-                self._remembered[packed] = text
+    def write(self, packed: bytes) -> str:
+        is_short = len(packed) <= _MAX_REMEMBERED_BYTES
+        if is_short and packed in self._remembered:
+            return self._remembered[packed]
+        reader = _Reader(packed)
+        values: dict[int, list[str]] = {}
+        while reader.has_more():
+            tag = reader.number()
+            field, texts = self._fields[tag >> 3], values.setdefault(tag >> 3, [])
+            if tag & 7 == _VARINT:
+                texts.append(field.name_of(reader.number()))
+            else:
+                texts += field.texts_of(reader.sized())
+        members: list[str] = []
+        for number, field in self._fields.items():
+            if number in values:
+                members.append(field.member(values[number]))
+            elif field.zero:
+                members.append(field.zero)
+        text = f"{{{','.join(members)}}}"
+        if is_short and len(self._remembered) < _MAX_REMEMBERED:
+            self._remembered[packed] = text
         return text
 
 
-def _field_writer(field: Any) -> _Write:
-    write = _value_writer(field)
-    # A slice copies a repeated field out in half the time that iterating it takes.
-    return (
-        (lambda values: "[" + ",".join([write(each) for each in values[:]]) + "]")
-        if field.is_repeated
-        else write
-    )
+@final
+class _Field:
+    def __init__(self, field: Any) -> None:
+        self._key = f'"{field.json_name}":'
+        self._is_repeated: bool = field.is_repeated
+        self._is_string: bool = field.type == FieldDescriptor.TYPE_STRING
+        self._message = _JsonWriter(field.message_type.fields) if field.message_type else None
+        self._names: dict[int, str] = {}
+        if field.enum_type:
+            self._names = {value.number: f'"{value.name}"' for value in field.enum_type.values}
+        elif field.type == FieldDescriptor.TYPE_BOOL:
+            self._names = {0: "false", 1: "true"}
+        elif field.type not in (FieldDescriptor.TYPE_INT32, FieldDescriptor.TYPE_UINT32):
+            assert self._is_string or self._message, f"prompts have not needed the type of {field.full_name}"
+        # What is written when the field is absent.
+        self.zero = ""
+        if self._is_repeated:
+            self.zero = self.member([])
+        elif not field.has_presence:
+            self.zero = self.member(['""' if self._is_string else self.name_of(0)])
+
+    def member(self, texts: list[str]) -> str:
+        return f"{self._key}[{','.join(texts)}]" if self._is_repeated else self._key + texts[-1]
+
+    def name_of(self, number: int) -> str:
+        """A plain number stands for itself, and so does a newer server's value of an enum."""
+        return self._names.get(number) or str(number)
+
+    def texts_of(self, body: bytes) -> list[str]:
+        """The body is a message, a string or a run of numbers."""
+        if self._message is not None:
+            return [self._message.write(body)]
+        if self._is_string:
+            return [json.dumps(body.decode())]
+        reader, texts = _Reader(body), []
+        while reader.has_more():
+            texts.append(self.name_of(reader.number()))
+        return texts
 
 
-def _value_writer(field: Any) -> _Write:
-    if field.enum_type:
-        names: dict[int, str] = {value.number: f'"{value.name}"' for value in field.enum_type.values}
-        # A newer server's value has no name here.
-        return lambda number: names.get(number) or str(number)
-    if field.cpp_type in (FieldDescriptor.CPPTYPE_INT32, FieldDescriptor.CPPTYPE_UINT32):
-        return str
-    if field.type in (FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_STRING):
-        return json.dumps
-    if field.message_type:
-        return _JsonWriter(field.message_type).write
-    raise TypeError(f"{field.full_name} is of a type that prompts have not needed")
-
-
-_EVENTS: Final = _field_writer(Prompt.DESCRIPTOR.fields_by_name["events"])
-_VIEW: Final = _field_writer(Prompt.DESCRIPTOR.fields_by_name["view"])
+_PROMPT: Final = _JsonWriter([field for field in Prompt.DESCRIPTOR.fields if field.name != "match"])

@@ -13,6 +13,10 @@ from arbiter.wire.viewpoint import pack_prompt
 from tests.records import played
 
 
+def protobufs_json(prompt):
+    return MessageToDict(prompt, always_print_fields_with_no_presence=True)
+
+
 @pytest.mark.parametrize("game", CODECS)
 def test_a_prompts_line_is_protobufs_own_json_with_zeros_written_out(game):
     record = played(game)
@@ -20,11 +24,19 @@ def test_a_prompts_line_is_protobufs_own_json_with_zeros_written_out(game):
     for entry in [*record.inputs, None]:
         packed = pack_prompt("id", referee, CODECS[game], 0, told, len(referee.events), 0)
         prompt, told = Prompt.FromString(packed), len(referee.events)
-        prompt.view.state = 99
-        line = prompt_line(prompt)
-        assert json.loads(line) == MessageToDict(prompt, always_print_fields_with_no_presence=True)
+        line = prompt_line(packed)
+        assert (
+            json.loads(line) == protobufs_json(prompt) == json.loads(prompt_line(prompt.SerializeToString()))
+        )
         assert line.index(b"\n") == len(line) - 1
         referee.play([entry] if entry else [])
+
+
+def test_odd_text_extreme_numbers_and_a_newer_servers_values_are_written_as_protobuf_does():
+    view = {"state": 99, "revision": 2**32 - 1, "to_act": [0, 300]}
+    prompt = Prompt(match_id='"\n\N{SNOWMAN}', view=view, events=[{"clash": {"hit": {"affinity_bonus": -1}}}])
+    line = prompt_line(prompt.SerializeToString())
+    assert json.loads(line) == protobufs_json(prompt) and line.isascii()
 
 
 @pytest.mark.parametrize(

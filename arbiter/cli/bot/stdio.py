@@ -36,10 +36,11 @@ class StdioBot:
             limit = (left.decision_ms + left.reserve_ms) / 1000
             # The wait for its other seats shortens the time that it is told, but is no fault of its own.
             seat.run_clock(prompt.view)
+        prompt.DiscardUnknownFields()
         # Its matches overlap, so the limit on its output is for each decision.
         self._conversation.process.begin_match()
         try:
-            return self._conversation.ask(prompt, codec, limit)
+            return self._conversation.ask(prompt.SerializeToString(), codec, limit)
         except Misconduct as misconduct:
             error = bot_failed(f"{seat}, decision {prompt.view.decision}: {misconduct.cause}: {misconduct}")
         self._report(error)

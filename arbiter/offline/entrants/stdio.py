@@ -16,7 +16,6 @@ from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.offline.entrants.process import BotProcess
 from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.tournament.results import Cause
-from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.lines import prompt_line, read_action_line
@@ -31,17 +30,20 @@ class Conversation:
         # How long the last answer took.
         self.seconds = 0.0
         self._start_seconds = start_seconds
-        self._has_started = False
+        self.has_started = False
 
-    def ask(self, prompt: Prompt, codec: Codec, limit: float) -> Any:
-        """The bot's action, legal or not."""
+    def ask(self, prompt: bytes, codec: Codec, limit: float) -> Any:
+        """The bot's action for a packed Prompt, legal or not."""
         process = self.process
-        if self._has_started and process.has_reply(0):
+        if self.has_started and process.has_reply(0):
             raise _unasked(process.receive(limit))
-        process.send(prompt_line(prompt))
-        if not self._has_started:
-            self._wait_for_start()
+        request = prompt_line(prompt)
+        # A bot that shares our core may have answered by the time that `send` returns.
         began = perf_counter()
+        process.send(request)
+        if not self.has_started:
+            self._wait_for_start()
+            began = perf_counter()
         try:
             reply = process.receive(limit)
         except Misconduct as misconduct:
@@ -63,12 +65,12 @@ class Conversation:
     def _wait_for_start(self) -> None:
         """Its clock starts once it has read its first prompt."""
         try:
-            self._has_started = self.process.wait_until_read(self._start_seconds)
+            self.has_started = self.process.wait_until_read(self._start_seconds)
         except Misconduct as misconduct:
             if self.process.has_read_request():
                 raise
             raise misconduct.at_start("before it read a prompt") from None
-        if not self._has_started:
+        if not self.has_started:
             detail = f"it did not read its first prompt within {self._start_seconds:g} s"
             raise Misconduct.seen(Cause.NO_START, f"{detail}; a bot must read a line, answer it and flush")
 
@@ -101,16 +103,27 @@ class StdioEntrant(ProcessEntrant):
             self._conversation = Conversation(self.launch(command, {}), self.start_seconds)
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
-        conversation, codec = self._conversation, CODECS[referee.header.setup.game.name]
-        conversation.process.begin_match()
+        codec = CODECS[referee.header.setup.game.name]
+        self._conversation.process.begin_match()
         told = 0
 
         def act(_: View) -> Any:
             nonlocal told
             after, told = told, len(referee.events)
-            packed = pack_prompt(referee.header.match_id, referee, codec, seat, after, told, 0)
-            action = conversation.ask(Prompt.FromString(packed), codec, self.decision_seconds)
-            watch.add(conversation.seconds)
+            prompt = pack_prompt(referee.header.match_id, referee, codec, seat, after, told, 0)
+            action = self._ask(prompt, codec, follows_a_match=not after and self._conversation.has_started)
+            watch.add(self._conversation.seconds)
             return action
 
         return SeatedBot(act, reads_history=False)
+
+    def _ask(self, prompt: bytes, codec: Codec, follows_a_match: bool) -> Any:
+        try:
+            return self._conversation.ask(prompt, codec, self.decision_seconds)
+        except Misconduct as misconduct:
+            if not follows_a_match or misconduct.cause not in (Cause.FLOOD, Cause.ILLEGAL_ACTION):
+                raise
+        # The stray line may be left from the match before, so only a new process's answer counts.
+        self.stop()
+        self.start()
+        return self._conversation.ask(prompt, codec, self.decision_seconds)

@@ -12,6 +12,9 @@ for line in sys.stdin:
     prompt = json.loads(line)
     view = prompt["view"]
     events = seen.setdefault((prompt["matchId"], prompt["seat"]), [])
+    if conduct == "signs-off" and not events and len(seen) > 1:
+        # As late as a line about the match before can come.
+        print("good game", flush=True)
     events += [event["revision"] for event in prompt["events"]]
     assert events == list(range(1, view["revision"] + 1))
     move = view["colorClash"]["legalMoves"][0]

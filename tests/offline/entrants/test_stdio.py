@@ -47,6 +47,11 @@ def test_each_kind_of_bad_line_loses_its_match_and_is_reported():
     assert stdio_bot("babbles") in shlex.split(faults["babbles"][1]["reproduce"])
 
 
+def test_a_line_that_follows_a_matchs_last_answer_does_not_lose_the_next_match():
+    result = result_of("--bot", stdio_bot("signs-off"), "--bot", "random", "--matches", 3, "--workers", 1)
+    assert (result["faults"], result["matches"]) == ([], 3)
+
+
 @pytest.mark.parametrize("game", ["color-clash", "clash"])
 def test_the_c_and_node_examples_play_without_a_fault(tmp_path, game):
     compiler, node = require("cc", "apt-get install gcc"), require("node", "apt-get install nodejs")
