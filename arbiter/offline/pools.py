@@ -2,73 +2,32 @@
 
 import logging
 import os
-import signal
-import sys
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from importlib import import_module
-from multiprocessing.connection import Connection
-from multiprocessing.context import SpawnContext, SpawnProcess
 from typing import Any, Final
 
-from arbiter.core.lifeline import end_with_parent
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.process import kill_bot_processes
 from arbiter.offline.entrants.python.own_process import HASH_SEED
+from arbiter.offline.local_workers import LocalWorkers
 from arbiter.offline.runner import Pool
 
 _DASK_WAIT_SECONDS: Final = 10
 _DISTRIBUTION: Final = "clash-arbiter"
 
 
-def _start_worker(lifeline: Connection) -> None:
-    def end(*_: object) -> None:
-        kill_bot_processes()
-        os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-    # The pool terminates the other workers as soon as one has gone, and they must stop their bots first.
-    signal.signal(signal.SIGTERM, end)
-    end_with_parent(lifeline.fileno(), end)
-    # Standard output is for the result alone. A bot in this process prints beside the errors, and its
-    # debugger reads the input that multiprocessing has taken away.
-    os.dup2(2, 1)
-    sys.stdin, sys.stdout = os.fdopen(0, closefd=False), sys.stderr
-
-
-class _Context(SpawnContext):
-    class Process(SpawnProcess):
-        def start(self) -> None:
-            # The mask is inherited, so Ctrl-C cannot hit a worker that has yet to ignore it.
-            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-            try:
-                super().start()
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
-
 @contextmanager
 def local_pool(count: int) -> Iterator[Pool]:
     # For bots that run in the workers' own processes.
     os.environ.update(HASH_SEED)
-    context = _Context()
-    theirs, ours = context.Pipe(duplex=False)
-    with theirs, ProcessPoolExecutor(count, context, _start_worker, (theirs,)) as executor, ours:
-        try:
-            yield Pool(executor, count, private=True)
-        except BrokenExecutor:
-            raise ChildProcessError("a worker process was killed, perhaps for want of memory") from None
-        finally:
-            # A worker may end halfway through a result. The pool would wait for the rest for ever, since
-            # it holds the writing end of that pipe too.
-            executor._result_queue._writer.close()  # type: ignore[attr-defined]
+    with LocalWorkers(count) as executor:
+        yield Pool(executor, count, private=True)
 
 
 def _check_versions(client: Any) -> None:
     """Another version's house bots may play otherwise, and Dask compares only its own packages."""
-    # Slow to import, and every local worker imports this module.
+    # Slow to import, and a local run has no use for it.
     from importlib import metadata
 
     ours = metadata.version(_DISTRIBUTION)

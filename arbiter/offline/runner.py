@@ -94,10 +94,8 @@ class Runner:
                 for future in wait(running, _TICK_SECONDS, FIRST_COMPLETED).done:
                     self._receive(running.pop(future), future.result(), counted)
         finally:
-            # A private pool is ended whole, which in Python 3.11 trips over a cancelled future.
-            if not pool.private:
-                for future in running:
-                    future.cancel()
+            for future in running:
+                future.cancel()
 
     def _next_job(self, pool: Pool, keep_inputs: bool) -> Job | None:
         """A batch's pairings take turns, so that live standings draw on all of them."""
