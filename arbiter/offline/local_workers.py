@@ -19,8 +19,9 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Final, NoReturn, TypeVar
 
+from arbiter.core.cores import usable_cores
 from arbiter.core.lifeline import end_with_parent
-from arbiter.offline.entrants.process import kill_bot_processes
+from arbiter.offline.entrants.process import kill_bot_processes, spin_for_replies
 
 T = TypeVar("T")
 
@@ -35,6 +36,7 @@ class LocalWorkers(ThreadPoolExecutor):
         # Otherwise the first worker would start it, and that unblocks Ctrl-C.
         resource_tracker.ensure_running()
         self._their_lifeline, self._lifeline = _SPAWN.Pipe(duplex=False)
+        self._bots_have_cores = 2 * count <= usable_cores()
         self._workers: dict[int, tuple[BaseProcess, Connection]] = {}
 
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
@@ -65,13 +67,13 @@ class LocalWorkers(ThreadPoolExecutor):
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         ours, theirs = _SPAWN.Pipe()
         with theirs:
-            process = _SPAWN.Process(target=_work, args=(theirs, self._their_lifeline))
+            process = _SPAWN.Process(target=_work, args=(theirs, self._their_lifeline, self._bots_have_cores))
             process.start()
         self._workers[threading.get_ident()] = process, ours
         return process, ours
 
 
-def _work(pipe: Connection, lifeline: Connection) -> None:
+def _work(pipe: Connection, lifeline: Connection, bots_have_cores: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     signal.signal(signal.SIGTERM, _end)
@@ -80,6 +82,8 @@ def _work(pipe: Connection, lifeline: Connection) -> None:
     # debugger reads the input that multiprocessing has taken away.
     os.dup2(2, 1)
     sys.stdin, sys.stdout = os.fdopen(0, closefd=False), sys.stderr
+    if bots_have_cores:
+        spin_for_replies()
     with suppress(EOFError, ConnectionError):
         while True:
             outcome = _outcome(pipe.recv())

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import termios
 from collections.abc import Callable, Mapping, Sequence
-from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import Final
@@ -25,8 +24,20 @@ MAX_OUTPUT_BYTES: Final = 16 << 20
 MAX_LINE_BYTES: Final = 64 << 10
 _CHUNK_BYTES: Final = 64 << 10
 _STOP_SECONDS: Final = 5.0
+# Long enough for a quick bot to answer.
+_SPIN_SECONDS: Final = 100e-6
 
 _running: set["BotProcess"] = set()
+_spins = False
+
+
+def spin_for_replies() -> None:
+    """From now on this process stays awake briefly for each reply, since waking costs more than a quick one.
+
+    It is only for a process whose bots have other cores to run on.
+    """
+    global _spins
+    _spins = True
 
 
 class BotProcess:
@@ -108,8 +119,9 @@ class BotProcess:
         """Waits up to that long for anything to happen. Raises Misconduct as `drain` does."""
         if self._unsent:
             self._write(self._unsent)
+            seconds = min(seconds, 0.001)
         replied = printed = False
-        for fd, happened in self._poll.poll(min(seconds * 1000, 1 if self._unsent else inf)):
+        for fd, happened in self._poll.poll(seconds * 1000):
             if fd == self.output_fd:
                 printed = True
             elif happened & select.POLLIN:
@@ -123,11 +135,12 @@ class BotProcess:
 
     def receive(self, seconds: float) -> bytes:
         """What it replies, up to a read that holds the end of a line. Anything less is Misconduct."""
-        reply, deadline = b"", monotonic() + seconds
+        reply, began = b"", monotonic()
         while True:
-            left = deadline - monotonic()
+            waited = monotonic() - began
+            left = seconds - waited
             # It looks once more after the deadline, so that our own delay is not held against the bot.
-            if self.has_reply(max(0.0, left)):
+            if self.has_reply(0.0 if left <= 0 or (_spins and waited < _SPIN_SECONDS) else left):
                 chunk = os.read(self._replies, _CHUNK_BYTES)
                 reply += chunk
                 if len(reply) > MAX_LINE_BYTES:
