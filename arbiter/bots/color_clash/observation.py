@@ -1,6 +1,6 @@
 """Version 0 of a view as numbers, for learning bots. docs/learning.md has the layout, which never changes."""
 
-from typing import Final
+from typing import Any, Final
 
 from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
@@ -69,11 +69,8 @@ def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
     # Compiled code changes a BytesWriter in place, but a bytearray only through calls.
     entries = BytesWriter()
     entries.write(_NO_ENTRIES)
-    card: i64
-    for card in view.hand:
-        entries[_HAND + card] += 1
-    for card in discards:
-        entries[_DISCARDS + card] += 1
+    _count(entries, _HAND, view.hand)
+    _count(entries, _DISCARDS, discards)
     entries[_TOP + view.top] = entries[_COLOR + view.color] = 1
 
     # Seats are counted from the observer's, so that one policy can sit anywhere.
@@ -91,6 +88,13 @@ def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
     entries[_DRAW_PILE_SIZE] = u8(view.draw_pile_size)
     entries[_HANDS_TO_WIN] = view.hands_to_win
     return bytearray(entries.getvalue())
+
+
+def _count(entries: BytesWriter, start: i64, cards: list[Any]) -> None:
+    card: i64
+    for card in cards:
+        # Compiled, `+=` would be a call.
+        entries[start + card] = entries[start + card] + 1
 
 
 def mask(view: ColorClashView) -> bytearray:
