@@ -14,10 +14,10 @@ from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import Refusal
 from arbiter.text.terminal import escaped
 from arbiter_client import ArbiterError
-from arbiter_client._seat import Bots, PythonSeat, Seat
+from arbiter_client._seat import Bots, BotSeat, PythonSeat
 
 # Makes the seat with that match id and number.
-NewSeat: TypeAlias = Callable[[str, int], Seat]
+NewSeat: TypeAlias = Callable[[str, int], BotSeat]
 
 _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() for name in bots))
 

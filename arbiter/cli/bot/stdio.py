@@ -14,7 +14,7 @@ from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import Event, MatchView
 from arbiter.wire.codec import Codec
 from arbiter_client import ArbiterError
-from arbiter_client._seat import Seat, bot_failed
+from arbiter_client._seat import BotSeat, bot_failed
 
 
 class StdioBot:
@@ -26,10 +26,10 @@ class StdioBot:
         # It starts now, before any clock runs.
         self._conversation = self._start()
 
-    def seat(self, match_id: str, number: int) -> Seat:
+    def seat(self, match_id: str, number: int) -> BotSeat:
         return _StdioSeat(match_id, number, self)
 
-    def ask(self, seat: Seat, prompt: Prompt, codec: Codec) -> Any:
+    def ask(self, seat: BotSeat, prompt: Prompt, codec: Codec) -> Any:
         limit = self._decision_seconds
         if prompt.view.time_left:
             left = prompt.view.time_left[seat.number]
@@ -56,7 +56,7 @@ class StdioBot:
         return Conversation(process, max(START_SECONDS, self._decision_seconds))
 
 
-class _StdioSeat(Seat):
+class _StdioSeat(BotSeat):
     def __init__(self, match_id: str, number: int, bot: StdioBot) -> None:
         super().__init__(match_id, number)
         self._bot = bot

@@ -21,7 +21,7 @@ from arbiter_client._connection import Connection
 from arbiter_client._failures import CODE_NAMES, Outage, client_closed, may_pass
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
-from arbiter_client._seat import Seat
+from arbiter_client._seat import BotSeat
 from arbiter_client._stream import PlayStream
 from arbiter_client._thinker import BotThread, Question, Thinker
 
@@ -38,7 +38,7 @@ _REWOUND: Final = "MATCH_REWOUND"
 class _Match:
     # A token does not say which seat it is for, so tokens are kept by match. There are none with a key.
     tokens: list[str] = field(default_factory=list)
-    seats: dict[int, Seat] = field(default_factory=dict)
+    seats: dict[int, BotSeat] = field(default_factory=dict)
     reported: set[int] = field(default_factory=set)
     outage: Outage | None = None
 
@@ -47,7 +47,7 @@ class Play:
     def __init__(
         self,
         connection: Connection,
-        new_seat: Callable[[str, int], Seat],
+        new_seat: Callable[[str, int], BotSeat],
         on_error: Callable[[ArbiterError], object] | None,
         bot_thread: BotThread | None = None,
     ) -> None:
@@ -226,7 +226,7 @@ class Play:
             match.seats[number] = self._new_seat(old.match_id, number)
             match.seats[number].join = old.join
 
-    def _seat(self, match_id: str, number: int) -> Seat | None:
+    def _seat(self, match_id: str, number: int) -> BotSeat | None:
         """None for a seat that has been reported or abandoned."""
         match = self._matches.get(match_id)
         if match is not None and (seat := match.seats.get(number)):
@@ -238,7 +238,7 @@ class Play:
         seat = match.seats[number] = self._new_seat(match_id, number)
         return seat
 
-    def _take_answer(self, seat: Seat, answer: pb.PlayAction | Exception) -> None:
+    def _take_answer(self, seat: BotSeat, answer: pb.PlayAction | Exception) -> None:
         if isinstance(answer, ArbiterError):
             self._abandon(seat.match_id, answer)
         elif isinstance(answer, Exception):
@@ -268,7 +268,7 @@ class Play:
             elif (seat := match.seats.get(refusal.seat)) and seat.decision == refusal.decision:
                 self._send_later(seat, seat.answer if refusal.decision else seat.join, error)
 
-    def _send_later(self, owner: Seat | _Match, item: Item | None, error: ArbiterError) -> None:
+    def _send_later(self, owner: BotSeat | _Match, item: Item | None, error: ArbiterError) -> None:
         """If the stream breaks meanwhile, the item goes to an outbox that nobody reads, as it should."""
         if item is not None:
             owner.outage = owner.outage or self._connection.outage()
@@ -277,7 +277,7 @@ class Play:
             except ArbiterError as gave_up:
                 self._fail(gave_up)
 
-    def _report(self, seat: Seat, ending: MatchView) -> None:
+    def _report(self, seat: BotSeat, ending: MatchView) -> None:
         match = self._matches.get(seat.match_id)
         if match is not None and seat.number in match.seats:
             del match.seats[seat.number]
@@ -307,7 +307,7 @@ class Play:
             if len(self._closed) > MAX_MATCHES_REMEMBERED:
                 del self._closed[next(iter(self._closed))]
 
-    async def _find_ended(self, seats: list[Seat]) -> None:
+    async def _find_ended(self, seats: list[BotSeat]) -> None:
         """A key's new stream holds only unfinished matches, so it says nothing of those that just ended."""
         stream = self._stream
         for seat in seats:

@@ -27,7 +27,7 @@ Bots: TypeAlias = Callable[[], AnyBot] | Mapping[str, Callable[[], AnyBot]]
 ENTROPY_BYTES: Final = 32
 
 
-class Seat(ABC):
+class BotSeat(ABC):
     """`think` runs in the bots' thread. The rest belongs to the loop."""
 
     def __init__(self, match_id: str, number: int) -> None:
@@ -103,7 +103,7 @@ class Seat(ABC):
         )
 
 
-class PythonSeat(Seat):
+class PythonSeat(BotSeat):
     def __init__(self, bots: Bots, seed: str | int, match_id: str, number: int) -> None:
         super().__init__(match_id, number)
         self._bots = bots

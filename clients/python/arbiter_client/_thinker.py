@@ -11,10 +11,10 @@ from typing import Final, TypeAlias
 
 from arbiter.v1.bot_service_pb2 import PlayAction
 from arbiter.v1.match_pb2 import MatchView
-from arbiter_client._seat import Seat
+from arbiter_client._seat import BotSeat
 
 # A seat, its view, the view's decision, and how many of the seat's events came before it.
-Question: TypeAlias = tuple[Seat, MatchView, int, int]
+Question: TypeAlias = tuple[BotSeat, MatchView, int, int]
 
 # The longest that a finished answer waits for other bots, before it is handed over without theirs.
 COLLECT_SECONDS: Final = 0.005
@@ -39,14 +39,14 @@ class BotThread:
 
 class Thinker:
     def __init__(
-        self, take: Callable[[Seat, PlayAction | Exception], None], thread: BotThread | None
+        self, take: Callable[[BotSeat, PlayAction | Exception], None], thread: BotThread | None
     ) -> None:
         """`take` gets each answer, or what went wrong, on the loop. With no `thread`, it starts its own."""
         self._take = take
         self._loop = asyncio.get_running_loop()
         self._thread = thread or BotThread()
         self._owns_thread = thread is None
-        self._answers: deque[tuple[Seat, PlayAction | Exception | None]] = deque()
+        self._answers: deque[tuple[BotSeat, PlayAction | Exception | None]] = deque()
         self._open = 0
         self._timer: asyncio.TimerHandle | None = None
         self._stopped = False
