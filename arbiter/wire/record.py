@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterable
-from typing import Final
+from dataclasses import replace
+from typing import Any, Final, TypeVar
 
 from google.protobuf import json_format
 
@@ -20,6 +21,10 @@ from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
 
 MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
+# For one input, and for all that is neither input nor log. They are counted by their commas.
+MAX_PART_VALUES: Final = 100_000
+
+M = TypeVar("M", record_pb2.Record, record_pb2.Input)
 
 
 def write_record(record: Record, out: record_pb2.Record) -> None:
@@ -97,13 +102,35 @@ def record_from_json(data: bytes) -> Record:
     if not isinstance(plain, dict):
         raise _bad("it is not a JSON object")
     _check_version(plain.get("formatVersion", plain.get("format_version")))
+    # Protobuf reads JSON slowly, so it is given a part at a time, and the first bad part ends the reading.
+    inputs, log = _take_list(plain, "inputs"), _take_list(plain, "log")
+    if not all(isinstance(line, str) for line in log):
+        raise _bad("its log holds something other than text")
+    # The library only warns of `true` for an enum.
+    with warnings.catch_warnings(action="error"):
+        record = read_record(_parse(plain, record_pb2.Record(), ""))
+        codec = CODECS[record.header.setup.game.name]
+        entries = [
+            _read_input(_parse(entry, record_pb2.Input(), f"input {number}: "), codec, number)
+            for number, entry in enumerate(inputs, 1)
+        ]
+    return replace(record, inputs=tuple(entries), log=tuple(log))
+
+
+def _take_list(plain: dict[str, Any], key: str) -> list[Any]:
+    """Anything but a list stays, for protobuf to judge."""
+    return plain.pop(key) if isinstance(plain.get(key), list) else []
+
+
+def _parse(part: object, message: M, where: str) -> M:
+    if not isinstance(part, dict):
+        raise _bad(f"{where}it is not a JSON object")
+    if repr(part).count(",") > MAX_PART_VALUES:
+        raise _bad(f"{where}it has over {MAX_PART_VALUES:,} values, besides any inputs and log")
     try:
-        # The library only warns of `true` for an enum, and raises OverflowError for 1e999.
-        with warnings.catch_warnings(action="error"):
-            message = json_format.ParseDict(plain, record_pb2.Record())
+        return json_format.ParseDict(part, message)
     except (json_format.ParseError, OverflowError, FutureWarning) as error:
-        raise _bad(str(error).splitlines()[0][:300]) from None
-    return read_record(message)
+        raise _bad(where + str(error).splitlines()[0][:300]) from None
 
 
 def _check_version(version: object) -> None:

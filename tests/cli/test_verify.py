@@ -120,6 +120,23 @@ def test_what_is_no_record_gets_one_line(data):
     assert (result.exit_code, result.output.count("\n"), "cannot be read" in result.output) == (1, 1, True)
 
 
+@pytest.mark.parametrize(
+    ("junk", "named"),
+    [
+        ({"inputs": [{}, {"unread": 1}]}, "input 1 is of no known kind"),
+        ({"inputs": [7]}, "input 1: it is not a JSON object"),
+        ({"inputs": [{"timeout": {"seats": [0] * 100_002}}]}, "input 1: it has over 100,000 values"),
+        ({"seats": [{}] * 100_002}, "it has over 100,000 values"),
+        ({"secret": "", "inputs": [{"unread": 1}]}, "its secret"),
+        ({"log": ["hand 1 starter 0", 7]}, "its log holds something other than text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_record_is_read_no_further_than_its_first_bad_part(played, junk, named):
+    result = run("verify", played[1] | junk)
+    assert (result.exit_code, result.output.count("\n"), named in result.output) == (1, 1, True)
+
+
 def test_replay_prints_the_canonical_log_or_a_readable_match(played):
     _, record, battle = played
     assert (
