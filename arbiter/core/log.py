@@ -11,4 +11,4 @@ def log_of(events: Iterable[Event]) -> list[str]:
 
 
 def digest_of(log: Iterable[str]) -> str:
-    return sha256("".join([line + "\n" for line in log]).encode()).hexdigest()
+    return sha256("\n".join([*log, ""]).encode()).hexdigest()

@@ -12,6 +12,8 @@ from arbiter.core.game import AnyGame
 class Act:
     """A seat's action for a decision, and the thinking time that it was charged."""
 
+    __slots__ = ("action", "charged_ms", "decision", "seat")
+
     def __init__(self, seat: int, decision: int, action: Any, charged_ms: int = 0) -> None:
         self.seat = seat
         self.decision = decision

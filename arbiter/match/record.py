@@ -34,10 +34,15 @@ class Altered(Exception):
     """A record does not hold together. The message names the first thing found wrong."""
 
 
-def record_of(referee: Referee, log: Sequence[str] = ()) -> Record:
-    """`log` is the match's, from a caller that has already made it."""
+def check_over(referee: Referee) -> Result:
     if referee.result is None:
         raise Refusal(Refereeing.MATCH_NOT_OVER, "the record is released when the match is over")
+    return referee.result
+
+
+def record_of(referee: Referee, log: Sequence[str] = ()) -> Record:
+    """`log` is the match's, from a caller that has already made it."""
+    result = check_over(referee)
     header, log = referee.header, tuple(log or log_of(referee.events))
     return Record(
         header=header,
@@ -47,7 +52,7 @@ def record_of(referee: Referee, log: Sequence[str] = ()) -> Record:
         entropy_seats=tuple(seat for seat, share in sorted(referee.entropy.items()) if share),
         log=log,
         digest=digest_of(log),
-        result=referee.result,
+        result=result,
     )
 
 

@@ -1,7 +1,7 @@
 """What one call of each RPC can cost. A new RPC adds a line here, and docs/reference.md prints it.
 
-The dispatcher charges every call for its time, memory and rows, whether or not it is listed. What it cannot
-do is split a handler's work: anything that may take over a few milliseconds goes through `slices`.
+The dispatcher charges every call for its time, memory and rows. What it cannot do is split a handler's work:
+anything that may take over a few milliseconds goes through `slices`.
 """
 
 from typing import Final, NamedTuple
@@ -13,8 +13,6 @@ class Bound(NamedTuple):
     # How many of one caller's unary calls run at a time, while its others wait. None suits quick ones.
     at_once: int | None = 4
 
-
-UNSTATED: Final = Bound("", at_once=1)
 
 BOUNDS: Final = {
     "BotService/Play": Bound("1,024 items a batch, and 160 KB of prompts a response"),

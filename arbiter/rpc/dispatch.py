@@ -1,9 +1,12 @@
-"""What every call goes through, whichever listener it came by: admission, costs, metrics and errors."""
+"""What every call goes through, whichever listener it came by: admission, costs, metrics and errors.
+
+Each loop over a stream deletes a message that it has passed on, or an idle stream would keep it uncharged.
+"""
 
 import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from contextlib import AbstractContextManager, ExitStack, aclosing, suppress
+from contextlib import ExitStack, aclosing, suppress
 from time import perf_counter
 from typing import Any, Final, Protocol
 
@@ -12,10 +15,11 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.bounds import BOUNDS, UNSTATED
+from arbiter.rpc.bounds import BOUNDS
 from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
+from arbiter.rpc.message_costs import hold_until_sent, holding_request, paced, write_when_room
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
@@ -24,10 +28,6 @@ from arbiter.runtime.reasons import Access
 from arbiter.store.database import StoreError
 
 MAX_REQUEST_BYTES: Final = 1024 * 1024
-# The memory that an open call is charged for, besides its messages.
-CALL_BYTES: Final = 12 * 1024
-# A request of many empty values takes this many times its size once parsed.
-PARSED_BYTES_PER_BYTE: Final = 32
 # A request this short costs next to nothing to parse.
 _SHORT_BYTES: Final = 500
 
@@ -44,7 +44,7 @@ class Method:
         self.descriptor = descriptor
         self.path = f"/{service.descriptor.full_name}/{descriptor.name}"
         self.label = f"{service.descriptor.name}/{descriptor.name}"
-        self.bound = BOUNDS.get(self.label, UNSTATED)
+        self.bound = BOUNDS[self.label]
         self.request_class = GetMessageClass(descriptor.input_type)
         self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
         self.succeeded = metrics.calls.labels(self.label, "OK")
@@ -117,10 +117,11 @@ class Dispatcher:
             caller = await self._gate.admit(authorization, address, about)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 async with aclosing(
-                    _paced(self._responses(method, request, caller), caller.account)
-                ) as paced:
-                    async for response in paced:
+                    paced(self._responses(method, request, caller), caller.account)
+                ) as messages:
+                    async for response in messages:
                         yield response
+                        del response
         except Exception as error:
             raise await self._refusal(method, request, about, error) from None
         except (asyncio.CancelledError, GeneratorExit):
@@ -143,8 +144,8 @@ class Dispatcher:
         try:
             caller = await self._gate.admit("", address, {})
             with self._gate.streaming(caller):
-                async with aclosing(_paced(responses(caller), caller.account)) as paced:
-                    async for response in paced:
+                async with aclosing(paced(responses(caller), caller.account)) as messages:
+                    async for response in messages:
                         yield response
         except Refusal as refusal:
             self._call_log.refused(refusal, label)
@@ -153,18 +154,18 @@ class Dispatcher:
     async def _answer(self, method: Method, data: bytes, caller: Caller) -> bytes:
         request = await method.read(data)
         note_match(caller.about, request)
-        return await method.write(await method.handler(request, caller))
+        response = await method.handler(request, caller)
+        if caller.account.limited:
+            return await write_when_room(method.write, response, caller.account)
+        return await method.write(response)
 
     async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
         account = caller.account
-        with _holding(request, account):
+        with holding_request(request, account):
             async with account.place(method.label, method.bound.at_once):
                 await account.wait_turn()
                 response = await metered(account, self._answer(method, request, caller))
-        if (size := len(response)) > CALL_BYTES and (task := asyncio.current_task()):
-            # The call's task ends when the response has been sent, which its client can put off.
-            account.hold(size)
-            task.add_done_callback(lambda _: account.release(size))
+        hold_until_sent(response, account)
         return response
 
     async def _responses(
@@ -173,7 +174,7 @@ class Dispatcher:
         with ExitStack() as stack:
             parsed: Message | AsyncIterator[Message]
             if isinstance(request, bytes):
-                stack.enter_context(_holding(request, caller.account))
+                stack.enter_context(holding_request(request, caller.account))
                 parsed = await method.read(request)
                 note_match(caller.about, parsed)
             else:
@@ -184,10 +185,14 @@ class Dispatcher:
                     if first:
                         self._call_log.answered(method.label, caller.about)
                         first = False
-                    data = await method.write(response)
+                    if isinstance(response, Message):
+                        # One piece of news can wake all of a caller's streams at once.
+                        await caller.account.wait_turn()
+                    data = await write_when_room(method.write, response, caller.account)
                     # Only its bytes are charged for, and the message takes several times as much.
                     del response
                     yield data
+                    del data
 
     async def _refusal(
         self, method: Method, request: object, about: dict[str, Any], error: Exception
@@ -216,32 +221,11 @@ class Dispatcher:
         return refusal
 
 
-def _holding(request: bytes, account: Account) -> AbstractContextManager[None]:
-    return account.holding(CALL_BYTES + len(request) * PARSED_BYTES_PER_BYTE)
-
-
 async def _requests(method: Method, stream: AsyncIterator[bytes], account: Account) -> AsyncIterator[Message]:
     """Each is parsed only when it is the caller's turn, and is charged for until the next is asked for."""
     async for request in stream:
-        with _holding(request, account):
+        with holding_request(request, account):
             await account.wait_for_calls()
             await account.wait_turn()
             yield await method.read(request)
         del request
-
-
-def _paced(responses: AsyncGenerator[bytes], account: Account) -> AsyncGenerator[bytes]:
-    """Each is made when it is the caller's turn, and is charged for until it has been sent."""
-
-    async def paced() -> AsyncGenerator[bytes]:
-        async with aclosing(responses):
-            await account.wait_turn()
-            while (response := await metered(account, anext(responses, None))) is not None:
-                account.hold(len(response))
-                try:
-                    yield response
-                finally:
-                    account.release(len(response))
-                await account.wait_turn()
-
-    return paced() if account.limited else responses

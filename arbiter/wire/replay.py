@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 from arbiter.core.game import SPECTATOR
 from arbiter.match.record import Record
+from arbiter.match.referee import Referee
 from arbiter.match.replay import steps
 from arbiter.v1.record_pb2 import ReplayStep
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.viewpoint import pack_event, pack_view
 
 
-def replay_steps(record: Record) -> Iterator[ReplayStep]:
+def replay_steps(record: Record | Referee) -> Iterator[ReplayStep]:
     """They hold only views and events, so a forfeit's note is never among them."""
     codec, actor = CODECS[record.header.setup.game.name], SPECTATOR
     for referee, events in steps(record):

@@ -1,15 +1,19 @@
 import asyncio
+import gc
 import sys
 import uuid
+import weakref
 
 import grpc
 import pytest
 
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.message_costs import MAX_REQUEST_TAGS
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
 from arbiter.v1.bot_service_pb2 import PlayRequest
+from arbiter.v1.clash_service_pb2 import GetFacesRequest
 from tests.rpc.services.test_bot import action, attach, next_with
 from tests.servers import OPERATOR_KEY, Client, eventually, reason_of, refused
 
@@ -170,12 +174,22 @@ async def test_play_streams_that_were_sent_huge_batches_keep_none_of_them(limite
     await eventually(lambda: sys.getrefcount(parsed[0]) == 2 and account.held_bytes == 0)
     # The address is now in debt for a while, so its next batches wait unparsed, as far as its memory goes.
     account.charge_calls(100_000)
-    huge = PlayRequest.FromString(PlayRequest(actions=[{}]).SerializeToString() * 500_000)
+    huge = PlayRequest.FromString(PlayRequest(actions=[{}]).SerializeToString() * 150_000)
+    huge.attachments.add(seat_token="x" * 700_000)
     for stream in streams:
         await stream.write(huge)
     await eventually(lambda: server.metric("arbiter_open_streams") == 1)
     assert len(parsed) == 1
     assert server.metric("arbiter_calls_total", code="RESOURCE_EXHAUSTED") == 9
+
+
+async def test_a_request_of_too_many_values_is_refused_unparsed_unless_it_is_an_operators(limited):
+    server, ann, _ = await limited()
+    cards = GetFacesRequest(cards=[{}]).SerializeToString() * (MAX_REQUEST_TAGS + 1)
+    get_faces = server.channel.unary_unary("/arbiter.v1.ClashService/GetFaces")
+    for key, reason in (ann, "LIMIT_REACHED"), (OPERATOR_KEY, "INVALID_REQUEST"):
+        with refused(reason):
+            await get_faces(cards, metadata=[("authorization", f"Bearer {key}")])
 
 
 async def test_the_default_limits_let_a_player_play_100_matches_with_200_streams_open(limited):
@@ -193,18 +207,56 @@ async def test_the_default_limits_let_a_player_play_100_matches_with_200_streams
     assert server.metric("arbiter_refusals_total") == 0
 
 
-async def test_a_stream_that_waits_for_news_keeps_no_message_that_it_has_sent(server, monkeypatch):
-    [watch] = [m for m in server.api.dispatcher.methods if m.label == "TournamentService/WatchTournament"]
-    written, write = [], watch.write
+@pytest.mark.parametrize("rpc", ["WatchMatch", "WatchTournament"])
+async def test_a_stream_that_waits_for_news_keeps_no_message_of_its_own(limited, monkeypatch, rpc):
+    server, ann, _ = await limited()
+    [watch] = [method for method in server.api.dispatcher.methods if method.descriptor.name == rpc]
+    messages, written, write = [], [], watch.write
 
     async def remembering(response):
-        written.append(response)
-        return await write(response)
+        messages.append(response)
+        written.append(await write(response))
+        return written[-1]
 
     monkeypatch.setattr(watch, "write", remembering)
-    created = await server.CreateTournament(colorClash={}, matches=1)
-    stream = server.WatchTournament(tournamentId=created.tournament.id)
-    await stream.read()
+    if rpc == "WatchMatch":
+        fields = {
+            "matchId": (await server.CreateTable(ann, colorClash={}, seats=[{}, {"invited": True}])).match.id
+        }
+    else:
+        fields = {
+            "tournamentId": (await server.CreateTournament(OPERATOR_KEY, clash={}, matches=1)).tournament.id
+        }
+    streams = [getattr(server, rpc)(**fields) for _ in range(2)]
+    for stream in streams:
+        await stream.read()
     # The list and getrefcount's own argument are the only holders.
-    holders = sys.getrefcount(written[0])
-    assert holders == 2
+    await eventually(lambda: sys.getrefcount(written[0]) == 2)
+    if rpc == "WatchMatch":
+        await eventually(lambda: sys.getrefcount(messages[0]) == 2)
+    else:
+        assert messages[0] is messages[1]
+
+
+@pytest.mark.parametrize("rpc", ["GetMatch", "WatchMatch"])
+@pytest.mark.parametrize("cancelled", [False, True])
+async def test_what_a_call_held_is_freed_when_it_ends_with_no_garbage_collection(server, rpc, cancelled):
+    [method] = [method for method in server.api.dispatcher.methods if method.descriptor.name == rpc]
+    held = []
+
+    async def read(request):
+        held.append(weakref.ref(something := asyncio.Event()))
+        if cancelled:
+            await something.wait()
+        raise Refusal(General.INVALID_REQUEST, "no")
+
+    method.read = read
+    gc.disable()
+    try:
+        call = server.channel.stream_stream(method.path)(iter([b""]))
+        await eventually(lambda: held)
+        if cancelled:
+            call.cancel()
+        await eventually(lambda: held[0]() is None)
+    finally:
+        gc.enable()

@@ -10,6 +10,7 @@ from arbiter.match.act import Act
 from arbiter.match.referee import Referee
 from arbiter.runtime.driving import driver
 from arbiter.runtime.limits import Limits
+from arbiter.runtime.matches import live_match
 from arbiter.runtime.matches.live_match import BYTES_PER_INPUT
 from arbiter.runtime.matches.orders import Order
 from arbiter.store.matches import MatchStore
@@ -79,14 +80,45 @@ async def test_a_long_match_counts_as_its_readers_memory_until_it_leaves(world):
 
 
 @simulated
-async def test_a_replay_is_charged_for_two_copies_of_its_match_and_no_more(world):
+async def test_a_finished_match_counts_once_for_each_caller_that_watches_it_and_for_no_other(world):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    match_id, _ = await long_match(arbiter, OPERATOR_KEY)
+    reader, watcher = [await arbiter.CreatePlayer(OPERATOR_KEY) for _ in range(2)]
+    accounts = [arbiter.replica.accounts.of(each.player.id) for each in (reader, watcher)]
+    await arbiter.view(match_id, reader.key)
+    watches = [arbiter.WatchMatch(watcher.key, matchId=match_id) for _ in range(3)]
+    for watch in watches:
+        await anext(watch)
+    assert [account.held_bytes // (2000 * BYTES_PER_INPUT) for account in accounts] == [0, 1]
+    for watch in watches:
+        await watch.aclose()
+
+
+@simulated
+async def test_a_caller_cannot_keep_more_finished_matches_in_memory_than_its_limit(world, monkeypatch):
+    monkeypatch.setattr(live_match, "BYTES_PER_INPUT", 400_000)
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    watches = []
+    for _ in range(3):
+        match_id, tokens = await arbiter.create(OPERATOR_KEY)
+        await arbiter.Resign(tokens[0], matchId=match_id)
+        watches.append(arbiter.WatchMatch(matchId=match_id))
+    await anext(watches[0]), await anext(watches[1])
+    with pytest.raises(Refusal, match="caller_megabytes"):
+        await anext(watches[2])
+    for watch in watches:
+        await watch.aclose()
+
+
+@simulated
+async def test_a_replay_is_charged_for_its_match_and_for_its_own_copy_of_the_events(world):
     arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     account = arbiter.replica.accounts.of("address:test")
     replay = arbiter.ReplayMatch(matchId=match_id)
     await anext(replay)
     await asyncio.sleep(30)
-    assert account.held_bytes > 2 * 2000 * BYTES_PER_INPUT
+    assert account.held_bytes > 1.5 * 2000 * BYTES_PER_INPUT
     await replay.aclose()
     await asyncio.sleep(2)
     assert account.held_bytes == 0

@@ -26,6 +26,7 @@ REQUEST_SECONDS: Final = 20
 # gRPC queues each registered method's calls apart, so these never wait behind a flood of another RPC.
 # The rest share one queue, because every queue adds to the cost of every call.
 _URGENT: Final = ("Check", "GetMatch", "SubmitAction", "WatchMatch", "Play")
+_ENDINGS: Final = (asyncio.CancelledError, grpc.aio.AbortError)
 _CODES: Final = {code.value[0]: code for code in grpc.StatusCode}
 _OPTIONS: Final = {
     # By default a second server would share the port silently.
@@ -102,26 +103,33 @@ class GrpcListener:
         """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with UNKNOWN."""
         dispatcher = self._dispatcher
 
-        # An aborted call's frames stay until a garbage collection, so these keep no request or refusal.
+        # gRPC keeps the error that ends a call. With a traceback, that would keep the call's frames and all
+        # that they hold, in a cycle that only a garbage collection frees.
 
         async def unary(_: object, context: Any) -> bytes:
             authorization, host, echo = _read_metadata(context)
             try:
-                response = await dispatcher.unary(method, await _request(context), authorization, host)
-            except Refusal as refusal:
-                status = status_of(refusal)
-            else:
+                try:
+                    response = await dispatcher.unary(method, await _request(context), authorization, host)
+                except Refusal as refusal:
+                    await _abort(context, status_of(refusal), echo)
                 if echo:
                     await _send_echo(context, echo)
                 return response
-            return await _abort(context, status, echo)
+            except _ENDINGS as ending:
+                ending.__traceback__ = ending.__context__ = None
+                raise
 
         async def stream(_: object, context: Any) -> None:
-            request = _requests(context) if method.descriptor.client_streaming else await _request(context)
             authorization, host, echo = _read_metadata(context)
-            responses = dispatcher.stream(method, request, authorization, host)
-            del request
-            await _write(context, responses, echo)
+            try:
+                request = (
+                    _requests(context) if method.descriptor.client_streaming else await _request(context)
+                )
+                await _write(context, dispatcher.stream(method, request, authorization, host), echo)
+            except _ENDINGS as ending:
+                ending.__traceback__ = ending.__context__ = None
+                raise
 
         if method.descriptor.server_streaming:
             return grpc.stream_stream_rpc_method_handler(stream)
@@ -208,14 +216,12 @@ async def _write(context: Any, responses: AsyncGenerator[bytes], echo: Headers =
                     await _send_echo(context, unsent)
                     unsent = ()
                 await context.write(response)
+                del response
     except Refusal as refusal:
-        status = status_of(refusal)
+        await _abort(context, status_of(refusal), echo)
     except grpc.aio.InternalError:
         # This is how a write reports that the client has gone.
-        return
-    else:
-        return
-    await _abort(context, status, echo)
+        pass
 
 
 def _host(context: Any) -> str:

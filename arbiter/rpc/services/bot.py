@@ -16,7 +16,7 @@ from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, PLAY, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
 from arbiter.runtime.bounded_log import seat_fields
-from arbiter.runtime.costs.paying import slices, spawn
+from arbiter.runtime.costs.paying import rest, slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.limits import Limits
@@ -32,6 +32,7 @@ from arbiter.v1 import bot_service_pb2 as pb
 
 # A refused item costs as much of the caller's rate as a whole batch, and so does this many good ones.
 _ITEMS_PER_CALL: Final = 64
+_REFUSALS_A_SLICE: Final = 256
 
 
 class BotService:
@@ -204,6 +205,8 @@ class _BatchReader:
                 items.append(item)
             except (Refusal, StoreError) as error:
                 self._refuse(_as_refusal(error), item)
+                if self._prompter.refused % _REFUSALS_A_SLICE == 0:
+                    await rest()
 
     def _submit(self, batch: _Batch) -> None:
         done = self._matches.submit(batch.orders)

@@ -1,7 +1,7 @@
 """MatchService."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, aclosing
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, aclosing, contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
@@ -61,6 +61,17 @@ async def write_page(matches: Matches, page: MatchPage, caller: Caller, out: Any
 def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
     out.seat_tokens.extend(tokens)
     write_match(Listing.of(match), out.match, with_labels=True)
+
+
+@contextmanager
+def _following(match: LiveMatch, caller: Caller) -> Iterator[None]:
+    """A finished match stays in memory for those who listen to it, so they are charged for it."""
+    with caller.account.sharing(match, match.approximate_bytes) if match.referee.result else nullcontext():
+        match.add_listener(caller.wakeup)
+        try:
+            yield
+        finally:
+            match.remove_listener(caller.wakeup)
 
 
 def _news_of(presence: PresenceWatch) -> pb.Presence | None:
@@ -187,8 +198,7 @@ class MatchService:
                 General.INVALID_REQUEST, f"after_revision is past the latest, {len(referee.events)}"
             )
         async with AsyncExitStack() as stack:
-            match.add_listener(caller.wakeup)
-            stack.callback(match.remove_listener, caller.wakeup)
+            stack.enter_context(_following(match, caller))
             if seat != SPECTATOR:
                 self._presence.opened(match, seat)
                 stack.callback(self._presence.closed, match, seat)
@@ -199,13 +209,8 @@ class MatchService:
                 if len(referee.events) - seen > _FEW_EVENTS:
                     await rest()
                     caller.wakeup.check()
-                until = min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
-                response = pb.WatchMatchResponse(presence=_news_of(presence) if presence else None)
-                write_events(match, seat, seen, until, response.events)
-                if until == len(referee.events):
-                    write_view(match, seat, self._time, response.view)
-                seen = until
-                yield response
+                after, seen = seen, min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
+                yield self._update(match, seat, after, seen, presence)
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return
@@ -233,13 +238,12 @@ class MatchService:
     ) -> AsyncIterator[pb.ReplayMatchResponse]:
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
-        # The stream builds a second copy of the match. Listening keeps the first shared, and charged once.
-        with caller.account.holding(match.approximate_bytes), ExitStack() as stack:
-            match.add_listener(caller.wakeup)
-            stack.callback(match.remove_listener, caller.wakeup)
-            steps = replay_steps(replace(await self._matches.record(match), log=()))
-            while batch := list(islice(steps, _STEPS_PER_MESSAGE)):
-                yield pb.ReplayMatchResponse(steps=batch)
+        # The stream builds a second copy of the match, which shares the first one's inputs.
+        with _following(match, caller), caller.account.holding(match.approximate_bytes // 2):
+            await self._matches.check_released(match)
+            steps = replay_steps(match.referee)
+            for first in steps:
+                yield pb.ReplayMatchResponse(steps=[first, *islice(steps, _STEPS_PER_MESSAGE - 1)])
                 await rest()
                 caller.wakeup.check()
 
@@ -273,6 +277,16 @@ class MatchService:
         if any(seat.invited for seat in plan.seats):
             raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
         return plan
+
+    def _update(
+        self, match: LiveMatch, seat: int, after: int, until: int, presence: PresenceWatch | None
+    ) -> pb.WatchMatchResponse:
+        """Made here, so that a stream does not keep the message while its bytes wait to be sent."""
+        response = pb.WatchMatchResponse(presence=_news_of(presence) if presence else None)
+        write_events(match, seat, after, until, response.events)
+        if until == len(match.referee.events):
+            write_view(match, seat, self._time, response.view)
+        return response
 
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match

@@ -31,7 +31,7 @@ class TournamentService:
         self._tournaments = tournaments
         self._setups = setups
         # The latest message of each, so that a report is read and converted once for all who follow it.
-        self._cache: dict[str, pb.Tournament] = {}
+        self._cache: dict[str, pb.WatchTournamentResponse] = {}
 
     async def create_tournament(
         self, request: pb.CreateTournamentRequest, caller: Caller
@@ -80,7 +80,8 @@ class TournamentService:
         self, request: pb.GetTournamentRequest, caller: Caller
     ) -> pb.GetTournamentResponse:
         id = request.tournament_id
-        return pb.GetTournamentResponse(tournament=await self._at(id, await self._tournaments.revision(id)))
+        update = await self._at(id, await self._tournaments.revision(id))
+        return pb.GetTournamentResponse(tournament=update.tournament)
 
     async def watch_tournament(
         self, request: pb.WatchTournamentRequest, caller: Caller
@@ -89,10 +90,10 @@ class TournamentService:
         async with aclosing(self._tournaments.revisions(request.tournament_id, caller.wakeup)) as revisions:
             async for revision in revisions:
                 if revision > sent:
-                    message = await self._at(request.tournament_id, revision)
-                    sent = message.revision
-                    yield pb.WatchTournamentResponse(tournament=message)
-                    if message.HasField("end_time"):
+                    update = await self._at(request.tournament_id, revision)
+                    sent = update.tournament.revision
+                    yield update
+                    if update.tournament.HasField("end_time"):
                         return
 
     async def list_tournaments(
@@ -121,18 +122,18 @@ class TournamentService:
                     write_fixture(fixture, entrants, response.matches.add())
         return response
 
-    async def _at(self, id: str, revision: int) -> pb.Tournament:
+    async def _at(self, id: str, revision: int) -> pb.WatchTournamentResponse:
         """The tournament at `revision` or later."""
-        message = self._cache.get(id)
-        if message is None or message.revision < revision:
+        update = self._cache.get(id)
+        if update is None or update.tournament.revision < revision:
             row = await self._tournaments.get(id)
             # Another caller may have done the work while we read.
-            message = self._cache.get(id)
-            if message is None or message.revision < row.revision:
+            update = self._cache.get(id)
+            if update is None or update.tournament.revision < row.revision:
                 if len(self._cache) >= MAX_CACHED:
                     self._cache.clear()
-                message = self._cache[id] = await self._message(row)
-        return message
+                update = self._cache[id] = pb.WatchTournamentResponse(tournament=await self._message(row))
+        return update
 
     async def _message(self, row: StoredTournament) -> pb.Tournament:
         message = pb.Tournament()

@@ -132,6 +132,7 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
                 async with aclosing(call) as responses:
                     async for response in responses:
                         yield response
+                        del response
             except Refusal as refusal:
                 raise _error(refusal) from None
 

@@ -5,8 +5,9 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 """
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from typing import Final
 from weakref import WeakValueDictionary
 
@@ -24,6 +25,7 @@ BURST_MS: Final = 15
 MAX_STEP_MS: Final = 50
 # The pause between two slices of long work. A loop that never rests starves the store's threads.
 REST_SECONDS: Final = 0.001
+_ROOM_POLL_SECONDS: Final = 0.02
 
 
 class Accounts:
@@ -33,6 +35,7 @@ class Accounts:
         self.limits = limits
         self.metrics = metrics
         self.keyless = keyless
+        self.max_held_bytes = limits.caller_megabytes << 20
         self.operator_calls, self.calls, self.rows = (
             Rate(rate, rate * BURST_SECONDS)
             for rate in (
@@ -73,6 +76,8 @@ class Account:
         self._all = accounts
         self._calls = accounts.calls if limited else accounts.operator_calls
         self._streams = 0
+        self._unsent_bytes = 0
+        self._holders: Counter[object] = Counter()
         self._places: dict[str, asyncio.Semaphore] = {}
 
     def has_calls(self) -> bool:
@@ -148,13 +153,40 @@ class Account:
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:
         """Refuses if that would take the caller past its limit."""
-        if self.limited and self.held_bytes + size > self._all.limits.caller_megabytes << 20:
-            raise self._all.limits.reached("caller_megabytes")
+        self._check_room(size)
         self.hold(size)
         try:
             yield
         finally:
             self.release(size)
+
+    @contextmanager
+    def sharing(self, thing: object, size: int) -> Iterator[None]:
+        """As `holding`, but `thing` counts once, however many of the caller's calls hold it."""
+        if thing not in self._holders:
+            self._check_room(size)
+            self.hold(size)
+        self._holders[thing] += 1
+        try:
+            yield
+        finally:
+            self._holders[thing] -= 1
+            if not self._holders[thing]:
+                del self._holders[thing]
+                self.release(size)
+
+    def note_unsent(self, change: int) -> None:
+        self._unsent_bytes += change
+        self.held_bytes += change
+
+    @asynccontextmanager
+    async def room_to_answer(self) -> AsyncIterator[None]:
+        """Large answers are written one at a time, and leave most of the caller's memory to other calls."""
+        async with self.place("large answer", 1):
+            while self._unsent_bytes > self._all.max_held_bytes // 3:
+                await asyncio.sleep(_ROOM_POLL_SECONDS)
+            await self.rest()
+            yield
 
     @contextmanager
     def streaming(self) -> Iterator[None]:
@@ -165,3 +197,7 @@ class Account:
             yield
         finally:
             self._streams -= 1
+
+    def _check_room(self, size: int) -> None:
+        if self.limited and self.held_bytes + size > self._all.max_held_bytes:
+            raise self._all.limits.reached("caller_megabytes")

@@ -17,7 +17,7 @@ from arbiter.store.heads import Head, Loss
 from arbiter.store.rows import Origin, StoredInput, Summary, Tokens
 
 # The memory that an input and its events take, measured on Color Clash.
-BYTES_PER_INPUT: Final = 250
+BYTES_PER_INPUT: Final = 150
 
 
 def not_found() -> Refusal:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Final
 
@@ -112,7 +112,7 @@ class MatchCache:
             raise not_found()
         [(row, inputs)] = loaded
         if row.result and (payer := PAYER.get()):
-            with payer.holding(2 * BYTES_PER_INPUT * len(inputs)):
+            with payer.holding(3 * BYTES_PER_INPUT * len(inputs)):
                 await payer.wait_turn()
                 match = await self._rebuild(row, inputs)
         else:
@@ -209,9 +209,14 @@ class MatchCache:
 
     async def _replay_rest(self, match: LiveMatch) -> bool:
         """Reads and replays a long match a page at a time. False if the store lost some of it meanwhile."""
-        payer = PAYER.get()
-        async with payer.place("replay", 1) if payer else nullcontext():
+        async with AsyncExitStack() as stack:
+            if payer := PAYER.get():
+                await stack.enter_async_context(payer.place("replay", 1))
             while inputs := await self._store.inputs_page(match.head()):
+                if payer:
+                    # It counts, but is never refused, since other callers may be waiting for it too.
+                    payer.hold(size := BYTES_PER_INPUT * len(inputs))
+                    stack.callback(payer.release, size)
                 await rest()
                 match.replay(inputs, self._time.now())
         return inputs is not None

@@ -6,7 +6,7 @@ from typing import Final
 
 from arbiter.core.log import log_of
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.record import Record, record_of
+from arbiter.match.record import Record, check_over, record_of
 from arbiter.runtime.costs.paying import charge_rows, rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
@@ -91,18 +91,21 @@ class Matches:
         return self._sequencer.submit(orders)
 
     async def record(self, match: LiveMatch) -> Record:
+        await self.check_released(match)
+        log: list[str] = []
+        async for events in slices(match.referee.events, SLICE_EVENTS):
+            log += log_of(events)
+        return record_of(match.referee, log)
+
+    async def check_released(self, match: LiveMatch) -> None:
+        """Refuses unless the match's record, and so every card of it, may be shown."""
         if match.erased:
             raise Refusal(Access.RECORD_ERASED, "the record bore the name of a player who has been deleted")
-        log: list[str] = []
-        if match.referee.result is not None:
-            async for events in slices(match.referee.events, SLICE_EVENTS):
-                log += log_of(events)
-        record = record_of(match.referee, log)
+        check_over(match.referee)
         if await self.deal_in_play(match):
             raise Refusal(
                 Access.DEAL_IN_PLAY, "the record is released when every match with this seed is over"
             )
-        return record
 
     async def deal_in_play(self, match: LiveMatch) -> bool:
         """Whether an unfinished match has this one's deal, whose cards must then stay secret."""

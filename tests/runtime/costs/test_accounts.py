@@ -8,6 +8,7 @@ import pytest
 from arbiter.runtime.costs import paying
 from arbiter.runtime.limits import Limits
 from arbiter.v1 import match_pb2
+from arbiter.v1.tournament_service_pb2 import WatchTournamentResponse
 from tests.runtime.simulation import simulated, stall
 from tests.servers import OPERATOR_KEY
 
@@ -115,6 +116,25 @@ async def test_a_caller_past_its_memory_is_refused_until_its_calls_end_and_other
     assert 100 < len(refusals) < 150 and all("caller_megabytes" in refusal for refusal in refusals)
     assert not isinstance(other, Exception)
     await arbiter.ListMatches(ann)
+
+
+@simulated
+async def test_large_answers_wait_for_those_before_them_to_be_sent_and_small_ones_do_not(world):
+    arbiter, ann = await start(world, 1, caller_megabytes=3)
+    shared = WatchTournamentResponse(tournament={"name": "x" * 200_000})
+
+    async def large(request, caller):
+        yield shared
+
+    arbiter._methods["WatchTournament"].handler = large
+    streams = [arbiter.WatchTournament(ann) for _ in range(20)]
+    firsts = [asyncio.ensure_future(anext(stream)) for stream in streams]
+    await sleep(5)
+    assert sum(first.done() for first in firsts) == 3
+    await arbiter.ListMatches(ann)
+    for stream, first in zip(streams, firsts, strict=True):
+        assert await first == shared
+        await stream.aclose()
 
 
 @simulated
