@@ -17,6 +17,7 @@ from google.protobuf.message_factory import GetMessageClass
 from own_server import Server
 
 from arbiter import v1
+from arbiter.rpc.message_costs import MAX_REQUEST_TAGS
 from arbiter.v1.lobby_service_pb2 import CreateTableResponse
 
 # Every RPC in the contract. Play comes last, since it leaves its callers in debt for minutes.
@@ -42,6 +43,11 @@ class Stock(NamedTuple):
 
     long_matches: list[str]
     tournament: str
+    # The id of the player whose rank takes longest to count.
+    lowest_rated: str
+    # A guest's key, the matches that it is invited to, and a code for another seat of each.
+    invitee: str
+    invitations: dict[str, str]
 
 
 class Connection:
@@ -76,6 +82,7 @@ def _path(name: str) -> str:
 
 def costly_requests(name: str, stock: Stock) -> list[Fields]:
     """Those that the server has most work to answer."""
+    invited = [{"matchId": id} for id in stock.invitations]
     special: dict[str, list[Fields]] = {
         "GetFaces": [{"cards": _ENDLESS["cards"] * 40}, {"cards": [{}] * 9_999}],
         "GetLinks": [{"lineUp": _ENDLESS}],
@@ -89,7 +96,10 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
             {"colorClash": {"handsToWin": 5}, "seats": [*[{"houseBot": "random"}] * 9, {}]},
             {"clash": {"format": {"maxTotalLevel": 499}}, "seats": [{"houseBot": "search"}, {}]},
         ],
-        "GetRating": [{"game": "color-clash"}],
+        "GetInvitation": [{"invitationCode": code} for code in stock.invitations.values()],
+        "AcceptInvitation": invited[::2],
+        "DeclineInvitation": invited[1::2],
+        "GetRating": [{"game": "color-clash", "playerId": stock.lowest_rated}],
         "GetLeaderboard": [{"game": "color-clash", "pageSize": 200}],
         "ListMatches": [
             {"pageSize": 200},
@@ -104,11 +114,13 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
     return special.get(name, [common] if common else []) + by_match or [{}]
 
 
-def bloated_request(name: str) -> bytes:
-    """A megabyte of the smallest values that the request can hold."""
+def bloated_requests(name: str) -> list[bytes]:
+    """A megabyte of the smallest values that the request can hold, and a megabyte with the most allowed."""
     lists = [field for field in METHODS[name].input_type.fields if field.is_repeated and field.message_type]
     number = lists[-1].number if lists else 15
-    return (bytes([number << 3 | 2, 0]) if number < 16 else b"\x7a\0") * 500_000
+    value = bytes([number << 3 | 2, 0]) if number < 16 else b"\x7a\0"
+    unknown_number = b"\x78\0"
+    return [value * count + unknown_number * (500_000 - count) for count in (500_000, MAX_REQUEST_TAGS)]
 
 
 async def flood(
@@ -148,7 +160,8 @@ async def flood(
 
     # A twentieth send a bloated request, and a twentieth ask in JSON.
     few = max(1, at_once // 20)
-    loops = [over_grpc(itertools.repeat(bloated_request(name))) for _ in range(few)]
+    bloated = itertools.cycle(bloated_requests(name))
+    loops = [over_grpc(bloated) for _ in range(few)]
     loops += [as_json() for _ in range(0 if method.server_streaming else few)]
     loops += [over_grpc(requests) for _ in range(at_once - len(loops))]
     with suppress(TimeoutError):

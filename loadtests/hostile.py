@@ -18,11 +18,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Final
+from typing import Final, TextIO
 
 import click
 import grpc
 import psutil
+import timed_arbiter
 import uvloop
 from costly_calls import METHODS, Connection, Stock, costly_requests, flood
 from own_server import Server, own_server, read_metric
@@ -33,7 +34,9 @@ from arbiter.match.act import Act
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.inputs import dump_input
 from arbiter.match.referee import Referee
+from arbiter.runtime.ids import new_id
 from arbiter.runtime.worker_pool import MAX_WORKERS
+from arbiter.store.ratings import MAX_RANK_COUNTED
 
 GOOD_MATCHES: Final = 20
 DECISION_MS: Final = 2_000
@@ -41,6 +44,7 @@ THINK_SECONDS: Final = 0.2
 LONG_MATCHES: Final = 12
 MAX_P99_MS: Final = 250
 MAX_MEMORY_RATIO: Final = 2
+MAX_PASS_MS: Final = 50
 _SEED: Final = "long"
 
 
@@ -48,6 +52,7 @@ _SEED: Final = "long"
 class Phase:
     move_seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
+    longest_pass_ms: int = 0
     refused: int = 0
     timeouts: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
@@ -58,9 +63,8 @@ class Phase:
 
     def row(self, name: str) -> str:
         outcomes = ", ".join(f"{count} {code}" for code, count in self.outcomes.most_common())
-        return (
-            f"{name:22}{len(self.move_seconds):6}{self.p99_ms:8.0f}{self.peak_bytes / 2**20:6.0f}  {outcomes}"
-        )
+        moves, megabytes = len(self.move_seconds), self.peak_bytes / 2**20
+        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{self.longest_pass_ms:9}{megabytes:6.0f}  {outcomes}"
 
 
 @cache
@@ -88,7 +92,28 @@ async def stock_up(server: Server, key: str, seats: int, hands: int, page: int) 
         await operator.call("CancelTournament", tournamentId=created.tournament.id)
     terms = {"colorClash": {"handsToWin": hands}, "seats": [{}] * seats, "seed": _SEED}
     long_matches = [(await operator.call("CreateMatch", **terms)).match.id for _ in range(LONG_MATCHES)]
-    return Stock(long_matches, created.tournament.id)
+    invitee = await operator.call("CreateGuest")
+    invitations = dict([await _invite(operator, invitee.player.id) for _ in range(2 * page)])
+    return Stock(long_matches, created.tournament.id, new_id(), invitee.key, invitations)
+
+
+async def _invite(operator: Connection, player_id: str) -> tuple[str, str]:
+    """The id of a new table that keeps eight seats for this player, and the code of its last seat."""
+    sender = await operator.call("CreatePlayer", name="n" * 64)
+    seats = [{}, *[{"invited": True, "playerId": player_id}] * 8, {"invited": True}]
+    table = await operator.call("CreateTable", sender.key, colorClash={}, seats=seats)
+    return table.match.id, table.invitation_codes[-1]
+
+
+def fill_leaderboard(store: Path, lowest: str) -> None:
+    """Stores the players and their ratings, since playing for each would take minutes."""
+    ids = [lowest, *(new_id() for _ in range(MAX_RANK_COUNTED))]
+    with closing(sqlite3.connect(store)) as database, database:
+        for score, id in enumerate(ids):
+            database.execute(
+                "INSERT INTO players (id, name, guest, created_ms) VALUES (?, ?, 0, 0)", (id, "n" * 64)
+            )
+            database.execute("INSERT INTO ratings VALUES (?, 'color-clash', ?, 0, 1, ?)", (id, score, score))
 
 
 def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:
@@ -148,6 +173,12 @@ async def watch_memory(server: Server, phases: list[Phase]) -> None:
         await asyncio.sleep(0.1)
 
 
+def longest_pass_ms(log: TextIO) -> int:
+    """Of the passes that the server has logged since the last call."""
+    prefix = timed_arbiter.PREFIX
+    return max((int(line.removeprefix(prefix)) for line in log if line.startswith(prefix)), default=0)
+
+
 def flood_as_both(
     server: Server, guest: str, name: str, stock: Stock, at_once: int, seconds: float
 ) -> Counter[str]:
@@ -159,7 +190,7 @@ def flood_as_both(
 
 
 async def measure(
-    server: Server, key: str, stock: Stock, rpcs: list[str], at_once: int, seconds: float
+    server: Server, log: TextIO, key: str, stock: Stock, rpcs: list[str], at_once: int, seconds: float
 ) -> list[Phase]:
     """The quiet phase, and then one for each RPC."""
     operator, phases, loop = Connection(server.grpc, key), [Phase()], asyncio.get_running_loop()
@@ -171,14 +202,20 @@ async def measure(
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(play_well(operator, phases)) for _ in range(GOOD_MATCHES)]
             tasks.append(group.create_task(watch_memory(server, phases)))
+            # Those of the server's start do not count.
+            longest_pass_ms(log)
             await asyncio.sleep(2 * seconds)
-            click.echo(f"{'Beside':22}{'Moves':>6}{'p99 ms':>8}{'MB':>6}  Answers to the floods")
+            phases[0].longest_pass_ms = longest_pass_ms(log)
+            click.echo(
+                f"{'Beside':22}{'Moves':>6}{'p99 ms':>8}{'Pass ms':>9}{'MB':>6}  Answers to the floods"
+            )
             click.echo(phases[0].row("nothing"))
             for name in rpcs:
-                guest = (await operator.call("CreateGuest")).key
+                guest = stock.invitee if "Invitation" in name else (await operator.call("CreateGuest")).key
                 phases.append(phase := Phase())
                 job = server, guest, name, stock, at_once, seconds
                 phase.outcomes = await loop.run_in_executor(flooder, flood_as_both, *job)
+                phase.longest_pass_ms = longest_pass_ms(log)
                 click.echo(phase.row(name))
             for task in tasks:
                 task.cancel()
@@ -204,17 +241,23 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
         click.echo(
             f"A long match has {lengthen(folder / 'arbiter.db', stock.long_matches, seats, hands):,} inputs."
         )
+        fill_leaderboard(folder / "arbiter.db", stock.lowest_rated)
         # The first start finds that the long matches are over. The second starts with none in memory.
         with own_server(folder, *flags):
             pass
-        with own_server(folder, *flags) as server:
+        with (
+            own_server(folder, *flags, program=timed_arbiter.__file__) as server,
+            (folder / "server.log").open() as log,
+        ):
             quiet, *phases = _runner().run(
-                measure(server, key, stock, list(rpcs or METHODS), at_once, seconds)
+                measure(server, log, key, stock, list(rpcs or METHODS), at_once, seconds)
             )
             restarts = read_metric(server.metrics, "arbiter_stalls_total")
     timeouts = sum(phase.timeouts for phase in phases)
     whole = Phase(
-        [each for phase in phases for each in phase.move_seconds], max(p.peak_bytes for p in phases)
+        [each for phase in phases for each in phase.move_seconds],
+        max(phase.peak_bytes for phase in phases),
+        max(phase.longest_pass_ms for phase in phases),
     )
     ratio = whole.peak_bytes / quiet.peak_bytes
     click.echo(whole.row("any flood"))
@@ -222,7 +265,9 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
     failed = any(
         phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases
     )
-    slow_or_large = whole.p99_ms >= MAX_P99_MS or ratio >= MAX_MEMORY_RATIO
+    slow_or_large = (
+        whole.p99_ms >= MAX_P99_MS or whole.longest_pass_ms > MAX_PASS_MS or ratio >= MAX_MEMORY_RATIO
+    )
     sys.exit(bool(restarts or timeouts or failed or (slow_or_large and not small)))
 
 

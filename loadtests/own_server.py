@@ -25,9 +25,9 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def own_server(folder: Path, *flags: str) -> Iterator[Server]:
-    """Its store is `arbiter.db` in `folder`."""
-    command = [sys.executable, "-m", "arbiter", "serve", "--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
+def own_server(folder: Path, *flags: str, program: str = "-marbiter") -> Iterator[Server]:
+    """Its store is `arbiter.db` in `folder`, and its log is `server.log`."""
+    command = [sys.executable, program, "serve", "--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
     command += ["--store", f"sqlite:///{folder}/arbiter.db", "--drain-time", "0s", *flags]
     variables = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
     log, deadline = folder / "server.log", time.monotonic() + START_SECONDS
