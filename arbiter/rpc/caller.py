@@ -47,7 +47,7 @@ class Caller:
         return self.account.name if self.operator or self.player else ""
 
     @property
-    def sees_labels(self) -> bool:
+    def stands_for_operator(self) -> bool:
         """On a server with no keys, whoever calls with no key or token stands for its operator."""
         return self.operator or (self.keyless and self.player is None and self.token_match is None)
 

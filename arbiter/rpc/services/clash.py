@@ -23,7 +23,8 @@ from arbiter.games.clash.combat.odds import (
 )
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import MAX_PAGE_SIZE, SetupReader, chosen_seed_of, unknown_page_token
+from arbiter.rpc.services.pages import MAX_PAGE_SIZE, unknown_page_token
+from arbiter.rpc.services.requests import SetupReader, chosen_seed_of
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.worker_pool import WorkerPool

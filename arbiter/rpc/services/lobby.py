@@ -7,9 +7,9 @@ from dataclasses import replace
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
 from arbiter.rpc.caller import Caller, pick_seat
-from arbiter.rpc.services.match import MATCHES_A_SLICE, write_page
 from arbiter.rpc.services.match_messages import write_match
-from arbiter.rpc.services.requests import Page, SetupReader, request_id_of
+from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
+from arbiter.rpc.services.requests import SetupReader, request_id_of
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory

@@ -11,9 +11,9 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.match_messages import write_events, write_match, write_view
+from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.services.requests import (
-    Page,
     SetupReader,
     chosen_seed_of,
     game_name_of,
@@ -34,7 +34,7 @@ from arbiter.runtime.matches.presence import Presence, PresenceWatch
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.results.feed import ResultsFeed
-from arbiter.store.history import MatchFilter, MatchPage
+from arbiter.store.history import MatchFilter
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.record import write_inputs, write_record
@@ -42,20 +42,12 @@ from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
-MATCHES_A_SLICE: Final = 25
 # A watcher that is further behind takes turns with other long work.
 _FEW_EVENTS: Final = 100
 SLICE_INPUTS: Final = 1_000
 _STEPS_PER_MESSAGE: Final = 20
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
-
-
-async def write_page(matches: Matches, page: MatchPage, caller: Caller, out: Any) -> None:
-    async for rows in slices(page.matches, MATCHES_A_SLICE):
-        for listing in await matches.listings(rows):
-            write_match(listing, out.matches.add(), caller.sees_labels)
-    out.next_page_token = str(page.next_before or "")
 
 
 def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
@@ -84,7 +76,7 @@ def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
     if request.state and state is None:
         raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
     game = request.game and game_name_of(request)
-    if request.labels and not caller.sees_labels:
+    if request.labels and not caller.stands_for_operator:
         caller.require_operator()
         raise Refusal(Access.OPERATOR_ONLY, "only operators may list matches by label")
     own = caller.player is not None and caller.player.id == request.player_id
@@ -135,7 +127,7 @@ class MatchService:
         match = await self._matches.read(request.match_id)
         response = pb.GetMatchResponse()
         write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
-        write_match(Listing.of(match), response.match, caller.sees_labels)
+        write_match(Listing.of(match), response.match, caller.stands_for_operator)
         if request.with_presence:
             response.presence.CopyFrom(pb.Presence(connected_seats=await self._presence.read(match)))
         return response
@@ -161,7 +153,7 @@ class MatchService:
                             out.no_spectators = True
                             continue
                         for listing in await self._matches.listings([row]):
-                            write_match(listing, out, caller.sees_labels)
+                            write_match(listing, out, caller.stands_for_operator)
                 yield response
 
     async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
@@ -185,7 +177,7 @@ class MatchService:
         caller.require_sight_of(match)
         await self._matches.settle(Order(match, Abort(AbortCause.OPERATOR)))
         response = pb.AbortMatchResponse()
-        write_match(Listing.of(match), response.match, caller.sees_labels)
+        write_match(Listing.of(match), response.match, caller.stands_for_operator)
         return response
 
     async def watch_match(
@@ -253,7 +245,7 @@ class MatchService:
         caller.require_sight_of(match)
         hidden = match.referee.result is None or await self._matches.deal_in_play(match)
         response = pb.GetTimelineResponse(secrets_hidden=hidden)
-        write_match(Listing.of(match), response.match, caller.sees_labels)
+        write_match(Listing.of(match), response.match, caller.stands_for_operator)
         await write_entries(match, await self._matches.input_times(match), response)
         return response
 

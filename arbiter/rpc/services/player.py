@@ -4,7 +4,8 @@ from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.services.requests import Page, request_id_of
+from arbiter.rpc.services.pages import Page
+from arbiter.rpc.services.requests import request_id_of
 from arbiter.runtime.costs.paying import charge_rows
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.limits import Limits

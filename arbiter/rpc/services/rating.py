@@ -5,7 +5,8 @@ from typing import Final
 
 from arbiter.core.credentials import is_id
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import game_name_of, page_size_of, unknown_page_token
+from arbiter.rpc.services.pages import page_size_of, unknown_page_token
+from arbiter.rpc.services.requests import game_name_of
 from arbiter.runtime.players.registry import no_such_player
 from arbiter.store.ratings import TOP, BoardPlace, BoardRow, RatingStore
 from arbiter.v1 import rating_service_pb2 as pb
@@ -49,7 +50,7 @@ class RatingService:
             raise no_such_player()
         own = caller.player is not None and caller.player.id == player_id
         # A record gives anyone a player's id, and that alone must not give away its name.
-        if not (standing.rating.matches or own or caller.sees_labels):
+        if not (standing.rating.matches or own or caller.stands_for_operator):
             standing = standing._replace(name="")
         return pb.GetRatingResponse(rating=_message(game, standing))
 

@@ -1,7 +1,7 @@
 """Checks of the fields that several requests share."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Final, Protocol
+from collections.abc import Mapping
+from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import General, Refusal
@@ -10,46 +10,14 @@ from arbiter.match.inputs import Join
 from arbiter.match.reasons import Refereeing
 from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
-from arbiter.store.database import FIRST_PAGE
 from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.values import read_hex, read_seats
 
-DEFAULT_PAGE_SIZE: Final = 50
-MAX_PAGE_SIZE: Final = 200
 MAX_SEED_BYTES: Final = 256
 MAX_REQUEST_ID_CHARS: Final = 128
 MIN_KEYLESS_REQUEST_ID_CHARS: Final = 22
 MAX_LABELS: Final = 16
 MAX_LABEL_VALUE_CHARS: Final = 256
-
-
-class Numbered(Protocol):
-    @property
-    def number(self) -> int: ...
-
-
-def page_size_of(request: Any) -> int:
-    return int(min(request.page_size or DEFAULT_PAGE_SIZE, MAX_PAGE_SIZE))
-
-
-def unknown_page_token() -> Refusal:
-    return Refusal(General.INVALID_REQUEST, "page_token is not one that this server gave")
-
-
-class Page:
-    """A page of rows, newest first. Its token is the number of the last row of the page before."""
-
-    def __init__(self, request: Any) -> None:
-        token = request.page_token
-        if token and not (token.isascii() and token.isdigit() and len(token) <= 18):
-            raise unknown_page_token()
-        self.before = int(token) if token else FIRST_PAGE
-        self.size = page_size_of(request)
-        # One row more than the page shows whether another page follows.
-        self.rows_to_read = self.size + 1
-
-    def next_token(self, rows: Sequence[Numbered]) -> str:
-        return str(rows[self.size - 1].number) if len(rows) > self.size else ""
 
 
 class SetupReader:

@@ -6,7 +6,8 @@ from typing import Final
 
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.requests import Page, SetupReader, chosen_seed_of, request_id_of
+from arbiter.rpc.services.pages import Page
+from arbiter.rpc.services.requests import SetupReader, chosen_seed_of, request_id_of
 from arbiter.rpc.services.tournament_messages import (
     read_entrant,
     read_state,
