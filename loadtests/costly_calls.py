@@ -50,7 +50,7 @@ class Stock(NamedTuple):
     invitations: dict[str, str]
 
 
-class Connection:
+class RpcClient:
     """Calls any RPC by name, with fields in their JSON form."""
 
     def __init__(self, address: str, key: str = "") -> None:
@@ -127,7 +127,7 @@ async def flood(
     server: Server, key: str, name: str, stock: Stock, at_once: int, seconds: float
 ) -> Counter[str]:
     """One caller's calls of one RPC, `at_once` at a time. Returns their outcomes."""
-    connection, outcomes = Connection(server.grpc, key), Counter[str]()
+    connection, outcomes = RpcClient(server.grpc, key), Counter[str]()
     costly, method = costly_requests(name, stock), METHODS[name]
     requests = itertools.cycle([request_of(name, fields) for fields in costly])
     bodies = itertools.cycle([json.dumps(fields).encode() for fields in costly])

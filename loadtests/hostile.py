@@ -25,7 +25,7 @@ import grpc
 import psutil
 import timed_arbiter
 import uvloop
-from costly_calls import METHODS, Connection, Stock, costly_requests, flood
+from costly_calls import METHODS, RpcClient, Stock, costly_requests, flood
 from own_server import Server, own_server, read_metric
 
 from arbiter.core.randomness import seed_from_text
@@ -75,7 +75,7 @@ def _runner() -> asyncio.Runner:
 
 async def stock_up(server: Server, key: str, seats: int, hands: int, page: int) -> Stock:
     """Creates full pages of large matches and tournaments, and the matches that are to become long."""
-    operator, names = Connection(server.grpc, key), [{"name": f"{n:064}"} for n in range(64)]
+    operator, names = RpcClient(server.grpc, key), [{"name": f"{n:064}"} for n in range(64)]
     await operator.call("CreateMatches", template={"colorClash": {}, "seats": names[:10]}, count=page)
     entrants = [{**name, "houseBot": "random"} for name in names]
     for _ in range(page):
@@ -97,7 +97,7 @@ async def stock_up(server: Server, key: str, seats: int, hands: int, page: int) 
     return Stock(long_matches, created.tournament.id, new_id(), invitee.key, invitations)
 
 
-async def _invite(operator: Connection, player_id: str) -> tuple[str, str]:
+async def _invite(operator: RpcClient, player_id: str) -> tuple[str, str]:
     """The id of a new table that keeps eight seats for this player, and the code of its last seat."""
     sender = await operator.call("CreatePlayer", name="n" * 64)
     seats = [{}, *[{"invited": True, "playerId": player_id}] * 8, {"invited": True}]
@@ -135,7 +135,7 @@ def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:
     return len(lines)
 
 
-async def play_well(operator: Connection, phases: list[Phase]) -> None:
+async def play_well(operator: RpcClient, phases: list[Phase]) -> None:
     while True:
         try:
             await _play_a_match(operator, phases)
@@ -145,7 +145,7 @@ async def play_well(operator: Connection, phases: list[Phase]) -> None:
             await asyncio.sleep(THINK_SECONDS)
 
 
-async def _play_a_match(operator: Connection, phases: list[Phase]) -> None:
+async def _play_a_match(operator: RpcClient, phases: list[Phase]) -> None:
     terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": DECISION_MS}}
     created = await operator.call("CreateMatch", **terms)
     match_id, tokens = created.match.id, created.seat_tokens
@@ -193,7 +193,7 @@ async def measure(
     server: Server, log: TextIO, key: str, stock: Stock, rpcs: list[str], at_once: int, seconds: float
 ) -> list[Phase]:
     """The quiet phase, and then one for each RPC."""
-    operator, phases, loop = Connection(server.grpc, key), [Phase()], asyncio.get_running_loop()
+    operator, phases, loop = RpcClient(server.grpc, key), [Phase()], asyncio.get_running_loop()
     # An ordinary server has started its workers, so the quiet run counts them too.
     odds = costly_requests("ResolveBattle", stock)[0]
     await asyncio.gather(*[operator.call("EstimateOdds", **odds, battles=100) for _ in range(MAX_WORKERS)])

@@ -53,7 +53,7 @@ class Certificates(NamedTuple):
     client_ca: bytes | None
 
 
-class Tls:
+class ServerTls:
     """PEM files. With `client_ca`, every client must show a certificate that it signed.
 
     A listener takes `current` for each new connection, so a `load` leaves the open ones alone.

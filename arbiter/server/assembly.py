@@ -8,7 +8,7 @@ from typing import Any, Final
 
 from arbiter.games import GAMES
 from arbiter.rpc.grpc.listener import GrpcListener
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.web.app import WebApp
 from arbiter.rpc.web.listener import WebListener
 from arbiter.rpc.web.metrics_app import MetricsApp
@@ -31,7 +31,7 @@ class ServerConfig:
     cors_origins: tuple[str, ...] = ()
     ui: bool = False
     metrics: Address | None = None
-    tls: Tls | None = None
+    tls: ServerTls | None = None
     operator_keys: tuple[str, ...] = ()
     # The name of each key that has one. Keys with one name are one caller.
     operator_names: Mapping[str, str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from arbiter.rpc.listening import Tls as ServerTls
+from arbiter.rpc.listening import ServerTls
 from arbiter.v1.match_service_pb2 import ListMatchesRequest
 from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
 from arbiter_client import ArbiterError, BlockingClient, Client, Tls

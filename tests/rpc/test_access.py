@@ -4,7 +4,7 @@ import grpc
 import pytest
 from structlog.testing import CapturingLogger
 
-from arbiter.rpc.listening import Tls
+from arbiter.rpc.listening import ServerTls
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
@@ -145,7 +145,7 @@ async def test_with_spectating_off_only_seats_and_operators_see_a_match(start_se
 @pytest.mark.parametrize("mutual", [False, True])
 async def test_tls_admits_only_the_clients_that_it_should(start_server, tmp_path, mutual):
     (cert, key), friend, stranger = [self_signed(tmp_path, name) for name in ("server", "friend", "stranger")]
-    server = await start_server(tls=Tls(cert, key, friend[0] if mutual else None))
+    server = await start_server(tls=ServerTls(cert, key, friend[0] if mutual else None))
 
     async def admitted(credentials):
         async with Client(server.address, credentials) as client:

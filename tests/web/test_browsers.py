@@ -4,7 +4,7 @@ import json
 
 from playwright.async_api import expect
 
-from arbiter.rpc.listening import Tls
+from arbiter.rpc.listening import ServerTls
 from tests.certificates import self_signed
 from tests.rpc.web.callers import ANY_PORT
 from tests.servers import eventually
@@ -48,7 +48,7 @@ async def test_a_match_is_played_to_its_end_in_firefox(server, tmp_path):
 
 async def test_a_match_is_played_to_its_end_over_tls(start_server, visit, tmp_path):
     # The tests' own client speaks no TLS, so the page does everything.
-    server = await start_server(web=ANY_PORT, ui=True, tls=Tls(*self_signed(tmp_path, "server")))
+    server = await start_server(web=ANY_PORT, ui=True, tls=ServerTls(*self_signed(tmp_path, "server")))
     page = await visit(url_of(server, "#/deck").replace("http", "https"), ignore_https_errors=True)
     await pick(page, *DECK)
     await button(page, "Play the computer").click()

@@ -27,7 +27,7 @@ from arbiter.cli.options.values import (
 )
 from arbiter.cli.serve.reloading import ServerFiles
 from arbiter.core import build
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.web.origins import read_origin
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
@@ -188,12 +188,12 @@ def command(
         sys.exit(uvloop.run(_serve(config, database, files, reload)))
 
 
-def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> Tls | None:
+def _tls(cert: Path | None, key: Path | None, client_ca: Path | None) -> ServerTls | None:
     if not (cert or key or client_ca):
         return None
     if not (cert and key):
         raise click.ClickException("TLS needs both --tls-cert and --tls-key")
-    return Tls(cert, key, client_ca)
+    return ServerTls(cert, key, client_ca)
 
 
 def _tune_process() -> None:

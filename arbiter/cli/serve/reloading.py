@@ -13,7 +13,7 @@ import structlog
 from arbiter.cli.options.catalog import house_settings
 from arbiter.cli.options.key_file import read_operator_keys
 from arbiter.core.refusal import Refusal
-from arbiter.rpc.listening import Tls
+from arbiter.rpc.listening import ServerTls
 from arbiter.server.api import Api
 from arbiter.text.files import refuse
 
@@ -25,7 +25,7 @@ log = structlog.get_logger()
 @dataclass(frozen=True)
 class ServerFiles:
     operator_keys: Path | None
-    tls: Tls | None
+    tls: ServerTls | None
     catalog: Path | None
 
     async def reload_when(self, asked: asyncio.Event, api: Api) -> None:

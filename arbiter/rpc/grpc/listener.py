@@ -16,7 +16,7 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.grpc.health import HEALTH, HealthService
 from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.refusals import status_of
 from arbiter.rpc.request_ids import Headers, take_request_ids
 
@@ -54,7 +54,7 @@ _OPTIONS: Final = {
 
 class GrpcListener:
     def __init__(
-        self, dispatcher: Dispatcher, address: Address, tls: Tls | None, max_connections: int
+        self, dispatcher: Dispatcher, address: Address, tls: ServerTls | None, max_connections: int
     ) -> None:
         self._dispatcher = dispatcher
         self._server = grpc.aio.server(
@@ -89,7 +89,7 @@ class GrpcListener:
     async def stop(self, grace_seconds: float) -> None:
         await self._server.stop(grace_seconds)
 
-    def _bind(self, address: Address, tls: Tls | None) -> int:
+    def _bind(self, address: Address, tls: ServerTls | None) -> int:
         # Tried first because gRPC names no cause, and is content with any one of a host's addresses.
         address.bind().close()
         try:
@@ -157,7 +157,7 @@ class GrpcListener:
         )
 
 
-def _following(tls: Tls) -> grpc.ServerCredentials:
+def _following(tls: ServerTls) -> grpc.ServerCredentials:
     """Credentials that follow a reload. gRPC asks before each handshake, from a thread of its own."""
     given = tls.current
 

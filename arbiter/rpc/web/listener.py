@@ -12,7 +12,7 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
 
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 
 # For a TLS handshake, for a whole request to arrive, and for a connection to idle between requests.
 REQUEST_SECONDS: Final = 20
@@ -58,7 +58,7 @@ class _TimedProtocol(H11Protocol):
 class WebListener:
     """Runs uvicorn's protocol without its Server, which would take over the process's signals."""
 
-    def __init__(self, app: ASGIApp, address: Address, tls: Tls | None, max_connections: int) -> None:
+    def __init__(self, app: ASGIApp, address: Address, tls: ServerTls | None, max_connections: int) -> None:
         self._config = uvicorn.Config(
             app,
             interface="asgi3",

@@ -10,7 +10,7 @@ import sys
 import grpc
 import pytest
 
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 from tests.certificates import self_signed
 from tests.client.commands import run
 from tests.servers import Client, eventually, refused
@@ -136,7 +136,7 @@ main()
 
 def test_certificates_that_change_while_they_are_read_are_not_half_applied(tmp_path, monkeypatch):
     served, new = self_signed(tmp_path, "served"), self_signed(tmp_path, "new")
-    tls, load = Tls(*served), ssl.SSLContext.load_cert_chain
+    tls, load = ServerTls(*served), ssl.SSLContext.load_cert_chain
     before = tls.current
 
     def renew_and_load(*args, **named):

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli.serve import command as serve
-from arbiter.rpc.listening import Address, Tls
+from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.web import listener as web_listener
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
@@ -50,9 +50,11 @@ async def test_it_has_the_tls_and_mutual_tls_of_the_grpc_port(start_server, tmp_
             context.load_cert_chain(*pair)
         return context
 
-    server = await start_server(web=ANY_PORT, tls=Tls(*own))
+    server = await start_server(web=ANY_PORT, tls=ServerTls(*own))
     assert (await fetch(server, *LIST, tls=client())).status == 200
-    mutual = await start_server(f"sqlite:///{tmp_path}/mutual.db", web=ANY_PORT, tls=Tls(*own, friend[0]))
+    mutual = await start_server(
+        f"sqlite:///{tmp_path}/mutual.db", web=ANY_PORT, tls=ServerTls(*own, friend[0])
+    )
     assert (await fetch(mutual, *LIST, tls=client(friend))).status == 200
     for target, tls in (server, None), (mutual, client()), (mutual, client(stranger)):
         with pytest.raises((OSError, h11.RemoteProtocolError)):
