@@ -216,6 +216,8 @@ class Dispatcher:
         else:
             self._call_log.failed(method.label, about, error)
             refusal = Refusal(General.INTERNAL_ERROR, "the arbiter failed; its log has the details")
+        # Its frames hold the parsed request, and may be in a cycle that only a garbage collection would free.
+        error.__traceback__ = error.__context__ = None
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
         self._call_log.refused(refusal, method.label, about)
         return refusal

@@ -201,7 +201,7 @@ def _tune_process() -> None:
     sys.setswitchinterval(0.001)
     # Moves make little cyclic garbage, and a full collection visits every live match. The others stay short.
     gc.freeze()
-    gc.set_threshold(20_000, 1, 1_000)
+    gc.set_threshold(10_000, 0, 3_000)
     with suppress(ValueError, OSError):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -1,5 +1,6 @@
 """Serves the dispatcher's methods over Connect and gRPC-Web. It is the one adapter to connectrpc."""
 
+import asyncio
 import gzip
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -68,7 +69,11 @@ class _Reason(ErrorDetail):
 
 
 def _error(refusal: Refusal) -> ConnectError:
-    return ConnectError(Code[refusal.reason.code.name], message_of(refusal), [_Reason(refusal)])
+    error = ConnectError(Code[refusal.reason.code.name], message_of(refusal), [_Reason(refusal)])
+    if task := asyncio.current_task():
+        # The library keeps it in a cycle with the call's frames, and so with the request's body.
+        task.add_done_callback(lambda _: error.with_traceback(None))
+    return error
 
 
 class _Framing:

@@ -1,6 +1,8 @@
 import asyncio
+import gc
 import gzip
 import json
+import sys
 from base64 import b64decode, b64encode
 
 import pytest
@@ -48,6 +50,24 @@ async def test_a_match_is_played_and_watched_to_its_end_as_over_grpc(server, web
     assert [event.revision for event in events] == list(range(1, last.revision + 1))
     assert events == await watch(server)
     assert await web.GetRecord(matchId=match_id) == await server.GetRecord(matchId=match_id)
+
+
+async def test_a_refused_call_leaves_nothing_for_a_garbage_collection_to_free(server, web, monkeypatch):
+    admit, callers = server.api.gate.admit, []
+
+    async def remembering(*credentials):
+        callers.append(await admit(*credentials))
+        return callers[-1]
+
+    monkeypatch.setattr(server.api.gate, "admit", remembering)
+    gc.disable()
+    try:
+        with refused("MATCH_NOT_FOUND"):
+            await web.GetMatch(matchId="none")
+        # The list and getrefcount's own argument are the only holders.
+        await eventually(lambda: sys.getrefcount(callers[0]) == 2)
+    finally:
+        gc.enable()
 
 
 async def test_a_refusal_has_the_code_message_and_reason_that_grpc_gives(server, web):
