@@ -5,13 +5,12 @@ from enum import StrEnum
 from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
 from arbiter.store.heads import Head, Loss
+from arbiter.store.input_text import TimedInput
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[Any, ...]
 # The four parts of the Head that an input was checked against, and the input's line.
 InputRow: TypeAlias = tuple[str, int, int, int, str]
-# An input's position in its match, when it was stored, and its line.
-TimedInput: TypeAlias = tuple[int, int, str]
 # A parameter that stands for `Sql.now_ms()`, and saves the round trip that asking for it may take.
 NOW: Final = object()
 # Pages hold the rows before a number, newest first. Every row is before this one.

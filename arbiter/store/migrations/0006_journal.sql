@@ -4,10 +4,9 @@
 CREATE TABLE journal (
     -- Rises by the count of inputs in the row before.
     place INTEGER PRIMARY KEY,
-    at_ms BIGINT NOT NULL,
-    -- A line for each input: its match's number, its position and its own line, separated by spaces.
-    entries TEXT NOT NULL
+    -- A line for each input: its match's number, a space, and its text as in input_text.py.
+    entries BLOB NOT NULL
 );
 
--- The inputs just before this one that have no row of their own, compressed.
+-- The text of earlier inputs that have no row of their own, compressed with zlib.
 ALTER TABLE inputs ADD COLUMN earlier BLOB;

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Final, Self
 
-from arbiter.store.database import NOW, InputRow, Row, Sql, TimedInput, Topic
+from arbiter.store.database import NOW, InputRow, Row, Sql, Topic
 from arbiter.store.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
+from arbiter.store.input_text import ROW_AS_TEXT, TimedInput, parse_inputs
 from arbiter.store.postgres.connection import PostgresConnection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
@@ -25,7 +26,7 @@ _HEAD_IS_STORED: Final = (
 )
 _INPUTS_AFTER: Final = (
     f", answers AS MATERIALIZED (SELECT *, CASE WHEN {_HEAD_IS_STORED} THEN"
-    " (SELECT string_agg(position || ' ' || at_ms || ' ' || line, chr(10)) FROM inputs"
+    f" (SELECT string_agg({ROW_AS_TEXT}, chr(10)) FROM inputs"
     " WHERE match_number = head_number AND position >= head_inputs AND position < head_inputs + ?)"
     f" ELSE coalesce((SELECT '{Loss.INPUTS}' FROM matches WHERE id = head_id), '{Loss.MATCH}')"
     " END AS answer FROM given) SELECT * FROM answers WHERE answer IS NOT NULL"
@@ -94,7 +95,7 @@ class PostgresSql:
     def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
         rows = self.last().run_with(HEAD_COLUMNS, heads, _INPUTS_AFTER, most)
         return {
-            (id, number, count, ms): Loss(text) if text.isalpha() else sorted(map(_parse, text.split("\n")))
+            (id, number, count, ms): Loss(text) if text.isalpha() else parse_inputs(text)
             for id, number, count, ms, text in rows
         }
 
@@ -138,15 +139,6 @@ class PostgresSql:
         if self._now_ms is None:
             [(self._now_ms,)] = answers[1]
         return answers
-
-
-def _parse(text: str) -> TimedInput:
-    try:
-        position, at_ms, line = text.split(" ", 2)
-        return int(position), int(at_ms), line
-    except ValueError:
-        # A damaged row fails its own match's replay, and not the read of all the others.
-        return -1, 0, text
 
 
 def _pieces(words: bytes, size: int) -> Iterator[bytes]:

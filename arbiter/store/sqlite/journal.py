@@ -2,28 +2,28 @@
 
 A row for each input would rewrite an index page for nearly every match in a commit. So a commit appends one
 row to the journal, which has no index. Its index is in memory: each match's *tail*, the inputs that only the
-journal holds. A tail moves to the `inputs` table, in the same transaction as some later commit:
+journal holds. As part of a later commit, a tail moves out to one packed row of the `inputs` table:
 
-- packed, when its match ends or fills a block;
-- as plain rows, when it gains a claim, so that no name is ever in the journal;
-- as plain rows, when it has been in the journal for KEPT_INPUTS inputs.
+- when its match ends or fills a block, and then it takes in the block's other rows;
+- when it gains a claim, so that no name is ever in the journal;
+- when it has been in the journal for KEPT_INPUTS inputs.
 
 The journal's rows from before the oldest tail are then deleted. Opening the store reads the rest.
 """
 
+import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import Final
 
 import structlog
 
-from arbiter.store.database import NOW, InputRow, Row, TimedInput
+from arbiter.store.database import InputRow, Row, Sql
 from arbiter.store.heads import Head
+from arbiter.store.input_text import parse_inputs
 from arbiter.store.sqlite import packing
 from arbiter.store.sqlite.packing import BLOCK_INPUTS, CLAIM, block_start
-
-if TYPE_CHECKING:
-    from arbiter.store.sqlite.sql import SqliteSql
 
 # A commit moves out twice as many overdue inputs as it adds, so the journal stays within about twice this.
 KEPT_INPUTS: Final = 100_000
@@ -31,10 +31,15 @@ KEPT_INPUTS: Final = 100_000
 log = structlog.get_logger()
 
 
-class Tail(NamedTuple):
-    # The place of the journal's row that has the first of them.
+@dataclass(slots=True, repr=False)
+class _Tail:
+    # The place of the journal's row that has its first input.
     since: int
-    inputs: list[TimedInput]
+    # The positions of its first input, and of the one to come.
+    first: int
+    next: int
+    # As in input_text.py. An object for each input would cost several times the memory and the time.
+    text: bytearray = field(default_factory=bytearray)
 
 
 class Journal:
@@ -42,127 +47,103 @@ class Journal:
 
     def __init__(self) -> None:
         # By match number, oldest first.
-        self._tails: dict[int, Tail] = {}
+        self._tails: dict[int, _Tail] = {}
         # The places of the journal's first row, and of its next.
         self._start = self._end = 0
 
-    def recover(self, sql: "SqliteSql") -> None:
+    def recover(self, sql: Sql) -> None:
         """Finds the tails. The journal also has inputs that have moved out, and those of deleted matches."""
-        rows = sql.run("SELECT place, at_ms, CAST(entries AS TEXT) FROM journal ORDER BY place")
-        entries = list(_entries(rows))
-        counts = packing.stored_counts(sql, list({number for _, number, _ in entries}))
+        rows = sql.run("SELECT place, CAST(entries AS BLOB) FROM journal ORDER BY place")
+        counts = packing.stored_counts(sql, list({number for _, number, _, _ in _entries(rows)}))
         self._tails = {}
-        for place, number, each in entries:
-            if number in counts and each[0] >= counts[number]:
-                self._tails.setdefault(number, Tail(place, [])).inputs.append(each)
+        for place, number, position, text in _entries(rows):
+            if number < 0:
+                # Its match is left with a gap, and the others go on.
+                log.error("journal entry damaged", place=place)
+            elif number in counts and position >= counts[number]:
+                tail = self._tails.setdefault(number, _Tail(place, position, position))
+                tail.next = position + 1
+                tail.text += text
         if rows:
-            self._start, self._end = rows[0][0], rows[-1][0] + rows[-1][2].count("\n") + 1
+            self._start, self._end = rows[0][0], rows[-1][0] + rows[-1][1].count(b"\n") + 1
 
-    def tail(self, number: int) -> list[TimedInput]:
-        """A copy, which any thread may take."""
+    def tail(self, number: int) -> bytes:
+        """A copy of its text, which any thread may take."""
         tail = self._tails.get(number)
-        return tail.inputs[:] if tail else []
+        return bytes(tail.text) if tail else b""
 
     def all_inputs(self) -> Iterator[Row]:
         """Each one's match number, position, time and line."""
-        return ((number, *each) for number, tail in self._tails.items() for each in tail.inputs)
+        for number, tail in self._tails.items():
+            yield from ((number, *each) for each in parse_inputs(tail.text.decode(errors="replace")))
 
     def append(
-        self, sql: "SqliteSql", rows: Sequence[InputRow], ended: Sequence[Head]
+        self, sql: Sql, connection: sqlite3.Connection, rows: Sequence[InputRow], ended: Sequence[Head]
     ) -> tuple[set[str], Callable[[], None]]:
         """Returns the ids of the matches whose input does not come next, and what to call on committing."""
-        fresh, conflicts = self._next_inputs(sql, rows)
-        # The position from which to pack each.
-        full = {number: block_start(count - 1) for _, number, count, _ in ended}
-        leaving = set(full)
-        for number, (position, _, line) in fresh.items():
-            if (position + 1) % BLOCK_INPUTS == 0:
-                full[number] = block_start(position)
+        tails, now_ms = self._tails, str(sql.now_ms())
+        counts = packing.stored_counts(sql, [row[1] for row in rows if row[1] not in tails])
+        conflicts: set[str] = set()
+        # These are by match number: each new input's text, and the start of each block that is complete.
+        fresh: dict[int, bytes] = {}
+        complete = {number: block_start(count - 1) for _, number, count, _ in ended}
+        leaving = set(self._overdue(2 * len(rows)))
+        for id, number, position, _, line in rows:
+            tail = tails.get(number)
+            if position != (tail.next if tail else counts.get(number)):
+                conflicts.add(id)
+                continue
+            fresh[number] = f"{position} {now_ms} {line}\n".encode()
+            if line.startswith(CLAIM):
                 leaving.add(number)
-            elif line.startswith(CLAIM):
-                leaving.add(number)
-        leaving.update(self._overdue(2 * len(fresh)))
+            elif (position + 1) % BLOCK_INPUTS == 0:
+                complete[number] = block_start(position)
 
-        moved = {number: self.tail(number) for number in sorted(leaving)}
-        for number in leaving & fresh.keys():
-            moved[number].append(fresh.pop(number))
-        _move_out(sql, moved, full)
-
-        start = next((tail.since for number, tail in self._tails.items() if number not in leaving), self._end)
+        leaving.update(complete)
+        if leaving:
+            older = packing.take_out(sql, [block for block in complete.items() if not self._has_all(*block)])
+            texts = {n: older.get(n, b"") + self.tail(n) + fresh.pop(n, b"") for n in sorted(leaving)}
+            packing.insert(connection, texts)
+        start = next((tail.since for number, tail in tails.items() if number not in leaving), self._end)
         if start > self._start:
             sql.send("DELETE FROM journal WHERE place < ?", start)
         if fresh:
-            entries = "\n".join([f"{number} {each[0]} {each[2]}" for number, each in fresh.items()])
-            sql.send("INSERT INTO journal VALUES (?, ?, ?)", self._end, NOW, entries)
-        return conflicts, partial(self._note_commit, fresh, leaving, start)
+            entries = b"".join([b"%d %b" % entry for entry in fresh.items()])
+            sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries)
+        return conflicts, partial(self._note_commit, fresh, counts, leaving, start)
 
-    def _next_inputs(
-        self, sql: "SqliteSql", rows: Sequence[InputRow]
-    ) -> tuple[dict[int, TimedInput], set[str]]:
-        """The inputs that come next in their matches, by match number, and the ids of the other matches."""
-        tails, now_ms = self._tails, sql.now_ms()
-        counts = packing.stored_counts(sql, [row[1] for row in rows if row[1] not in tails])
-        fresh: dict[int, TimedInput] = {}
-        conflicts = set()
-        for id, number, position, _, line in rows:
-            tail = tails.get(number)
-            if position == (tail.inputs[-1][0] + 1 if tail else counts.get(number)):
-                fresh[number] = position, now_ms, line
-            else:
-                conflicts.add(id)
-        return fresh, conflicts
+    def _has_all(self, number: int, first: int) -> bool:
+        """Whether the match's tail has all its inputs from that position on."""
+        return number in self._tails and self._tails[number].first == first
 
     def _overdue(self, wanted_inputs: int) -> Iterator[int]:
         """The numbers of the oldest overdue tails, until they have that many inputs between them."""
         for number, tail in self._tails.items():
             if wanted_inputs <= 0 or tail.since > self._end - KEPT_INPUTS:
                 return
-            wanted_inputs -= len(tail.inputs)
+            wanted_inputs -= max(1, tail.next - tail.first)
             yield number
 
-    def _note_commit(self, fresh: Mapping[int, TimedInput], left: Collection[int], start: int) -> None:
+    def _note_commit(
+        self, fresh: Mapping[int, bytes], counts: Mapping[int, int], left: Collection[int], start: int
+    ) -> None:
         tails = self._tails
         for number in left:
             tails.pop(number, None)
-        for number, each in fresh.items():
-            if tail := tails.get(number):
-                tail.inputs.append(each)
-            else:
-                tails[number] = Tail(self._end, [each])
+        for number, text in fresh.items():
+            if (tail := tails.get(number)) is None:
+                tail = tails[number] = _Tail(self._end, counts[number], counts[number])
+            tail.next += 1
+            tail.text += text
         self._start, self._end = start, self._end + len(fresh)
 
 
-def _move_out(sql: "SqliteSql", tails: Mapping[int, list[TimedInput]], full: Mapping[int, int]) -> None:
-    """Stores the tails in the `inputs` table. Those in `full` are packed, with the rest of their block."""
-    split = [(number, first) for number, first in full.items() if not _starts_at(first, tails[number])]
-    stored = dict(zip(dict(split), packing.read_inputs(sql, split, BLOCK_INPUTS), strict=True))
-    blocks = {number: (stored.get(number) or []) + tails[number] for number in full}
-    # A damaged block is left as it is.
-    blocks = {number: block for number, block in blocks.items() if _starts_at(full[number], block)}
-    sql.send_with(
-        "wanted, first",
-        [(number, first) for number, first in split if number in blocks],
-        "DELETE FROM inputs WHERE rowid IN (SELECT inputs.rowid FROM given CROSS JOIN inputs"
-        " WHERE match_number = wanted AND position >= first AND position < first + ?)",
-        BLOCK_INPUTS,
-    )
-    if blocks:
-        packing.insert_packed(sql.connection, blocks)
-    packing.insert_plain(sql, {number: tail for number, tail in tails.items() if number not in blocks})
-
-
-def _starts_at(first: int, inputs: Sequence[TimedInput]) -> bool:
-    """Whether there are inputs, and they run on from that position with no gap."""
-    return bool(inputs) and [each[0] for each in inputs] == list(range(first, first + len(inputs)))
-
-
-def _entries(rows: Sequence[Row]) -> Iterator[tuple[int, int, TimedInput]]:
-    """Each input in the journal's rows, after its row's place and its match's number."""
-    for place, at_ms, entries in rows:
-        for entry in entries.split("\n"):
+def _entries(rows: Sequence[Row]) -> Iterator[tuple[int, int, int, bytes]]:
+    """Each input's row's place, its match's number, its position and its text. Damage has the number -1."""
+    for place, entries in rows:
+        for entry in entries.removesuffix(b"\n").split(b"\n"):
             try:
-                number, position, line = entry.split(" ", 2)
-                yield place, int(number), (int(position), int(at_ms), line)
+                number, position, rest = entry.split(b" ", 2)
+                yield place, int(number), int(position), b"%b %b\n" % (position, rest)
             except ValueError:
-                # Its match is left with a gap, and the others go on.
-                log.error("journal entry damaged", place=place)
+                yield place, -1, 0, entry

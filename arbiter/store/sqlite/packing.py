@@ -1,22 +1,24 @@
-"""The `inputs` table on SQLite, where a row may carry the inputs before it, compressed.
+"""The `inputs` table on SQLite, where a row is one input and may carry earlier ones, as compressed text.
 
-A match is packed in blocks of BLOCK_INPUTS positions. A claim always keeps a row of its own, since erasure
-must find and rewrite the name in it.
+A row carries inputs only from its own *block* of BLOCK_INPUTS positions, so a page is found by its key.
 """
 
 import json
 import sqlite3
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Final
 
-from arbiter.store.database import Row, Sql, TimedInput
+from arbiter.store.database import Row, Sql
+from arbiter.store.input_text import ROW_AS_TEXT, TimedInput, parse_input, parse_inputs
 
 BLOCK_INPUTS: Final = 250
+# A claim is always a row's own input, since erasure must find and rewrite the name in it.
 CLAIM: Final = "claim "
 
-_ROW_AS_TEXT: Final = "position || ' ' || at_ms || ' ' || hex(earlier) || ' ' || line"
+
+def block_start(position: int) -> int:
+    return position - position % BLOCK_INPUTS
 
 
 def stored_counts(sql: Sql, numbers: Sequence[int]) -> dict[int, int]:
@@ -31,83 +33,69 @@ def stored_counts(sql: Sql, numbers: Sequence[int]) -> dict[int, int]:
     return dict(json.loads(rows[0][0])) if rows else {}
 
 
-def read_inputs(sql: Sql, starts: Sequence[tuple[int, int]], most: int) -> list[list[TimedInput] | None]:
-    """For each match's number and position, the inputs from there to the end of a block `most` further on.
+def read_texts(sql: Sql, starts: Sequence[tuple[int, int]], count: int) -> list[str | None]:
+    """For each match's number and a position, a text that has the next `count` inputs, and maybe others.
 
     None stands for a match that does not exist.
     """
+    in_range = "FROM inputs WHERE match_number = number AND position >= first AND position < stop"
     rows = sql.run_with(
         "place, wanted, first, stop",
         [
-            (place, number, first, block_start(first + most - 1) + BLOCK_INPUTS)
+            (place, number, first, block_start(first + count - 1) + BLOCK_INPUTS)
             for place, (number, first) in enumerate(starts)
         ],
-        f"SELECT json_group_array(json_array(place, (SELECT {sql.lines_of(_ROW_AS_TEXT)} FROM inputs"
-        " WHERE match_number = number AND position >= first AND position < stop)))"
+        f"SELECT json_group_array(json_array(place, (SELECT {sql.lines_of(ROW_AS_TEXT)} {in_range}),"
+        f" (SELECT group_concat(hex(earlier), ' ') {in_range})))"
         " FROM given CROSS JOIN matches WHERE number = wanted",
     )
-    found: list[list[TimedInput] | None] = [None] * len(starts)
-    for place, text in json.loads(rows[0][0]) if rows else []:
-        found[place] = sorted(_parse(text, starts[place][1])) if text else []
-    return found
+    texts: list[str | None] = [None] * len(starts)
+    for place, own, packed in json.loads(rows[0][0]) if rows else []:
+        earlier = b"".join(_unpack(bytes.fromhex(each)) for each in (packed or "").split())
+        texts[place] = earlier.decode(errors="replace") + (own or "")
+    return texts
 
 
 def all_inputs(connection: sqlite3.Connection) -> Iterator[Row]:
     """The whole table, unpacked: each input's match number, position, time and line."""
-    statement = "SELECT match_number, position, at_ms, line, earlier FROM inputs"
-    for number, position, at_ms, line, earlier in connection.execute(statement):
-        for each in _unpack((position, at_ms, line), earlier):
+    statement = "SELECT match_number, position, at_ms, line, CAST(earlier AS BLOB) FROM inputs"
+    for number, *own, earlier in connection.execute(statement):
+        for each in *parse_inputs(_unpack(earlier).decode(errors="replace")), own:
             yield number, *each
 
 
-def insert_plain(sql: Sql, inputs: Mapping[int, Sequence[TimedInput]]) -> None:
-    """Gives each input a row. They come by match number."""
-    rows = [(number, *each) for number, some in inputs.items() for each in some]
-    columns = "match_number, position, at_ms, line"
+def take_out(sql: Sql, starts: Sequence[tuple[int, int]]) -> dict[int, bytes]:
+    """Deletes each match's rows from a position on, except claims, and returns their text by match number."""
+    rows = sql.run_with(
+        "wanted, first",
+        starts,
+        "DELETE FROM inputs WHERE rowid IN (SELECT inputs.rowid FROM given CROSS JOIN inputs"
+        f" WHERE match_number = wanted AND position >= first AND line NOT LIKE '{CLAIM}%')"
+        f" RETURNING match_number, position, {ROW_AS_TEXT} || char(10), CAST(earlier AS BLOB)",
+    )
+    texts: dict[int, bytes] = {}
+    for number, _, own, earlier in sorted(rows, key=lambda row: row[1]):
+        texts[number] = texts.get(number, b"") + _unpack(earlier) + own.encode()
+    return texts
+
+
+def insert(connection: sqlite3.Connection, texts: Mapping[int, bytes]) -> None:
+    """Stores each match's text as one row, whose own input is the last."""
     # Only damage could repeat a position, and that must not fail the other matches' commit.
-    sql.send_with(columns, rows, f"INSERT OR IGNORE INTO inputs ({columns}) SELECT * FROM given")
+    connection.executemany(
+        "INSERT OR IGNORE INTO inputs (match_number, position, at_ms, line, earlier) VALUES (?, ?, ?, ?, ?)",
+        [(number, *_pack(text)) for number, text in texts.items() if text],
+    )
 
 
-def insert_packed(connection: sqlite3.Connection, inputs: Mapping[int, Sequence[TimedInput]]) -> None:
-    """Each match's inputs must be consecutive."""
-    rows = [(number, *row) for number, some in inputs.items() for row in _pack(some)]
-    statement = "INSERT INTO inputs (match_number, position, at_ms, line, earlier) VALUES (?, ?, ?, ?, ?)"
-    connection.executemany(statement, rows)
+def _pack(text: bytes) -> tuple[*TimedInput, bytes | None]:
+    cut = text.rfind(b"\n", 0, -1) + 1
+    return *parse_input(text[cut:-1].decode(errors="replace")), zlib.compress(text[:cut]) if cut else None
 
 
-def block_start(position: int) -> int:
-    return position - position % BLOCK_INPUTS
-
-
-def _pack(inputs: Sequence[TimedInput]) -> Iterator[Row]:
-    """An earlier input is a line of text: the milliseconds until the next input, and its own line."""
-    earlier: list[str] = []
-    for (position, at_ms, line), following in zip(inputs, [*inputs[1:], None], strict=True):
-        if following and following[0] % BLOCK_INPUTS and not line.startswith(CLAIM):
-            earlier.append(f"{following[1] - at_ms} {line}")
-        else:
-            yield position, at_ms, line, zlib.compress("\n".join(earlier).encode()) if earlier else None
-            earlier = []
-
-
-def _unpack(own: TimedInput, earlier: bytes | None) -> list[TimedInput]:
-    """Damage leaves a gap before the row's own input, which fails the replay of this match alone."""
-    inputs = [own]
-    position, at_ms, _ = own
-    with suppress(zlib.error, TypeError, ValueError):
-        for text in reversed(zlib.decompress(earlier).decode().split("\n") if earlier else []):
-            wait_ms, line = text.split(" ", 1)
-            position, at_ms = position - 1, at_ms - int(wait_ms)
-            inputs.append((position, at_ms, line))
-    return inputs[::-1]
-
-
-def _parse(rows: str, first: int) -> Iterator[TimedInput]:
-    for row in rows.split("\n"):
-        try:
-            position, at_ms, earlier, line = row.split(" ", 3)
-            inputs = _unpack((int(position), int(at_ms), line), bytes.fromhex(earlier))
-        except ValueError:
-            yield -1, 0, row
-        else:
-            yield from (each for each in inputs if each[0] >= first)
+def _unpack(earlier: bytes | None) -> bytes:
+    try:
+        return zlib.decompress(earlier) if earlier else b""
+    except zlib.error:
+        # The gap before the row's own input then fails the replay of this match alone.
+        return b""

@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Self, TypeVar
 
-from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, TimedInput, Topic
+from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, Topic
 from arbiter.store.heads import MATCH_IS_STORED, Head, Loss
+from arbiter.store.input_text import TimedInput, parse_inputs
 from arbiter.store.sqlite.journal import Journal
-from arbiter.store.sqlite.packing import read_inputs
+from arbiter.store.sqlite.packing import read_texts
 
 T = TypeVar("T")
 
@@ -53,7 +54,7 @@ class SqliteSql:
         work(self)
 
     def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
-        conflicts, self._on_commit = self._journal.append(self, rows, ended)
+        conflicts, self._on_commit = self._journal.append(self, self.connection, rows, ended)
         return conflicts
 
     def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
@@ -63,14 +64,15 @@ class SqliteSql:
             self.run("COMMIT")
             self.run("BEGIN")
         found: dict[Head, list[TimedInput] | Loss] = {}
-        stored = read_inputs(self, [(number, count) for _, number, count, _ in heads], most)
-        for head, inputs, tail in zip(heads, stored, tails, strict=True):
-            if inputs is None:
+        texts = read_texts(self, [(number, count) for _, number, count, _ in heads], most)
+        for head, text, tail in zip(heads, texts, tails, strict=True):
+            if text is None:
                 found[head] = Loss.MATCH
                 continue
-            first = inputs[-1][0] + 1 if inputs else head[2]
-            if inputs := inputs + [each for each in tail if each[0] >= first]:
-                found[head] = inputs[:most]
+            # The table may have the tail's inputs too by now.
+            inputs = dict.fromkeys(parse_inputs(f"{text}\n{tail.decode(errors='replace')}"))
+            if newer := [each for each in inputs if not 0 <= each[0] < head[2]]:
+                found[head] = newer[:most]
         return found
 
     def head_is_stored(self) -> str:

@@ -78,9 +78,8 @@ async def test_every_input_keeps_its_line_and_time_through_packing_failures_and_
                 assert not receipt.conflicts and (await store.commit(batch)).conflicts == set(dict(moving))
                 for id, number, position, _, line in batch.inputs:
                     expected[id, number].append((position, receipt.now_ms, line))
-                journaled = [entries for (entries,) in await run(database, "SELECT entries FROM journal")]
-                assert len("\n".join(journaled).split("\n")) <= 2 * 20 + len(live)
-                assert "ann" not in "".join(journaled)
+                journaled = b"".join(row[0] for row in await run(database, "SELECT entries FROM journal"))
+                assert journaled.count(b"\n") <= 2 * 20 + len(live) and b"ann" not in journaled
             assert {match: await read_all(store, *match) for match in expected} == expected
 
 
@@ -109,7 +108,7 @@ async def test_an_idle_match_does_not_hold_the_journal_and_is_packed_whole_when_
     assert await lines(store, "idle") == ["line"] * 4
 
 
-async def test_a_claim_keeps_a_plain_row_so_that_erasure_finds_its_name(database, store):
+async def test_a_claim_keeps_a_row_of_its_own_so_that_erasure_finds_its_name(database, store):
     await create(store, "m")
     for line in "join 0", 'claim 1 ["ann", "p"]', "join 1":
         await extend(store, "m", line=line)
@@ -154,7 +153,7 @@ async def test_the_journal_does_not_bring_back_a_deleted_match(tmp_path):
     [
         (True, "UPDATE inputs SET earlier = substr(earlier, 1, 9) WHERE match_number = 1"),
         (True, "UPDATE inputs SET earlier = 'text' WHERE match_number = 1"),
-        (False, "UPDATE journal SET entries = CAST(x'ff' AS TEXT) || entries WHERE place = 0"),
+        (False, "UPDATE journal SET entries = x'ff' || entries WHERE place = 0"),
     ],
 )
 async def test_damage_leaves_a_gap_in_its_own_match_alone(tmp_path, ended, damage):
