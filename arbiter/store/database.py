@@ -55,7 +55,7 @@ class Sql(Protocol):
     def defer(self, work: Callable[["Sql"], None]) -> None:
         """Lets `work`, which may only send, wait until just before the commit, to keep its locks brief."""
 
-    def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
+    def append_inputs(self, rows: list[InputRow], ended: Sequence[Head] = ()) -> set[str]:
         """Stores at most one input for each match, and notifies. A transaction may do this only once.
 
         Returns the ids of the matches whose input was left out, since the store's head is not the row's.

@@ -86,7 +86,7 @@ class PostgresSql:
     def defer(self, work: Callable[[Sql], None]) -> None:
         self._deferred.append(work)
 
-    def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
+    def append_inputs(self, rows: list[InputRow], ended: Sequence[Head] = ()) -> set[str]:
         # Every replica takes its locks in the same order.
         rows = sorted(rows)
         self.notify(Topic.MATCH, [row[0] for row in rows])

@@ -13,7 +13,6 @@ The journal's rows from before the oldest tail are then deleted. Opening the sto
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Final
 
@@ -31,15 +30,16 @@ KEPT_INPUTS: Final = 100_000
 log = structlog.get_logger()
 
 
-@dataclass(slots=True, repr=False)
 class _Tail:
-    # The place of the journal's row that has its first input.
-    since: int
-    # The positions of its first input, and of the one to come.
-    first: int
-    next: int
-    # As in input_text.py. An object for each input would cost several times the memory and the time.
-    text: bytearray = field(default_factory=bytearray)
+    __slots__ = ("first", "next", "since", "text")
+
+    def __init__(self, since: int, first: int) -> None:
+        # The place of the journal's row that has its first input.
+        self.since = since
+        # The positions of its first input, and of the one to come.
+        self.first = self.next = first
+        # As in input_text.py. An object for each input would cost several times the memory and the time.
+        self.text = bytearray()
 
 
 class Journal:
@@ -61,7 +61,7 @@ class Journal:
                 # Its match is left with a gap, and the others go on.
                 log.error("journal entry damaged", place=place)
             elif number in counts and position >= counts[number]:
-                tail = self._tails.setdefault(number, _Tail(place, position, position))
+                tail = self._tails.setdefault(number, _Tail(place, position))
                 tail.next = position + 1
                 tail.text += text
         if rows:
@@ -78,14 +78,14 @@ class Journal:
             yield from ((number, *each) for each in parse_inputs(tail.text.decode(errors="replace")))
 
     def append(
-        self, sql: Sql, connection: sqlite3.Connection, rows: Sequence[InputRow], ended: Sequence[Head]
+        self, sql: Sql, connection: sqlite3.Connection, rows: list[InputRow], ended: Sequence[Head]
     ) -> tuple[set[str], Callable[[], None]]:
         """Returns the ids of the matches whose input does not come next, and what to call on committing."""
         tails, now_ms = self._tails, str(sql.now_ms())
         counts = packing.stored_counts(sql, [row[1] for row in rows if row[1] not in tails])
         conflicts: set[str] = set()
         # These are by match number: each new input's text, and the start of each block that is complete.
-        fresh: dict[int, bytes] = {}
+        fresh: dict[int, str] = {}
         complete = {number: block_start(count - 1) for _, number, count, _ in ended}
         leaving = set(self._overdue(2 * len(rows)))
         for id, number, position, _, line in rows:
@@ -93,7 +93,7 @@ class Journal:
             if position != (tail.next if tail else counts.get(number)):
                 conflicts.add(id)
                 continue
-            fresh[number] = f"{position} {now_ms} {line}\n".encode()
+            fresh[number] = f"{position} {now_ms} {line}\n"
             if line.startswith(CLAIM):
                 leaving.add(number)
             elif (position + 1) % BLOCK_INPUTS == 0:
@@ -102,13 +102,13 @@ class Journal:
         leaving.update(complete)
         if leaving:
             older = packing.take_out(sql, [block for block in complete.items() if not self._has_all(*block)])
-            texts = {n: older.get(n, b"") + self.tail(n) + fresh.pop(n, b"") for n in sorted(leaving)}
+            texts = {n: older.get(n, b"") + self.tail(n) + fresh.pop(n, "").encode() for n in sorted(leaving)}
             packing.insert(connection, texts)
         start = next((tail.since for number, tail in tails.items() if number not in leaving), self._end)
         if start > self._start:
             sql.send("DELETE FROM journal WHERE place < ?", start)
         if fresh:
-            entries = b"".join([b"%d %b" % entry for entry in fresh.items()])
+            entries = "".join([f"{number} {text}" for number, text in fresh.items()]).encode()
             sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries)
         return conflicts, partial(self._note_commit, fresh, counts, leaving, start)
 
@@ -125,16 +125,16 @@ class Journal:
             yield number
 
     def _note_commit(
-        self, fresh: Mapping[int, bytes], counts: Mapping[int, int], left: Collection[int], start: int
+        self, fresh: dict[int, str], counts: Mapping[int, int], left: Collection[int], start: int
     ) -> None:
         tails = self._tails
         for number in left:
             tails.pop(number, None)
         for number, text in fresh.items():
             if (tail := tails.get(number)) is None:
-                tail = tails[number] = _Tail(self._end, counts[number], counts[number])
+                tail = tails[number] = _Tail(self._end, counts[number])
             tail.next += 1
-            tail.text += text
+            tail.text += text.encode()
         self._start, self._end = start, self._end + len(fresh)
 
 

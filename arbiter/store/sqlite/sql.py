@@ -53,7 +53,7 @@ class SqliteSql:
     def defer(self, work: Callable[[Sql], None]) -> None:
         work(self)
 
-    def append_inputs(self, rows: Sequence[InputRow], ended: Sequence[Head] = ()) -> set[str]:
+    def append_inputs(self, rows: list[InputRow], ended: Sequence[Head] = ()) -> set[str]:
         conflicts, self._on_commit = self._journal.append(self, self.connection, rows, ended)
         return conflicts
 
