@@ -16,8 +16,7 @@ BOT: Final = PROBES / "first_move.py"
 OWN_PROCESS_MATCHES: Final = 4000
 IN_PROCESS_MATCHES: Final = 40_000
 STDIO_MATCHES: Final = 2000
-# With a margin over the 10 s that the target asks for.
-LONG_RUN_SECONDS: Final = 12
+LONG_RUN_SECONDS: Final = 10
 
 
 def _tournament(bot: object, matches: int, *options: object, workers: int = 1) -> Run:
@@ -53,12 +52,18 @@ def learning() -> Iterator[Row]:
 
 
 def workers() -> Iterator[Row]:
-    trial = _tournament(BOT, OWN_PROCESS_MATCHES, workers=2)
-    matches = math.ceil(OWN_PROCESS_MATCHES * LONG_RUN_SECONDS / trial.wall_seconds)
-    one, two = _tournament(BOT, matches), _tournament(BOT, matches, workers=2)
+    yield _two_workers("A Python bot", BOT, OWN_PROCESS_MATCHES)
+    yield _two_workers("`random`", "random", IN_PROCESS_MATCHES)
+
+
+def _two_workers(name: str, bot: object, matches: int) -> Row:
+    while (two := _tournament(bot, matches, workers=2)).wall_seconds < LONG_RUN_SECONDS:
+        # Half as many again, since starting up took much of the short run.
+        matches = math.ceil(1.5 * matches * LONG_RUN_SECONDS / two.wall_seconds)
+    one = _tournament(bot, matches)
     assert one.output == two.output
-    yield Row(
-        f"A Python bot on two workers, {matches:,} matches, in wall time",
+    return Row(
+        f"{name} on two workers, {matches:,} matches, in wall time",
         f"{two.wall_seconds:.1f} s",
         f"one worker: {one.wall_seconds:.1f} s",
         one.wall_seconds / two.wall_seconds,
