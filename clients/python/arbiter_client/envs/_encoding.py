@@ -13,18 +13,23 @@ from arbiter.games.color_clash import ColorClashView, Move
 Array: TypeAlias = NDArray[np.int8]
 
 _MOVES: Final = list(Move)
+_INT8: Final = np.dtype(np.int8)
 
 
 def observation(view: ColorClashView) -> Array:
     """What the environments show an agent, from the view that a bot is given."""
     if view.seat is None:
         raise ValueError("a spectator's view has no observation")
-    return np.frombuffer(encode(view, view.seat, discards_of(view)), np.int8)
+    return observation_with(view, view.seat, discards_of(view))
+
+
+def observation_with(view: ColorClashView, seat: int, discards: list[int]) -> Array:
+    return np.frombuffer(encode(view, seat, discards), _INT8)
 
 
 def action_mask(view: ColorClashView) -> Array:
     """1 for each legal action, and 0 for the others."""
-    return np.frombuffer(mask(view), np.int8)
+    return np.frombuffer(mask(view), _INT8)
 
 
 def move_of(action: SupportsIndex) -> Move:

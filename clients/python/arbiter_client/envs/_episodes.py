@@ -4,9 +4,6 @@ import random
 from operator import index
 from typing import Final, SupportsIndex
 
-import numpy as np
-
-from arbiter.bots.color_clash.observation import encode
 from arbiter.bots.color_clash.state import State
 from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.randomness import seed_from_text
@@ -14,7 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.games.color_clash import COLOR_CLASH
 from arbiter.games.color_clash.game import Settings
 from arbiter.match.header import Setup
-from arbiter_client.envs._encoding import Array, action_mask, move_of
+from arbiter_client.envs._encoding import Array, action_mask, move_of, observation_with
 
 RENDER_MODES: Final = ["ansi", "human"]
 
@@ -43,8 +40,9 @@ class Episodes:
         return self._state
 
     @property
-    def is_over(self) -> bool:
-        return self.state.is_over or bool(self.refusal)
+    def turn(self) -> int | None:
+        """None once the episode is over."""
+        return None if self.refusal else self.state.turn
 
     def reward(self, seat: int) -> float:
         """0 until the episode is over."""
@@ -80,7 +78,7 @@ class Episodes:
         """The observation and the mask. The discards are public, so the table's own spare a history."""
         table = self.state.table
         view = table.view(seat)
-        return np.frombuffer(encode(view, seat, table.discards), np.int8), action_mask(view)
+        return observation_with(view, seat, table.discards), action_mask(view)
 
     def render(self) -> str | None:
         """The match's log, with every hand shown. For a human, what is new of it is printed instead."""

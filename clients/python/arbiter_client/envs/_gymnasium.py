@@ -53,18 +53,18 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
         super().reset(seed=seed)
         self._deal(seed)
         # An opponent can win before the agent has had a turn, which would be an episode with no step.
-        while self._episodes.is_over:
+        while self._episodes.turn is None:
             self._deal(None)
         return self._observe()
 
     def step(self, action: np.int64) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         episodes = self._episodes
-        if episodes.is_over:
+        if episodes.turn is None:
             raise RuntimeError("the episode is over; call reset()")
         episodes.act(action)
         self._play_opponents()
         observation, info = self._observe()
-        return observation, episodes.reward(self._seat), episodes.is_over, False, info
+        return observation, episodes.reward(self._seat), episodes.turn is None, False, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask under the name that sb3-contrib looks for."""
@@ -81,9 +81,9 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
         self._play_opponents()
 
     def _play_opponents(self) -> None:
-        state = self._episodes.state
-        while not self._episodes.is_over and (turn := state.table.turn) != self._seat:
-            self._episodes.play(self._opponents[turn].act(state.view(turn)))
+        episodes = self._episodes
+        while (turn := episodes.turn) is not None and turn != self._seat:
+            episodes.play(self._opponents[turn].act(episodes.state.view(turn)))
 
     def _observe(self) -> tuple[Array, dict[str, Any]]:
         observation, mask = self._episodes.observe(self._seat)

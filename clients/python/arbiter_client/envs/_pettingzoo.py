@@ -46,14 +46,14 @@ class AllSeats(AECEnv[str, Any, SupportsIndex | None]):
 
     def step(self, action: SupportsIndex | None) -> None:
         episodes = self._episodes
-        if episodes.is_over:
+        if episodes.turn is None:
             self._was_dead_step(action)
             return
         if action is None:
             raise ValueError(f"{self.agent_selection} is still playing, so its action cannot be None")
         episodes.act(action)
-        if not episodes.is_over:
-            self.agent_selection = self.agents[episodes.state.table.turn]
+        if (turn := episodes.turn) is not None:
+            self.agent_selection = self.agents[turn]
             return
         if episodes.refusal:
             self.infos[self.agent_selection]["refusal"] = episodes.refusal
