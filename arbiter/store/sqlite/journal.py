@@ -12,7 +12,7 @@ The journal's rows from before the oldest tail are then deleted. Opening the sto
 """
 
 import sqlite3
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from typing import Final
 
@@ -31,9 +31,12 @@ log = structlog.get_logger()
 
 
 class _Tail:
-    __slots__ = ("first", "next", "since", "text")
+    __slots__ = ("first", "next", "number", "prefix", "since", "text")
 
-    def __init__(self, since: int, first: int) -> None:
+    def __init__(self, number: int, since: int, first: int) -> None:
+        self.number = number
+        # What comes before each of its inputs in the journal.
+        self.prefix = f"{number} ".encode()
         # The place of the journal's row that has its first input.
         self.since = since
         # The positions of its first input, and of the one to come.
@@ -61,7 +64,8 @@ class Journal:
                 # Its match is left with a gap, and the others go on.
                 log.error("journal entry damaged", place=place)
             elif number in counts and position >= counts[number]:
-                tail = self._tails.setdefault(number, _Tail(place, position))
+                if (tail := self._tails.get(number)) is None:
+                    tail = self._tails[number] = _Tail(number, place, position)
                 tail.next = position + 1
                 tail.text += text
         if rows:
@@ -83,34 +87,37 @@ class Journal:
         """Returns the ids of the matches whose input does not come next, and what to call on committing."""
         tails, now_ms = self._tails, str(sql.now_ms())
         counts = packing.stored_counts(sql, [row[1] for row in rows if row[1] not in tails])
-        conflicts: set[str] = set()
-        # These are by match number: each new input's text, and the start of each block that is complete.
-        fresh: dict[int, str] = {}
+        new_tails = {number: _Tail(number, self._end, count) for number, count in counts.items()}
+        # By match number: the start of each complete block, and any new input of each tail that leaves.
         complete = {number: block_start(count - 1) for _, number, count, _ in ended}
-        leaving = set(self._overdue(2 * len(rows)))
+        leaving = dict.fromkeys([*complete, *self._overdue(2 * len(rows))], b"")
+        staying: list[tuple[_Tail, bytes]] = []
+        conflicts: set[str] = set()
         for id, number, position, _, line in rows:
-            tail = tails.get(number)
-            if position != (tail.next if tail else counts.get(number)):
+            tail = tails.get(number) or new_tails.get(number)
+            if tail is None or position != tail.next:
                 conflicts.add(id)
                 continue
-            fresh[number] = f"{position} {now_ms} {line}\n"
-            if line.startswith(CLAIM):
-                leaving.add(number)
-            elif (position + 1) % BLOCK_INPUTS == 0:
+            text = f"{position} {now_ms} {line}\n".encode()
+            if (position + 1) % BLOCK_INPUTS == 0:
                 complete[number] = block_start(position)
+                leaving[number] = text
+            elif number in leaving or line.startswith(CLAIM):
+                leaving[number] = text
+            else:
+                staying.append((tail, text))
 
-        leaving.update(complete)
         if leaving:
             older = packing.take_out(sql, [block for block in complete.items() if not self._has_all(*block)])
-            texts = {n: older.get(n, b"") + self.tail(n) + fresh.pop(n, "").encode() for n in sorted(leaving)}
+            texts = {n: older.get(n, b"") + self.tail(n) + text for n, text in leaving.items()}
             packing.insert(connection, texts)
         start = next((tail.since for number, tail in tails.items() if number not in leaving), self._end)
         if start > self._start:
             sql.send("DELETE FROM journal WHERE place < ?", start)
-        if fresh:
-            entries = "".join([f"{number} {text}" for number, text in fresh.items()]).encode()
+        if staying:
+            entries = b"".join([tail.prefix + text for tail, text in staying])
             sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries)
-        return conflicts, partial(self._note_commit, fresh, counts, leaving, start)
+        return conflicts, partial(self._note_commit, staying, leaving, start)
 
     def _has_all(self, number: int, first: int) -> bool:
         """Whether the match's tail has all its inputs from that position on."""
@@ -124,18 +131,15 @@ class Journal:
             wanted_inputs -= max(1, tail.next - tail.first)
             yield number
 
-    def _note_commit(
-        self, fresh: dict[int, str], counts: Mapping[int, int], left: Collection[int], start: int
-    ) -> None:
-        tails = self._tails
+    def _note_commit(self, stayed: list[tuple[_Tail, bytes]], left: Collection[int], start: int) -> None:
         for number in left:
-            tails.pop(number, None)
-        for number, text in fresh.items():
-            if (tail := tails.get(number)) is None:
-                tail = tails[number] = _Tail(self._end, counts[number])
+            self._tails.pop(number, None)
+        for tail, text in stayed:
+            if tail.next == tail.first:
+                self._tails[tail.number] = tail
             tail.next += 1
-            tail.text += text.encode()
-        self._start, self._end = start, self._end + len(fresh)
+            tail.text += text
+        self._start, self._end = start, self._end + len(stayed)
 
 
 def _entries(rows: Sequence[Row]) -> Iterator[tuple[int, int, int, bytes]]:
