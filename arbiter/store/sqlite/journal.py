@@ -14,6 +14,7 @@ The journal's rows from before the oldest tail are then deleted. Opening the sto
 import sqlite3
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from itertools import dropwhile
 from typing import Final
 
 import structlog
@@ -37,7 +38,7 @@ class _Tail:
         self.number = number
         # What comes before each of its inputs in the journal.
         self.prefix = f"{number} ".encode()
-        # The place of the journal's row that has its first input.
+        # The place of the journal's row that has its first input, or of an earlier row.
         self.since = since
         # The positions of its first input, and of the one to come.
         self.first = self.next = first
@@ -57,17 +58,14 @@ class Journal:
     def recover(self, sql: Sql) -> None:
         """Finds the tails. The journal also has inputs that have moved out, and those of deleted matches."""
         rows = sql.run("SELECT place, CAST(entries AS BLOB) FROM journal ORDER BY place")
-        counts = packing.stored_counts(sql, list({number for _, number, _, _ in _entries(rows)}))
+        found = _by_match(rows)
+        counts = packing.stored_counts(sql, list(found))
         self._tails = {}
-        for place, number, position, text in _entries(rows):
-            if number < 0:
-                # Its match is left with a gap, and the others go on.
-                log.error("journal entry damaged", place=place)
-            elif number in counts and position >= counts[number]:
-                if (tail := self._tails.get(number)) is None:
-                    tail = self._tails[number] = _Tail(number, place, position)
-                tail.next = position + 1
-                tail.text += text
+        for number, (place, texts) in found.items():
+            if number in counts and (texts := _from_position(counts[number], texts)):
+                tail = self._tails[number] = _Tail(number, place, _position(texts[0]))
+                tail.next = _position(texts[-1]) + 1
+                tail.text += b"\n".join(texts) + b"\n"
         if rows:
             self._start, self._end = rows[0][0], rows[-1][0] + rows[-1][1].count(b"\n") + 1
 
@@ -142,12 +140,27 @@ class Journal:
         self._start, self._end = start, self._end + len(stayed)
 
 
-def _entries(rows: Sequence[Row]) -> Iterator[tuple[int, int, int, bytes]]:
-    """Each input's row's place, its match's number, its position and its text. Damage has the number -1."""
+def _by_match(rows: Sequence[Row]) -> dict[int, tuple[int, list[bytes]]]:
+    """By match number: the place of the first of these rows that has the match, and each input's text."""
+    found: dict[bytes, tuple[int, list[bytes]]] = {}
     for place, entries in rows:
         for entry in entries.removesuffix(b"\n").split(b"\n"):
-            try:
-                number, position, rest = entry.split(b" ", 2)
-                yield place, int(number), int(position), b"%b %b\n" % (position, rest)
-            except ValueError:
-                yield place, -1, 0, entry
+            number, _, text = entry.partition(b" ")
+            if number in found:
+                found[number][1].append(text)
+            elif number.isdigit():
+                found[number] = place, [text]
+            else:
+                # Its match is left without it, and the others go on.
+                log.error("journal entry damaged", place=place)
+    return {int(number): each for number, each in found.items()}
+
+
+def _from_position(first: int, texts: list[bytes]) -> list[bytes]:
+    """A damaged text is kept, so that it fails its match's replay."""
+    return list(dropwhile(lambda text: 0 <= _position(text) < first, texts))
+
+
+def _position(text: bytes) -> int:
+    word = text.partition(b" ")[0]
+    return int(word) if word.isdigit() else -1

@@ -90,7 +90,11 @@ def insert(connection: sqlite3.Connection, texts: Mapping[int, bytes]) -> None:
 
 def _pack(text: bytes) -> tuple[*TimedInput, bytes | None]:
     cut = text.rfind(b"\n", 0, -1) + 1
-    return *parse_input(text[cut:-1].decode(errors="replace")), zlib.compress(text[:cut]) if cut else None
+    position, at_ms, line = parse_input(text[cut:-1].decode(errors="replace"))
+    if position < 0:
+        # A damaged input must stay in view, or its match would seem whole without this row.
+        position = parse_inputs(text.decode(errors="replace"))[-1][0] + 1
+    return position, at_ms, line, zlib.compress(text[:cut]) if cut else None
 
 
 def _unpack(earlier: bytes | None) -> bytes:

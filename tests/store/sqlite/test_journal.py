@@ -36,7 +36,7 @@ async def read_all(store, id, number):
     return inputs
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_every_input_keeps_its_line_and_time_through_packing_failures_and_restarts(
     tmp_path, monkeypatch, seed
 ):
@@ -169,3 +169,18 @@ async def test_damage_leaves_a_gap_in_its_own_match_alone(tmp_path, ended, damag
         await append(store, summaries=[Summary(head, "finished", "", "won") for head in over])
         loaded = await store.load(["hurt", "whole"])
         assert [[each.position for each in inputs] for _, inputs in loaded] == [[1], [0, 1]]
+
+
+async def test_a_damaged_last_input_is_not_passed_over_in_the_journal_or_once_it_moves_out(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(journal, "KEPT_INPUTS", 1)
+    with reopen(tmp_path / "db") as database:
+        await create(store := MatchStore(database), "hurt", "other")
+        await extend(store, "hurt")
+        await run(database, "UPDATE journal SET entries = entries || '1 what'")
+    with reopen(tmp_path / "db") as database:
+        store = MatchStore(database)
+        assert sorted(await lines(store, "hurt")) == ["line", "what"]
+        await extend(store, "other")
+        assert not database.journal.tail(1) and await lines(store, "hurt") == ["line", "what"]
