@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import AbstractContextManager, aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from typing import Final
 
 from google.protobuf.message import Message
@@ -27,7 +27,9 @@ _NOT_TAGS: Final = bytes(byte for byte in range(256) if byte & 7 != 2)
 
 
 def holding_request(request: bytes, account: Account) -> AbstractContextManager[None]:
-    if account.limited and len(request.translate(None, _NOT_TAGS)) > MAX_REQUEST_TAGS:
+    if not account.limited:
+        return nullcontext()
+    if len(request.translate(None, _NOT_TAGS)) > MAX_REQUEST_TAGS:
         raise Refusal(General.LIMIT_REACHED, f"a request may hold {MAX_REQUEST_TAGS} messages and strings")
     return account.holding(CALL_BYTES + len(request) * PARSED_REQUEST_FACTOR)
 
