@@ -23,11 +23,11 @@ COMMANDS = {
     "cards": ("arbiter.cli.cards", "List or export the Clash catalog."),
     "replay": (
         "arbiter.cli.replay.command",
-        "Play a record again and show what happened, every card included.",
+        "Replay a match's record, with every card shown.",
     ),
     "verify": ("arbiter.cli.verify", "Check a record offline, by replaying it."),
     "timeline": ("arbiter.cli.timeline", "Show when each input of a match on a server was stored."),
-    "keys": ("arbiter.cli.keys", "Make operator keys, and look after players and their keys."),
+    "keys": ("arbiter.cli.keys", "Create operator keys, and manage players and their keys."),
     "store": ("arbiter.cli.store", "Back up a store, or move it to PostgreSQL."),
 }
 # What the server and the bots' processes need, and Windows lacks.
@@ -89,7 +89,7 @@ def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     is_eager=True,
     expose_value=False,
     callback=_show_version,
-    help="Show the version, and whether the engines are compiled.",
+    help="Show the version, and whether this is the compiled build.",
 )
 def arbiter() -> None:
     """A headless referee for Color Clash and Clash."""

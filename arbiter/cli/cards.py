@@ -21,7 +21,7 @@ from arbiter_client import Client
     "output",
     type=click.Choice(["text", "csv", "json"]),
     default="text",
-    help="The cards' faces, or their definitions as a file that --catalog reads.",
+    help="A table to read, or a file for --catalog.",
 )
 @catalog_option
 @click.option(
@@ -33,7 +33,7 @@ def command(
 ) -> None:
     """List or export the Clash catalog.
 
-    To start on cards of your own: arbiter cards --format csv > cards.csv
+    To start a catalog of your own: arbiter cards --format csv > cards.csv
     """
     catalog = connection.run(partial(_fetch, match_id)) if match_id else chosen_catalog(catalog_path)
     if output == "text":

@@ -49,7 +49,7 @@ _seed_option = click.option(
 def _cap_options(function: Callable[..., None]) -> Callable[..., None]:
     for cap, name in reversed(list(zip(Format._fields, _CAP_NAMES, strict=True))):
         flag = "--" + cap.replace("_", "-")
-        function = click.option(flag, type=int, help=f"Another cap on {name}.")(function)
+        function = click.option(flag, type=int, help=f"Override the format's cap on {name}.")(function)
     return function
 
 
@@ -76,15 +76,18 @@ def command() -> None:
 @command.command()
 @click.argument("deck", type=DECK_FILE)
 @click.option(
-    "--match-format", type=click.Choice(list(FORMATS)), default="standard", help="The caps to hold it to."
+    "--match-format",
+    type=click.Choice(list(FORMATS)),
+    default="standard",
+    help="The format whose caps apply.",
 )
 @_cap_options
 @_output_option
 @catalog_option
 def check(deck: Path, match_format: str, output: str, catalog_path: Path | None, **own_caps: Any) -> None:
-    """List all that a match would refuse in a deck.
+    """List every rule that a deck breaks.
 
-    The exit status is 1 if there is any fault.
+    The exit status is 1 if the deck is not legal.
     """
     catalog = chosen_catalog(catalog_path)
     caps = load_format({"name": match_format} | {cap: n for cap, n in own_caps.items() if n is not None})
@@ -107,7 +110,7 @@ def check(deck: Path, match_format: str, output: str, catalog_path: Path | None,
 @_output_option
 @catalog_option
 def faces(deck: Path, output: str, catalog_path: Path | None) -> None:
-    """Show each card at its level and traits."""
+    """Show each card's stats at its level and traits."""
     line_up = read_line_up(deck, chosen_catalog(catalog_path))
     if output == "json":
         _print_json(tools.faces_response(line_up))
@@ -153,7 +156,10 @@ def rules(output: str) -> None:
 @click.argument("deck", type=DECK_FILE)
 @click.argument("opponent", type=DECK_FILE)
 @click.option(
-    "--battles", type=click.IntRange(1, MAX_BATTLES), default=DEFAULT_BATTLES, help="How many to fight."
+    "--battles",
+    type=click.IntRange(1, MAX_BATTLES),
+    default=DEFAULT_BATTLES,
+    help="How many battles to fight.",
 )
 @_seed_option
 @_output_option
@@ -188,7 +194,7 @@ def odds(
     "--battles-per-order",
     type=click.IntRange(1, MAX_BATTLES_PER_ORDER),
     default=DEFAULT_BATTLES_PER_ORDER,
-    help="How many to fight with each of the up to 120 orders.",
+    help="Battles for each lane order, of which there are up to 120.",
 )
 @_seed_option
 @_output_option
@@ -205,7 +211,7 @@ def order(
 ) -> None:
     """Find a deck's best lane order against another.
 
-    The odds shown are from 1,000 further battles, since those that picked the order would flatter it.
+    The odds shown are from 1,000 further battles, since the battles that picked the order would flatter it.
     """
     catalog = chosen_catalog(catalog_path)
     given = Series(read_line_up(deck, catalog), read_line_up(opponent, catalog), seed, collapse=collapse)

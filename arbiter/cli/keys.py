@@ -20,13 +20,13 @@ _PAGE_SIZE: Final = 200
 
 @click.group("keys")
 def command() -> None:
-    """Make operator keys, and look after players and their keys."""
+    """Create operator keys, and manage players and their keys."""
 
 
 @command.command("new-operator")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @click.option(
-    "--name", default="", help="Keys that share a name are one caller, so a retry is safe across them."
+    "--name", default="", help="Keys with the same name count as one caller, so you can rotate them."
 )
 def new_operator(file: Path, name: str) -> None:
     """Add a new operator key to FILE, which only you can read.
@@ -57,13 +57,13 @@ def new_operator(file: Path, name: str) -> None:
 @command.command("issue")
 @click.argument("name", callback=check_text)
 @click.option(
-    "--external-id", metavar="ID", default="", callback=check_text, help="Its id in your own sign-in."
+    "--external-id", metavar="ID", default="", callback=check_text, help="Its id in your sign-in system."
 )
 @connection_options
 def issue(name: str, external_id: str, connection: ConnectionOptions) -> None:
     """Create a player called NAME, and print its key.
 
-    The key is shown this once, alone on standard output. The player's id goes to standard error.
+    The key is shown only once, on standard output. The player's id goes to standard error.
     """
     issued = connection.run(lambda client: client.create_player(name, external_id=external_id))
     click.echo(f"Issued a key to {issued.player.name!r}, player {issued.player.id}.", err=True)
@@ -72,12 +72,12 @@ def issue(name: str, external_id: str, connection: ConnectionOptions) -> None:
 
 @command.command("add")
 @click.argument("player_id", callback=check_text)
-@click.option("--lifetime", type=DurationType(1), help="End the key after this long. By default, never.")
+@click.option("--lifetime", type=DurationType(1), help="How long the key works. By default, forever.")
 @connection_options
 def add(player_id: str, lifetime: float | None, connection: ConnectionOptions) -> None:
     """Give a player one more key, and print it.
 
-    The key is shown this once, alone on standard output. Its id goes to standard error.
+    The key is shown only once, on standard output. Its id goes to standard error.
     """
     issued = connection.run(lambda client: client.issue_key(player_id, lifetime_seconds=round(lifetime or 0)))
     click.echo(f"Issued key {issued.key_id} to player {player_id}.", err=True)
@@ -86,7 +86,9 @@ def add(player_id: str, lifetime: float | None, connection: ConnectionOptions) -
 
 @command.command("show")
 @click.argument("player_id", default="", callback=check_text)
-@click.option("--external-id", metavar="ID", default="", callback=check_text, help="Find the player by this.")
+@click.option(
+    "--external-id", metavar="ID", default="", callback=check_text, help="Find the player by this id."
+)
 @connection_options
 def show_player(player_id: str, external_id: str, connection: ConnectionOptions) -> None:
     """Print a player, its external id, and the id and times of each of its live keys."""
@@ -135,10 +137,12 @@ def rename(player_id: str, name: str, connection: ConnectionOptions) -> None:
 
 @command.command("revoke")
 @click.argument("player_id", callback=check_text)
-@click.option("--key-id", metavar="ID", callback=check_text, help="End only this key and its streams.")
+@click.option(
+    "--key-id", metavar="ID", callback=check_text, help="Revoke only this key, and end its streams."
+)
 @connection_options
 def revoke(player_id: str, key_id: str | None, connection: ConnectionOptions) -> None:
-    """End a player's keys, its streams and its seats' tokens, for good."""
+    """Ban a player permanently: revoke its keys and seat tokens, and end its streams."""
     if key_id is None:
         click.echo(_line(connection.run(lambda client: client.revoke_player(player_id))))
     else:
@@ -150,7 +154,7 @@ def revoke(player_id: str, key_id: str | None, connection: ConnectionOptions) ->
 @click.argument("player_id", callback=check_text)
 @connection_options
 def delete(player_id: str, connection: ConnectionOptions) -> None:
-    """Erase a player and the records that bear its name, for good.
+    """Permanently erase a player, and the records that contain its name.
 
     Its unfinished seats forfeit. Each of its results stays, without the name.
     """

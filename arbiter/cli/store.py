@@ -25,7 +25,7 @@ def command() -> None:
     help="The SQLite store to back up.",
 )
 def backup(file: Path, store: str) -> None:
-    """Copy a SQLite store to FILE, which must not exist. Its server may go on running.
+    """Copy a SQLite store to FILE, which must not exist. Its server may keep running.
 
     The backup is a store itself, and holds the secrets of unfinished matches: only its owner can read it.
     """

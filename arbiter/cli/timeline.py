@@ -22,7 +22,7 @@ from arbiter.wire.codecs import codec_of
     "output",
     type=click.Choice(["text", "json"]),
     default="text",
-    help="A line for each input, or GetTimeline's reply.",
+    help="A line for each input, or GetTimeline's response.",
 )
 @connection_options
 def command(match_id: str, output: str, connection: ConnectionOptions) -> None:

@@ -15,8 +15,8 @@ from arbiter.wire.values import read_hex
 def command(file: BinaryIO, commitment: str | None, entropy: str | None) -> None:
     """Check a record offline, by replaying it.
 
-    RECORD is the JSON of a record or of a GetRecord reply; - is standard input. The exit status is 1, with
-    the first thing that was altered, unless the commitment, log, digest and result all hold.
+    RECORD is the JSON of a record or of a GetRecord response; - is standard input. The command checks the
+    commitment, log, digest and result. If one was altered, it names the first and exits with status 1.
     """
     if entropy is not None and not entropy.strip():
         raise click.BadParameter("it is empty", param_hint="--entropy")

@@ -28,7 +28,7 @@ from arbiter_client import ArbiterError, Client
     multiple=True,
     envvar="ARBITER_TOKEN",
     show_envvar=True,
-    help="Play this seat. Repeat it, or put spaces between the tokens in the variable.",
+    help="Play this token's seat. Repeat it for more; in the variable, separate tokens with spaces.",
 )
 @click.option("--token-file", type=FILE, help="Play the seats whose tokens are in this file, one a line.")
 @click.option(
@@ -38,12 +38,12 @@ from arbiter_client import ArbiterError, Client
     "--against",
     metavar="HOUSE_BOT",
     callback=check_text,
-    help="In a quick match, play this house bot and wait for nobody.",
+    help="In a quick match, play this house bot instead of waiting for a player.",
 )
 @click.option(
     "--rated",
     is_flag=True,
-    help="Play rated quick matches, against the nearest ratings, until stopped. It needs a player key.",
+    help="Play rated quick matches until stopped. It needs a player key.",
 )
 @click.option("--name", callback=check_text, help="In a quick match, the name of your seat.")
 @click.option(

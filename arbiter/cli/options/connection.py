@@ -62,7 +62,7 @@ def _option(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
 # The variables for TLS differ from those of `arbiter serve`, whose files are the server's own.
 _OPTIONS: Final = (
     _option(
-        "--address", "ADDRESS", type=AddressType(), default=DEFAULT_ADDRESS, help="The server's gRPC port."
+        "--address", "ADDRESS", type=AddressType(), default=DEFAULT_ADDRESS, help="The server's gRPC address."
     ),
     _option(
         "--key",
@@ -74,10 +74,12 @@ _OPTIONS: Final = (
         "--key-file",
         "KEY_FILE",
         type=FILE,
-        help="A file with your key, which wins over --key. Its first is used.",
+        help="Use the first key in this file, instead of --key.",
     ),
     _option("--tls", "TLS", is_flag=True, help="Use TLS. Each of the next three implies it."),
-    _option("--ca", "CA", type=PemFile(), help="Trust this PEM certificate, and not the public authorities."),
+    _option(
+        "--ca", "CA", type=PemFile(), help="Trust this PEM certificate instead of the public authorities."
+    ),
     _option("--client-cert", "CLIENT_CERT", type=PemFile(), help="Your PEM certificate, for mutual TLS."),
     _option("--client-key", "CLIENT_KEY", type=PemFile(), help="That certificate's PEM private key."),
     _option(
@@ -85,7 +87,7 @@ _OPTIONS: Final = (
         "RETRY_TIME",
         type=DurationType(),
         default="60s",
-        help="How long to wait for a server that has gone away.",
+        help="How long to wait for a lost server to return.",
     ),
 )
 

@@ -21,7 +21,7 @@ from arbiter.offline.replay.page import replay_html
     "html is a page that steps through the match, to be saved as a file.",
 )
 @click.option(
-    "--decision", type=int, metavar="N", help="Give --bot the view of this decision, as text numbers them."
+    "--decision", type=int, metavar="N", help="Give --bot the view of this decision, as numbered in a replay."
 )
 @click.option(
     "--bot",
@@ -29,7 +29,7 @@ from arbiter.offline.replay.page import replay_html
     help="file.py, file.py:Class, module:Class or a house bot. It runs here, so breakpoint() works.",
 )
 @click.option(
-    "--seat", type=int, help="Whose view to give, if several seats owe the decision. Default: the first."
+    "--seat", type=int, help="Whose view to give, if several seats must act. By default, the first."
 )
 @click.option(
     "--warm-up",
@@ -39,9 +39,9 @@ from arbiter.offline.replay.page import replay_html
 def command(
     file: BinaryIO, output: str, decision: int | None, bot: str | None, seat: int | None, warm_up: bool
 ) -> None:
-    """Play a record again and show what happened, every card included.
+    """Replay a match's record, with every card shown.
 
-    RECORD is the JSON of a record or of a GetRecord reply; - is standard input. An altered one is refused.
+    RECORD is the JSON of a record or of a GetRecord response; - is standard input. An altered one is refused.
     """
     if (decision is None) != (bot is None) or (bot is None and (warm_up or seat is not None)):
         raise click.UsageError("to ask a bot, give both --decision and --bot")

@@ -90,16 +90,16 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @catalog_option
 @_option("--operator-keys", type=FILE, help="A file of operator keys, from `arbiter keys new-operator`.")
 @_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
-@_option("--private-matches", is_flag=True, help="Let only its seats and operators see a match, by default.")
+@_option("--private-matches", is_flag=True, help="By default, hide new matches from spectators.")
 @_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
 @_option("--tls-cert", type=PemFile(), help="Serve TLS with this PEM certificate chain.")
 @_option("--tls-key", type=PemFile(), help="The certificate's PEM private key.")
-@_option("--tls-client-ca", type=PemFile(), help="Admit only clients with a certificate that this CA signed.")
+@_option("--tls-client-ca", type=PemFile(), help="Require a client certificate from this CA.")
 @_option(
     "--idle-time",
     type=DurationType(0.1),
     default="24h",
-    help="Abort an unclocked match that idles this long.",
+    help="Abort a match after this long with no input and no running clock.",
 )
 @_option(
     "--retention",
@@ -118,15 +118,15 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
     "--workers",
     type=click.IntRange(1, 64),
     metavar="N",
-    help=f"Processes for slow bots and simulations. By default the cores less one, up to {MAX_WORKERS}.",
+    help=f"Processes for slow bots and simulations. By default, all cores but one, up to {MAX_WORKERS}.",
 )
 @_option(
     "--drain-time",
     type=DurationType(),
     default="500ms",
-    help="On SIGTERM, serve on this long while not ready.",
+    help="How long to keep serving after SIGTERM, while failing the readiness check.",
 )
-@_option("--log-level", type=click.Choice(LEVELS), default="info", help="The least that is logged.")
+@_option("--log-level", type=click.Choice(LEVELS), default="info", help="The lowest level to log.")
 def command(
     grpc: Address,
     web: Address | None,
@@ -151,7 +151,7 @@ def command(
 ) -> None:
     """Run the arbiter until SIGTERM or Ctrl-C.
 
-    On loopback it needs no set-up. On any other address it needs --operator-keys.
+    On loopback it needs no options. On any other address it needs --operator-keys.
     SIGHUP reloads the operator keys, the certificates and the catalog.
     """
     # A SIGHUP that comes while the server starts is answered once it has.

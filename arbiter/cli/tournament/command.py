@@ -71,7 +71,7 @@ class _Command(click.Command):
     "--system",
     type=click.Choice([system.value for system in System], False),
     default=System.ROUND_ROBIN.value,
-    help="Who meets whom. In a gauntlet the first bot meets each of the others.",
+    help="Which pairings are played. In a gauntlet the first bot meets each of the others.",
 )
 @click.option(
     "--matches",
@@ -87,7 +87,7 @@ class _Command(click.Command):
 @click.option(
     "--duplicate/--no-duplicate",
     default=None,
-    help="Play each deal once from every seat, where all are house or Python bots. It is the default, "
+    help="Play each deal once from every seat, in pairings of house and Python bots. It is the default, "
     "except with --sandbox.",
 )
 @click.option(
@@ -130,7 +130,10 @@ class _Command(click.Command):
 )
 @sandbox_options(default=False)
 @click.option(
-    "--workers", type=click.IntRange(1, MAX_WORKERS), metavar="N", help="Processes: one a core by default."
+    "--workers",
+    type=click.IntRange(1, MAX_WORKERS),
+    metavar="N",
+    help="Worker processes. By default, one for each core.",
 )
 @click.option("--dask", metavar="ADDRESS", help="Play on the Dask cluster with this scheduler.")
 @click.option(
@@ -149,12 +152,12 @@ class _Command(click.Command):
 @click.option(
     "--record",
     metavar="MATCH_KEY",
-    help="Play nothing: print the record of a match in --out, such as t1m17. 'all' writes them all there.",
+    help="Instead of playing, print the record of a match in --out, such as t1m17. 'all' saves them all.",
 )
 @click.option(
     "--deal",
     metavar="HEX",
-    help="Play one match on this deal, with the bots seated in order, to see a fault.",
+    help="Play one match on this deal, with the bots seated in order, to reproduce a fault.",
 )
 def command(file: Path | None, **values: Any) -> None:
     """Play bots against each other and rate them. It needs no server.
