@@ -37,6 +37,8 @@ class LocalWorkers(ThreadPoolExecutor):
         resource_tracker.ensure_running()
         self._their_lifeline, self._lifeline = _SPAWN.Pipe(duplex=False)
         self._bots_have_cores = 2 * count <= usable_cores()
+        # A start holds several more files open, so many at once could pass the system's limit.
+        self._starting = threading.Lock()
         self._workers: dict[int, tuple[BaseProcess, Connection]] = {}
 
     def submit(self, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
@@ -65,10 +67,11 @@ class LocalWorkers(ThreadPoolExecutor):
     def _start_worker(self) -> tuple[BaseProcess, Connection]:
         # This thread's mask is inherited, so Ctrl-C cannot hit a worker that has yet to ignore it.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        ours, theirs = _SPAWN.Pipe()
-        with theirs:
+        with self._starting:
+            ours, theirs = _SPAWN.Pipe()
             process = _SPAWN.Process(target=_work, args=(theirs, self._their_lifeline, self._bots_have_cores))
-            process.start()
+            with theirs:
+                process.start()
         self._workers[threading.get_ident()] = process, ours
         return process, ours
 
