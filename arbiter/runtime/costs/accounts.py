@@ -25,6 +25,8 @@ BURST_MS: Final = 15
 MAX_STEP_MS: Final = 50
 # The pause between two slices of long work. A loop that never rests starves the store's threads.
 REST_SECONDS: Final = 0.001
+# Long work gets shared time only once no call has arrived for this long.
+_LULL_SECONDS: Final = 0.002
 _ROOM_POLL_SECONDS: Final = 0.02
 
 
@@ -52,6 +54,7 @@ class Accounts:
         self.shared_time = Rate(limits.shared_loop_ms_per_second, BURST_MS)
         self.turns = Turns(1)
         self.resting = asyncio.Lock()
+        self.arrivals = 0
         self._open: WeakValueDictionary[str, Account] = WeakValueDictionary()
 
     def of(self, name: str, operator: bool = False) -> "Account":
@@ -84,6 +87,7 @@ class Account:
         return self._calls.has_room(self.name)
 
     def check_calls(self) -> None:
+        self._all.arrivals += 1
         if not self.has_calls():
             whose = "caller" if self.limited else "operator"
             raise self._all.limits.reached(f"{whose}_calls_per_second")
@@ -132,8 +136,15 @@ class Account:
 
     async def rest(self) -> None:
         """Waits between slices. However many calls work in slices, a pass of the loop runs just one."""
+        accounts, arrivals = self._all, -1
+        # The slice is charged for only once its step has ended.
+        await asyncio.sleep(0)
+        # gRPC accepts one call in several passes of the loop, so slices would hold up a queue of them.
+        while accounts.own_time.debt_seconds(self.name) and arrivals != accounts.arrivals:
+            arrivals = accounts.arrivals
+            await asyncio.sleep(_LULL_SECONDS)
         await self.wait_turn()
-        async with self._all.resting:
+        async with accounts.resting:
             await asyncio.sleep(REST_SECONDS)
 
     def place(self, work: str, at_once: int | None) -> AbstractAsyncContextManager[None]:

@@ -96,6 +96,25 @@ async def test_an_operator_is_not_slowed(world):
     assert now() - began == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("busy", "least", "most"), [(False, 0.3, 0.4), (True, 0.08, 0.14)])
+@simulated
+async def test_long_work_gets_shared_time_only_while_no_calls_are_arriving(world, busy, least, most):
+    [arbiter] = await start(world, 0)
+    account = arbiter.replica.accounts.of("ann")
+
+    async def long_work():
+        for _ in range(100):
+            stall(0.004)
+            await paying.rest()
+
+    began, work = now(), paying.spawn(long_work(), account)
+    while not work.done():
+        if busy:
+            await arbiter.api.gate.admit(f"Bearer {OPERATOR_KEY}", "test", {})
+        await sleep(0.001)
+    assert least < 100 * 0.004 / (now() - began) < most
+
+
 @simulated
 async def test_a_pause_of_the_whole_process_is_not_charged_to_the_call_that_it_fell_in(world):
     arbiter, ann = await start(world, 1)
