@@ -111,6 +111,17 @@ async def test_a_caller_cannot_keep_more_finished_matches_in_memory_than_its_lim
 
 
 @simulated
+async def test_a_caller_with_no_memory_left_cannot_have_anothers_read_of_a_match_refused(world):
+    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    match_id, _ = await long_match(arbiter, OPERATOR_KEY)
+    key, full = (await arbiter.CreatePlayer(OPERATOR_KEY)).key, arbiter.replica.accounts.of("address:test")
+    with full.holding(1_000_000):
+        reads = arbiter.view(match_id), arbiter.view(match_id, key)
+        first, second = await asyncio.gather(*reads, return_exceptions=True)
+    assert "caller_megabytes" in str(first) and second.HasField("result")
+
+
+@simulated
 async def test_a_replay_is_charged_for_its_match_and_for_its_own_copy_of_the_events(world):
     arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)

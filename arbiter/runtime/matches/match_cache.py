@@ -10,10 +10,11 @@ from typing import Final
 import structlog
 
 from arbiter.core.credentials import is_id
-from arbiter.core.refusal import Refusal
+from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Header
 from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
+from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.finished_matches import FinishedMatches
@@ -38,6 +39,7 @@ class _Fetch:
     """One replay for all who ask at once. It ends when the last of them hangs up."""
 
     task: asyncio.Task[LiveMatch]
+    payer: Account | None
     callers: int = 0
 
 
@@ -92,19 +94,25 @@ class MatchCache:
             return match
         if match_id in self._damaged:
             raise damaged()
-        if match_id not in self._fetches:
-            self._fetches[match_id] = _Fetch(spawn(self._fetch(match_id)))
-        fetch = self._fetches[match_id]
+        fetch = self._fetches.get(match_id)
+        if fetch is None or fetch.task.done():
+            fetch = self._fetches[match_id] = _Fetch(spawn(self._fetch(match_id)), PAYER.get())
         fetch.callers += 1
         try:
             return await asyncio.shield(fetch.task)
+        except Refusal as refusal:
+            if refusal.reason is not General.LIMIT_REACHED or fetch.payer is PAYER.get():
+                raise
         finally:
             fetch.callers -= 1
             if not fetch.callers:
-                del self._fetches[match_id]
+                if self._fetches.get(match_id) is fetch:
+                    del self._fetches[match_id]
                 if not fetch.task.cancel() and not fetch.task.cancelled():
                     # Marks a failure as seen, in case its callers went just then.
                     fetch.task.exception()
+        # The limit was another caller's.
+        return await self.get(match_id)
 
     async def _fetch(self, match_id: str) -> LiveMatch:
         loaded = await self._store.load([match_id]) if is_id(match_id) else []
@@ -112,6 +120,7 @@ class MatchCache:
             raise not_found()
         [(row, inputs)] = loaded
         if row.result and (payer := PAYER.get()):
+            # An input's stored line takes twice what the input does.
             with payer.holding(3 * BYTES_PER_INPUT * len(inputs)):
                 await payer.wait_turn()
                 match = await self._rebuild(row, inputs)
