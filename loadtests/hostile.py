@@ -211,7 +211,8 @@ async def measure(
             )
             click.echo(phases[0].row("nothing"))
             for name in rpcs:
-                guest = stock.invitee if "Invitation" in name else (await operator.call("CreateGuest")).key
+                invited = "Invitation" in name or name == "ListMyMatches"
+                guest = stock.invitee if invited else (await operator.call("CreateGuest")).key
                 phases.append(phase := Phase())
                 job = server, guest, name, stock, at_once, seconds
                 phase.outcomes = await loop.run_in_executor(flooder, flood_as_both, *job)
