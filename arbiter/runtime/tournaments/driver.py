@@ -140,9 +140,8 @@ class _Run:
             step = await self._resume()
             if row.state == TournamentState.RUNNING:
                 await self._play_matches(step)
-            await pending.abort()
+            over = await pending.abort()
             # What was aborted here is listed, but settles no pairing.
-            over = pending.pop_ended()
             decided = [ended for ended in over if ended.results.winners != [VOID]]
             await self._save(over, await self._advance(_lines(decided), wants_report=True), last=True)
             log.info("tournament ended", tournament_id=row.id)

@@ -77,11 +77,7 @@ class PendingMatches:
 
     def pop_ended(self) -> list[Ended]:
         self._put_winners_on_trial()
-        over = [pending for pending in self.all if pending.over]
-        for pending in over:
-            pending.close()
-            self.all.remove(pending)
-        return [one.outcome() if isinstance(one, Trial) else self._outcome(one) for one in over]
+        return self._pop([pending for pending in self.all if pending.over])
 
     def close(self) -> None:
         for pending in self.all:
@@ -107,7 +103,8 @@ class PendingMatches:
             if not pending.match_id:
                 await self._find(pending)
 
-    async def abort(self) -> None:
+    async def abort(self) -> list[Ended]:
+        """Ends every match, and returns their outcomes. A walkover needs no trial now."""
         await self.find()
         # A trial is found only once its walkover has been.
         self._put_winners_on_trial()
@@ -115,6 +112,13 @@ class PendingMatches:
         for pending in self.all:
             if pending.match is not None and not pending.over:
                 await abort(self._matches, pending.match_id)
+        return self._pop([pending for pending in self.all if pending.over or isinstance(pending, Trial)])
+
+    def _pop(self, over: list[PendingMatch]) -> list[Ended]:
+        for pending in over:
+            pending.close()
+            self.all.remove(pending)
+        return [one.outcome() if isinstance(one, Trial) else self._outcome(one) for one in over]
 
     async def _launch(self, pending: PendingMatch, withdrawn: Collection[int]) -> None:
         if not pending.match_id:

@@ -192,6 +192,24 @@ async def test_cancelling_aborts_a_trial_too(server):
     assert server.metric("arbiter_live_matches") == 0 and len(await matches_of(server, id)) == 1
 
 
+async def test_cancelling_keeps_a_walkover_whose_trial_has_not_begun(server, monkeypatch):
+    store, asked = server.replica.factory.store, asyncio.Event()
+
+    async def with_no_room_for_a_trial(plan, tokens):
+        if plan.request_id.endswith("/trial"):
+            asked.set()
+            raise Limits().reached("live_matches")
+        return await store(plan, tokens)
+
+    monkeypatch.setattr(server.replica.factory, "store", with_no_room_for_a_trial)
+    (ann, ann_key), (bo, _) = [await new_player(server, name) for name in ("ann", "bo")]
+    async with playing(server, ann_key, illegal):
+        id = await begin(server, [ann, bo], matches=1, decisionMs=600_000)
+        await asked.wait()
+    await server.CancelTournament(tournamentId=id)
+    assert (await ended(server, id)).report.matches == len(await matches_of(server, id)) == 1
+
+
 async def test_an_aborted_match_is_not_rated_and_a_resigned_one_is(server):
     bot, key = await new_player(server, "bot")
     id = await begin(server, [bot, *house("random")], matchesAtOnce=2, decisionMs=600_000)
