@@ -66,7 +66,7 @@ class SqliteDatabase:
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
-        # Or a deleted player's name would stay in the file's free space.
+        # Or a deleted player's name would stay in the file's free space. docs/accounts.md has its limit.
         run("PRAGMA secure_delete = ON")
         run("PRAGMA cache_size = -32768")
         # A statement of many rows keeps an undo log, which would otherwise spill into a file.
