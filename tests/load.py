@@ -13,9 +13,9 @@ from arbiter.wire.record import read_record
 
 
 class Load:
-    """Plays every seat of its matches on one stream, with random moves."""
+    """Plays every seat of its matches on one stream, with random moves. If `endless`, none is a win."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, endless=False):
         self.created, self.finished = [], set()
         # Both by match id, until the match has been checked. A match's moves are by decision.
         self.tokens, self.moves = {}, {}
@@ -23,7 +23,7 @@ class Load:
         # (match id, decision) for each acknowledged action that the server has turned out not to have.
         self.lost = set()
         self.refusals = Counter()
-        self._rng = random.Random(seed)
+        self._rng, self._endless = random.Random(seed), endless
 
     async def top_up(self, client, count, hands=1):
         if (missing := count - len(self.tokens) + len(self.finished)) > 0:
@@ -86,7 +86,9 @@ class Load:
         if self.moves[id].pop(view.decision, None) is not None:
             self.lost.add((id, view.decision))
         # The last is to draw or pass, which would make matches far longer.
-        move = self._rng.choice(view.color_clash.legal_moves[:-1] or view.color_clash.legal_moves)
+        *plays, move = view.color_clash.legal_moves
+        if plays and not (self._endless and len(view.color_clash.hand) == 1):
+            move = self._rng.choice(plays)
         return PlayAction(match_id=id, seat=prompt.seat, decision=view.decision, action={"move": move})
 
     def _note_refusals(self, refusals):

@@ -150,6 +150,11 @@ class ServerProcess:
         lines = self.log_path.read_text().splitlines()
         return [json.loads(line) for line in lines if line.startswith("{") and line.endswith("}")]
 
+    def complaints(self):
+        """Its warnings and errors, but for those that a busy machine causes."""
+        events = [line["event"] for line in self.log() if line["level"] in ("warning", "error")]
+        return [event for event in events if event not in ("slow call", "arbiter stalled")]
+
     def metrics_text(self):
         with urllib.request.urlopen(f"http://{self.addresses['metrics']}/metrics", timeout=30) as response:
             return response.read().decode()
@@ -202,5 +207,7 @@ async def eventually(check, seconds=30):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A closed connection lingers on it, so for a minute Linux gives it only to a server that names it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]

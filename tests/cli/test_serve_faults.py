@@ -3,7 +3,6 @@
 import asyncio
 import signal
 import sys
-from contextlib import suppress
 
 import psutil
 import pytest
@@ -11,6 +10,7 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from tests.kills import kill_under_load
+from tests.offline.runs import alive
 from tests.servers import Client, eventually, refused
 
 
@@ -71,7 +71,7 @@ async def test_sigterm_reports_itself_and_ends_open_streams(start_process):
                 await stream.read()
         # The health watch stays open, and must not keep the server up.
         assert await asyncio.to_thread(process.process.wait, 30) == 0
-    assert [line["event"] for line in process.log() if line["level"] != "info"] == []
+    assert process.complaints() == []
 
 
 async def test_no_worker_outlives_a_killed_server(start_process):
@@ -82,10 +82,4 @@ async def test_no_worker_outlives_a_killed_server(start_process):
     children = psutil.Process(process.process.pid).children(recursive=True)
     assert children
     process.kill()
-
-    def gone(child):
-        with suppress(psutil.NoSuchProcess):
-            return child.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    await eventually(lambda: all(map(gone, children)))
+    await eventually(lambda: not any(map(alive, children)))

@@ -61,7 +61,8 @@ class Prometheus:
         unknown, labels = [], set()
         bare = re.sub(rf"{GROUPING}|\b(?:or|and|unless)\b|\[[^]]*]", "", expression)
         for metric, matchers in re.findall(SELECTOR, bare):
-            series = [sample["metric"] for sample in self.query(metric)]
+            # Over a range, since one scrape that timed out would hide every series.
+            series = [sample["metric"] for sample in self.query(f"{metric}[5m]")]
             labels.update(*series)
             unknown += [metric] * (not series)
             for label, pattern in re.findall(r'(\w+)(?:=|!=|=~|!~)"([^"]*)"', matchers):

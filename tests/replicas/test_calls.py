@@ -163,7 +163,9 @@ async def test_an_invitation_accepted_on_both_seats_one_player(pair):
 
 async def test_quick_match_seats_every_caller_once(pair):
     keys = [(await new_player(pair.a, f"p{n}")).key for n in range(8)]
-    calls = [(pair.a, pair.b)[n % 2].QuickMatch(key, colorClash={}) for n, key in enumerate(keys)]
+    # The matches stay in the fleet, where a later test counts timeouts.
+    wish = {"colorClash": {}, "clock": {"decisionMs": 3_600_000}}
+    calls = [(pair.a, pair.b)[n % 2].QuickMatch(key, **wish) for n, key in enumerate(keys)]
     seatings = await asyncio.gather(*map(seated, calls))
     assert len({(one.match.id, one.seat) for one in seatings}) == 8
     assert len({one.match.id for one in seatings}) == 4

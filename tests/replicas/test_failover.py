@@ -46,7 +46,7 @@ async def stop_replication(pair):
 
 
 async def start_loads(pair, tasks):
-    loads = [Load(seed) for seed in range(2)]
+    loads = [Load(seed, endless=True) for seed in range(2)]
     for load, server in zip(loads, pair.servers, strict=True):
         await load.top_up(server, MATCHES, hands=5)
         tasks.create_task(load.play(server))

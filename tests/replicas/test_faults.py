@@ -33,7 +33,7 @@ async def sdk_bot(client, results, hurry):
     class Bot(RandomBot):
         def act(self, view):
             # Slow until the fault is over, so that the tournament cannot end before it.
-            time.sleep(0 if hurry.is_set() else 0.1)
+            time.sleep(0 if hurry.is_set() else 0.3)
             return super().act(view)
 
     async with aclosing(client.play(Bot)) as played:
@@ -48,7 +48,8 @@ async def move_call_by_call(client, acknowledged, hurry):
     while not hurry.is_set():
         view = (await client.get_match(id, token=tokens[seat])).view
         if seat in view.to_act:
-            action = {"move": view.color_clash.legal_moves[0]}
+            # Nobody plays a last card, so that the match outlasts the fault.
+            action = {"move": view.color_clash.legal_moves[-1 if len(view.color_clash.hand) == 1 else 0]}
             await client.call(
                 "SubmitAction", token=tokens[seat], match_id=id, decision=view.decision, action=action
             )

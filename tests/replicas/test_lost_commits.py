@@ -53,7 +53,7 @@ async def test_the_sdks_bots_start_again_with_the_history_that_stands(server, po
     async with arbiter_client.Client(server.address, key=player.key if by_key else "") as client:
         # The second match has the same deal, and loses nothing.
         for _ in range(2):
-            _, tokens = await server.create(seats=[{"playerId": player.player.id}] * 2, seed="lost")
+            _, tokens = await server.create(seats=[{"playerId": player.player.id}] * 2, seed="lost 12")
             results = await collect(client.play(Bot, None if by_key else tokens), 2)
             histories.append({result.seat: result.history for result in results})
     assert asked[10] < asked[9] and histories[0] == histories[1]

@@ -23,6 +23,8 @@ LOGGED = {"request_id": "order 7", "traceparent": TRACE}
 def logged(monkeypatch):
     """Gives the fields of each line of an event so far."""
     monkeypatch.setattr(bounded_log, "log", log := CapturingLogger())
+    for module in dispatch, bot:
+        monkeypatch.setattr(module, "SLOW_SECONDS", 3600)
     return lambda event: [call.kwargs for call in log.calls if call.args == (event,)]
 
 

@@ -165,7 +165,7 @@ async def test_each_game_says_how_to_play_and_signing_out_leaves_nothing_in_any_
     await expect(page.get_by_role("dialog")).to_contain_text("cannot come back")
     await button(page, "Yes, sign out").click()
     for tab in page, other:
-        await expect(tab.get_by_role("heading", level=2)).to_have_text("You are signed out")
+        await expect(tab.get_by_role("heading", level=2)).to_have_text(["You are signed out"])
     assert await page.evaluate("localStorage.length") == 0
     await page.get_by_label("Player key").fill(key)
     await page.keyboard.press("Enter")

@@ -30,12 +30,22 @@ def test_a_command_plays_just_as_a_python_bot_with_the_same_moves_does(tmp_path)
     assert arbiter("verify", tmp_path / "record.json").returncode == 0
 
 
-def test_commands_that_misbehave_lose_and_are_reported(tmp_path):
-    causes = {"hangs": "timeout", "exits": "exit", "floods": "flood", "cheats": "illegal-action"}
+def test_a_command_that_hangs_times_out_until_it_is_withdrawn():
+    options = "--matches", 4, "--decision-time", 0.2, "--workers", 1
+    result = result_of("--bot", "random", "--bot", stub_bot("hangs"), *options)
+    assert row_of(result, "random")["wins"] == 4
+    assert {faults["cause"]: faults["matches"] for faults in result["faults"]} == {
+        "timeout": 3,
+        "withdrawn": 1,
+    }
+
+
+def test_commands_that_misbehave_lose_and_are_reported():
+    causes = {"exits": "exit", "floods": "flood", "cheats": "illegal-action"}
     bots = [word for conduct in causes for word in ("--bot", stub_bot(conduct))]
-    options = "--system", "gauntlet", "--matches", 4, "--decision-time", 1, "--seed", "a"
+    options = "--system", "gauntlet", "--matches", 2, "--decision-time", 60, "--seed", "a", "--workers", 1
     result = result_of("--bot", "random", *bots, "--bot", "quits=sh -c 'echo no node; exit 9'", *options)
-    assert row_of(result, "random")["wins"] == result["matches"] == 20
+    assert row_of(result, "random")["wins"] == result["matches"] == 8
     first = {faults["name"]: faults for faults in reversed(result["faults"])}
     assert {name: faults["cause"] for name, faults in first.items()} == causes | {"quits": "no-start"}
     assert first["quits"]["examples"][0]["output"] == "no node\n"

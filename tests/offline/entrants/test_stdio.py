@@ -13,8 +13,6 @@ from tests.programs import require
 EXAMPLES = Path(__file__).parents[3] / "clients/stdio"
 
 MISCHIEF = {
-    "never-flushes": ("timeout", "flush its standard output"),
-    "forgets-the-newline": ("timeout", "end each answer with a newline"),
     "babbles": ("illegal-action", "it answered 'draw': answer with a move's name"),
     "garbles": ("illegal-action", "that is not an Action"),
     "cheats": ("illegal-action", "draw"),
@@ -35,10 +33,18 @@ def test_a_stdio_bot_plays_as_a_python_bot_with_the_same_moves_does_on_fresh_dea
     assert played == local and played["duplicate_matches"] == 0
 
 
+def test_an_answer_that_is_never_flushed_or_ended_times_out_with_advice():
+    bots = [f"--bot={name}={stdio_bot(name)}" for name in ("never-flushes", "forgets-the-newline")]
+    result = result_of("--bot=random", *bots, "--system=gauntlet", "--matches=1", "--decision-time=0.5")
+    advice = "end each answer with a newline, and flush its standard output"
+    told = [(fault["cause"], advice in fault["examples"][0]["detail"]) for fault in result["faults"]]
+    assert told == [("timeout", True)] * 2
+
+
 def test_each_kind_of_bad_line_loses_its_match_and_is_reported():
     bots = [word for conduct in MISCHIEF for word in ("--bot", f"{conduct}={stdio_bot(conduct)}")]
     bots += ["--bot", "quits=stdio:sh -c 'echo no model >&2; exit 9'"]
-    options = "--system", "gauntlet", "--matches", 1, "--decision-time", 1, "--seed", "a"
+    options = "--system", "gauntlet", "--matches", 1, "--decision-time", 60, "--seed", "a"
     result = result_of("--bot", "random", *bots, *options)
     faults = {fault["name"]: (fault["cause"], fault["examples"][0]) for fault in result["faults"]}
     for name, (cause, detail) in (MISCHIEF | {"quits": ("no-start", "status 9")}).items():

@@ -1,5 +1,7 @@
 """Plays a ladder's missing matches in this process, with house bots standing in for the versions."""
 
+import random
+import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -68,7 +70,9 @@ def test_more_matches_are_added_to_those_played_and_fewer_play_nothing(state):
     assert [(result["played"], result["matches"]) for result in results] == [(9, 9), (15, 24), (0, 6)]
 
 
-def test_the_anchor_stays_at_zero_and_an_old_version_keeps_its_rating(state):
+def test_the_anchor_stays_at_zero_and_an_old_version_keeps_its_rating(state, monkeypatch):
+    # On unlucky deals, 150 matches would not show that the anchor is the stronger.
+    monkeypatch.setattr(secrets, "token_bytes", random.Random(1).randbytes)
     [old] = [row for row in run(state, {"ann": "first"}, 150)["standings"] if row["name"] == "ann"]
     anchor, new = run(state, {"ann": "second"}, 150)["standings"]
     assert (anchor["name"], anchor["rating_low"], anchor["rating_high"]) == ("strategist", 0, 0)

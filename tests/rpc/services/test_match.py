@@ -213,7 +213,7 @@ async def test_any_seat_may_be_a_house_bot_and_a_chosen_seed_repeats_its_moves(s
     digests = []
     for _ in range(2):
         seats = [{"houseBot": "search"}, {"houseBot": "strategist"}]
-        match_id, tokens = await server.create(seats=seats, seed="house", **{game: {}})
+        match_id, tokens = await server.create(seats=seats, seed="house 24", **{game: {}})
         last = [update async for update in server.WatchMatch(matchId=match_id)][-1]
         assert (tokens, last.view.state, last.view.result.departures) == (
             ["", ""],

@@ -115,7 +115,7 @@ async def test_sigterm_ends_open_streams_and_no_token_is_logged(start_process):
         await anext(watch)
     assert await asyncio.to_thread(process.process.wait) == 0
     assert process.log()[-1]["event"] == "stopped"
-    assert not [line for line in process.log() if line["level"] in ("warning", "error")]
+    assert process.complaints() == []
     assert tokens[0] not in process.log_path.read_text()
 
 

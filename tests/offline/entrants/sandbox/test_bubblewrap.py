@@ -9,7 +9,7 @@ import socket
 import subprocess
 import sys
 import textwrap
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -222,7 +222,8 @@ def test_no_process_of_a_bot_outlives_a_killed_run(tmp_path):
 
         def family():
             found = psutil.Process(started.pid).children(recursive=True)
-            return found if any(alive(each) and each.name() == "sleep" for each in found) else None
+            with suppress(psutil.NoSuchProcess):
+                return any(each.name() == "sleep" for each in found) and found
 
         try:
             processes = wait_for(family)
