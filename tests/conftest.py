@@ -1,15 +1,37 @@
-import os
-from contextlib import AsyncExitStack, ExitStack
+import signal
+from contextlib import AsyncExitStack, ExitStack, closing
 
 import pytest
 
+from arbiter.store import open_database
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.servers import ServerProcess, serving
+
+# A run in the background inherits an ignored SIGINT, and would pass that on to what the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
 def store_url(tmp_path):
     return f"sqlite:///{tmp_path}/arbiter.db"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, store_url):
+    """An empty store of each kind."""
+    return store_url if request.param == "sqlite" else request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def database(url):
+    with closing(open_database(url)) as database:
+        yield database
+
+
+@pytest.fixture
+def world(tmp_path):
+    """The store's path, which `simulated` turns into a World once its loop is running."""
+    return tmp_path / "arbiter.db"
 
 
 @pytest.fixture
@@ -33,18 +55,3 @@ def start_process(store_url, tmp_path):
             return stack.enter_context(ServerProcess(tmp_path, store, *flags, **options))
 
         yield start
-
-
-@pytest.fixture(scope="session")
-def bytecode(tmp_path_factory):
-    return tmp_path_factory.mktemp("bytecode")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def children_share_bytecode(bytecode):
-    """The tests start hundreds of interpreters. Where caching is off, each would compile all it imports."""
-    with pytest.MonkeyPatch.context() as patch:
-        if os.environ.get("PYTHONDONTWRITEBYTECODE"):
-            patch.delenv("PYTHONDONTWRITEBYTECODE")
-            patch.setenv("PYTHONPYCACHEPREFIX", str(bytecode))
-        yield

@@ -34,6 +34,7 @@ def shell(script, folder):
         ["bash", "-euo", "pipefail", "-c", script],
         cwd=folder,
         env=os.environ | {"PATH": path, "TOKEN": ""},
+        stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         timeout=150,

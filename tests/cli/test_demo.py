@@ -3,12 +3,13 @@ import re
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 import psutil
 import pytest
 
 from arbiter.cli.demo.command import CLASH_BATTLES, COLOR_CLASH_MATCHES
+from tests.offline.runs import alive
 from tests.servers import eventually
 
 
@@ -29,12 +30,6 @@ def demo(folder):
             process.kill()
 
 
-def is_running(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
-
-
 def test_the_demo_plays_verifies_measures_and_leaves_nothing_behind(tmp_path):
     with demo(tmp_path) as (process, children, printed):
         printed += process.stdout.read()
@@ -47,7 +42,7 @@ def test_the_demo_plays_verifies_measures_and_leaves_nothing_behind(tmp_path):
     assert len(set(re.findall(r"\b[0-9a-f]{64}\b", printed))) == 2
     [moves] = re.findall(r"([\d,]+) moves in", printed)
     assert int(moves.replace(",", "")) > 7 * COLOR_CLASH_MATCHES
-    assert not any(map(is_running, children)) and not list(tmp_path.iterdir())
+    assert not any(map(alive, children)) and not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -57,10 +52,10 @@ def test_ctrl_c_or_a_dead_process_stops_everything(tmp_path, victim, words):
     with demo(tmp_path) as (process, children, _):
         children[victim].kill() if victim else process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stderr.read().strip()) == (1, words)
-    assert not any(map(is_running, children)) and not list(tmp_path.iterdir())
+    assert not any(map(alive, children)) and not list(tmp_path.iterdir())
 
 
 async def test_even_kill_9_leaves_no_orphan(tmp_path):
     with demo(tmp_path) as (process, children, _):
         process.kill()
-    await eventually(lambda: not any(map(is_running, children)))
+    await eventually(lambda: not any(map(alive, children)))

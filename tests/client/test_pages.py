@@ -1,27 +1,20 @@
 """Runs the examples of the pages on bots and the SDK, and holds their tables to the code."""
 
-import os
 import re
-import subprocess
-import sys
 from dataclasses import fields as fields_of
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 from arbiter_client import BlockingClient, Client, play_locally
+from tests.test_docs import blocks, shell, text_of
 
-DOCS = Path(__file__).parents[2] / "docs"
-PAGES = [
-    (DOCS / f"{name}.md").read_text(encoding="utf-8")
-    for name in ("views", "sdk", "bots", "stdio", "look-ahead", "lobby")
-]
-VIEWS, SDK = PAGES[:2]
+PAGES = [f"docs/{name}.md" for name in ("views", "sdk", "bots", "stdio", "look-ahead", "lobby")]
+VIEWS, SDK = map(text_of, PAGES[:2])
 
 
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", "".join(PAGES), re.DOTALL | re.MULTILINE)
+def examples(language):
+    return [block for page in PAGES for block in blocks(page, language)]
 
 
 def table(page, heading):
@@ -35,21 +28,13 @@ def names_in(cell):
 
 
 def test_every_example_runs(start_process, tmp_path):
-    address, script = start_process().address, []
-    for code in blocks("python"):
+    address = start_process().address
+    script = [f"export ARBITER_ADDRESS={address}"]
+    for code in examples("python"):
         name = code.splitlines()[0].removeprefix("# ")
         (tmp_path / name).write_text(code.replace("127.0.0.1:50051", address))
         script.append(f"python {name}")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    ran = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", "\n".join(script + blocks("sh"))],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path, "ARBITER_ADDRESS": address},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    assert ran.returncode == 0, ran.stderr
+    printed = shell("\n".join(script + examples("sh")), tmp_path)
     for line in (
         "hand 1 starter 0",
         "seat [01] wins",
@@ -61,7 +46,7 @@ def test_every_example_runs(start_process, tmp_path):
         "FAILED_PRECONDITION MATCH_OVER .*",
         r"match \w+ seat \d (won|lost) commitment \w+ entropy \w+",
     ):
-        assert re.search(f"^{line}$", ran.stdout, re.MULTILINE), line
+        assert re.search(f"^{line}$", printed, re.MULTILINE), line
 
 
 def test_the_page_lists_exactly_the_public_names():

@@ -7,8 +7,6 @@ import re
 import sys
 from pathlib import Path
 
-import pytest
-
 from arbiter.cli.serve.command import command as serve
 from tests.deploy.files import ROOT, read_yaml
 from tests.postgres import postgres_program
@@ -140,21 +138,19 @@ async def test_the_first_steps_find_the_server_ready_and_play_with_a_new_key(sta
     assert re.match(r"SERVING\nmatch \w+ seat \d (won|lost)", output)
 
 
-@pytest.mark.parametrize("fixture", ["store_url", "postgres_url"])
 async def test_a_backup_of_a_running_server_restores_a_match_that_plays_on(
-    request, start_server, tmp_path, fixture
+    request, start_server, tmp_path, url
 ):
-    store = request.getfixturevalue(fixture)
-    server = await start_server(store)
+    server = await start_server(url)
     match_id, tokens = await server.create()
     await server.move(match_id, tokens)
-    if fixture == "store_url":
+    if url.startswith("sqlite"):
         restored = f"sqlite:///{tmp_path}/backup.db"
-        await shell(SQLITE_BACKUP, tmp_path, STORE=store)
+        await shell(SQLITE_BACKUP, tmp_path, STORE=url)
     else:
         restored = request.getfixturevalue("postgres").create_database()
         programs = str(Path(postgres_program("pg_dump")).parent)
-        await shell(POSTGRES_BACKUP, tmp_path, programs, STORE=store, EMPTY_STORE=restored)
+        await shell(POSTGRES_BACKUP, tmp_path, programs, STORE=url, EMPTY_STORE=restored)
     twin = await start_server(restored)
     assert await twin.move(match_id, tokens) == await server.move(match_id, tokens)
     assert (await twin.create())[0] != match_id

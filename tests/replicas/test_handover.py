@@ -2,16 +2,9 @@
 
 from asyncio import sleep
 
-import pytest
-
 from arbiter.runtime.driving import driver
 from arbiter.store import matches
 from tests.runtime.simulation import simulated
-
-
-@pytest.fixture
-def world(tmp_path):
-    return tmp_path / "arbiter.db"
 
 
 def timeouts(world, match_id):

@@ -4,7 +4,6 @@ import pytest
 
 from arbiter.runtime.policy import Policy
 from tests.servers import OPERATOR_KEY
-from tests.store.conftest import url  # noqa: F401
 
 CONFIG = {"operator_keys": (OPERATOR_KEY,), "policy": Policy(poll_seconds=0.05)}
 
@@ -20,12 +19,12 @@ async def sign_up(server, *names):
 
 
 @pytest.fixture
-async def here(start_server, url):  # noqa: F811
+async def here(start_server, url):
     return await start_server(url, **CONFIG)
 
 
 @pytest.fixture
-async def there(start_server, here, url):  # noqa: F811
+async def there(start_server, here, url):
     """Another replica, where the store allows one."""
     return await start_server(url, **CONFIG) if here.replica.database.shared else here
 
@@ -33,9 +32,3 @@ async def there(start_server, here, url):  # noqa: F811
 @pytest.fixture
 async def people(here):
     return await sign_up(here, "ann", "bo", "cy")
-
-
-@pytest.fixture
-def world(tmp_path):
-    """The store's path, which `simulated` turns into a World once its loop is running."""
-    return tmp_path / "arbiter.db"

@@ -19,8 +19,6 @@ from tests.servers import ServerProcess, eventually, free_port
 EXAMPLE = Path(__file__).parents[3] / "clients/bots/longest_color.py"
 HOUSE = {"house_bot": "random"}
 CLOCKED = {"clock": {"decision_ms": 1000}}
-# A test run in the background inherits an ignored SIGINT.
-HEARS_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
 
 
 @pytest.fixture(scope="module")
@@ -212,9 +210,7 @@ def test_the_node_example_plays_clash_on_a_server(client):
 
 
 def test_ctrl_c_stops_a_bot_in_the_middle_of_a_thought(client, tmp_path):
-    bot = tmp_path / write_bot(
-        tmp_path / "stops.py", "os.kill(os.getpid(), 2); time.sleep(600)", HEARS_CTRL_C
-    )
+    bot = tmp_path / write_bot(tmp_path / "stops.py", "os.kill(os.getpid(), 2); time.sleep(600)")
     created = client.create_match(clash={}, seats=[{}, HOUSE])
     ran = in_a_process(bot, "--token", created.seat_tokens[0])
     assert (ran.returncode, ran.stderr.strip()) == (1, "Aborted!")

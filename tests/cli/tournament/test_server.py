@@ -5,15 +5,14 @@ import os
 import pty
 import re
 import subprocess
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 from tests.client.commands import run
 from tests.offline.runs import ARBITER, result_of
 from tests.servers import OPERATOR_KEY, ServerProcess
+from tests.test_docs import blocks, shell
 
 
 @pytest.fixture(scope="module")
@@ -43,11 +42,8 @@ def create(*words):
 
 
 def test_the_manuals_example_runs(tmp_path):
-    page = (Path(__file__).parents[3] / "docs/server-tournaments.md").read_text()
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = page.split("```sh\n")[1].split("```")[0]
-    printed = subprocess.check_output(["sh", "-ec", script], env=os.environ | {"PATH": path}, cwd=tmp_path)
-    assert b"clash, round-robin: 10 matches\n" in printed
+    printed = shell(blocks("docs/server-tournaments.md", "sh")[0], tmp_path)
+    assert "clash, round-robin: 10 matches\n" in printed
     assert "<h2>Cross-table</h2>" in (tmp_path / "report.html").read_text()
 
 

@@ -9,12 +9,11 @@ from arbiter.runtime.matches.orders import Order
 from arbiter.store.matches import PAGE_INPUTS
 from tests.client.commands import run
 from tests.servers import OPERATOR_KEY, Client, refused
-from tests.store.conftest import url  # noqa: F401
 
 ENTROPY = "ab" * 16
 
 
-async def test_a_timeline_has_each_inputs_time_and_no_secret_until_the_match_ends(start_server, url):  # noqa: F811
+async def test_a_timeline_has_each_inputs_time_and_no_secret_until_the_match_ends(start_server, url):
     server = await start_server(url)
     match = (created := await server.CreateMatch(colorClash={}, seats=[{}] * 3, waitForJoins=True)).match
     tokens, spans = list(created.seat_tokens), []

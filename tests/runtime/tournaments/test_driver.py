@@ -10,7 +10,6 @@ import psutil
 import pytest
 
 from arbiter.runtime.policy import Policy
-from arbiter.store import open_database
 from arbiter.store.database import StoreError
 from arbiter.store.tournaments import Progress, TournamentStore
 from arbiter.v1 import tournament_service_pb2 as pb
@@ -32,17 +31,6 @@ QUICK = Policy(poll_seconds=0.05)
 FIELD = house("strategist", "random", "random", "strategist", "random")
 SWISS = {"system": "TOURNAMENT_SYSTEM_SWISS", "matches": 6, "rounds": 4, "seed": "unbroken"}
 PATIENT = {"decisionMs": 600_000}
-
-
-@pytest.fixture(params=["store_url", "postgres_url"])
-def url(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def database(url):
-    with closing(open_database(url)) as database:
-        yield database
 
 
 @pytest.fixture
