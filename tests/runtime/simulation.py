@@ -5,11 +5,13 @@ import random
 import selectors
 from contextlib import aclosing, closing
 from functools import wraps
+from unittest.mock import patch
 
 from google.protobuf.json_format import ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.games import GAMES
+from arbiter.runtime.costs import paying
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.server.api import Api
@@ -154,7 +156,7 @@ def simulated(test):
     def run(world, **params):
         async def main():
             clock = asyncio.get_running_loop().time
-            with closing(SqliteDatabase(world, clock)) as sqlite:
+            with closing(SqliteDatabase(world, clock)) as sqlite, patch.object(paying, "perf_counter", clock):
                 sqlite.writer.run("PRAGMA synchronous = OFF")
                 made = World(sqlite, params.get("seed", 0))
                 await asyncio.wait_for(test(made, **params), 3600)

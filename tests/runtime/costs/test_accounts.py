@@ -17,11 +17,6 @@ def now():
     return asyncio.get_running_loop().time()
 
 
-@pytest.fixture(autouse=True)
-def fake_step_clock(monkeypatch):
-    monkeypatch.setattr(paying, "perf_counter", now)
-
-
 async def start(world, players=2, **limits):
     arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(**limits))
     return arbiter, *[(await arbiter.CreatePlayer(OPERATOR_KEY)).key for _ in range(players)]
