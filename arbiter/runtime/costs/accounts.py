@@ -136,16 +136,14 @@ class Account:
 
     async def rest(self) -> None:
         """Waits between slices. However many calls work in slices, a pass of the loop runs just one."""
-        accounts, arrivals = self._all, -1
-        # The slice is charged for only once its step has ended.
-        await asyncio.sleep(0)
-        # gRPC accepts one call in several passes of the loop, so slices would hold up a queue of them.
-        while accounts.own_time.debt_seconds(self.name) and arrivals != accounts.arrivals:
-            arrivals = accounts.arrivals
-            await asyncio.sleep(_LULL_SECONDS)
-        await self.wait_turn()
-        async with accounts.resting:
-            await asyncio.sleep(REST_SECONDS)
+        # One at a time, or all the caller's calls would go ahead before any of them was charged for.
+        async with self.place("rest", 1):
+            # The slice is charged for only once its step has ended.
+            await asyncio.sleep(0)
+            await self._wait_for_lull()
+            await self.wait_turn()
+            async with self._all.resting:
+                await asyncio.sleep(REST_SECONDS)
 
     def place(self, work: str, at_once: int | None) -> AbstractAsyncContextManager[None]:
         """One of the caller's `at_once` places for this kind of work."""
@@ -208,6 +206,13 @@ class Account:
             yield
         finally:
             self._streams -= 1
+
+    async def _wait_for_lull(self) -> None:
+        """gRPC accepts one call in several passes of the loop, so slices would hold up a queue of them."""
+        accounts, arrivals = self._all, -1
+        while accounts.own_time.debt_seconds(self.name) and arrivals != accounts.arrivals:
+            arrivals = accounts.arrivals
+            await asyncio.sleep(_LULL_SECONDS)
 
     def _check_room(self, size: int) -> None:
         if self.limited and self.held_bytes + size > self._all.max_held_bytes:

@@ -91,18 +91,19 @@ async def test_an_operator_is_not_slowed(world):
     assert now() - began == pytest.approx(1)
 
 
+@pytest.mark.parametrize("at_once", [1, 50])
 @pytest.mark.parametrize(("busy", "least", "most"), [(False, 0.3, 0.4), (True, 0.08, 0.14)])
 @simulated
-async def test_long_work_gets_shared_time_only_while_no_calls_are_arriving(world, busy, least, most):
+async def test_long_work_gets_shared_time_only_while_no_calls_are_arriving(world, at_once, busy, least, most):
     [arbiter] = await start(world, 0)
     account = arbiter.replica.accounts.of("ann")
 
     async def long_work():
-        for _ in range(100):
-            stall(0.004)
+        for _ in range(100 // at_once):
             await paying.rest()
+            stall(0.004)
 
-    began, work = now(), paying.spawn(long_work(), account)
+    began, work = now(), asyncio.gather(*[paying.spawn(long_work(), account) for _ in range(at_once)])
     while not work.done():
         if busy:
             await arbiter.api.gate.admit(f"Bearer {OPERATOR_KEY}", "test", {})
