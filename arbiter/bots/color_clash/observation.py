@@ -1,6 +1,6 @@
 """Version 0 of a view as numbers, for learning bots. docs/learning.md has the layout, which never changes."""
 
-from typing import Any, Final
+from typing import Final, cast
 
 from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
@@ -69,9 +69,10 @@ def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
     # Compiled code changes a BytesWriter in place, but a bytearray only through calls.
     entries = BytesWriter()
     entries.write(_NO_ENTRIES)
-    _count(entries, _HAND, view.hand)
+    _count(entries, _HAND, cast("list[int]", view.hand))
     _count(entries, _DISCARDS, discards)
-    entries[_TOP + view.top] = entries[_COLOR + view.color] = 1
+    entries[_TOP + view.top] = 1
+    entries[_COLOR + view.color] = 1
 
     # Seats are counted from the observer's, so that one policy can sit anywhere.
     seats = len(view.hand_sizes)
@@ -90,11 +91,11 @@ def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
     return bytearray(entries.getvalue())
 
 
-def _count(entries: BytesWriter, start: i64, cards: list[Any]) -> None:
-    card: i64
+def _count(entries: BytesWriter, start: i64, cards: list[int]) -> None:
     for card in cards:
+        place = start + card
         # Compiled, `+=` would be a call.
-        entries[start + card] = entries[start + card] + 1
+        entries[place] = entries[place] + 1
 
 
 def mask(view: ColorClashView) -> bytearray:
