@@ -23,6 +23,7 @@ from tests.servers import OPERATOR_KEY
 def each_folder_with(name):
     """A fixture that gives each released folder that has that file."""
     folders = [file.parent for file in sorted(Path(__file__).parent.glob(f"released/*/{name}"))]
+    assert folders
     return pytest.fixture(params=folders, ids=lambda folder: folder.name)(lambda request: request.param)
 
 
