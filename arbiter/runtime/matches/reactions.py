@@ -10,6 +10,7 @@ from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.match_cache import MatchCache
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.results.ratings import RATED_RESULTS
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
 from arbiter.store.feed import NEW_RESULTS
@@ -55,6 +56,8 @@ class Reactions:
         if match.referee.result is not None:
             self._cache.forget(match)
             self._signals.send(Topic.RESULTS, NEW_RESULTS)
+            if match.rated:
+                self._signals.send(Topic.RESULTS, RATED_RESULTS)
         else:
             # This may be the first that we know of a seat, if its commit lost its reply.
             for owner in match.owners():

@@ -12,9 +12,10 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
-from arbiter.store.feed import NEW_RESULTS
 from arbiter.store.ratings import Rating, RatingStore
 
+# The key of the signal that this replica has stored a rated match's end. Other replicas find it by polling.
+RATED_RESULTS: Final = "rated"
 # Few, since on SQLite moves wait for the transaction.
 COUNTED_AT_ONCE: Final = 25
 # So that a busy server's results share a transaction.
@@ -43,7 +44,7 @@ def _after_places(before: Sequence[Rating], places: Sequence[float]) -> list[Rat
 async def count_results(store: RatingStore, signals: Signals, metrics: Metrics) -> None:
     """Every replica runs this. The store lets only one of them count each result."""
     wakeup = Wakeup()
-    with signals.listening(Topic.RESULTS, NEW_RESULTS, wakeup):
+    with signals.listening(Topic.RESULTS, RATED_RESULTS, wakeup):
         while True:
             pause = signals.poll_seconds
             with suppress(StoreError):
