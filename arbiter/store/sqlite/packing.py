@@ -94,7 +94,7 @@ def _pack(text: bytes) -> tuple[*TimedInput, bytes | None]:
     if position < 0:
         # A damaged input must stay in view, or its match would seem whole without this row.
         position = parse_inputs(text.decode(errors="replace"))[-1][0] + 1
-    return position, at_ms, line, zlib.compress(text[:cut]) if cut else None
+    return position, at_ms, line, zlib.compress(text[:cut], zlib.Z_BEST_SPEED) if cut else None
 
 
 def _unpack(earlier: bytes | None) -> bytes:
