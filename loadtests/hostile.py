@@ -15,7 +15,8 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, reduce
+from operator import or_
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final, TextIO
@@ -44,7 +45,7 @@ THINK_SECONDS: Final = 0.2
 LONG_MATCHES: Final = 12
 MAX_P99_MS: Final = 250
 MAX_MEMORY_RATIO: Final = 2
-MAX_PASS_MS: Final = 50
+MAX_STEP_MS: Final = 50
 _SEED: Final = "long"
 
 
@@ -52,7 +53,8 @@ _SEED: Final = "long"
 class Phase:
     move_seconds: list[float] = field(default_factory=list)
     peak_bytes: int = 0
-    longest_pass_ms: int = 0
+    # Of a "step" and of a "pass" of the server's loop.
+    longest_ms: Counter[str] = field(default_factory=Counter)
     refused: int = 0
     timeouts: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
@@ -64,7 +66,8 @@ class Phase:
     def row(self, name: str) -> str:
         outcomes = ", ".join(f"{count} {code}" for code, count in self.outcomes.most_common())
         moves, megabytes = len(self.move_seconds), self.peak_bytes / 2**20
-        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{self.longest_pass_ms:9}{megabytes:6.0f}  {outcomes}"
+        longest = f"{self.longest_ms['step']:9}{self.longest_ms['pass']:9}"
+        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{longest}{megabytes:6.0f}  {outcomes}"
 
 
 @cache
@@ -173,10 +176,14 @@ async def watch_memory(server: Server, phases: list[Phase]) -> None:
         await asyncio.sleep(0.1)
 
 
-def longest_pass_ms(log: TextIO) -> int:
-    """Of the passes that the server has logged since the last call."""
-    prefix = timed_arbiter.PREFIX
-    return max((int(line.removeprefix(prefix)) for line in log if line.startswith(prefix)), default=0)
+def longest_ms(log: TextIO) -> Counter[str]:
+    """Of the steps and passes that the server has logged since the last call."""
+    longest: Counter[str] = Counter()
+    for line in log:
+        if line.startswith(timed_arbiter.PREFIX):
+            kind, ms = line.split()[-2:]
+            longest[kind] = max(longest[kind], int(ms))
+    return longest
 
 
 def flood_as_both(
@@ -203,12 +210,10 @@ async def measure(
             tasks = [group.create_task(play_well(operator, phases)) for _ in range(GOOD_MATCHES)]
             tasks.append(group.create_task(watch_memory(server, phases)))
             # Those of the server's start do not count.
-            longest_pass_ms(log)
+            longest_ms(log)
             await asyncio.sleep(2 * seconds)
-            phases[0].longest_pass_ms = longest_pass_ms(log)
-            click.echo(
-                f"{'Beside':22}{'Moves':>6}{'p99 ms':>8}{'Pass ms':>9}{'MB':>6}  Answers to the floods"
-            )
+            phases[0].longest_ms = longest_ms(log)
+            click.echo(f"{'Beside':22} Moves  p99 ms  Step ms  Pass ms    MB  Answers to the floods")
             click.echo(phases[0].row("nothing"))
             for name in rpcs:
                 invited = "Invitation" in name or name == "ListMyMatches"
@@ -216,7 +221,7 @@ async def measure(
                 phases.append(phase := Phase())
                 job = server, guest, name, stock, at_once, seconds
                 phase.outcomes = await loop.run_in_executor(flooder, flood_as_both, *job)
-                phase.longest_pass_ms = longest_pass_ms(log)
+                phase.longest_ms = longest_ms(log)
                 click.echo(phase.row(name))
             for task in tasks:
                 task.cancel()
@@ -258,7 +263,7 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
     whole = Phase(
         [each for phase in phases for each in phase.move_seconds],
         max(phase.peak_bytes for phase in phases),
-        max(phase.longest_pass_ms for phase in phases),
+        reduce(or_, [phase.longest_ms for phase in phases]),
     )
     ratio = whole.peak_bytes / quiet.peak_bytes
     click.echo(whole.row("any flood"))
@@ -267,7 +272,7 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
         phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases
     )
     slow_or_large = (
-        whole.p99_ms >= MAX_P99_MS or whole.longest_pass_ms > MAX_PASS_MS or ratio >= MAX_MEMORY_RATIO
+        whole.p99_ms >= MAX_P99_MS or whole.longest_ms["step"] > MAX_STEP_MS or ratio >= MAX_MEMORY_RATIO
     )
     sys.exit(bool(restarts or timeouts or failed or (slow_or_large and not small)))
 

@@ -1,25 +1,48 @@
-"""The `arbiter` command, which also logs each long pass of its event loop, for hostile.py.
+"""The `arbiter` command, which also logs each long step and pass of its event loop, for hostile.py.
 
-A pass runs every step of work that is ready, so no one step is longer. It is timed by the CPU time of the
-loop's thread, which other programs on the machine do not add to.
+A step is one stretch of a caller's work. A pass runs every step that is ready, with gRPC's work and the
+arbiter's own. Both are timed by the CPU time of the loop's thread, which other programs do not add to.
 """
 
 import asyncio
 import sys
 import time
+from collections import deque
 from functools import partial
 from typing import Final
+from unittest.mock import patch
 
 import uvloop
 
-PREFIX: Final = "loop pass ms: "
+from arbiter.runtime.costs import paying
+from arbiter.runtime.costs.accounts import Account
+
+PREFIX: Final = "loop ms: "
 SHORTEST_MS: Final = 5
+
+_charge_time: Final = Account.charge_time
+# The server reads its clock as a step begins and as it ends, and then charges for the step.
+_last_readings: Final[deque[float]] = deque(maxlen=2)
+
+
+def _log(kind: str, seconds: float) -> None:
+    if 1000 * seconds >= SHORTEST_MS:
+        sys.stderr.write(f"{PREFIX}{kind} {1000 * seconds:.0f}\n")
+
+
+def _read_clock() -> float:
+    _last_readings.append(time.thread_time())
+    return time.perf_counter()
+
+
+def _time_step(account: Account, seconds: float) -> None:
+    _log("step", _last_readings[1] - _last_readings[0])
+    _charge_time(account, seconds)
 
 
 def _time_passes(loop: asyncio.AbstractEventLoop, began: float) -> None:
     now = time.thread_time()
-    if (ms := 1000 * (now - began)) >= SHORTEST_MS:
-        sys.stderr.write(f"{PREFIX}{ms:.0f}\n")
+    _log("pass", now - began)
     loop.call_later(0.001, _time_passes, loop, now)
 
 
@@ -33,4 +56,5 @@ if __name__ == "__main__":
     from arbiter.__main__ import main
 
     uvloop.run = partial(uvloop.run, loop_factory=_timed_loop)
-    main()
+    with patch.object(paying, "perf_counter", _read_clock), patch.object(Account, "charge_time", _time_step):
+        main()
