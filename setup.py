@@ -55,6 +55,7 @@ COMPILED = [
     "arbiter/bots/color_clash/slots.py",
     "arbiter/bots/color_clash/state.py",
     "arbiter/bots/color_clash/strategist.py",
+    "arbiter/rpc/services/batches.py",
     "arbiter/rpc/services/match_messages.py",
     "arbiter/rpc/services/prompts.py",
     "arbiter/runtime/bounded_log.py",

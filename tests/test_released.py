@@ -50,7 +50,7 @@ def reopen(request, start_server, store_url, tmp_path):
         return url
 
     async def reopen(folder):
-        server = await start_server(url_of_copy(folder), operator_keys=(OPERATOR_KEY,))
+        server = await start_server(url_of_copy(folder), operator_keys={OPERATOR_KEY: ""})
         return server, json.loads((folder / "kept.json").read_text())
 
     return reopen

@@ -25,19 +25,19 @@ class Credential(NamedTuple):
     kind: str
     subject: str
     random: str
+    hash: str
 
     @classmethod
     def mint(cls, kind: str, subject: str = "") -> "Credential":
-        return cls(kind, subject, os.urandom(16).hex())
+        random = os.urandom(16).hex()
+        return cls(kind, subject, random, hash_of(kind, random))
 
     @classmethod
     def parse(cls, text: str) -> "Credential | None":
-        found = _SHAPE.fullmatch(text)
-        return cls(*found.groups()) if found else None
-
-    @property
-    def hash(self) -> str:
-        return hash_of(self.kind, self.random)
+        if not (found := _SHAPE.fullmatch(text)):
+            return None
+        kind, subject, random = found.groups()
+        return cls(kind, subject, random, hash_of(kind, random))
 
     def text(self, subject: str = "") -> str:
         return f"{self.kind}_{subject or self.subject}_{self.random}"

@@ -87,11 +87,10 @@ class Gate:
         PAYER.set(caller.account)
         return caller
 
-    async def seat_of(self, token: str) -> tuple[LiveMatch, int]:
-        credential = Credential.parse(token)
-        if credential is None or credential.kind != SEAT:
+    async def seat_of(self, token: Credential | None) -> tuple[LiveMatch, int]:
+        if token is None or token.kind != SEAT:
             raise _wrong_token()
-        match, seat = await self._seat_tokens.seat_of(credential)
+        match, seat = await self._seat_tokens.seat_of(token)
         owner = match.referee.seats[seat].player_id
         if owner and await self._players.active(owner) is None:
             raise _wrong_token()
@@ -155,7 +154,7 @@ class Gate:
             caller.key_hash = credential.hash
             caller.account = self._accounts.of(caller.player.id)
         else:
-            match, seat = caller.token_match, caller.token_seat = await self.seat_of(secret)
+            match, seat = caller.token_match, caller.token_seat = await self.seat_of(credential)
             caller.about |= seat_fields(match, seat)
             caller.account = self._accounts.of(match.referee.seats[seat].player_id or f"{match.id}/{seat}")
 

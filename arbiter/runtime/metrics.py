@@ -1,8 +1,8 @@
 """The server's Prometheus metrics. Every label takes its values from a fixed set, never from a caller."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict
-from typing import Final
+from typing import Final, TypeVar
 
 from prometheus_client import (
     CollectorRegistry,
@@ -19,11 +19,18 @@ from arbiter.tournament.results import Cause
 
 _SECONDS: Final = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
+Metric = TypeVar("Metric", Counter, Gauge)
+
+
+def _series(metric: Metric, values: Iterable[str]) -> dict[str, Metric]:
+    """Starts each at 0, so that its first rise shows. Keeping them also saves a slow `labels` call."""
+    return {value: metric.labels(value) for value in values}
+
 
 class Metrics:
     """Each replica counts what it commits itself, so sums over replicas count nothing twice."""
 
-    def __init__(self, games: Iterable[str], limits: Limits) -> None:
+    def __init__(self, games: Collection[str], limits: Limits) -> None:
         # Or each counter and histogram would have a `_created` gauge beside it, which nothing reads.
         disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = registry = CollectorRegistry()
@@ -38,33 +45,35 @@ class Metrics:
         def histogram(name: str, meaning: str, *labels: str) -> Histogram:
             return Histogram(f"arbiter_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=registry)
 
+        def by_game(name: str, meaning: str) -> dict[str, Counter]:
+            return _series(counter(name, meaning, "game"), games)
+
         self.info = gauge("info", "Always 1.", "version", "compiled", "catalog_digest")
         self.calls = counter("calls", "Calls that have ended.", "method", "code")
         self.call_seconds = histogram("call_duration", "How long unary calls took.", "method")
         self.open_streams = gauge("open_streams", "Streams that are open.", "method")
         self.refusals = counter("refusals", "Refused calls, and refused items of a Play batch.", "reason")
-        self.actions = counter("actions", "Accepted actions, without repeats or fallbacks.", "game")
-        self.timeouts = counter("timeouts", "Times that a seat's clock ran out.", "game")
-        self.matches_started = counter("matches_started", "Matches that were dealt.", "game")
-        self.matches_finished = counter("matches_finished", "Matches that ended in a win or a draw.", "game")
-        self.matches_aborted = counter("matches_aborted", "Matches that ended with no result.", "game")
+        self.actions = by_game("actions", "Accepted actions, without repeats or fallbacks.")
+        self.timeouts = by_game("timeouts", "Times that a seat's clock ran out.")
+        self.matches_started = by_game("matches_started", "Matches that were dealt.")
+        self.matches_finished = by_game("matches_finished", "Matches that ended in a win or a draw.")
+        self.matches_aborted = by_game("matches_aborted", "Matches that ended with no result.")
         self.results_sent = counter("results_sent", "Results that WatchResults has read for its callers.")
-        self.rated_results = counter("rated_results", "Results that were counted into ratings.", "game")
+        self.rated_results = by_game("rated_results", "Results that were counted into ratings.")
         self.rating_delay = gauge("rating_delay_seconds", "How long the oldest uncounted result has waited.")
         self.matches_set_aside = counter("matches_set_aside", "Failed attempts to replay a stored match.")
-        self.live_matches = gauge("live_matches", "Unfinished matches that this replica drives.", "game")
+        live = gauge("live_matches", "Unfinished matches that this replica drives.", "game")
+        self.live_matches = _series(live, games)
         self.commit_seconds = histogram("commit_duration", "How long group commits took.")
         self.commit_conflicts = counter("commit_conflicts", "Inputs that another replica's came ahead of.")
         self.store_errors = counter("store_errors", "Failed commits, catch-ups and lease renewals.")
-        self.store_losses = counter("store_losses", "Matches of which the store lost all, or inputs.", "lost")
-        for loss in Loss:
-            self.store_losses.labels(loss.value)
+        losses = counter("store_losses", "Matches of which the store lost all, or inputs.", "lost")
+        self.store_losses = _series(losses, [loss.value for loss in Loss])
         self.store_up = gauge("store_up", "1 while the store answers, and 0 while it does not.")
         self.lag_seconds = histogram("lag", "How late the event loop ran. Clocks do not count this time.")
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")
-        self.throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
-        for resource in "calls", "loop", "rows":
-            self.throttled.labels(resource)
+        throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
+        self.throttled = _series(throttled, ["calls", "loop", "rows"])
         self.worker_queue = gauge("worker_queue", "Jobs that wait for a worker process.")
         self.running_tournaments = gauge("running_tournaments", "Tournaments that this replica drives.")
         self.tournaments_set_aside = counter("tournaments_set_aside", "Failed attempts to run a tournament.")
@@ -74,15 +83,3 @@ class Metrics:
         limit = gauge("limit", "The server's limits.", "name")
         for name, value in asdict(limits).items():
             limit.labels(name).set(value)
-        by_game = (
-            self.actions,
-            self.timeouts,
-            self.matches_started,
-            self.matches_finished,
-            self.matches_aborted,
-            self.rated_results,
-        )
-        for game in games:
-            self.live_matches.labels(game)
-            for metric in by_game:
-                metric.labels(game)

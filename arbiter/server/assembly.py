@@ -32,9 +32,8 @@ class ServerConfig:
     ui: bool = False
     metrics: Address | None = None
     tls: ServerTls | None = None
-    operator_keys: tuple[str, ...] = ()
-    # The name of each key that has one. Keys with one name are one caller.
-    operator_names: Mapping[str, str] = field(default_factory=dict)
+    # Each key, and its name or "". Keys with one name are one caller.
+    operator_keys: Mapping[str, str] = field(default_factory=dict)
     guests: bool = False
     # Plain settings by game, such as the catalog, that every match starts from.
     house_settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -61,8 +60,7 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
         stack.callback(workers.close)
         keyless = not config.operator_keys
         replica = Replica(database, GAMES, ServerHouseBots(workers), workers, config.policy, keyless)
-        keys = {key: config.operator_names.get(key, "") for key in config.operator_keys}
-        api = Api(replica, config.house_settings, keys, config.guests)
+        api = Api(replica, config.house_settings, config.operator_keys, config.guests)
         stack.push_async_callback(replica.stop)
 
         # Every port is taken before any match is resumed, so a server that cannot start changes nothing.

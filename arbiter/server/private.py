@@ -28,7 +28,7 @@ async def host(setup: Setup) -> AsyncIterator[tuple[Replica, str]]:
     configure_logs("error")
     config = ServerConfig(
         # With a key that nobody has, a bot can do no more than its player key allows.
-        operator_keys=(secrets.token_hex(32),),
+        operator_keys={secrets.token_hex(32): ""},
         house_settings={setup.game.name: setup.game.dump_settings(setup.settings)},
         policy=Policy(_LIMITS, retention_seconds=60),
     )

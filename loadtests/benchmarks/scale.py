@@ -1,13 +1,13 @@
 """Memory, disk, and what grows with the matches that are live or stored."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from statistics import median
 from typing import Final
 
 import environments
 from processes import PROBES, Run, Server, arbiter, python, scratch, serving
-from table import Row
+from table import Row, medians
 
 LIVE_MATCHES: Final = 10_000
 WATCHERS: Final = 5_000
@@ -16,8 +16,8 @@ PEER_LIVE_MATCHES: Final = 500
 ACTIONS_INTO_A_MATCH: Final = 35
 FEW_IN_FLIGHT: Final = 500
 FINISHED_MATCHES: Final = 100_000
+MATCHES_A_ROUND: Final = 1_500
 MATCHES_ON_DISK: Final = 5_000
-STARTS: Final = 3
 
 
 def memory() -> Iterator[Row]:
@@ -52,24 +52,32 @@ def live() -> Iterator[Row]:
     yield _cost_row(f"{many:,} matches in play", play(many), f"{FEW_IN_FLIGHT:,}", play(FEW_IN_FLIGHT))
 
 
-def stored(finished: int = FINISHED_MATCHES) -> Iterator[Row]:
-    tenth, sample = finished // 10, finished // 25
-    with scratch() as folder:
-        empty_start = _start_seconds(folder)
-        with arbiter(folder) as server:
-            _play(server, tenth)
-            early, early_mb = _play(server, sample), server.resident_bytes() / 1e6
-            _play(server, finished - tenth - sample)
-            late, late_mb = _play(server, sample), server.resident_bytes() / 1e6
-        full_start = _start_seconds(folder)
-    yield _cost_row(f"{finished:,} matches stored", late, f"{tenth:,}", early)
-    work = f"Start-up with {finished:,} finished matches"
-    yield Row(
-        work, f"{full_start:.2f} s", f"none: {empty_start:.2f} s", full_start / empty_start, "at most", 1.2
-    )
-    work = f"Memory after {finished + sample:,} matches have finished"
-    beside = f"{tenth + sample:,}: {early_mb:.0f} MB"
-    yield Row(work, f"{late_mb:.0f} MB", beside, late_mb / early_mb, "at most", 1.1)
+def stored() -> Iterator[Row]:
+    tenth = FINISHED_MATCHES // 10
+    with scratch() as full, scratch() as empty:
+        with arbiter(full) as large, arbiter() as small:
+            _play(small, tenth)
+            _play(large, tenth)
+            early_mb = large.resident_bytes() / 1e6
+            _play(large, FINISHED_MATCHES - tenth)
+            late_mb = large.resident_bytes() / 1e6
+            yield from medians(partial(_stored_cost, large, small))
+        # The first start creates the store, which is no part of the comparison.
+        _start_seconds(empty)
+        yield from medians(partial(_start_up, full, empty))
+    work = f"Memory after {FINISHED_MATCHES:,} matches have finished"
+    yield Row(work, f"{late_mb:.0f} MB", f"{tenth:,}: {early_mb:.0f} MB", late_mb / early_mb, "at most", 1.1)
+
+
+def _stored_cost(large: Server, small: Server) -> Iterator[Row]:
+    many, few = f"{FINISHED_MATCHES:,} matches stored", f"{FINISHED_MATCHES // 10:,}"
+    yield _cost_row(many, _play(large, MATCHES_A_ROUND), few, _play(small, MATCHES_A_ROUND))
+
+
+def _start_up(full: Path, empty: Path) -> Iterator[Row]:
+    ours, beside = _start_seconds(full), _start_seconds(empty)
+    work = f"Start-up with {FINISHED_MATCHES:,} finished matches"
+    yield Row(work, f"{ours:.2f} s", f"none: {beside:.2f} s", ours / beside, "at most", 1.2)
 
 
 def disk() -> Iterator[Row]:
@@ -93,11 +101,8 @@ def _play(server: Server, matches: int, *options: object) -> Run:
 
 
 def _start_seconds(folder: Path) -> float:
-    seconds = []
-    for _ in range(STARTS):
-        with arbiter(folder) as server:
-            seconds.append(server.start_seconds)
-    return median(seconds)
+    with arbiter(folder) as server:
+        return server.start_seconds
 
 
 def _cost_row(many: str, large: Run, few: str, small: Run) -> Row:

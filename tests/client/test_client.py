@@ -70,7 +70,7 @@ async def test_the_rest_of_the_contract_is_reached_by_name_or_through_the_stubs(
 
 
 async def test_the_key_goes_with_every_call_that_has_no_token(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     async with Client(server.address) as stranger, Client(server.address, key=OPERATOR_KEY) as operator:
         with pytest.raises(ArbiterError, match="TOKEN_REQUIRED"):
             await create(stranger)

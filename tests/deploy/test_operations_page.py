@@ -130,7 +130,7 @@ async def test_the_runbook_tells_an_absent_a_late_and_a_locked_out_player_apart(
 
 
 async def test_the_first_steps_find_the_server_ready_and_play_with_a_new_key(start_server, tmp_path):
-    server = await start_server(operator_keys=(OPERATOR_KEY,), metrics=ANY_PORT)
+    server = await start_server(operator_keys={OPERATOR_KEY: ""}, metrics=ANY_PORT)
     (tmp_path / "keys").write_text(f"admin: {OPERATOR_KEY}")
     script = FIRST_STEPS.replace("127.0.0.1:9464", str(server.addresses["metrics"]))
     curl = require("curl", "apt-get install curl")

@@ -37,8 +37,8 @@ async def test_every_scenario_fails_on_a_server_that_leaks_cards_and_alters_reco
 
 
 async def test_it_fails_when_a_keyed_server_counts_other_actions(start_server, run_script, monkeypatch):
-    server = await start_server(metrics=Address("127.0.0.1", 0), operator_keys=(OPERATOR_KEY,))
-    counter = server.replica.metrics.actions.labels("color-clash")
+    server = await start_server(metrics=Address("127.0.0.1", 0), operator_keys={OPERATOR_KEY: ""})
+    counter = server.replica.metrics.actions["color-clash"]
     count = counter.inc
     monkeypatch.setattr(counter, "inc", lambda actions: count(2 * actions))
     target = "--target", server.address, "--metrics", server.addresses["metrics"]

@@ -9,7 +9,7 @@ from tests.servers import OPERATOR_KEY, free_port
 
 
 async def test_it_plays_whole_matches_and_counts_the_actions_that_the_server_counts(start_server, run_script):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     options = "--target", server.address, "--seconds", 0.5, "--matches", 20, "--json"
     code, output = await run_script("saturate.py", *options, key=OPERATOR_KEY)
     assert code == 0, output

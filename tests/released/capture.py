@@ -33,7 +33,7 @@ def pack(database, folder):
 
 async def capture_store(url, folder):
     """Returns the surface, which needs a server too."""
-    async with serving(url, operator_keys=(OPERATOR_KEY,), guests=True) as server:
+    async with serving(url, operator_keys={OPERATOR_KEY: ""}, guests=True) as server:
         kept = await fill_store(server, folder) | await fill_backend(server, folder)
         (folder / "kept.json").write_text(json.dumps(kept, indent=2) + "\n")
         return surface(server)

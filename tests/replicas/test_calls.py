@@ -40,7 +40,7 @@ async def pair(request, tmp_path):
         if request.param == "sqlite":
             database = stack.enter_context(closing(SqliteDatabase(tmp_path / "arbiter.db")))
             database.shared = True
-            config = {"operator_keys": (KEY,), "policy": Policy(poll_seconds=0.02)}
+            config = {"operator_keys": {KEY: ""}, "policy": Policy(poll_seconds=0.02)}
             a, b = replicas = [await stack.enter_async_context(serving(database, **config)) for _ in "ab"]
         else:
             fleet = request.getfixturevalue("fleet")

@@ -13,7 +13,7 @@ from tests.certificates import self_signed
 from tests.rpc.services.test_bot import action
 from tests.servers import OPERATOR_KEY, Client, eventually, refused, serving
 
-KEYED = {"operator_keys": (OPERATOR_KEY,)}
+KEYED = {"operator_keys": {OPERATOR_KEY: ""}}
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from tests.servers import OPERATOR_KEY, Client, eventually, reason_of, refused
 @pytest.fixture
 def limited(start_server):
     async def start(**limits):
-        server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(Limits(**limits)))
+        server = await start_server(operator_keys={OPERATOR_KEY: ""}, policy=Policy(Limits(**limits)))
         return server, *[(await server.CreatePlayer(OPERATOR_KEY)).key for _ in range(2)]
 
     return start

@@ -186,7 +186,7 @@ async def test_no_secret_reaches_a_reply_log_or_metric_early_and_no_token_is_sto
 
 
 async def test_no_record_of_a_shared_deal_is_released_until_all_its_matches_are_over(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     (first, _), (second, _) = [await server.create(OPERATOR_KEY, seed="duplicate") for _ in range(2)]
     await server.AbortMatch(OPERATOR_KEY, matchId=first)
     with refused("DEAL_IN_PLAY", "FAILED_PRECONDITION"):

@@ -5,7 +5,7 @@ import pytest
 from arbiter.runtime.policy import Policy
 from tests.servers import OPERATOR_KEY
 
-CONFIG = {"operator_keys": (OPERATOR_KEY,), "policy": Policy(poll_seconds=0.05)}
+CONFIG = {"operator_keys": {OPERATOR_KEY: ""}, "policy": Policy(poll_seconds=0.05)}
 
 
 class Person(NamedTuple):

@@ -87,7 +87,7 @@ class SimulatedServer(Calls):
         self.database = database
         self.house_bots = ServerHouseBots(workers := WorkerPool())
         self.replica = Replica(database, GAMES, self.house_bots, workers, policy, not operator_keys)
-        self.api = Api(self.replica, {}, dict.fromkeys(operator_keys, ""), False)
+        self.api = Api(self.replica, {}, dict(operator_keys), False)
         self._dispatcher = self.api.dispatcher
         self._methods = {method.descriptor.name: method for method in self._dispatcher.methods}
 

@@ -67,7 +67,7 @@ async def test_other_work_goes_on_while_a_long_finished_match_is_replayed(world)
 
 @simulated
 async def test_a_long_match_counts_as_its_readers_memory_until_it_leaves(world):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""})
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     account = arbiter.replica.accounts.of("address:test")
     watch = arbiter.WatchMatch(matchId=match_id)
@@ -81,7 +81,7 @@ async def test_a_long_match_counts_as_its_readers_memory_until_it_leaves(world):
 
 @simulated
 async def test_a_finished_match_counts_once_for_each_caller_that_watches_it_and_for_no_other(world):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""})
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     reader, watcher = [await arbiter.CreatePlayer(OPERATOR_KEY) for _ in range(2)]
     accounts = [arbiter.replica.accounts.of(each.player.id) for each in (reader, watcher)]
@@ -97,7 +97,7 @@ async def test_a_finished_match_counts_once_for_each_caller_that_watches_it_and_
 @simulated
 async def test_a_caller_cannot_keep_more_finished_matches_in_memory_than_its_limit(world, monkeypatch):
     monkeypatch.setattr(live_match, "BYTES_PER_INPUT", 400_000)
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""}, limits=Limits(caller_megabytes=1))
     watches = []
     for _ in range(3):
         match_id, tokens = await arbiter.create(OPERATOR_KEY)
@@ -112,7 +112,7 @@ async def test_a_caller_cannot_keep_more_finished_matches_in_memory_than_its_lim
 
 @simulated
 async def test_a_caller_with_no_memory_left_cannot_have_anothers_read_of_a_match_refused(world):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""}, limits=Limits(caller_megabytes=1))
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     key, full = (await arbiter.CreatePlayer(OPERATOR_KEY)).key, arbiter.replica.accounts.of("address:test")
     with full.holding(1_000_000):
@@ -123,7 +123,7 @@ async def test_a_caller_with_no_memory_left_cannot_have_anothers_read_of_a_match
 
 @simulated
 async def test_a_replay_is_charged_for_its_match_and_for_its_own_copy_of_the_events(world):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(caller_megabytes=1))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""}, limits=Limits(caller_megabytes=1))
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     account = arbiter.replica.accounts.of("address:test")
     replay = arbiter.ReplayMatch(matchId=match_id)
@@ -137,7 +137,7 @@ async def test_a_replay_is_charged_for_its_match_and_for_its_own_copy_of_the_eve
 
 @simulated
 async def test_a_removed_keys_streams_end_even_while_they_have_more_to_send(world):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""})
     match_id, _ = await long_match(arbiter, OPERATOR_KEY)
     streams = [call(OPERATOR_KEY, matchId=match_id) for call in (arbiter.ReplayMatch, arbiter.WatchMatch)]
     for stream in streams:

@@ -23,7 +23,7 @@ async def test_a_job_that_kills_its_worker_fails_as_a_shortage_and_the_next_job_
 
 
 async def test_a_house_bots_jobs_end_with_their_matches(start_server, monkeypatch):
-    server = await start_server(operator_keys=(OPERATOR_KEY,), guests=True)
+    server = await start_server(operator_keys={OPERATOR_KEY: ""}, guests=True)
     jobs = []
 
     def endless(*job):

@@ -71,7 +71,7 @@ async def ended_in_order(url):
 
 async def test_old_matches_are_in_the_feed_and_in_history_with_their_ends_origins_and_catalogs(old_url):
     ended = await ended_in_order(old_url)
-    async with serving(old_url, operator_keys=(KEY,)) as server:
+    async with serving(old_url, operator_keys={KEY: ""}) as server:
         feed = server.WatchResults(KEY)
         results = (await feed.read()).matches
         assert [match.id for match in results] == ended and len(ended) == 8

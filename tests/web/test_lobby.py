@@ -75,7 +75,7 @@ async def test_a_friend_joins_by_link_a_spectator_watches_and_a_reload_resumes(s
 
 
 async def test_a_server_without_guests_asks_for_a_key(start_server, visit):
-    server = await start_server(web=ANY_PORT, ui=True, operator_keys=(OPERATOR_KEY,))
+    server = await start_server(web=ANY_PORT, ui=True, operator_keys={OPERATOR_KEY: ""})
     created = await server.CreatePlayer(OPERATOR_KEY, name="Ann")
     page = await visit(url_of(server))
     for key, problem in ("wrong", "unknown"), (OPERATOR_KEY, "needs a player key"):

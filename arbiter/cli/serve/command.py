@@ -165,7 +165,6 @@ def command(
             raise click.ClickException(
                 f"{address} is not loopback, so give --operator-keys, or --allow-keyless to trust everyone"
             )
-    keys = read_operator_keys(operator_keys) if operator_keys else {}
     config = ServerConfig(
         grpc=grpc,
         web=web,
@@ -173,8 +172,7 @@ def command(
         ui=ui,
         metrics=metrics,
         tls=_tls(tls_cert, tls_key, tls_client_ca),
-        operator_keys=tuple(keys),
-        operator_names=keys,
+        operator_keys=read_operator_keys(operator_keys) if operator_keys else {},
         guests=guests,
         house_settings=house_settings(catalog_path),
         policy=Policy(limits, idle_time, retention, private_matches=private_matches),

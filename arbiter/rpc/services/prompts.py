@@ -21,7 +21,7 @@ from arbiter.runtime.matches.presence import Presence
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.packing import put_sized
+from arbiter.wire.packing import put_number, put_sized
 from arbiter.wire.viewpoint import pack_prompt
 
 PLAY: Final = "BotService/Play"
@@ -31,6 +31,7 @@ MAX_EVENTS_PER_MESSAGE: Final = 1000
 _RESPONSE_BYTES: Final = 160_000
 _ENDED_REMEMBERED: Final = 2048
 _PROMPTS: Final[int] = pb.PlayResponse.PROMPTS_FIELD_NUMBER
+_SETTLED_BATCH_ID: Final[int] = pb.PlayResponse.SETTLED_BATCH_ID_FIELD_NUMBER
 
 
 def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
@@ -84,6 +85,8 @@ class Prompter:
         self._wakeup = wakeup
         self._count = 0
         self._due: dict[_HeldSeat, None] = {}
+        self._settled_batch_id = 0
+        # The next response's refusals, and nothing else.
         self._response = pb.PlayResponse()
         self._unsent_refusals = 0
         self._sent = Wakeup()
@@ -134,7 +137,7 @@ class Prompter:
 
     def settle(self, batch_id: int) -> None:
         if batch_id:
-            self._response.settled_batch_id = batch_id
+            self._settled_batch_id = batch_id
             self._wakeup.wake()
 
     async def wait_for_room(self) -> None:
@@ -142,7 +145,7 @@ class Prompter:
             await self._sent.wait()
 
     def has_news(self) -> bool:
-        return bool(self._due or self._unsent_refusals or self._response.settled_batch_id)
+        return bool(self._due or self._unsent_refusals or self._settled_batch_id)
 
     def next_response(self) -> bytes:
         """A PlayResponse. Its prompts are packed already, and parsing them would only undo that."""
@@ -156,9 +159,13 @@ class Prompter:
                 put_sized(out, _PROMPTS, self._pack_prompt(held, now))
                 if len(out) > _RESPONSE_BYTES:
                     break
-        out.write(self._response.SerializeToString())
-        self._response, self._unsent_refusals = pb.PlayResponse(), 0
-        self._sent.wake()
+        if self._unsent_refusals:
+            out.write(self._response.SerializeToString())
+            self._response, self._unsent_refusals = pb.PlayResponse(), 0
+            self._sent.wake()
+        if self._settled_batch_id:
+            put_number(out, _SETTLED_BATCH_ID, self._settled_batch_id)
+            self._settled_batch_id = 0
         return out.getvalue()
 
     def close(self) -> None:

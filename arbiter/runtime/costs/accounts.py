@@ -5,7 +5,6 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 """
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
 from typing import Final
@@ -80,7 +79,7 @@ class Account:
         self._calls = accounts.calls if limited else accounts.operator_calls
         self._streams = 0
         self._unsent_bytes = 0
-        self._holders: Counter[object] = Counter()
+        self._holders: dict[object, int] = {}
         self._places: dict[str, asyncio.Semaphore] = {}
 
     def has_calls(self) -> bool:
@@ -98,7 +97,7 @@ class Account:
     async def wait_for_calls(self) -> None:
         """A stream that is past its rate is slowed, where a new call would be refused."""
         if seconds := self._calls.debt_seconds(self.name):
-            self._all.metrics.throttled.labels("calls").inc()
+            self._all.metrics.throttled["calls"].inc()
             await asyncio.sleep(seconds)
 
     def charge_rows(self, count: int) -> None:
@@ -123,11 +122,11 @@ class Account:
             return
         accounts = self._all
         if accounts.rows.debt_seconds(self.name):
-            accounts.metrics.throttled.labels("rows").inc()
+            accounts.metrics.throttled["rows"].inc()
             async with self.place("rows", 1):
                 await asyncio.sleep(accounts.rows.debt_seconds(self.name))
         if accounts.own_time.debt_seconds(self.name):
-            accounts.metrics.throttled.labels("loop").inc()
+            accounts.metrics.throttled["loop"].inc()
             await accounts.turns.take(self.name)
             try:
                 await asyncio.sleep(accounts.shared_time.debt_seconds(""))
@@ -175,7 +174,7 @@ class Account:
         if thing not in self._holders:
             self._check_room(size)
             self.hold(size)
-        self._holders[thing] += 1
+        self._holders[thing] = self._holders.get(thing, 0) + 1
         try:
             yield
         finally:

@@ -176,7 +176,7 @@ class Driver:
     def _count(self, match: LiveMatch, change: int) -> None:
         match.set_driven(change > 0)
         self.count += change
-        self._metrics.live_matches.labels(match.game_name).inc(change)
+        self._metrics.live_matches[match.game_name].inc(change)
         self.count_by_creator[match.creator] += change
         if not self.count_by_creator[match.creator]:
             del self.count_by_creator[match.creator]

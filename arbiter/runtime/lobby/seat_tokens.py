@@ -30,12 +30,11 @@ class SeatTokens:
     async def seat_of(self, credential: Credential) -> tuple[LiveMatch, int]:
         """The match and seat that a seat token or an invitation code stands for."""
         match = await self._cache.get(credential.subject)
-        hashed = credential.hash
-        if hashed not in match.tokens:
+        if credential.hash not in match.tokens:
             match.set_tokens(await self._store.tokens(match.id))
-            if hashed not in match.tokens:
+            if credential.hash not in match.tokens:
                 raise Refusal(Access.WRONG_TOKEN, "the match does not know this token or code")
-        seat = match.tokens[hashed]
+        seat = match.tokens[credential.hash]
         if credential.kind == SEAT and match.referee.seats[seat].invited:
             await self._matches.refresh([match])
         return match, seat

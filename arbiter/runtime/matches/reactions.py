@@ -37,7 +37,7 @@ class Reactions:
         self._driver.take(match)
         log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
         if match.referee.position is not None:
-            self._metrics.matches_started.labels(match.game_name).inc()
+            self._metrics.matches_started[match.game_name].inc()
         for owner in match.owners():
             self._signals.send(Topic.PLAYER, owner)
         return match
@@ -76,7 +76,7 @@ class Reactions:
         match.put_aside(loss)
         event = "match rewound" if loss is Loss.INPUTS else "match lost"
         log.error(event, match_id=match.id, inputs_applied=len(match.revisions))
-        self._metrics.store_losses.labels(loss.value).inc()
+        self._metrics.store_losses[loss.value].inc()
         self._let_go(match)
 
     def _let_go(self, match: LiveMatch) -> None:
@@ -89,7 +89,7 @@ class Reactions:
     def _report_setback(self, match: LiveMatch, entry: Timeout | Leave) -> None:
         """A forfeit's note stays out of the log, since it may name a card."""
         if isinstance(entry, Timeout):
-            self._metrics.timeouts.labels(match.game_name).inc(len(entry.seats))
+            self._metrics.timeouts[match.game_name].inc(len(entry.seats))
             for seat in entry.seats:
                 self._log.write("seat timed out", **seat_fields(match, seat), decision=entry.decision)
         for event in match.referee.events[match.revisions[-1] :]:
@@ -106,10 +106,10 @@ class Reactions:
         if type(entry) is Claim:
             self._signals.send(Topic.PLAYER, entry.player_id)
         if was_waiting and match.referee.position is not None:
-            self._metrics.matches_started.labels(game).inc()
+            self._metrics.matches_started[game].inc()
         if result is not None and result.abort_cause:
-            self._metrics.matches_aborted.labels(game).inc()
+            self._metrics.matches_aborted[game].inc()
             log.info("match aborted", match_id=match.id, game=game, cause=result.abort_cause.value)
         elif result is not None:
-            self._metrics.matches_finished.labels(game).inc()
+            self._metrics.matches_finished[game].inc()
             log.info("match finished", match_id=match.id, game=game, winner=result.winner)

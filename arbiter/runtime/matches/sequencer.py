@@ -211,12 +211,9 @@ class Sequencer:
                 try:
                     line = self._line_for(order, batch)
                 except Refusal as refusal:
-                    if self._shared and match not in caught_up and match.referee.result is None:
-                        # Another replica may have moved the match on, so look before refusing.
-                        self.catch_up(match)
-                        held_up.add(match.id)
-                        later.append(order)
-                    elif self._forfeits(order, refusal):
+                    # Another replica may have moved the match on, so look before refusing.
+                    stale = match.referee.result is None and self._looks_first(match, caught_up)
+                    if stale or self._forfeits(order, refusal):
                         held_up.add(match.id)
                         later.append(order)
                     else:
@@ -225,9 +222,8 @@ class Sequencer:
                     self._observer.set_aside(match, error)
                     later.append(order)
                 else:
-                    if line is None and order.index >= 0 and self._shared and match not in caught_up:
-                        # A repeat is an acknowledgement too, so the store must still hold the first.
-                        self.catch_up(match)
+                    # A repeat is an acknowledgement too, so the store must still hold the first.
+                    if line is None and order.index >= 0 and self._looks_first(match, caught_up):
                         held_up.add(match.id)
                         later.append(order)
                     elif line is None:
@@ -238,6 +234,13 @@ class Sequencer:
                         taken[match.id] = order
         self._orders[:0] = later
         return list(taken.values())
+
+    def _looks_first(self, match: LiveMatch, caught_up: set[LiveMatch]) -> bool:
+        """Has the next round catch the match up, if a shared store may know more of it than we do."""
+        unsure = self._shared and match not in caught_up
+        if unsure:
+            self.catch_up(match)
+        return unsure
 
     def _line_for(self, order: Order, batch: Batch) -> str | None:
         """The line to store for an order, or None if it changes nothing. Raises its Refusal."""
@@ -311,7 +314,7 @@ class Sequencer:
                     actions[match.game_name] = actions.get(match.game_name, 0) + 1
                 self._observer.changed(match, was_waiting, entry)
         for game, count in actions.items():
-            self._metrics.actions.labels(game).inc(count)
+            self._metrics.actions[game].inc(count)
         if again:
             self._metrics.commit_conflicts.inc(len(again))
             self._orders[:0] = again

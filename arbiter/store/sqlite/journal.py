@@ -18,6 +18,7 @@ from itertools import dropwhile
 from typing import Final
 
 import structlog
+from librt.strings import BytesWriter
 
 from arbiter.store.database import InputRow, Row, Sql
 from arbiter.store.heads import Head
@@ -43,7 +44,7 @@ class _Tail:
         # The positions of its first input, and of the one to come.
         self.first = self.next = first
         # As in input_text.py. An object for each input would cost several times the memory and the time.
-        self.text = bytearray()
+        self.text = BytesWriter()
 
 
 class Journal:
@@ -65,19 +66,19 @@ class Journal:
             if number in counts and (texts := _from_position(counts[number], texts)):
                 tail = self._tails[number] = _Tail(number, place, _position(texts[0]))
                 tail.next = _position(texts[-1]) + 1
-                tail.text += b"\n".join(texts) + b"\n"
+                tail.text.write(b"\n".join(texts) + b"\n")
         if rows:
             self._start, self._end = rows[0][0], rows[-1][0] + rows[-1][1].count(b"\n") + 1
 
     def tail(self, number: int) -> bytes:
         """A copy of its text, which any thread may take."""
         tail = self._tails.get(number)
-        return bytes(tail.text) if tail else b""
+        return tail.text.getvalue() if tail else b""
 
     def all_inputs(self) -> Iterator[Row]:
         """Each one's match number, position, time and line."""
-        for number, tail in self._tails.items():
-            yield from ((number, *each) for each in parse_inputs(tail.text.decode(errors="replace")))
+        for number in self._tails:
+            yield from ((number, *each) for each in parse_inputs(self.tail(number).decode(errors="replace")))
 
     def append(
         self, sql: Sql, connection: sqlite3.Connection, rows: list[InputRow], ended: Sequence[Head]
@@ -90,6 +91,7 @@ class Journal:
         complete = {number: block_start(count - 1) for _, number, count, _ in ended}
         leaving = dict.fromkeys([*complete, *self._overdue(2 * len(rows))], b"")
         staying: list[tuple[_Tail, bytes]] = []
+        entries = BytesWriter()
         conflicts: set[str] = set()
         for id, number, position, _, line in rows:
             tail = tails.get(number) or new_tails.get(number)
@@ -104,6 +106,8 @@ class Journal:
                 leaving[number] = text
             else:
                 staying.append((tail, text))
+                entries.write(tail.prefix)
+                entries.write(text)
 
         if leaving:
             older = packing.take_out(sql, [block for block in complete.items() if not self._has_all(*block)])
@@ -113,8 +117,7 @@ class Journal:
         if start > self._start:
             sql.send("DELETE FROM journal WHERE place < ?", start)
         if staying:
-            entries = b"".join([tail.prefix + text for tail, text in staying])
-            sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries)
+            sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries.getvalue())
         return conflicts, partial(self._note_commit, staying, leaving, start)
 
     def _has_all(self, number: int, first: int) -> bool:
@@ -136,7 +139,7 @@ class Journal:
             if tail.next == tail.first:
                 self._tails[tail.number] = tail
             tail.next += 1
-            tail.text += text
+            tail.text.write(text)
         self._start, self._end = start, self._end + len(stayed)
 
 

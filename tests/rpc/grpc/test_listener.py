@@ -106,7 +106,7 @@ async def test_stopping_ends_a_health_watch_as_it_does_any_stream(store_url):
 
 
 async def test_health_watches_and_reflection_count_as_streams_but_a_check_does_not(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(Limits(caller_streams=1)))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""}, policy=Policy(Limits(caller_streams=1)))
     held = watch(server)
     await held.read()
     with refused("LIMIT_REACHED"):
@@ -195,7 +195,7 @@ async def test_calls_that_are_cancelled_or_refused_unread_leave_no_warning(start
     ],
 )
 async def test_an_ipv6_network_shares_one_allowance(start_server, first, second, shared):
-    server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(Limits(caller_streams=1)))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""}, policy=Policy(Limits(caller_streams=1)))
     gate = server.api.gate
     one, other = await gate.admit("", first, {}), await gate.admit("", second, {})
     assert (one.address == other.address) == shared

@@ -269,7 +269,7 @@ async def test_a_cancelled_simulation_stops_costing_and_never_held_up_other_call
 
 
 async def test_one_callers_simulations_wait_for_each_other_and_not_anothers(start_server, monkeypatch):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     started, busy, run = [], asyncio.Event(), server.replica.workers.run
 
     async def stalled(work, series):

@@ -9,7 +9,7 @@ from tests.servers import OPERATOR_KEY, eventually, refused
 
 @pytest.fixture
 async def lobby(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     server.ann, server.bo, server.cy = [
         (await server.CreatePlayer(OPERATOR_KEY, name=name)).key for name in ("ann", "bo", "cy")
     ]

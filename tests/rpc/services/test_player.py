@@ -14,7 +14,7 @@ from tests.servers import refused
 
 @pytest.fixture
 async def server(start_server):
-    return await start_server(operator_keys=(KEY,), web=callers.ANY_PORT, policy=Policy(poll_seconds=0.05))
+    return await start_server(operator_keys={KEY: ""}, web=callers.ANY_PORT, policy=Policy(poll_seconds=0.05))
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ async def test_an_unknown_player_is_not_found(server, name):
 
 
 async def test_a_key_from_one_replica_works_at_once_on_another_and_ends_there_too(start_server, postgres_url):
-    config = {"operator_keys": (KEY,), "policy": Policy(poll_seconds=0.05)}
+    config = {"operator_keys": {KEY: ""}, "policy": Policy(poll_seconds=0.05)}
     here, there = await start_server(postgres_url, **config), await start_server(postgres_url, **config)
     ann = await here.CreatePlayer(KEY)
     await there.GetCurrentPlayer(ann.key)
@@ -156,7 +156,7 @@ async def test_accounts_are_served_over_every_web_protocol(server, ann, protocol
 async def test_private_matches_are_private_however_they_are_made_unless_their_creator_opens_them(
     start_server,
 ):
-    server = await start_server(operator_keys=(KEY,), policy=Policy(private_matches=True))
+    server = await start_server(operator_keys={KEY: ""}, policy=Policy(private_matches=True))
     key, table = (await server.CreatePlayer(KEY)).key, {"colorClash": {}, "seats": [{}, {}]}
     assert len({(await server.create(KEY, requestId="repeated"))[0] for _ in range(2)}) == 1
     await server.CreateMatches(KEY, template=table, count=1)

@@ -15,7 +15,7 @@ from tests.store.filling import run
 
 GAME = "color-clash"
 RATED = {"rated": True, "clock": {"decisionMs": 600_000}}
-KEYED = {"operator_keys": (OPERATOR_KEY,)}
+KEYED = {"operator_keys": {OPERATOR_KEY: ""}}
 
 
 @pytest.fixture

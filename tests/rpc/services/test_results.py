@@ -20,7 +20,7 @@ LABELS = {"order": "7", "season": "winter"}
 
 @pytest.fixture
 async def server(start_server):
-    return await start_server(operator_keys=(KEY,), web=callers.ANY_PORT)
+    return await start_server(operator_keys={KEY: ""}, web=callers.ANY_PORT)
 
 
 async def aborted(server, key=KEY, **fields):

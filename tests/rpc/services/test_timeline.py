@@ -44,7 +44,7 @@ async def test_a_timeline_has_each_inputs_time_and_no_secret_until_the_match_end
 
 
 async def test_a_timeline_keeps_its_secrets_while_another_match_has_the_deal(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""})
     (first, tokens), _ = [await server.create(OPERATOR_KEY, seed="duplicate") for _ in range(2)]
     await server.move(first, tokens)
     await server.AbortMatch(OPERATOR_KEY, matchId=first)

@@ -18,7 +18,7 @@ TWO = house("random", "random")
 
 @pytest.fixture
 async def keyed(start_server):
-    return await start_server(operator_keys=(OPERATOR_KEY,), guests=True)
+    return await start_server(operator_keys={OPERATOR_KEY: ""}, guests=True)
 
 
 async def test_a_player_enters_and_plays_and_a_watch_follows_it_from_entry_to_the_end(keyed):

@@ -107,7 +107,7 @@ async def test_hanging_up_frees_an_idle_stream_and_cancels_a_quick_match(server,
 
 
 async def test_keys_are_checked(start_server):
-    web = WebClient(await start_server(web=ANY_PORT, operator_keys=(OPERATOR_KEY,)))
+    web = WebClient(await start_server(web=ANY_PORT, operator_keys={OPERATOR_KEY: ""}))
     with refused("TOKEN_REQUIRED", "UNAUTHENTICATED"):
         await web.create()
     assert await web.create(OPERATOR_KEY)
@@ -125,7 +125,7 @@ async def test_a_key_finds_its_own_player(server):
 
 async def test_a_forwarded_address_does_not_get_round_a_limit(start_server):
     policy = Policy(Limits(caller_guests_per_minute=1))
-    server = await start_server(web=ANY_PORT, operator_keys=(OPERATOR_KEY,), guests=True, policy=policy)
+    server = await start_server(web=ANY_PORT, operator_keys={OPERATOR_KEY: ""}, guests=True, policy=policy)
     await server.CreateGuest()
     reply = await fetch(server, path_of("CreateGuest"), b"{}", JSON | {"x-forwarded-for": "192.0.2.1"})
     assert (reply.status, reply.reason) == (429, "LIMIT_REACHED")

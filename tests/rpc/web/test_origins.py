@@ -53,7 +53,7 @@ async def test_a_keyless_server_refuses_a_rebound_name(server):
 
 
 async def test_a_server_with_keys_answers_to_any_name_but_not_to_any_page(start_server):
-    server = await start_server(web=ANY_PORT, operator_keys=(OPERATOR_KEY,))
+    server = await start_server(web=ANY_PORT, operator_keys={OPERATOR_KEY: ""})
     headers = JSON | {"host": "arbiter.example", "authorization": f"Bearer {OPERATOR_KEY}"}
     assert (await fetch(server, CREATE, MATCH, headers | {"origin": "https://arbiter.example"})).status == 200
     assert (await fetch(server, CREATE, MATCH, headers | {"origin": FRIEND})).reason == "FOREIGN_ORIGIN"

@@ -18,7 +18,7 @@ def now():
 
 
 async def start(world, players=2, **limits):
-    arbiter = await world.start(operator_keys=(OPERATOR_KEY,), limits=Limits(**limits))
+    arbiter = await world.start(operator_keys={OPERATOR_KEY: ""}, limits=Limits(**limits))
     return arbiter, *[(await arbiter.CreatePlayer(OPERATOR_KEY)).key for _ in range(players)]
 
 
@@ -66,7 +66,7 @@ async def test_many_costly_callers_leave_the_loop_free_for_moves_and_clocks(worl
 
 @simulated
 async def test_a_costly_caller_that_asks_first_for_a_live_match_does_not_slow_its_seats(world):
-    config = {"shared": True, "operator_keys": (OPERATOR_KEY,)}
+    config = {"shared": True, "operator_keys": {OPERATOR_KEY: ""}}
     first, other = await world.start(**config), await world.start(**config)
     match_id, tokens = await first.create(OPERATOR_KEY)
     load, account = other.replica.store.load, other.replica.accounts.of("address:test")

@@ -87,7 +87,7 @@ async def test_a_rematch_is_for_the_players_of_a_match_that_is_over(here, people
 
 
 async def test_where_matches_are_private_so_is_the_rematch_of_an_open_one(start_server):
-    server = await start_server(operator_keys=(OPERATOR_KEY,), policy=Policy(private_matches=True))
+    server = await start_server(operator_keys={OPERATOR_KEY: ""}, policy=Policy(private_matches=True))
     ann, bo, cy = await sign_up(server, "ann", "bo", "cy")
     earlier = await played(server, seat_of(ann), seat_of(bo), allowSpectators=True)
     match_id = (await server.Rematch(ann.key, matchId=earlier)).seating.match.id
@@ -98,7 +98,7 @@ async def test_where_matches_are_private_so_is_the_rematch_of_an_open_one(start_
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
 async def test_a_rematch_is_declined_accepted_and_watched_over_the_web(start_server, protocol):
-    web = WebClient(await start_server(operator_keys=(OPERATOR_KEY,), web=ANY_PORT), protocol)
+    web = WebClient(await start_server(operator_keys={OPERATOR_KEY: ""}, web=ANY_PORT), protocol)
     ann, bo = await sign_up(web, "ann", "bo")
     earlier = await played(web, seat_of(ann), seat_of(bo))
     for answer in web.DeclineInvitation, web.AcceptInvitation:

@@ -36,7 +36,7 @@ async def filled(store_url):
 
 
 async def test_matches_tokens_keys_and_a_tournament_go_on_after_the_copy(store_url, postgres_url):
-    async with serving(store_url, operator_keys=(KEY,)) as old:
+    async with serving(store_url, operator_keys={KEY: ""}) as old:
         ann = await old.CreatePlayer(KEY, name="ann")
         match_id, tokens = await old.create(KEY, seed="replicas 17")
         await old.move(match_id, tokens)
@@ -51,7 +51,7 @@ async def test_matches_tokens_keys_and_a_tournament_go_on_after_the_copy(store_u
     done = await asyncio.to_thread(CliRunner().invoke, command, ["copy", store_url, postgres_url])
     assert done.exit_code == 0 and " 2 matches\n" in done.output and " 1 players\n" in done.output
 
-    async with serving(postgres_url, operator_keys=(KEY,)) as new:
+    async with serving(postgres_url, operator_keys={KEY: ""}) as new:
         assert await new.view(match_id, tokens[1]) == view
         await new.finish(match_id, tokens)
         await new.CreatePlayer(KEY, name="bo")
