@@ -80,7 +80,8 @@ class Server:
     def _counted_actions(self) -> float:
         if "metrics" not in self.listening:
             return 0
-        with urllib.request.urlopen(f"http://{self.listening['metrics']}/metrics", timeout=30) as page:
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{self.listening['metrics']}/metrics", timeout=30) as page:
             families = text_string_to_metric_families(page.read().decode())
         samples = [sample for family in families for sample in family.samples]
         return sum(sample.value for sample in samples if sample.name == "arbiter_actions_total")
