@@ -59,7 +59,9 @@ class Metrics:
         self.matches_finished = by_game("matches_finished", "Matches that ended in a win or a draw.")
         self.matches_aborted = by_game("matches_aborted", "Matches that ended with no result.")
         self.results_sent = counter("results_sent", "Results that WatchResults has read for its callers.")
-        self.rated_results = by_game("rated_results", "Results that were counted into ratings.")
+        self.rated_results = counter("rated_results", "Results that were counted into ratings.", "game")
+        # The store may have results of a game that only a newer replica knows, so this takes any label.
+        _series(self.rated_results, games)
         self.rating_delay = gauge("rating_delay_seconds", "How long the oldest uncounted result has waited.")
         self.matches_set_aside = counter("matches_set_aside", "Failed attempts to replay a stored match.")
         live = gauge("live_matches", "Unfinished matches that this replica drives.", "game")

@@ -51,7 +51,7 @@ async def count_results(store: RatingStore, signals: Signals, metrics: Metrics) 
                 while (delay_ms := await store.delay_ms()) is not None:
                     metrics.rating_delay.set(delay_ms / 1000)
                     for game in await store.count(COUNTED_AT_ONCE, rate):
-                        metrics.rated_results[game].inc()
+                        metrics.rated_results.labels(game).inc()
                 metrics.rating_delay.set(0)
                 pause = signals.quiet_poll_seconds
             await wakeup.wait_up_to(pause)

@@ -56,6 +56,15 @@ async def rating_after(server, player, matches, game=GAME):
     return rating
 
 
+async def test_a_result_of_a_game_that_only_a_newer_replica_knows_is_counted_like_any_other(server):
+    ann, bo = await sign_up(server, "ann", "bo")
+    match_id, tokens = await server.create(OPERATOR_KEY, seats(ann, bo), **RATED)
+    await server.replica.database.write(lambda sql: sql.run("UPDATE matches SET game = 'newer'"))
+    await server.Resign(tokens[1], matchId=match_id)
+    await beat(server, ann, bo)
+    await eventually(lambda: server.metric("arbiter_rated_results_total") == 2)
+
+
 async def test_a_rated_match_that_is_played_out_moves_both_ratings_as_openskill_does(replicas):
     one, other = replicas
     players = await sign_up(one, "ann", "bo")
