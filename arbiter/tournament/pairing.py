@@ -31,6 +31,8 @@ class Pairing:
         self.test = SequentialTest(plan.sprt) if plan.sprt else None
         # The matches that count, from index 0 with no gap. One that is not rated is VOID.
         self.winners = bytearray()
+        # For each of them: 1 if anyone forfeited it.
+        self.forfeited = bytearray()
         # For each of them, if the plan asks for it: seat 0's luck.
         self.luck: list[float] = []
         self.actions = 0
@@ -146,7 +148,9 @@ class Pairing:
         counted = results.between(first, self.played)
         self.luck += counted.luck
         self.strikes.add(counted)
+        self.forfeited += bytes(self.played - first)
         for fault in counted.faults:
+            self.forfeited[fault.match] = 1
             self.fault_counts[fault.entrant, fault.cause] += 1
             if self.fault_counts[fault.entrant, fault.cause] <= FAULT_EXAMPLES:
                 self.faults.append(fault)

@@ -39,13 +39,12 @@ def _spread(by_pairing: Iterable[Iterator[Example]]) -> Iterator[Example]:
 
 
 def _decided(pairing: Pairing, entrant: int, won: bool) -> Iterator[Example]:
-    orders, forfeited = pairing.fixtures.orders, {fault.match for fault in pairing.faults}
-    wins = pairing.wins[entrant]
+    orders, wins = pairing.fixtures.orders, pairing.wins[entrant]
     if not (wins if won else sum(pairing.wins.values()) - wins):
         return
     for index, seat in enumerate(pairing.winners):
         wanted = seat < DRAW and (orders[index % len(orders)][seat] == entrant) == won
-        if wanted and (won or index not in forfeited) and pairing.deal_is_over(index):
+        if wanted and (won or not pairing.forfeited[index]) and pairing.deal_is_over(index):
             yield Example("win" if won else "loss", pairing.fixtures.at(index))
 
 

@@ -23,3 +23,10 @@ def test_a_forfeit_is_a_fault_and_no_loss_and_waits_until_its_deal_is_over():
         ("loss", "t1m2"),
         ("fault", "t1m1"),
     ]
+
+
+def test_forfeits_beyond_those_that_are_kept_as_examples_are_no_losses_either():
+    schedule = Schedule(plan_of(2, 12))
+    crashes = [Fault(match, 1, Cause.CRASH) for match in range(11)]
+    schedule.add(Results(0, 0, [0, 1] * 6, [1] * 12, crashes))
+    assert [fixture.key for kind, fixture in examples_of(schedule)[1] if kind == "loss"] == ["t1m12"]
