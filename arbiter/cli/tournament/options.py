@@ -16,6 +16,7 @@ from arbiter.cli.options.sandbox import chosen_sandbox
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup, read_sprt
 from arbiter.core.refusal import Refusal
+from arbiter.games.clash import CLASH
 from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
@@ -86,7 +87,8 @@ class Options:
         words = ["arbiter", "tournament", "--game", self.game]
         for setting in self.settings:
             words += ["--set", setting]
-        if self.catalog_path:
+        # ARBITER_CATALOG may be set for a game with no catalog, which would refuse the flag.
+        if self.catalog_path and self.game == CLASH.name:
             words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
         if tournament.plan.decision_ms != DEFAULT_DECISION_MS:
             words += ["--decision-time", f"{self.decision_time:g}"]
