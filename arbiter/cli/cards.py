@@ -9,6 +9,7 @@ from arbiter.cards import catalog_csv, catalog_json
 from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
+from arbiter.cli.options.text import check_text
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.wire.clash.cards import read_catalog
@@ -25,7 +26,11 @@ from arbiter_client import Client
 )
 @catalog_option
 @click.option(
-    "--match", "match_id", metavar="ID", help="Fetch this match's cards from the server at --address."
+    "--match",
+    "match_id",
+    metavar="ID",
+    callback=check_text,
+    help="Fetch this match's cards from the server at --address.",
 )
 @connection_options
 def command(

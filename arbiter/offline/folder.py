@@ -174,10 +174,9 @@ def _fits(results: Results, plan: Plan) -> bool:
         all(type(count) is int and count >= 0 for count in counts)
         and set(results.winners) <= {*range(plan.seats), DRAW, VOID}
         and entrants <= set(range(len(plan.entrants)))
-        and all(
-            type(fault.match) is int and isinstance(fault.detail + fault.output, str)
-            for fault in results.faults
-        )
+        and all(isinstance(fault.detail + fault.output, str) for fault in results.faults)
+        and len(results.luck) == (len(results.winners) if plan.luck else 0)
+        and all(map(math.isfinite, results.luck))
         and all(math.isfinite(figure) for spent in results.thinking.values() for figure in spent)
     )
 

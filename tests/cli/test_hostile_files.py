@@ -117,6 +117,7 @@ def damaged(finished, tmp_path, change, *values):
         "jobs SET results = '{}'",
         "jobs SET results = json_set(results, '$.winners[0]', 7)",
         "jobs SET results = json_set(results, '$.first', 'x')",
+        "jobs SET results = json_set(results, '$.luck', 5)",
         "jobs SET results = json_set(results, '$.thinking[0][0]', 99)",
         "jobs SET results = '[' || replace(printf('%.2000000c', 'x'), 'x', '{},') || '{}]'",
     ],
