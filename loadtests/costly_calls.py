@@ -54,7 +54,8 @@ class RpcClient:
     """Calls any RPC by name, with fields in their JSON form."""
 
     def __init__(self, address: str, key: str = "") -> None:
-        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.max_receive_message_length", -1)]
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+        options += [("grpc.max_receive_message_length", -1)]
         # No window for what is not being read, so that the server must keep it.
         self.channel: Any = grpc.aio.insecure_channel(address, [*options, ("grpc.http2.bdp_probe", 0)])
         self.key = key

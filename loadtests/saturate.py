@@ -35,6 +35,8 @@ _PLACES_FOR_EACH_WANTED: Final = 50
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
 _CATCH_UP_SECONDS: Final = 0.002
+# gRPC would send even loopback through `http_proxy`.
+_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0), ("grpc.enable_http_proxy", 0)]
 _NEW_MATCH: Final = CreateMatchRequest(
     color_clash=ColorClashSettings(), seats=[Seat(name="ann"), Seat(name="bo")]
 )
@@ -120,8 +122,7 @@ class LoadStream:
         self._tasks = asyncio.TaskGroup()
 
     async def run(self) -> None:
-        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0)]
-        async with grpc.aio.insecure_channel(self._load.target, options) as channel, self._tasks:
+        async with grpc.aio.insecure_channel(self._load.target, _OPTIONS) as channel, self._tasks:
             self._create_matches = MatchServiceStub(channel).CreateMatches
             call: Any = BotServiceStub(channel).Play(metadata=self._metadata)
             self._tasks.create_task(self._write(call))

@@ -141,7 +141,9 @@ def _listening(log: Path) -> dict[str, Any]:
 
 def _variables() -> dict[str, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("ARBITER_")}
-    return inherited | {"NODE_ENV": "production", "PYTHONPATH": str(SATURATE.parent)}
+    # gRPC would send even loopback through `http_proxy`.
+    ours = {"NODE_ENV": "production", "PYTHONPATH": str(SATURATE.parent), "no_grpc_proxy": "127.0.0.1"}
+    return inherited | ours
 
 
 def _ended_children_cpu() -> float:

@@ -49,9 +49,11 @@ async def test_it_fails_when_a_keyed_server_counts_other_actions(start_server, r
     assert OPERATOR_KEY not in output
 
 
-async def test_a_proxy_in_the_environment_is_not_used(run_script, monkeypatch):
+async def test_a_proxy_in_the_environment_is_not_used(server, run_script, monkeypatch):
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     for name in "no_proxy", "NO_PROXY":
         monkeypatch.delenv(name, raising=False)
     code, output = await run_script("run.py", "Battler", "--seconds", 1, "--users", 1)
+    assert code == 0, output
+    code, output = await run_script("saturate.py", "--target", server.address, "--seconds", 1, "--total", 2)
     assert code == 0, output
