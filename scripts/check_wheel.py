@@ -21,6 +21,10 @@ TESTS += [
     "tests/rpc/services/test_bot.py",
     "tests/runtime/driving/test_clocks.py",
 ]
+TESTS += [
+    "tests/store/sqlite/test_journal.py",
+    "tests/rpc/test_limits.py::test_play_streams_that_were_sent_huge_batches_keep_none_of_them",
+]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += [

@@ -32,7 +32,7 @@ class House:
 @asynccontextmanager
 async def running(store_url):
     with closing(open_database(store_url)) as database:
-        replica = Replica(database, GAMES, House(), None, Policy())
+        replica = Replica(database, GAMES, House(), None, Policy(), keyless=True)
         await replica.start()
         yield replica
         await replica.stop()

@@ -17,7 +17,7 @@ from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
-from arbiter.offline.ladder.result import rate
+from arbiter.offline.ladder.result import conclude
 from arbiter.offline.ladder.site import prepare_site, write_site
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
@@ -80,7 +80,7 @@ def command(
         ladder = Ladder(state, terms, entries)
         _play(ladder, workers or cores())
         schedule = ladder.schedule()
-        outcome = rate(ladder, schedule)
+        outcome = conclude(ladder, schedule)
         write_site(site, ladder, schedule, outcome)
     if form == "json":
         click.echo(as_json(outcome), nl=False)

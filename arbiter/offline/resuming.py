@@ -16,6 +16,7 @@ def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]
     for was, now in zip(_as_options(old), _as_options(new), strict=True):
         if was != now:
             yield f"it began with {was}, and this run has {now}"
+    # For any field of a plan that the lines above do not name.
     if old != new:
         yield "its terms differ"
     if stored["seed"] != wanted["seed"]:

@@ -155,9 +155,7 @@ class Dispatcher:
         request = await method.read(data)
         note_match(caller.about, request)
         response = await method.handler(request, caller)
-        if caller.account.limited:
-            return await write_when_room(method.write, response, caller.account)
-        return await method.write(response)
+        return await write_when_room(method.write, response, caller.account)
 
     async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
         account = caller.account

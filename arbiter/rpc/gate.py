@@ -48,10 +48,10 @@ class Gate:
         self._streams: dict[Wakeup, Caller] = {}
         self._closed: Refusal | None = None
 
-    def set_operator_keys(self, names: Mapping[str, str]) -> None:
-        """`names` has each key, and its name if any. The streams of any other operator key end."""
+    def set_operator_keys(self, keys: Mapping[str, str]) -> None:
+        """`keys` has each key, and its name if any. The streams of any other operator key end."""
         self._operators = {}
-        for key, name in names.items():
+        for key, name in keys.items():
             hashed = hash_of("operator", key)
             # Requests are stored under the account's name, so neither form may ever change.
             self._operators[hashed] = f"operator:named:{name}" if name else f"operator:{hashed[:16]}"

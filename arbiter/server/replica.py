@@ -58,7 +58,7 @@ class Replica:
         house_bots: HouseBots,
         workers: WorkerPool,
         policy: Policy,
-        keyless: bool = True,
+        keyless: bool,
     ) -> None:
         name, shared = new_id(), database.shared
         self.database = database

@@ -62,7 +62,7 @@ class _Decided(NamedTuple):
 
 
 # Gives the seats' ratings after a result, from those before it.
-Rate: TypeAlias = Callable[[Result, Sequence[Rating]], Sequence[Rating]]
+Rater: TypeAlias = Callable[[Result, Sequence[Rating]], Sequence[Rating]]
 
 
 class RatingStore:
@@ -76,7 +76,7 @@ class RatingStore:
         )
         return rows[0][0] if rows else None
 
-    async def count(self, limit: int, rate: Rate) -> list[str]:
+    async def count(self, limit: int, rate: Rater) -> list[str]:
         """Counts the next `limit` results. Returns the game of each that changed ratings."""
         return await self._database.write(lambda sql: _count(sql, limit, rate))
 
@@ -112,7 +112,7 @@ class RatingStore:
         ]
 
 
-def _count(sql: Sql, limit: int, rate: Rate) -> list[str]:
+def _count(sql: Sql, limit: int, rate: Rater) -> list[str]:
     """Clears each match's `rating_due` in the commit that stores its ratings, so neither can happen alone.
 
     Locking the players makes replicas take turns, and keeps a rating from outliving a deleted player.

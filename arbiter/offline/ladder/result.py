@@ -9,7 +9,7 @@ from arbiter.tournament.schedule import Schedule
 RESULT_VERSION: Final = 1
 
 
-def rate(ladder: Ladder, schedule: Schedule | None) -> Outcome:
+def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
     """Fits the ratings, and stores each with its version. A ladder with no bot has no schedule."""
     game = ladder.terms.setup.game.name
     result: dict[str, Any] = {
@@ -33,6 +33,6 @@ def rate(ladder: Ladder, schedule: Schedule | None) -> Outcome:
     versions = {entry.entrant.name: entry.version for entry in ladder.entries}
     for row in result["standings"]:
         version = versions[row["name"]]
-        ladder.state.rate(version, row)
+        ladder.state.keep_standing(version, row)
         row["version"] = next((v.number for v in ladder.state.versions(row["name"]) if v.id == version), None)
     return Outcome(result, outcome.thinking, {})

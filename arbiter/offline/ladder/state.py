@@ -102,7 +102,7 @@ class LadderState:
             for number, (found, first_seen, standing) in enumerate(self._database.execute(query, (name,)), 1)
         ]
 
-    def rate(self, version: int, standing: Mapping[str, Any]) -> None:
+    def keep_standing(self, version: int, standing: Mapping[str, Any]) -> None:
         self._database.execute(
             "UPDATE versions SET standing = ? WHERE id = ?", (json.dumps(standing), version)
         )

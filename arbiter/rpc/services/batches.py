@@ -98,7 +98,7 @@ class BatchReader:
             self._prompter.attach(match, seat, min(revision, len(match.referee.events)))
 
     async def _read_next(self, requests: AsyncIterator[pb.PlayRequest]) -> bool:
-        """False at the end. Parsed, a request can take many times its size, so nothing else keeps it."""
+        """False at the end. It is a method of its own so that an idle stream keeps no parsed request."""
         request = await anext(requests, None)
         if request is None:
             return False

@@ -212,7 +212,7 @@ class Sequencer:
                     line = self._line_for(order, batch)
                 except Refusal as refusal:
                     # Another replica may have moved the match on, so look before refusing.
-                    stale = match.referee.result is None and self._looks_first(match, caught_up)
+                    stale = match.referee.result is None and self._catch_up_if_unsure(match, caught_up)
                     if stale or self._forfeits(order, refusal):
                         held_up.add(match.id)
                         later.append(order)
@@ -223,7 +223,7 @@ class Sequencer:
                     later.append(order)
                 else:
                     # A repeat is an acknowledgement too, so the store must still hold the first.
-                    if line is None and order.index >= 0 and self._looks_first(match, caught_up):
+                    if line is None and order.index >= 0 and self._catch_up_if_unsure(match, caught_up):
                         held_up.add(match.id)
                         later.append(order)
                     elif line is None:
@@ -235,8 +235,8 @@ class Sequencer:
         self._orders[:0] = later
         return list(taken.values())
 
-    def _looks_first(self, match: LiveMatch, caught_up: set[LiveMatch]) -> bool:
-        """Has the next round catch the match up, if a shared store may know more of it than we do."""
+    def _catch_up_if_unsure(self, match: LiveMatch, caught_up: set[LiveMatch]) -> bool:
+        """True if a shared store may know more of the match than we do. The next round then reads it."""
         unsure = self._shared and match not in caught_up
         if unsure:
             self.catch_up(match)

@@ -12,7 +12,7 @@ from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.offline.ladder.entries import Playing
 from arbiter.offline.ladder.ladder import Ladder, LadderTerms
-from arbiter.offline.ladder.result import rate
+from arbiter.offline.ladder.result import conclude
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.runner import Pool
 from arbiter.tournament.plan import Entrant, Kind
@@ -45,7 +45,7 @@ def run(state, contents, matches=1, store=Ladder.store):
     with ThreadPoolExecutor(1) as executor:
         for runner in ladder.runners():
             runner.run(Pool(executor, 1, False), partial(store, ladder, runner), keep_inputs=True)
-    return rate(ladder, ladder.schedule()).result
+    return conclude(ladder, ladder.schedule()).result
 
 
 def test_one_new_version_among_many_plays_one_pairing_with_each_of_the_others(state):

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from arbiter.bots.loading import split_reference
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.offline.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
 from arbiter.offline.entrants.sandbox.files import copy_files
 from arbiter.offline.job import Tournament
@@ -46,7 +46,7 @@ def private_copies(tournament: Tournament, secrets: Collection[Path]) -> Iterato
                 refusals.append(f"cannot sandbox {entrants[number].name}: {refusal}")
             copies[number] = replace(entrants[number], source=own.source, folder=str(folder))
         if refusals:
-            raise _refusal("\n".join(refusals))
+            raise invalid_request("\n".join(refusals))
         yield replace(tournament, copies=copies)
 
 
@@ -71,7 +71,7 @@ def _files_of(entrant: Entrant, directory: Path) -> _Files:
 def _named_files(words: list[str], directory: Path) -> _Files:
     """Any word of a command may name a file, alone or as in `--weights=net.bin`."""
     if "/" not in words[0] and not shutil.which(words[0], path=PROGRAM_PATH):
-        raise _refusal(f"the sandbox has no program {words[0]!r} in {PROGRAM_PATH}; name it by its path")
+        raise invalid_request(f"the sandbox has no program {words[0]!r} in {PROGRAM_PATH}; name it by its path")
     names = [word.partition("=")[2] if word.startswith("-") else word for word in words]
     found = {
         index: _whole(name, directory)
@@ -97,10 +97,10 @@ def _check(files: _Files, directory: Path, private: set[Path]) -> None:
         # The links above the directory are the organiser's own.
         for part in (path, *path.parents):
             if (part == path or directory in part.parents) and part.is_symlink():
-                raise _refusal(f"{part} is a symbolic link; put the file itself there")
+                raise invalid_request(f"{part} is a symbolic link; put the file itself there")
         real = path.resolve()
         if held := [other for other in private if other.is_relative_to(real)]:
-            raise _refusal(f"giving it {path} would let it read {min(held)}")
+            raise invalid_request(f"giving it {path} would let it read {min(held)}")
 
 
 def _copy(files: _Files, folder: Path) -> None:
@@ -114,7 +114,3 @@ def _copy(files: _Files, folder: Path) -> None:
     # Whatever our umask, since the bot may run as another user.
     for made, _, _ in os.walk(folder):
         Path(made).chmod(0o755)
-
-
-def _refusal(message: str) -> Refusal:
-    return Refusal(General.INVALID_REQUEST, message)
