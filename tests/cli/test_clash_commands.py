@@ -188,3 +188,7 @@ def test_a_file_may_hold_either_end_of_every_range(tmp_path):
         f"card B:{'-' * 64} lane 2 air hp 27997 atk 42000 arm 13999 mov 1400 spd 1400 rng 3",
     ]
     assert log[-3].endswith("absorbed 0 damage 42000 arm 0 hp 0") and log[-1] == "end B elimination"
+
+
+def test_a_match_id_that_is_not_text_is_refused_before_any_call():
+    assert "not valid UTF-8" in run("cards", "--match", "\udcff", status=2).stderr

@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -75,7 +76,7 @@ def test_a_catalog_that_the_game_would_ignore_is_refused_unless_it_is_from_the_e
     cards.write_text(catalog_json(built_in_catalog()))
     assert "--catalog needs --game clash" in error_of(*HOUSE, "--catalog", cards)
     monkeypatch.setenv("ARBITER_CATALOG", str(cards))
-    crashing = write_bot(tmp_path / "bot.py", "raise KeyError('mine')")
+    crashing = tmp_path / write_bot(tmp_path / "bot.py", "raise KeyError('mine')")
     result = result_of("--bot", crashing, "--bot", "random", "--matches", 1, "--workers", 1)
     again = arbiter(*shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:])
     assert "KeyError: 'mine'" in again.stdout, again.stderr
