@@ -36,7 +36,11 @@ _PLACES_FOR_EACH_WANTED: Final = 50
 _STEPS_PER_SECOND: Final = 10_000
 _CATCH_UP_SECONDS: Final = 0.002
 # gRPC would send even loopback through `http_proxy`.
-_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0), ("grpc.enable_http_proxy", 0)]
+_OPTIONS: Final = [
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.enable_retries", 0),
+    ("grpc.enable_http_proxy", 0),
+]
 _NEW_MATCH: Final = CreateMatchRequest(
     color_clash=ColorClashSettings(), seats=[Seat(name="ann"), Seat(name="bo")]
 )

@@ -22,7 +22,8 @@ TESTS += [
     "tests/runtime/driving/test_clocks.py",
 ]
 TESTS += [
-    "tests/store/sqlite/test_journal.py",
+    "tests/store/sqlite/test_database.py",
+    "tests/rpc/test_access.py",
     "tests/rpc/test_limits.py::test_play_streams_that_were_sent_huge_batches_keep_none_of_them",
 ]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]

@@ -71,7 +71,9 @@ def _files_of(entrant: Entrant, directory: Path) -> _Files:
 def _named_files(words: list[str], directory: Path) -> _Files:
     """Any word of a command may name a file, alone or as in `--weights=net.bin`."""
     if "/" not in words[0] and not shutil.which(words[0], path=PROGRAM_PATH):
-        raise invalid_request(f"the sandbox has no program {words[0]!r} in {PROGRAM_PATH}; name it by its path")
+        raise invalid_request(
+            f"the sandbox has no program {words[0]!r} in {PROGRAM_PATH}; name it by its path"
+        )
     names = [word.partition("=")[2] if word.startswith("-") else word for word in words]
     found = {
         index: _whole(name, directory)
