@@ -22,7 +22,7 @@ TESTS += [
     "tests/runtime/driving/test_clocks.py",
 ]
 TESTS += [
-    "tests/store/sqlite/test_database.py",
+    "tests/store/test_matches.py",
     "tests/rpc/test_access.py",
     "tests/rpc/test_limits.py::test_play_streams_that_were_sent_huge_batches_keep_none_of_them",
 ]

@@ -7,7 +7,7 @@ from grpc.aio import AioRpcError
 from structlog.testing import CapturingLogger
 
 from arbiter.rpc import dispatch
-from arbiter.rpc.services import bot
+from arbiter.rpc.services import batches
 from arbiter.runtime import bounded_log
 from arbiter.v1.bot_service_pb2 import PlayRequest
 from arbiter.v1.match_service_pb2 import GetMatchRequest
@@ -23,7 +23,7 @@ LOGGED = {"request_id": "order 7", "traceparent": TRACE}
 def logged(monkeypatch):
     """Gives the fields of each line of an event so far."""
     monkeypatch.setattr(bounded_log, "log", log := CapturingLogger())
-    for module in dispatch, bot:
+    for module in dispatch, batches:
         monkeypatch.setattr(module, "SLOW_SECONDS", 3600)
     return lambda event: [call.kwargs for call in log.calls if call.args == (event,)]
 
@@ -79,7 +79,7 @@ async def test_slow_calls_refusals_and_departures_name_the_match_seat_and_player
     made = await server.CreatePlayer()
     match_id, _ = await server.create(seats=[{}, {"playerId": made.player.id}])
     seat = {"match_id": match_id, "seat": 1, "player_id": made.player.id}
-    for module in dispatch, bot:
+    for module in dispatch, batches:
         monkeypatch.setattr(module, "SLOW_SECONDS", -1)
     play = server.Play(made.key)
     early = {"match_id": match_id, "decision": 1, "action": {"move": "MOVE_DRAW"}}
