@@ -34,6 +34,7 @@ TESTS += [
     "tests/test_third_game.py",
 ]
 TEST_TOOLS = [
+    "cryptography",
     "hypothesis",
     "psutil",
     "psycopg[binary]",
