@@ -76,6 +76,7 @@ def test_a_catalog_that_the_game_would_ignore_is_refused_unless_it_is_from_the_e
     cards.write_text(catalog_json(built_in_catalog()))
     assert "--catalog needs --game clash" in error_of(*HOUSE, "--catalog", cards)
     monkeypatch.setenv("ARBITER_CATALOG", str(cards))
+    assert arbiter("tournament", *HOUSE, "--matches", 1, "--format", "text").returncode == 0
     crashing = tmp_path / write_bot(tmp_path / "bot.py", "raise KeyError('mine')")
     result = result_of("--bot", crashing, "--bot", "random", "--matches", 1, "--workers", 1)
     again = arbiter(*shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:])
