@@ -80,8 +80,8 @@ class Metrics:
         self.running_tournaments = gauge("running_tournaments", "Tournaments that this replica drives.")
         self.tournaments_set_aside = counter("tournaments_set_aside", "Failed attempts to run a tournament.")
         self.tournament_forfeits = counter("tournament_forfeits", "Forfeits in tournaments.", "cause")
-        for cause in Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN:
-            self.tournament_forfeits.labels(cause)
+        causes = Cause.TIMEOUT, Cause.ILLEGAL_ACTION, Cause.RESIGNED, Cause.CRASH, Cause.WITHDRAWN
+        _series(self.tournament_forfeits, causes)
         limit = gauge("limit", "The server's limits.", "name")
         for name, value in asdict(limits).items():
             limit.labels(name).set(value)
