@@ -17,8 +17,8 @@ from locust import events
 from locust.stats import print_error_report, print_stats
 from visitor import ACTION, STREAM_SECONDS, Visitor, bearer
 
-from arbiter.bots.clash.random import RandomBot
 from arbiter.core.randomness import SEED_BYTES, Rng
+from arbiter.games.clash.bots.random import RandomBot
 from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
 from arbiter.v1.match_pb2 import MATCH_STATE_LIVE, Action, Match, MatchView

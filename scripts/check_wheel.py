@@ -14,7 +14,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/wire"]
+TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/analysis", "tests/wire"]
 # The path of a move is compiled too.
 TESTS += [
     "tests/rpc/services/test_match.py",

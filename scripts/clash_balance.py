@@ -8,11 +8,11 @@ from itertools import permutations
 from pathlib import Path
 from statistics import median
 
-from arbiter.bots.clash import BOTS
-from arbiter.bots.clash.training import train
 from arbiter.cli.options.catalog import chosen_catalog
 from arbiter.core.randomness import Rng
 from arbiter.games.clash import Affinity, Catalog, ClashView, Format
+from arbiter.games.clash.bots import BOTS
+from arbiter.games.clash.bots.training import train
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import field_deck
 from arbiter.games.clash.combat.links import links_of

@@ -17,8 +17,8 @@ from typing import Final
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+from arbiter.analysis.luck import luck_of
 from arbiter.bots import house_bot
-from arbiter.bots.color_clash.luck import luck_of
 from arbiter.bots.loop import SeatedBot, play_on
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.color_clash import COLOR_CLASH, ColorClashView, Move, Settings

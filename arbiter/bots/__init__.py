@@ -1,9 +1,9 @@
 """The house bots, by game and name."""
 
-from arbiter.bots.clash import BOTS as CLASH_BOTS
-from arbiter.bots.color_clash import BOTS as COLOR_CLASH_BOTS
 from arbiter.core.errors import ArbiterError
-from arbiter.core.game import AnyBot, HouseBot
+from arbiter.core.game import AnyBot, HouseBot, make_house_bot
+from arbiter.games.clash.bots import BOTS as CLASH_BOTS
+from arbiter.games.color_clash.bots import BOTS as COLOR_CLASH_BOTS
 
 HOUSE_BOTS: dict[str, dict[str, HouseBot]] = {"color-clash": COLOR_CLASH_BOTS, "clash": CLASH_BOTS}
 
@@ -13,7 +13,4 @@ def house_bot(game: str, name: str) -> AnyBot:
     if game not in HOUSE_BOTS:
         message = f"the games are {' and '.join(HOUSE_BOTS)}, not {game!r}"
         raise ArbiterError("INVALID_ARGUMENT", "INVALID_SETTINGS", message)
-    if name not in HOUSE_BOTS[game]:
-        message = f"the house bots are {', '.join(HOUSE_BOTS[game])}, not {name!r}"
-        raise ArbiterError("INVALID_ARGUMENT", "UNKNOWN_HOUSE_BOT", message)
-    return HOUSE_BOTS[game][name].make()
+    return make_house_bot(HOUSE_BOTS[game], name)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar
 
+from arbiter.core.errors import ArbiterError
 from arbiter.core.position import Position
 from arbiter.core.randomness import Rng
 
@@ -99,3 +100,10 @@ class HouseBot:
     slow: bool = False
     # Keeping a history is a fifth of a quick bot's match, so one that never reads it may be spared.
     reads_history: bool = True
+
+
+def make_house_bot(bots: Mapping[str, HouseBot], name: str) -> AnyBot:
+    if name not in bots:
+        message = f"the house bots are {', '.join(bots)}, not {name!r}"
+        raise ArbiterError("INVALID_ARGUMENT", "UNKNOWN_HOUSE_BOT", message)
+    return bots[name].make()

@@ -123,6 +123,11 @@ class Rng:
             items[i], items[j] = items[j], items[i]
 
 
+def bot_key(seed: bytes, seat: int) -> bytes:
+    """The key of the `Rng` that a seat's bot gets in a match with this seed."""
+    return derive(seed, f"bot/{seat}")
+
+
 def _restored_rng(key: bytes, decision: int, state: int) -> Rng:
     rng = Rng(key)
     rng._decision, rng._state = decision, state

@@ -3,11 +3,7 @@
 from typing import final
 
 from arbiter.core.game import Event, View
-from arbiter.core.randomness import Rng, derive
-
-
-def rng_key(seed: bytes, seat: int) -> bytes:
-    return derive(seed, f"bot/{seat}")
+from arbiter.core.randomness import Rng, bot_key
 
 
 @final
@@ -17,7 +13,7 @@ class BotMemory:
     def __init__(self, seed: bytes, seat: int) -> None:
         # The events so far, as the seat saw them.
         self.history: list[Event] = []
-        self._key = rng_key(seed, seat)
+        self._key = bot_key(seed, seat)
         self._rng = Rng(self._key)
 
     def give(self, view: View, decision: int) -> None:

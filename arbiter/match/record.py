@@ -6,11 +6,11 @@ from itertools import zip_longest
 from typing import Final
 
 from arbiter.core.log import digest_of, log_of
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import Header
 from arbiter.match.inputs import Input
 from arbiter.match.outcome import Result
-from arbiter.match.reasons import Refereeing
 from arbiter.match.referee import Referee
 
 RECORD_VERSION: Final = 1

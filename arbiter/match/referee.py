@@ -6,6 +6,7 @@ from typing import Any, Final, final
 
 from arbiter.core.game import Event, PublicEvent, View
 from arbiter.core.position import Position
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.match.act import Act
 from arbiter.match.bot_memory import BotMemory
@@ -31,7 +32,6 @@ from arbiter.match.inputs import (
     Timeout,
 )
 from arbiter.match.outcome import MatchState, Result
-from arbiter.match.reasons import Refereeing
 
 MAX_ENTROPY_BYTES: Final = 64
 EXPIRIES_TO_FORFEIT: Final = 3

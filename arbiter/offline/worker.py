@@ -4,7 +4,7 @@ import time
 from collections import Counter, OrderedDict
 from typing import Final
 
-from arbiter.bots.color_clash.luck import luck_of
+from arbiter.analysis.luck import luck_of
 from arbiter.bots.loop import SeatedBot, play_on, seat_to_ask
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act

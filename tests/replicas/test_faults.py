@@ -10,7 +10,7 @@ import grpc
 import pytest
 
 import arbiter_client
-from arbiter.bots.color_clash.random import RandomBot
+from arbiter.games.color_clash.bots.random import RandomBot
 from arbiter.match.record import verify
 from arbiter.v1.tournament_service_pb2 import TOURNAMENT_STATE_FINISHED
 from arbiter.wire.record import read_record

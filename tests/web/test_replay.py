@@ -4,7 +4,7 @@ from base64 import b64decode
 import pytest
 from playwright.async_api import expect
 
-from arbiter.bots.color_clash.luck import swings
+from arbiter.analysis.luck import swings
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.replay import steps
 from arbiter.offline.replay.page import replay_html, shared_files

@@ -12,8 +12,8 @@ from arbiter.games.color_clash.cards import Card, Color, Move
 from arbiter.games.color_clash.hand import Hand
 
 if TYPE_CHECKING:
-    from arbiter.bots.color_clash.sampling import Sampler
-    from arbiter.bots.color_clash.state import State
+    from arbiter.games.color_clash.lookahead.sampling import Sampler
+    from arbiter.games.color_clash.lookahead.state import State
 
 # The directions of play, as steps through the seats.
 RISING: Final = 1
@@ -132,7 +132,7 @@ class ColorClashView:
         """A whole position that fits all that the seat has seen. Its later shuffles come from `rng` too."""
         if self._sampler is None:
             # The forward model is built on the rules and the house bots, so it is imported after them.
-            from arbiter.bots.color_clash.sampling import Sampler
+            from arbiter.games.color_clash.lookahead.sampling import Sampler
 
             self._sampler = Sampler(self)
         return self._sampler.sample(as_rng(rng))

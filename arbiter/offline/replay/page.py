@@ -8,7 +8,7 @@ from typing import Final
 
 from google.protobuf.message import Message
 
-from arbiter.bots.color_clash.luck import swings
+from arbiter.analysis.luck import swings
 from arbiter.match.record import Record
 from arbiter.v1.match_pb2 import Match, Seat
 from arbiter.wire.clash.tools import rules_response

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Header, Seat, Setup, check_name
 from arbiter.match.inputs import Join
-from arbiter.match.reasons import Refereeing
 from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
 from arbiter.wire.codecs import CODECS, codec_of

@@ -6,10 +6,10 @@ from typing import Any, Final, Protocol
 
 import structlog
 
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General
 from arbiter.match.act import Act
 from arbiter.match.inputs import Abort, AbortCause, Input, Leave, LeaveCause
-from arbiter.match.reasons import Refereeing
 from arbiter.match.referee import Referee
 from arbiter.runtime.costs.accounts import Account, Accounts
 from arbiter.runtime.costs.paying import spawn

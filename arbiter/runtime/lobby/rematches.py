@@ -7,9 +7,9 @@ however many players ask at a time, and on whichever replicas.
 from dataclasses import replace
 from typing import Final
 
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
-from arbiter.match.reasons import Refereeing
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan

@@ -9,10 +9,10 @@ from collections import Counter
 from time import perf_counter
 from typing import Final, Protocol
 
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
-from arbiter.match.reasons import Refereeing
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.matches.commit_delay import CommitDelay

@@ -14,7 +14,7 @@ from typing import Any, Final
 
 from arbiter.core.credentials import PLAYER, SEAT, Credential
 from arbiter.core.errors import ArbiterError
-from arbiter.match.reasons import Refereeing
+from arbiter.core.refereeing import Refereeing
 from arbiter.v1 import bot_service_pb2 as pb
 from arbiter.v1.match_pb2 import MatchView
 from arbiter_client._connection import Connection

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from operator import index
 from typing import Any
 
-from arbiter.bots.color_clash.state import State
 from arbiter.core.errors import refused
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash import COLOR_CLASH
+from arbiter.games.color_clash.lookahead.state import State
 from arbiter.match.header import Setup
 from arbiter_client._local import chosen_seed_of
 

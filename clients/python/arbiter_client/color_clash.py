@@ -1,6 +1,5 @@
 """What a Color Clash bot sees and answers with: a ColorClashView in, and a Move out."""
 
-from arbiter.bots.color_clash.state import State
 from arbiter.games.color_clash import Card, Color, ColorClashView, Move, Symbol
 from arbiter.games.color_clash.events import (
     Clashed,
@@ -19,6 +18,7 @@ from arbiter.games.color_clash.events import (
     Reversed,
     Skipped,
 )
+from arbiter.games.color_clash.lookahead.state import State
 
 __all__ = [
     "Card",

@@ -4,9 +4,9 @@ from typing import Final
 
 from timing import print_rate
 
-from arbiter.bots.clash.random import RandomBot
 from arbiter.core.randomness import Rng, seed_from_text
 from arbiter.games.clash import CLASH
+from arbiter.games.clash.bots.random import RandomBot
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import field_deck
 from arbiter.games.clash.combat.odds import Series

@@ -10,7 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, render_test, seed_test
 
-from arbiter.bots.color_clash.observation import PARTS
+from arbiter.games.color_clash.observation import PARTS
 from arbiter_client import ArbiterError, house_bot, new_state, play_locally
 from arbiter_client.color_clash import Card, Move
 from arbiter_client.envs import color_clash_v0

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from arbiter.bots.color_clash import BOTS
 from arbiter.core.log import log_of
+from arbiter.games.color_clash.bots import BOTS
 from arbiter.match.act import Act
 from tests.games.color_clash.positions import start
 

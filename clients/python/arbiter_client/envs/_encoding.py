@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from numpy.typing import NDArray
 
-from arbiter.bots.color_clash.observation import ACTIONS, HIGH, discards_of, encode, mask
 from arbiter.games.color_clash import ColorClashView, Move
+from arbiter.games.color_clash.observation import ACTIONS, HIGH, discards_of, encode, mask
 
 Array: TypeAlias = NDArray[np.int8]
 

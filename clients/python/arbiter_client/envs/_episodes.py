@@ -4,12 +4,12 @@ import random
 from operator import index
 from typing import Final, SupportsIndex
 
-from arbiter.bots.color_clash.state import State
 from arbiter.core.errors import ArbiterError, refused
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal
 from arbiter.games.color_clash import COLOR_CLASH
 from arbiter.games.color_clash.game import Settings
+from arbiter.games.color_clash.lookahead.state import State
 from arbiter.match.header import Setup
 from arbiter_client.envs._encoding import Array, action_mask, move_of, observation_with
 

@@ -4,8 +4,8 @@ from typing import Final
 
 from mypy_extensions import i64
 
-from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.randomness import Rng
+from arbiter.games.color_clash.bots.quick import QuickBot
 from arbiter.games.color_clash.card_sets import OF_COLOR, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import (

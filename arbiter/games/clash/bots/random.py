@@ -1,6 +1,6 @@
 """The baseline: any legal deck."""
 
-from arbiter.bots.clash.training import train
+from arbiter.games.clash.bots.training import train
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck
 from arbiter.games.clash.decks.draft import DeckDraft
 from arbiter.games.clash.view import ClashView

@@ -4,8 +4,8 @@ from functools import lru_cache
 from math import isqrt
 from typing import Final
 
-from arbiter.bots.clash.training import train
 from arbiter.core.randomness import Rng
+from arbiter.games.clash.bots.training import train
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.cards import Affinity, CardDefinition
 from arbiter.games.clash.decks.catalog import Catalog

@@ -1,7 +1,7 @@
 """The baseline."""
 
-from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.randomness import Rng
+from arbiter.games.color_clash.bots.quick import QuickBot
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.table import Table
 from arbiter.games.color_clash.view import ColorClashView

@@ -3,10 +3,10 @@ from itertools import product
 
 import pytest
 
-from arbiter.bots.color_clash import BOTS
-from arbiter.bots.color_clash.search import Search
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash import Move
+from arbiter.games.color_clash.bots import BOTS
+from arbiter.games.color_clash.bots.search import Search
 from arbiter.match.act import Act
 from arbiter.match.inputs import Leave
 from tests.games.color_clash.positions import deal, start

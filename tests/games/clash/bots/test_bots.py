@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from arbiter.bots.clash import BOTS
-from arbiter.bots.clash.search import SearchBot
 from arbiter.core.randomness import Rng
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH, Affinity, Catalog, ClashSettings, ClashView, Deck, Format
+from arbiter.games.clash.bots import BOTS
+from arbiter.games.clash.bots.search import SearchBot
 from arbiter.games.clash.combat.line_up import field_deck
 from arbiter.games.clash.combat.links import links_of
 from arbiter.games.clash.combat.odds import Odds, Series

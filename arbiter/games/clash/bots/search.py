@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from arbiter.bots.clash.strategist import linked_deck
 from arbiter.core.randomness import Rng
+from arbiter.games.clash.bots.strategist import linked_deck
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard
 from arbiter.games.clash.view import ClashView

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Final
 
-from arbiter.bots.color_clash.strategist import Strategist
+from arbiter.games.color_clash.bots.strategist import Strategist
 from arbiter.games.color_clash.card_sets import NUMBERS, OF_SYMBOL
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.codes import PRISM, STORM
@@ -10,7 +10,7 @@ from arbiter.games.color_clash.hand import Hand
 from arbiter.games.color_clash.view import ColorClashView
 
 if TYPE_CHECKING:
-    from arbiter.bots.color_clash.state import State
+    from arbiter.games.color_clash.lookahead.state import State
 
 # The moves that it plays out for one decision, whatever the size of the table.
 EFFORT: Final = 8000

@@ -1,9 +1,9 @@
 """The house bots for Color Clash."""
 
-from arbiter.bots.color_clash.random import RandomBot
-from arbiter.bots.color_clash.search import Search
-from arbiter.bots.color_clash.strategist import Strategist
 from arbiter.core.game import HouseBot
+from arbiter.games.color_clash.bots.random import RandomBot
+from arbiter.games.color_clash.bots.search import Search
+from arbiter.games.color_clash.bots.strategist import Strategist
 
 BOTS: dict[str, HouseBot] = {
     "random": HouseBot(RandomBot, reads_history=False),

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Final, NamedTuple, TypeAlias, final
 
-from arbiter.bots.color_clash.state import State
-from arbiter.bots.color_clash.strategist import Strategist
 from arbiter.core.randomness import Rng, derive
+from arbiter.games.color_clash.bots.strategist import Strategist
 from arbiter.games.color_clash.codes import DRAW
 from arbiter.games.color_clash.events import Drew, HandStarted, Left
+from arbiter.games.color_clash.lookahead.state import State
 from arbiter.games.color_clash.simulation import (
     deal_again,
     end_match_with_this_hand,

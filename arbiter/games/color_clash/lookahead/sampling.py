@@ -5,8 +5,6 @@ from functools import partial
 from itertools import islice
 from typing import Final, final
 
-from arbiter.bots.color_clash.slots import Slot, Slots
-from arbiter.bots.color_clash.state import State
 from arbiter.core.game import SPECTATOR, Event
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.codes import CARDS, DECK, NONE
@@ -21,6 +19,8 @@ from arbiter.games.color_clash.events import (
     Played,
 )
 from arbiter.games.color_clash.hand import hand_of
+from arbiter.games.color_clash.lookahead.slots import Slot, Slots
+from arbiter.games.color_clash.lookahead.state import State
 from arbiter.games.color_clash.simulation import reseed, table_without_cards
 from arbiter.games.color_clash.table import HAND_SIZE
 from arbiter.games.color_clash.view import ColorClashView

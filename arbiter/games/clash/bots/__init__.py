@@ -1,9 +1,9 @@
 """Clash's house bots."""
 
-from arbiter.bots.clash.random import RandomBot
-from arbiter.bots.clash.search import SearchBot
-from arbiter.bots.clash.strategist import StrategistBot
 from arbiter.core.game import HouseBot
+from arbiter.games.clash.bots.random import RandomBot
+from arbiter.games.clash.bots.search import SearchBot
+from arbiter.games.clash.bots.strategist import StrategistBot
 
 BOTS: dict[str, HouseBot] = {
     "random": HouseBot(RandomBot),

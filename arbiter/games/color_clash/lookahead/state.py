@@ -4,18 +4,17 @@ from collections.abc import Callable
 from operator import index
 from typing import Final, SupportsIndex, final
 
-from arbiter.bots import house_bot
-from arbiter.bots.color_clash.quick import QuickBot
 from arbiter.core.errors import refused
-from arbiter.core.game import Event
-from arbiter.core.randomness import Generator, Rng, as_rng
+from arbiter.core.game import Event, make_house_bot
+from arbiter.core.randomness import Generator, Rng, as_rng, bot_key
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.games.color_clash.bots import BOTS
+from arbiter.games.color_clash.bots.quick import QuickBot
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
 from arbiter.games.color_clash.table import NOBODY, Table
 from arbiter.games.color_clash.view import ColorClashView
-from arbiter.match.bot_memory import rng_key
-from arbiter.match.reasons import Refereeing
 
 
 @final
@@ -85,7 +84,7 @@ class State:
 
         The bot's random choices come from `rng` if it is given, and otherwise from each seat's own.
         """
-        player, table = house_bot(COLOR_CLASH.name, bot), self.table
+        player, table = make_house_bot(BOTS, bot), self.table
         rngs: list[Rng | None] = [None if rng is None else as_rng(rng)] * table.seats
         last = None if max_moves is None else self._decision + index(max_moves)
         while table.turn != NOBODY and (last is None or self._decision < last):
@@ -108,7 +107,7 @@ class State:
 
     def _rng(self, seat: int) -> Rng:
         if seat not in self._rng_keys:
-            self._rng_keys[seat] = rng_key(self.table.seed, seat)
+            self._rng_keys[seat] = bot_key(self.table.seed, seat)
         return Rng(self._rng_keys[seat])
 
     def _history(self, seat: int) -> tuple[Event, ...]:

@@ -1,0 +1,1 @@
+"""What finished matches show beyond their results. Nothing here uses a clock or I/O."""
