@@ -30,7 +30,7 @@ TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.p
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += [
     "tests/offline/test_runner.py",
-    "tests/offline/entrants/python/test_own_process.py",
+    "tests/entrants/python/test_own_process.py",
     "tests/test_third_game.py",
 ]
 TEST_TOOLS = [

@@ -15,13 +15,13 @@ from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
 from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup
+from arbiter.entrants.submissions import Submission, find_submissions
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import conclude
 from arbiter.offline.ladder.site import prepare_site, write_site
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
-from arbiter.offline.submissions import Submission, find_submissions
 from arbiter.text.terminal import escaped
 from arbiter.tournament.report.outcome import Outcome, as_json
 from arbiter.tournament.report.terminal import console_of, standings_table

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.setup_cache import SetupCache
-from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Entrant, Plan
 from arbiter.tournament.results import Results

@@ -21,7 +21,7 @@ from typing import Any, Final, NoReturn, TypeVar
 
 from arbiter.core.cores import usable_cores
 from arbiter.core.lifeline import end_with_parent
-from arbiter.offline.entrants.process import kill_bot_processes, spin_for_replies
+from arbiter.entrants.process import kill_bot_processes, spin_for_replies
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import Any, Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.python.own_process import HASH_SEED
+from arbiter.entrants.python.own_process import HASH_SEED
 from arbiter.offline.local_workers import LocalWorkers
 from arbiter.offline.runner import Pool
 

@@ -7,12 +7,12 @@ from typing import Final
 from arbiter.analysis.luck import luck_of
 from arbiter.bots.loop import SeatedBot, play_on, seat_to_ask
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.base import TAIL_BYTES, LiveEntrant
+from arbiter.entrants.kinds import live_entrant, try_a_move
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.base import TAIL_BYTES, LiveEntrant
-from arbiter.offline.entrants.kinds import live_entrant, try_a_move
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Job
 from arbiter.offline.packed_inputs import inputs_text, pack_inputs
@@ -146,7 +146,7 @@ class _JobRun:
     def _play_on_server(
         self, fixture: Fixture, referee: Referee, bots: list[SeatedBot | None], absent: dict[int, Misconduct]
     ) -> None:
-        from arbiter.offline.entrants.command import CommandMatch
+        from arbiter.offline.grpc_bot import CommandMatch
 
         present = {
             seat: self._entrants[who] for seat, who in enumerate(fixture.entrants) if seat not in absent

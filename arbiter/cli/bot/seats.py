@@ -9,9 +9,9 @@ from typing import Final, TypeAlias
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.bots.loading import load_bot, split_reference, traceback_of
 from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.loading import load_bot, split_reference, traceback_of
 from arbiter.text.terminal import escaped
 from arbiter_client import ArbiterError
 from arbiter_client._seat import Bots, BotSeat, PythonSeat

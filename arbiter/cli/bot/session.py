@@ -6,8 +6,8 @@ from weakref import WeakSet
 
 import click
 
-from arbiter.bots.loading import traceback_of
 from arbiter.cli.bot.seats import NewSeat
+from arbiter.entrants.loading import traceback_of
 from arbiter.text.terminal import escaped
 from arbiter_client import ArbiterError, Client, Departure, SeatResult
 from arbiter_client._play import Play

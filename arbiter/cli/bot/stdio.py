@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.process import START_SECONDS, BotProcess
-from arbiter.offline.entrants.stdio import Conversation
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.process import START_SECONDS, BotProcess
+from arbiter.entrants.stdio import Conversation
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import Event, MatchView
 from arbiter.wire.codec import Codec

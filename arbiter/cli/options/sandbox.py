@@ -5,7 +5,7 @@ from typing import Final, TypeVar
 
 import click
 
-from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 
 F = TypeVar("F", bound=Callable[..., object])
 

@@ -9,17 +9,17 @@ from typing import Any
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.bots.loading import split_reference
 from arbiter.cli.options.bot_command import STDIO_PREFIX
 from arbiter.core.game import AnyGame, View
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.loading import split_reference
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.python.loaded_bot import LoadedBot, generator_seed
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, Timeout
 from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 from arbiter.match.replay import Turn, turns
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python.loaded_bot import LoadedBot, generator_seed
 from arbiter.text.terminal import escaped
 
 

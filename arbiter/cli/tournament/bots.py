@@ -8,11 +8,11 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from arbiter.bots.loading import split_reference
 from arbiter.cli.options.bot_command import STDIO_PREFIX, read_command
 from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.entrants.loading import split_reference
+from arbiter.entrants.submissions import Submission, find_submissions, fit_name, is_bot_folder
 from arbiter.match.header import MAX_NAME_CHARS
-from arbiter.offline.submissions import Submission, find_submissions, fit_name, is_bot_folder
 from arbiter.tournament.plan import Entrant, Kind
 
 # A name has no slash and, unless spaces set off its sign, no space: `./bot --depth=3` is all command.

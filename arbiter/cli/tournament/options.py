@@ -11,13 +11,13 @@ from typing import Final
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.bots.loading import read_source, split_reference
 from arbiter.cli.options.sandbox import chosen_sandbox
 from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup, read_sprt
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.loading import read_source, split_reference
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.games.clash import CLASH
-from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.job import Tournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, System

@@ -14,9 +14,9 @@ from arbiter.cli.tournament.output import print_outcome, render
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal, invalid_request
-from arbiter.offline.entrants.base import TAIL_BYTES
-from arbiter.offline.entrants.kinds import load_errors
-from arbiter.offline.entrants.sandbox.private_copies import private_copies
+from arbiter.entrants.base import TAIL_BYTES
+from arbiter.entrants.kinds import load_errors
+from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.pools import dask_pool, local_pool
 from arbiter.offline.runner import Runner

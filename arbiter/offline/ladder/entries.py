@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arbiter.core.refusal import Refusal
-from arbiter.offline.entrants.sandbox.files import copy_files
+from arbiter.entrants.sandbox.files import copy_files
+from arbiter.entrants.submissions import Submission
 from arbiter.offline.ladder.state import LadderState
-from arbiter.offline.submissions import Submission
 from arbiter.tournament.plan import Entrant
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Final
 
+from arbiter.entrants.kinds import load_errors
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.kinds import load_errors
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.ladder.entries import Broken, Playing

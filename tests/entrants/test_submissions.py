@@ -3,7 +3,7 @@ import os
 import pytest
 
 from arbiter.core.refusal import Refusal
-from arbiter.offline.submissions import find_submissions
+from arbiter.entrants.submissions import find_submissions
 
 
 def test_names_that_no_bot_may_have_are_mended_and_stay_apart(tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
-from arbiter.bots.loading import Unloadable, load_bot
-from arbiter.offline.entrants.misconduct import Misconduct
+from arbiter.entrants.loading import Unloadable, load_bot
+from arbiter.entrants.misconduct import Misconduct
 from arbiter.tournament.results import Cause
 
 TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12, in act\n    hush = 1 / 0\n'

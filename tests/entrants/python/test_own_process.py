@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arbiter.offline.entrants.base import TAIL_BYTES
+from arbiter.entrants.base import TAIL_BYTES
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.strikes import Strikes
 from tests.offline.runs import alive, arbiter, result_of, row_of, running, wait_for, write_bot

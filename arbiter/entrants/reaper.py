@@ -58,7 +58,7 @@ def _sweep(bot: int) -> None:
 
 
 def main(lifeline: int, command: list[str]) -> int:
-    sys.path.append(__file__.rsplit("/", 4)[0])
+    sys.path.append(__file__.rsplit("/", 3)[0])
     from arbiter.core.lifeline import end_with_parent
 
     _adopt_orphans()

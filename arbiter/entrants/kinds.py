@@ -12,14 +12,14 @@ from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loop import next_action
 from arbiter.core.randomness import SEED_BYTES, derive
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.base import LiveEntrant
+from arbiter.entrants.house import HouseEntrant
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.python.in_process import InProcessEntrant
+from arbiter.entrants.python.own_process import PythonEntrant
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.header import Clock, Header, Seat
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.base import LiveEntrant
-from arbiter.offline.entrants.house import HouseEntrant
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python.in_process import InProcessEntrant
-from arbiter.offline.entrants.python.own_process import PythonEntrant
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause
@@ -34,10 +34,10 @@ def live_entrant(tournament: Tournament, number: int) -> LiveEntrant:
     if entrant.kind is Kind.PYTHON:
         return (InProcessEntrant if tournament.in_process else PythonEntrant)(tournament, number)
     if entrant.kind is Kind.STDIO:
-        from arbiter.offline.entrants.stdio import StdioEntrant
+        from arbiter.entrants.stdio import StdioEntrant
 
         return StdioEntrant(tournament, number)
-    from arbiter.offline.entrants.command import CommandEntrant
+    from arbiter.offline.grpc_bot import CommandEntrant
 
     return CommandEntrant(tournament, number)
 

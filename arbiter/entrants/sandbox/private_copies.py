@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from arbiter.bots.loading import split_reference
 from arbiter.core.refusal import Refusal, invalid_request
-from arbiter.offline.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
-from arbiter.offline.entrants.sandbox.files import copy_files
+from arbiter.entrants.loading import split_reference
+from arbiter.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
+from arbiter.entrants.sandbox.files import copy_files
 from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Entrant, Kind
 

@@ -6,19 +6,19 @@ from typing import Final
 
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.base import ProcessEntrant
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.python.loaded_bot import generator_seed
+from arbiter.entrants.python.pipe import PythonPipe
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.base import ProcessEntrant
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python.loaded_bot import generator_seed
-from arbiter.offline.entrants.python.pipe import PythonPipe
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.tournament.results import Cause
 
 # So that a set of strings has the same order in every run.
 HASH_SEED: Final = {"PYTHONHASHSEED": "0"}
 # Unbuffered, so that its last words are not lost.
-_COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.offline.entrants.python.child")
+_COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.entrants.python.child")
 
 
 class PythonEntrant(ProcessEntrant):

@@ -10,11 +10,11 @@ from typing import Any
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import View
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.base import ProcessEntrant
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.process import BotProcess
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.base import ProcessEntrant
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.process import BotProcess
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.tournament.results import Cause
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS

@@ -4,8 +4,8 @@ import builtins
 import re
 from typing import Final
 
-from arbiter.bots.loading import Unloadable
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.loading import Unloadable
 from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.tournament.results import Cause
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Final, Protocol
 
 from arbiter.bots.loop import SeatedBot
+from arbiter.entrants.process import START_SECONDS, BotProcess
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.process import START_SECONDS, BotProcess
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 
 TAIL_BYTES: Final = 4096

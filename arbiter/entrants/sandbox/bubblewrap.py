@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Final
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.sandbox import init
+from arbiter.entrants.sandbox import init
 
 # Where a bot finds its own files, and starts.
 BOT_FOLDER: Final = Path("/bot")
@@ -79,7 +79,7 @@ class Sandbox:
                 raise _refusal(f"it cannot hide {path}, since every bot can read {shared}; work elsewhere")
         # A new worker would import modules from the current folder, where a bot's file may have their name.
         os.environ["PYTHONSAFEPATH"] = "1"
-        trial = [sys.executable, "-c", "import arbiter.offline.entrants.python.child"]
+        trial = [sys.executable, "-c", "import arbiter.entrants.python.child"]
         with tempfile.TemporaryDirectory() as empty:
             Path(empty).chmod(0o755)
             try:

@@ -4,7 +4,7 @@ import os
 import pickle
 from contextlib import suppress
 
-from arbiter.offline.entrants.python.pipe import Responder
+from arbiter.entrants.python.pipe import Responder
 
 
 def main() -> None:

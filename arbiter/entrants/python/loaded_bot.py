@@ -8,12 +8,12 @@ from time import perf_counter
 from typing import Any, final
 
 from arbiter.bots.answers import action_of
-from arbiter.bots.loading import Unloadable, load_bot, traceback_of
 from arbiter.core.game import AnyBot, AnyGame, View
 from arbiter.core.randomness import derive
 from arbiter.core.refusal import General, Refusal
+from arbiter.entrants.loading import Unloadable, load_bot, traceback_of
+from arbiter.entrants.misconduct import Misconduct
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.misconduct import Misconduct
 from arbiter.tournament.results import Cause
 
 

@@ -11,14 +11,14 @@ from time import perf_counter
 from types import SimpleNamespace
 from typing import Any, Final, final
 
-from arbiter.bots.loading import Flaw, Unloadable
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import AnyGame, Event, View
 from arbiter.core.refusal import General, Refusal
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.process import BotProcess
-from arbiter.offline.entrants.python.loaded_bot import LoadedBot
-from arbiter.offline.entrants.stopwatch import Stopwatch
+from arbiter.entrants.loading import Flaw, Unloadable
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.process import BotProcess
+from arbiter.entrants.python.loaded_bot import LoadedBot
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.tournament.results import Cause
 
 # Both ends remember every object of this many requests, and later ones refer to those. So a card, a shared

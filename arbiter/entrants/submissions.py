@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
+from arbiter.entrants.sandbox.files import is_hidden
 from arbiter.match.header import MAX_NAME_CHARS
-from arbiter.offline.entrants.sandbox.files import is_hidden
 from arbiter.tournament.plan import MAX_ENTRANTS, Entrant, Kind
 
 _log: Final = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from typing import Any, Final, final
 
 from arbiter.bots.loop import SeatedBot, seat_house_bot
 from arbiter.core.game import HouseBot, View
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.stopwatch import Stopwatch
 
 # Reading the clock costs as much as a quick bot's decision, so few of its matches are timed.
 _TIMED_ONE_IN: Final = 17

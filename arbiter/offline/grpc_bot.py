@@ -14,14 +14,14 @@ from typing import Final
 
 from arbiter.bots.loop import SeatedBot, next_action, seat_to_ask
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.base import LiveEntrant, ProcessEntrant
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.process import BotProcess
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.act import Act
 from arbiter.match.header import Seat, Setup
 from arbiter.match.inputs import Input, LeaveCause
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.base import LiveEntrant, ProcessEntrant
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.process import BotProcess
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.matches.live_match import LiveMatch

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from arbiter.bots.loading import load_bot
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.loading import load_bot
 
 ACT = "    def act(self, view): return {!r}\n"
 

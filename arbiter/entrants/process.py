@@ -13,9 +13,9 @@ from pathlib import Path
 from time import monotonic
 from typing import Final
 
-from arbiter.offline.entrants import reaper
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.sandbox.bubblewrap import Sandbox
+from arbiter.entrants import reaper
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.tournament.results import Cause
 
 # A bot has this long to start, or one decision's time if that is longer.

@@ -13,10 +13,10 @@ from typing import Any, Final, final
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import View
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.python.loaded_bot import LoadedBot, generator_seed
+from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.entrants.misconduct import Misconduct
-from arbiter.offline.entrants.python.loaded_bot import LoadedBot, generator_seed
-from arbiter.offline.entrants.stopwatch import Stopwatch
 from arbiter.offline.job import Tournament
 
 _WORKER_PATH: Final = tuple(sys.path)

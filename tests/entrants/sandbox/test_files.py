@@ -3,8 +3,8 @@ import os
 import pytest
 
 from arbiter.core.refusal import Refusal
-from arbiter.offline.entrants.sandbox import files
-from arbiter.offline.entrants.sandbox.files import copy_files
+from arbiter.entrants.sandbox import files
+from arbiter.entrants.sandbox.files import copy_files
 
 
 @pytest.fixture
