@@ -12,7 +12,6 @@ import click
 from arbiter.cards import catalog_csv, catalog_json, read_catalog, read_deck, read_line_up
 from arbiter.cli.options.key_file import read_operator_keys, read_secrets
 from arbiter.cli.options.record_file import read_verified
-from arbiter.cli.replay.text import replay_text
 from arbiter.cli.tournament.command import command as tournament_command
 from arbiter.cli.tournament.file import merge_file
 from arbiter.cli.tournament.options import Options
@@ -21,6 +20,7 @@ from arbiter.games.clash.decks.catalog import Catalog, built_in_catalog
 from arbiter.match.inputs import Leave, dump_input, load_input
 from arbiter.match.record import record_of
 from arbiter.match.referee import Referee
+from arbiter.reports.replay.terminal import replay_text
 from arbiter.wire.record import record_to_json
 from tests.records import played
 

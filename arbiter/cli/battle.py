@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from arbiter.cards import read_line_up
-from arbiter.cli.display.battle import battle_text
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
@@ -15,6 +14,7 @@ from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.clash.combat.battle import Battle
 from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.reports.clash.battle import battle_text
 
 
 @click.command("battle")

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 
 from arbiter.cards import catalog_csv, catalog_json
-from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.reports.clash.faces import print_faces
 from arbiter.wire.clash.cards import read_catalog
 from arbiter_client import Client
 

@@ -10,7 +10,6 @@ from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
 from arbiter.cards import read_deck, read_line_up
-from arbiter.cli.display.faces import print_faces
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
@@ -29,6 +28,7 @@ from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.decks.cards import Affinity
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.games.clash.decks.formats import FORMATS, Format, load_format
+from arbiter.reports.clash.faces import print_faces
 from arbiter.wire.clash import tools
 
 MAX_BATTLES = 1_000_000

@@ -19,12 +19,12 @@ from arbiter.entrants.submissions import Submission, find_submissions
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import conclude
-from arbiter.offline.ladder.site import prepare_site, write_site
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
+from arbiter.reports.ladder.site import prepare_site, write_site
+from arbiter.reports.tournament.terminal import console_of, standings_table
 from arbiter.text.terminal import escaped
 from arbiter.tournament.report.outcome import Outcome, as_json
-from arbiter.tournament.report.terminal import console_of, standings_table
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
 

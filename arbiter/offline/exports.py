@@ -3,10 +3,10 @@
 from typing import Final
 
 from arbiter.offline.folder import Folder
-from arbiter.offline.replay.page import replay_html, shared_files
+from arbiter.reports.replay.page import replay_html, shared_files
+from arbiter.reports.tournament.examples import Example, examples_of
+from arbiter.reports.tournament.matches import write_matches
 from arbiter.text.files import replacing
-from arbiter.tournament.report.examples import Example, examples_of
-from arbiter.tournament.report.matches import write_matches
 from arbiter.tournament.schedule import Schedule
 
 MATCHES: Final = "matches.csv"

@@ -57,7 +57,7 @@ publish("../../arbiter/rpc/web/ui", [
 ]);
 // A page that is opened from disk cannot load a module, and it travels alone, so it carries its own notices.
 publish(
-  "../../arbiter/offline/replay/built",
+  "../../arbiter/reports/replay/built",
   await bundle("replay", "src/replay/main.tsx", {
     format: "iife",
     loader: { ".svg": "dataurl" },

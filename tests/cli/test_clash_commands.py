@@ -12,13 +12,13 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli import arbiter
-from arbiter.cli.display.battle import battle_text
 from arbiter.cli.options.catalog import house_settings
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import CLASH
 from arbiter.games.clash.combat.events import End, EndCause
 from arbiter.games.clash.decks.cards import STAT_RANGES, dump_card
 from arbiter.match.events import TimedOut
+from arbiter.reports.clash.battle import battle_text
 from tests.games.clash.battles import TIMING_DECIDES, card, fight, linked
 from tests.games.clash.test_vectors import BATTLES, ROUND_END_BATTLES
 

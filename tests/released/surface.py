@@ -17,9 +17,9 @@ from arbiter.core.refusal import Reason
 from arbiter.games.color_clash.view import _FIELDS as VIEW_FIELDS
 from arbiter.games.color_clash.view import ColorClashView
 from arbiter.offline.metrics import _Progress
+from arbiter.reports.tournament.matches import write_matches
 from arbiter.runtime.limits import Limits
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.report.matches import write_matches
 from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule

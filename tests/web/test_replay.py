@@ -7,7 +7,7 @@ from playwright.async_api import expect
 from arbiter.analysis.luck import swings
 from arbiter.match.inputs import Abort, AbortCause, Leave, LeaveCause
 from arbiter.match.replay import steps
-from arbiter.offline.replay.page import replay_html, shared_files
+from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.wire.record import record_to_json
 from tests.records import page_data, played
 from tests.web.browsing import ONE_BROWSER, PHONE, button, fits, names_of, saved

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from arbiter.cli.display.battle import battle_text
 from arbiter.core.log import digest_of, log_of
 from arbiter.match.referee import Referee
+from arbiter.reports.clash.battle import battle_text
 
 
 def server_started(address: str, pid: int) -> str:

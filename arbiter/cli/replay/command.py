@@ -6,8 +6,8 @@ import click
 
 from arbiter.cli.options.record_file import ending_of, read_verified
 from arbiter.cli.replay.decision import ask_again
-from arbiter.cli.replay.text import replay_text
-from arbiter.offline.replay.page import replay_html
+from arbiter.reports.replay.page import replay_html
+from arbiter.reports.replay.terminal import replay_text
 
 
 @click.command("replay")

@@ -13,7 +13,7 @@ def render(outcome: "Outcome", form: str) -> str:
     from arbiter.tournament.report.outcome import as_csv, as_json
 
     if form == "html":
-        from arbiter.tournament.report.page import as_html
+        from arbiter.reports.tournament.page import as_html
 
         return as_html(outcome)
     return as_json(outcome) if form == "json" else as_csv(outcome)
@@ -21,12 +21,12 @@ def render(outcome: "Outcome", form: str) -> str:
 
 def print_outcome(outcome: "Outcome", form: str) -> None:
     if form == "text":
-        from arbiter.tournament.report.terminal import show
+        from arbiter.reports.tournament.terminal import show
 
         show(outcome, sys.stdout)
         return
     click.echo(render(outcome, form).encode(), nl=False)
     if outcome.result["faults"]:
-        from arbiter.tournament.report.terminal import fault_lines
+        from arbiter.reports.tournament.terminal import fault_lines
 
         click.echo("\n".join(fault_lines(outcome)), err=True)

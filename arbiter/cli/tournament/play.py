@@ -34,7 +34,7 @@ def progress(
 ) -> Iterator[Callable[[], None]]:
     """Gives a runner its `tick`."""
     if wanted and sys.stderr.isatty():
-        from arbiter.tournament.report.terminal import live_standings
+        from arbiter.reports.tournament.terminal import live_standings
 
         with live_standings(schedule, anchor) as redraw:
             yield redraw

@@ -100,7 +100,7 @@ def _resume(folder: "Folder", runner: Runner, seed: str) -> None:
 
 def _write_reports(folder: "Folder", schedule: Schedule, outcome: "Outcome") -> None:
     from arbiter.offline.exports import export_matches
-    from arbiter.tournament.report.page import as_html
+    from arbiter.reports.tournament.page import as_html
 
     for form, name in _FILES.items():
         folder.write(name, render(outcome, form))
@@ -112,7 +112,7 @@ def _say_where_to_look(outcome: "Outcome", options: Options) -> None:
     if options.out:
         click.echo(f"The report is {options.out / _REPORT}", err=True)
     elif outcome.output and options.deal:
-        from arbiter.tournament.report.terminal import output_lines
+        from arbiter.reports.tournament.terminal import output_lines
 
         click.echo("\n".join(output_lines(outcome)), err=True)
     elif outcome.output and options.format == "text" and not outcome.result["faults"]:

@@ -1,1 +1,1 @@
-"""What a tournament's results come to: ratings, standings, and their output."""
+"""What a tournament's results come to: ratings and standings."""

@@ -12,10 +12,10 @@ from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.output import print_outcome
 from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
 from arbiter.cli.tournament.terms import read_decision_ms, read_settings, read_sprt
+from arbiter.reports.tournament.terminal import live_display
 from arbiter.runtime.tournaments.terms import MAX_PENDING, Admission, Terms
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.terminal import live_display
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter_client import Client
 

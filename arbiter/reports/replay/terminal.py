@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from arbiter.cli.display.battle import battle_text
 from arbiter.games.clash import CLASH
 from arbiter.match.events import Departure, TimedOut
 from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 from arbiter.match.replay import steps
+from arbiter.reports.clash.battle import battle_text
 
 
 def replay_text(record: Record, finished: Referee) -> str:

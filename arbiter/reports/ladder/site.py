@@ -9,11 +9,11 @@ from typing import Any, Final
 from arbiter.core.refusal import invalid_request
 from arbiter.match.record import record_of
 from arbiter.offline.ladder.ladder import Ladder
-from arbiter.offline.replay.page import replay_html, shared_files
+from arbiter.reports.replay.page import replay_html, shared_files
+from arbiter.reports.tournament.examples import Example, examples_of
+from arbiter.reports.tournament.page import templates
 from arbiter.text.files import replace_text
-from arbiter.tournament.report.examples import Example, examples_of
 from arbiter.tournament.report.outcome import Outcome
-from arbiter.tournament.report.page import templates
 from arbiter.tournament.schedule import Schedule
 
 MAX_VERSIONS_SHOWN: Final = 50

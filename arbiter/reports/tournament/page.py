@@ -6,9 +6,9 @@ from typing import Any
 
 import jinja2
 
-from arbiter.tournament.report.examples import Example
+from arbiter.reports.tournament.examples import Example
+from arbiter.reports.tournament.terminal import duration, mean_thinking
 from arbiter.tournament.report.outcome import Outcome
-from arbiter.tournament.report.terminal import duration, mean_thinking
 
 
 def templates(*folders: Path) -> jinja2.Environment:

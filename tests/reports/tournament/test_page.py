@@ -1,9 +1,9 @@
 from playwright.sync_api import sync_playwright
 
+from arbiter.reports.tournament.page import as_html
+from arbiter.reports.tournament.terminal import fault_lines
 from arbiter.tournament.plan import Entrant, Kind, Plan, System
 from arbiter.tournament.report.outcome import outcome_of
-from arbiter.tournament.report.page import as_html
-from arbiter.tournament.report.terminal import fault_lines
 from arbiter.tournament.results import Cause, Fault, Results, Thinking
 from arbiter.tournament.schedule import Schedule
 from tests.programs import require

@@ -1,4 +1,4 @@
-from arbiter.tournament.report.examples import examples_of
+from arbiter.reports.tournament.examples import examples_of
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
 from tests.tournament.plans import best_seed_wins, plan_of, play_out

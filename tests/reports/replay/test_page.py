@@ -1,6 +1,6 @@
 from base64 import b64decode
 
-from arbiter.offline.replay.page import replay_html
+from arbiter.reports.replay.page import replay_html
 from arbiter.v1.match_pb2 import Match
 from tests.records import page_data, played
 

@@ -1,1 +1,0 @@
-"""Text for a terminal that several commands print."""

@@ -1,0 +1,1 @@
+"""Clash's cards and battles, as text for a terminal."""

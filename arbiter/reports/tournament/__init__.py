@@ -1,0 +1,1 @@
+"""A tournament's report for a terminal, a browser or a spreadsheet."""
