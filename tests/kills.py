@@ -14,7 +14,9 @@ from tests.servers import Client, eventually, free_port
 MATCHES_A_REPLICA = 30
 # Most of a server's start is its imports, so each is a fork of a process that has only done those.
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "arbiter.cli.serve.command", "arbiter.store.postgres.database"])
+_FORKS.set_forkserver_preload(
+    [__name__, "arbiter.cli.serve.command", "arbiter.store.database.postgres.database"]
+)
 
 
 def _serve(log_path, *flags):

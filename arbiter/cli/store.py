@@ -6,7 +6,7 @@ import click
 
 from arbiter.cli.options.values import DEFAULT_STORE
 from arbiter.store import require_psycopg, sqlite_path
-from arbiter.store.sqlite.backup import back_up
+from arbiter.store.database.sqlite.backup import back_up
 
 
 @click.group("store")
@@ -51,7 +51,7 @@ def copy(source: str, target: str) -> None:
     if path is None or sqlite_path(target) is not None:
         raise click.ClickException("the copy goes from sqlite:///FILE to postgresql://USER@HOST/DATABASE")
     require_psycopg()
-    from arbiter.store.postgres.copy import copy_store
+    from arbiter.store.database.postgres.copy import copy_store
 
     counts = copy_store(path, target)
     for table, rows in counts.items():

@@ -14,7 +14,7 @@ from prometheus_client import (
 )
 
 from arbiter.runtime.limits import Limits
-from arbiter.store.heads import Loss
+from arbiter.store.database.heads import Loss
 from arbiter.tournament.results import Cause
 
 _SECONDS: Final = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)

@@ -13,7 +13,7 @@ from arbiter.runtime.policy import Policy
 from arbiter.server.assembly import ServerConfig, running_server
 from arbiter.server.logs import configure_logs
 from arbiter.server.replica import Replica
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.sqlite.database import SqliteDatabase
 
 # A bot has this server to itself, and time that it spent waiting for an allowance would be on its clock.
 _LIMITS: Final = Limits(

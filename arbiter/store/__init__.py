@@ -1,10 +1,10 @@
-"""Durable state. One set of SQL serves every database, through the small interface in database.py."""
+"""Durable state. One set of SQL serves every database, through the small interface in database/."""
 
 from pathlib import Path
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.store.database import Database, StoreError
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.sqlite.database import SqliteDatabase
 
 SQLITE_PREFIX = "sqlite:///"
 POSTGRES_PREFIXES = ("postgresql://", "postgres://")
@@ -15,7 +15,7 @@ def open_database(url: str) -> Database:
     if (path := sqlite_path(url)) is not None:
         return SqliteDatabase(path)
     require_psycopg()
-    from arbiter.store.postgres.database import PostgresDatabase
+    from arbiter.store.database.postgres.database import PostgresDatabase
 
     return PostgresDatabase(url)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Final
 
 from arbiter.store.database import NOW, Sql, Topic
+from arbiter.store.database.heads import HEAD_COLUMNS
 from arbiter.store.feed import publish
-from arbiter.store.heads import HEAD_COLUMNS
 from arbiter.store.history import label_tags, player_tag
 from arbiter.store.invitations import add_invitations, close_invitations, within_senders_limits
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens

@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from arbiter.match.header import Seat
 from arbiter.store.database import Database, Sql
-from arbiter.store.heads import HEAD_COLUMNS
+from arbiter.store.database.heads import HEAD_COLUMNS
 from arbiter.store.rows import MATCH_COLUMNS, NewMatch, StoredMatch, Summary
 
 # The most matches to which one sender may have one player invited at a time.

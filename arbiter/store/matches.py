@@ -7,10 +7,10 @@ from typing import Final
 
 from arbiter.store.commit import add_tokens, commit
 from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.database.heads import Head, Loss
+from arbiter.store.database.input_text import TimedInput
 from arbiter.store.feed import Cursor, FeedPage, Gap, note_deleted, read_feed
-from arbiter.store.heads import Head, Loss
 from arbiter.store.history import MatchFilter, MatchPage, read_page
-from arbiter.store.input_text import TimedInput
 from arbiter.store.rows import MATCH_COLUMNS, Batch, Receipt, Renewal, StoredInput, StoredMatch, Tokens
 from arbiter.store.setups import delete_unused_setups, read_setup
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Final, NamedTuple, TypeAlias
 
 from arbiter.store.database import InputRow
-from arbiter.store.heads import Head
+from arbiter.store.database.heads import Head
 
 # The hash of a seat token or an invitation code, to its seat.
 Tokens: TypeAlias = dict[str, int]

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Final, NamedTuple
 
 from arbiter.store.database import Database, Sql, Topic
-from arbiter.store.heads import HEAD_COLUMNS, Head
+from arbiter.store.database.heads import HEAD_COLUMNS, Head
 from arbiter.store.setups import add_setups
 
 _COLUMNS: Final = (

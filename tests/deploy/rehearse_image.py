@@ -83,7 +83,9 @@ def rehearse(scratch, python):
         "ARBITER_OPERATOR_KEYS": str(scratch / "keys"),
     }
     container = {"cwd": scratch / "data", "env": variables, **user}
-    subprocess.run(["python", "-c", "import arbiter.store.postgres.database"], check=True, **container)
+    subprocess.run(
+        ["python", "-c", "import arbiter.store.database.postgres.database"], check=True, **container
+    )
     with (
         (scratch / "log").open("w") as log,
         subprocess.Popen(start_command(), stderr=log, **container) as server,

@@ -10,7 +10,7 @@ import pytest
 from tests.offline.runs import result_of, row_of, stdio_bot, write_bot
 from tests.programs import require
 
-EXAMPLES = Path(__file__).parents[3] / "clients/stdio"
+EXAMPLES = Path(__file__).parents[2] / "clients/stdio"
 
 MISCHIEF = {
     "babbles": ("illegal-action", "it answered 'draw': answer with a move's name"),

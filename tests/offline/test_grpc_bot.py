@@ -10,7 +10,7 @@ from tests.offline.runs import arbiter, result_of, row_of, write_bot
 from tests.programs import require
 from tests.servers import free_port
 
-ROOT = Path(__file__).parents[3]
+ROOT = Path(__file__).parents[2]
 
 
 def stub_bot(conduct):

@@ -14,7 +14,7 @@ import pytest
 
 from arbiter.match.record import verify
 from arbiter.runtime.policy import Policy
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.sqlite.database import SqliteDatabase
 from arbiter.wire.record import read_record
 from tests.replicas.fleet import Fleet
 from tests.rpc.services.test_bot import action, attach, next_with, play_out

@@ -10,7 +10,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.games.color_clash import Card, table
-from arbiter.store.sqlite.sql import SqliteSql
+from arbiter.store.database.sqlite.sql import SqliteSql
 from arbiter.v1 import color_clash_pb2 as cc
 from tests.servers import METHODS, OPERATOR_KEY, Client, refused
 

@@ -18,7 +18,7 @@ from arbiter.server.api import Api
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.server.replica import Replica
 from arbiter.store.database import StoreError
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.sqlite.database import SqliteDatabase
 from tests.servers import Calls
 
 

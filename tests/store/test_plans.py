@@ -5,13 +5,13 @@ import pytest
 from arbiter.match.outcome import MatchState
 from arbiter.runtime.results.ratings import rate
 from arbiter.store import history
+from arbiter.store.database.postgres.sql import PostgresSql
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor
 from arbiter.store.history import MatchFilter
 from arbiter.store.invitations import InvitationStore
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import NewPlayer, PlayerStore
-from arbiter.store.postgres.sql import PostgresSql
 from arbiter.store.presence import PresenceStore
 from arbiter.store.ratings import TOP, BoardPlace, RatingStore
 from arbiter.store.rows import Addressed, Batch, Grant, Summary

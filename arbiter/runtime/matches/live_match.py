@@ -13,7 +13,7 @@ from arbiter.match.inputs import Input, RestartClock, load_input
 from arbiter.match.referee import Referee
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Listener
-from arbiter.store.heads import Head, Loss
+from arbiter.store.database.heads import Head, Loss
 from arbiter.store.rows import Origin, StoredInput, Summary, Tokens
 
 # The memory that an input and its events take, measured on Color Clash.

@@ -13,8 +13,8 @@ from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.results.ratings import RATED_RESULTS
 from arbiter.runtime.signals import Signals
 from arbiter.store.database import Topic
+from arbiter.store.database.heads import Loss
 from arbiter.store.feed import NEW_RESULTS
-from arbiter.store.heads import Loss
 
 log = structlog.get_logger()
 

@@ -29,7 +29,7 @@ from arbiter.runtime.matches.orders import (
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
-from arbiter.store.heads import Loss
+from arbiter.store.database.heads import Loss
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Batch, Receipt
 

@@ -8,7 +8,7 @@ from arbiter.match.header import Seat
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.wakeup import Wakeup
-from arbiter.store.heads import Head
+from arbiter.store.database.heads import Head
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.results import Fault, Results

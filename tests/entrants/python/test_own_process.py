@@ -14,7 +14,7 @@ from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.strikes import Strikes
 from tests.offline.runs import alive, arbiter, result_of, row_of, running, wait_for, write_bot
 
-ROOT = Path(__file__).parents[4]
+ROOT = Path(__file__).parents[3]
 MISCHIEF = {
     "raises": ("raise KeyError('oops')", "crash", "KeyError: 'oops'"),
     "exits": ("print('last words'); os._exit(3)", "exit", "status 3"),

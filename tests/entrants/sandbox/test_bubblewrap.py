@@ -19,7 +19,7 @@ from tests.client.commands import run
 from tests.offline.runs import ARBITER, alive, wait_for, write_bot
 from tests.programs import require
 
-ROOT = Path(__file__).parents[4]
+ROOT = Path(__file__).parents[3]
 ORDINARY_ID = 4321
 FIRST_MOVE = """
 import json, sys

@@ -21,8 +21,8 @@ from tests.runtime.conftest import CONFIG
 from tests.runtime.tournaments import steps
 from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, refused
+from tests.store.database.test_backfill import folder_of, old_url  # noqa: F401
 from tests.store.filling import run
-from tests.store.test_backfill import folder_of, old_url  # noqa: F401
 
 NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
 ROOT = Path(__file__).parents[3]

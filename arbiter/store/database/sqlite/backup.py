@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from arbiter.store.database import StoreError
-from arbiter.store.sqlite.database import APPLICATION_ID
+from arbiter.store.database.sqlite.database import APPLICATION_ID
 
 _SIDE_FILES: Final = ("-wal", "-shm", "-journal", ".lock")
 

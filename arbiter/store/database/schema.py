@@ -9,8 +9,8 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
-from arbiter.store.backfill import BACKFILLS
 from arbiter.store.database import Sql, StoreError
+from arbiter.store.database.backfill import BACKFILLS
 
 
 def migrations() -> list[str]:

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final
 
 from arbiter.store.database import Row, Sql
-from arbiter.store.input_text import ROW_AS_TEXT, TimedInput, parse_input, parse_inputs
+from arbiter.store.database.input_text import ROW_AS_TEXT, TimedInput, parse_input, parse_inputs
 
 BLOCK_INPUTS: Final = 250
 # A claim is always a row's own input, since erasure must find and rewrite the name in it.

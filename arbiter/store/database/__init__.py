@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Any, Final, Protocol, TypeAlias, TypeVar
 
-from arbiter.store.heads import Head, Loss
-from arbiter.store.input_text import TimedInput
+from arbiter.store.database.heads import Head, Loss
+from arbiter.store.database.input_text import TimedInput
 
 T = TypeVar("T")
 Row: TypeAlias = tuple[Any, ...]

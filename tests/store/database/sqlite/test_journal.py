@@ -10,11 +10,11 @@ import pytest
 from arbiter.store import matches
 from arbiter.store.commit import commit
 from arbiter.store.database import StoreError
+from arbiter.store.database.sqlite import journal, packing
+from arbiter.store.database.sqlite.backup import back_up
+from arbiter.store.database.sqlite.database import SqliteDatabase
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Batch, Summary
-from arbiter.store.sqlite import journal, packing
-from arbiter.store.sqlite.backup import back_up
-from arbiter.store.sqlite.database import SqliteDatabase
 from tests.store.filling import MINUTE, append, create, end, extend, heads, lines, run
 
 

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from arbiter.store.database import StoreError
-from arbiter.store.sqlite.backup import back_up
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.sqlite.backup import back_up
+from arbiter.store.database.sqlite.database import SqliteDatabase
 from tests.programs import under_limit
 from tests.servers import eventually
 

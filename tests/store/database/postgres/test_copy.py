@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from arbiter.cli.store import command
 from arbiter.store import open_database, schema
 from arbiter.store.database import StoreError
+from arbiter.store.database.postgres.copy import copy_store
 from arbiter.store.matches import MatchStore
-from arbiter.store.postgres.copy import copy_store
 from tests.postgres import query
 from tests.rpc.services.test_bot import next_with, play_out
 from tests.servers import OPERATOR_KEY as KEY

@@ -2,7 +2,7 @@
 
 import pytest
 
-from arbiter.store.heads import Loss
+from arbiter.store.database.heads import Loss
 from arbiter.store.rows import Grant, Summary
 from arbiter.store.tournaments import NewTournament, Progress, TournamentStore
 from tests.store.filling import SETUP, append, create, extend, lines, run

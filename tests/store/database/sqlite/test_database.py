@@ -5,8 +5,8 @@ from contextlib import closing
 import pytest
 
 from arbiter.store.database import StoreError
+from arbiter.store.database.sqlite.database import SqliteDatabase
 from arbiter.store.matches import MatchStore
-from arbiter.store.sqlite.database import SqliteDatabase
 from tests.store.filling import MINUTE, create, run
 
 

@@ -11,10 +11,10 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.store import open_database
 from arbiter.store.database import StoreError, Topic
+from arbiter.store.database.postgres import connection as postgres_connection
+from arbiter.store.database.postgres.connection import PostgresConnection
 from arbiter.store.history import MatchFilter
 from arbiter.store.matches import MatchStore
-from arbiter.store.postgres import connection as postgres_connection
-from arbiter.store.postgres.connection import PostgresConnection
 from arbiter.store.rows import Summary
 from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port

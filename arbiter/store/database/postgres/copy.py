@@ -9,11 +9,11 @@ import psycopg
 from psycopg.sql import SQL, Identifier, Literal
 
 from arbiter.store.database import Row, StoreError
-from arbiter.store.postgres.connection import Connector, PostgresConnection
-from arbiter.store.postgres.database import prepare
-from arbiter.store.postgres.sql import BEGIN_WRITE, PostgresSql
-from arbiter.store.sqlite.backup import reading
-from arbiter.store.sqlite.database import SqliteDatabase
+from arbiter.store.database.postgres.connection import Connector, PostgresConnection
+from arbiter.store.database.postgres.database import prepare
+from arbiter.store.database.postgres.sql import BEGIN_WRITE, PostgresSql
+from arbiter.store.database.sqlite.backup import reading
+from arbiter.store.database.sqlite.database import SqliteDatabase
 
 
 def copy_store(path: Path, url: str) -> dict[str, int]:

@@ -14,8 +14,8 @@ from structlog.testing import capture_logs
 
 from arbiter.store import backfill, open_database, schema
 from arbiter.store.database import StoreError
+from arbiter.store.database.sqlite.journal import Journal
 from arbiter.store.matches import MatchStore
-from arbiter.store.sqlite.journal import Journal
 from arbiter.v1.match_pb2 import MatchOrigin
 from tests.load import results_of
 from tests.postgres import restore
@@ -24,7 +24,7 @@ from tests.servers import serving
 from tests.store.filling import run
 from tests.test_released import unpack
 
-RELEASED = Path(__file__).parents[1] / "released"
+RELEASED = Path(__file__).parents[2] / "released"
 KILLED_HALFWAY = """
 import os, signal, sys
 from arbiter.store import backfill, open_database

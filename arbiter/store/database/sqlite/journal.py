@@ -21,10 +21,10 @@ import structlog
 from librt.strings import BytesWriter
 
 from arbiter.store.database import InputRow, Row, Sql
-from arbiter.store.heads import Head
-from arbiter.store.input_text import parse_inputs
-from arbiter.store.sqlite import packing
-from arbiter.store.sqlite.packing import BLOCK_INPUTS, CLAIM, block_start
+from arbiter.store.database.heads import Head
+from arbiter.store.database.input_text import parse_inputs
+from arbiter.store.database.sqlite import packing
+from arbiter.store.database.sqlite.packing import BLOCK_INPUTS, CLAIM, block_start
 
 # A commit moves out twice as many overdue inputs as it adds, so the journal stays within about twice this.
 KEPT_INPUTS: Final = 100_000

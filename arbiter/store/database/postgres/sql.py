@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Final, Self
 
 from arbiter.store.database import NOW, InputRow, Row, Sql, Topic
-from arbiter.store.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
-from arbiter.store.input_text import ROW_AS_TEXT, TimedInput, parse_inputs
-from arbiter.store.postgres.connection import PostgresConnection, Statement, Unreachable
+from arbiter.store.database.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
+from arbiter.store.database.input_text import ROW_AS_TEXT, TimedInput, parse_inputs
+from arbiter.store.database.postgres.connection import PostgresConnection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
 # PostgreSQL takes payloads under 8,000 bytes.

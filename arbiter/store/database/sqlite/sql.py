@@ -7,10 +7,10 @@ from functools import cache
 from typing import Self, TypeVar
 
 from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, Topic
-from arbiter.store.heads import MATCH_IS_STORED, Head, Loss
-from arbiter.store.input_text import TimedInput, parse_inputs
-from arbiter.store.sqlite.journal import Journal
-from arbiter.store.sqlite.packing import read_texts
+from arbiter.store.database.heads import MATCH_IS_STORED, Head, Loss
+from arbiter.store.database.input_text import TimedInput, parse_inputs
+from arbiter.store.database.sqlite.journal import Journal
+from arbiter.store.database.sqlite.packing import read_texts
 
 T = TypeVar("T")
 

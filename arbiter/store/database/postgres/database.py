@@ -13,9 +13,15 @@ from typing import Final, TypeVar
 import psycopg
 
 from arbiter.store.database import Sql, StoreError, Topic
-from arbiter.store.postgres.connection import Connector, PostgresConnection, Rejected, Statement, Unreachable
-from arbiter.store.postgres.sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
-from arbiter.store.schema import migrate
+from arbiter.store.database.postgres.connection import (
+    Connector,
+    PostgresConnection,
+    Rejected,
+    Statement,
+    Unreachable,
+)
+from arbiter.store.database.postgres.sql import BEGIN_READ, BEGIN_WRITE, CHANNEL, PostgresSql
+from arbiter.store.database.schema import migrate
 
 T = TypeVar("T")
 

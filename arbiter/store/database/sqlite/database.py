@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Final, TypeVar
 
 from arbiter.store.database import Row, Sql, StoreError, Topic
-from arbiter.store.schema import migrate
-from arbiter.store.sqlite import packing
-from arbiter.store.sqlite.journal import Journal
-from arbiter.store.sqlite.sql import SqliteSql
+from arbiter.store.database.schema import migrate
+from arbiter.store.database.sqlite import packing
+from arbiter.store.database.sqlite.journal import Journal
+from arbiter.store.database.sqlite.sql import SqliteSql
 
 T = TypeVar("T")
 
