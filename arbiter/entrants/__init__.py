@@ -1,5 +1,5 @@
-"""The entrants of an offline tournament, as a worker runs them.
+"""Other people's bots: how they are found, copied, loaded and run.
 
-Each kind of bot has a file or a folder: house, python, stdio and command. base.py has what they all offer,
+Each kind of bot has a file or a folder: house, python and stdio. base.py has what they all offer,
 and process.py the one place where a bot's process is started.
 """

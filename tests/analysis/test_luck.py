@@ -1,7 +1,7 @@
 import pytest
 
+from arbiter.analysis import luck
 from arbiter.analysis.luck import luck_of, swings
-from arbiter.games.color_clash.bots import luck
 from arbiter.match.act import Act
 from arbiter.match.inputs import Leave
 from arbiter.match.replay import steps

@@ -69,5 +69,5 @@ def running(*arguments, cwd=None):
 def stdio_bot(conduct):
     """As `--bot` takes it. line_bot.py has the kinds of conduct."""
     return "stdio:" + shlex.join(
-        [sys.executable, "-E", str(Path(__file__).parent / "entrants/line_bot.py"), conduct]
+        [sys.executable, "-E", str(Path(__file__).parents[1] / "entrants/line_bot.py"), conduct]
     )

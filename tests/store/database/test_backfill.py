@@ -12,8 +12,8 @@ from unittest.mock import patch
 import pytest
 from structlog.testing import capture_logs
 
-from arbiter.store import backfill, open_database, schema
-from arbiter.store.database import StoreError
+from arbiter.store import open_database
+from arbiter.store.database import StoreError, backfill, schema
 from arbiter.store.database.sqlite.journal import Journal
 from arbiter.store.matches import MatchStore
 from arbiter.v1.match_pb2 import MatchOrigin
@@ -27,7 +27,8 @@ from tests.test_released import unpack
 RELEASED = Path(__file__).parents[2] / "released"
 KILLED_HALFWAY = """
 import os, signal, sys
-from arbiter.store import backfill, open_database
+from arbiter.store import open_database
+from arbiter.store.database import backfill
 
 fill = backfill._fill_matches
 

@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 
 from arbiter.core.refusal import Refusal
-from arbiter.store import open_database, schema
-from arbiter.store.database import StoreError
+from arbiter.store import open_database
+from arbiter.store.database import StoreError, schema
 from tests.store.filling import run
 
 TODAY = schema.migrations()

@@ -6,8 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from arbiter.cli.store import command
-from arbiter.store import open_database, schema
-from arbiter.store.database import StoreError
+from arbiter.store import open_database
+from arbiter.store.database import StoreError, schema
 from arbiter.store.database.postgres.copy import copy_store
 from arbiter.store.matches import MatchStore
 from tests.postgres import query
