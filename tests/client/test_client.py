@@ -102,6 +102,11 @@ def test_bad_settings_are_named_before_any_call(tmp_path):
         Client(retry_seconds=-1)
 
 
+def test_the_blocking_client_has_each_method_of_the_other():
+    names = {name for name in vars(Client) if not name.startswith("_")}
+    assert names - vars(BlockingClient).keys() == {"channel"}
+
+
 def test_the_blocking_client_does_what_the_other_does(start_process):
     with BlockingClient(start_process().address) as client:
         created = client.create_match(color_clash={}, seats=[{}, {}])

@@ -13,29 +13,42 @@ from collections.abc import (
     Iterable,
 )
 from concurrent.futures import Future
-from typing import Any, Self, TypeVar
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from arbiter.core.errors import ArbiterError
-from arbiter.games.clash import Deck
-from arbiter.games.color_clash import Move
-from arbiter.v1 import match_service_pb2 as pb
-from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
-from arbiter.v1.match_pb2 import Match
-from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
-from arbiter.v1.rating_service_pb2 import PlayerRating
-from arbiter.v1.record_pb2 import Record
-from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter_client._client import Client
 from arbiter_client._connection import refuse_fork
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import Bots
 from arbiter_client._tls import Tls
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 # All blocking clients share one loop, since gRPC wakes every loop that uses it for each event.
 _loop: asyncio.AbstractEventLoop | None = None
 _starting = threading.Lock()
+
+
+def _waiting(
+    method: Callable[Concatenate[Client, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["BlockingClient", P], T]:
+    @wraps(method)
+    def blocking(self: "BlockingClient", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return _run(method(self._client, *args, **kwargs))
+
+    return blocking
+
+
+def _iterating(
+    method: Callable[Concatenate[Client, P], AsyncGenerator[T, None]],
+) -> Callable[Concatenate["BlockingClient", P], Generator[T, None, None]]:
+    @wraps(method)
+    def blocking(self: "BlockingClient", /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
+        return _iterate(method(self._client, *args, **kwargs))
+
+    return blocking
 
 
 class BlockingClient:
@@ -57,9 +70,6 @@ class BlockingClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        _run(self._client.close())
-
     def play(
         self,
         bot: Bots,
@@ -72,105 +82,36 @@ class BlockingClient:
         seats = tokens if tokens is None or isinstance(tokens, Collection) else _pull(tokens)
         return _iterate(self._client.play(bot, seats, seed=seed, on_error=on_error))
 
-    def call(self, method: str, /, *, token: str = "", **fields: Any) -> Any:
-        return _run(self._client.call(method, token=token, **fields))
-
-    def create_player(self, name: str = "", *, external_id: str = "") -> CreatePlayerResponse:
-        return _run(self._client.create_player(name, external_id=external_id))
-
-    def get_player(self, player_id: str = "", *, external_id: str = "") -> Player:
-        return _run(self._client.get_player(player_id, external_id=external_id))
-
-    def rename_player(self, player_id: str, name: str) -> Player:
-        return _run(self._client.rename_player(player_id, name))
-
-    def revoke_player(self, player_id: str) -> Player:
-        return _run(self._client.revoke_player(player_id))
-
-    def delete_player(self, player_id: str) -> None:
-        _run(self._client.delete_player(player_id))
-
-    def issue_key(self, player_id: str, *, lifetime_seconds: int = 0) -> IssueKeyResponse:
-        return _run(self._client.issue_key(player_id, lifetime_seconds=lifetime_seconds))
-
-    def list_keys(self, player_id: str) -> list[KeyInfo]:
-        return _run(self._client.list_keys(player_id))
-
-    def revoke_key(self, player_id: str, key_id: str) -> None:
-        _run(self._client.revoke_key(player_id, key_id))
-
-    def create_match(self, **fields: Any) -> pb.CreateMatchResponse:
-        return _run(self._client.create_match(**fields))
-
-    def quick_match(self, **fields: Any) -> Seating:
-        return _run(self._client.quick_match(**fields))
-
-    def create_table(self, **fields: Any) -> CreateTableResponse:
-        return _run(self._client.create_table(**fields))
-
-    def get_invitation(self, invitation_code: str) -> GetInvitationResponse:
-        return _run(self._client.get_invitation(invitation_code))
-
-    def list_invitations(self) -> Generator[Invitation, None, None]:
-        return _iterate(self._client.list_invitations())
-
-    def accept_invitation(self, match_id: str = "", *, invitation_code: str = "", name: str = "") -> Seating:
-        return _run(self._client.accept_invitation(match_id, invitation_code=invitation_code, name=name))
-
-    def decline_invitation(self, match_id: str) -> None:
-        _run(self._client.decline_invitation(match_id))
-
-    def rematch(self, match_id: str) -> Seating:
-        return _run(self._client.rematch(match_id))
-
-    def get_match(
-        self, match_id: str, *, token: str = "", seat: int | None = None, with_presence: bool = False
-    ) -> pb.GetMatchResponse:
-        return _run(self._client.get_match(match_id, token=token, seat=seat, with_presence=with_presence))
-
-    def submit(
-        self, match_id: str, decision: int, action: Move | Deck, *, token: str = "", seat: int | None = None
-    ) -> pb.SubmitActionResponse:
-        return _run(self._client.submit(match_id, decision, action, token=token, seat=seat))
-
-    def resign(self, match_id: str, *, token: str = "", seat: int | None = None) -> pb.ResignResponse:
-        return _run(self._client.resign(match_id, token=token, seat=seat))
-
-    def watch(
-        self,
-        match_id: str,
-        *,
-        token: str = "",
-        seat: int | None = None,
-        after_revision: int = 0,
-        with_presence: bool = False,
-    ) -> Generator[pb.WatchMatchResponse, None, None]:
-        return _iterate(
-            self._client.watch(
-                match_id, token=token, seat=seat, after_revision=after_revision, with_presence=with_presence
-            )
-        )
-
-    def watch_results(self, after_cursor: str = "") -> Generator[pb.WatchResultsResponse, None, None]:
-        return _iterate(self._client.watch_results(after_cursor))
-
-    def list_matches(self, **fields: Any) -> Generator[Match, None, None]:
-        return _iterate(self._client.list_matches(**fields))
-
-    def list_my_matches(self, **fields: Any) -> Generator[Match, None, None]:
-        return _iterate(self._client.list_my_matches(**fields))
-
-    def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
-        return _run(self._client.get_rating(game, player_id))
-
-    def get_leaderboard(self, game: str) -> Generator[PlayerRating, None, None]:
-        return _iterate(self._client.get_leaderboard(game))
-
-    def watch_tournament(self, tournament_id: str) -> Generator[Tournament, None, None]:
-        return _iterate(self._client.watch_tournament(tournament_id))
-
-    def get_record(self, match_id: str, *, token: str = "") -> Record:
-        return _run(self._client.get_record(match_id, token=token))
+    # Named one by one, so that type checkers and editors see each with Client's signature.
+    close = _waiting(Client.close)
+    call = _waiting(Client.call)
+    create_player = _waiting(Client.create_player)
+    get_player = _waiting(Client.get_player)
+    rename_player = _waiting(Client.rename_player)
+    revoke_player = _waiting(Client.revoke_player)
+    delete_player = _waiting(Client.delete_player)
+    issue_key = _waiting(Client.issue_key)
+    list_keys = _waiting(Client.list_keys)
+    revoke_key = _waiting(Client.revoke_key)
+    create_match = _waiting(Client.create_match)
+    quick_match = _waiting(Client.quick_match)
+    create_table = _waiting(Client.create_table)
+    get_invitation = _waiting(Client.get_invitation)
+    list_invitations = _iterating(Client.list_invitations)
+    accept_invitation = _waiting(Client.accept_invitation)
+    decline_invitation = _waiting(Client.decline_invitation)
+    rematch = _waiting(Client.rematch)
+    get_match = _waiting(Client.get_match)
+    submit = _waiting(Client.submit)
+    resign = _waiting(Client.resign)
+    watch = _iterating(Client.watch)
+    watch_results = _iterating(Client.watch_results)
+    list_matches = _iterating(Client.list_matches)
+    list_my_matches = _iterating(Client.list_my_matches)
+    get_rating = _waiting(Client.get_rating)
+    get_leaderboard = _iterating(Client.get_leaderboard)
+    watch_tournament = _iterating(Client.watch_tournament)
+    get_record = _waiting(Client.get_record)
 
 
 def _start(work: Coroutine[Any, Any, T]) -> Future[T]:

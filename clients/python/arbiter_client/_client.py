@@ -120,12 +120,12 @@ class Client:
     async def revoke_key(self, player_id: str, key_id: str) -> None:
         await self.call("RevokeKey", player_id=player_id, key_id=key_id)
 
-    async def create_match(self, **fields: Any) -> pb.CreateMatchResponse:
+    async def create_match(self, /, **fields: Any) -> pb.CreateMatchResponse:
         """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""
         response: pb.CreateMatchResponse = await self.call("CreateMatch", **fields)
         return response
 
-    async def quick_match(self, **fields: Any) -> Seating:
+    async def quick_match(self, /, **fields: Any) -> Seating:
         """Takes the fields of a QuickMatchRequest, and waits for a seat."""
         async with aclosing(self._connection.stream("QuickMatch", "", fields)) as updates:
             while not (update := await anext(updates)).HasField("seating"):
@@ -133,7 +133,7 @@ class Client:
         seating: Seating = update.seating
         return seating
 
-    async def create_table(self, **fields: Any) -> CreateTableResponse:
+    async def create_table(self, /, **fields: Any) -> CreateTableResponse:
         """Takes the fields of a CreateTableRequest. However often it is retried, it creates one table."""
         response: CreateTableResponse = await self.call("CreateTable", **fields)
         return response
@@ -209,11 +209,11 @@ class Client:
                 fields["after_cursor"] = update.cursor
                 yield update
 
-    def list_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
+    def list_matches(self, /, **fields: Any) -> AsyncGenerator[Match, None]:
         """Takes the fields of a ListMatchesRequest, and gives the matches of every page, newest first."""
         return self._pages("ListMatches", "matches", fields)
 
-    def list_my_matches(self, **fields: Any) -> AsyncGenerator[Match, None]:
+    def list_my_matches(self, /, **fields: Any) -> AsyncGenerator[Match, None]:
         """As `list_matches`, for a ListMyMatchesRequest."""
         return self._pages("ListMyMatches", "matches", fields)
 
