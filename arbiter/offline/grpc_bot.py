@@ -29,6 +29,7 @@ from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.server.private import host
 from arbiter.store.database import Topic
+from arbiter.store.options import MatchOptions
 from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.results import Cause
 from arbiter.tournament.strikes import strikes_for
@@ -136,7 +137,12 @@ class CommandMatch:
         for seat, command in self._commands.items():
             seats[seat] = Seat(seats[seat].name, player_id=command.player_id)
         plan = MatchPlan(
-            header.setup, tuple(seats), header.clock, header.chosen_seed, no_spectators=True, strict=True
+            header.setup,
+            tuple(seats),
+            header.clock,
+            header.chosen_seed,
+            strict=True,
+            options=MatchOptions(no_spectators=True),
         )
         self._match, _ = await self._server.replica.factory.create(plan)
         self._match.add_listener(self)

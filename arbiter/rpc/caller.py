@@ -91,7 +91,7 @@ class Caller:
         return SPECTATOR
 
     def require_sight_of(self, match: LiveMatch) -> None:
-        if match.no_spectators and not self.operator and not self.seats_in(match):
+        if match.options.no_spectators and not self.operator and not self.seats_in(match):
             raise Refusal(Access.NO_SPECTATORS, "only the seats of this match, and operators, may see it")
 
     def _refuse(self, reason: Access, needed: str) -> NoReturn:

@@ -10,6 +10,7 @@ from arbiter.store.database.heads import HEAD_COLUMNS
 from arbiter.store.feed import publish
 from arbiter.store.history import label_tags, player_tag
 from arbiter.store.invitations import add_invitations, close_invitations, within_senders_limits
+from arbiter.store.options import OPTION_COLUMNS
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
 from arbiter.store.setups import add_setups
 
@@ -18,6 +19,14 @@ MAX_TOKENS_PER_SEAT: Final = 8
 MAX_TIMEOUT_DELAY_SECONDS: Final = 1.0
 # Given rows of some text and a match's id, each with the match's number in place of its id.
 _WITH_NUMBERS: Final = "SELECT word, number FROM given CROSS JOIN matches WHERE id = wanted"
+_NEW_COLUMNS: Final = [
+    *("id", "game", "setup_digest", "terms", "secret", "commitment", "tokens", "state", "request"),
+    *OPTION_COLUMNS,
+]
+# The indexes of these two leave out a NULL.
+_NEW_VALUES: Final = ", ".join(
+    f"nullif({column}, '')" if column in ("request", "deal") else column for column in _NEW_COLUMNS
+)
 
 
 def commit(sql: Sql, batch: Batch) -> Receipt:
@@ -73,25 +82,19 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     if not creations:
         return {}
     add_setups(sql, {new.setup_digest: new.setup for new in creations})
-    plain = (
-        "id, game, origin, labels, setup_digest, terms, secret, commitment, no_spectators, creator,"
-        " start_limit_ms, tokens, state, rated"
-    )
     rows = [
         (
-            *(new.id, new.game, new.origin, json.dumps(dict(new.labels)), new.setup_digest, new.terms),
-            *(new.secret, new.commitment, int(new.no_spectators), new.creator, new.start_limit_ms),
-            *(json.dumps(list(new.tokens.items())), new.state, int(new.rated)),
-            *(new.request or "", new.deal or ""),
+            *(new.id, new.game, new.setup_digest, new.terms, new.secret, new.commitment),
+            *(json.dumps(list(new.tokens.items())), new.state, new.request, *new.options.dump()),
         )
         for new in creations
     ]
     created: dict[str, int] = dict(
         sql.run_with(
-            f"{plain}, request, deal",
+            ", ".join(_NEW_COLUMNS),
             rows,
-            f"INSERT INTO matches ({plain}, request, deal, rating_due, created_ms, driver)"
-            f" SELECT {plain}, nullif(request, ''), nullif(deal, ''), rated, ?, ? FROM given WHERE true"
+            f"INSERT INTO matches ({', '.join(_NEW_COLUMNS)}, rating_due, created_ms, driver)"
+            f" SELECT {_NEW_VALUES}, rated, ?, ? FROM given WHERE true"
             " ON CONFLICT DO NOTHING RETURNING id, number",
             NOW,
             driver,
@@ -99,7 +102,7 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     )
     creations = [new for new in creations if new.id in created]
     _add_owners(sql, [(owner, new.id) for new in creations for owner in new.owners])
-    _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.labels)])
+    _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.options.labels)])
     add_invitations(sql, creations, created)
     return created
 

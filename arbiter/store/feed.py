@@ -75,4 +75,4 @@ def read_feed(sql: Sql, after: Cursor | None, size: int) -> FeedPage | Gap:
         " ORDER BY feed_position LIMIT ?",
         *(after.position, size),
     )
-    return FeedPage([StoredMatch(*row[2:]) for row in rows], Cursor(*rows[-1][:2]) if rows else after)
+    return FeedPage([StoredMatch.of(row[2:]) for row in rows], Cursor(*rows[-1][:2]) if rows else after)

@@ -35,7 +35,7 @@ class MatchPage(NamedTuple):
     @classmethod
     def of(cls, rows: list[Row], size: int, next_before: int = 0) -> "MatchPage":
         """One row more than `size` shows that another page follows."""
-        matches = [StoredMatch(*row) for row in rows[:size]]
+        matches = [StoredMatch.of(row) for row in rows[:size]]
         return cls(matches, matches[-1].number if len(rows) > size else next_before)
 
 

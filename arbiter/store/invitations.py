@@ -49,7 +49,7 @@ class InvitationStore:
             " CROSS JOIN matches WHERE number = match_number ORDER BY number DESC"
         )
         rows = await self._database.read(lambda sql: sql.last().run(statement, player_id, before, limit))
-        return [StoredInvitation._make((*row[:4], StoredMatch(*row[4:]))) for row in rows]
+        return [StoredInvitation._make((*row[:4], StoredMatch.of(row[4:]))) for row in rows]
 
 
 def within_senders_limits(sql: Sql, creations: list[NewMatch]) -> list[NewMatch]:

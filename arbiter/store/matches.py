@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from itertools import starmap
 from typing import Final
 
 from arbiter.store.commit import add_tokens, commit
@@ -65,10 +64,11 @@ class MatchStore:
 
         def work(sql: Sql) -> list[tuple[StoredMatch, list[StoredInput]]]:
             statement = (
-                f"SELECT {MATCH_COLUMNS}, ? - created_ms FROM given CROSS JOIN matches WHERE id = wanted"
+                f"SELECT ? - created_ms, {MATCH_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
             )
             rows = sql.run_with("wanted", [(id,) for id in ids], statement, NOW)
-            matches = {(match.id, match.number, 0, 0): match for match in starmap(StoredMatch, rows)}
+            stored = [StoredMatch.of(row[1:], age_ms=row[0]) for row in rows]
+            matches = {(match.id, match.number, 0, 0): match for match in stored}
             found = _inputs_after(sql, list(matches), PAGE_INPUTS)
             loaded = [(match, found.get(head, [])) for head, match in matches.items()]
             return [(match, inputs) for match, inputs in loaded if not isinstance(inputs, Loss)]
@@ -79,7 +79,7 @@ class MatchStore:
         statement = f"SELECT {MATCH_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
         wanted = [(id,) for id in ids]
         rows = await self._database.read(lambda sql: sql.last().run_with("wanted", wanted, statement))
-        return [StoredMatch(*row) for row in rows]
+        return [StoredMatch.of(row) for row in rows]
 
     async def inputs_page(self, head: Head) -> list[StoredInput] | None:
         """Up to PAGE_INPUTS inputs that follow the head, or None if the store no longer holds the head."""

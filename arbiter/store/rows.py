@@ -3,23 +3,14 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Final, NamedTuple, TypeAlias
 
-from arbiter.store.database import InputRow
+from arbiter.store.database import InputRow, Row
 from arbiter.store.database.heads import Head
+from arbiter.store.options import OPTION_COLUMNS, MatchOptions
 
 # The hash of a seat token or an invitation code, to its seat.
 Tokens: TypeAlias = dict[str, int]
-
-
-class Origin(StrEnum):
-    """How a match was made."""
-
-    OPERATOR = "operator"
-    LOBBY = "lobby"
-    QUICK_MATCH = "quick-match"
-    TOURNAMENT = "tournament"
 
 
 class Addressed(NamedTuple):
@@ -39,7 +30,6 @@ UNADDRESSED: Final = Addressed()
 class NewMatch:
     id: str
     game: str
-    origin: Origin
     setup_digest: str
     setup: str
     terms: str
@@ -47,15 +37,10 @@ class NewMatch:
     commitment: str
     state: str
     tokens: Tokens
-    no_spectators: bool = False
-    rated: bool = False
-    creator: str = ""
+    options: MatchOptions
     # A second match with the same request is not created.
-    request: str | None = None
-    deal: str | None = None
-    start_limit_ms: int = 0
+    request: str = ""
     owners: tuple[str, ...] = ()
-    labels: Mapping[str, str] = field(default_factory=dict)
     # The token hashes of quick-match tickets, in seat order. The match is created only if all still wait.
     tickets: tuple[str, ...] = ()
     # The match is created only if its sender may invite each of these players once more.
@@ -69,24 +54,25 @@ class StoredMatch(NamedTuple):
     terms: str
     secret: str
     commitment: str
-    no_spectators: int
-    creator: str
-    deal: str | None
-    start_limit_ms: int
     tokens: str
     created_ms: int
     state: str
     claimed_seats: str | None
     result: str | None
-    origin: str
-    labels: str
-    rated: int
     last_input_ms: int | None
     erased_ms: int | None
-    age_ms: int = 0
+    # For MatchOptions.load, which is left to the reader so that damage fails only this match.
+    options: Row
+    age_ms: int
+
+    @classmethod
+    def of(cls, row: Row, age_ms: int = 0) -> "StoredMatch":
+        """From a row of MATCH_COLUMNS."""
+        return cls._make((*row[: len(_OWN_COLUMNS)], row[len(_OWN_COLUMNS) :], age_ms))
 
 
-MATCH_COLUMNS: Final = ", ".join(StoredMatch._fields[:-1])
+_OWN_COLUMNS: Final = StoredMatch._fields[:-2]
+MATCH_COLUMNS: Final = ", ".join([*_OWN_COLUMNS, *OPTION_COLUMNS])
 
 
 class StoredInput(NamedTuple):

@@ -1,6 +1,7 @@
 """Puts rows in a store, with no referee behind them."""
 
-from arbiter.store.rows import Batch, NewMatch, Origin, Summary
+from arbiter.store.options import OPTION_COLUMNS, MatchOptions
+from arbiter.store.rows import Batch, NewMatch, Summary
 
 MINUTE = 60_000
 LAST = 10**18
@@ -8,7 +9,8 @@ SETUP = '{"settings":{}}'
 
 
 def new_match(id, **fields):
-    plain = {"game": "game", "origin": Origin.OPERATOR, "setup_digest": "digest", "setup": SETUP}
+    options = MatchOptions(**{name: fields.pop(name) for name in OPTION_COLUMNS if name in fields})
+    plain = {"game": "game", "options": options, "setup_digest": "digest", "setup": SETUP}
     plain |= {"terms": "terms", "secret": "secret", "commitment": "commitment", "state": "live", "tokens": {}}
     return NewMatch(id, **plain | fields)
 

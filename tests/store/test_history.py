@@ -40,10 +40,10 @@ async def test_the_pages_of_any_filter_hold_just_the_matches_that_fit_newest_fir
             new.id
             for new in reversed(made)
             if wanted.player_id in ("", *new.owners)
-            and wanted.labels.items() <= new.labels.items()
+            and wanted.labels.items() <= new.options.labels.items()
             and wanted.game in ("", new.game)
             and wanted.state in (None, new.state)
-            and (wanted.with_hidden or not new.no_spectators)
+            and (wanted.with_hidden or not new.options.no_spectators)
         ]
         assert await listed(store, wanted) == fitting, wanted
 

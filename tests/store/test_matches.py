@@ -12,6 +12,7 @@ from arbiter.store import matches, setups
 from arbiter.store.commit import MAX_TOKENS_PER_SEAT
 from arbiter.store.database import StoreError
 from arbiter.store.history import MatchFilter
+from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tournaments import NewTournament, TournamentStore
 from tests.store.filling import LAST, MINUTE, SETUP, append, create, end, extend, heads, lines, new_match, run
@@ -21,12 +22,13 @@ AWKWARD = "'); DROP TABLE inputs; -- ? $1 %s \\u0000 \\ \" {a,b} é 🃏"
 
 async def test_a_match_comes_back_as_it_was_stored(store):
     fields = {"creator": "me", "deal": "deal", "start_limit_ms": 2**40, "no_spectators": True}
+    fields |= {"origin": Origin.LOBBY, "rated": True, "labels": {"text": AWKWARD}}
     setup = json.dumps({"settings": {"text": AWKWARD}}, ensure_ascii=False)
     [(_, number, _, _)] = await create(store, "m", terms=AWKWARD, setup=setup, tokens={"hash": 1}, **fields)
     for index in range(12):
         await extend(store, "m", line=f"{index} {AWKWARD}")
     [(match, inputs)] = await store.load(["m", "missing"])
-    assert {name: getattr(match, name) for name in fields} == fields
+    assert MatchOptions.load(match.options) == MatchOptions(**fields)
     assert (match.number, match.terms, match.state, match.result) == (number, AWKWARD, "live", None)
     assert abs(match.created_ms - time.time() * 1000) < MINUTE and 0 <= match.age_ms < MINUTE
     assert [row[:2] for row in inputs] == [(index, f"{index} {AWKWARD}") for index in range(12)]

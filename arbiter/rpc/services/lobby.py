@@ -21,7 +21,8 @@ from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
 from arbiter.store.history import MatchFilter
-from arbiter.store.rows import Addressed, Origin
+from arbiter.store.options import MatchOptions, Origin
+from arbiter.store.rows import Addressed
 from arbiter.v1 import lobby_service_pb2 as pb
 from arbiter.wire.values import read_clock
 
@@ -106,11 +107,11 @@ class LobbyService:
             ),
             clock=read_clock(request),
             wait_for_joins=request.wait_for_joins,
-            no_spectators=request.no_spectators,
+            options=MatchOptions(
+                origin=Origin.LOBBY, creator=caller.creator, no_spectators=request.no_spectators
+            ),
             allow_spectators=request.allow_spectators,
-            origin=Origin.LOBBY,
             addressed=Addressed(addressees, own.player_id),
-            creator=caller.creator,
             request_id=request_id_of(request, caller),
         )
         match, secrets = await self._factory.create(plan, limited=caller.limited)

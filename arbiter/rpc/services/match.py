@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
 
+from arbiter.core.credentials import hash_of
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, Leave
@@ -35,6 +36,7 @@ from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.results.feed import ResultsFeed
 from arbiter.store.history import MatchFilter
+from arbiter.store.options import MatchOptions
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.record import write_inputs, write_record
@@ -149,11 +151,11 @@ class MatchService:
                     for row in some:
                         # A damaged or hidden match keeps its place, so that the feed has no silent gap.
                         out = response.matches.add(id=row.id)
-                        if row.no_spectators and not caller.operator:
-                            out.no_spectators = True
-                            continue
                         for listing in await self._matches.listings([row]):
-                            write_match(listing, out, caller.stands_for_operator)
+                            if listing.options.no_spectators and not caller.operator:
+                                out.no_spectators = True
+                            else:
+                                write_match(listing, out, caller.stands_for_operator)
                 yield response
 
     async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
@@ -251,20 +253,22 @@ class MatchService:
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
         caller.require_operator()
-        setup = self._setups.read(request)
+        setup, seed = self._setups.read(request), chosen_seed_of(request)
         plan = MatchPlan(
             setup,
             seats_of(request, setup),
             clock=read_clock(request),
-            chosen_seed=chosen_seed_of(request),
+            chosen_seed=seed,
             wait_for_joins=request.wait_for_joins,
-            no_spectators=request.no_spectators,
+            options=MatchOptions(
+                creator=caller.creator,
+                labels=labels_of(request),
+                no_spectators=request.no_spectators,
+                rated=request.rated,
+                deal=hash_of(caller.creator, seed.hex()) if seed and caller.operator else "",
+            ),
             allow_spectators=request.allow_spectators,
-            rated=request.rated,
-            labels=labels_of(request),
-            creator=caller.creator,
             request_id=request_id_of(request, caller),
-            guards_deal=caller.operator,
         )
         if any(seat.invited for seat in plan.seats):
             raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")

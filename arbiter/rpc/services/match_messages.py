@@ -5,7 +5,7 @@ from typing import Any, Final
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
-from arbiter.store.rows import Origin
+from arbiter.store.options import Origin
 from arbiter.v1 import match_pb2
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.values import STATES, write_clock, write_result, write_seats
@@ -15,7 +15,7 @@ _ORIGINS: Final = {origin: getattr(match_pb2, f"MATCH_ORIGIN_{origin.name}") for
 
 
 def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = False) -> None:
-    header = listing.header
+    header, options = listing.header, listing.options
     codec = CODECS[header.setup.game.name]
     out.id = header.match_id
     out.state = STATES[listing.state]
@@ -25,17 +25,17 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.commitment = header.commitment
     out.seed_chosen = bool(header.chosen_seed)
     out.wait_for_joins = header.wait_for_joins
-    out.no_spectators = listing.no_spectators
-    out.rated = listing.rated
+    out.no_spectators = options.no_spectators
+    out.rated = options.rated
     out.strict = header.strict
     if listing.result is not None:
         write_result(listing.result, out.result)
         out.end_time.FromMilliseconds(listing.last_input_ms)
     out.create_time.FromMilliseconds(listing.created_ms)
-    out.origin = _ORIGINS[listing.origin]
+    out.origin = _ORIGINS[options.origin]
     out.catalog_digest = header.setup.catalog_digest
     if with_labels:
-        out.labels.update(listing.labels)
+        out.labels.update(options.labels)
 
 
 def write_view(match: LiveMatch, seat: int, time: FairTime, out: match_pb2.MatchView) -> None:

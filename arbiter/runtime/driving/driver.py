@@ -177,6 +177,7 @@ class Driver:
         match.set_driven(change > 0)
         self.count += change
         self._metrics.live_matches[match.game_name].inc(change)
-        self.count_by_creator[match.creator] += change
-        if not self.count_by_creator[match.creator]:
-            del self.count_by_creator[match.creator]
+        creator = match.options.creator
+        self.count_by_creator[creator] += change
+        if not self.count_by_creator[creator]:
+            del self.count_by_creator[creator]

@@ -41,7 +41,7 @@ class HouseSeats:
 
     def attend(self, match: LiveMatch) -> None:
         if match not in self._tasks and _owing_seat(match) is not None:
-            account = self._accounts.of_creator(match.creator)
+            account = self._accounts.of_creator(match.options.creator)
             self._tasks[match] = spawn(self._play(match, account), account)
 
     def drop(self, match: LiveMatch) -> None:

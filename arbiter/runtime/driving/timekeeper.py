@@ -124,8 +124,8 @@ class Timekeeper:
         referee = match.referee
         if referee.result is not None:
             return _NEVER
-        if referee.position is None and match.start_limit_ms:
-            return match.active_at + match.start_limit_ms / 1000
+        if referee.position is None and match.options.start_limit_ms:
+            return match.active_at + match.options.start_limit_ms / 1000
         if referee.position is None or not referee.decision_ms:
             return match.active_at + self._idle_seconds
         return min((self._deadline(match, seat) for seat in referee.to_act), default=_NEVER)

@@ -65,7 +65,7 @@ class MatchFactory:
         seats, addressees = plans[0].seats, plans[0].addressed.players
         self.check(plans[0].setup, seats)
         await self.check_players(
-            [*seats, *(Seat(player_id=id) for id in addressees.values())], plans[0].rated
+            [*seats, *(Seat(player_id=id) for id in addressees.values())], plans[0].options.rated
         )
         kinds = {
             n: INVITATION if seat.invited else SEAT
@@ -145,7 +145,7 @@ class MatchFactory:
         drafts: list[Draft] = []
         async for some in slices(list(zip(plans, tokens, strict=True)), DRAFTED_AT_ONCE):
             drafts += [self._with_policy(plan).draft(each, tickets, now) for plan, each in some]
-        self.check_room(plans[0].creator, limited, len(plans))
+        self.check_room(plans[0].options.creator, limited, len(plans))
         charge_rows(len(drafts))
         creation = self._sequencer.create(drafts)
         # Or asyncio would log a failure that nobody waits for.
@@ -154,7 +154,9 @@ class MatchFactory:
         return await asyncio.shield(creation)
 
     def _with_policy(self, plan: MatchPlan) -> MatchPlan:
-        return replace(plan, no_spectators=True) if self._private and not plan.allow_spectators else plan
+        if self._private and not plan.allow_spectators:
+            return replace(plan, options=replace(plan.options, no_spectators=True))
+        return plan
 
     async def _first_match(self, plan: MatchPlan, tokens: Tokens) -> LiveMatch | None:
         match_id = plan.request_id and await self._matches.id_of_request(plan.request)
@@ -163,9 +165,7 @@ class MatchFactory:
         match = await self._matches.read(match_id)
         if (
             plan.header(match.id, b"").terms != match.header.terms
-            or self._with_policy(plan).no_spectators != match.no_spectators
-            or plan.rated != match.rated
-            or plan.labels != match.labels
+            or self._with_policy(plan).options != match.options
             or (
                 any(seat.invited for seat in plan.seats)
                 and plan.addressed.players != await self._invitations.addressees(match.id)

@@ -1,7 +1,6 @@
 """What a match is to be, before it has an id."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from arbiter.core.credentials import hash_of
@@ -12,7 +11,8 @@ from arbiter.runtime.ids import new_id
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Draft
 from arbiter.runtime.reasons import Access
-from arbiter.store.rows import UNADDRESSED, Addressed, NewMatch, Origin, Tokens
+from arbiter.store.options import MatchOptions
+from arbiter.store.rows import UNADDRESSED, Addressed, NewMatch, Tokens
 
 
 def cannot_be_rated(why: str) -> Refusal:
@@ -26,29 +26,19 @@ class MatchPlan:
     clock: Clock | None = None
     chosen_seed: bytes = b""
     wait_for_joins: bool = False
-    no_spectators: bool = False
-    # With neither of the two, the server's policy decides.
-    allow_spectators: bool = False
     strict: bool = False
-    # It is no part of the header, so it changes no commitment and no record.
-    rated: bool = False
-    origin: Origin = Origin.OPERATOR
-    labels: Mapping[str, str] = field(default_factory=dict)
+    options: MatchOptions = field(default_factory=MatchOptions)
+    # With neither this nor `options.no_spectators`, the server's policy decides.
+    allow_spectators: bool = False
     # It is no part of the header, where such a seat is just `invited`.
     addressed: Addressed = UNADDRESSED
-    # Who asks: it scopes `request_id`, and the limit on live matches.
-    creator: str = ""
     request_id: str = ""
-    # Hold back the record while the creator has other unfinished matches with this chosen seed.
-    guards_deal: bool = False
-    # Abort if the match waits this long for a seat. 0: the server's idle time.
-    start_limit_ms: int = 0
     secret: bytes = field(default_factory=lambda: os.urandom(SEED_BYTES))
 
     def __post_init__(self) -> None:
-        if self.no_spectators and self.allow_spectators:
+        if self.options.no_spectators and self.allow_spectators:
             raise Refusal(General.INVALID_REQUEST, "set at most one of no_spectators and allow_spectators")
-        if self.rated:
+        if self.options.rated:
             self._check_ratable()
 
     def _check_ratable(self) -> None:
@@ -63,7 +53,7 @@ class MatchPlan:
     def request(self) -> str:
         """What the store knows `request_id` by. All of a match's players share those of its rematch."""
         earlier = self.addressed.rematch_of
-        return hash_of(f"rematch:{earlier}" if earlier else self.creator, self.request_id)
+        return hash_of(f"rematch:{earlier}" if earlier else self.options.creator, self.request_id)
 
     def another(self, request_id: str) -> "MatchPlan":
         """The same plan, with a secret of its own."""
@@ -83,24 +73,10 @@ class MatchPlan:
 
     def draft(self, tokens: Tokens, tickets: tuple[str, ...], now: float) -> Draft:
         header = self.header(new_id(), self.secret)
-        guarded = self.guards_deal and self.chosen_seed
-        match = LiveMatch(
-            header,
-            now,
-            tokens=tokens,
-            creator=self.creator,
-            origin=self.origin,
-            labels=self.labels,
-            no_spectators=self.no_spectators,
-            rated=self.rated,
-            deal=hash_of(self.creator, self.chosen_seed.hex()) if guarded else None,
-            start_limit_ms=self.start_limit_ms,
-        )
+        match = LiveMatch(header, self.options, tokens, now)
         row = NewMatch(
             id=match.id,
             game=match.game_name,
-            origin=self.origin,
-            labels=self.labels,
             setup_digest=self.setup.digest,
             setup=self.setup.text,
             terms=header.terms,
@@ -108,12 +84,8 @@ class MatchPlan:
             commitment=header.commitment,
             state=match.referee.state.value,
             tokens=tokens,
-            no_spectators=self.no_spectators,
-            rated=self.rated,
-            creator=self.creator,
-            request=self.request if self.request_id else None,
-            deal=match.deal,
-            start_limit_ms=self.start_limit_ms,
+            options=self.options,
+            request=self.request_id and self.request,
             owners=tuple(match.owners()),
             tickets=tickets,
             addressed=self.addressed,

@@ -20,7 +20,7 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
-from arbiter.store.rows import Origin
+from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.tickets import Ticket, TicketStore
 
 DEFAULT_CLOCK: Final = Clock(decision_ms=60_000)
@@ -231,10 +231,12 @@ class QuickMatch:
             tuple(seats),
             terms.clock,
             wait_for_joins=terms.wait_for_joins,
-            rated=terms.rated,
-            origin=Origin.QUICK_MATCH,
-            creator=table[0].player_id,
-            start_limit_ms=JOIN_LIMIT_MS,
+            options=MatchOptions(
+                origin=Origin.QUICK_MATCH,
+                creator=table[0].player_id,
+                rated=terms.rated,
+                start_limit_ms=JOIN_LIMIT_MS,
+            ),
         )
         tokens = {ticket.token_hash: seat for seat, ticket in enumerate(table)}
         return (

@@ -17,8 +17,9 @@ from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
+from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.players import StoredPlayer
-from arbiter.store.rows import Addressed, Origin
+from arbiter.store.rows import Addressed
 
 # How many times one match's rematch may be offered, if each offer is declined or withdrawn.
 MAX_OFFERS: Final = 5
@@ -87,8 +88,8 @@ def _plan(earlier: LiveMatch, player: StoredPlayer) -> MatchPlan:
         tuple(seats),
         clock=earlier.header.clock,
         wait_for_joins=earlier.header.wait_for_joins,
-        no_spectators=earlier.no_spectators,
-        origin=Origin.LOBBY,
+        options=MatchOptions(
+            origin=Origin.LOBBY, creator=player.id, no_spectators=earlier.options.no_spectators
+        ),
         addressed=Addressed(addressees, player.id, earlier.id),
-        creator=player.id,
     )

@@ -1,13 +1,14 @@
 """What a list shows of a match. It comes from a stored row with no replay, or from a match in memory."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from arbiter.match.header import Header, Seat
 from arbiter.match.outcome import MatchState, Result
 from arbiter.runtime.matches.live_match import LiveMatch
-from arbiter.store.rows import Origin, StoredMatch
+from arbiter.store.options import MatchOptions
+from arbiter.store.rows import StoredMatch
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -16,10 +17,7 @@ class Listing:
     seats: Sequence[Seat]
     state: MatchState
     result: Result | None
-    no_spectators: bool
-    rated: bool
-    origin: Origin
-    labels: Mapping[str, str]
+    options: MatchOptions
     created_ms: int
     # A match that has a result ended at this time.
     last_input_ms: int
@@ -32,10 +30,7 @@ class Listing:
             referee.seats,
             referee.state,
             referee.result,
-            match.no_spectators,
-            match.rated,
-            match.origin,
-            match.labels,
+            match.options,
             match.created_ms,
             match.last_input_ms,
         )
@@ -47,10 +42,7 @@ class Listing:
             [Seat(*seat) for seat in json.loads(row.claimed_seats)] if row.claimed_seats else header.seats,
             MatchState(row.state),
             Result.load(row.result) if row.result else None,
-            bool(row.no_spectators),
-            bool(row.rated),
-            Origin(row.origin),
-            json.loads(row.labels),
+            MatchOptions.load(row.options),
             row.created_ms,
             row.last_input_ms or row.created_ms,
         )

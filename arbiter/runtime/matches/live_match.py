@@ -2,7 +2,7 @@
 
 import json
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
@@ -14,7 +14,8 @@ from arbiter.match.referee import Referee
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Listener
 from arbiter.store.database.heads import Head, Loss
-from arbiter.store.rows import Origin, StoredInput, Summary, Tokens
+from arbiter.store.options import MatchOptions
+from arbiter.store.rows import StoredInput, Summary, Tokens
 
 # The memory that an input and its events take, measured on Color Clash.
 BYTES_PER_INPUT: Final = 150
@@ -37,8 +38,6 @@ class LiveMatch:
         "alarm_at",
         "behind",
         "created_ms",
-        "creator",
-        "deal",
         "driven",
         "erased",
         "game",
@@ -46,50 +45,27 @@ class LiveMatch:
         "has_house_bots",
         "header",
         "id",
-        "labels",
         "last_input_ms",
         "loss",
-        "no_spectators",
         "number",
         "opened_at",
-        "origin",
-        "rated",
+        "options",
         "referee",
         "restart_due",
         "revisions",
         "set_aside",
-        "start_limit_ms",
         "tokens",
         "used_at",
     )
 
-    def __init__(
-        self,
-        header: Header,
-        now: float,
-        *,
-        tokens: Tokens,
-        creator: str,
-        origin: Origin,
-        labels: Mapping[str, str],
-        no_spectators: bool,
-        rated: bool,
-        deal: str | None,
-        start_limit_ms: int,
-    ) -> None:
+    def __init__(self, header: Header, options: MatchOptions, tokens: Tokens, now: float) -> None:
         self.id: Final = header.match_id
         self.header: Final = header
+        self.options: Final = options
         self.game: Final = header.setup.game
         self.game_name: Final[str] = self.game.name
         self.referee: Final = Referee(header)
         self.has_house_bots: Final = any(seat.house_bot for seat in header.seats)
-        self.creator: Final = creator
-        self.origin: Final = origin
-        self.labels: Final = labels
-        self.no_spectators: Final = no_spectators
-        self.rated: Final = rated
-        self.deal: Final = deal
-        self.start_limit_ms: Final = start_limit_ms
 
         self.tokens = tokens
         self.number = 0

@@ -24,7 +24,8 @@ from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
 from arbiter.store.matches import PAGE_INPUTS, MatchStore
-from arbiter.store.rows import Origin, StoredInput, StoredMatch
+from arbiter.store.options import MatchOptions
+from arbiter.store.rows import StoredInput, StoredMatch
 
 # A match that another replica drives is forgotten when nobody here has used it for this long.
 UNUSED_SECONDS: Final = 60.0
@@ -178,18 +179,7 @@ class MatchCache:
         try:
             header = await self._header(row)
             now = self._time.now()
-            match = LiveMatch(
-                header,
-                now,
-                tokens=dict(json.loads(row.tokens)),
-                creator=row.creator,
-                origin=Origin(row.origin),
-                labels=json.loads(row.labels),
-                no_spectators=bool(row.no_spectators),
-                rated=bool(row.rated),
-                deal=row.deal,
-                start_limit_ms=row.start_limit_ms,
-            )
+            match = LiveMatch(header, MatchOptions.load(row.options), dict(json.loads(row.tokens)), now)
             match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
             if row.erased_ms:
                 match.erase_names(())

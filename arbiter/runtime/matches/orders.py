@@ -95,4 +95,4 @@ class Creation(NamedTuple):
     done: "asyncio.Future[list[LiveMatch | None]]"
 
     def by_creator(self) -> Counter[str]:
-        return Counter(draft.match.creator for draft in self.drafts)
+        return Counter(draft.match.options.creator for draft in self.drafts)

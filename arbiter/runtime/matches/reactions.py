@@ -56,7 +56,7 @@ class Reactions:
         if match.referee.result is not None:
             self._cache.forget(match)
             self._signals.send(Topic.RESULTS, NEW_RESULTS)
-            if match.rated:
+            if match.options.rated:
                 self._signals.send(Topic.RESULTS, RATED_RESULTS)
         else:
             # This may be the first that we know of a seat, if its commit lost its reply.

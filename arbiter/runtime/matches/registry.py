@@ -109,10 +109,10 @@ class Matches:
 
     async def deal_in_play(self, match: LiveMatch) -> bool:
         """Whether an unfinished match has this one's deal, whose cards must then stay secret."""
-        if not match.deal:
+        if not match.options.deal:
             return False
         await self._sequencer.flush()
-        return await self._store.deal_in_play(match.deal)
+        return await self._store.deal_in_play(match.options.deal)
 
     async def input_times(self, match: LiveMatch) -> list[int]:
         """When each of the match's inputs was stored, in milliseconds. Only the store keeps that."""

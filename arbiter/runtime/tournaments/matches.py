@@ -21,7 +21,7 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.tournaments.pending import Ended, PendingMatch, Trial
 from arbiter.runtime.tournaments.terms import Terms, load_entrants
 from arbiter.runtime.wakeup import Wakeup
-from arbiter.store.rows import Origin
+from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
@@ -220,8 +220,7 @@ class PendingMatches:
             Clock(self.terms.decision_ms),
             chosen_seed=fixture.seed(chosen) if chosen else b"",
             strict=True,
-            origin=Origin.TOURNAMENT,
-            creator=self._creator,
+            options=MatchOptions(origin=Origin.TOURNAMENT, creator=self._creator),
             request_id=fixture.key,
             secret=fixture.secret(self._secret),
         )

@@ -14,7 +14,7 @@ import structlog
 from arbiter.match.header import catalog_in
 from arbiter.store.database import Row, Sql
 from arbiter.store.history import player_tag
-from arbiter.store.rows import Origin
+from arbiter.store.options import Origin
 
 BATCH_ROWS: Final = 2000
 PROGRESS_SECONDS: Final = 1.0
