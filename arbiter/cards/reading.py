@@ -1,8 +1,10 @@
 """Catalogs, decks and line-ups from files. A fault is a Refusal that names the file, row and column."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, Final, cast
+from typing import Any, Final, TypeVar, cast
 
 from arbiter.cards.entry import TRAIT_FIELDS, CardEntry
 from arbiter.cards.from_csv import csv_entries
@@ -25,32 +27,33 @@ from arbiter.text.files import read_text, refuse
 
 MAX_FILE_BYTES: Final = 2 << 20
 
+T = TypeVar("T")
+
 
 def read_catalog(path: str | Path) -> Catalog:
-    entries = _entries(Path(path), MAX_CATALOG_CARDS, "a catalog")
+    cards, entries = _read(Path(path), _definition, MAX_CATALOG_CARDS, "a catalog")
     _check_ids_differ(entries)
-    return Catalog(map(_definition, entries))
+    return Catalog(cards)
 
 
 def read_line_up(path: str | Path, catalog: Catalog) -> list[Fighter]:
     """One to five cards in lane order, each defined in the file or named by its id in `catalog`."""
-    entries = _entries(Path(path), DECK_SIZE, "a line-up")
+    fighters, entries = _read(Path(path), partial(_fighter, catalog), DECK_SIZE, "a line-up")
     _check_ids_differ(entries)
     _check_lanes_rise(entries)
-    return [Fighter(_card(entry, catalog), *_training(entry)) for entry in entries]
+    return fighters
 
 
 def read_deck(path: str | Path, catalog: Catalog) -> Deck:
     """A deck for a match, which may not be legal. Any stats that it gives must be the catalog's."""
-    entries = _entries(Path(path), MAX_CARDS_CHECKED, "a deck file")
+    cards, entries = _read(Path(path), partial(_deck_card, catalog), MAX_CARDS_CHECKED, "a deck file")
     _check_lanes_rise(entries)
-    for entry in entries:
-        if card := catalog.get(_value(entry, "id")):
-            _check_agrees(entry, card, "a match takes a card's stats from the catalog")
-    return Deck([DeckCard(_value(entry, "id"), *_training(entry)) for entry in entries])
+    return Deck(cards)
 
 
-def _entries(path: Path, most: int, what: str) -> list[CardEntry]:
+def _read(
+    path: Path, read_card: Callable[[CardEntry], T], most: int, what: str
+) -> tuple[list[T], list[CardEntry]]:
     text, suffix = read_text(path, MAX_FILE_BYTES), path.suffix.lower()
     if not text.strip():
         raise refuse(path, "it is empty")
@@ -58,9 +61,11 @@ def _entries(path: Path, most: int, what: str) -> list[CardEntry]:
     entries = list(islice((json_entries if is_json else csv_entries)(text, str(path)), most + 1))
     if not entries:
         raise refuse(path, "it holds no cards")
+    # Each is read before they are counted, so that a stray row is named, and not the last card.
+    cards = [read_card(entry) for entry in entries]
     if len(entries) > most:
         raise refuse(entries[-1].place, f"{what} has at most {most} cards")
-    return entries
+    return cards, entries
 
 
 def _value(entry: CardEntry, name: str) -> Any:
@@ -82,6 +87,16 @@ def _value(entry: CardEntry, name: str) -> Any:
 
 def _definition(entry: CardEntry) -> CardDefinition:
     return CardDefinition(**{name: _value(entry, name) for name in CARD_FIELDS})
+
+
+def _fighter(catalog: Catalog, entry: CardEntry) -> Fighter:
+    return Fighter(_card(entry, catalog), *_training(entry))
+
+
+def _deck_card(catalog: Catalog, entry: CardEntry) -> DeckCard:
+    if card := catalog.get(_value(entry, "id")):
+        _check_agrees(entry, card, "a match takes a card's stats from the catalog")
+    return DeckCard(_value(entry, "id"), *_training(entry))
 
 
 def _card(entry: CardEntry, catalog: Catalog) -> CardDefinition:

@@ -1,6 +1,5 @@
 """`arbiter keys`."""
 
-import os
 import secrets
 from pathlib import Path
 from typing import Final
@@ -10,7 +9,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.durations import DurationType
-from arbiter.cli.options.key_file import MAX_FILE_BYTES, check_key_name, read_operator_keys
+from arbiter.cli.options.key_file import add_operator_key
 from arbiter.cli.options.text import check_text
 from arbiter.v1.player_service_pb2 import Player
 from arbiter_client import Client
@@ -29,28 +28,12 @@ def command() -> None:
     "--name", default="", help="Keys with the same name count as one caller, so you can rotate them."
 )
 def new_operator(file: Path, name: str) -> None:
-    """Add a new operator key to FILE, which only you can read.
+    """Add a new operator key to FILE. If FILE is new, only you can read it.
 
     The key is not printed. Give FILE to `arbiter serve --operator-keys`, which reads it when it starts
     and on SIGHUP, and to the other commands as --key-file.
     """
-    check_key_name(name, "--name")
-    key = f"operator-{secrets.token_hex(24)}"
-    line = (f"{name}: {key}\n" if name else f"{key}\n").encode()
-    if file.exists() and not file.is_file():
-        raise click.ClickException(f"{file} is not a regular file")
-    with open(file, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as keys:
-        keys.seek(0)
-        old = keys.read(MAX_FILE_BYTES + 1)
-        if len(old) + len(line) >= MAX_FILE_BYTES:
-            raise click.ClickException(f"{file} would have over {MAX_FILE_BYTES} bytes; nothing was added")
-        if b"\0" in old:
-            raise click.ClickException(f"{file} is not UTF-8 text; nothing was added")
-        if any(each.partition(b"#")[0].strip() for each in old.removeprefix(b"\xef\xbb\xbf").splitlines()):
-            # A slip of the hand must not write into some other file.
-            read_operator_keys(file)
-        os.fchmod(keys.fileno(), 0o600)
-        keys.write(line if not old or old.endswith(b"\n") else b"\n" + line)
+    add_operator_key(file, name, f"operator-{secrets.token_hex(24)}")
     click.echo(f"Added an operator key as the last line of {file}. A running server reads it on SIGHUP.")
 
 

@@ -7,20 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Final, TextIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from arbiter.core.refusal import Refusal, invalid_request
 
-# Where several fit a file, the first wins. The library would pick the one that looks most like prose,
-# and so misread some valid UTF-8. Its `threshold` is raised for the same reason.
-_ENCODINGS: Final = {
-    "utf_8": "UTF-8",
-    "cp1252": "Windows-1252",
-    "latin_1": "Latin-1",
-    **dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16"),
-    **dict.fromkeys(("utf_32", "utf_32_le", "utf_32_be"), "UTF-32"),
-}
-_ORDER: Final = list(_ENCODINGS.values())
+# Plain ASCII, valid UTF-8 and a byte-order mark leave nothing to guess.
+_CERTAIN: Final = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
 _WORKBOOKS: Final = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 # A cell or a string that is not all ASCII.
 _FOREIGN: Final = re.compile(r"[\w .-]{0,30}[^\0-\x7f][^\0-\x1f,;|'\"]{0,30}")
@@ -41,17 +33,20 @@ def read_text(path: Path, max_bytes: int, secret: bool = False) -> str:
         raise refuse(path, "it is a workbook or an archive; save it as CSV or plain text")
     if len(data) > max_bytes:
         raise refuse(path, f"it is over the limit of {max_bytes:,} bytes")
-    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=2, preemptive_behaviour=False)
-    reading = min(readings, key=lambda each: _ORDER.index(_ENCODINGS[each.encoding]), default=None)
-    if reading is None:
-        raise refuse(path, "it is not text; save it as UTF-8")
-    # DOS tools end a file with Ctrl-Z.
-    text = str(reading).lstrip("\ufeff").removesuffix("\x1a")
+    # DOS tools end a file with Ctrl-Z. Older encodings are left out, since a key can look like UTF-7.
+    guess = chardet.detect(
+        data.removesuffix(b"\x1a"), encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=max_bytes
+    )
+    encoding = guess["encoding"] or ""
+    try:
+        text = data.decode(encoding).lstrip("\ufeff").removesuffix("\x1a")
+    except (LookupError, UnicodeDecodeError):
+        raise refuse(path, "it is not text, or holds control characters; save it as UTF-8") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise refuse(f"{path}, line {line}", "it holds a NUL character, which text does not")
-    if reading.encoding != "utf_8" and not reading.bom:
-        _warn(path, _ENCODINGS[reading.encoding], [] if secret else _FOREIGN.findall(text))
+    if encoding.lower() not in _CERTAIN:
+        _warn(path, encoding, [] if secret else _FOREIGN.findall(text))
     return text
 
 

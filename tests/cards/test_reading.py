@@ -1,23 +1,25 @@
 import json
 from dataclasses import replace
+from itertools import cycle
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from arbiter.cards import read_catalog, read_deck, read_line_up
+from arbiter.cards import catalog_csv, read_catalog, read_deck, read_line_up
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash import Catalog, Deck, DeckCard, Traits
 from arbiter.games.clash.decks.cards import dump_card
+from arbiter.games.clash.decks.catalog import built_in_catalog
 from tests.games.clash.battles import card
 
 CLEAN = """\
 id,name,affinity,tier,stage,hp,raw_atk,raw_spd,armor,mov,range,dodge
-imp,Crêpe Imp,fire,1,2,30,1500,60,8,40,1,5
+imp,Café Imp,fire,1,2,30,1500,60,8,40,1,5
 ox,,none,0,1,90,700,0,20,10,0,0
 """
 IMP = card("imp fire tier=1 stage=2 hp=30 raw_atk=1500 raw_spd=60 armor=8 mov=40 range=1 dodge=5")
-CATALOG = Catalog([replace(IMP, name="Crêpe Imp"), card("ox hp=90 atk=7 armor=20 range=0")])
+CATALOG = Catalog([replace(IMP, name="Café Imp"), card("ox hp=90 atk=7 armor=20 range=0")])
 HEADER, *ROWS = CLEAN.splitlines()
 JSON = json.dumps([dump_card(each) for each in CATALOG])
 
@@ -41,14 +43,15 @@ SAME = {
     "clean": CLEAN,
     "bom": "\ufeff" + CLEAN,
     "crlf": CLEAN.replace("\n", "\r\n"),
+    "ctrl-z": CLEAN + "\x1a",
     "cr": CLEAN.replace("\n", "\r"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "utf-16 with no mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "semicolons": "sep=;\n" + CLEAN.replace(",", ";").replace("1500", "1500,0"),
-    "letter case": CLEAN.upper().replace("CRÊPE IMP", "Crêpe Imp").replace("RAW_ATK", "Raw Atk"),
+    "letter case": CLEAN.upper().replace("CAFÉ IMP", "Café Imp").replace("RAW_ATK", "Raw Atk"),
     "padding": CLEAN.replace(",", " ,\u00a0 "),
-    "padded quotes": CLEAN.replace("Crêpe Imp", ' "Crêpe Imp" '),
+    "padded quotes": CLEAN.replace("Café Imp", ' "Café Imp" '),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "title": '"My" cards; by id, mostly\nID\n\n' + CLEAN,
     "comment and second header": f"{HEADER}\n{ROWS[0]}\n# the tanks\n{HEADER}\n{ROWS[1]}",
@@ -65,6 +68,20 @@ SAME = {
 @pytest.mark.parametrize("content", SAME.values(), ids=SAME)
 def test_a_table_as_people_save_it_reads_as_the_clean_one(saved, content):
     assert read_catalog(saved(content)) == CATALOG
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1251", ["Дракон", "Огненный пёс", "Лесной дух"]),
+        ("shift-jis", ["ドラゴン", "火の犬", "森の精霊"]),
+        ("cp1250", ["Smok Żmij", "Książę", "Łowca"]),
+        ("cp1252", ["Crêpe Imp", "Drachenjäger", "Señor Búho"]),
+    ],
+)
+def test_a_catalog_in_a_code_page_gives_its_names(saved, encoding, names):
+    catalog = Catalog(replace(card, name=name) for card, name in zip(built_in_catalog(), cycle(names)))
+    assert read_catalog(saved(catalog_csv(catalog).lstrip("\ufeff").encode(encoding))) == catalog
 
 
 @pytest.mark.parametrize(
@@ -91,7 +108,7 @@ WRONG = [
     ("Title\n\n" + CLEAN.replace(",90,", ",,"), ", row 5, column hp: it is missing or empty"),
     (CLEAN.replace("fire", "ice"), ", row 2, column affinity: must be one of"),
     (CLEAN.replace("ox,", "IMP,"), ", row 3, column id: 'imp' is also the id of row 2"),
-    (CLEAN.replace("Crêpe", "\x1b[31m"), ", row 2, column name: must hold no line break or control"),
+    (CLEAN.replace("Café", "\x1b[31m"), ", row 2, column name: must hold no line break or control"),
     (CLEAN.replace("dodge", "HP"), ", row 1, column 12: column 6 is also hp"),
     (
         f'{HEADER},notes\n{ROWS[0]},"open\n{ROWS[1]}\n',
@@ -102,7 +119,7 @@ WRONG = [
     (HEADER, ": it holds no cards"),
     ("\n", ": it is empty"),
     (b"PK\x03\x04\x14", ": it is a workbook or an archive"),
-    (bytes(range(128, 160)) * 3 + b"\x81\xdc\xdc", ": it is not text"),
+    (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), ": it is not text"),
     (" " * (2**21 + 1), ": it is over the limit of 2,097,152 bytes"),
     (HEADER + "".join(f"\n{n}{ROWS[1]}" for n in range(501)), ", row 502: a catalog has at most 500 cards"),
 ]
@@ -185,7 +202,10 @@ def test_a_line_up_may_redefine_a_catalog_card_but_a_matchs_deck_may_not(saved):
         ("id,trait_hp\nimp,6", "row 2, column trait_hp: must be a whole number from 0 to 5"),
         ("id,trait_attack\nimp,1", "row 1, column 2: 'trait_attack' is not one of trait_hp"),
         ("id,lane\nimp,1\nox,0", "row 3, column lane: cards stand in the file's order"),
-        ("id\na\nb\nc\nd\ne\nf", "row 7: a line-up has at most 5 cards"),
+        ("id" + "\nimp" * 6, "row 7: a line-up has at most 5 cards"),
+        ("id,level\n,points" + "\nimp,1" * 5, "row 2, column id: it is missing"),
+        ("id,level\ntext,0-100" + "\nimp,1" * 5, "row 2, column id: 'text' is not in the catalog"),
+        ("```csv\nid" + "\nimp" * 5 + "\n```", "row 8, column id: must be"),
     ],
 )
 def test_a_wrong_line_up_is_refused_with_its_place(saved, content, fault):

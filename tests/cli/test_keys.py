@@ -15,13 +15,13 @@ def test_new_operator_makes_a_private_file_and_prints_no_key(tmp_path):
 
 
 @pytest.mark.parametrize("old", ["# no key yet", "an-older-key-with-no-line-end"])
-def test_new_operator_keeps_what_the_file_holds_and_makes_it_private(tmp_path, old):
+def test_new_operator_keeps_what_the_file_holds_and_its_mode(tmp_path, old):
     file = tmp_path / "keys"
     file.write_text(old)
     file.chmod(0o644)
     assert run("keys", "new-operator", file).exit_code == 0
     assert file.read_text().splitlines() == [old, [*read_operator_keys(file)][-1]]
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert file.stat().st_mode & 0o777 == 0o644
 
 
 @pytest.mark.parametrize("old", [b"Dear diary\n", "x".encode("utf-16") * 30, b"#" * 65_536], ids=len)
@@ -39,6 +39,8 @@ def test_the_servers_file_of_keys_also_serves_as_a_key_file(tmp_path, encoding):
     file = tmp_path / "keys"
     file.write_text(f"# ann\r\n\r\n{OPERATOR_KEY}  # since May\r\n", encoding=encoding)
     assert read_secrets(file) == list(read_operator_keys(file)) == [OPERATOR_KEY]
+    assert run("keys", "new-operator", file).exit_code == 0
+    assert read_secrets(file)[:-1] == [OPERATOR_KEY]
 
 
 def test_a_key_may_have_a_name_which_a_client_leaves_out(tmp_path):

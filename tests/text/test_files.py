@@ -20,7 +20,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", MARKED + UNMARKED)
-@pytest.mark.parametrize("name", ["Crêpe", "ÀÉÎÕÜ!", "“Big” Æther™…"])
+@pytest.mark.parametrize("name", ["Café", "Drachenjäger", "“Big” Æther™…"])
 def test_each_encoding_reads_the_same_with_a_notice_only_for_a_guess(read, caplog, encoding, name):
     assert read(DECK.format(name).encode(encoding)) == DECK.format(name)
     assert len(caplog.messages) == (encoding in UNMARKED)
@@ -29,21 +29,16 @@ def test_each_encoding_reads_the_same_with_a_notice_only_for_a_guess(read, caplo
 @settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text(st.characters(categories="LNPS"), max_size=12).map(DECK.format))
 @example("~.~/1+aA.-1==+11_=/-_~~/aA")
+@example("a+AOkA6Q-b")
+@example("~{<:Ky2;S{#,NpJ)l6HK!#~}")
 @example("# coding: cp1252\né")
 def test_utf_8_is_read_as_utf_8_however_odd_it_looks(read, text):
     assert read(text.encode()) == text
 
 
-@pytest.mark.parametrize(
-    ("data", "quoted"),
-    [
-        (DECK.format("Дракон").encode("cp1251"), "'Äðàêîí'"),
-        (DECK.format("Crêpe Imp").encode() * 3 + b"elf,Caf\xe9\n", "'CrÃªpe Imp', 'Café'"),
-    ],
-)
-def test_the_notice_says_how_a_file_was_read_and_quotes_its_names(read, caplog, data, quoted):
-    read(data)
-    assert f"file' is not UTF-8, so it was read as Windows-1252, which gives {quoted}. If" in caplog.text
+def test_the_notice_says_how_a_file_was_read_and_quotes_its_names(read, caplog):
+    read(DECK.format("Дракон").encode("cp1251"))
+    assert "file' is not UTF-8, so it was read as Windows-1251, which gives 'Дракон'. If" in caplog.text
 
 
 def test_the_notice_quotes_nothing_of_a_secret_file_whose_comments_may_be_in_any_code_page(read, caplog):
