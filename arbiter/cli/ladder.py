@@ -15,7 +15,7 @@ from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
 from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup
-from arbiter.entrants.submissions import Submission, find_submissions
+from arbiter.entrants.submissions import find_submissions
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import conclude
@@ -24,6 +24,7 @@ from arbiter.offline.pools import local_pool
 from arbiter.reports.ladder.site import prepare_site, write_site
 from arbiter.reports.tournament.terminal import console_of, standings_table
 from arbiter.text.terminal import escaped
+from arbiter.tournament.plan import Entrant
 from arbiter.tournament.report.outcome import Outcome, as_json
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
@@ -67,14 +68,14 @@ def command(
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terms, state_path = _terms(**options), state_path or folder / ".ladder"
-    submissions = find_submissions(folder)
+    submissions = find_submissions(Path(), folder)
     _check_places(folder, site, state_path, submissions)
     if terms.sandbox:
         terms.sandbox.check(folder, site, state_path)
     with (
         stoppable(lambda: "Stopped. The same command carries on."),
         open_state(state_path, terms.setup.text, terms.anchor) as state,
-        copied(submissions, state) as entries,
+        copied(submissions, folder, state) as entries,
     ):
         prepare_site(site)
         ladder = Ladder(state, terms, entries)
@@ -111,13 +112,13 @@ def _terms(
     )
 
 
-def _check_places(folder: Path, site: Path, state: Path, submissions: list[Submission]) -> None:
+def _check_places(folder: Path, site: Path, state: Path, submissions: list[Entrant]) -> None:
     for private in (folder, state):
         if private.resolve().is_relative_to(site.resolve()):
             raise click.UsageError(f"a site in {site} would publish {private}; give another --out folder")
     for ours in (site, state):
         for submission in submissions:
-            if ours.resolve().is_relative_to(folder.resolve() / submission.path.name):
+            if ours.resolve().is_relative_to(folder.resolve() / (submission.folder or submission.source)):
                 raise click.UsageError(f"{ours} would be among the files of the bot {submission.name}")
 
 

@@ -5,9 +5,9 @@ from typing import Final, Protocol
 
 from arbiter.bots.loop import SeatedBot
 from arbiter.entrants.process import START_SECONDS, BotProcess
+from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.job import Tournament
 
 TAIL_BYTES: Final = 4096
 
@@ -30,21 +30,18 @@ class LiveEntrant(Protocol):
 class ProcessEntrant:
     """An entrant that runs in a process of its own."""
 
-    def __init__(self, tournament: Tournament, number: int) -> None:
-        self.tournament = tournament
-        self.number = number
-        self.entrant = tournament.entrant(number)
-        self.directory = tournament.directory_of(number)
-        self.decision_seconds = tournament.plan.decision_ms / 1000
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.decision_seconds = program.decision_ms / 1000
         self.start_seconds = max(START_SECONDS, self.decision_seconds)
         self.process: BotProcess | None = None
         self._tail = b""
 
     def launch(self, command: Sequence[str], env: Mapping[str, str], piped: bool = True) -> BotProcess:
-        sandbox = self.tournament.sandbox
-        if sandbox and not self.entrant.folder:
+        sandbox = self.program.sandbox
+        if sandbox and not self.program.entrant.folder:
             raise RuntimeError("a sandboxed bot needs a folder of its own")
-        self.process = BotProcess(command, self.directory, env, self._keep_tail, piped, sandbox)
+        self.process = BotProcess(command, self.program.home, env, self._keep_tail, piped, sandbox)
         return self.process
 
     def take_output(self) -> str:

@@ -1,7 +1,7 @@
-"""Makes each kind of entrant. Some kinds import a server or protobuf, so they are imported when used."""
+"""Makes each kind of entrant that needs no server, and tries whether it starts."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -10,65 +10,53 @@ from typing import Final
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.bots.loop import next_action
+from arbiter.core.game import AnyGame
 from arbiter.core.randomness import SEED_BYTES, derive
 from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import LiveEntrant
 from arbiter.entrants.house import HouseEntrant
 from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.program import Program
 from arbiter.entrants.python.in_process import InProcessEntrant
 from arbiter.entrants.python.own_process import PythonEntrant
 from arbiter.entrants.stopwatch import Stopwatch
-from arbiter.match.header import Clock, Header, Seat
+from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.match.referee import Referee
-from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause
 
 _MAX_QUOTED_CHARS: Final = 500
 
 
-def live_entrant(tournament: Tournament, number: int) -> LiveEntrant:
-    entrant = tournament.plan.entrants[number]
-    if entrant.kind is Kind.HOUSE:
-        return HouseEntrant(HOUSE_BOTS[tournament.setup.game.name][entrant.source])
-    if entrant.kind is Kind.PYTHON:
-        return (InProcessEntrant if tournament.in_process else PythonEntrant)(tournament, number)
-    if entrant.kind is Kind.STDIO:
-        from arbiter.entrants.stdio import StdioEntrant
+def live_entrant(program: Program, game: AnyGame) -> LiveEntrant:
+    if program.entrant.kind is Kind.HOUSE:
+        return HouseEntrant(HOUSE_BOTS[game.name][program.entrant.source])
+    if program.entrant.kind is Kind.PYTHON:
+        return (InProcessEntrant if program.in_process else PythonEntrant)(program, game)
+    # It imports protobuf, which is slow.
+    from arbiter.entrants.stdio import StdioEntrant
 
-        return StdioEntrant(tournament, number)
-    from arbiter.offline.grpc_bot import CommandEntrant
-
-    return CommandEntrant(tournament, number)
+    return StdioEntrant(program)
 
 
-def load_errors(
-    tournament: Tournament, numbers: Sequence[int], at_once: int
-) -> dict[int, Refusal | Misconduct]:
-    """By entrant, why each of these that cannot load does not."""
+def load_errors(programs: Mapping[int, Program], setup: Setup, at_once: int) -> dict[int, Misconduct]:
+    """Why each of these that cannot load does not."""
     with ThreadPoolExecutor(at_once) as threads:
-        errors = threads.map(partial(load_error, tournament), numbers)
-        return {number: error for number, error in zip(numbers, errors, strict=True) if error}
+        errors = threads.map(partial(_load_error, setup=setup), programs.values())
+        return {number: error for number, error in zip(programs, errors, strict=True) if error}
 
 
-def load_error(tournament: Tournament, number: int) -> Refusal | Misconduct | None:
-    """Starts a Python or stdio bot in a process of its own, and stops it. Any thread may call this.
-
-    A Refusal says that the reference leads to no bot, and Misconduct that the bot did not start.
-    """
-    is_python = tournament.plan.entrants[number].kind is Kind.PYTHON
-    entrant = PythonEntrant(tournament, number) if is_python else live_entrant(tournament, number)
+def _load_error(program: Program, setup: Setup) -> Misconduct | None:
+    """Starts a Python or stdio bot in a process of its own, and stops it."""
+    is_python = program.entrant.kind is Kind.PYTHON
+    entrant = live_entrant(replace(program, in_process=False), setup.game)
     try:
-        if isinstance(entrant, PythonEntrant):
-            entrant.load()
-        else:
+        entrant.start()
+        if not is_python:
             # A stdio bot shows that it has started by reading a prompt.
-            clock = Clock(tournament.plan.decision_ms)
-            header = Header("load", tournament.setup, (Seat(), Seat()), os.urandom(SEED_BYTES), clock=clock)
+            seats, clock = (Seat(), Seat()), Clock(program.decision_ms)
             with suppress(Refusal):
-                try_a_move(entrant, header)
-    except Refusal as refusal:
-        return refusal
+                try_a_move(entrant, Header("load", setup, seats, os.urandom(SEED_BYTES), clock=clock))
     except Misconduct as misconduct:
         if misconduct.cause is not Cause.NO_START:
             return None

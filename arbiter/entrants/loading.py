@@ -12,13 +12,13 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from copy import deepcopy
-from enum import Enum
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Final, NamedTuple
 
 from arbiter.core.game import AnyBot
-from arbiter.core.refusal import General, Refusal
+from arbiter.entrants.misconduct import NoBot
+from arbiter.tournament.plan import Entrant, Kind
 
 MAX_SOURCE_BYTES: Final = 4 << 20
 MAX_ARGUMENT_CHARS: Final = 4000
@@ -27,23 +27,6 @@ _NAME: Final = r"[^\W\d]\w*"
 _CLASS: Final = rf":({_NAME})\s*(\(.*)?"
 _FILE: Final = re.compile(rf"(.+?\.(?i:py))(?:{_CLASS})?", re.DOTALL)
 _MODULE: Final = re.compile(rf"({_NAME}(?:\.{_NAME})*){_CLASS}", re.DOTALL)
-
-
-class Flaw(Enum):
-    """Why a reference leads to no bot, in words that may be published."""
-
-    NOT_FOUND = "Its file or its class was not found"
-    TOO_LARGE = "Its Python file is too large"
-    NOT_PYTHON = "It is not valid Python (SyntaxError)"
-    NO_CLASS = "It defines no class with an act(self, view) method"
-    MANY_CLASSES = "It defines more than one class with an act(self, view) method"
-    ARGUMENTS = "Its class cannot be made with the arguments given"
-
-
-class Unloadable(Refusal):
-    def __init__(self, flaw: Flaw, message: str) -> None:
-        super().__init__(General.INVALID_REQUEST, message)
-        self.flaw = flaw
 
 
 class Reference(NamedTuple):
@@ -62,27 +45,32 @@ def split_reference(text: str) -> Reference | None:
     return Reference(as_module[1], as_module[2], as_module[3] or "") if as_module else None
 
 
-def read_source(path: Path) -> bytes:
+def code_of(entrant: Entrant, directory: Path) -> bytes | None:
+    """A Python bot's file, if it has one that can be read. Loading says why it has not."""
+    reference = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
+    if reference and isinstance(reference.place, Path):
+        with suppress(NoBot, OSError):
+            return _read_source(directory / entrant.folder / reference.place)
+    return None
+
+
+def _read_source(path: Path) -> bytes:
     if not path.is_file():
-        raise Unloadable(Flaw.NOT_FOUND, f"there is no bot file {path}")
+        raise NoBot(f"there is no bot file {path}")
     if path.stat().st_size > MAX_SOURCE_BYTES:
-        raise Unloadable(
-            Flaw.TOO_LARGE, f"{path} is over {MAX_SOURCE_BYTES >> 20} MiB; keep its data in another file"
-        )
+        raise NoBot(f"{path} is over {MAX_SOURCE_BYTES >> 20} MiB; keep its data in another file")
     return path.read_bytes()
 
 
 def load_bot(text: str, source: bytes | None = None) -> Callable[[], AnyBot]:
     """A function that makes a new instance of the bot. `source` stands in for the file's contents.
 
-    A reference that leads to no bot is Unloadable. Whatever the bot's own code raises is passed on, except
+    A reference that leads to no bot raises NoBot. Whatever the bot's own code raises is passed on, except
     that `sys.exit` becomes a RuntimeError.
     """
     reference = split_reference(text)
     if reference is None:
-        raise Unloadable(
-            Flaw.NOT_FOUND, f"{text!r} is not of the form file.py, file.py:Class or module:Class"
-        )
+        raise NoBot(f"{text!r} is not of the form file.py, file.py:Class or module:Class")
     place, name = reference.place, reference.class_name
     args, keywords = _read_arguments(reference)
     # A bot that parses its command line must not see the arbiter's.
@@ -94,15 +82,13 @@ def load_bot(text: str, source: bytes | None = None) -> Callable[[], AnyBot]:
         raise error.with_traceback(ending.__traceback__) from None
     bot: Any = getattr(module, name, None) if name else _only_bot(module, place)
     if not _is_bot(bot):
-        raise Unloadable(Flaw.NOT_FOUND, f"{place} has no class {name} with an act(self, view) method")
+        raise NoBot(f"{place} has no class {name} with an act(self, view) method")
     try:
         inspect.signature(bot).bind(*args, **keywords)
     except TypeError as error:
         given = reference.arguments or "no arguments"
         advice = "" if reference.arguments else f"; give them as in {place}:{bot.__name__}(depth=3)"
-        raise Unloadable(
-            Flaw.ARGUMENTS, f"{bot.__name__} cannot be made with {given}: {error}{advice}"
-        ) from None
+        raise NoBot(f"{bot.__name__} cannot be made with {given}: {error}{advice}") from None
     except ValueError:
         pass  # A compiled class may have no signature.
     # An instance may change a list that it is given, so each gets its own.
@@ -122,8 +108,7 @@ def traceback_of(error: BaseException) -> str:
 def _read_arguments(reference: Reference) -> tuple[list[Any], dict[str, Any]]:
     """Nothing in them is run."""
     if len(reference.arguments) > MAX_ARGUMENT_CHARS:
-        raise Unloadable(
-            Flaw.ARGUMENTS,
+        raise NoBot(
             f"the arguments of {reference.class_name} are over {MAX_ARGUMENT_CHARS:,} characters",
         )
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
@@ -132,8 +117,7 @@ def _read_arguments(reference: Reference) -> tuple[list[Any], dict[str, Any]]:
                 named = {each.arg: ast.literal_eval(each.value) for each in keywords if each.arg}
                 if len(named) == len(keywords):
                     return [ast.literal_eval(each) for each in args], named
-    raise Unloadable(
-        Flaw.ARGUMENTS,
+    raise NoBot(
         f"cannot read the arguments of {reference.class_name}{reference.arguments}: each must be a Python "
         "literal, given once, as in (depth=3, style='bold')",
     )
@@ -146,13 +130,11 @@ def _is_bot(candidate: object) -> bool:
 def _run_file(path: Path, source: bytes | None) -> ModuleType:
     whole = path.absolute()
     try:
-        code = compile(read_source(path) if source is None else source, whole, "exec", dont_inherit=True)
+        code = compile(_read_source(path) if source is None else source, whole, "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
-        raise Unloadable(Flaw.NOT_PYTHON, f"{path} is not valid Python: {error}") from None
+        raise NoBot(f"{path} is not valid Python: {error}") from None
     except (RecursionError, MemoryError):
-        raise Unloadable(
-            Flaw.TOO_LARGE, f"{path} is too large or too deeply nested for Python to compile"
-        ) from None
+        raise NoBot(f"{path} is too large or too deeply nested for Python to compile") from None
     # A bot in random.py must not take the place of the standard module.
     taken = path.stem in sys.modules or path.stem in sys.stdlib_module_names
     module = ModuleType(f"_bot_{path.stem}" if taken else path.stem)
@@ -169,9 +151,7 @@ def _import(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
         if f"{name}.".startswith(f"{error.name}."):
-            raise Unloadable(
-                Flaw.NOT_FOUND, f"there is no module {name}, installed or in {Path.cwd()}"
-            ) from None
+            raise NoBot(f"there is no module {name}, installed or in {Path.cwd()}") from None
         raise
 
 
@@ -179,10 +159,8 @@ def _only_bot(module: ModuleType, place: Path | str) -> type:
     bots = {bot for bot in vars(module).values() if _is_bot(bot) and bot.__module__ == module.__name__}
     leaves: list[type] = [bot for bot in bots if not any(bot in other.__mro__[1:] for other in bots)]
     if not leaves:
-        raise Unloadable(Flaw.NO_CLASS, f"{place} defines no class with an act(self, view) method")
+        raise NoBot(f"{place} defines no class with an act(self, view) method")
     if len(leaves) > 1:
         names = sorted(bot.__name__ for bot in leaves)
-        raise Unloadable(
-            Flaw.MANY_CLASSES, f"{place} defines {' and '.join(names)}; name one, as in {place}:{names[0]}"
-        )
+        raise NoBot(f"{place} defines {' and '.join(names)}; name one, as in {place}:{names[0]}")
     return leaves[0]

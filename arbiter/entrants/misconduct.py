@@ -5,7 +5,6 @@ import re
 from typing import Final
 
 from arbiter.core.refusal import Refusal
-from arbiter.entrants.loading import Unloadable
 from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.tournament.results import Cause
 
@@ -13,6 +12,15 @@ _MAX_NOTE_CHARS: Final = 200
 # These read Python's own tracebacks, whose first frame is in the bot's main file.
 _EXCEPTION: Final = re.compile(r"^(\w+)(?::|$)", re.MULTILINE)
 _MISSING_MODULE: Final = re.compile(r"No module named '([\w.]{1,64})'")
+# What may be published of a reference that leads to no bot, by words that the loader's message has.
+_NO_BOT: Final = {
+    "is not valid Python": "It is not valid Python (SyntaxError)",
+    "defines no class": "It defines no class with an act(self, view) method",
+    "; name one": "It defines more than one class with an act(self, view) method",
+    "cannot be made with": "Its class cannot be made with the arguments given",
+    "keep its data": "Its Python file is too large",
+    "too deeply nested": "Its Python file is too large",
+}
 _LINE: Final = re.compile(r", line ([0-9]{1,9})\b")
 
 
@@ -54,19 +62,27 @@ class Misconduct(Exception):
 
     @classmethod
     def of(cls, error: "Misconduct | Refusal") -> "Misconduct":
-        """For what loading or playing a bot raises. Any other Refusal is of the bot's action."""
-        if isinstance(error, Unloadable):
-            return cls(Cause.NO_START, error.message, error.flaw.value + _at_line(error.message))
+        """For what playing a bot raises. A Refusal is of its action."""
         return error if isinstance(error, Misconduct) else cls(Cause.ILLEGAL_ACTION, error.message)
 
     def at_start(self, when: str) -> "Misconduct":
         """The same, as a failure to start."""
+        if self.cause is Cause.NO_START:
+            return self
         return Misconduct(Cause.NO_START, f"{when}, {self}", self.public)
 
     def leave(self, seat: int) -> Leave:
         """The forfeit as the match's record has it, with the last line of a traceback."""
         cause = LeaveCause(self.cause) if self.cause.value in list(LeaveCause) else LeaveCause.BOT_FAULT
         return Leave(seat, cause, self.detail.strip().rpartition("\n")[2][:_MAX_NOTE_CHARS])
+
+
+class NoBot(Misconduct):
+    """The reference leads to no bot."""
+
+    def __init__(self, detail: str) -> None:
+        public = next((said for sign, said in _NO_BOT.items() if sign in detail), "Its class was not found")
+        super().__init__(Cause.NO_START, detail, public + _at_line(detail))
 
 
 def _at_line(detail: str) -> str:

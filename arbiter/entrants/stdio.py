@@ -97,9 +97,9 @@ class StdioEntrant(ProcessEntrant):
 
     def start(self) -> None:
         if self.process is None:
-            command = shlex.split(self.entrant.source)
+            command = shlex.split(self.program.entrant.source)
             if "/" in command[0]:
-                _check_script(Path(self.directory, command[0]))
+                _check_script(Path(self.program.home, command[0]))
             self._conversation = Conversation(self.launch(command, {}), self.start_seconds)
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:

@@ -4,7 +4,7 @@ import logging
 import os
 from hashlib import sha256
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from arbiter.core.refusal import invalid_request
 from arbiter.entrants.sandbox.files import is_hidden
@@ -16,18 +16,13 @@ _log: Final = logging.getLogger(__name__)
 _MAIN_FILES: Final = [stem + suffix for stem in ("bot", "Bot", "BOT") for suffix in (".py", ".PY", ".Py")]
 
 
-class Submission(NamedTuple):
-    name: str
-    # A Python file, or a bot's folder.
-    path: Path
-
-    def entrant(self, directory: Path = Path()) -> Entrant:
-        """`directory` is where its path starts from."""
-        if not (directory / self.path).is_dir():
-            return Entrant(self.name, Kind.PYTHON, str(self.path))
-        if main := _main_file(directory / self.path):
-            return Entrant(self.name, Kind.PYTHON, main, str(self.path))
-        return Entrant(self.name, Kind.STDIO, "./run", str(self.path))
+def submitted(name: str, path: Path, directory: Path) -> Entrant:
+    """The bot in a Python file or a bot's folder, whose path starts from `directory`."""
+    if not os.path.isdir(directory / path):  # noqa: PTH112
+        return Entrant(name, Kind.PYTHON, str(path))
+    if main := _main_file(directory / path):
+        return Entrant(name, Kind.PYTHON, main, str(path))
+    return Entrant(name, Kind.STDIO, "./run", str(path))
 
 
 def is_bot_folder(path: Path) -> bool:
@@ -39,8 +34,9 @@ def _main_file(folder: Path) -> str | None:
     return next((name for name in _MAIN_FILES if os.path.lexists(folder / name)), None)
 
 
-def find_submissions(folder: Path) -> list[Submission]:
+def find_submissions(within: Path, directory: Path = Path()) -> list[Entrant]:
     """Each is named by its stem or its folder. Beside `ann.py`, the folder `ann` is named `ann/`."""
+    folder = directory / within
     paths = sorted(path for path in folder.iterdir() if not is_hidden(path.name))
     found: dict[str, Path] = {}
     # Backwards, so that ann.py keeps its name beside ann.PY.
@@ -57,7 +53,7 @@ def find_submissions(folder: Path) -> list[Submission]:
             _log.warning("Notice: %r is left out: it has Python files, but no bot.py.", str(path))
     if len(found) >= MAX_ENTRANTS:
         raise invalid_request(f"{folder} holds {len(found):,} bots; the limit is {MAX_ENTRANTS - 1}")
-    return [Submission(fit_name(name), found[name]) for name in sorted(found)]
+    return [submitted(fit_name(name), within / found[name].name, directory) for name in sorted(found)]
 
 
 def fit_name(name: str) -> str:

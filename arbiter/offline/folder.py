@@ -73,8 +73,9 @@ class Folder:
     def begin(self, tournament: Tournament, seed: str) -> None:
         """Stores the terms, or checks them against those of the tournament that is being resumed."""
         files = {
-            tournament.plan.entrants[e].name: sha256(text).hexdigest()
-            for e, text in tournament.sources.items()
+            program.entrant.name: sha256(program.code).hexdigest()
+            for program in tournament.programs.values()
+            if program.code is not None
         }
         text = json.dumps(
             {"plan": tournament.plan.dump(), "setup": tournament.setup_text, "seed": seed, "files": files}

@@ -17,12 +17,12 @@ from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import LiveEntrant, ProcessEntrant
 from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.process import BotProcess
+from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.act import Act
 from arbiter.match.header import Seat, Setup
 from arbiter.match.inputs import Input, LeaveCause
 from arbiter.match.referee import Referee
-from arbiter.offline.job import Tournament
 from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Order
@@ -52,9 +52,9 @@ def _server(setup: Setup) -> _Server:
 
 
 class CommandEntrant(ProcessEntrant):
-    def __init__(self, tournament: Tournament, number: int) -> None:
-        super().__init__(tournament, number)
-        self.server = _server(tournament.setup)
+    def __init__(self, program: Program, setup: Setup) -> None:
+        super().__init__(program)
+        self.server = _server(setup)
         self.player_id = ""
         self.watch = Stopwatch()
 
@@ -68,10 +68,10 @@ class CommandEntrant(ProcessEntrant):
     async def _start(self) -> None:
         """Waits for its stream, so that starting up is on nobody's clock."""
         replica = self.server.replica
-        player, key = await replica.players.create(self.entrant.name)
+        player, key = await replica.players.create(self.program.entrant.name)
         self.player_id = player.id
         variables = {"ARBITER_ADDRESS": self.server.address, "ARBITER_KEY": key, **_bypass_proxies()}
-        process = self.launch(shlex.split(self.entrant.source), variables, piped=False)
+        process = self.launch(shlex.split(self.program.entrant.source), variables, piped=False)
         deadline = replica.time.now() + self.start_seconds
         while not replica.signals.is_heard(Topic.PLAYER, player.id):
             if replica.time.now() > deadline:
@@ -104,7 +104,7 @@ class CommandMatch:
         self._commands = {seat: who for seat, who in entrants.items() if isinstance(who, CommandEntrant)}
         any_command = next(iter(self._commands.values()))
         self._server = any_command.server
-        self._in_process = any_command.tournament.in_process
+        self._in_process = any_command.program.in_process
         self._news = Wakeup()
         self._decision, self._opened_at = 0, 0.0
         self._match: LiveMatch

@@ -10,8 +10,10 @@ from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import TAIL_BYTES, LiveEntrant
 from arbiter.entrants.kinds import live_entrant, try_a_move
 from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.act import Act
+from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Job
@@ -33,7 +35,7 @@ def play(job: Job) -> Done:
     entrants = _kept if job.keep_bots else OrderedDict()
     for number in job.fixtures.entrants:
         if number not in entrants:
-            entrants[number] = live_entrant(job.tournament, number)
+            entrants[number] = _live_entrant(job.tournament.program(number), job.tournament.setup)
         entrants.move_to_end(number)
     while len(entrants) > MAX_KEPT_ENTRANTS:
         entrants.popitem(last=False)[1].stop()
@@ -43,6 +45,15 @@ def play(job: Job) -> Done:
         if not job.keep_bots:
             for entrant in entrants.values():
                 entrant.stop()
+
+
+def _live_entrant(program: Program, setup: Setup) -> LiveEntrant:
+    if program.entrant.kind is not Kind.COMMAND:
+        return live_entrant(program, setup.game)
+    # It imports a whole server.
+    from arbiter.offline.grpc_bot import CommandEntrant
+
+    return CommandEntrant(program, setup)
 
 
 class _JobRun:

@@ -96,8 +96,8 @@ def test_a_bot_that_would_forfeit_is_told_why_beside_what_happened_in_the_match(
         ("--decision 1 --seat 1 --bot random", "decision 1 was for seat 0"),
         ("--decision 1", "give both"),
         ("--bot random", "give both"),
-        ("--decision 1 --bot genius", "only random, strategist, search, FILE.py"),
-        ("--decision 1 --bot stdio:./bot.py", "can run in this process"),
+        ("--decision 1 --bot genius", "Give a house bot (random, strategist, search), file.py"),
+        ("--decision 1 --bot stdio:./bot.py", "cannot run here"),
         ("--decision 1 --bot random --format html", "takes no --decision"),
     ],
 )

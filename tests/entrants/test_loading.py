@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from arbiter.core.refusal import Refusal
 from arbiter.entrants.loading import load_bot
+from arbiter.entrants.misconduct import NoBot
 
 ACT = "    def act(self, view): return {!r}\n"
 
@@ -50,7 +50,7 @@ def test_a_file_named_like_a_standard_module_does_not_replace_it(tmp_path):
 )
 def test_a_reference_that_leads_to_no_bot_says_why(tmp_path, source, reference, cause):
     (tmp_path / "bot.py").write_text(source.replace("{!r}", "1"))
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises(NoBot, match=cause):
         load_bot(reference)
 
 
@@ -71,6 +71,6 @@ def test_literal_arguments_go_to_each_instance_afresh(tmp_path, place):
 )
 def test_arguments_that_are_not_literals_are_refused_and_never_run(tmp_path, arguments):
     (tmp_path / "bot.py").write_text(TUNED)
-    with pytest.raises(Refusal, match="must be a Python literal"):
+    with pytest.raises(NoBot, match="must be a Python literal"):
         load_bot(f"bot.py:Tuned{arguments}")
     assert not (tmp_path / "ran").exists()

@@ -1,7 +1,7 @@
 import pytest
 
-from arbiter.entrants.loading import Unloadable, load_bot
-from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.loading import load_bot
+from arbiter.entrants.misconduct import Misconduct, NoBot
 from arbiter.tournament.results import Cause
 
 TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12, in act\n    hush = 1 / 0\n'
@@ -27,6 +27,6 @@ def test_only_the_kind_and_the_line_of_an_error_are_published(error, public):
 
 def test_a_file_that_holds_no_bot_is_described_without_its_name(monkeypatch):
     monkeypatch.setattr("sys.argv", [])
-    with pytest.raises(Unloadable) as raised:
+    with pytest.raises(NoBot) as raised:
         load_bot("/home/ann/hush.py", b"\nhush(")
-    assert Misconduct.of(raised.value).public == "It is not valid Python (SyntaxError) at line 2"
+    assert raised.value.public == "It is not valid Python (SyntaxError) at line 2"

@@ -9,7 +9,7 @@ from arbiter.entrants.submissions import find_submissions
 def test_names_that_no_bot_may_have_are_mended_and_stay_apart(tmp_path):
     for stem in ("a" * 70, "a" * 71, " ", "x\x1by", "x\ny", os.fsdecode(b"\xff"), "Zoë"):
         (tmp_path / f"{stem}.py").touch()
-    names = [submission.entrant().name for submission in find_submissions(tmp_path)]
+    names = [entrant.name for entrant in find_submissions(tmp_path)]
     assert len(set(names)) == 7
     assert [name.partition("~")[0] for name in names] == ["", "Zoë", "a" * 55, "a" * 55, "x_y", "x_y", "_"]
 
@@ -32,7 +32,7 @@ def test_a_python_file_counts_in_either_case_and_a_folder_with_no_bot_py_gets_a_
     for name in ("ann.PY", "bo.py", "bo.PY", "cy/Bot.PY", "di/main.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    entrants = [submission.entrant() for submission in find_submissions(tmp_path)]
+    entrants = find_submissions(tmp_path)
     found = {entrant.name: os.path.relpath(tmp_path / entrant.source, tmp_path) for entrant in entrants}
     assert found == {"ann": "ann.PY", "bo": "bo.py", "bo.PY": "bo.PY", "cy": "Bot.PY"}
     assert "di' is left out" in caplog.text

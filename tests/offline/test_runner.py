@@ -65,9 +65,9 @@ def test_a_python_bots_thinking_time_is_that_of_its_act_and_not_of_the_trip(tmp_
             return Draw()
     """
     bot = write_bot(tmp_path / "bot.py", act, top)
-    plan = Plan((Entrant("bot", Kind.PYTHON, bot), Entrant("random", Kind.HOUSE, "random")), 1)
+    plan = Plan((Entrant("bot", Kind.PYTHON, bot, str(tmp_path)), Entrant("random", Kind.HOUSE, "random")), 1)
     setup = Setup(GAMES["color-clash"], GAMES["color-clash"].load_settings({}))
-    runner = Runner(replace(TOURNAMENT, plan=plan, setup_text=setup.text, directory=str(tmp_path)))
+    runner = Runner(replace(TOURNAMENT, plan=plan, setup_text=setup.text))
     with local_pool(1) as pool:
         runner.run(pool)
         playing_seconds = time.monotonic() - float((tmp_path / "loaded").read_text())
@@ -80,12 +80,12 @@ def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):
     bot = write_bot(
         tmp_path / "bot.py", "psutil.Process().parent().parent().kill(); time.sleep(60)", "import psutil"
     )
-    plan = Plan((CARELESS, Entrant("bot", Kind.PYTHON, bot)), 2)
+    plan = Plan((CARELESS, Entrant("bot", Kind.PYTHON, bot, str(tmp_path))), 2)
     with (
         pytest.raises(ChildProcessError, match="worker process was killed"),
         pool_that_knows_sticks() as pool,
     ):
-        Runner(replace(TOURNAMENT, plan=plan, directory=str(tmp_path))).run(pool)
+        Runner(replace(TOURNAMENT, plan=plan)).run(pool)
 
 
 def test_a_large_field_is_played_in_an_order_that_seldom_starts_a_bot_again():

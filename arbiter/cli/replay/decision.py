@@ -9,28 +9,27 @@ from typing import Any
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.cli.options.bot_command import STDIO_PREFIX
 from arbiter.core.game import AnyGame, View
 from arbiter.core.refusal import Refusal
-from arbiter.entrants.loading import split_reference
 from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.python.loaded_bot import LoadedBot, generator_seed
+from arbiter.entrants.references import read_bot
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, Timeout
 from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 from arbiter.match.replay import Turn, turns
 from arbiter.text.terminal import escaped
+from arbiter.tournament.plan import Entrant, Kind
 
 
 def ask_again(record: Record, decision: int, seat: int | None, reference: str, warm_up: bool) -> None:
     """Prints what happened in the match, and the bot's answer. One that would forfeit is an error."""
     every, game = list(turns(record)), record.header.setup.game
-    if reference not in HOUSE_BOTS[game.name] and (
-        split_reference(reference) is None or reference.startswith(STDIO_PREFIX)
-    ):
-        kinds = f"{', '.join(HOUSE_BOTS[game.name])}, FILE.py, FILE.py:Class or module:Class"
-        raise click.BadParameter(f"only {kinds} can run in this process", param_hint="--bot")
+    try:
+        entrant = read_bot(reference, HOUSE_BOTS[game.name], kinds=[Kind.PYTHON])
+    except Refusal as refusal:
+        raise click.BadParameter(refusal.message, param_hint="--bot") from None
     turn = _pick(every, decision, seat)
     earlier = [one for one in every if warm_up and one.seat == turn.seat and one.decision < decision]
     referee = Referee(record.header)
@@ -42,7 +41,7 @@ def ask_again(record: Record, decision: int, seat: int | None, reference: str, w
     then = _what_happened(record.inputs[turn.ended_by], turn.seat, game)
     click.echo(escaped(f"Decision {decision}, seat {turn.seat}. In the match, {then}"))
     try:
-        act = _start(reference, referee, turn.seat)
+        act = _start(entrant, referee, turn.seat)
         debugger, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
         for one in earlier:
             with suppress(Refusal):
@@ -71,11 +70,11 @@ def _pick(every: list[Turn], decision: int, seat: int | None) -> Turn:
     return owed[min(owed) if seat is None else seat]
 
 
-def _start(reference: str, referee: Referee, seat: int) -> Callable[[View], Any]:
+def _start(entrant: Entrant, referee: Referee, seat: int) -> Callable[[View], Any]:
     game = referee.header.setup.game
-    if reference in HOUSE_BOTS[game.name]:
-        return HOUSE_BOTS[game.name][reference].make().act
-    bot = LoadedBot(game, reference, None)
+    if entrant.kind is Kind.HOUSE:
+        return HOUSE_BOTS[game.name][entrant.source].make().act
+    bot = LoadedBot(game, entrant.source, None)
     bot.begin_match(generator_seed(referee, seat))
     return bot.act
 

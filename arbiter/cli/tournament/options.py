@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final
@@ -12,10 +11,10 @@ import click
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli.options.sandbox import chosen_sandbox
-from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup, read_sprt
-from arbiter.core.refusal import Refusal
-from arbiter.entrants.loading import read_source, split_reference
+from arbiter.entrants.loading import code_of
+from arbiter.entrants.program import Program
+from arbiter.entrants.references import read_entrants, write_entrant
 from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.games.clash import CLASH
 from arbiter.offline.job import Tournament
@@ -69,18 +68,13 @@ class Options:
             raise click.UsageError("--dask runs house and Python bots, and not commands")
         setup = read_setup(self.game, self.settings, self.catalog_path)
         setup.check_seats(plan.seats)
-        sources = {}
-        for number, entrant in enumerate(plan.entrants):
-            reference = split_reference(entrant.source) if entrant.kind is Kind.PYTHON else None
-            if reference and isinstance(reference.place, Path):
-                # A file that cannot be read is reported with the other bots that cannot load.
-                with suppress(Refusal, OSError):
-                    sources[number] = read_source(self.directory / entrant.folder / reference.place)
-        directory = str(self.directory.absolute())
-        deal = bytes.fromhex(self.deal or "")
-        return Tournament(
-            plan, setup.text, b"", directory, sources, deal, self.in_process, self._sandbox(plan)
-        )
+        sandbox, here = self._sandbox(plan), self.directory.absolute()
+        programs = {
+            number: Program(entrant, plan.decision_ms, sandbox, here, code_of(entrant, here), self.in_process)
+            for number, entrant in enumerate(plan.entrants)
+            if entrant.kind is not Kind.HOUSE
+        }
+        return Tournament(plan, setup.text, b"", programs, bytes.fromhex(self.deal or ""))
 
     def rerun(self, tournament: Tournament, fixture: Fixture) -> str:
         """The shell command that plays one match again."""

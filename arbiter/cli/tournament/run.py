@@ -16,6 +16,7 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.entrants.base import TAIL_BYTES
 from arbiter.entrants.kinds import load_errors
+from arbiter.entrants.misconduct import NoBot
 from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.pools import dask_pool, local_pool
@@ -35,11 +36,21 @@ _REPORT = "report.html"
 
 def run(options: Options) -> None:
     tournament = options.tournament()
-    if tournament.sandbox:
-        with private_copies(tournament, _secrets(options)) as copied:
-            _run(options, copied)
-    else:
+    sandbox = next((program.sandbox for program in tournament.programs.values()), None)
+    if sandbox is None:
         _run(options, tournament)
+        return
+    with private_copies(tournament.plan.entrants, options.directory, sandbox, _secrets(options)) as copies:
+        programs, refusals = {}, []
+        for number, copy in copies.items():
+            program = tournament.programs[number]
+            if isinstance(copy, Refusal):
+                refusals.append(f"cannot sandbox {program.entrant.name}: {copy}")
+            else:
+                programs[number] = replace(program, entrant=copy.entrant)
+        if refusals:
+            raise invalid_request("\n".join(refusals))
+        _run(options, replace(tournament, programs=programs))
 
 
 def _secrets(options: Options) -> list[Path]:
@@ -141,9 +152,9 @@ def _try_bots(tournament: Tournament, at_once: int) -> None:
     """Names every bot that cannot load. One that holds no bot stops the run, and one that fails forfeits."""
     entrants = tournament.plan.entrants
     numbers = [n for n, each in enumerate(entrants) if each.kind is Kind.PYTHON or each.folder]
-    errors = load_errors(tournament, numbers, at_once)
+    errors = load_errors({n: tournament.programs[n] for n in numbers}, tournament.setup, at_once)
     lines = [f"{entrants[n].name} cannot load: {_gist(error)}" for n, error in errors.items()]
-    if any(isinstance(error, Refusal) for error in errors.values()):
+    if any(isinstance(error, NoBot) for error in errors.values()):
         raise invalid_request("\n".join(lines))
     for line in lines:
         click.echo(escaped(line), err=True)

@@ -11,13 +11,11 @@ from pathlib import Path
 from typing import Any, Final, final
 
 from arbiter.bots.loop import SeatedBot
-from arbiter.core.game import View
-from arbiter.core.refusal import Refusal
-from arbiter.entrants.misconduct import Misconduct
+from arbiter.core.game import AnyGame, View
+from arbiter.entrants.program import Program
 from arbiter.entrants.python.loaded_bot import LoadedBot, generator_seed
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.job import Tournament
 
 _WORKER_PATH: Final = tuple(sys.path)
 
@@ -77,21 +75,16 @@ _installed: Final[list[_Globals]] = []
 
 @final
 class InProcessEntrant:
-    def __init__(self, tournament: Tournament, number: int) -> None:
-        self._tournament = tournament
-        self._number = number
-        self._globals = _Globals(tournament.directory_of(number))
+    def __init__(self, program: Program, game: AnyGame) -> None:
+        self._program = program
+        self._game = game
+        self._globals = _Globals(program.home)
         self._bot: LoadedBot | None = None
 
     def start(self) -> None:
         if self._bot is None:
-            tournament, number = self._tournament, self._number
             self._globals.install()
-            reference, source = tournament.plan.entrants[number].source, tournament.sources.get(number)
-            try:
-                self._bot = LoadedBot(tournament.setup.game, reference, source)
-            except Refusal as refusal:
-                raise Misconduct.of(refusal) from None
+            self._bot = LoadedBot(self._game, self._program.entrant.source, self._program.code)
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         assert self._bot is not None
@@ -113,4 +106,4 @@ class InProcessEntrant:
         return ""
 
     def stop(self) -> None:
-        self._bot, self._globals = None, _Globals(self._tournament.directory_of(self._number))
+        self._bot, self._globals = None, _Globals(self._program.home)

@@ -11,8 +11,8 @@ from arbiter.bots.answers import action_of
 from arbiter.core.game import AnyBot, AnyGame, View
 from arbiter.core.randomness import derive
 from arbiter.core.refusal import General, Refusal
-from arbiter.entrants.loading import Unloadable, load_bot, traceback_of
-from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.loading import load_bot, traceback_of
+from arbiter.entrants.misconduct import Misconduct, NoBot
 from arbiter.match.referee import Referee
 from arbiter.tournament.results import Cause
 
@@ -27,7 +27,7 @@ class LoadedBot:
     """Whatever goes wrong in the bot's own code comes out as Misconduct."""
 
     def __init__(self, game: AnyGame, reference: str, source: bytes | None) -> None:
-        """Raises Unloadable if the reference leads to no bot."""
+        """Raises NoBot if the reference leads to no bot."""
         # How long the last decision took.
         self.seconds = 0.0
         self.game = game
@@ -37,7 +37,7 @@ class LoadedBot:
         _seed_generators(0)
         try:
             self._make = load_bot(reference, source)
-        except (Unloadable, BdbQuit):
+        except (NoBot, BdbQuit):
             raise
         except Exception as error:
             raise Misconduct(Cause.NO_START, traceback_of(error)) from None

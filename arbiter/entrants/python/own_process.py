@@ -5,14 +5,14 @@ import sys
 from typing import Final
 
 from arbiter.bots.loop import SeatedBot
-from arbiter.core.refusal import Refusal
+from arbiter.core.game import AnyGame
 from arbiter.entrants.base import ProcessEntrant
 from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.program import Program
 from arbiter.entrants.python.loaded_bot import generator_seed
 from arbiter.entrants.python.pipe import PythonPipe
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
-from arbiter.offline.job import Tournament
 from arbiter.tournament.results import Cause
 
 # So that a set of strings has the same order in every run.
@@ -22,31 +22,21 @@ _COMMAND: Final = (sys.executable, "-u", "-P", "-m", "arbiter.entrants.python.ch
 
 
 class PythonEntrant(ProcessEntrant):
-    def __init__(self, tournament: Tournament, number: int) -> None:
-        super().__init__(tournament, number)
-        self._game = tournament.setup.game
+    def __init__(self, program: Program, game: AnyGame) -> None:
+        super().__init__(program)
+        self._game = game
         self._pipe: PythonPipe
         self._has_played = False
 
-    def load(self) -> None:
-        """As `start`, but a reference that leads to no bot is a Refusal."""
-        self._pipe, self._has_played = PythonPipe(self.launch(_COMMAND, HASH_SEED)), False
-        source = self.tournament.sources.get(self.number)
-        try:
-            self._pipe.ask(
-                (sys.path, pickle.dumps(self._game), self.entrant.source, source), self.start_seconds
-            )
-        except Misconduct as misconduct:
-            if misconduct.cause is Cause.NO_START:
-                raise
-            raise misconduct.at_start("while it was loading") from None
-
     def start(self) -> None:
-        if self.process is None:
-            try:
-                self.load()
-            except Refusal as refusal:
-                raise Misconduct.of(refusal) from None
+        if self.process is not None:
+            return
+        self._pipe, self._has_played = PythonPipe(self.launch(_COMMAND, HASH_SEED)), False
+        what = sys.path, pickle.dumps(self._game), self.program.entrant.source, self.program.code
+        try:
+            self._pipe.ask(what, self.start_seconds)
+        except Misconduct as misconduct:
+            raise misconduct.at_start("while it was loading") from None
 
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         self._begin_match(generator_seed(referee, seat))

@@ -2,7 +2,7 @@
 
 Requests are pickled. The first says what to load. Each later one is a seed, which begins a match, or a view
 with the events that came before it. A reply is never pickled, since the bot could forge one. It is one line:
-`ok`, `refused`, a flaw's name or a cause of misconduct; the thinking time in nanoseconds; and a text.
+`ok`, `refused`, `no-bot` or a cause of misconduct; the thinking time in nanoseconds; and a text.
 """
 
 import pickle
@@ -14,8 +14,7 @@ from typing import Any, Final, final
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import AnyGame, Event, View
 from arbiter.core.refusal import General, Refusal
-from arbiter.entrants.loading import Flaw, Unloadable
-from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.misconduct import Misconduct, NoBot
 from arbiter.entrants.process import BotProcess
 from arbiter.entrants.python.loaded_bot import LoadedBot
 from arbiter.entrants.stopwatch import Stopwatch
@@ -68,9 +67,7 @@ class PythonPipe:
             text = text.encode().decode("unicode_escape")
             if kind == "refused":
                 raise Refusal(General.INVALID_REQUEST, text)
-            if kind in _REPORTED:
-                raise Misconduct.reported(_REPORTED[kind], text)
-            raise Unloadable(Flaw[kind], text)
+            raise NoBot(text) if kind == "no-bot" else Misconduct.reported(_REPORTED[kind], text)
         except (ValueError, KeyError, OverflowError):
             raise Misconduct.seen(Cause.FLOOD, "it wrote into the pipe that carries its actions") from None
 
@@ -87,9 +84,9 @@ class Responder:
         try:
             return self._serve(request)
         except Misconduct as misconduct:
-            return _failure(misconduct.cause, misconduct.detail)
-        except Unloadable as unloadable:
-            return _failure(unloadable.flaw.name, unloadable.message)
+            return _failure(
+                "no-bot" if isinstance(misconduct, NoBot) else misconduct.cause, misconduct.detail
+            )
         except Refusal as refusal:
             return _failure("refused", refusal.message)
 

@@ -1,9 +1,9 @@
-"""Gives each sandboxed bot a folder that holds a copy of its own files, and nothing else."""
+"""Gives each bot a folder that holds a copy of its own files, and nothing else."""
 
 import os
 import shlex
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.entrants.loading import split_reference
-from arbiter.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, shared_folder_of
+from arbiter.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, Sandbox, shared_folder_of
 from arbiter.entrants.sandbox.files import copy_files
-from arbiter.offline.job import Tournament
 from arbiter.tournament.plan import Entrant, Kind
 
 
@@ -26,28 +25,42 @@ class _Files(NamedTuple):
     source: str
 
 
+class Copy(NamedTuple):
+    # The bot that is run in place of the original.
+    entrant: Entrant
+    # Of its files' names and contents.
+    digest: str
+
+
 @contextmanager
-def private_copies(tournament: Tournament, secrets: Collection[Path]) -> Iterator[Tournament]:
-    """Checks the tournament's sandbox, and yields it with its `copies`. No bot can read any of `secrets`."""
-    assert tournament.sandbox is not None
-    directory, entrants = Path(tournament.directory).resolve(), tournament.plan.entrants
+def private_copies(
+    entrants: Sequence[Entrant],
+    directory: Path,
+    sandbox: Sandbox | None,
+    secrets: Collection[Path],
+    within: Path | None = None,
+) -> Iterator[dict[int, Copy | Refusal]]:
+    """By number, for each user's bot. No copy holds any of `secrets`, or another bot's files.
+
+    The entrants' paths start from `directory`. It refuses if the sandbox does not work, or cannot hide those.
+    """
+    directory = directory.resolve()
     files = {n: _files_of(each, directory) for n, each in enumerate(entrants) if each.kind is not Kind.HOUSE}
     everyones = {path for each in files.values() for path in each.paths}
-    tournament.sandbox.check(directory, *secrets, *everyones)
-    with TemporaryDirectory(prefix="arbiter-bots-") as temporary:
+    if sandbox:
+        sandbox.check(directory, *secrets, *map(_real, everyones))
+    with TemporaryDirectory(prefix="arbiter-bots-", dir=within) as temporary:
         private = {path.resolve() for path in (*secrets, Path(temporary))}
-        copies, refusals = {}, []
+        copies: dict[int, Copy | Refusal] = {}
         for number, own in files.items():
-            folder = Path(temporary, str(number))
+            folder = Path(temporary, str(number)).absolute()
             try:
-                _check(own, directory, private | {path.resolve() for path in everyones - own.paths})
-                _copy(own, folder)
+                _check(own, directory, private | set(map(_real, everyones - own.paths)))
+                copied = replace(entrants[number], source=own.source, folder=str(folder))
+                copies[number] = Copy(copied, _copy(own, folder))
             except Refusal as refusal:
-                refusals.append(f"cannot sandbox {entrants[number].name}: {refusal}")
-            copies[number] = replace(entrants[number], source=own.source, folder=str(folder))
-        if refusals:
-            raise invalid_request("\n".join(refusals))
-        yield replace(tournament, copies=copies)
+                copies[number] = refusal
+        yield copies
 
 
 def _files_of(entrant: Entrant, directory: Path) -> _Files:
@@ -94,25 +107,32 @@ def _whole(name: str | Path, directory: Path) -> Path:
     return Path(os.path.normpath(directory / name))
 
 
+def _real(path: Path) -> Path:
+    """A link that is itself a bot's file is not followed."""
+    return path.parent.resolve() / path.name
+
+
 def _check(files: _Files, directory: Path, private: set[Path]) -> None:
     for path in files.paths:
-        # The links above the directory are the organiser's own.
-        for part in (path, *path.parents):
-            if (part == path or directory in part.parents) and part.is_symlink():
+        # The links above the directory are the organizer's own.
+        for part in path.parents:
+            if directory in part.parents and part.is_symlink():
                 raise invalid_request(f"{part} is a symbolic link; put the file itself there")
-        real = path.resolve()
+        real = _real(path)
         if held := [other for other in private if other.is_relative_to(real)]:
             raise invalid_request(f"giving it {path} would let it read {min(held)}")
 
 
-def _copy(files: _Files, folder: Path) -> None:
+def _copy(files: _Files, folder: Path) -> str:
     if files.base not in files.paths:
         folder.mkdir()
-    for path in files.paths:
+    digests = []
+    for path in sorted(files.paths):
         if files.paths.isdisjoint(path.parents):
             target = folder / path.relative_to(files.base)
             target.parent.mkdir(parents=True, exist_ok=True)
-            copy_files(path, target)
+            digests.append(copy_files(path, target))
     # Whatever our umask, since the bot may run as another user.
     for made, _, _ in os.walk(folder):
         Path(made).chmod(0o755)
+    return " ".join(digests)

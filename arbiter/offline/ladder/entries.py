@@ -3,12 +3,11 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from arbiter.core.refusal import Refusal
-from arbiter.entrants.sandbox.files import copy_files
-from arbiter.entrants.submissions import Submission
+from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.ladder.state import LadderState
 from arbiter.tournament.plan import Entrant
 
@@ -32,30 +31,17 @@ class Broken:
 
 
 @contextmanager
-def copied(submissions: list[Submission], state: LadderState) -> Iterator[list[Playing | Broken]]:
+def copied(entrants: list[Entrant], folder: Path, state: LadderState) -> Iterator[list[Playing | Broken]]:
     """The bots play from copies, so the folder may change during the run."""
-    copies = state.path.absolute() / "copies"
+    within = state.path / "copies"
     # A run that was killed leaves its own behind.
-    shutil.rmtree(copies, ignore_errors=True)
-    copies.mkdir(0o700)
-    try:
+    shutil.rmtree(within, ignore_errors=True)
+    within.mkdir()
+    with private_copies(entrants, folder, None, [state.path], within) as copies:
         yield [
-            _enter(submission, copies / str(number), state) for number, submission in enumerate(submissions)
+            Broken(entrant.name, copy.message, copy.message)
+            if isinstance(copy, Refusal)
+            else Playing(copy.entrant, state.version_id(entrant.name, copy.digest))
+            for entrant, copy in zip(entrants, copies.values(), strict=True)
         ]
-    finally:
-        shutil.rmtree(copies, ignore_errors=True)
-
-
-def _enter(submission: Submission, folder: Path, state: LadderState) -> Playing | Broken:
-    name, copy = submission.name, folder / submission.path.name
-    folder.mkdir()
-    # Whatever our umask, since a sandboxed bot may run as another user.
-    folder.chmod(0o755)
-    try:
-        digest = copy_files(submission.path, copy)
-    except Refusal as refusal:
-        return Broken(name, refusal.message, refusal.message)
-    entrant = Submission(name, copy).entrant()
-    if not entrant.folder:
-        entrant = replace(entrant, source=copy.name, folder=str(folder))
-    return Playing(entrant, state.version_id(name, digest))
+    within.rmdir()

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import Final
 
 from arbiter.entrants.kinds import load_errors
-from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.program import Program
 from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
@@ -56,10 +56,10 @@ class Ladder:
         """Tries to load each bot that has matches to play, and sets aside those that fail."""
         # A new version goes first. If it is broken, the others may have nothing to play.
         for have_played in (False, True):
-            due = self._due(have_played)
-            errors = load_errors(self._tournament(), due, at_once) if due else {}
+            due = {entrant: self._program(entrant) for entrant in self._due(have_played)}
+            errors = load_errors(due, self.terms.setup, at_once)
             for entrant in sorted(errors, reverse=True):
-                entry, error = self.entries.pop(entrant), Misconduct.of(errors[entrant])
+                entry, error = self.entries.pop(entrant), errors[entrant]
                 self.broken.append(
                     Broken(entry.entrant.name, error.detail, error.public or "It failed", entry.version)
                 )
@@ -100,7 +100,11 @@ class Ladder:
         """Each has a secret of its own, so not even a match that was cut short is dealt again."""
         terms, entrants = self.terms, tuple(entry.entrant for entry in self.entries)
         plan = Plan(entrants, terms.matches, duplicate=False, decision_ms=terms.decision_ms)
-        return Tournament(plan, terms.setup.text, secrets.token_bytes(32), sandbox=terms.sandbox)
+        programs = {entrant: self._program(entrant) for entrant in range(len(entrants))}
+        return Tournament(plan, terms.setup.text, secrets.token_bytes(32), programs)
+
+    def _program(self, entrant: int) -> Program:
+        return Program(self.entries[entrant].entrant, self.terms.decision_ms, self.terms.sandbox)
 
     def _runner(self, pairs: list[tuple[int, ...]], withdrawn: frozenset[int] = frozenset()) -> Runner:
         tournament = self._tournament()

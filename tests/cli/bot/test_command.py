@@ -93,7 +93,7 @@ def test_a_bots_exception_is_shown_from_its_own_code_and_other_matches_go_on(cli
     ("arguments", "words"),
     [
         (["random"], "say what to play"),
-        (["genius", "--token", "x"], "BOT is random, strategist, search, FILE.py"),
+        (["genius", "--token", "x"], "Give a house bot (random, strategist, search), file.py"),
         (["random", "--token", "x", "--quick-match", "clash"], "not both"),
         (["random", "--token", "x", "--against", "random"], "are for --quick-match"),
         (["random", "--token", "x"], "not a seat token"),

@@ -241,7 +241,7 @@ def test_no_process_of_a_bot_outlives_a_killed_run(tmp_path):
         ("--bot bot.py --dask tcp://127.0.0.1:1", "cannot protect a run with --dask"),
         ("--bot ./run", "cannot protect a run with a gRPC command"),
         ("--bot bot.py --no-sandbox --sandbox-memory 100", "caps need --sandbox"),
-        ("--bot link.py", "link.py is a symbolic link"),
+        ("--bot link.py", "'link.py' is a symbolic link"),
         ("--bot linked/inner.py", "linked is a symbolic link"),
         ("--bot 'stdio:./run data'", "'data/link' is a symbolic link"),
         ("--bot 'stdio:./run data' --bot data/inner.py", "data would let it read"),

@@ -6,8 +6,8 @@ import click
 from google.protobuf.message import Message
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.cli.tournament.bots import numbered, split_name
 from arbiter.core.credentials import is_id
+from arbiter.entrants.references import numbered, split_name
 from arbiter.games import GAMES
 from arbiter.match.header import check_name
 from arbiter.runtime.tournaments.terms import Terms

@@ -1,7 +1,7 @@
 import pytest
 
-from arbiter.cli.tournament.bots import read_entrants, write_entrant
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.references import read_entrants, write_entrant
 
 
 @pytest.fixture
