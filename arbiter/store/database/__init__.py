@@ -21,6 +21,10 @@ class StoreError(OSError):
     """The database failed. If a write was under way, nobody knows whether it was committed."""
 
 
+class StoreOutdated(StoreError):
+    """A newer release has migrated the store, which takes no more writes from this one."""
+
+
 class Topic(StrEnum):
     """What one replica tells the others. It is only a hint: they also poll."""
 
@@ -30,6 +34,7 @@ class Topic(StrEnum):
     POOL = "pool"
     PRESENCE = "presence"
     RESULTS = "results"
+    ROLL_CALL = "roll-call"
     TOURNAMENT = "tournament"
 
 

@@ -18,8 +18,8 @@ def migrations() -> list[str]:
     return [script.read_text(encoding="utf-8") for script in scripts if script.name.endswith(".sql")]
 
 
-def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
-    """`dialect` has the database's `name`, and spells the scripts' `{serial}` and `{clustered}`."""
+def pending(sql: Sql) -> list[tuple[int, str]]:
+    """The number and the script of each migration that the store has yet to have."""
     scripts = migrations()
     sql.run("CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)")
     [(version,)] = sql.run("SELECT coalesce(max(version), 0) FROM schema_versions")
@@ -27,7 +27,12 @@ def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
         raise StoreError(
             f"the store has schema {version}, and this arbiter knows up to {len(scripts)}: upgrade it"
         )
-    for number, script in enumerate(scripts[version:], version + 1):
+    return list(enumerate(scripts[version:], version + 1))
+
+
+def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
+    """`dialect` has the database's `name`, and spells the scripts' `{serial}` and `{clustered}`."""
+    for number, script in pending(sql):
         for statement in _statements(script, dialect):
             sql.run(statement)
         if number in BACKFILLS:

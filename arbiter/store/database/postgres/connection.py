@@ -15,10 +15,12 @@ from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.pq.abc import PGresult
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.store.database import Row, StoreError
+from arbiter.store.database import Row, StoreError, StoreOutdated, schema
 
 # Longer than the server's own timeouts, which say more and leave no doubt about the outcome.
 ANSWER_SECONDS: Final = 5.0
+# The SQLSTATE with which the triggers of migrating.py refuse a write.
+OUTDATED: Final = "AR001"
 
 # The URL may override these.
 _CONNECTION: Final = {
@@ -48,7 +50,7 @@ _SESSION: Final = {
     "jit": "off",
 }
 _CONFIGURE: Final = (
-    "SELECT current_setting('server_encoding'),"
+    "SELECT current_setting('server_encoding'), set_config('arbiter.schema', $1, false),"
     " set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false), "
     + ", ".join(f"set_config('{name}', '{value}', false)" for name, value in _SESSION.items())
 )
@@ -88,6 +90,7 @@ class Connector:
                 " with options that libpq knows; percent-encode any @, / or % inside a part",
             )
         self._options: dict[str, Any] = {**_CONNECTION, **given, "client_encoding": "UTF8"}
+        self.known_schema = len(schema.migrations())
 
     def connect(self) -> psycopg.Connection[Row]:
         try:
@@ -126,7 +129,7 @@ class Connector:
 
 
 class PostgresConnection:
-    """For one thread at a time. After any StoreError it is only good for closing."""
+    """For one thread at a time. After Unreachable it is only good for closing."""
 
     def __init__(self, connector: Connector) -> None:
         self.psycopg = connector.connect()
@@ -136,7 +139,8 @@ class PostgresConnection:
         self._socket = self._pq.socket
         self._loader = Transformer(self.psycopg)
         try:
-            [[(encoding, *_)]] = self.exchange([Statement(_CONFIGURE.encode())])
+            configure = Statement(_CONFIGURE.encode(), [b"%d" % connector.known_schema], [0])
+            [[(encoding, *_)]] = self.exchange([configure])
             if encoding != "UTF8":
                 raise StoreError("the database's encoding must be UTF8")
         except StoreError:
@@ -158,14 +162,17 @@ class PostgresConnection:
             pq.pipeline_sync()
             while pq.flush():
                 self._await(select.POLLIN | select.POLLOUT)
-            answers = []
+            results = []
             while (result := self._next_result()) is None or result.status != ExecStatus.PIPELINE_SYNC:
                 if result is not None:
-                    answers.append(self._rows(result))
+                    results.append(result)
+                    failed = result.status == ExecStatus.FATAL_ERROR
+                    if failed and isinstance(lost := _error_of(result), Unreachable):
+                        raise lost
             pq.exit_pipeline_mode()
         except psycopg.Error as error:
             raise Unreachable(f"lost PostgreSQL: {self._connector.describe(error)}") from None
-        return answers
+        return [self._rows(result) for result in results]
 
     def close(self) -> None:
         self.psycopg.close()
@@ -191,16 +198,20 @@ class PostgresConnection:
             self._loader.set_pgresult(result)
             return self._loader.load_rows(0, result.ntuples, tuple)
         if result.status == ExecStatus.FATAL_ERROR:
-            # Only the first line, since the details can quote a row.
-            message, sqlstate, severity = (
-                (result.error_field(field) or b"").decode(errors="replace")
-                for field in (
-                    DiagnosticField.MESSAGE_PRIMARY,
-                    DiagnosticField.SQLSTATE,
-                    DiagnosticField.SEVERITY_NONLOCALIZED,
-                )
-            )
-            if severity == "ERROR" and sqlstate:
-                raise Rejected(message, sqlstate)
-            raise Unreachable(f"lost PostgreSQL: {message or 'the connection was closed'}")
+            raise _error_of(result)
         return []
+
+
+def _error_of(result: PGresult) -> StoreError:
+    # Only the first line, since the details can quote a row.
+    message, sqlstate, severity = (
+        (result.error_field(field) or b"").decode(errors="replace")
+        for field in (
+            DiagnosticField.MESSAGE_PRIMARY,
+            DiagnosticField.SQLSTATE,
+            DiagnosticField.SEVERITY_NONLOCALIZED,
+        )
+    )
+    if severity == "ERROR" and sqlstate:
+        return StoreOutdated(message) if sqlstate == OUTDATED else Rejected(message, sqlstate)
+    return Unreachable(f"lost PostgreSQL: {message or 'the connection was closed'}")
