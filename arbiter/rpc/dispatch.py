@@ -206,7 +206,7 @@ class Dispatcher:
                 with suppress(Refusal):
                     note_match(about, await method.read(request))
         elif isinstance(error, StoreError):
-            self._health.failed(error)
+            self._health.doubt(error)
             refusal = unavailable()
         elif isinstance(error, (OSError, MemoryError)):
             self._call_log.short_of_resources(method.label, about, error)

@@ -8,14 +8,18 @@ from typing import Final, TypeVar
 import structlog
 
 from arbiter.core.refusal import General, Refusal
+from arbiter.runtime.bounded_log import BoundedLog
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.metrics import Metrics
+from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 
 T = TypeVar("T")
 
 # After a pause this long, of the event loop or of a commit, every open decision's clock starts again.
 STALL_SECONDS: Final = 1.0
+# The least time between two probes of the store.
+PROBE_SECONDS: Final = 0.1
 
 log = structlog.get_logger()
 
@@ -34,9 +38,28 @@ class StoreHealth:
         self._time = time
         self._metrics = metrics
         self._real_time = asyncio.get_running_loop().time
+        self._doubts = Wakeup()
+        self._log = BoundedLog()
         metrics.store_up.set_function(lambda: self.up)
 
+    def doubt(self, error: StoreError) -> None:
+        """One use of the store has failed, which may be its own fault. A probe finds out."""
+        self._metrics.store_errors.inc()
+        if self.up:
+            self._log.write("store call failed", "error", cause=str(error))
+            self._doubts.wake()
+
+    async def settle_doubts(self, probe: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await self._doubts.wait()
+            try:
+                await probe()
+            except StoreError as error:
+                self.failed(error)
+            await asyncio.sleep(PROBE_SECONDS)
+
     def failed(self, error: StoreError) -> None:
+        """For a commit, a lease or a probe, without which no match can go on."""
         self._metrics.store_errors.inc()
         if self.up:
             log.error("store failed", cause=str(error))

@@ -11,6 +11,7 @@ from arbiter.runtime.background import Background
 from arbiter.runtime.costs.accounts import Accounts
 from arbiter.runtime.driving.driver import Driver
 from arbiter.runtime.driving.house import HouseBots, HouseSeats
+from arbiter.runtime.driving.roll_call import RollCall
 from arbiter.runtime.driving.timekeeper import Timekeeper
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
@@ -76,19 +77,33 @@ class Replica:
         self.players = players = Players(PlayerStore(database))
 
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
-        self.cache = cache = MatchCache(store, setups, sequencer, time, metrics)
+        self.cache = cache = MatchCache(store, shared, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)
         self.results = ResultsFeed(store, signals, metrics)
         self.ratings = RatingStore(database)
-        self.timekeeper = Timekeeper(cache.by_id, sequencer, time, health, metrics, policy.idle_seconds)
+        self._roll_call = roll_call = RollCall(name, store, time, health)
+        self.timekeeper = Timekeeper(
+            cache.by_id, sequencer, roll_call, time, health, metrics, policy.idle_seconds
+        )
         self._house = HouseSeats(house_bots, sequencer, self.accounts)
         self._driver = Driver(
-            name, shared, store, cache, sequencer, self.timekeeper, self._house, health, metrics
+            name,
+            shared,
+            store,
+            cache,
+            sequencer,
+            self.timekeeper,
+            self._house,
+            roll_call,
+            time,
+            health,
+            metrics,
         )
         self._reactions = Reactions(cache, sequencer, self._driver, signals, metrics)
         self.presence = presence = Presence(PresenceStore(database, name), shared, policy.poll_seconds)
         self._driver.on_doubt.append(presence.doubt_store)
-        self._notifications = Notifications(cache, sequencer, signals, presence, time)
+        self._driver.on_failover.append(players.forget_all)
+        self._notifications = Notifications(cache, sequencer, signals, presence, roll_call, time)
 
         self.seat_tokens = seat_tokens = SeatTokens(store, cache, matches)
         addressed = InvitationStore(database)
@@ -116,6 +131,8 @@ class Replica:
         spawn(self.sequencer.run(self._reactions))
         await self.eraser.update_copies()
         await self._driver.renew_lease()
+        spawn(self.health.settle_doubts(self.store.probe))
+        spawn(self._roll_call.run())
         spawn(self.timekeeper.run())
         spawn(self._driver.run(self.policy.poll_seconds))
         spawn(self.presence.run())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.database import NOW, Database, Sql, Topic
 from arbiter.store.database.heads import Head, Loss
 from arbiter.store.database.input_text import TimedInput
 from arbiter.store.feed import Cursor, FeedPage, Gap, note_deleted, read_feed
@@ -131,7 +131,7 @@ class MatchStore:
 
         def work(sql: Sql) -> Renewal:
             sql.send("DELETE FROM leases WHERE expires_ms < ? - 3600000", NOW)
-            leases: dict[str, int] = dict(sql.run("SELECT driver, expires_ms - ? FROM leases", NOW))
+            leases = _leases(sql)
             [(server_start,)] = sql.run(
                 "INSERT INTO leases VALUES (?, ? + ?) ON CONFLICT (driver)"
                 f" DO UPDATE SET expires_ms = excluded.expires_ms RETURNING {sql.server_start()}",
@@ -142,6 +142,21 @@ class MatchStore:
             return Renewal(leases.pop(driver, 0) <= 0, [id for (id,) in adopted], leases, server_start)
 
         return await self._database.write(work)
+
+    async def roll_call(self, driver: str, lease_ms: int, calling: bool) -> dict[str, int]:
+        """Renews the lease unless it has run out, and returns what is left of the others, as in Renewal."""
+
+        def work(sql: Sql) -> dict[str, int]:
+            statement = "UPDATE leases SET expires_ms = ? + ? WHERE driver = ? AND expires_ms > ?"
+            sql.send(statement, NOW, lease_ms, driver, NOW)
+            if calling:
+                sql.notify(Topic.ROLL_CALL, [driver])
+            return {name: left_ms for name, left_ms in _leases(sql.last()).items() if name != driver}
+
+        return await self._database.write(work)
+
+    async def probe(self) -> None:
+        await self._database.read(lambda sql: _leases(sql.last()))
 
     async def release_lease(self, driver: str) -> None:
         """Gives up the lease, so that another replica need not wait for it to run out."""
@@ -173,6 +188,10 @@ class MatchStore:
 
     async def delete_unused_setups(self) -> None:
         await delete_unused_setups(self._database)
+
+
+def _leases(sql: Sql) -> dict[str, int]:
+    return dict(sql.run("SELECT driver, expires_ms - ? FROM leases", NOW))
 
 
 def _inputs_after(sql: Sql, heads: Sequence[Head], most: int) -> dict[Head, list[StoredInput] | Loss]:

@@ -4,6 +4,9 @@ import grpc
 import pytest
 
 import arbiter_client
+from arbiter.runtime.matches import match_cache
+from arbiter.runtime.players import registry
+from arbiter.store.database.postgres.sql import PostgresSql
 from tests.client.bots import collect
 from tests.postgres import query
 from tests.servers import reason_of, refused
@@ -12,6 +15,14 @@ from tests.servers import reason_of, refused
 @pytest.fixture
 async def server(start_server, postgres_url):
     return await start_server(postgres_url)
+
+
+def lose_the_ends(url):
+    query(
+        url,
+        "DELETE FROM inputs; UPDATE matches SET state = 'live', result = NULL, ended_ms = NULL,"
+        " summarized_inputs = 0, feed_position = NULL",
+    )
 
 
 async def test_a_lost_action_is_not_acknowledged_again_from_memory(server, postgres_url):
@@ -57,3 +68,29 @@ async def test_the_sdks_bots_start_again_with_the_history_that_stands(server, po
             results = await collect(client.play(Bot, None if by_key else tokens), 2)
             histories.append({result.seat: result.history for result in results})
     assert asked[10] < asked[9] and histories[0] == histories[1]
+
+
+async def test_a_finished_match_that_is_kept_in_memory_is_live_again_once_its_end_is_lost(
+    server, postgres_url, monkeypatch
+):
+    monkeypatch.setattr(match_cache, "PAGE_INPUTS", 0)
+    match_id, tokens = await server.create()
+    await server.Resign(tokens[0], matchId=match_id)
+    await server.ListMatches()
+    assert (await server.view(match_id)).HasField("result")
+    lose_the_ends(postgres_url)
+    assert not (await server.view(match_id)).HasField("result")
+    with refused("MATCH_NOT_OVER"):
+        await server.GetRecord(matchId=match_id)
+
+
+async def test_a_failover_empties_the_caches_of_tokens_and_players(server, postgres_url, monkeypatch):
+    monkeypatch.setattr(registry, "CACHE_SECONDS", 3600)
+    player = await server.CreatePlayer()
+    match_id, tokens = await server.create()
+    query(postgres_url, "UPDATE matches SET tokens = '[]'; DELETE FROM players")
+    monkeypatch.setattr(PostgresSql, "server_start", lambda _: "'another server'")
+    await server.replica._driver.renew_lease()
+    for secret in tokens[0], player.key:
+        with refused("WRONG_TOKEN"):
+            await server.view(match_id, secret)

@@ -9,16 +9,17 @@ import structlog
 
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.driving.house import HouseSeats
+from arbiter.runtime.driving.roll_call import LEASE_MS, RollCall
 from arbiter.runtime.driving.timekeeper import Timekeeper
+from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.match_cache import MatchCache
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
-from arbiter.store.database import StoreError
+from arbiter.store.database import StoreError, StoreOutdated
 from arbiter.store.matches import MatchStore
 
-LEASE_MS: Final = 5_000
 # With the only lock on the store, there is nobody to lose a lease to.
 _SOLE_LEASE_MS: Final = 10**13
 # The most matches whose heads one poll reads. Any more take turns.
@@ -38,6 +39,8 @@ class Driver:
         sequencer: Sequencer,
         timekeeper: Timekeeper,
         house: HouseSeats,
+        roll_call: RollCall,
+        time: FairTime,
         health: StoreHealth,
         metrics: Metrics,
     ) -> None:
@@ -46,18 +49,21 @@ class Driver:
         self.count_by_creator: Counter[str] = Counter()
         # Called when the store may have lost some of this replica's writes, or its lease.
         self.on_doubt: list[Callable[[], None]] = []
+        # Called when it may have lost anyone's, since its server has restarted or been replaced.
+        self.on_failover: list[Callable[[], None]] = [cache.doubt_store, self.recheck]
         self._shared = shared
         self._store = store
         self._cache = cache
         self._sequencer = sequencer
         self._timekeeper = timekeeper
         self._house = house
+        self._roll_call = roll_call
+        self._time = time
         self._health = health
         self._metrics = metrics
         # How many more times to ask the store which matches we drive.
         self._rechecks = 0
         self._unpolled: list[LiveMatch] = []
-        self._silent: set[tuple[str, bool]] | None = None
         self._server_start: str | None = None
         health.on_change.append(self.recheck)
 
@@ -85,9 +91,14 @@ class Driver:
     async def renew_lease(self) -> None:
         """Renews the lease and takes up whatever is ours to drive. Raises StoreError."""
         while True:
-            renewal = await self._store.renew_lease(self.name, LEASE_MS if self._shared else _SOLE_LEASE_MS)
+            asked_at, lease_ms = self._time.now(), LEASE_MS if self._shared else _SOLE_LEASE_MS
+            try:
+                renewal = await self._store.renew_lease(self.name, lease_ms)
+            except StoreError as error:
+                self._health.failed(error)
+                raise
             self._health.succeeded()
-            self._note_silent_replicas(renewal.others)
+            self._roll_call.note(renewal.others, asked_at)
             self._note_server(renewal.server_start)
             if renewal.lapsed or self._rechecks:
                 self._rechecks = max(0, self._rechecks - 1)
@@ -108,9 +119,12 @@ class Driver:
             if self._shared or self._rechecks:
                 try:
                     await self.renew_lease()
+                except StoreOutdated:
+                    raise
                 except StoreError as error:
                     self.recheck()
-                    self._health.failed(error)
+                    if self._health.up:
+                        self._health.doubt(error)
 
     def _poll(self) -> None:
         """Notifications can be lost, so looks at the head of every match that someone here waits on."""
@@ -127,20 +141,9 @@ class Driver:
         """After a failover, matches that we saw end may be live again, and ours to drive."""
         if self._server_start not in (None, started):
             log.warning("the database restarted or failed over")
-            self._cache.forget_finished()
-            self.recheck()
+            for tell in self.on_failover:
+                tell()
         self._server_start = started
-
-    def _note_silent_replicas(self, leases: dict[str, int]) -> None:
-        """A silent replica may be sitting on actions and prompts of our matches, so it stalls us too.
-
-        That happens once when its renewal is overdue, and again when its lease runs out.
-        """
-        silent = {(name, left_ms <= 0) for name, left_ms in leases.items() if left_ms < LEASE_MS / 2}
-        if self._silent is not None and silent - self._silent:
-            log.warning("another replica is silent")
-            self._health.stalled()
-        self._silent = silent
 
     async def _reconcile(self) -> None:
         """Drives just what the store says is ours."""
@@ -166,7 +169,7 @@ class Driver:
                     resumed += 1
                     self._sequencer.catch_up(match)
                     self._sequencer.summarize(match)
-                    self._timekeeper.restart(match)
+                    self._timekeeper.resume(match)
                     self.take(match)
             # Or all their work would pile up for one round.
             await self._sequencer.flush()

@@ -8,6 +8,7 @@ from typing import Final
 import structlog
 
 from arbiter.match.inputs import Abort, AbortCause, Input, RestartClock, Timeout
+from arbiter.runtime.driving.roll_call import RollCall
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import STALL_SECONDS, StoreHealth
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -19,6 +20,8 @@ from arbiter.runtime.metrics import Metrics
 CLOCKS_PER_TICK: Final = 500
 # How many old alarms a tick sorts out, when most have outlived their matches.
 _ALARMS_SIFTED_PER_TICK: Final = 4_000
+# The share of its idle time that a match still has when the arbiter is back from an outage.
+IDLE_SHARE_KEPT: Final = 0.1
 _NEVER: Final = float("inf")
 
 log = structlog.get_logger()
@@ -29,6 +32,7 @@ class Timekeeper:
         self,
         matches: Mapping[str, LiveMatch],
         sequencer: Sequencer,
+        roll_call: RollCall,
         time: FairTime,
         health: StoreHealth,
         metrics: Metrics,
@@ -36,6 +40,7 @@ class Timekeeper:
     ) -> None:
         self._matches = matches
         self._sequencer = sequencer
+        self._roll_call = roll_call
         self._time = time
         self._health = health
         self._metrics = metrics
@@ -47,7 +52,9 @@ class Timekeeper:
         self._stalled: dict[str, LiveMatch] = {}
         self._uncommitted = 0
         self._stopped = False
+        self._back_at = time.now()
         health.on_stall.append(self._note_stall)
+        health.on_change.append(self._note_outage)
 
     def watch(self, match: LiveMatch) -> None:
         """Sets the match's alarm, if we drive it and it has no earlier one."""
@@ -56,7 +63,12 @@ class Timekeeper:
             match.set_alarm(due_at)
             heapq.heappush(self._alarms, (due_at, match.id))
 
-    def restart(self, match: LiveMatch) -> None:
+    def resume(self, match: LiveMatch) -> None:
+        """Takes up a match whose last driver is gone."""
+        self._note_outage()
+        self._restart(match)
+
+    def _restart(self, match: LiveMatch) -> None:
         """Keeps the arbiter's absence off the match's clock. The input tells other replicas."""
         self._stalled.pop(match.id, None)
         match.restart_clock(self._time.now())
@@ -80,6 +92,9 @@ class Timekeeper:
                 self._ring(self._time.now())
                 self._restart_some()
 
+    def _note_outage(self) -> None:
+        self._back_at = self._time.now()
+
     def _note_stall(self) -> None:
         self._stalled = dict(self._matches)
 
@@ -87,7 +102,7 @@ class Timekeeper:
         for _ in range(min(len(self._stalled), CLOCKS_PER_TICK - self._uncommitted)):
             match = self._stalled.popitem()[1]
             if match.referee.decision_ms:
-                self.restart(match)
+                self._restart(match)
 
     def _ring(self, now: float) -> None:
         for _ in range(CLOCKS_PER_TICK - self._uncommitted):
@@ -95,10 +110,15 @@ class Timekeeper:
                 return
             if match := self._match_of(heapq.heappop(self._alarms)):
                 match.set_alarm(_NEVER)
-                if match.driven and self._due_at(match) <= now:
+                if not match.driven or (due_at := self._due_at(match)) > now:
+                    self.watch(match)
+                elif due_at <= self._roll_call.all_present_at:
                     self._fire(match)
                 else:
+                    # Every later alarm would have to wait too.
+                    self._roll_call.call()
                     self.watch(match)
+                    return
 
     def _sift_alarms(self) -> None:
         if not self._unsifted and len(self._alarms) > 2 * len(self._matches) + 1024:
@@ -125,10 +145,13 @@ class Timekeeper:
         if referee.result is not None:
             return _NEVER
         if referee.position is None and match.options.start_limit_ms:
-            return match.active_at + match.options.start_limit_ms / 1000
+            return self._idle_at(match, match.options.start_limit_ms / 1000)
         if referee.position is None or not referee.decision_ms:
-            return match.active_at + self._idle_seconds
+            return self._idle_at(match, self._idle_seconds)
         return min((self._deadline(match, seat) for seat in referee.to_act), default=_NEVER)
+
+    def _idle_at(self, match: LiveMatch, seconds: float) -> float:
+        return max(match.active_at + seconds, self._back_at + IDLE_SHARE_KEPT * seconds)
 
     @staticmethod
     def _deadline(match: LiveMatch, seat: int) -> float:
@@ -143,6 +166,7 @@ class Timekeeper:
             match.restart_clock(now)
         if match.restart_due and referee.to_act:
             return RestartClock(referee.decision)
+        now = min(now, self._roll_call.all_present_at)
         if not match.driven or self._due_at(match) > now:
             return None
         if referee.position is None or not referee.decision_ms:

@@ -33,5 +33,6 @@ class FinishedMatches:
                 if room < 0 or match.used_at < cutoff:
                     del self._kept[match.id]
 
-    def forget_all(self) -> None:
-        self._kept.clear()
+    def forget(self, match: LiveMatch) -> None:
+        if self._kept.get(match.id) is match:
+            del self._kept[match.id]

@@ -89,7 +89,8 @@ class LiveMatch:
         self._listeners: dict[Listener, None] = {}
 
     def note_stored(self, number: int, created_ms: int, created_at: float) -> None:
-        self.number, self.created_ms, self.opened_at = number, created_ms, created_at
+        self.number, self.created_ms = number, created_ms
+        self.opened_at = self.active_at = created_at
 
     def head(self) -> Head:
         return self.id, self.number, len(self.revisions), self.last_input_ms
@@ -116,7 +117,7 @@ class LiveMatch:
 
     def restart_clock(self, now: float) -> None:
         """An open decision on a clock is then `restart_due`, until an input records the restart."""
-        self.opened_at = self.active_at = now
+        self.opened_at = now
         self.restart_due = bool(self.referee.decision_ms and self.referee.to_act)
 
     def note_use(self, now: float) -> None:

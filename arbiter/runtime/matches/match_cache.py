@@ -50,6 +50,7 @@ class MatchCache:
     def __init__(
         self,
         store: MatchStore,
+        shared: bool,
         setups: SetupCache,
         sequencer: Sequencer,
         time: FairTime,
@@ -57,6 +58,7 @@ class MatchCache:
     ) -> None:
         self.by_id: dict[str, LiveMatch] = {}
         self._store = store
+        self._shared = shared
         self._setups = setups
         self._sequencer = sequencer
         self._time = time
@@ -81,18 +83,24 @@ class MatchCache:
                 self.forget(match)
         self._finished.forget_old()
 
-    def forget_finished(self) -> None:
-        """They are never compared with the store again, so they must go when it may have lost their ends."""
-        self._finished.forget_all()
+    def doubt_store(self) -> None:
+        """After a failover, forgets what is not compared with the store at each use, as inputs are."""
+        self._damaged.clear()
+        for match in self.by_id.values():
+            match.set_tokens({})
 
     async def get(self, match_id: str) -> LiveMatch:
         """The match, which may be behind the store. Matches.read gives one that is not."""
         match = self.by_id.get(match_id)
-        if match is not None:
+        if match is not None and match.referee.result is None:
             match.note_use(self._time.now())
             return match
-        if match := self._finished.get(match_id):
-            return match
+        if match := match or self._finished.get(match_id):
+            # Nothing else would notice that a failover has lost its end.
+            if not self._shared or await self._store.inputs_page(match.head()) is not None:
+                return match
+            self.forget(match)
+            self._finished.forget(match)
         if match_id in self._damaged:
             raise damaged()
         fetch = self._fetches.get(match_id)

@@ -1,5 +1,6 @@
 """Passes the store's word of other replicas' commits on to whoever waits for it here."""
 
+from arbiter.runtime.driving.roll_call import RollCall
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.match_cache import MatchCache
 from arbiter.runtime.matches.presence import Presence
@@ -10,17 +11,27 @@ from arbiter.store.database import Topic
 
 class Notifications:
     def __init__(
-        self, cache: MatchCache, sequencer: Sequencer, signals: Signals, presence: Presence, time: FairTime
+        self,
+        cache: MatchCache,
+        sequencer: Sequencer,
+        signals: Signals,
+        presence: Presence,
+        roll_call: RollCall,
+        time: FairTime,
     ) -> None:
         self._cache = cache
         self._sequencer = sequencer
         self._signals = signals
         self._presence = presence
+        self._roll_call = roll_call
         self._time = time
 
     def hear(self, topic: Topic, keys: list[str]) -> None:
         if topic is Topic.PRESENCE:
             self._presence.hear(keys)
+            return
+        if topic is Topic.ROLL_CALL:
+            self._roll_call.answer()
             return
         # A match that has just been used may be about to get a listener.
         lately = self._time.now() - self._signals.poll_seconds

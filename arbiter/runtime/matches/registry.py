@@ -55,6 +55,8 @@ class Matches:
         """As `read`, for those of the matches that exist and can be replayed."""
         matches = await self._cache.get_many(ids)
         await self.refresh(matches)
+        if lost := [match.id for match in matches if match.loss]:
+            matches += await self._cache.get_many(lost)
         return [match for match in matches if not match.loss]
 
     async def refresh(self, matches: Iterable[LiveMatch]) -> None:

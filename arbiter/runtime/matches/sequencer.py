@@ -148,9 +148,16 @@ class Sequencer:
         creations, self._creations = self._creations, []
         behind, self._behind = self._behind, set()
         summarized: set[LiveMatch] = set()
+        readable = True
         try:
             if behind:
                 await self._read_newer_inputs(behind)
+        except StoreError as error:
+            self._health.doubt(error)
+            self._fail([order for order in orders if order.match in behind], [], behind)
+            orders = [order for order in orders if order.match not in behind]
+            readable = False
+        try:
             batch = Batch(self._driver, creations=[draft.row for each in creations for draft in each.drafts])
             orders = self._check(orders, behind, batch)
             behind = {order.match for order in orders}
@@ -160,10 +167,11 @@ class Sequencer:
                 if match.referee.result:
                     batch.released += [(owner, match.id) for owner in match.owners()]
             if not (orders or creations or summarized):
-                return True
+                return readable
             receipt = await self._health.wait_for(self._store.commit(batch), commits=True)
         except StoreError as error:
-            self._fail(error, orders, creations, behind)
+            self._health.failed(error)
+            self._fail(orders, creations, behind)
             self._unsummarized |= summarized
             return False
         for match in summarized:
@@ -172,7 +180,7 @@ class Sequencer:
         for creation in creations:
             self.creating -= creation.by_creator()
             creation.done.set_result([self._open(draft.match, receipt) for draft in creation.drafts])
-        return True
+        return readable
 
     async def _read_newer_inputs(self, matches: set[LiveMatch]) -> None:
         newer = await self._health.wait_for(self._store.inputs_after(list({each.head() for each in matches})))
@@ -326,10 +334,7 @@ class Sequencer:
         match.note_stored(receipt.created[match.id], receipt.now_ms, self._time.now())
         return self._observer.created(match)
 
-    def _fail(
-        self, error: StoreError, orders: list[Order], creations: list[Creation], unsure: set[LiveMatch]
-    ) -> None:
-        self._health.failed(error)
+    def _fail(self, orders: list[Order], creations: list[Creation], unsure: set[LiveMatch]) -> None:
         for match in unsure:
             self.catch_up(match)
         refusal = unavailable()

@@ -100,6 +100,9 @@ class Players:
     def note_deleted(self, player_id: str) -> None:
         self._remember(player_id, None, self._now())
 
+    def forget_all(self) -> None:
+        self._cache.clear()
+
     def knows(self, key: Credential) -> bool:
         """Whether the key was genuine at the last reading, and has not run out since."""
         player, read_at = self._cache.get(key.subject, (None, 0.0))

@@ -6,6 +6,7 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.runtime.driving import timekeeper
+from arbiter.store.database import StoreError
 from arbiter.v1 import match_pb2
 from arbiter.wire.record import read_record
 from tests.runtime.simulation import simulated, stall
@@ -191,6 +192,71 @@ async def test_an_abandoned_match_is_aborted_after_the_idle_time(world):
     await sleep(6)
     assert (await verified_record(arbiter, live)).result.abort_cause == match_pb2.ABORT_CAUSE_IDLE
     assert arbiter.metric("arbiter_live_matches") == 0
+
+
+@simulated
+async def test_idle_time_counts_from_the_last_input_however_often_the_arbiter_restarts(world):
+    arbiter = await world.start(idle_seconds=8)
+    untouched, _ = await arbiter.create(waitForJoins=True, clock=CLOCK)
+    played, tokens = await arbiter.create()
+    await sleep(3)
+    await arbiter.move(played, tokens)
+    seen = []
+    for _ in range(3):
+        await arbiter.crash()
+        arbiter = await world.start(idle_seconds=8)
+        await sleep(3)
+        seen.append((kinds(world, untouched), kinds(world, played)))
+    assert seen == [([], ["act"]), (["abort"], ["act"]), (["abort"], ["act", "abort"])]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@simulated
+async def test_a_tenth_of_the_idle_time_is_left_after_an_outage(world, restarts):
+    arbiter = await world.start(idle_seconds=40)
+    match_id, _ = await arbiter.create()
+    await sleep(39)
+    if restarts:
+        await arbiter.crash()
+        await sleep(60)
+        await world.start(idle_seconds=40)
+    else:
+        await outage(world, arbiter)
+    await sleep(2.5)
+    assert kinds(world, match_id) == []
+    await sleep(2)
+    assert kinds(world, match_id) == ["abort"]
+
+
+@pytest.mark.parametrize(
+    ("shared", "method"), [(False, "ListMatches"), (True, "ListMatches"), (True, "GetMatch")]
+)
+@simulated
+async def test_one_failed_read_fails_its_call_and_restarts_no_clock(world, shared, method):
+    arbiter = await world.start(shared=shared)
+    match_id, _ = await arbiter.create(clock=CLOCK)
+    await sleep(4.5)
+
+    async def fail_once(work):
+        del arbiter.database.read
+        raise StoreError("a simulated fault")
+
+    arbiter.database.read = fail_once
+    with pytest.raises(Refusal, match="store"):
+        await getattr(arbiter, method)(**{"matchId": match_id} if method == "GetMatch" else {})
+    await sleep(2)
+    assert await time_left(arbiter, match_id, 0) == (3500, 0)
+    assert arbiter.metric("arbiter_store_errors_total") > arbiter.metric("arbiter_stalls_total") == 0
+
+
+@simulated
+async def test_a_store_that_fails_the_next_read_too_counts_as_down(world):
+    arbiter = await world.start()
+    arbiter.database.down = True
+    with pytest.raises(Refusal, match="store"):
+        await arbiter.ListMatches()
+    await sleep(0.01)
+    assert arbiter.metric("arbiter_store_up") == 0
 
 
 @simulated
