@@ -13,7 +13,7 @@ from itertools import combinations, count
 from statistics import fmean
 
 from arbiter.match.outcome import Result
-from arbiter.runtime.lobby.tables import tables_by_rating
+from arbiter.runtime.lobby.groups import groups_by_rating
 from arbiter.runtime.results.ratings import rate
 from arbiter.store.ratings import Rating
 from arbiter.store.tickets import Ticket
@@ -36,8 +36,8 @@ def ladder(players: int, best_beats_worst: float, seed: int) -> Iterator[list[Ra
             for player, since in sorted(asks_at.items(), key=lambda item: item[1])
             if since <= now
         ]
-        for table in tables_by_rating(waiting, 2):
-            one, other = [int(ticket.player_id) for ticket in table]
+        for group in groups_by_rating(waiting, 2):
+            one, other = [int(ticket.player_id) for ticket in group]
             winner = 0 if rng.random() < 1 / (1 + math.exp((other - one) * step)) else 1
             ratings[one], ratings[other] = rate(Result(winner), [ratings[one], ratings[other]])
             asks_at |= {player: now + rng.uniform(*SECONDS_AWAY) for player in (one, other)}

@@ -12,14 +12,14 @@ from arbiter.core.randomness import Rng, derive
 from arbiter.games.color_clash.bots.strategist import Strategist
 from arbiter.games.color_clash.codes import DRAW
 from arbiter.games.color_clash.events import Drew, HandStarted, Left
-from arbiter.games.color_clash.lookahead.state import State
-from arbiter.games.color_clash.simulation import (
+from arbiter.games.color_clash.lookahead.simulation import (
     deal_again,
     end_match_with_this_hand,
     reseed,
     shuffle_draw_pile,
 )
-from arbiter.games.color_clash.table import Table
+from arbiter.games.color_clash.lookahead.state import State
+from arbiter.games.color_clash.position import ColorClashPosition
 from arbiter.games.color_clash.whole_events import WholePenalty
 from arbiter.match.act import Act
 from arbiter.match.record import Record
@@ -50,39 +50,39 @@ def swings(match: Record | Referee, only_luck: bool = False) -> list[Swing]:
     """One for each of the match's `steps`, or for only its deals and draws."""
     found: list[Swing] = []
     playouts = _Playouts(match)
-    before: Table | None = None
+    before: ColorClashPosition | None = None
     # Those of `before`, if they are known.
     chances: Chances | None = None
     for referee, events in steps(match):
-        if not isinstance(referee.position, Table):
+        if not isinstance(referee.position, ColorClashPosition):
             return []
-        table, kinds = referee.position.copy(), [type(event) for event in events]
-        table.events.clear()
+        position, kinds = referee.position.copy(), [type(event) for event in events]
+        position.events.clear()
         # After the move that the playouts made too, they would only repeat themselves.
         if before is None or Left in kinds or not _moved_as_strategist(before, referee):
             chances = None
         expected: Chances | None = None
         if HandStarted in kinds:
-            expected = playouts.chances(table, deal_again)
+            expected = playouts.chances(position, deal_again)
         elif before is not None and (Drew in kinds or WholePenalty in kinds):
             expected = chances or playouts.chances(before, _draw)
         if expected is not None:
-            chances = playouts.chances(table)
+            chances = playouts.chances(position)
             found.append(Swing(chances, [chance - expected[seat] for seat, chance in enumerate(chances)]))
         elif not only_luck:
-            chances = chances or playouts.chances(table)
-            found.append(Swing(chances, [0.0] * table.seats))
-        before = table
+            chances = chances or playouts.chances(position)
+            found.append(Swing(chances, [0.0] * position.seats))
+        before = position
     return found
 
 
-def _moved_as_strategist(before: Table, referee: Referee) -> bool:
+def _moved_as_strategist(before: ColorClashPosition, referee: Referee) -> bool:
     last = referee.inputs[-1]
     return isinstance(last, Act) and last.action == Strategist().move_at(before, Rng(b""))
 
 
-def _draw(table: Table) -> None:
-    table.make(DRAW)
+def _draw(position: ColorClashPosition) -> None:
+    position.make(DRAW)
 
 
 @final
@@ -95,29 +95,31 @@ class _Playouts:
         self._seeds: Final = [derive(key, str(number)) for number in range(count)]
         self._rngs: Final = [Rng(seed) for seed in self._seeds]
 
-    def chances(self, table: Table, first: Callable[[Table], None] | None = None) -> Chances:
+    def chances(
+        self, position: ColorClashPosition, first: Callable[[ColorClashPosition], None] | None = None
+    ) -> Chances:
         """With the draw pile shuffled afresh, `first` done, and then the strategist in every seat."""
-        if table.winner is not None:
-            return [float(seat == table.winner) for seat in range(table.seats)]
-        hands_won = [0] * table.seats
+        if position.winner is not None:
+            return [float(seat == position.winner) for seat in range(position.seats)]
+        hands_won = [0] * position.seats
         for seed, rng in zip(self._seeds, self._rngs, strict=True):
             rng.start(0)
-            playout = table.copy()
+            playout = position.copy()
             reseed(playout, seed)
             shuffle_draw_pile(playout, rng)
             end_match_with_this_hand(playout)
             if first is not None:
                 first(playout)
             hands_won[State(playout).play_out("strategist", rng) or 0] += 1
-        return _match_chances(table, [won / len(self._seeds) for won in hands_won])
+        return _match_chances(position, [won / len(self._seeds) for won in hands_won])
 
 
-def _match_chances(table: Table, hand_chances: Chances) -> Chances:
+def _match_chances(position: ColorClashPosition, hand_chances: Chances) -> Chances:
     """Later hands are taken to be even."""
-    playing = [seat for seat in range(table.seats) if seat not in table.left_seats]
-    chances = [0.0] * table.seats
+    playing = [seat for seat in range(position.seats) if seat not in position.left_seats]
+    chances = [0.0] * position.seats
     for winner in playing:
-        needs = [table.hands_to_win - table.score[seat] - (seat == winner) for seat in playing]
+        needs = [position.hands_to_win - position.score[seat] - (seat == winner) for seat in playing]
         for place, seat in enumerate(playing):
             rivals = tuple(sorted(needs[:place] + needs[place + 1 :]))
             chances[seat] += hand_chances[winner] * _race(needs[place], rivals)

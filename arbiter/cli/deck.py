@@ -13,6 +13,7 @@ from arbiter.cards import read_deck, read_line_up
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
+from arbiter.games.clash.combat.effects import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.combat.links import effect_of, links_of
 from arbiter.games.clash.combat.odds import (
     DEFAULT_BATTLES,
@@ -24,7 +25,6 @@ from arbiter.games.clash.combat.odds import (
     order_trials,
 )
 from arbiter.games.clash.combat.row import CollapseTiming
-from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.decks.cards import Affinity
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.games.clash.decks.formats import FORMATS, Format, load_format

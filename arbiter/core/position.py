@@ -48,4 +48,4 @@ class Position(ABC, Generic[ActionT]):
 
     @abstractmethod
     def leave(self, seats: list[int]) -> None:
-        """Takes seats that are still playing off the table, at the same moment."""
+        """Takes seats that are still playing out of the game, at the same moment."""

@@ -37,7 +37,7 @@ def test_the_clash_example_fields_a_legal_deck_with_a_full_link(name):
 
 
 def test_the_look_ahead_example_finds_a_sure_win_that_the_strategist_misses():
-    table = deal(top="ember-4", hands=["ember-freeze ember-flip lagoon-freeze lagoon-1", "orchid-1"]).table
+    table = deal(top="ember-4", hands=["ember-freeze ember-flip lagoon-freeze lagoon-1", "orchid-1"]).position
     view = table.view(0)
     view.rng = Rng(b"example")
     assert run_path(BOTS / "look_ahead.py")["LookAhead"]().act(view) is Move.EMBER_FLIP

@@ -55,7 +55,7 @@ def test_a_view_is_the_message_that_protobuf_itself_would_build():
     table = deal(top="ember-4", hands=["ember-surge ember-1", "storm citrus-2 storm", "lagoon-3"])
     table.play("ember-surge")
     table.leave(2)
-    assert view_message(table.table.view(1)).color_clash == color_clash_pb2.ColorClashView(
+    assert view_message(table.position.view(1)).color_clash == color_clash_pb2.ColorClashView(
         hand=["CARD_CITRUS_2", "CARD_STORM", "CARD_STORM"],
         legal_moves=[*(f"MOVE_STORM_{color.name}" for color in Color), "MOVE_DRAW"],
         hand_sizes=[1, 3, 0],
@@ -74,7 +74,7 @@ def test_a_view_is_the_message_that_protobuf_itself_would_build():
 
 
 def test_a_hand_of_nearly_the_whole_deck_comes_back_equal():
-    table = deal(top="ember-4", hands=["ember-1", "ember-2"]).table
+    table = deal(top="ember-4", hands=["ember-1", "ember-2"]).position
     table.hands[0], table.draw_pile = hand_of(table.hands[0].cards() + table.draw_pile), []
     assert len(table.view(0).hand) == 110
     assert CODEC.read_view(view_message(table.view(0))) == table.view(0)

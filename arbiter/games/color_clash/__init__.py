@@ -1,4 +1,4 @@
-"""Color Clash, the shedding game. The rules are in table.py."""
+"""Color Clash, the shedding game. The rules are in position.py."""
 
 from arbiter.games.color_clash.cards import Card, Color, Move, Shape, Symbol
 from arbiter.games.color_clash.game import COLOR_CLASH, Settings

@@ -1,4 +1,4 @@
-"""What happens at a Color Clash table, as each seat may see it and as the log writes it."""
+"""What happens in Color Clash, as each seat may see it and as the log writes it."""
 
 from dataclasses import dataclass
 from typing import Final

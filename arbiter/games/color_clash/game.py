@@ -10,7 +10,7 @@ from arbiter.core.game import Event
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.events import MAX_SEATS
-from arbiter.games.color_clash.table import Table
+from arbiter.games.color_clash.position import ColorClashPosition
 
 _NOTATION: Final = {move: str(move) for move in Move}
 _NUMBERS: Final[list[Any]] = [int(move) for move in Move]
@@ -32,10 +32,10 @@ class ColorClash:
     name: Final = "color-clash"
     seat_counts: Final = range(2, MAX_SEATS + 1)
 
-    def start(self, settings: Settings, seats: int, seed: bytes, events: list[Event]) -> Table:
-        table = Table(seats, settings.hands_to_win, seed, events)
-        table.start_hand()
-        return table
+    def start(self, settings: Settings, seats: int, seed: bytes, events: list[Event]) -> ColorClashPosition:
+        position = ColorClashPosition(seats, settings.hands_to_win, seed, events)
+        position.start_hand()
+        return position
 
     def load_settings(self, plain: Mapping[str, Any]) -> Settings:
         if not isinstance(plain, Mapping):

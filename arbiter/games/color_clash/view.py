@@ -1,4 +1,4 @@
-"""What one seat may know of a Color Clash table."""
+"""What one seat may know of a Color Clash position."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -45,7 +45,7 @@ _arguments_of: Final = attrgetter(*["held" if name == "hand" else name for name 
 @final
 @mypyc_attr(acyclic=True, free_list_len=1)
 class ColorClashView:
-    """The table as `seat` sees it. Two views are equal if they show the same table."""
+    """The position as `seat` sees it. Two views are equal if they show the same position."""
 
     # The arbiter sets this for a bot: its own randomness.
     rng: Rng
@@ -168,7 +168,7 @@ def _restored(
 
 
 def seat_after(seat: i64, direction: i64, seats: i64, left_seats: tuple[int, ...]) -> i64:
-    """The next seat that is still at the table. There must be one."""
+    """The next seat that is still playing. There must be one."""
     while True:
         seat += direction
         if seat == seats:

@@ -11,9 +11,9 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.runtime.background import Background
 from arbiter.runtime.health import unavailable
+from arbiter.runtime.lobby.groups import groups_by_arrival, groups_by_rating
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated
-from arbiter.runtime.lobby.tables import tables_by_arrival, tables_by_rating
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
@@ -183,7 +183,7 @@ class QuickMatch:
                         async with self._writing:
                             await self._tickets.remove(key, gone)
                     await self._look(pool)
-                    # In a rated pool, time alone can make a table.
+                    # In a rated pool, time alone can make a group.
                     if not pool.terms.rated:
                         pause = self._signals.quiet_poll_seconds
                 for caller in pool.callers.values():
@@ -194,16 +194,16 @@ class QuickMatch:
             del self._pools[key]
 
     async def _look(self, pool: _Pool) -> None:
-        """Tells our callers their news, and forms the tables that are ours to form."""
+        """Tells our callers their news, and forms the groups that are ours to form."""
         tickets = await self._tickets.in_pool(pool.terms.pool, pool.terms.setup.game.name)
         waiting = [
             ticket for ticket in tickets if ticket.match_id is None and ticket.token_hash not in pool.gone
         ]
-        tables_of = tables_by_rating if pool.terms.rated else tables_by_arrival
-        tables = [
-            self._form(pool.terms, table, house_bot)
-            for table in tables_of(waiting, pool.terms.seat_count)
-            if (house_bot := self._ready(pool, table)) is not None
+        groups_of = groups_by_rating if pool.terms.rated else groups_by_arrival
+        groups = [
+            self._form(pool.terms, group, house_bot)
+            for group in groups_of(waiting, pool.terms.seat_count)
+            if (house_bot := self._ready(pool, group)) is not None
         ]
         players = len({ticket.player_id or ticket.token_hash for ticket in waiting})
         for ticket in tickets:
@@ -211,21 +211,21 @@ class QuickMatch:
                 caller.waiting = players
                 caller.seated = ticket if ticket.match_id else None
                 caller.wakeup.wake()
-        if any(await asyncio.gather(*tables)):
+        if any(await asyncio.gather(*groups)):
             pool.wakeup.wake()
 
-    def _ready(self, pool: _Pool, table: list[Ticket]) -> str | None:
-        """The house bot for the empty seats, if the table is ours to form now."""
-        if len(table) == pool.terms.seat_count:
-            return "" if table[0].token_hash in pool.callers else None
-        ours = [pool.callers[ticket.token_hash] for ticket in table if ticket.token_hash in pool.callers]
+    def _ready(self, pool: _Pool, group: list[Ticket]) -> str | None:
+        """The house bot for the empty seats, if the group is ours to form now."""
+        if len(group) == pool.terms.seat_count:
+            return "" if group[0].token_hash in pool.callers else None
+        ours = [pool.callers[ticket.token_hash] for ticket in group if ticket.token_hash in pool.callers]
         return next(
             (one.house_bot for one in ours if one.house_bot and one.house_bot_at <= self._now()), None
         )
 
-    async def _form(self, terms: QuickTerms, table: list[Ticket], house_bot: str) -> bool:
-        seats = [Seat(ticket.name, player_id=ticket.player_id) for ticket in table]
-        seats += [Seat(house_bot, house_bot)] * (terms.seat_count - len(table))
+    async def _form(self, terms: QuickTerms, group: list[Ticket], house_bot: str) -> bool:
+        seats = [Seat(ticket.name, player_id=ticket.player_id) for ticket in group]
+        seats += [Seat(house_bot, house_bot)] * (terms.seat_count - len(group))
         plan = MatchPlan(
             terms.setup,
             tuple(seats),
@@ -233,13 +233,13 @@ class QuickMatch:
             wait_for_joins=terms.wait_for_joins,
             options=MatchOptions(
                 origin=Origin.QUICK_MATCH,
-                creator=table[0].player_id,
+                creator=group[0].player_id,
                 rated=terms.rated,
                 start_limit_ms=JOIN_LIMIT_MS,
             ),
         )
-        tokens = {ticket.token_hash: seat for seat, ticket in enumerate(table)}
+        tokens = {ticket.token_hash: seat for seat, ticket in enumerate(group)}
         return (
-            await self._factory.store(plan, tokens, tickets=tuple(ticket.token_hash for ticket in table))
+            await self._factory.store(plan, tokens, tickets=tuple(ticket.token_hash for ticket in group))
             is not None
         )

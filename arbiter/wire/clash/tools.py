@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from arbiter.core.log import digest_of
+from arbiter.games.clash.combat.effects import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import LineUpCard
 from arbiter.games.clash.combat.links import Link
 from arbiter.games.clash.combat.odds import Odds
-from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.decks.cards import CardDefinition
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.games.clash.decks.deck import DeckFault, Usage

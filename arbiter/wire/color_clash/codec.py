@@ -61,29 +61,29 @@ class ColorClashCodec:
         return Settings(message.hands_to_win or 1)
 
     def read_view(self, message: match_pb2.MatchView) -> ColorClashView:
-        table = message.color_clash
+        shown = message.color_clash
         # A slice copies a repeated field out in half the time that iterating it takes.
-        hand_sizes, penalty = table.hand_sizes[:], table.penalty
+        hand_sizes, penalty = shown.hand_sizes[:], shown.penalty
         return ColorClashView(
             seat=message.seat or (0 if message.HasField("seat") else None),
-            held=hand_of(table.hand[:]),
-            legal_moves=[MOVES[move] for move in table.legal_moves[:]],
+            held=hand_of(shown.hand[:]),
+            legal_moves=[MOVES[move] for move in shown.legal_moves[:]],
             hand_sizes=hand_sizes,
-            top=CARDS[table.top],
-            color=COLORS[table.color],
-            turn=table.turn or (0 if table.HasField("turn") else None),
-            reversed=table.reversed,
+            top=CARDS[shown.top],
+            color=COLORS[shown.color],
+            turn=shown.turn or (0 if shown.HasField("turn") else None),
+            reversed=shown.reversed,
             penalty=penalty,
-            penalty_from=table.penalty_from if penalty else None,
-            has_drawn=table.has_drawn,
-            drawn_card=CARDS[table.drawn_card],
-            draw_pile_size=table.draw_pile_size,
-            discard_pile_size=table.discard_pile_size,
-            hand_number=table.hand_number,
-            hands_to_win=table.hands_to_win,
-            score=tuple(table.score[:]) or (0,) * len(hand_sizes),
+            penalty_from=shown.penalty_from if penalty else None,
+            has_drawn=shown.has_drawn,
+            drawn_card=CARDS[shown.drawn_card],
+            draw_pile_size=shown.draw_pile_size,
+            discard_pile_size=shown.discard_pile_size,
+            hand_number=shown.hand_number,
+            hands_to_win=shown.hands_to_win,
+            score=tuple(shown.score[:]) or (0,) * len(hand_sizes),
             # With cards in every hand, no seat can have left.
-            left_seats=tuple(table.left_seats[:]) if 0 in hand_sizes else (),
+            left_seats=tuple(shown.left_seats[:]) if 0 in hand_sizes else (),
         )
 
     def read_event(self, message: match_pb2.Event) -> Event | None:

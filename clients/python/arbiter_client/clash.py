@@ -11,6 +11,7 @@ from arbiter.games.clash import (
     Format,
     Traits,
 )
+from arbiter.games.clash.combat.effects import AFFINITY_BONUSES
 from arbiter.games.clash.combat.events import (
     Coin,
     Collapse,
@@ -25,7 +26,6 @@ from arbiter.games.clash.combat.events import (
     Round,
 )
 from arbiter.games.clash.combat.odds import Odds
-from arbiter.games.clash.combat.tables import AFFINITY_BONUSES
 
 __all__ = [
     "AFFINITY_BONUSES",

@@ -28,7 +28,7 @@ def playouts(number: int) -> int:
     for _ in range(PLAYOUTS_AT_A_TIME):
         state = sample.copy()
         state.play_out("random", view.rng)
-        actions += state.table.actions
+        actions += state.position.actions
     return actions
 
 

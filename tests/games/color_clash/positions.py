@@ -24,33 +24,33 @@ def start(seed, seats=2, hands_to_win=1):
     return Referee(Header("match", setup, (Seat(),) * seats, bytes(32), chosen_seed=seed_from_text(seed)))
 
 
-class Position:
-    """The real table, moved in the rulebook's notation. Any other attribute is the spectator's view's."""
+class Scene:
+    """The real position, moved in the rulebook's notation. Any other attribute is the spectator's view's."""
 
-    def __init__(self, table):
-        self.table = table
+    def __init__(self, position):
+        self.position = position
 
     def __getattr__(self, name):
-        return getattr(self.table.view(-1), name)
+        return getattr(self.position.view(-1), name)
 
     def play(self, *texts):
         for move in moves(*texts):
-            self.table.check(self.table.turn, move)
-            self.table.play(self.table.turn, move)
+            self.position.check(self.position.turn, move)
+            self.position.play(self.position.turn, move)
 
     def leave(self, seat):
-        self.table.leave([seat])
+        self.position.leave([seat])
 
     def hand(self, seat):
-        return " ".join(map(str, self.table.view(seat).hand))
+        return " ".join(map(str, self.position.view(seat).hand))
 
     @property
     def legal(self):
-        return [str(move) for move in self.table.view(self.table.turn).legal_moves]
+        return [str(move) for move in self.position.view(self.position.turn).legal_moves]
 
     @property
     def log(self):
-        return log_of(self.table.events)
+        return log_of(self.position.events)
 
 
 def deal(top, hands, pile=None, under="", hands_to_win=1):
@@ -68,4 +68,4 @@ def deal(top, hands, pile=None, under="", hands_to_win=1):
     for card in cards(" ".join([top, under, pile or "", *hands])):
         rest.remove(card)
     table.draw_pile = rest if pile is None else list(map(int, cards(pile)))
-    return Position(table)
+    return Scene(table)

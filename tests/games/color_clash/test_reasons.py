@@ -39,5 +39,5 @@ def test_every_reason_is_tested():
 @pytest.mark.parametrize("action", [None, 65, True, "draw", Card.EMBER_SURGE, [], object], ids=repr)
 def test_anything_but_a_move_is_an_invalid_action(action):
     with pytest.raises(Refusal, match="takes a Move") as caught:
-        position().table.check(0, action)
+        position().position.check(0, action)
     assert caught.value.reason is General.INVALID_ACTION

@@ -17,16 +17,16 @@ def test_a_seat_sees_only_its_own_part_of_the_deal():
 def test_only_the_seat_that_drew_sees_the_card():
     table = deal(top="ember-4", hands=["ember-1", "ember-2"], pile="storm")
     table.play("draw")
-    (drew,) = table.table.events
+    (drew,) = table.position.events
     assert (drew.seen_by(0), drew.seen_by(1)) == (Drew(0, 1, Card.STORM), Drew(0, 1, None))
-    assert [table.table.view(seat).drawn_card for seat in (0, 1, SPECTATOR)] == [Card.STORM, None, None]
+    assert [table.position.view(seat).drawn_card for seat in (0, 1, SPECTATOR)] == [Card.STORM, None, None]
     assert table.has_drawn
 
 
 def test_the_others_see_only_how_many_cards_a_penalty_drew():
     table = deal(top="ember-4", hands=["ember-surge ember-1", "ember-2"], pile="storm prism")
     table.play("ember-surge", "draw")
-    taken = table.table.events[-1]
+    taken = table.position.events[-1]
     assert taken.seen_by(1) == PenaltyTaken(1, 2, (Card.STORM, Card.PRISM))
     assert taken.seen_by(0) == taken.seen_by(SPECTATOR) == PenaltyTaken(1, 2, ())
 
@@ -37,8 +37,8 @@ def test_two_tables_that_differ_only_in_hidden_cards_look_the_same():
         views = []
         for move in "ember-surge", "draw", "ember-1", "draw", "pass":
             table.play(move)
-            views.append(table.table.view(viewer))
-        return views, [event.seen_by(viewer) for event in table.table.events]
+            views.append(table.position.view(viewer))
+        return views, [event.seen_by(viewer) for event in table.position.events]
 
     one, other = ("storm", "prism ember-9 ember-8 orchid-1"), ("citrus-2", "lagoon-3 lagoon-4 lagoon-5 storm")
     assert seen(0, *one) == seen(0, *other)
@@ -50,7 +50,7 @@ def test_a_spectator_has_no_cards_and_no_moves_even_after_the_end():
     table = deal(top="ember-4", hands=["ember-1", "ember-2"])
     assert (table.seat, table.hand_sizes, table.legal_moves) == (None, [1, 1], [])
     table.play("ember-1")
-    assert (table.table.view(SPECTATOR).hand, table.legal_moves) == ([], [])
+    assert (table.position.view(SPECTATOR).hand, table.legal_moves) == ([], [])
 
 
 def test_a_seat_with_one_card_is_marked():
@@ -58,7 +58,7 @@ def test_a_seat_with_one_card_is_marked():
     assert table.last_card_seats == []
     table.play("ember-1")
     assert table.last_card_seats == [0]
-    assert table.table.events[-1].one_card_left
+    assert table.position.events[-1].one_card_left
 
 
 def test_changing_a_view_does_not_change_the_table():

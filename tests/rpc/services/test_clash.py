@@ -5,8 +5,8 @@ from google.protobuf.json_format import MessageToDict, MessageToJson
 
 from arbiter.cards import catalog_csv
 from arbiter.games.clash import Catalog
+from arbiter.games.clash.combat.effects import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.combat.odds import Series
-from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.decks.cards import dump_card
 from arbiter.games.clash.decks.catalog import built_in_catalog
 from arbiter.match.record import verify

@@ -3,7 +3,7 @@
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.bots.quick import QuickBot
 from arbiter.games.color_clash.cards import Move
-from arbiter.games.color_clash.table import Table
+from arbiter.games.color_clash.position import ColorClashPosition
 from arbiter.games.color_clash.view import ColorClashView
 
 
@@ -13,8 +13,8 @@ class RandomBot(QuickBot):
     def act(self, view: ColorClashView) -> Move:
         return _choose(view.legal_moves, view.rng)
 
-    def move_at(self, table: Table, rng: Rng) -> Move:
-        return _choose(table.legal_moves(), rng)
+    def move_at(self, position: ColorClashPosition, rng: Rng) -> Move:
+        return _choose(position.legal_moves(), rng)
 
 
 def _choose(legal: list[Move], rng: Rng) -> Move:

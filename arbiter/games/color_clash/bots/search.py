@@ -12,7 +12,7 @@ from arbiter.games.color_clash.view import ColorClashView
 if TYPE_CHECKING:
     from arbiter.games.color_clash.lookahead.state import State
 
-# The moves that it plays out for one decision, whatever the size of the table.
+# The moves that it plays out for one decision, whatever the number of seats.
 EFFORT: Final = 8000
 # A playout stops after this many moves for each seat. Going further adds more noise than knowledge.
 HORIZON: Final = 8
@@ -54,13 +54,13 @@ class Search:
 
 def _chance(state: "State", view: ColorClashView) -> int:
     """The viewer's chance of the hand. A seat's is taken to fall with the square of its burden."""
-    table, viewer = state.table, view.seat or 0
-    if table.score != view.score:
-        return CERTAIN if table.score[viewer] > view.score[viewer] else 0
+    position, viewer = state.position, view.seat or 0
+    if position.score != view.score:
+        return CERTAIN if position.score[viewer] > view.score[viewer] else 0
     weights: list[int] = []
-    for seat, hand in enumerate(table.hands):
+    for seat, hand in enumerate(position.hands):
         # A penalty adds to the burden, and having the turn helps.
-        burden = _burden(hand) + (7 * table.penalty - 3 if seat == table.turn else 0)
+        burden = _burden(hand) + (7 * position.penalty - 3 if seat == position.turn else 0)
         burden = max(burden, 0) + 15
         weights.append(1 + 1_000_000 // (burden * burden) if hand.size else 0)
     return CERTAIN * weights[viewer] // sum(weights)

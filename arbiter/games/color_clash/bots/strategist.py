@@ -19,7 +19,7 @@ from arbiter.games.color_clash.codes import (
     SYMBOL_OF,
 )
 from arbiter.games.color_clash.hand import Hand
-from arbiter.games.color_clash.table import Table
+from arbiter.games.color_clash.position import ColorClashPosition
 from arbiter.games.color_clash.view import ColorClashView
 
 # The next seat is a threat with this many cards or fewer.
@@ -36,12 +36,17 @@ class Strategist(QuickBot):
         two_seats = len(view.hand_sizes) - len(view.left_seats) == 2
         return _choose(view.legal_moves, view.held, view.top, view.penalty, next_size, two_seats)
 
-    def move_at(self, table: Table, rng: Rng) -> Move:
-        legal = table.legal_moves()
+    def move_at(self, position: ColorClashPosition, rng: Rng) -> Move:
+        legal = position.legal_moves()
         if len(legal) <= 2:
             return legal[0]
-        hand, next_size = table.hands[table.turn], table.hands[table.next_seat(table.turn)].size
-        return _choose(legal, hand, table.discards[-1], table.penalty, next_size, table.seats_playing() == 2)
+        hand, next_size = (
+            position.hands[position.turn],
+            position.hands[position.next_seat(position.turn)].size,
+        )
+        return _choose(
+            legal, hand, position.discards[-1], position.penalty, next_size, position.seats_playing() == 2
+        )
 
 
 def _choose(legal: list[Move], hand: Hand, top: i64, penalty: i64, next_size: i64, two_seats: bool) -> Move:

@@ -19,10 +19,10 @@ from arbiter.games.color_clash.events import (
     Played,
 )
 from arbiter.games.color_clash.hand import hand_of
+from arbiter.games.color_clash.lookahead.simulation import position_without_cards, reseed
 from arbiter.games.color_clash.lookahead.slots import Slot, Slots
 from arbiter.games.color_clash.lookahead.state import State
-from arbiter.games.color_clash.simulation import reseed, table_without_cards
-from arbiter.games.color_clash.table import HAND_SIZE
+from arbiter.games.color_clash.position import HAND_SIZE
 from arbiter.games.color_clash.view import ColorClashView
 
 
@@ -45,18 +45,18 @@ class Sampler:
             [] if seat in view.left_seats else layout.slots.unclaimed(received)
             for seat, received in enumerate(layout.received)
         ]
-        self._table: Final = table_without_cards(view, layout.starter, layout.actions)
+        self._position: Final = position_without_cards(view, layout.starter, layout.actions)
 
     def sample(self, rng: Rng) -> State:
         layout = self._layout
         cards = layout.slots.fill(rng)
-        table = self._table.copy()
-        table.hands = [hand_of([cards[slot] for slot in held]) for held in self._held]
-        table.draw_pile = [cards[slot] for slot in layout.draw_pile]
-        table.discards = [cards[slot] for slot in layout.discards]
-        table.drawn_card = cards[layout.just_drawn[0]] if layout.just_drawn else NONE
-        reseed(table, b"sample/%d" % rng.below(1 << 30))
-        return State(table, partial(self._retell, cards))
+        position = self._position.copy()
+        position.hands = [hand_of([cards[slot] for slot in held]) for held in self._held]
+        position.draw_pile = [cards[slot] for slot in layout.draw_pile]
+        position.discards = [cards[slot] for slot in layout.discards]
+        position.drawn_card = cards[layout.just_drawn[0]] if layout.just_drawn else NONE
+        reseed(position, b"sample/%d" % rng.below(1 << 30))
+        return State(position, partial(self._retell, cards))
 
     def _retell(self, cards: list[int], seat: int) -> list[Event]:
         """The history as `seat` would have seen it, had the cards lain so. Earlier hands stay face down."""

@@ -13,7 +13,7 @@ from arbiter.games.color_clash.bots import BOTS
 from arbiter.games.color_clash.bots.quick import QuickBot
 from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
-from arbiter.games.color_clash.table import NOBODY, Table
+from arbiter.games.color_clash.position import NOBODY, ColorClashPosition
 from arbiter.games.color_clash.view import ColorClashView
 
 
@@ -21,9 +21,11 @@ from arbiter.games.color_clash.view import ColorClashView
 class State:
     """A match with every card known. `new_state` and `view.sample` make one."""
 
-    def __init__(self, table: Table, past: Callable[[int], list[Event]] | None = None) -> None:
-        """`past` gives a seat's history up to where the table's own events begin."""
-        self.table: Final = table
+    def __init__(
+        self, position: ColorClashPosition, past: Callable[[int], list[Event]] | None = None
+    ) -> None:
+        """`past` gives a seat's history up to where the position's own events begin."""
+        self.position: Final = position
         self._past: Final = past
         self._decision = 1
         # By seat, each made on first use. Copies share the keys.
@@ -33,21 +35,21 @@ class State:
     @property
     def turn(self) -> int | None:
         """The seat to move, or None once the match is over."""
-        return None if self.is_over else self.table.turn
+        return None if self.is_over else self.position.turn
 
     @property
     def legal_moves(self) -> list[Move]:
         """The playable cards, then DRAW or PASS. Empty once the match is over."""
-        return [] if self.is_over else self.table.legal_moves()
+        return [] if self.is_over else self.position.legal_moves()
 
     @property
     def is_over(self) -> bool:
-        return self.table.turn == NOBODY
+        return self.position.turn == NOBODY
 
     @property
     def winner(self) -> int | None:
         """None until the match is over."""
-        return self.table.winner
+        return self.position.winner
 
     def apply(self, move: object) -> None:
         """Moves for the seat with the turn. An illegal move is an ArbiterError, and changes nothing."""
@@ -55,14 +57,14 @@ class State:
             raise refused(Refusal(Refereeing.MATCH_OVER, "the match is over"))
         try:
             named = COLOR_CLASH.action_from(move)
-            self.table.check(self.table.turn, named)
+            self.position.check(self.position.turn, named)
         except Refusal as refusal:
             raise refused(refusal) from None
         self._make(named)
 
     def copy(self) -> "State":
         """A state that goes on by itself. Given the same moves, it has the same future."""
-        twin = State(self.table.copy(), self._past)
+        twin = State(self.position.copy(), self._past)
         twin._decision, twin._rng_keys = self._decision, self._rng_keys
         twin._histories = self._histories.copy()
         return twin
@@ -70,9 +72,9 @@ class State:
     def view(self, seat: SupportsIndex) -> ColorClashView:
         """What a bot in `seat` would be given, with its `history` and `rng`."""
         viewer = index(seat)
-        if not 0 <= viewer < self.table.seats:
+        if not 0 <= viewer < self.position.seats:
             raise refused(invalid_request(f"the match has no seat {seat}"))
-        view = self.table.view(viewer)
+        view = self.position.view(viewer)
         view.history, view.rng = list(self._history(viewer)), self._rng(viewer)
         view.rng.start(self._decision)
         return view
@@ -84,34 +86,34 @@ class State:
 
         The bot's random choices come from `rng` if it is given, and otherwise from each seat's own.
         """
-        player, table = make_house_bot(BOTS, bot), self.table
-        rngs: list[Rng | None] = [None if rng is None else as_rng(rng)] * table.seats
+        player, position = make_house_bot(BOTS, bot), self.position
+        rngs: list[Rng | None] = [None if rng is None else as_rng(rng)] * position.seats
         last = None if max_moves is None else self._decision + index(max_moves)
-        while table.turn != NOBODY and (last is None or self._decision < last):
-            seat_rng = rngs[table.turn]
+        while position.turn != NOBODY and (last is None or self._decision < last):
+            seat_rng = rngs[position.turn]
             if seat_rng is None:
-                seat_rng = rngs[table.turn] = self._rng(table.turn)
+                seat_rng = rngs[position.turn] = self._rng(position.turn)
             if rng is None:
                 seat_rng.start(self._decision)
             if isinstance(player, QuickBot):
-                self._make(player.move_at(table, seat_rng))
+                self._make(player.move_at(position, seat_rng))
             else:
-                view = self.view(table.turn)
+                view = self.view(position.turn)
                 view.rng = seat_rng
                 self._make(player.act(view))
-        return table.winner
+        return position.winner
 
     def _make(self, move: Move) -> None:
-        self.table.make(move)
+        self.position.make(move)
         self._decision += 1
 
     def _rng(self, seat: int) -> Rng:
         if seat not in self._rng_keys:
-            self._rng_keys[seat] = bot_key(self.table.seed, seat)
+            self._rng_keys[seat] = bot_key(self.position.seed, seat)
         return Rng(self._rng_keys[seat])
 
     def _history(self, seat: int) -> tuple[Event, ...]:
-        events = self.table.events
+        events = self.position.events
         if seat not in self._histories:
             self._histories[seat] = 0, tuple(self._past(seat)) if self._past else ()
         told, history = self._histories[seat]
@@ -126,9 +128,9 @@ class State:
         return self.copy()
 
     def __reduce__(self) -> tuple[object, ...]:
-        pasts = [self._past(seat) if self._past else [] for seat in range(self.table.seats)]
-        return State, (self.table, pasts.__getitem__), {"_decision": self._decision}
+        pasts = [self._past(seat) if self._past else [] for seat in range(self.position.seats)]
+        return State, (self.position, pasts.__getitem__), {"_decision": self._decision}
 
     def __repr__(self) -> str:
-        hands = [" ".join([str(card) for card in hand.cards()]) for hand in self.table.hands]
+        hands = [" ".join([str(card) for card in hand.cards()]) for hand in self.position.hands]
         return f"<State turn={self.turn} winner={self.winner} hands={hands}>"

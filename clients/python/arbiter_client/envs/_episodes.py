@@ -75,14 +75,14 @@ class Episodes:
             self.render()
 
     def observe(self, seat: int) -> tuple[Array, Array]:
-        """The observation and the mask. The discards are public, so the table's own spare a history."""
-        table = self.state.table
-        view = table.view(seat)
-        return observation_with(view, seat, table.discards), action_mask(view)
+        """The observation and the mask. The discards are public, so the position's own spare a history."""
+        position = self.state.position
+        view = position.view(seat)
+        return observation_with(view, seat, position.discards), action_mask(view)
 
     def render(self) -> str | None:
         """The match's log, with every hand shown. For a human, what is new of it is printed instead."""
-        lines = [line for event in self.state.table.events for line in event.lines()]
+        lines = [line for event in self.state.position.events for line in event.lines()]
         if self._render_mode == "human":
             for line in lines[self._printed :]:
                 print(line)

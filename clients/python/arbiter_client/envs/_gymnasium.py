@@ -68,7 +68,7 @@ class OneSeat(gymnasium.Env[Array, np.int64]):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The mask under the name that sb3-contrib looks for."""
-        return action_mask(self._episodes.state.table.view(self._seat)).astype(bool)
+        return action_mask(self._episodes.state.position.view(self._seat)).astype(bool)
 
     def render(self) -> Any:
         return self._episodes.render()

@@ -38,7 +38,7 @@ class AllSeats(AECEnv[str, Any, SupportsIndex | None]):
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self.infos = {agent: {} for agent in self.agents}
-        self.agent_selection = self.agents[self._episodes.state.table.turn]
+        self.agent_selection = self.agents[self._episodes.state.position.turn]
 
     def observe(self, agent: str) -> dict[str, Array]:
         observation, action_mask = self._episodes.observe(self._seats[agent])

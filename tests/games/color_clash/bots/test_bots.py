@@ -15,7 +15,7 @@ MANY = "orchid-1 orchid-2 orchid-3 orchid-5 orchid-6"
 
 
 def view_of(table):
-    view = table.table.view(table.turn)
+    view = table.position.view(table.turn)
     view.rng = Rng(b"test")
     return view
 

@@ -15,7 +15,7 @@ from tests.games.color_clash.positions import start
 
 
 def hands(state):
-    return [hand.cards() for hand in state.table.hands]
+    return [hand.cards() for hand in state.position.hands]
 
 
 def rough_play(seats, hands_to_win=1, leaves=()):
@@ -31,7 +31,7 @@ def rough_play(seats, hands_to_win=1, leaves=()):
 
 
 def assert_fits(state, view):
-    table = state.table
+    table = state.position
     assert state.view(view.seat) == view
     assert (
         sorted([*(card for hand in hands(state) for card in hand), *table.draw_pile, *table.discards]) == DECK
@@ -40,7 +40,7 @@ def assert_fits(state, view):
 
 def assert_could_have_happened(state):
     """Every seat's history shows its own cards, so between them they follow each card through the hand."""
-    histories = [state.view(seat).history for seat in range(state.table.seats)]
+    histories = [state.view(seat).history for seat in range(state.position.seats)]
     opening = max(place for place, event in enumerate(histories[0]) if isinstance(event, Dealt))
     pile, discards, held = Counter(DECK), [], [Counter() for _ in histories]
 
@@ -76,8 +76,8 @@ def assert_could_have_happened(state):
                 held[seat].clear()
     assert (held, pile, discards) == (
         [Counter(hand) for hand in hands(state)],
-        Counter(state.table.draw_pile),
-        state.table.discards,
+        Counter(state.position.draw_pile),
+        state.position.discards,
     )
 
 
@@ -94,7 +94,7 @@ def test_a_sample_could_have_happened_through_reshuffles_and_departures(seats, h
             assert_fits(state, view)
             assert_could_have_happened(state)
             assert list(state.view(view.seat).history) == list(view.history)
-            assert (state.table.actions, state.table.starter) == (real.actions, real.starter)
+            assert (state.position.actions, state.position.starter) == (real.actions, real.starter)
     assert any(isinstance(event, Reshuffled) for event in referee.events)
 
 
@@ -124,16 +124,16 @@ def test_with_no_history_the_view_alone_is_fitted():
             view = referee.position.view(referee.to_act[0])
             assert_fits(view.sample(Rng(b"bare")), view)
     watching = referee.position.view(SPECTATOR)
-    assert watching.sample(Rng(b"bare")).table.view(SPECTATOR) == watching
+    assert watching.sample(Rng(b"bare")).position.view(SPECTATOR) == watching
 
 
 def test_unseen_cards_are_drawn_evenly_whatever_the_other_seats_chose():
     state, rng, samples = new_state("color-clash", seats=3, seed="even"), Rng(b"even"), 2000
     state.play_out("random", max_moves=9)
-    while state.turn != 0 or not any(isinstance(event, Drew) for event in state.table.events):
+    while state.turn != 0 or not any(isinstance(event, Drew) for event in state.position.events):
         state.apply(state.legal_moves[-1])
     view = state.view(0)
-    unseen = Counter(DECK) - Counter(view.hand) - Counter(state.table.discards)
+    unseen = Counter(DECK) - Counter(view.hand) - Counter(state.position.discards)
     held = Counter(card for _ in range(samples) for card in hands(view.sample(rng))[1])
     expected = {card: copies * held.total() / unseen.total() for card, copies in unseen.items()}
     assert held.keys() == unseen.keys()
@@ -145,7 +145,7 @@ def test_the_piles_last_card_is_a_number_as_seldom_as_in_real_deals():
     """The opening puts only cards that are not numbers under the pile, so 46% of the time, not 68%."""
     states, rng = [new_state("color-clash", seed=number) for number in range(600)], Rng(b"under")
     for dealt in states, [state.view(0).sample(rng) for state in states]:
-        numbers = sum(CARDS[state.table.draw_pile[-1]].number is not None for state in dealt)
+        numbers = sum(CARDS[state.position.draw_pile[-1]].number is not None for state in dealt)
         assert numbers / len(dealt) == pytest.approx(0.46, abs=0.06)
 
 
@@ -158,7 +158,7 @@ def test_a_sample_and_its_future_depend_on_the_view_and_the_rng_alone():
     def future(view, key):
         state = view.sample(Rng(key))
         state.play_out("random")
-        return log_of(state.table.events)
+        return log_of(state.position.events)
 
     shipped = pickle.loads(pickle.dumps(real.view(0)))
     assert future(real.view(0), b"a") == future(lookalike.view(0), b"a") == future(shipped, b"a")

@@ -11,7 +11,7 @@ from arbiter_client.color_clash import Move
 
 
 def log(state):
-    return tuple(log_of(state.table.events))
+    return tuple(log_of(state.position.events))
 
 
 def refusal(call, *arguments, **options):

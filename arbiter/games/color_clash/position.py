@@ -82,7 +82,7 @@ def _shuffled(seed: bytes, hand_number: int) -> tuple[list[int], Stream]:
 
 
 @final
-class Table(Position[Move]):
+class ColorClashPosition(Position[Move]):
     """A match under way, once `start_hand` has dealt. Cards and moves are their codes."""
 
     def __init__(self, seats: int, hands_to_win: int, seed: bytes, events: list[Event]) -> None:
@@ -374,8 +374,8 @@ class Table(Position[Move]):
 
     # Copies
 
-    def copy(self) -> "Table":
-        twin = Table(self.seats, self.hands_to_win, self.seed, self.events.copy())
+    def copy(self) -> "ColorClashPosition":
+        twin = ColorClashPosition(self.seats, self.hands_to_win, self.seed, self.events.copy())
         twin.hands, twin.drawn_card = self.hands.copy(), self.drawn_card
         twin.draw_pile, twin.discards = self.draw_pile.copy(), self.discards.copy()
         twin.stream, twin.cards_under_pile = self.stream.copy(), self.cards_under_pile
@@ -387,4 +387,4 @@ class Table(Position[Move]):
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled, the class cannot be unpickled without its constructor's arguments.
-        return Table, (self.seats, self.hands_to_win, self.seed, []), self.__getstate__()
+        return ColorClashPosition, (self.seats, self.hands_to_win, self.seed, []), self.__getstate__()

@@ -2,7 +2,7 @@ from arbiter.core.log import log_of
 from arbiter.core.randomness import Stream, seed_from_text
 from arbiter.games.color_clash import Card, Color
 from arbiter.games.color_clash.codes import DECK
-from arbiter.games.color_clash.table import ACTION_LIMIT
+from arbiter.games.color_clash.position import ACTION_LIMIT
 from tests.games.color_clash.positions import cards, deal, start
 
 # Two cards that play no part.
@@ -226,7 +226,7 @@ class TestWinning:
         table = deal(top="ember-4", hands=["storm", IDLE])
         table.play("storm ember")
         assert table.log == ["play 0 storm ember", "hand-won 0", "match-won 0"]
-        assert (table.table.winner, table.table.to_act, table.turn, table.penalty) == (0, (), None, 0)
+        assert (table.position.winner, table.position.to_act, table.turn, table.penalty) == (0, (), None, 0)
 
     def test_a_penalty_does_not_carry_into_the_next_hand(self):
         table = deal(top="ember-4", hands=["storm ember-1", "storm"], hands_to_win=3)
@@ -235,26 +235,26 @@ class TestWinning:
 
     def test_the_first_seat_to_win_enough_hands_wins_the_match(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE], hands_to_win=3)
-        table.table.score = (2, 2)
+        table.position.score = (2, 2)
         table.play("ember-1")
         assert (table.log[-1], table.score) == ("match-won 0", (3, 2))
 
     def test_after_2000_actions_the_hand_goes_to_the_fewest_cards(self):
         table = deal(top="ember-4", hands=[IDLE, "ember-1"], pile="")
         table.play(*["draw", "pass"] * 999, "draw")
-        assert table.table.winner is None
+        assert table.position.winner is None
         table.play("pass")
         assert table.log[-2:] == ["hand-won 1 limit", "match-won 1"]
 
     def test_a_tie_at_the_limit_goes_to_the_first_seat_counted_from_the_starter(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE, "ember-2"], pile="")
-        table.table.starter, table.table.actions = 1, ACTION_LIMIT - 1
+        table.position.starter, table.position.actions = 1, ACTION_LIMIT - 1
         table.play("draw")
-        assert table.table.winner == 2
+        assert table.position.winner == 2
 
     def test_going_out_on_the_last_action_is_an_ordinary_win(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE])
-        table.table.actions = ACTION_LIMIT - 1
+        table.position.actions = ACTION_LIMIT - 1
         table.play("ember-1")
         assert table.log[1:] == ["hand-won 0", "match-won 0"]
 
@@ -263,7 +263,7 @@ class TestLeaving:
     def test_a_leavers_cards_are_shuffled_into_the_draw_pile(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE, IDLE_TOO], pile="prism storm")
         table.leave(1)
-        assert sorted(table.table.draw_pile) == cards(f"{IDLE} prism storm")
+        assert sorted(table.position.draw_pile) == cards(f"{IDLE} prism storm")
         assert (table.hand_sizes, table.left_seats) == ([1, 0, 2], (1,))
 
     def test_a_penalty_lapses_when_its_target_leaves(self):
@@ -287,24 +287,24 @@ class TestLeaving:
 class TestTheFallback:
     def test_it_draws_and_passes_even_if_the_card_fits(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE], pile="ember-9")
-        assert table.table.play_fallback([0])
+        assert table.position.play_fallback([0])
         assert table.log == ["draw 0 ember-9", "pass 0"]
 
     def test_it_only_passes_after_a_draw(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE], pile="ember-9 ember-8")
         table.play("draw")
-        table.table.play_fallback([0])
+        table.position.play_fallback([0])
         assert table.log == ["draw 0 ember-9", "pass 0"]
 
     def test_it_takes_a_penalty(self):
         table = deal(top="ember-4", hands=["ember-surge ember-1", "storm"], pile="ember-9 ember-8")
         table.play("ember-surge")
-        table.table.play_fallback([1])
+        table.position.play_fallback([1])
         assert (table.log[-1], table.turn) == ("take 1 ember-9 ember-8", 0)
 
     def test_it_does_not_pass_in_the_next_hand_when_its_draw_reaches_the_limit(self):
         table = deal(top="ember-4", hands=["ember-1", IDLE], hands_to_win=3)
-        table.table.actions = ACTION_LIMIT - 1
-        table.table.play_fallback([0])
+        table.position.actions = ACTION_LIMIT - 1
+        table.position.play_fallback([0])
         assert table.log[-1].startswith("open ")
         assert (table.hand_number, table.turn) == (2, 1)

@@ -1,5 +1,5 @@
+from arbiter.games.clash.combat.effects import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.combat.events import Hit
-from arbiter.games.clash.combat.tables import AFFINITY_BONUSES, LINK_EFFECTS
 from tests.games.clash.battles import fight
 
 

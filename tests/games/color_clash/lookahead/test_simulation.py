@@ -4,7 +4,7 @@ import pytest
 
 from arbiter.core.randomness import Rng
 from arbiter.games.color_clash.codes import CARDS
-from arbiter.games.color_clash.simulation import shuffle_draw_pile
+from arbiter.games.color_clash.lookahead.simulation import shuffle_draw_pile
 from tests.games.color_clash.positions import start
 
 

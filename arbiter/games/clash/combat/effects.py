@@ -1,4 +1,4 @@
-"""The affinity table and the table of link effects, as a player is shown them."""
+"""What each affinity and each link does, as a player is shown it."""
 
 from typing import Final, NamedTuple
 
