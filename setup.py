@@ -28,7 +28,6 @@ COMPILED = [
     "arbiter/games/color_clash/card_sets.py",
     "arbiter/games/color_clash/codes.py",
     "arbiter/games/color_clash/hand.py",
-    "arbiter/games/color_clash/self_play.py",
     "arbiter/games/color_clash/shared_events.py",
     "arbiter/games/color_clash/lookahead/simulation.py",
     "arbiter/games/color_clash/position.py",

@@ -1,7 +1,9 @@
 """Makes each match's header, the same for playing it and for its record."""
 
-from arbiter.match.header import Clock, Header, Seat
+from arbiter.games.color_clash import COLOR_CLASH
+from arbiter.match.header import Clock, Header, Seat, Setup
 from arbiter.offline.job import Tournament
+from arbiter.offline.repeated_deals import RepeatedDeals
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import Kind
 
@@ -10,6 +12,8 @@ class Headers:
     def __init__(self, tournament: Tournament) -> None:
         self._tournament = tournament
         self._setup = tournament.setup
+        if tournament.plan.duplicate and self._setup.game is COLOR_CLASH:
+            self._setup = Setup(RepeatedDeals(), self._setup.settings)
         self._clock = Clock(tournament.plan.decision_ms)
         self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}
         # The last pairing and deal, and their seed.

@@ -1,6 +1,5 @@
 """The rules of Color Clash. docs/color-clash.md gives them in words."""
 
-from functools import lru_cache
 from typing import Final, final
 
 from mypy_extensions import i64
@@ -70,15 +69,6 @@ ACTION_LIMIT: Final = 2000
 NOBODY: Final = -1
 # By seat: `to_act` when that seat has the turn.
 _TO_ACT: Final[list[tuple[int, ...]]] = [(seat,) for seat in range(MAX_SEATS)]
-
-
-# A tournament plays each deal once from each seat, and the shuffle is a sixth of a match.
-@lru_cache(maxsize=1)
-def _shuffled(seed: bytes, hand_number: int) -> tuple[list[int], Stream]:
-    """The deck and the stream that shuffled it. Neither may be changed."""
-    deck, stream = DECK.copy(), Stream(seed, f"color-clash/hand/{hand_number}")
-    stream.shuffle(deck)
-    return deck, stream
 
 
 @final
@@ -294,8 +284,8 @@ class ColorClashPosition(Position[Move]):
 
     def start_hand(self) -> None:
         self.hand_number += 1
-        deck, stream = _shuffled(self.seed, self.hand_number)
-        self.stream = stream.copy()
+        deck, self.stream = DECK.copy(), Stream(self.seed, f"color-clash/hand/{self.hand_number}")
+        self.stream.shuffle(deck)
         seated = [seat for seat in range(self.seats) if seat not in self.left_seats]
         dealt = [deck[i * HAND_SIZE : (i + 1) * HAND_SIZE] for i in range(len(seated))]
         for place, seat in enumerate(seated):

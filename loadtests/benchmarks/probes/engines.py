@@ -10,8 +10,9 @@ from arbiter.games.clash.bots.random import RandomBot
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import field_deck
 from arbiter.games.clash.combat.odds import Series
-from arbiter.games.color_clash.self_play import self_play
+from arbiter.games.color_clash import COLOR_CLASH, Settings
 from arbiter_client import new_state
+from arbiter_client.color_clash import State
 
 MATCHES_AT_A_TIME: Final = 100
 BATTLES_AT_A_TIME: Final = 500
@@ -19,7 +20,13 @@ PLAYOUTS_AT_A_TIME: Final = 100
 
 
 def color_clash(number: int) -> int:
-    return self_play(seed_from_text(str(number)), MATCHES_AT_A_TIME)
+    """As the peer's loop: Python starts each match from a new seed, and the engine deals and plays it."""
+    settings, rng, actions = Settings(), Rng(seed_from_text(str(number))), 0
+    for match in range(MATCHES_AT_A_TIME):
+        position = COLOR_CLASH.start(settings, 2, seed_from_text(f"{number}/{match}"), [])
+        State(position).play_out("random", rng)
+        actions += position.actions
+    return actions
 
 
 def playouts(number: int) -> int:

@@ -125,7 +125,8 @@ def test_a_bot_is_new_for_each_match_and_its_process_holds_no_hidden_card(tmp_pa
         self.seen = getattr(self, 'seen', [])
         assert list(view.history[: len(self.seen)]) == self.seen and len(view.history) > len(self.seen)
         if not self.seen:
-            assert not [o for o in gc.get_objects() if type(o).__name__ in ('Referee', 'ColorClashPosition', 'WholeDeal')]
+            secret = ('Referee', 'ColorClashPosition', 'WholeDeal')
+            assert not [o for o in gc.get_objects() if type(o).__name__ in secret]
         self.seen = list(view.history)
     """
     bot = write_bot(tmp_path / "curious.py", act, top="import gc")
