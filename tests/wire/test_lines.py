@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, timestamp_pb2
 from google.protobuf.json_format import MessageToDict
 
 from arbiter.core.refusal import Refusal
@@ -8,7 +9,7 @@ from arbiter.match.referee import Referee
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.color_clash_pb2 import MOVE_DRAW
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.lines import prompt_line, read_action_line
+from arbiter.wire.lines import _JsonWriter, prompt_line, read_action_line
 from arbiter.wire.viewpoint import pack_prompt
 from tests.records import played
 
@@ -37,6 +38,39 @@ def test_odd_text_extreme_numbers_and_a_newer_servers_values_are_written_as_prot
     prompt = Prompt(match_id='"\n\N{SNOWMAN}', view=view, events=[{"clash": {"hit": {"affinity_bonus": -1}}}])
     line = prompt_line(prompt.SerializeToString())
     assert json.loads(line) == protobufs_json(prompt) and line.isascii()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value"),
+    [
+        *[(kind, -(2**31)) for kind in ("INT32", "INT64", "SINT32", "SINT64", "SFIXED32", "SFIXED64")],
+        *[(kind, 2**32 - 1) for kind in ("UINT32", "UINT64", "FIXED32", "FIXED64")],
+        *[("FLOAT", 0.1), ("DOUBLE", float("inf")), ("BYTES", b"\xff"), ("MESSAGE", {"seconds": 5})],
+    ],
+)
+def test_a_field_of_any_type_is_written_as_protobuf_does(kind, value):
+    field = {"name": "value", "number": 1, "type": f"TYPE_{kind}"}
+    if kind == "MESSAGE":
+        field["type_name"] = ".google.protobuf.Timestamp"
+    holder = {"name": "inner", "number": 1, "type_name": "Inner"}
+    types = [{"name": "Inner", "field": [field]}, {"name": "Outer", "field": [holder]}]
+    pool, times = descriptor_pool.DescriptorPool(), timestamp_pb2.DESCRIPTOR
+    pool.AddSerializedFile(times.serialized_pb)
+    pool.Add(
+        descriptor_pb2.FileDescriptorProto(
+            name="new", syntax="proto3", dependency=[times.name], message_type=types
+        )
+    )
+    outer = message_factory.GetMessageClass(pool.FindMessageTypeByName("Outer"))
+    for message in outer(inner={"value": value}), outer(inner={}):
+        assert json.loads(_JsonWriter(outer.DESCRIPTOR).write(message.SerializeToString())) == protobufs_json(
+            message
+        )
+
+
+def test_the_matchs_labels_and_times_are_written_as_protobuf_does():
+    prompt = Prompt(match={"labels": {"a": "b"}, "create_time": {"seconds": 5}})
+    assert json.loads(prompt_line(prompt.SerializeToString())) == protobufs_json(prompt)
 
 
 @pytest.mark.parametrize(
