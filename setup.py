@@ -64,6 +64,7 @@ COMPILED = [
     "arbiter/runtime/costs/rates.py",
     "arbiter/runtime/fair_time.py",
     "arbiter/runtime/health.py",
+    "arbiter/runtime/lobby/invitation_orders.py",
     "arbiter/runtime/lobby/seat_tokens.py",
     "arbiter/runtime/matches/commit_delay.py",
     "arbiter/runtime/matches/live_match.py",

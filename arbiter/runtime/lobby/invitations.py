@@ -4,9 +4,9 @@ from typing import Final
 
 from arbiter.core.refusal import Refusal
 from arbiter.runtime.costs.paying import rest
+from arbiter.runtime.lobby.invitation_orders import DeclineOrder
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
-from arbiter.runtime.matches.orders import DeclineOrder
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.reasons import Access

@@ -5,13 +5,13 @@ import asyncio
 from arbiter.core.credentials import INVITATION, SEAT, Credential
 from arbiter.core.refusal import Refusal
 from arbiter.match.inputs import Claim
+from arbiter.runtime.lobby.invitation_orders import ClaimOrder
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.match_cache import MatchCache
-from arbiter.runtime.matches.orders import ClaimOrder
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.store.matches import MatchStore
-from arbiter.store.rows import Grant, Tokens
+from arbiter.store.rows import Tokens
 
 
 class SeatTokens:
@@ -56,9 +56,7 @@ class SeatTokens:
     async def claim(self, match: LiveMatch, seat: int, name: str, player_id: str) -> str:
         """Takes an invited seat, and returns its token."""
         token = Credential.mint(SEAT, match.id)
-        await self._matches.settle(
-            ClaimOrder(match, Claim(seat, name, player_id), Grant(token.hash, seat, player_id))
-        )
+        await self._matches.settle(ClaimOrder(match, Claim(seat, name, player_id), token.hash))
         match.set_tokens(
             await self._store.tokens(match.id) if player_id else match.tokens | {token.hash: seat}
         )

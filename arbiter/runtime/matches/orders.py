@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from arbiter.core.refusal import Refusal
-from arbiter.match.inputs import Input, Leave
+from arbiter.match.inputs import Input, RestartClock
 from arbiter.runtime.matches.live_match import LiveMatch
-from arbiter.store.rows import Grant, NewMatch
+from arbiter.store.rows import Batch, NewMatch
 
 
 class Waiter:
@@ -37,6 +37,9 @@ class Order:
         self.refusal: Refusal | None = None
         self.index = -1
 
+    def add_to(self, batch: Batch) -> None:
+        """Adds what must be committed with a checked input other than an action. It may still refuse."""
+
     def settle(self, refusal: Refusal | None = None) -> None:
         if refusal is not None:
             self.refusal = refusal
@@ -51,26 +54,6 @@ def refusals_of(orders: list[Order]) -> list[tuple[int, Refusal]]:
     return [(place, order.refusal) for place, order in enumerate(orders) if order.refusal is not None]
 
 
-class ClaimOrder(Order):
-    """A claim, whose token and owner are committed with it."""
-
-    __slots__ = ("grant",)
-
-    def __init__(self, match: LiveMatch, entry: Input, grant: Grant) -> None:
-        super().__init__(match, entry)
-        self.grant = grant
-
-
-class DeclineOrder(Order):
-    """A leave that holds only while its seat is still invited, so that it can never resign a seat in play."""
-
-    __slots__ = ("seat",)
-
-    def __init__(self, match: LiveMatch, seat: int) -> None:
-        super().__init__(match, Leave(seat))
-        self.seat = seat
-
-
 class ClockOrder(Order):
     """An input that is decided at the last moment, since an action may have come in ahead of it."""
 
@@ -79,6 +62,10 @@ class ClockOrder(Order):
     def __init__(self, match: LiveMatch, decide: Callable[[LiveMatch], Input | None]) -> None:
         super().__init__(match, None)
         self.decide = decide
+
+    def add_to(self, batch: Batch) -> None:
+        if type(self.entry) is not RestartClock:
+            batch.leased.append(self.match.id)
 
 
 class Draft(NamedTuple):

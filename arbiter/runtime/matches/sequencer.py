@@ -12,20 +12,12 @@ from typing import Final, Protocol
 from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
-from arbiter.match.inputs import Input, Leave, LeaveCause, RestartClock, dump_input
+from arbiter.match.inputs import Input, Leave, LeaveCause, dump_input
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.matches.commit_delay import CommitDelay
 from arbiter.runtime.matches.live_match import LiveMatch
-from arbiter.runtime.matches.orders import (
-    ClaimOrder,
-    ClockOrder,
-    Creation,
-    DeclineOrder,
-    Draft,
-    Order,
-    Waiter,
-)
+from arbiter.runtime.matches.orders import ClockOrder, Creation, Draft, Order, Waiter
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
@@ -268,14 +260,7 @@ class Sequencer:
                     match.elapsed_ms(order.waiter.arrived_at), referee.allowance_ms(entry.seat)
                 )
             return entry.line(match.game)
-        if type(order) is ClaimOrder:
-            batch.grants[match.id] = order.grant
-        elif type(order) is DeclineOrder and not referee.seats[order.seat].invited:
-            raise Refusal(
-                Refereeing.INVITATION_USED, "you have accepted the invitation; Resign leaves the match"
-            )
-        elif type(order) is ClockOrder and type(entry) is not RestartClock:
-            batch.leased.append(match.id)
+        order.add_to(batch)
         return dump_input(entry, match.game)
 
     @staticmethod
