@@ -18,7 +18,7 @@ from pathlib import Path
 from tests.offline.runs import HOUSE, arbiter, running, wait_for, write_bot
 from tests.postgres import Cluster, postgres_program
 from tests.released.filling import fill_backend, fill_store
-from tests.released.surface import surface
+from tests.released.surface import documented, surface
 from tests.servers import OPERATOR_KEY, serving
 
 TOURNAMENT = [*HOUSE, "--matches", "3000", "--workers", "1", "--seed", "released"]
@@ -36,7 +36,7 @@ async def capture_store(url, folder):
     async with serving(url, operator_keys={OPERATOR_KEY: ""}, guests=True) as server:
         kept = await fill_store(server, folder) | await fill_backend(server, folder)
         (folder / "kept.json").write_text(json.dumps(kept, indent=2) + "\n")
-        return surface(server)
+        return documented(surface(server))
 
 
 def capture_sqlite(scratch, folder):

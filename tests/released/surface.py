@@ -2,8 +2,10 @@
 
 import inspect
 import io
+import re
 from dataclasses import asdict
 from importlib import import_module
+from pathlib import Path
 
 import click
 from google.protobuf.message import Message
@@ -122,3 +124,20 @@ def surface(server):
             if hasattr(one, "_name")
         ),
     }
+
+
+def documented(names, root=Path(__file__).parents[2]):
+    """Leaves out the Python attributes and parameters that the manual does not name, which may change."""
+    pages = [root / "README.md", *(root / "docs").glob("*.md")]
+    manual = "".join(page.read_text() for page in pages if page.name != "architecture.md")
+    code = " ".join(re.findall(r"```.*?```|`[^`]+`", manual, re.DOTALL))
+    words = set(re.findall(r"\w+", code))
+
+    def is_shown(name):
+        if not re.match(r"arbiter_client\.|[\w.]+\(", name):
+            return True
+        # An enum's members have the rulebook's names.
+        word = re.findall(r"\w+", name)[-1]
+        return word.isupper() or (word in words and word not in ("self", "fields"))
+
+    return set(filter(is_shown, names))
