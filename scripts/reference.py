@@ -11,6 +11,7 @@ from google.protobuf import descriptor_pb2 as pb
 from google.protobuf import descriptor_pool
 
 from arbiter.core.refusal import Reason
+from arbiter.rpc.access import AUDIENCES
 from arbiter.rpc.bounds import BOUNDS
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -136,11 +137,15 @@ def reasons() -> str:
 
 def bounds() -> str:
     rows = [
-        (f"`{name}`", bound.most, str(bound.at_once or "any") if _is_unary(name) else "")
+        (f"`{name}`", AUDIENCES[name].who, bound.most, str(bound.at_once or "any") if _is_unary(name) else "")
         for name, bound in BOUNDS.items()
     ]
-    about = "If a caller has more calls open than the last column allows, they wait. See [Limits](limits.md)."
-    return f"## Bounds\n\n{about}\n\n" + table(("RPC", "The most that a call does", "Calls at once"), rows)
+    about = (
+        "[The API](api.md#who-may-do-what) explains the credentials. If a caller has more calls open than the"
+        " last column allows, they wait. See [Limits](limits.md)."
+    )
+    heads = ("RPC", "Who may call it", "The most that a call does", "Calls at once")
+    return f"## Bounds\n\n{about}\n\n" + table(heads, rows)
 
 
 def _is_unary(name: str) -> bool:

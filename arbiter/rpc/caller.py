@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any, NoReturn
+from typing import Any, Final, NoReturn
 
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import Refusal
@@ -11,6 +11,8 @@ from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.players import StoredPlayer
+
+_UNLESS_PUBLIC: Final = ", since the server was not started with --public"
 
 
 @dataclass(slots=True, repr=False)
@@ -22,6 +24,8 @@ class Caller:
     account: Account
     # The server has no keys, so anyone may do an operator's work. That opens no hidden match.
     keyless: bool
+    # The server shows everyone who plays: it has `--public`, or no keys.
+    public: bool
     # The call's match, seat and player, for the log. Each is added when it becomes known.
     about: dict[str, Any]
     # One of these is set, or none for an anonymous caller.
@@ -49,7 +53,25 @@ class Caller:
     @property
     def stands_for_operator(self) -> bool:
         """On a server with no keys, whoever calls with no key or token stands for its operator."""
-        return self.operator or (self.keyless and self.player is None and self.token_match is None)
+        return self.operator or (self.keyless and self.anonymous)
+
+    @property
+    def anonymous(self) -> bool:
+        return not self.operator and self.player is None and self.token_match is None
+
+    @property
+    def may_list_all(self) -> bool:
+        return self.operator or self.public
+
+    @property
+    def may_see_presence(self) -> bool:
+        return self.public or not self.anonymous
+
+    def may_list(self, player_ids: Collection[str]) -> bool:
+        """Whether it may be told the id of these players' match, which is a link to it."""
+        return (
+            self.may_list_all or not player_ids or (self.player is not None and self.player.id in player_ids)
+        )
 
     def players(self) -> set[str]:
         """The players whose revocation ends this caller's stream."""
@@ -71,6 +93,26 @@ class Caller:
             self._refuse(Access.PLAYER_ONLY, "a player key")
         return self.player
 
+    def require_player_if_keyed(self) -> None:
+        if not self.keyless:
+            self.require_player()
+
+    def require_seat_holder(self) -> None:
+        if self.player is None and self.token_match is None:
+            self._refuse(Access.NOT_YOUR_SEAT, "the seat's token, or its player's key")
+
+    def require_key(self) -> None:
+        if self.player is None:
+            self.require_operator()
+
+    def require_key_unless_public(self) -> None:
+        if not self.public and not self.operator and self.player is None:
+            self._refuse(Access.PLAYER_ONLY, "a player's or an operator's key", _UNLESS_PUBLIC)
+
+    def require_known_unless_public(self) -> None:
+        if not self.public and self.anonymous:
+            self._refuse(Access.TOKEN_REQUIRED, "a key or a seat token", _UNLESS_PUBLIC)
+
     def seats_in(self, match: LiveMatch) -> list[int]:
         if self.token_match is not None:
             return [self.token_seat] if self.token_match.id == match.id else []
@@ -78,8 +120,7 @@ class Caller:
 
     def seat_in(self, match: LiveMatch, request: Any) -> int:
         """The seat that the caller acts for: `request.seat`, or else its only one."""
-        if self.player is None and self.token_match is None:
-            self._refuse(Access.NOT_YOUR_SEAT, "the seat's token, or its player's key")
+        self.require_seat_holder()
         seat = self.about["seat"] = pick_seat(self.seats_in(match), request)
         return seat
 
@@ -94,10 +135,10 @@ class Caller:
         if match.options.no_spectators and not self.operator and not self.seats_in(match):
             raise Refusal(Access.NO_SPECTATORS, "only the seats of this match, and operators, may see it")
 
-    def _refuse(self, reason: Access, needed: str) -> NoReturn:
-        if not self.operator and self.player is None and self.token_match is None:
-            raise Refusal(Access.TOKEN_REQUIRED, f"send {needed} as `authorization: Bearer …`")
-        raise Refusal(reason, f"this call needs {needed}")
+    def _refuse(self, reason: Access, needed: str, unless: str = "") -> NoReturn:
+        if self.anonymous:
+            raise Refusal(Access.TOKEN_REQUIRED, f"send {needed} as `authorization: Bearer …`{unless}")
+        raise Refusal(reason, f"this call needs {needed}{unless}")
 
 
 def pick_seat(held: Collection[int], request: Any) -> int:

@@ -14,7 +14,8 @@ from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.message_factory import GetMessageClass
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Code, General, Refusal
+from arbiter.rpc.access import AUDIENCES
 from arbiter.rpc.bounds import BOUNDS
 from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
@@ -24,7 +25,6 @@ from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
-from arbiter.runtime.reasons import Access
 from arbiter.store.database import StoreError
 
 MAX_REQUEST_BYTES: Final = 1024 * 1024
@@ -44,6 +44,7 @@ class Method:
         self.descriptor = descriptor
         self.path = f"/{service.descriptor.full_name}/{descriptor.name}"
         self.label = f"{service.descriptor.name}/{descriptor.name}"
+        self.audience = AUDIENCES[self.label]
         self.bound = BOUNDS[self.label]
         self.request_class = GetMessageClass(descriptor.input_type)
         self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
@@ -91,6 +92,7 @@ class Dispatcher:
         about: dict[str, Any] = {}
         try:
             caller = await self._gate.admit(authorization, address, about)
+            method.audience.check(caller)
             if caller.account.limited:
                 response = await self._answer_at_a_cost(method, request, caller)
             else:
@@ -115,6 +117,7 @@ class Dispatcher:
         about: dict[str, Any] = {}
         try:
             caller = await self._gate.admit(authorization, address, about)
+            method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 async with aclosing(
                     paced(self._responses(method, request, caller), caller.account)
@@ -197,9 +200,9 @@ class Dispatcher:
     ) -> Refusal:
         if isinstance(error, Refusal):
             refusal = error
-            # A wrong key is refused before its request is read, but the log should say which match it missed.
+            # A caller is refused before its request is read, but the log should say which match it missed.
             if (
-                error.reason is Access.WRONG_TOKEN
+                error.reason.code in (Code.UNAUTHENTICATED, Code.PERMISSION_DENIED)
                 and isinstance(request, bytes)
                 and len(request) < _SHORT_BYTES
             ):

@@ -38,13 +38,14 @@ def _network_of(host: str) -> str:
 
 
 class Gate:
-    def __init__(self, players: Players, seat_tokens: SeatTokens, accounts: Accounts) -> None:
+    def __init__(self, players: Players, seat_tokens: SeatTokens, accounts: Accounts, public: bool) -> None:
         self._players = players
         self._seat_tokens = seat_tokens
         # The name of each operator key's account, by the key's hash.
         self._operators: dict[str, str] = {}
         self._accounts = accounts
         self._limits = accounts.limits
+        self._public = public or accounts.keyless
         self._streams: dict[Wakeup, Caller] = {}
         self._closed: Refusal | None = None
 
@@ -69,7 +70,7 @@ class Gate:
             raise Refusal(self._closed.reason, self._closed.message)
         address = _network_of(address)
         anonymous = self._accounts.of(f"address:{address}")
-        caller = Caller(address, anonymous, self._accounts.keyless, about)
+        caller = Caller(address, anonymous, self._accounts.keyless, self._public, about)
         if authorization:
             PAYER.set(anonymous)
             try:

@@ -14,5 +14,7 @@ class Policy:
     retention_seconds: float | None = None
     # How often to renew the lease, and to look for what a lost notification would have said.
     poll_seconds: float = 1.0
+    # Anyone may list matches, ratings and tournaments, see who is connected, and run simulations.
+    public: bool = False
     # New matches have no spectators, unless their creator allows them.
     private_matches: bool = False

@@ -33,7 +33,7 @@ class Api:
         matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
         self._setups = setups = SetupReader(replica.setups)
         self.set_house_settings(house_settings)
-        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts)
+        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, replica.policy.public)
         gate.set_operator_keys(operator_keys)
         self.call_log = call_log = CallLog(replica.metrics)
         services: list[Service] = [

@@ -124,7 +124,7 @@ async def test_guest_keys_are_rate_limited_by_address(start_server):
 
 @pytest.mark.parametrize("operator", [OPERATOR_KEY, ""], ids=["keyed", "keyless"])
 async def test_with_spectating_off_only_seats_and_operators_see_a_match(start_server, operator):
-    server = await start_server(**(KEYED if operator else {}))
+    server = await start_server(**(KEYED if operator else {}), policy=Policy(public=True))
     stranger = (await server.CreatePlayer(operator)).key
     match_id, tokens = await server.create(operator, noSpectators=True)
     await server.Resign(tokens[0], matchId=match_id)
@@ -136,7 +136,7 @@ async def test_with_spectating_off_only_seats_and_operators_see_a_match(start_se
         ]:
             with refused("NO_SPECTATORS", "PERMISSION_DENIED"):
                 await call
-        assert not (await server.ListMatches(key)).matches
+    assert not (await server.ListMatches(stranger)).matches
     for key in filter(None, [operator, *tokens]):
         assert (await server.GetRecord(key, matchId=match_id)).record.log
     assert len((await server.ListMatches(operator)).matches) == bool(operator)

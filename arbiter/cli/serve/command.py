@@ -90,8 +90,14 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @catalog_option
 @_option("--operator-keys", type=FILE, help="A file of operator keys, from `arbiter keys new-operator`.")
 @_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
+@_option("--public", is_flag=True, help="Let anyone list matches, ratings and tournaments, with no key.")
 @_option("--private-matches", is_flag=True, help="By default, hide new matches from spectators.")
 @_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
+@_option(
+    "--trusted-network",
+    is_flag=True,
+    help="Serve beyond loopback without TLS, such as behind a proxy that ends TLS.",
+)
 @_option("--tls-cert", type=PemFile(), help="Serve TLS with this PEM certificate chain.")
 @_option("--tls-key", type=PemFile(), help="The certificate's PEM private key.")
 @_option("--tls-client-ca", type=PemFile(), help="Require a client certificate from this CA.")
@@ -137,8 +143,10 @@ def command(
     catalog_path: Path | None,
     operator_keys: Path | None,
     guests: bool,
+    public: bool,
     private_matches: bool,
     allow_keyless: bool,
+    trusted_network: bool,
     tls_cert: Path | None,
     tls_key: Path | None,
     tls_client_ca: Path | None,
@@ -151,7 +159,7 @@ def command(
 ) -> None:
     """Run the arbiter until SIGTERM or Ctrl-C.
 
-    On loopback it needs no options. On any other address it needs --operator-keys.
+    On loopback it needs no options. On any other address it needs --operator-keys and TLS.
     SIGHUP reloads the operator keys, the certificates and the catalog.
     """
     # A SIGHUP that comes while the server starts is answered once it has.
@@ -160,10 +168,18 @@ def command(
     web = web or (_UI_ADDRESS if ui else None)
     if cors_origins and not web:
         raise click.ClickException("--cors-origin needs --web")
+    tls = _tls(tls_cert, tls_key, tls_client_ca)
     for address in grpc, web:
-        if address and not address.is_loopback and not operator_keys and not allow_keyless:
+        if address is None or address.is_loopback:
+            continue
+        if not operator_keys and not allow_keyless:
             raise click.ClickException(
                 f"{address} is not loopback, so give --operator-keys, or --allow-keyless to trust everyone"
+            )
+        if not tls and not trusted_network:
+            raise click.ClickException(
+                f"{address} is not loopback, and keys would reach it in clear text; give --tls-cert and"
+                " --tls-key, or --trusted-network if nobody can read its traffic"
             )
     config = ServerConfig(
         grpc=grpc,
@@ -171,15 +187,15 @@ def command(
         cors_origins=cors_origins,
         ui=ui,
         metrics=metrics,
-        tls=_tls(tls_cert, tls_key, tls_client_ca),
+        tls=tls,
         operator_keys=read_operator_keys(operator_keys) if operator_keys else {},
         guests=guests,
         house_settings=house_settings(catalog_path),
-        policy=Policy(limits, idle_time, retention, private_matches=private_matches),
+        policy=Policy(limits, idle_time, retention, public=public, private_matches=private_matches),
         workers=workers or 0,
         drain_seconds=drain_time,
     )
-    files = ServerFiles(operator_keys, config.tls, catalog_path)
+    files = ServerFiles(operator_keys, tls, catalog_path)
     configure_logs(log_level)
     _tune_process()
     with closing(open_database(store)) as database:

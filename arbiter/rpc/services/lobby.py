@@ -35,10 +35,8 @@ def _seating(match: LiveMatch, seat: int, token: str) -> pb.Seating:
 
 def _seat_for(caller: Caller, name: str) -> Seat:
     """A seat that is the caller's. Only a server without keys seats the anonymous."""
-    if caller.keyless and caller.player is None:
-        return Seat(name)
-    player = caller.require_player()
-    return Seat(name or player.name, player_id=player.id)
+    player = caller.player
+    return Seat(name or player.name, player_id=player.id) if player else Seat(name)
 
 
 class LobbyService:

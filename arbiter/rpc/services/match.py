@@ -79,10 +79,16 @@ def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
         raise Refusal(General.INVALID_REQUEST, f"no state has the number {request.state}")
     game = request.game and game_name_of(request)
     if request.labels and not caller.stands_for_operator:
-        caller.require_operator()
         raise Refusal(Access.OPERATOR_ONLY, "only operators may list matches by label")
-    own = caller.player is not None and caller.player.id == request.player_id
-    return MatchFilter(request.player_id, labels_of(request), game, state, caller.operator or own)
+    own_id, player_id = caller.player.id if caller.player else None, request.player_id
+    if not caller.may_list_all:
+        player_id = player_id or caller.require_player().id
+        if player_id != own_id:
+            raise Refusal(
+                Access.OPERATOR_ONLY,
+                "only operators list others' matches, since the server was not started with --public",
+            )
+    return MatchFilter(player_id, labels_of(request), game, state, caller.operator or player_id == own_id)
 
 
 class MatchService:
@@ -130,7 +136,7 @@ class MatchService:
         response = pb.GetMatchResponse()
         write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
         write_match(Listing.of(match), response.match, caller.stands_for_operator)
-        if request.with_presence:
+        if request.with_presence and caller.may_see_presence:
             response.presence.CopyFrom(pb.Presence(connected_seats=await self._presence.read(match)))
         return response
 
@@ -143,7 +149,6 @@ class MatchService:
     async def watch_results(
         self, request: pb.WatchResultsRequest, caller: Caller
     ) -> AsyncIterator[pb.WatchResultsResponse]:
-        caller.require_operator()
         async with aclosing(self._results.follow(request.after_cursor, caller.wakeup)) as pages:
             async for rows, cursor in pages:
                 response = pb.WatchResultsResponse(cursor=cursor)
@@ -174,7 +179,6 @@ class MatchService:
         return await self._play(Order(match, Leave(seat)), seat, pb.ResignResponse())
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
-        caller.require_operator()
         match = await self._matches.get(request.match_id)
         caller.require_sight_of(match)
         await self._matches.settle(Order(match, Abort(AbortCause.OPERATOR)))
@@ -197,7 +201,7 @@ class MatchService:
                 self._presence.opened(match, seat)
                 stack.callback(self._presence.closed, match, seat)
             presence = None
-            if request.with_presence:
+            if request.with_presence and caller.may_see_presence:
                 presence = await stack.enter_async_context(self._presence.watching(match, caller.wakeup))
             while True:
                 if len(referee.events) - seen > _FEW_EVENTS:
@@ -242,7 +246,6 @@ class MatchService:
                 caller.wakeup.check()
 
     async def get_timeline(self, request: pb.GetTimelineRequest, caller: Caller) -> pb.GetTimelineResponse:
-        caller.require_operator()
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
         hidden = match.referee.result is None or await self._matches.deal_in_play(match)
@@ -252,7 +255,6 @@ class MatchService:
         return response
 
     def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
-        caller.require_operator()
         setup, seed = self._setups.read(request), chosen_seed_of(request)
         plan = MatchPlan(
             setup,

@@ -51,7 +51,6 @@ class PlayerService:
         self._guests = Rate(limits.guests_per_minute / 60, limits.guests_per_minute)
 
     async def create_player(self, request: pb.CreatePlayerRequest, caller: Caller) -> pb.CreatePlayerResponse:
-        caller.require_operator()
         player, key = await self._create(request, caller, guest=False, external_id=request.external_id)
         return pb.CreatePlayerResponse(player=player, key=key)
 
@@ -91,7 +90,6 @@ class PlayerService:
         return pb.RenamePlayerResponse(player=_message(player))
 
     async def list_players(self, request: pb.ListPlayersRequest, caller: Caller) -> pb.ListPlayersResponse:
-        caller.require_operator()
         page = Page(request)
         rows = await self._players.store.page(page.before, page.rows_to_read)
         return pb.ListPlayersResponse(
@@ -99,19 +97,16 @@ class PlayerService:
         )
 
     async def revoke_player(self, request: pb.RevokePlayerRequest, caller: Caller) -> pb.RevokePlayerResponse:
-        caller.require_operator()
         player = await self._players.revoke(request.player_id)
         await self._gate.end_revoked_streams()
         return pb.RevokePlayerResponse(player=_message(player))
 
     async def delete_player(self, request: pb.DeletePlayerRequest, caller: Caller) -> pb.DeletePlayerResponse:
-        caller.require_operator()
         await self._eraser.delete(request.player_id)
         await self._gate.end_revoked_streams()
         return pb.DeletePlayerResponse()
 
     async def issue_key(self, request: pb.IssueKeyRequest, caller: Caller) -> pb.IssueKeyResponse:
-        caller.require_operator()
         stored, key = await self._players.issue_key(request.player_id, request.lifetime_seconds * 1000)
         response = pb.IssueKeyResponse(key=key, key_id=stored.id)
         if request.lifetime_seconds:
@@ -119,12 +114,10 @@ class PlayerService:
         return response
 
     async def list_keys(self, request: pb.ListKeysRequest, caller: Caller) -> pb.ListKeysResponse:
-        caller.require_operator()
         player = await self._players.get(request.player_id)
         return pb.ListKeysResponse(keys=map(_key_message, await self._players.store.live_keys(player.id)))
 
     async def revoke_key(self, request: pb.RevokeKeyRequest, caller: Caller) -> pb.RevokeKeyResponse:
-        caller.require_operator()
         await self._players.revoke_key(request.player_id, request.key_id)
         await self._gate.end_revoked_streams()
         return pb.RevokeKeyResponse()

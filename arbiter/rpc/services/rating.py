@@ -68,6 +68,6 @@ class RatingService:
         )
 
     def _require_sight(self, caller: Caller) -> None:
-        """Where matches are private, strangers may not learn who plays."""
+        """Where matches are private, ratings need a key even on a public server."""
         if self._private and not caller.operator:
             caller.require_player()

@@ -270,6 +270,7 @@ async def test_a_cancelled_simulation_stops_costing_and_never_held_up_other_call
 
 async def test_one_callers_simulations_wait_for_each_other_and_not_anothers(start_server, monkeypatch):
     server = await start_server(operator_keys={OPERATOR_KEY: ""})
+    key = (await server.CreatePlayer(OPERATOR_KEY)).key
     started, busy, run = [], asyncio.Event(), server.replica.workers.run
 
     async def stalled(work, series):
@@ -278,7 +279,7 @@ async def test_one_callers_simulations_wait_for_each_other_and_not_anothers(star
         return await run(work, series)
 
     monkeypatch.setattr(server.replica.workers, "run", stalled)
-    calls = [server.EstimateOdds(a=ONE, b=ONE, battles=1) for _ in range(10)]
+    calls = [server.EstimateOdds(key, a=ONE, b=ONE, battles=1) for _ in range(10)]
     await eventually(lambda: len(started) >= 4)
     calls.append(server.EstimateOdds(OPERATOR_KEY, a=ONE, b=ONE, battles=2))
     await eventually(lambda: 2 in started)

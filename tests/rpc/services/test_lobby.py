@@ -56,7 +56,7 @@ async def test_hanging_up_gives_up_the_place(lobby):
     first.cancel()
     assert await waiting(second) == 1
     assert await waiting(lobby.QuickMatch(lobby.cy, colorClash={}, seatCount=3)) == 2
-    assert not (await lobby.ListMatches()).matches
+    assert not (await lobby.ListMatches(OPERATOR_KEY)).matches
 
 
 async def test_house_bots_fill_the_empty_seats_after_the_wait(lobby):

@@ -156,7 +156,7 @@ async def test_accounts_are_served_over_every_web_protocol(server, ann, protocol
 async def test_private_matches_are_private_however_they_are_made_unless_their_creator_opens_them(
     start_server,
 ):
-    server = await start_server(operator_keys={KEY: ""}, policy=Policy(private_matches=True))
+    server = await start_server(operator_keys={KEY: ""}, policy=Policy(public=True, private_matches=True))
     key, table = (await server.CreatePlayer(KEY)).key, {"colorClash": {}, "seats": [{}, {}]}
     assert len({(await server.create(KEY, requestId="repeated"))[0] for _ in range(2)}) == 1
     await server.CreateMatches(KEY, template=table, count=1)

@@ -20,16 +20,16 @@ KEYED = {"operator_keys": {OPERATOR_KEY: ""}}
 
 @pytest.fixture
 async def server(start_server):
-    return await start_server(**KEYED, guests=True, web=ANY_PORT)
+    return await start_server(**KEYED, guests=True, web=ANY_PORT, policy=Policy(public=True))
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 async def replicas(request, start_server):
     """Two ways into one store."""
     if request.param == "sqlite":
-        return [await start_server(**KEYED, policy=Policy(poll_seconds=0.2))] * 2
+        return [await start_server(**KEYED, policy=Policy(poll_seconds=0.2, public=True))] * 2
     url = request.getfixturevalue("postgres_url")
-    return [await start_server(url, **KEYED, policy=Policy(poll_seconds=0.2)) for _ in range(2)]
+    return [await start_server(url, **KEYED, policy=Policy(poll_seconds=0.2, public=True)) for _ in range(2)]
 
 
 async def sign_up(server, *names):
@@ -182,7 +182,7 @@ async def test_bad_requests_are_refused(server):
 
 
 async def test_where_matches_are_private_ratings_need_a_key(start_server):
-    server = await start_server(**KEYED, policy=Policy(private_matches=True))
+    server = await start_server(**KEYED, policy=Policy(public=True, private_matches=True))
     [ann] = await sign_up(server, "ann")
     for call, fields in (server.GetLeaderboard, {}), (server.GetRating, {"playerId": ann.player.id}):
         with refused("TOKEN_REQUIRED"):

@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 import arbiter_client
+from arbiter.runtime.policy import Policy
 from arbiter.runtime.results import feed
 from arbiter.v1.match_pb2 import Match, MatchOrigin
 from tests.client.bots import collect
@@ -20,7 +21,7 @@ LABELS = {"order": "7", "season": "winter"}
 
 @pytest.fixture
 async def server(start_server):
-    return await start_server(operator_keys={KEY: ""}, web=callers.ANY_PORT)
+    return await start_server(operator_keys={KEY: ""}, web=callers.ANY_PORT, policy=Policy(public=True))
 
 
 async def aborted(server, key=KEY, **fields):
