@@ -92,9 +92,7 @@ class Connection:
 
     async def call(self, name: str, token: str, fields: Mapping[str, Any]) -> Any:
         """Every unary call of the contract is safe to repeat, once it has a `request_id` if it takes one."""
-        path, request = _request(name, fields, streams=False)
-        if "request_id" in request.DESCRIPTOR.fields_by_name and not request.request_id:
-            request.request_id = str(uuid.uuid4())
+        path, request = _request(name, fields, str(uuid.uuid4()), streams=False)
         outage, metadata = self.outage(), authorization(token or self.key)
         while True:
             stub = self.channel.unary_unary(path, type(request).SerializeToString, _parser(name))
@@ -107,8 +105,9 @@ class Connection:
     async def stream(self, name: str, token: str, fields: Mapping[str, Any]) -> AsyncGenerator[Any, None]:
         """A server's stream, opened again whenever it breaks, with `fields` as they are by then."""
         outage, metadata = self.outage(), authorization(token or self.key)
+        request_id = str(uuid.uuid4())
         while True:
-            path, request = _request(name, fields, streams=True)
+            path, request = _request(name, fields, request_id, streams=True)
             stub = self.channel.unary_stream(path, type(request).SerializeToString, _parser(name))
             call = stub(request, metadata=metadata)
             try:
@@ -168,11 +167,14 @@ def _methods() -> dict[str, Any]:
     return {method.name: method for service in services for method in service.methods}
 
 
-def _request(name: str, fields: Mapping[str, Any], streams: bool) -> tuple[str, Any]:
+def _request(name: str, fields: Mapping[str, Any], request_id: str, streams: bool) -> tuple[str, Any]:
+    """`request_id` is for a request that takes one, and has none in `fields`."""
     method = _methods().get(name)
     if method is None or method.server_streaming != streams:
         raise ValueError(f"the contract has no unary call {name!r}")
     request = GetMessageClass(method.input_type)(**fields)
+    if "request_id" in request.DESCRIPTOR.fields_by_name and not request.request_id:
+        request.request_id = request_id
     return f"/{method.containing_service.full_name}/{name}", request
 
 
