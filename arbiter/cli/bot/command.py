@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from arbiter.cli.bot.main_thread import run_beside
-from arbiter.cli.bot.seats import seats_of
 from arbiter.cli.bot.session import Session
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.key_file import read_secrets
 from arbiter.cli.options.text import check_text
 from arbiter.cli.options.values import FILE
+from arbiter.entrants.remote.main_thread import run_beside
+from arbiter.entrants.remote.seats import seats_of
 from arbiter.match.header import MAX_CLOCK_MS, MIN_DECISION_MS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS
 from arbiter.wire.codecs import CODECS
@@ -105,7 +105,7 @@ def command(
             while not session.over:
                 await session.play(client, new_seat, [await _quick_seat(client, wish)])
 
-        run_beside(session.bot_thread, connection, play)
+        run_beside(session.bot_thread, connection.run, play)
     if session.failed:
         raise SystemExit(1)
 

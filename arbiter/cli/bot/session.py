@@ -6,12 +6,10 @@ from weakref import WeakSet
 
 import click
 
-from arbiter.cli.bot.seats import NewSeat
 from arbiter.entrants.loading import traceback_of
 from arbiter.text.terminal import escaped
 from arbiter_client import ArbiterError, Client, Departure, SeatResult
-from arbiter_client._play import Play
-from arbiter_client._thinker import BotThread
+from arbiter_client.hosting import BotThread, NewSeat, play_seats
 
 
 class Session:
@@ -27,8 +25,7 @@ class Session:
         return self.failed or self._results == self._most_results
 
     async def play(self, client: Client, new_seat: NewSeat, tokens: Iterable[str] | None) -> None:
-        play = Play(client._connection, new_seat, self.report, self.bot_thread)
-        async with aclosing(play.run(tokens)) as results:
+        async with aclosing(play_seats(client, new_seat, tokens, self.report, self.bot_thread)) as results:
             async for result in results:
                 click.echo(_line(result))
                 self._results += 1

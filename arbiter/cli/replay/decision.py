@@ -1,26 +1,21 @@
-"""Puts one decision of a finished match to a bot, in this process."""
+"""`arbiter replay --decision`."""
 
-import sys
 from bdb import BdbQuit
-from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
 
 import click
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.core.game import AnyGame, View
+from arbiter.core.game import AnyGame
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.asking_again import answer_of
 from arbiter.entrants.misconduct import Misconduct
-from arbiter.entrants.python.loaded_bot import LoadedBot, generator_seed
 from arbiter.entrants.references import read_bot
 from arbiter.match.act import Act
 from arbiter.match.inputs import Input, Leave, Timeout
 from arbiter.match.record import Record
-from arbiter.match.referee import Referee
 from arbiter.match.replay import Turn, turns
 from arbiter.text.terminal import escaped
-from arbiter.tournament.plan import Entrant, Kind
+from arbiter.tournament.plan import Kind
 
 
 def ask_again(record: Record, decision: int, seat: int | None, reference: str, warm_up: bool) -> None:
@@ -32,26 +27,10 @@ def ask_again(record: Record, decision: int, seat: int | None, reference: str, w
         raise click.BadParameter(refusal.message, param_hint="--bot") from None
     turn = _pick(every, decision, seat)
     earlier = [one for one in every if warm_up and one.seat == turn.seat and one.decision < decision]
-    referee = Referee(record.header)
-
-    def view_at(turn: Turn) -> View:
-        referee.play(record.inputs[len(referee.inputs) : turn.ended_by])
-        return referee.bot_view(turn.seat)
-
     then = _what_happened(record.inputs[turn.ended_by], turn.seat, game)
     click.echo(escaped(f"Decision {decision}, seat {turn.seat}. In the match, {then}"))
     try:
-        act = _start(entrant, referee, turn.seat)
-        debugger, sys.breakpointhook = sys.breakpointhook, lambda *_, **__: None
-        for one in earlier:
-            with suppress(Refusal):
-                act(view_at(one))
-        sys.breakpointhook = debugger
-        try:
-            action = act(view_at(turn))
-            referee.check(Act(turn.seat, decision, action))
-        except Refusal as refusal:
-            raise Misconduct.of(refusal) from None
+        action = answer_of(entrant, record, turn, earlier)
     except Misconduct as fault:
         raise click.ClickException(f"the bot would forfeit ({fault.cause}):\n{fault}") from None
     except BdbQuit:
@@ -68,15 +47,6 @@ def _pick(every: list[Turn], decision: int, seat: int | None) -> Turn:
         seats = " and ".join(f"seat {owing}" for owing in sorted(owed))
         raise click.BadParameter(f"decision {decision} was for {seats}", param_hint="--seat")
     return owed[min(owed) if seat is None else seat]
-
-
-def _start(entrant: Entrant, referee: Referee, seat: int) -> Callable[[View], Any]:
-    game = referee.header.setup.game
-    if entrant.kind is Kind.HOUSE:
-        return HOUSE_BOTS[game.name][entrant.source].make().act
-    bot = LoadedBot(game, entrant.source, None)
-    bot.begin_match(generator_seed(referee, seat))
-    return bot.act
 
 
 def _what_happened(entry: Input, seat: int, game: AnyGame) -> str:

@@ -1,11 +1,10 @@
 """A stdio bot on a server. One process is prompted for all its seats, one decision at a time."""
 
 import shlex
+import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any
-
-import click
 
 from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.process import START_SECONDS, BotProcess
@@ -14,7 +13,7 @@ from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import Event, MatchView
 from arbiter.wire.codec import Codec
 from arbiter_client import ArbiterError
-from arbiter_client._seat import BotSeat, bot_failed
+from arbiter_client.hosting import BotSeat, bot_failed
 
 
 class StdioBot:
@@ -52,8 +51,13 @@ class StdioBot:
         self._conversation.process.close()
 
     def _start(self) -> Conversation:
-        process = BotProcess(self._command, ".", {}, lambda log: click.echo(log, nl=False, err=True))
+        process = BotProcess(self._command, ".", {}, _pass_on)
         return Conversation(process, max(START_SECONDS, self._decision_seconds))
+
+
+def _pass_on(log: bytes) -> None:
+    sys.stderr.buffer.write(log)
+    sys.stderr.flush()
 
 
 class _StdioSeat(BotSeat):

@@ -1,11 +1,10 @@
 """Loads BOT, of whichever kind, and gives it seats."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Final, TypeAlias
-
-import click
+from typing import Final
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.core.refusal import invalid_request
@@ -15,10 +14,7 @@ from arbiter.entrants.references import read_bot
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import Entrant, Kind
 from arbiter_client import ArbiterError
-from arbiter_client._seat import Bots, BotSeat, PythonSeat
-
-# Makes the seat with that match id and number.
-NewSeat: TypeAlias = Callable[[str, int], BotSeat]
+from arbiter_client.hosting import Bots, NewSeat, PythonSeat
 
 _HOUSE_NAMES: Final = list(dict.fromkeys(name for bots in HOUSE_BOTS.values() for name in bots))
 
@@ -30,7 +26,7 @@ def seats_of(
     entrant = read_bot(reference, _HOUSE_NAMES, kinds=(Kind.PYTHON, Kind.STDIO))
     if entrant.kind is Kind.STDIO:
         # It needs Unix, which the other kinds do not.
-        from arbiter.cli.bot.stdio import StdioBot
+        from arbiter.entrants.remote.stdio import StdioBot
 
         bot = StdioBot(entrant.source, decision_seconds, report)
         try:
@@ -52,6 +48,6 @@ def _load(entrant: Entrant) -> Bots:
     except NoBot as missing:
         raise invalid_request(missing.detail) from None
     except (Exception, SystemExit) as error:
-        click.echo(escaped(traceback_of(error)), err=True)
-        raise click.ClickException(f"{reference} did not start: it raised {error!r}") from None
+        print(escaped(traceback_of(error)), file=sys.stderr)
+        raise invalid_request(f"{reference} did not start: it raised {error!r}") from None
     return lambda: unused.pop() if unused else make()

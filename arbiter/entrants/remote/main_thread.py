@@ -2,24 +2,22 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Final
+from typing import Final, TypeAlias
 
-import click
-
-from arbiter.cli.options.connection import ConnectionOptions
 from arbiter_client import Client
-from arbiter_client._thinker import BotThread
+from arbiter_client.hosting import BotThread
 
 # How long a bot may go on thinking once there is nothing left to play.
 GRACE_SECONDS: Final = 2.0
 
+Work: TypeAlias = Callable[[Client], Awaitable[None]]
 
-def run_beside(
-    bots: BotThread, connection: ConnectionOptions, work: Callable[[Client], Awaitable[None]]
-) -> None:
-    """Serves `bots` on this thread until `work` has ended. Ctrl-C ends both."""
+
+def run_beside(bots: BotThread, run: Callable[[Work], None], work: Work) -> None:
+    """Serves `bots` on this thread until `run` has done `work` on another. Ctrl-C ends both."""
     bots_stopped: Future[None] = Future()
 
     async def work_until_bots_stop(client: Client) -> None:
@@ -30,7 +28,7 @@ def run_beside(
     def run_client() -> None:
         problem: object = "the bot is still thinking, though its matches are over"
         try:
-            connection.run(work_until_bots_stop)
+            run(work_until_bots_stop)
         except Exception as error:
             problem = error
             raise
@@ -38,7 +36,7 @@ def run_beside(
             bots.close()
             if wait([bots_stopped], GRACE_SECONDS).not_done:
                 # Nothing can take the main thread back from the bot.
-                click.echo(f"Error: {problem}", err=True)
+                print(f"Error: {problem}", file=sys.stderr, flush=True)
                 os._exit(1)
 
     with ThreadPoolExecutor(1) as thread:

@@ -1,0 +1,1 @@
+"""A bot of any kind but gRPC, playing on a server through the SDK."""
