@@ -5,14 +5,14 @@ import os
 import subprocess
 import sys
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Final, NamedTuple
 
 import click
-from prometheus_client.parser import text_string_to_metric_families
+
+from arbiter.server.scrape import read_metrics
 
 START_SECONDS: Final = 180
 
@@ -45,10 +45,7 @@ def own_server(folder: Path, *flags: str, program: str = "-marbiter") -> Iterato
 
 def read_metric(address: str, name: str) -> int:
     """The sum of the metric's samples."""
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with direct.open(f"http://{address}/metrics", timeout=30) as page:
-            families = text_string_to_metric_families(page.read().decode())
+        return int(read_metrics(address)[name])
     except OSError as error:
         raise click.ClickException(f"cannot read the metrics at {address}: {error}") from None
-    return int(sum(sample.value for family in families for sample in family.samples if sample.name == name))

@@ -9,6 +9,7 @@ from arbiter.cards import read_line_up
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import output_option
 from arbiter.core.game import Event
 from arbiter.core.log import digest_of, log_of
 from arbiter.core.randomness import seed_from_text
@@ -23,13 +24,7 @@ from arbiter.reports.clash.battle import battle_text
 @click.option(
     "--seed", callback=check_text, help="The same seed gives the same battle.  [default: a new one]"
 )
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "log"]),
-    default="text",
-    help="A battle to read, or only the canonical log.",
-)
+@output_option("log", help="A battle to read, or only the canonical log.")
 @collapse_option
 @catalog_option
 def command(

@@ -9,6 +9,7 @@ from arbiter.cards import catalog_csv, catalog_json
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import output_option
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.reports.clash.faces import print_faces
@@ -17,13 +18,7 @@ from arbiter_client import Client
 
 
 @click.command("cards")
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "csv", "json"]),
-    default="text",
-    help="A table to read, or a file for --catalog.",
-)
+@output_option("csv", "json", help="A table to read, or a file for --catalog.")
 @catalog_option
 @click.option(
     "--match",

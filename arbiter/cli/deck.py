@@ -13,6 +13,7 @@ from arbiter.cards import read_deck, read_line_up
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import output_option
 from arbiter.games.clash.combat.links import links_of
 from arbiter.games.clash.combat.odds import (
     DEFAULT_BATTLES,
@@ -32,9 +33,7 @@ from arbiter.wire.clash import tools
 MAX_BATTLES = 1_000_000
 MAX_BATTLES_PER_ORDER = 10_000
 
-_output_option = click.option(
-    "--format", "output", type=click.Choice(["text", "json"]), default="text", help="How to print the answer."
-)
+_output_option = output_option("json", help="How to print the answer.")
 _seed_option = click.option(
     "--seed",
     default=DEFAULT_SEED,

@@ -5,18 +5,13 @@ from google.protobuf import json_format
 
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
+from arbiter.cli.options.values import output_option
 from arbiter.reports.timeline import timeline_text
 
 
 @click.command("timeline")
 @click.argument("match_id", callback=check_text)
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    help="A line for each input, or GetTimeline's response.",
-)
+@output_option("json", help="A line for each input, or GetTimeline's response.")
 @connection_options
 def command(match_id: str, output: str, connection: ConnectionOptions) -> None:
     """Show when each input of a match on a server was stored.

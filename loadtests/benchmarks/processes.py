@@ -5,7 +5,6 @@ import os
 import resource
 import subprocess
 import time
-import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +16,8 @@ import click
 import environments
 import psutil
 from environments import OUT, ROOT
-from prometheus_client.parser import text_string_to_metric_families
+
+from arbiter.server.scrape import read_metrics
 
 PROBES: Final = ROOT / "loadtests" / "benchmarks" / "probes"
 SATURATE: Final = ROOT / "loadtests" / "saturate.py"
@@ -80,11 +80,7 @@ class Server:
     def _counted_actions(self) -> float:
         if "metrics" not in self.listening:
             return 0
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"http://{self.listening['metrics']}/metrics", timeout=30) as page:
-            families = text_string_to_metric_families(page.read().decode())
-        samples = [sample for family in families for sample in family.samples]
-        return sum(sample.value for sample in samples if sample.name == "arbiter_actions_total")
+        return read_metrics(self.listening["metrics"])["arbiter_actions_total"]
 
     def _family(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]

@@ -5,14 +5,13 @@ import json
 import os
 import subprocess
 import sys
-import urllib.request
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
 import click
-from prometheus_client.parser import text_string_to_metric_families
+
+from arbiter.server.scrape import read_metrics
 
 POLL_SECONDS: Final = 0.05
 STOP_SECONDS: Final = 5.0
@@ -64,24 +63,18 @@ class ServerProcess(Process):
         ports = ["--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
         store = f"sqlite:///{folder / 'arbiter.db'}"
         super().__init__("server", folder, "serve", *ports, "--store", store, "--drain-time", "0s")
-        self.address = self.metrics_url = ""
+        self.address = self._metrics_address = ""
 
     async def listening(self) -> None:
         while not self.address:
             await asyncio.sleep(POLL_SECONDS)
             for entry in [json.loads(line) for line in self.lines() if line.startswith("{")]:
                 if entry["event"] == "listening":
-                    self.address, self.metrics_url = entry["grpc"], f"http://{entry['metrics']}/metrics"
+                    self.address, self._metrics_address = entry["grpc"], entry["metrics"]
+
+    @property
+    def metrics_url(self) -> str:
+        return f"http://{self._metrics_address}/metrics"
 
     async def metrics(self) -> dict[str, float]:
-        """Each metric, summed over its labels. One that is missing reads as 0."""
-        sums: dict[str, float] = defaultdict(float)
-        for family in text_string_to_metric_families(await asyncio.to_thread(self._scrape)):
-            for sample in family.samples:
-                sums[sample.name] += sample.value
-        return sums
-
-    def _scrape(self) -> str:
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(self.metrics_url, timeout=10) as response:
-            return str(response.read().decode())
+        return await asyncio.to_thread(read_metrics, self._metrics_address)
