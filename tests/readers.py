@@ -77,7 +77,7 @@ def _toml(path):
 
 def _record(path):
     with path.open("rb") as file:
-        text = replay_text(*read_verified(file))
+        text = replay_text(*read_verified(file)[1:])
     assert "\x1b" not in text
 
 

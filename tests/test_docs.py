@@ -73,13 +73,22 @@ def test_the_limits_page_has_every_named_limit_and_its_default():
 def test_the_verification_pages_program_checks_real_records(played):  # noqa: F811
     program, clash_setup = blocks("docs/verification.md", "python")
     for_clash = re.sub(r"^setup = .*", lambda _: clash_setup, program, flags=re.MULTILINE)
-    for source, record, entropy in (program, played[1], ENTROPY), (for_clash, played[2], ["", ""]):
-        text = json.dumps(record)
-        seed = subprocess.check_output([sys.executable, "-I", "-S", "-c", source], input=text, text=True)
-        assert (
-            seed.strip()
-            == record_from_json(text.encode()).header.seed(dict(enumerate(map(bytes.fromhex, entropy)))).hex()
+
+    def check(source, record):
+        command = (
+            sys.executable,
+            "-I",
+            "-c",
+            f"import sys; sys.modules['arbiter'] = None\n{source}",
+            played.key,
         )
+        return subprocess.run(command, input=json.dumps(record), text=True, capture_output=True)
+
+    for source, record, entropy in (program, played.record, ENTROPY), (for_clash, played.battle, ["", ""]):
+        header = record_from_json(json.dumps(record).encode()).header
+        seed = header.seed(dict(enumerate(map(bytes.fromhex, entropy))))
+        assert check(source, {"record": record}).stdout == f"{seed.hex()}\n"
+    assert "InvalidSignature" in check(program, played.record | {"rated": True}).stderr
 
 
 def test_the_api_pages_first_match_plays(start_process, tmp_path):

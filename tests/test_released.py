@@ -9,15 +9,18 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from arbiter.match.record import verify
+from arbiter.runtime.policy import Policy
 from arbiter.v1.match_pb2 import MatchView
-from arbiter.v1.record_pb2 import Record
 from arbiter.wire.record import read_record, record_from_json
-from arbiter_client import Client
+from arbiter_client import Client, verify_record
 from tests.offline.runs import arbiter, result_of
 from tests.postgres import restore
 from tests.released.capture import LADDER_BOTS, TOURNAMENT, run_ladder
 from tests.released.surface import json_keys, surface
 from tests.servers import OPERATOR_KEY
+
+# CHANGELOG.md says why each has gone.
+RETIRED = {"reason RECORD_ERASED NOT_FOUND"}
 
 
 def each_folder_with(name):
@@ -50,7 +53,9 @@ def reopen(request, start_server, store_url, tmp_path):
         return url
 
     async def reopen(folder):
-        server = await start_server(url_of_copy(folder), operator_keys={OPERATOR_KEY: ""})
+        server = await start_server(
+            url_of_copy(folder), operator_keys={OPERATOR_KEY: ""}, policy=Policy(public=True)
+        )
         return server, json.loads((folder / "kept.json").read_text())
 
     return reopen
@@ -64,7 +69,7 @@ def still_in(old, new):
 
 
 async def test_no_command_flag_reason_metric_or_python_name_has_gone(release, server):
-    assert set((release / "surface.txt").read_text().splitlines()) - surface(server) == set()
+    assert set((release / "surface.txt").read_text().splitlines()) - surface(server) <= RETIRED
 
 
 async def test_its_records_verify_and_its_store_gives_the_same(stored, reopen):
@@ -72,8 +77,10 @@ async def test_its_records_verify_and_its_store_gives_the_same(stored, reopen):
     verified = [verify(record_from_json(file.read_bytes())) for file in stored.glob("*.record.json")]
     assert len(verified) >= 4
     for file in set(stored.glob("*.record.json")) - {stored / "t1m2.record.json"}:
-        kept = ParseDict(json.loads(file.read_text()), Record())
-        assert (await server.GetRecord(matchId=kept.match_id)).record == kept
+        kept = json.loads(file.read_text())
+        record = (await server.GetRecord(matchId=kept["matchId"])).record
+        assert still_in(kept, MessageToDict(record)) == kept | {"formatVersion": 2}
+        verify_record(record, (await server.GetPublicKey()).public_key, commitment=kept["commitment"])
 
 
 async def test_its_stores_players_ratings_history_and_feed_are_as_they_were(backend, reopen):

@@ -25,9 +25,12 @@ COMMANDS = {
         "arbiter.cli.replay.command",
         "Replay a match's record, with every card shown.",
     ),
-    "verify": ("arbiter.cli.verify", "Check a record offline, by replaying it."),
+    "verify": ("arbiter.cli.verify", "Check a record offline: its signature, and every move."),
     "timeline": ("arbiter.cli.timeline", "Show when each input of a match on a server was stored."),
-    "keys": ("arbiter.cli.keys", "Create operator keys, and manage players and their keys."),
+    "keys": (
+        "arbiter.cli.keys",
+        "Create operator keys, and manage players, their keys, and the key that signs records.",
+    ),
     "store": ("arbiter.cli.store", "Back up a store, or move it to PostgreSQL."),
 }
 # What the server and the bots' processes need, and Windows lacks.

@@ -19,7 +19,24 @@ _PAGE_SIZE: Final = 200
 
 @click.group("keys")
 def command() -> None:
-    """Create operator keys, and manage players and their keys."""
+    """Create operator keys, and manage players, their keys, and the key that signs records."""
+
+
+@command.command("public")
+@connection_options
+def public(connection: ConnectionOptions) -> None:
+    """Print the server's public key, for `arbiter verify`."""
+    click.echo(connection.run(lambda client: client.get_public_key()))
+
+
+@command.command("new-signing")
+@connection_options
+def new_signing(connection: ConnectionOptions) -> None:
+    """Replace the key that signs records, after a leak, and print the new public key.
+
+    Every replica uses it at once, for old matches too. Fetch again any record that was fetched before.
+    """
+    click.echo(connection.run(lambda client: client.call("ReplaceSigningKey")).public_key)
 
 
 @command.command("new-operator")
@@ -137,9 +154,9 @@ def revoke(player_id: str, key_id: str | None, connection: ConnectionOptions) ->
 @click.argument("player_id", callback=check_text)
 @connection_options
 def delete(player_id: str, connection: ConnectionOptions) -> None:
-    """Permanently erase a player, and the records that contain its name.
+    """Permanently erase a player.
 
-    Its unfinished seats forfeit. Each of its results stays, without the name.
+    Its unfinished seats forfeit. Its results and records stay, without the name.
     """
     connection.run(lambda client: client.delete_player(player_id))
     click.echo(f"Deleted player {player_id}.")

@@ -10,12 +10,12 @@ from typing import Any, Final
 
 from arbiter.core.game import RULESET, AnyGame
 from arbiter.core.refusal import General, Refusal, invalid_request
+from arbiter.match.terms import NameSeal, PlainTerms, canonical, commitment_to, committed_text, seals_in
 
 MAX_NAME_CHARS: Final = 64
 MAX_CLOCK_MS: Final = 24 * 3600 * 1000
 MIN_DECISION_MS: Final = 100
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 # Control characters, line breaks and direction overrides would let a name rewrite what is around it.
 _BIDI_OVERRIDES: Final = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x2066, 0x206A)]))
 
@@ -36,7 +36,7 @@ def catalog_in(setup_text: str) -> tuple[str, str]:
     settings = json.loads(setup_text)["settings"]
     if "catalog" not in settings:
         return "", ""
-    text = _canonical(settings["catalog"])
+    text = canonical(settings["catalog"])
     return sha256(text.encode()).hexdigest(), text
 
 
@@ -46,7 +46,7 @@ class Setup:
     def __init__(self, game: AnyGame, settings: Any) -> None:
         self.game = game
         self.settings = settings
-        self.text: str = _canonical({"game": game.name, "settings": game.dump_settings(settings)})
+        self.text: str = canonical({"game": game.name, "settings": game.dump_settings(settings)})
         self.digest = sha256(self.text.encode()).hexdigest()
 
     @classmethod
@@ -110,25 +110,28 @@ class Header:
     wait_for_joins: Final[bool] = False
     # One expiry or one illegal action forfeits, as in a tournament.
     strict: Final[bool] = False
+    name_seals: Final[tuple[NameSeal, ...]] = ()
 
     def __post_init__(self) -> None:
         self.setup.check_seats(len(self.seats))
 
-    @cached_property
+    @property
+    def _plain(self) -> PlainTerms:
+        return {
+            "chosen_seed": self.chosen_seed.hex(),
+            "clock": [self.clock.decision_ms, self.clock.reserve_ms] if self.clock else None,
+            "match_id": self.match_id,
+            "ruleset": RULESET,
+            "seats": [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in self.seats],
+            "setup": self.setup.digest,
+            "strict": self.strict,
+            "wait_for_joins": self.wait_for_joins,
+        } | ({"name_seals": self.name_seals} if self.name_seals else {})
+
+    @property
     def terms(self) -> str:
-        """Everything but the secret, as canonical JSON. docs/verification.md specifies it."""
-        return _canonical(
-            {
-                "chosen_seed": self.chosen_seed.hex(),
-                "clock": [self.clock.decision_ms, self.clock.reserve_ms] if self.clock else None,
-                "match_id": self.match_id,
-                "ruleset": RULESET,
-                "seats": [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in self.seats],
-                "setup": self.setup.digest,
-                "strict": self.strict,
-                "wait_for_joins": self.wait_for_joins,
-            }
-        )
+        """Everything but the secret, as it is stored."""
+        return canonical(self._plain)
 
     @classmethod
     def load(cls, terms: str, setup: Setup, secret: bytes) -> "Header":
@@ -144,16 +147,17 @@ class Header:
             clock=Clock(*plain["clock"]) if plain["clock"] else None,
             wait_for_joins=plain["wait_for_joins"],
             strict=plain["strict"],
+            name_seals=seals_in(plain),
         )
 
     @property
     def terms_digest(self) -> str:
         """As secret as the seed, since a chosen seed could be guessed from it."""
-        return sha256(self.terms.encode()).hexdigest()
+        return sha256(committed_text(self._plain)).hexdigest()
 
     @cached_property
     def commitment(self) -> str:
-        return sha256(b"clash-arbiter/commitment\0" + self.secret + self.terms.encode()).hexdigest()
+        return commitment_to(self._plain, self.secret)
 
     def seed(self, entropy: Mapping[int, bytes]) -> bytes:
         """The match's seed, given the entropy of the seats that brought some."""

@@ -13,7 +13,7 @@ from arbiter.match.inputs import Input
 from arbiter.match.outcome import Result
 from arbiter.match.referee import Referee
 
-RECORD_VERSION: Final = 1
+RECORD_VERSION: Final = 2
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,7 +57,10 @@ def record_of(referee: Referee, log: Sequence[str] = ()) -> Record:
 
 
 def verify(record: Record, commitment: str | None = None, entropy: bytes | None = None) -> Referee:
-    """Replays `record`, or raises Altered. `commitment` and `entropy` are what a player saved."""
+    """Replays `record`, or raises Altered. `commitment` and `entropy` are what a player saved.
+
+    Anyone can make a record that passes. Only its signature shows that the match took place.
+    """
     if record.header.terms_digest != record.terms_digest:
         raise Altered(
             "the terms (match id, settings, cards, seats, clock or chosen seed) do not match their digest"

@@ -13,7 +13,7 @@ class Access(Reason):
     PLAYER_REVOKED = Code.FAILED_PRECONDITION, "The player has been revoked, and gets no more keys."
     EXTERNAL_ID_TAKEN = Code.ALREADY_EXISTS, "Another player has this external id."
     KEY_NOT_FOUND = Code.NOT_FOUND, "The player has no key with this id."
-    RECORD_ERASED = Code.NOT_FOUND, "The record bore the name of a player who has been deleted."
+    SIGNING_KEY_DAMAGED = Code.DATA_LOSS, "The store's signing key is damaged. An operator must replace it."
     UNKNOWN_HOUSE_BOT = Code.INVALID_ARGUMENT, "The game has no house bot of this name."
     TOKEN_REQUIRED = Code.UNAUTHENTICATED, "The call needs a seat token or a key, and has none."
     WRONG_TOKEN = Code.UNAUTHENTICATED, "The seat token, key or invitation code is unknown or revoked."

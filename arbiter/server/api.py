@@ -19,6 +19,7 @@ from arbiter.rpc.services.rating import RatingService
 from arbiter.rpc.services.requests import SetupReader
 from arbiter.rpc.services.tournament import TournamentService
 from arbiter.server.replica import Replica
+from arbiter.store.signing_key import SigningKeyStore
 
 
 class Api:
@@ -36,8 +37,11 @@ class Api:
         self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, replica.policy.public)
         gate.set_operator_keys(operator_keys)
         self.call_log = call_log = CallLog(replica.metrics)
+        signing_key = SigningKeyStore(replica.database)
         services: list[Service] = [
-            MatchService(matches, replica.results, factory, setups, replica.presence, replica.time),
+            MatchService(
+                matches, replica.results, factory, setups, replica.presence, replica.time, signing_key
+            ),
             BotService(matches, gate, replica.signals, replica.presence, replica.time, call_log, limits),
             LobbyService(
                 matches,

@@ -9,6 +9,7 @@ from typing import Any, Final
 from arbiter.core.refusal import Refusal
 from arbiter.match.header import Seat
 from arbiter.match.inputs import Claim
+from arbiter.match.terms import canonical, commitment_to, without_names
 from arbiter.store.database import NOW, Database, Row, Sql, Topic
 from arbiter.store.history import player_tag
 
@@ -85,14 +86,15 @@ class ErasureStore:
                 "wanted",
                 [(id,) for id in sorted(matches)],
                 # An update, to lock the rows on every database.
-                "UPDATE matches SET tokens = tokens FROM given WHERE id = wanted RETURNING id, number, terms",
+                "UPDATE matches SET tokens = tokens FROM given WHERE id = wanted"
+                " RETURNING id, number, terms, secret, commitment",
             )
-            for id, number, terms in rows:
+            for id, *row in rows:
                 with suppress(*DAMAGE):
-                    _erase_from_match(sql, number, json.loads(terms), player_id, matches[id])
+                    _erase_from_match(sql, row, player_id, matches[id])
             sql.send_with(
                 "done",
-                [(number,) for _, number, _ in rows],
+                [(number,) for _, number, *_ in rows],
                 "DELETE FROM tags WHERE tag = ? AND match_number IN (SELECT done FROM given)",
                 player_tag(player_id),
             )
@@ -119,10 +121,10 @@ def delete_rows_of(sql: Sql, player_ids: Sequence[Row]) -> None:
         sql.send_with("gone", player_ids, f"DELETE FROM {table} WHERE {column} IN (SELECT gone FROM given)")
 
 
-def _erase_from_match(
-    sql: Sql, number: int, terms: dict[str, Any], player_id: str, unowned: Collection[int]
-) -> None:
+def _erase_from_match(sql: Sql, row: Sequence[Any], player_id: str, unowned: Collection[int]) -> None:
     """A seat's name is in the terms and, if it was invited, in its claim and the summary too."""
+    number, text, secret, commitment = row
+    terms = json.loads(text)
     dealt = [Seat(*seat) for seat in terms["seats"]]
     claims = _claims(sql, number, len(dealt)) if any(seat.invited for seat in dealt) else {}
     seats = list(dealt)
@@ -137,10 +139,16 @@ def _erase_from_match(
     if not named:
         return
     for place in named:
-        terms["seats"][place][0], seats[place] = "", replace(seats[place], name="")
+        seats[place] = replace(seats[place], name="")
+    erased = without_names(terms, named)
+    # Where a name had no seal, the commitment would confirm a guess at it. A damaged one must stay damaged.
+    with suppress(*DAMAGE):
+        if commitment == commitment_to(terms, bytes.fromhex(secret)):
+            commitment = commitment_to(erased, bytes.fromhex(secret))
+    claimed = json.dumps([astuple(seat) for seat in seats]) if claims else None
     sql.send(
-        "UPDATE matches SET terms = ?, claimed_seats = ?, erased_ms = ? WHERE number = ?",
-        *(json.dumps(terms), json.dumps([astuple(seat) for seat in seats]) if claims else None, NOW, number),
+        "UPDATE matches SET terms = ?, commitment = ?, claimed_seats = ?, erased_ms = ? WHERE number = ?",
+        *(canonical(erased), commitment, claimed, NOW, number),
     )
     for position, claim in claims.items():
         if claim.seat in named:

@@ -93,6 +93,16 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.FromString,
                 _registered_method=True)
+        self.GetPublicKey = channel.unary_unary(
+                '/arbiter.v1.MatchService/GetPublicKey',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyResponse.FromString,
+                _registered_method=True)
+        self.ReplaceSigningKey = channel.unary_unary(
+                '/arbiter.v1.MatchService/ReplaceSigningKey',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyResponse.FromString,
+                _registered_method=True)
         self.ReplayMatch = channel.unary_stream(
                 '/arbiter.v1.MatchService/ReplayMatch',
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplayMatchRequest.SerializeToString,
@@ -185,7 +195,22 @@ class MatchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetRecord(self, request, context):
-        """Gives the record of a match that is over.
+        """Gives the signed record of a match that is over.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetPublicKey(self, request, context):
+        """Gives the public key that checks this server's records. Anyone may ask.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReplaceSigningKey(self, request, context):
+        """Replaces the key that signs records, on every replica at once. Records that were fetched before no longer
+        verify with GetPublicKey's key, and must be fetched again. On a server with keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -263,6 +288,16 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.GetRecord,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.SerializeToString,
+            ),
+            'GetPublicKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPublicKey,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyResponse.SerializeToString,
+            ),
+            'ReplaceSigningKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReplaceSigningKey,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyResponse.SerializeToString,
             ),
             'ReplayMatch': grpc.unary_stream_rpc_method_handler(
                     servicer.ReplayMatch,
@@ -576,6 +611,60 @@ class MatchService:
             '/arbiter.v1.MatchService/GetRecord',
             arbiter_dot_v1_dot_match__service__pb2.GetRecordRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.GetRecordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPublicKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.MatchService/GetPublicKey',
+            arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.GetPublicKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReplaceSigningKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.MatchService/ReplaceSigningKey',
+            arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.ReplaceSigningKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

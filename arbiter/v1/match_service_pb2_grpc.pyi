@@ -62,7 +62,13 @@ class MatchServiceStub:
     WatchMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]
     """Streams a match's events in order, with no gaps or repeats, and ends when the match does."""
     GetRecord: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetRecordRequest, _match_service_pb2.GetRecordResponse]
-    """Gives the record of a match that is over."""
+    """Gives the signed record of a match that is over."""
+    GetPublicKey: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetPublicKeyRequest, _match_service_pb2.GetPublicKeyResponse]
+    """Gives the public key that checks this server's records. Anyone may ask."""
+    ReplaceSigningKey: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ReplaceSigningKeyRequest, _match_service_pb2.ReplaceSigningKeyResponse]
+    """Replaces the key that signs records, on every replica at once. Records that were fetched before no longer
+    verify with GetPublicKey's key, and must be fetched again. On a server with keys, for operators only.
+    """
     ReplayMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]
     """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
     GetTimeline: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetTimelineRequest, _match_service_pb2.GetTimelineResponse]
@@ -104,7 +110,13 @@ class MatchServiceAsyncStub(MatchServiceStub):
     WatchMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]  # type: ignore[assignment]
     """Streams a match's events in order, with no gaps or repeats, and ends when the match does."""
     GetRecord: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetRecordRequest, _match_service_pb2.GetRecordResponse]  # type: ignore[assignment]
-    """Gives the record of a match that is over."""
+    """Gives the signed record of a match that is over."""
+    GetPublicKey: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetPublicKeyRequest, _match_service_pb2.GetPublicKeyResponse]  # type: ignore[assignment]
+    """Gives the public key that checks this server's records. Anyone may ask."""
+    ReplaceSigningKey: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ReplaceSigningKeyRequest, _match_service_pb2.ReplaceSigningKeyResponse]  # type: ignore[assignment]
+    """Replaces the key that signs records, on every replica at once. Records that were fetched before no longer
+    verify with GetPublicKey's key, and must be fetched again. On a server with keys, for operators only.
+    """
     ReplayMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.ReplayMatchRequest, _match_service_pb2.ReplayMatchResponse]  # type: ignore[assignment]
     """Streams a match that is over, step by step and with every hand, to whoever may have its record."""
     GetTimeline: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetTimelineRequest, _match_service_pb2.GetTimelineResponse]  # type: ignore[assignment]
@@ -209,7 +221,25 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.GetRecordRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.GetRecordResponse, _abc.Awaitable[_match_service_pb2.GetRecordResponse]]:
-        """Gives the record of a match that is over."""
+        """Gives the signed record of a match that is over."""
+
+    @_abc_1.abstractmethod
+    def GetPublicKey(
+        self,
+        request: _match_service_pb2.GetPublicKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.GetPublicKeyResponse, _abc.Awaitable[_match_service_pb2.GetPublicKeyResponse]]:
+        """Gives the public key that checks this server's records. Anyone may ask."""
+
+    @_abc_1.abstractmethod
+    def ReplaceSigningKey(
+        self,
+        request: _match_service_pb2.ReplaceSigningKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.ReplaceSigningKeyResponse, _abc.Awaitable[_match_service_pb2.ReplaceSigningKeyResponse]]:
+        """Replaces the key that signs records, on every replica at once. Records that were fetched before no longer
+        verify with GetPublicKey's key, and must be fetched again. On a server with keys, for operators only.
+        """
 
     @_abc_1.abstractmethod
     def ReplayMatch(

@@ -25,9 +25,10 @@ _sym_db = _symbol_database.Default()
 from arbiter.v1 import clash_pb2 as arbiter_dot_v1_dot_clash__pb2
 from arbiter.v1 import color_clash_pb2 as arbiter_dot_v1_dot_color__clash__pb2
 from arbiter.v1 import match_pb2 as arbiter_dot_v1_dot_match__pb2
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rbiter/v1/record.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\"\xe3\x03\n\x06Record\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\x0f\n\x07ruleset\x18\x02 \x01(\r\x12\x10\n\x08match_id\x18\x03 \x01(\t\x12\x35\n\x0b\x63olor_clash\x18\x04 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x05 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x06 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x07 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x08 \x01(\x08\x12\x0e\n\x06strict\x18\t \x01(\x08\x12\x13\n\x0b\x63hosen_seed\x18\n \x01(\t\x12\x14\n\x0cterms_digest\x18\x0b \x01(\t\x12\x12\n\ncommitment\x18\x0c \x01(\t\x12\x0e\n\x06secret\x18\r \x01(\t\x12\x15\n\rentropy_seats\x18\x0e \x03(\r\x12!\n\x06inputs\x18\x0f \x03(\x0b\x32\x11.arbiter.v1.Input\x12\x0b\n\x03log\x18\x10 \x03(\t\x12\x0e\n\x06\x64igest\x18\x11 \x01(\t\x12\"\n\x06result\x18\x12 \x01(\x0b\x32\x12.arbiter.v1.ResultB\x06\n\x04game\"\x82\x06\n\x05Input\x12$\n\x03\x61\x63t\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.Input.ActH\x00\x12(\n\x05\x63laim\x18\x02 \x01(\x0b\x32\x17.arbiter.v1.Input.ClaimH\x00\x12&\n\x04join\x18\x03 \x01(\x0b\x32\x16.arbiter.v1.Input.JoinH\x00\x12,\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.arbiter.v1.Input.TimeoutH\x00\x12(\n\x05leave\x18\x05 \x01(\x0b\x32\x17.arbiter.v1.Input.LeaveH\x00\x12\x37\n\rrestart_clock\x18\x06 \x01(\x0b\x32\x1e.arbiter.v1.Input.RestartClockH\x00\x12(\n\x05\x61\x62ort\x18\x07 \x01(\x0b\x32\x17.arbiter.v1.Input.AbortH\x00\x1ak\n\x03\x41\x63t\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x12\n\ncharged_ms\x18\x04 \x01(\rB\x07\n\x05_seat\x1a\x44\n\x05\x43laim\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\tB\x07\n\x05_seat\x1a\x33\n\x04Join\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\tB\x07\n\x05_seat\x1a*\n\x07Timeout\x12\x10\n\x08\x64\x65\x63ision\x18\x01 \x01(\r\x12\r\n\x05seats\x18\x02 \x03(\r\x1aX\n\x05Leave\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12%\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.LeaveCause\x12\x0c\n\x04note\x18\x03 \x01(\tB\x07\n\x05_seat\x1a \n\x0cRestartClock\x12\x10\n\x08\x64\x65\x63ision\x18\x01 \x01(\r\x1a.\n\x05\x41\x62ort\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.arbiter.v1.AbortCauseB\x06\n\x04kind\"U\n\nReplayStep\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12$\n\x05views\x18\x02 \x03(\x0b\x32\x15.arbiter.v1.MatchViewB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x61rbiter/v1/record.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1c\x61rbiter/v1/color_clash.proto\x1a\x16\x61rbiter/v1/match.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xbf\x05\n\x06Record\x12\x16\n\x0e\x66ormat_version\x18\x01 \x01(\r\x12\x0f\n\x07ruleset\x18\x02 \x01(\r\x12\x10\n\x08match_id\x18\x03 \x01(\t\x12\x35\n\x0b\x63olor_clash\x18\x04 \x01(\x0b\x32\x1e.arbiter.v1.ColorClashSettingsH\x00\x12*\n\x05\x63lash\x18\x05 \x01(\x0b\x32\x19.arbiter.v1.ClashSettingsH\x00\x12\x1f\n\x05seats\x18\x06 \x03(\x0b\x32\x10.arbiter.v1.Seat\x12 \n\x05\x63lock\x18\x07 \x01(\x0b\x32\x11.arbiter.v1.Clock\x12\x16\n\x0ewait_for_joins\x18\x08 \x01(\x08\x12\x0e\n\x06strict\x18\t \x01(\x08\x12\x13\n\x0b\x63hosen_seed\x18\n \x01(\t\x12\x14\n\x0cterms_digest\x18\x0b \x01(\t\x12\x12\n\ncommitment\x18\x0c \x01(\t\x12\x0e\n\x06secret\x18\r \x01(\t\x12\x15\n\rentropy_seats\x18\x0e \x03(\r\x12!\n\x06inputs\x18\x0f \x03(\x0b\x32\x11.arbiter.v1.Input\x12\x0b\n\x03log\x18\x10 \x03(\t\x12\x0e\n\x06\x64igest\x18\x11 \x01(\t\x12\"\n\x06result\x18\x12 \x01(\x0b\x32\x12.arbiter.v1.Result\x12(\n\nname_seals\x18\x13 \x03(\x0b\x32\x14.arbiter.v1.NameSeal\x12\r\n\x05rated\x18\x14 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x15 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nd_time\x18\x16 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0binput_times\x18\x17 \x03(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\tsignature\x18\x18 \x01(\tB\x06\n\x04game\"D\n\x08NameSeal\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04salt\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\tB\x07\n\x05_seat\"\x82\x06\n\x05Input\x12$\n\x03\x61\x63t\x18\x01 \x01(\x0b\x32\x15.arbiter.v1.Input.ActH\x00\x12(\n\x05\x63laim\x18\x02 \x01(\x0b\x32\x17.arbiter.v1.Input.ClaimH\x00\x12&\n\x04join\x18\x03 \x01(\x0b\x32\x16.arbiter.v1.Input.JoinH\x00\x12,\n\x07timeout\x18\x04 \x01(\x0b\x32\x19.arbiter.v1.Input.TimeoutH\x00\x12(\n\x05leave\x18\x05 \x01(\x0b\x32\x17.arbiter.v1.Input.LeaveH\x00\x12\x37\n\rrestart_clock\x18\x06 \x01(\x0b\x32\x1e.arbiter.v1.Input.RestartClockH\x00\x12(\n\x05\x61\x62ort\x18\x07 \x01(\x0b\x32\x17.arbiter.v1.Input.AbortH\x00\x1ak\n\x03\x41\x63t\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x02 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x03 \x01(\x0b\x32\x12.arbiter.v1.Action\x12\x12\n\ncharged_ms\x18\x04 \x01(\rB\x07\n\x05_seat\x1a\x44\n\x05\x43laim\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\tplayer_id\x18\x03 \x01(\tB\x07\n\x05_seat\x1a\x33\n\x04Join\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x02 \x01(\tB\x07\n\x05_seat\x1a*\n\x07Timeout\x12\x10\n\x08\x64\x65\x63ision\x18\x01 \x01(\r\x12\r\n\x05seats\x18\x02 \x03(\r\x1aX\n\x05Leave\x12\x11\n\x04seat\x18\x01 \x01(\rH\x00\x88\x01\x01\x12%\n\x05\x63\x61use\x18\x02 \x01(\x0e\x32\x16.arbiter.v1.LeaveCause\x12\x0c\n\x04note\x18\x03 \x01(\tB\x07\n\x05_seat\x1a \n\x0cRestartClock\x12\x10\n\x08\x64\x65\x63ision\x18\x01 \x01(\r\x1a.\n\x05\x41\x62ort\x12%\n\x05\x63\x61use\x18\x01 \x01(\x0e\x32\x16.arbiter.v1.AbortCauseB\x06\n\x04kind\"U\n\nReplayStep\x12!\n\x06\x65vents\x18\x01 \x03(\x0b\x32\x11.arbiter.v1.Event\x12$\n\x05views\x18\x02 \x03(\x0b\x32\x15.arbiter.v1.MatchViewB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,24 +36,26 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.record_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
-  _globals['_RECORD']._serialized_start=118
-  _globals['_RECORD']._serialized_end=601
-  _globals['_INPUT']._serialized_start=604
-  _globals['_INPUT']._serialized_end=1374
-  _globals['_INPUT_ACT']._serialized_start=920
-  _globals['_INPUT_ACT']._serialized_end=1027
-  _globals['_INPUT_CLAIM']._serialized_start=1029
-  _globals['_INPUT_CLAIM']._serialized_end=1097
-  _globals['_INPUT_JOIN']._serialized_start=1099
-  _globals['_INPUT_JOIN']._serialized_end=1150
-  _globals['_INPUT_TIMEOUT']._serialized_start=1152
-  _globals['_INPUT_TIMEOUT']._serialized_end=1194
-  _globals['_INPUT_LEAVE']._serialized_start=1196
-  _globals['_INPUT_LEAVE']._serialized_end=1284
-  _globals['_INPUT_RESTARTCLOCK']._serialized_start=1286
-  _globals['_INPUT_RESTARTCLOCK']._serialized_end=1318
-  _globals['_INPUT_ABORT']._serialized_start=1320
-  _globals['_INPUT_ABORT']._serialized_end=1366
-  _globals['_REPLAYSTEP']._serialized_start=1376
-  _globals['_REPLAYSTEP']._serialized_end=1461
+  _globals['_RECORD']._serialized_start=151
+  _globals['_RECORD']._serialized_end=854
+  _globals['_NAMESEAL']._serialized_start=856
+  _globals['_NAMESEAL']._serialized_end=924
+  _globals['_INPUT']._serialized_start=927
+  _globals['_INPUT']._serialized_end=1697
+  _globals['_INPUT_ACT']._serialized_start=1243
+  _globals['_INPUT_ACT']._serialized_end=1350
+  _globals['_INPUT_CLAIM']._serialized_start=1352
+  _globals['_INPUT_CLAIM']._serialized_end=1420
+  _globals['_INPUT_JOIN']._serialized_start=1422
+  _globals['_INPUT_JOIN']._serialized_end=1473
+  _globals['_INPUT_TIMEOUT']._serialized_start=1475
+  _globals['_INPUT_TIMEOUT']._serialized_end=1517
+  _globals['_INPUT_LEAVE']._serialized_start=1519
+  _globals['_INPUT_LEAVE']._serialized_end=1607
+  _globals['_INPUT_RESTARTCLOCK']._serialized_start=1609
+  _globals['_INPUT_RESTARTCLOCK']._serialized_end=1641
+  _globals['_INPUT_ABORT']._serialized_start=1643
+  _globals['_INPUT_ABORT']._serialized_end=1689
+  _globals['_REPLAYSTEP']._serialized_start=1699
+  _globals['_REPLAYSTEP']._serialized_end=1784
 # @@protoc_insertion_point(module_scope)

@@ -9,6 +9,7 @@ from arbiter.v1 import match_pb2 as _match_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
@@ -47,8 +48,14 @@ class Record(_message.Message):
     LOG_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    NAME_SEALS_FIELD_NUMBER: _builtins.int
+    RATED_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    END_TIME_FIELD_NUMBER: _builtins.int
+    INPUT_TIMES_FIELD_NUMBER: _builtins.int
+    SIGNATURE_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
-    """The version of this format: 1."""
+    """The version of this format: 2."""
     ruleset: _builtins.int
     """The ruleset that the match was played under: 1."""
     match_id: _builtins.str
@@ -67,6 +74,10 @@ class Record(_message.Message):
     """The secret behind the commitment, in hex."""
     digest: _builtins.str
     """The SHA-256 of the log, in hex."""
+    rated: _builtins.bool
+    """True if the match was rated."""
+    signature: _builtins.str
+    """The Ed25519 signature of every other field, in hex. Empty: nothing shows that the match took place."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -99,6 +110,22 @@ class Record(_message.Message):
     def result(self) -> _match_pb2.Result:
         """How the match ended."""
 
+    @_builtins.property
+    def name_seals(self) -> _containers.RepeatedCompositeFieldContainer[Global___NameSeal]:
+        """How the commitment binds the seats' names. A seat that is not listed has its name bound as it stands."""
+
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When the match was created. Unset: it was not played on a server."""
+
+    @_builtins.property
+    def end_time(self) -> _timestamp_pb2.Timestamp:
+        """When the match ended. Unset: it was not played on a server."""
+
+    @_builtins.property
+    def input_times(self) -> _containers.RepeatedCompositeFieldContainer[_timestamp_pb2.Timestamp]:
+        """When each of `inputs` was stored. Empty: the match was not played on a server."""
+
     def __init__(
         self,
         *,
@@ -120,16 +147,54 @@ class Record(_message.Message):
         log: _abc.Iterable[_builtins.str] | None = ...,
         digest: _builtins.str = ...,
         result: _match_pb2.Result | None = ...,
+        name_seals: _abc.Iterable[Global___NameSeal] | None = ...,
+        rated: _builtins.bool = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+        end_time: _timestamp_pb2.Timestamp | None = ...,
+        input_times: _abc.Iterable[_timestamp_pb2.Timestamp] | None = ...,
+        signature: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_seed", b"chosen_seed", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "digest", b"digest", "entropy_seats", b"entropy_seats", "format_version", b"format_version", "game", b"game", "inputs", b"inputs", "log", b"log", "match_id", b"match_id", "result", b"result", "ruleset", b"ruleset", "seats", b"seats", "secret", b"secret", "strict", b"strict", "terms_digest", b"terms_digest", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_seed", b"chosen_seed", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "digest", b"digest", "end_time", b"end_time", "entropy_seats", b"entropy_seats", "format_version", b"format_version", "game", b"game", "input_times", b"input_times", "inputs", b"inputs", "log", b"log", "match_id", b"match_id", "name_seals", b"name_seals", "rated", b"rated", "result", b"result", "ruleset", b"ruleset", "seats", b"seats", "secret", b"secret", "signature", b"signature", "strict", b"strict", "terms_digest", b"terms_digest", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_game) -> _WhichOneofReturnType_game | None: ...
 
 Global___Record: _TypeAlias = Record  # noqa: Y015
+
+@_typing.final
+class NameSeal(_message.Message):
+    """What stands for a seat's name in the commitment, so that deleting a player can erase the name."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    SALT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat."""
+    salt: _builtins.str
+    """Random text that is hashed with the name. Empty: the name has been erased."""
+    digest: _builtins.str
+    """The SHA-256 of the salt and the name, in hex, once both have been erased. Empty: they are still here."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+        salt: _builtins.str = ...,
+        digest: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "digest", b"digest", "salt", b"salt", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___NameSeal: _TypeAlias = NameSeal  # noqa: Y015
 
 @_typing.final
 class Input(_message.Message):

@@ -2,29 +2,30 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 from google.protobuf import json_format
+from google.protobuf.message import Message
 
 from arbiter.core.game import RULESET
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
+from arbiter.core.signing import SigningKey
 from arbiter.match.act import Act
 from arbiter.match.header import Header, Setup
 from arbiter.match.inputs import Abort, Claim, Input, Join, Leave, RestartClock, Timeout
 from arbiter.match.record import RECORD_VERSION, Record
+from arbiter.match.terms import SALT_BYTES, NameSeal
 from arbiter.text.documents import read_json
 from arbiter.v1 import record_pb2
 from arbiter.wire import values
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
+from arbiter.wire.signature import sign
 
 MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
-# For one input, and for all that is neither input nor log. They are counted by their commas.
+# For one input, and for all that is neither input, time nor log. They are counted by their commas.
 MAX_PART_VALUES: Final = 100_000
-
-M = TypeVar("M", record_pb2.Record, record_pb2.Input)
 
 
 def write_record(record: Record, out: record_pb2.Record) -> None:
@@ -33,6 +34,8 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
     out.format_version, out.ruleset, out.match_id = RECORD_VERSION, RULESET, header.match_id
     codec.write_settings(header.setup.settings, getattr(out, codec.field), True)
     values.write_seats(header.seats, out.seats)
+    for seal in header.name_seals:
+        out.name_seals.add(**seal._asdict())
     values.write_clock(header.clock, out)
     out.wait_for_joins, out.strict = header.wait_for_joins, header.strict
     out.chosen_seed, out.secret = header.chosen_seed.hex(), header.secret.hex()
@@ -63,6 +66,7 @@ def read_record(message: record_pb2.Record) -> Record:
         clock=values.read_clock(message),
         wait_for_joins=message.wait_for_joins,
         strict=message.strict,
+        name_seals=_read_seals(message),
     )
     if len(header.secret) != SEED_BYTES or len(header.chosen_seed) not in (0, SEED_BYTES):
         raise _bad(f"its secret, and its chosen seed if any, must have {SEED_BYTES} bytes")
@@ -83,13 +87,30 @@ def read_record(message: record_pb2.Record) -> Record:
     )
 
 
-def record_to_json(record: Record) -> str:
+def _read_seals(message: record_pb2.Record) -> tuple[NameSeal, ...]:
+    seals = tuple(NameSeal(seal.seat, seal.salt, seal.digest) for seal in message.name_seals)
+    unsealed = dict(enumerate(message.seats))
+    for seal in seals:
+        seat = unsealed.pop(seal.seat, None)
+        # With a salt of any length, the first letters of a name could move into it.
+        if seat is None or (seal.salt or seat.name if seal.digest else len(seal.salt) != 2 * SALT_BYTES):
+            raise _bad(f"the seal on seat {seal.seat}'s name needs a salt, or else a digest and no name")
+    return seals
+
+
+def record_to_json(record: Record, key: SigningKey | None = None) -> str:
     message = record_pb2.Record()
     write_record(record, message)
+    if key:
+        sign(message, key)
     return json_format.MessageToJson(message) + "\n"
 
 
 def record_from_json(data: bytes) -> Record:
+    return read_record(message_from_json(data))
+
+
+def message_from_json(data: bytes) -> record_pb2.Record:
     """Takes a Record or a whole GetRecord reply, in any encoding that a shell's redirection may give it."""
     if len(data) > MAX_RECORD_BYTES:
         raise _bad(f"it has over {MAX_RECORD_BYTES:,} bytes")
@@ -102,19 +123,36 @@ def record_from_json(data: bytes) -> Record:
     if not isinstance(plain, dict):
         raise _bad("it is not a JSON object")
     _check_version(plain.get("formatVersion", plain.get("format_version")))
+    _check_spellings(plain)
     # Protobuf reads JSON slowly, so it is given a part at a time, and the first bad part ends the reading.
     inputs, log = _take_list(plain, "inputs"), _take_list(plain, "log")
+    times = _take_list(plain, "inputTimes") + _take_list(plain, "input_times")
     if not all(isinstance(line, str) for line in log):
         raise _bad("its log holds something other than text")
+    message = record_pb2.Record()
     # The library only warns of `true` for an enum.
     with warnings.catch_warnings(action="error"):
-        record = read_record(_parse(plain, record_pb2.Record(), ""))
-        codec = CODECS[record.header.setup.game.name]
-        entries = [
-            _read_input(_parse(entry, record_pb2.Input(), f"input {number}: "), codec, number)
-            for number, entry in enumerate(inputs, 1)
-        ]
-    return replace(record, inputs=tuple(entries), log=tuple(log))
+        _parse(plain, message, "")
+        codec = CODECS[read_record(message).header.setup.game.name]
+        for number, entry in enumerate(inputs, 1):
+            _parse(entry, message.inputs.add(), f"input {number}: ")
+            _read_input(message.inputs[-1], codec, number)
+        if len(times) > len(inputs):
+            raise _bad("it has more times than inputs")
+        for number, time in enumerate(times, 1):
+            _parse(time, message.input_times.add(), f"the time of input {number}: ", str)
+    message.log.extend(log)
+    return message
+
+
+def _check_spellings(value: object) -> None:
+    """Protobuf takes the last of `playerId` and `player_id`, while a reader may be shown the other."""
+    if isinstance(value, dict):
+        if len({key.replace("_", "").lower() for key in value}) < len(value):
+            raise _bad("an object has the same key twice, in different spellings")
+        value = list(value.values())
+    for part in value if isinstance(value, list) else ():
+        _check_spellings(part)
 
 
 def _take_list(plain: dict[str, Any], key: str) -> list[Any]:
@@ -122,13 +160,13 @@ def _take_list(plain: dict[str, Any], key: str) -> list[Any]:
     return plain.pop(key) if isinstance(plain.get(key), list) else []
 
 
-def _parse(part: object, message: M, where: str) -> M:
-    if not isinstance(part, dict):
-        raise _bad(f"{where}it is not a JSON object")
+def _parse(part: Any, out: Message, where: str, kind: Any = dict) -> None:
+    if not isinstance(part, kind):
+        raise _bad(f"{where}it is not a JSON {'object' if kind is dict else 'string'}")
     if repr(part).count(",") > MAX_PART_VALUES:
         raise _bad(f"{where}it has over {MAX_PART_VALUES:,} values, besides any inputs and log")
     try:
-        return json_format.ParseDict(part, message)
+        json_format.ParseDict(part, out)
     except (json_format.ParseError, OverflowError, FutureWarning) as error:
         raise _bad(where + str(error).splitlines()[0][:300]) from None
 
@@ -136,8 +174,8 @@ def _parse(part: object, message: M, where: str) -> M:
 def _check_version(version: object) -> None:
     if not version:
         raise _bad("it has no formatVersion")
-    if version not in (RECORD_VERSION, str(RECORD_VERSION)):
-        raise _bad(f"its format is version {version!r:.20}, and this arbiter reads version {RECORD_VERSION}")
+    if str(version) not in map(str, range(1, RECORD_VERSION + 1)):
+        raise _bad(f"its format is version {version!r:.20}, and this arbiter reads up to {RECORD_VERSION}")
 
 
 def _bad(fault: str) -> Refusal:

@@ -27,7 +27,7 @@ def test_a_command_plays_just_as_a_python_bot_with_the_same_moves_does(tmp_path)
     (tmp_path / "record.json").write_text(
         arbiter("tournament", "--out", tmp_path / "out", "--record", "t1m7").stdout
     )
-    assert arbiter("verify", tmp_path / "record.json").returncode == 0
+    assert arbiter("verify", tmp_path / "record.json", "--rules-only").returncode == 0
 
 
 def test_a_command_that_hangs_times_out_until_it_is_withdrawn():

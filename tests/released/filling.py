@@ -1,8 +1,7 @@
 """Puts some of everything in a server's store."""
 
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, MessageToJson
 
-from arbiter.wire.record import read_record, record_to_json
 from tests.servers import OPERATOR_KEY, eventually
 
 DAY = {"decisionMs": 86_400_000}
@@ -12,7 +11,7 @@ async def keep_record(server, match_id, file):
     async for _ in server.WatchMatch(matchId=match_id):
         pass
     record = (await server.GetRecord(matchId=match_id)).record
-    file.write_text(record_to_json(read_record(record)))
+    file.write_text(MessageToJson(record))
 
 
 async def fill_store(server, folder):

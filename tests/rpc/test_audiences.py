@@ -13,7 +13,7 @@ DENIALS = {"TOKEN_REQUIRED", "OPERATOR_ONLY", "PLAYER_ONLY"}
 
 # Written out apart from the server's table, so that opening an RPC takes two edits. The rest are operators'.
 OPEN = {"DescribeCards", "DescribeRules", "ListCatalog", "ValidateDeck", "GetFaces", "GetLinks"}
-OPEN |= {"CreateGuest", "Play", "GetMatch", "WatchMatch", "GetRecord", "ReplayMatch"}
+OPEN |= {"CreateGuest", "Play", "GetMatch", "WatchMatch", "GetRecord", "GetPublicKey", "ReplayMatch"}
 SIMULATIONS = {"ResolveBattle", "EstimateOdds", "FindBestOrder"}
 LISTS = {"ListMatches", "GetLeaderboard", "GetRating"}
 LISTS |= {"ListTournaments", "GetTournament", "WatchTournament", "ListTournamentMatches"}

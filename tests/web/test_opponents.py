@@ -4,6 +4,8 @@ import re
 
 from playwright.async_api import expect
 
+from arbiter.wire.record import message_from_json
+from arbiter_client import verify_record
 from tests.web.browsing import (
     ONE_BROWSER,
     PHONE,
@@ -99,15 +101,17 @@ async def test_the_lobby_lists_invitations_and_a_table_says_who_is_connected(ser
     await expect(presence).to_have_text(["Not connected"])
 
 
-async def test_a_deleted_opponents_match_keeps_its_result_and_says_why_it_has_no_record(server, visit):
+async def test_a_deleted_opponents_match_keeps_its_result_record_and_replay(server, visit):
     bo = await server.CreatePlayer(name="Bo")
     page, _, _ = await seated(server, visit, "web", [{"name": "Bo", "playerId": bo.player.id}])
     await page.locator(".hand").wait_for()
     await server.DeletePlayer(playerId=bo.player.id)
     await page.goto(url_of(server))
     await page.get_by_role("link", name="You win").click()
-    await button(page, "Download the record").click()
-    await expect(page.get_by_role("alert")).to_contain_text("Only the result remains")
-    assert "Bo" not in await page.locator("main").inner_text()
+    async with page.expect_download() as download:
+        await button(page, "Download the record").click()
+    record = message_from_json((await (await download.value).path()).read_bytes())
+    verify_record(record, (await server.GetPublicKey()).public_key)
+    assert "Bo" not in [*(seat.name for seat in record.seats), *(await page.inner_text("main")).split()]
     await page.get_by_role("link", name="Replay with every hand").click()
-    await expect(page.locator(".narrow").get_by_role("alert")).to_contain_text("Only the result remains")
+    await page.locator(".card").first.wait_for()

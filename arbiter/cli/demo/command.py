@@ -14,10 +14,12 @@ import click
 
 from arbiter.cli.demo import text
 from arbiter.cli.demo.processes import POLL_SECONDS, Process, ServerProcess
+from arbiter.core.signing import PublicKey
 from arbiter.match.record import Altered, verify
 from arbiter.match.referee import Referee
 from arbiter.v1.player_service_pb2 import Player
 from arbiter.wire.record import read_record
+from arbiter.wire.signature import check_signature
 from arbiter_client import ArbiterError, Client
 
 T = TypeVar("T")
@@ -93,13 +95,15 @@ class _Demo:
             saved = await self._results(len(ids))
             seconds, after = time.monotonic() - started, await server.metrics()
 
-            referees = await _each(lambda match_id: _verified(client, match_id, saved[match_id]), ids)
+            key = PublicKey(await client.get_public_key())
+            referees = await _each(lambda match_id: _verified(client, key, match_id, saved[match_id]), ids)
         color_clash, clash = referees[:COLOR_CLASH_MATCHES], referees[COLOR_CLASH_MATCHES:]
         shown = text.shortest(clash)
+        examples = {"the battle above": shown, "a Color Clash match": color_clash[0]}
         for section in (
             text.battle(shown),
             text.results(BOTS, {"Color Clash": color_clash, "Clash": clash}),
-            text.verified(len(referees), {"the battle above": shown, "a Color Clash match": color_clash[0]}),
+            text.verified(len(referees), key.text, examples),
             text.throughput(server.metrics_url, before, after, seconds),
         ):
             click.echo(f"\n{section}")
@@ -142,9 +146,11 @@ async def _each(call: Callable[[Item], Awaitable[T]], items: Sequence[Item]) -> 
     return answers
 
 
-async def _verified(client: Client, match_id: str, saved: list[dict[str, str]]) -> Referee:
-    record = read_record(await client.get_record(match_id))
+async def _verified(client: Client, key: PublicKey, match_id: str, saved: list[dict[str, str]]) -> Referee:
+    message = await client.get_record(match_id)
+    record = read_record(message)
     try:
+        check_signature(message, key)
         referees = [verify(record, seat["commitment"], bytes.fromhex(seat["entropy"])) for seat in saved]
     except Altered as altered:
         raise click.ClickException(f"match {match_id} does not verify: {altered}") from None

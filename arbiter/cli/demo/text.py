@@ -42,10 +42,12 @@ def results(names: Sequence[str], games: Mapping[str, Sequence[Referee]]) -> str
     return _section("Results", lines)
 
 
-def verified(count: int, examples: Mapping[str, Referee]) -> str:
+def verified(count: int, public_key: str, examples: Mapping[str, Referee]) -> str:
     lines = [
         f"Replayed all {count} records. Each gives its log, digest and result, and has the commitment",
-        "and the entropy that both bots saved before the deal. Two of the digests:",
+        "and the entropy that both bots saved before the deal. Each is signed by the arbiter's key:",
+        f"  {public_key}",
+        "Two of the digests:",
         *[f"  {name:<20} {digest_of(log_of(referee.events))}" for name, referee in examples.items()],
     ]
     return _section("Verified", lines)

@@ -41,13 +41,14 @@ def command(
 ) -> None:
     """Replay a match's record, with every card shown.
 
-    RECORD is the JSON of a record or of a GetRecord response; - is standard input. An altered one is refused.
+    RECORD is the JSON of a record or of a GetRecord response; - is standard input. One that breaks the
+    rules is refused. To check who played, use `arbiter verify`.
     """
     if (decision is None) != (bot is None) or (bot is None and (warm_up or seat is not None)):
         raise click.UsageError("to ask a bot, give both --decision and --bot")
     if bot is not None and output != "text":
         raise click.UsageError(f"--format {output} shows a whole match, so it takes no --decision")
-    record, referee = read_verified(file)
+    _, record, referee = read_verified(file)
     if decision is not None and bot is not None:
         ask_again(record, decision, seat, bot, warm_up)
     elif output == "log":
@@ -56,3 +57,4 @@ def command(
         click.echo(replay_html(record, with_chances=True).encode(), nl=False)
     else:
         click.echo(f"{replay_text(record, referee)}\nResult: {ending_of(referee)}")
+        click.echo("A replay checks only the rules. `arbiter verify` checks the signature too.", err=True)

@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager, nullcontext
-from dataclasses import replace
 from itertools import islice
 from typing import Any, Final, TypeVar
+
+import structlog
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.game import SPECTATOR
@@ -14,6 +15,7 @@ from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.match_messages import write_events, write_match, write_view
 from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
+from arbiter.rpc.services.records import key_in, write_signed_record
 from arbiter.rpc.services.requests import (
     SetupReader,
     chosen_seed_of,
@@ -37,19 +39,19 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.results.feed import ResultsFeed
 from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions
+from arbiter.store.signing_key import SigningKeyStore
 from arbiter.v1 import match_service_pb2 as pb
-from arbiter.wire.codecs import CODECS
-from arbiter.wire.record import write_inputs, write_record
 from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF, read_clock
 
 MAX_MATCHES_AT_ONCE: Final = 256
 # A watcher that is further behind takes turns with other long work.
 _FEW_EVENTS: Final = 100
-SLICE_INPUTS: Final = 1_000
 _STEPS_PER_MESSAGE: Final = 20
 
 Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
+
+log = structlog.get_logger()
 
 
 def _write_created(match: LiveMatch, tokens: list[str], out: pb.CreateMatchResponse) -> None:
@@ -102,6 +104,7 @@ class MatchService:
         setups: SetupReader,
         presence: Presence,
         time: FairTime,
+        signing_key: SigningKeyStore,
     ) -> None:
         self._matches = matches
         self._results = results
@@ -109,6 +112,7 @@ class MatchService:
         self._setups = setups
         self._presence = presence
         self._time = time
+        self._signing_key = signing_key
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         response = pb.CreateMatchResponse()
@@ -223,13 +227,20 @@ class MatchService:
         match = await self._matches.read(request.match_id)
         caller.require_sight_of(match)
         response = pb.GetRecordResponse()
-        record = await self._matches.record(match)
-        write_record(replace(record, inputs=(), log=()), response.record)
-        async for inputs in slices(record.inputs, SLICE_INPUTS):
-            write_inputs(inputs, CODECS[match.game_name], response.record)
-        async for lines in slices(record.log, 10 * SLICE_INPUTS):
-            response.record.log.extend(lines)
+        await write_signed_record(match, self._matches, self._signing_key, response.record)
         return response
+
+    async def get_public_key(
+        self, request: pb.GetPublicKeyRequest, caller: Caller
+    ) -> pb.GetPublicKeyResponse:
+        return pb.GetPublicKeyResponse(public_key=(await key_in(self._signing_key)).public_key)
+
+    async def replace_signing_key(
+        self, request: pb.ReplaceSigningKeyRequest, caller: Caller
+    ) -> pb.ReplaceSigningKeyResponse:
+        public_key = await self._signing_key.replace()
+        log.warning("signing key replaced", public_key=public_key)
+        return pb.ReplaceSigningKeyResponse(public_key=public_key)
 
     async def replay_match(
         self, request: pb.ReplayMatchRequest, caller: Caller

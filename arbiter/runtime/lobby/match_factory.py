@@ -164,7 +164,7 @@ class MatchFactory:
             return None
         match = await self._matches.read(match_id)
         if (
-            plan.header(match.id, b"").terms != match.header.terms
+            not plan.has_terms_of(match.header)
             or self._with_policy(plan).options != match.options
             or (
                 any(seat.invited for seat in plan.seats)

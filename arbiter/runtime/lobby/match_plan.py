@@ -7,6 +7,7 @@ from arbiter.core.credentials import hash_of
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.match.terms import seal
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Draft
@@ -69,7 +70,12 @@ class MatchPlan:
             self.clock,
             self.wait_for_joins,
             self.strict,
+            seal(seat.name for seat in self.seats),
         )
+
+    def has_terms_of(self, header: Header) -> bool:
+        """But for the salts of its names, which are new each time."""
+        return replace(self.header(header.match_id, b""), name_seals=header.name_seals).terms == header.terms
 
     def draft(self, tokens: Tokens, tickets: tuple[str, ...], now: float) -> Draft:
         header = self.header(new_id(), self.secret)

@@ -9,7 +9,7 @@ from typing import Final
 from arbiter.core.refusal import Refusal
 from arbiter.match.events import SeatClaimed
 from arbiter.match.header import Header
-from arbiter.match.inputs import Input, RestartClock, load_input
+from arbiter.match.inputs import Claim, Input, RestartClock, load_input
 from arbiter.match.referee import Referee
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Listener
@@ -39,7 +39,6 @@ class LiveMatch:
         "behind",
         "created_ms",
         "driven",
-        "erased",
         "game",
         "game_name",
         "has_house_bots",
@@ -60,7 +59,7 @@ class LiveMatch:
 
     def __init__(self, header: Header, options: MatchOptions, tokens: Tokens, now: float) -> None:
         self.id: Final = header.match_id
-        self.header: Final = header
+        self.header = header
         self.options: Final = options
         self.game: Final = header.setup.game
         self.game_name: Final[str] = self.game.name
@@ -84,8 +83,6 @@ class LiveMatch:
         # This copy is of no more use: it is damaged, or else `loss` says what the store no longer has.
         self.set_aside = False
         self.loss: Loss | None = None
-        # A deleted player's name has been taken out, so the match has no record.
-        self.erased = False
         self._listeners: dict[Listener, None] = {}
 
     def note_stored(self, number: int, created_ms: int, created_at: float) -> None:
@@ -135,16 +132,17 @@ class LiveMatch:
     def set_behind(self, behind: bool) -> None:
         self.behind = behind
 
-    def erase_names(self, numbers: Sequence[int]) -> None:
-        """Empties these seats' names wherever a caller could see them."""
-        self.erased = True
-        seats, events = self.referee.seats, self.referee.events
+    def erase_names(self, header: Header, numbers: Sequence[int]) -> None:
+        """Takes the header as it is now stored, and empties these seats' names everywhere else."""
+        referee = self.referee
+        self.header = referee.header = header
         for number in numbers:
-            seats[number] = replace(seats[number], name="")
-        # Nothing comes before a claim but other seats' claims and joins.
-        for index, event in enumerate(events[: 2 * len(seats)]):
-            if isinstance(event, SeatClaimed) and event.seat in numbers:
-                events[index] = SeatClaimed(event.seat, "")
+            referee.seats[number] = replace(referee.seats[number], name="")
+        # Nothing comes before a claim but other seats' claims and joins, each with one event.
+        for index, entry in enumerate(referee.inputs[: 2 * len(referee.seats)]):
+            if isinstance(entry, Claim) and entry.seat in numbers:
+                referee.inputs[index] = replace(entry, name="")
+                referee.events[index] = SeatClaimed(entry.seat, "")
 
     def put_aside(self, loss: Loss | None = None) -> None:
         self.set_aside, self.loss = True, loss

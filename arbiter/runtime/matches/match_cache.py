@@ -173,7 +173,7 @@ class MatchCache:
         async for some in slices(list(copies), LOADED_AT_ONCE):
             for stored in await self.listings(await self._store.rows(some)):
                 copies[stored.header.match_id].erase_names(
-                    [number for number, seat in enumerate(stored.seats) if not seat.name]
+                    stored.header, [number for number, seat in enumerate(stored.seats) if not seat.name]
                 )
 
     def report(self, match_id: str, error: Exception, inputs_applied: int = 0) -> None:
@@ -189,8 +189,6 @@ class MatchCache:
             now = self._time.now()
             match = LiveMatch(header, MatchOptions.load(row.options), dict(json.loads(row.tokens)), now)
             match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
-            if row.erased_ms:
-                match.erase_names(())
             match.replay(inputs, now)
             if len(inputs) == PAGE_INPUTS and not await self._replay_rest(match):
                 again = await self._store.load([row.id])
@@ -231,9 +229,6 @@ class MatchCache:
     async def _header(self, row: StoredMatch) -> Header:
         setup = await self._setups.fetch(row.setup_digest, self._store.setup)
         header = Header.load(row.terms, setup, bytes.fromhex(row.secret))
-        if row.erased_ms:
-            # It was made with a name that the terms no longer have.
-            header.commitment = row.commitment
-        elif header.commitment != row.commitment:
+        if header.commitment != row.commitment:
             raise ValueError("the stored header does not match its commitment")
         return header

@@ -101,8 +101,6 @@ class Matches:
 
     async def check_released(self, match: LiveMatch) -> None:
         """Refuses unless the match's record, and so every card of it, may be shown."""
-        if match.erased:
-            raise Refusal(Access.RECORD_ERASED, "the record bore the name of a player who has been deleted")
         check_over(match.referee)
         if await self.deal_in_play(match):
             raise Refusal(

@@ -12,9 +12,11 @@ from typing import Final
 import structlog
 
 from arbiter.match.header import catalog_in
+from arbiter.match.terms import commitment_to
 from arbiter.store.database import Row, Sql
 from arbiter.store.history import player_tag
 from arbiter.store.options import Origin
+from arbiter.store.signing_key import store_new_key
 
 BATCH_ROWS: Final = 2000
 PROGRESS_SECONDS: Final = 1.0
@@ -101,5 +103,23 @@ def _origin(creator: str, start_limit_ms: int, invited: bool) -> Origin:
     return Origin.LOBBY if by_player or invited else Origin.OPERATOR
 
 
+def prepare_signed_records(sql: Sql) -> None:
+    """An erased match's commitment is made again, since the old one would confirm a guess at the name."""
+    store_new_key(sql)
+    statement = (
+        "SELECT number, terms, secret FROM matches"
+        " WHERE erased_ms IS NOT NULL AND number > ? ORDER BY number LIMIT ?"
+    )
+    reached = 0
+    while rows := sql.run(statement, reached, BATCH_ROWS):
+        for reached, terms, secret in rows:
+            with suppress(*_DAMAGE):
+                commitment = commitment_to(json.loads(terms), bytes.fromhex(secret))
+                sql.send("UPDATE matches SET commitment = ? WHERE number = ?", commitment, reached)
+
+
 # By the number of the migration that each follows.
-BACKFILLS: Final[Mapping[int, Callable[[Sql], None]]] = {2: fill_results_and_history}
+BACKFILLS: Final[Mapping[int, Callable[[Sql], None]]] = {
+    2: fill_results_and_history,
+    7: prepare_signed_records,
+}

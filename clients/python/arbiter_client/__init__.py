@@ -30,16 +30,18 @@ __all__ = [
     "house_bot",
     "new_state",
     "play_locally",
+    "verify_record",
 ]
 
 if TYPE_CHECKING:
     from arbiter_client._blocking import BlockingClient
     from arbiter_client._client import Client
+    from arbiter_client._verify import verify_record
 else:
 
     def __getattr__(name: str) -> object:
-        # These two import gRPC, which a bot that is played in-process has no use for.
-        module = {"Client": "_client", "BlockingClient": "_blocking"}.get(name)
+        # These import gRPC or protobuf, which a bot that is played in-process has no use for.
+        module = {"Client": "_client", "BlockingClient": "_blocking", "verify_record": "_verify"}.get(name)
         if module is None:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(f"{__name__}.{module}"), name)

@@ -112,6 +112,7 @@ class BlockingClient:
     get_leaderboard = _iterating(Client.get_leaderboard)
     watch_tournament = _iterating(Client.watch_tournament)
     get_record = _waiting(Client.get_record)
+    get_public_key = _waiting(Client.get_public_key)
 
 
 def _start(work: Coroutine[Any, Any, T]) -> Future[T]:

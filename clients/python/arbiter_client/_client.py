@@ -239,6 +239,11 @@ class Client:
         record: Record = (await self.call("GetRecord", token=token, match_id=match_id)).record
         return record
 
+    async def get_public_key(self) -> str:
+        """The key that the server signs its records with, for `verify_record`."""
+        key: str = (await self.call("GetPublicKey")).public_key
+        return key
+
     async def _pages(self, method: str, items: str, fields: dict[str, Any]) -> AsyncGenerator[Any, None]:
         while True:
             page = await self.call(method, **fields)

@@ -17,8 +17,6 @@ export function messageOf(error: unknown): string {
   if (!(error instanceof ConnectError)) return String(error);
   if (!reasonOf(error)) return "The arbiter cannot be reached.";
   if (reasonOf(error) === "INVITATION_USED") return "Someone has already used this invitation.";
-  if (reasonOf(error) === "RECORD_ERASED")
-    return "One of this match's players has been deleted, and its record with them. Only the result remains.";
   return `${error.rawMessage.charAt(0).toUpperCase()}${error.rawMessage.slice(1)}.`;
 }
 

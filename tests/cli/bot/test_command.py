@@ -74,7 +74,8 @@ def test_a_quick_match_prints_what_verify_needs(client, tmp_path):
     record = client.get_record(match_id)
     assert "me" in [seat.name for seat in record.seats]
     (tmp_path / "record").write_text(MessageToJson(record))
-    verified = run("verify", tmp_path / "record", "--commitment", commitment, "--entropy", entropy)
+    saved = "--commitment", commitment, "--entropy", entropy
+    verified = run("verify", tmp_path / "record", "--public-key", run("keys", "public").stdout, *saved)
     assert "yours among them" in verified.stdout
 
 

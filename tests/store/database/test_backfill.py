@@ -42,9 +42,9 @@ open_database(sys.argv[1])
 """
 
 
-def open_as_released(url):
+def open_as_released(url, schema_version=1):
     with (
-        patch.object(schema, "migrations", return_value=schema.migrations()[:1]),
+        patch.object(schema, "migrations", return_value=schema.migrations()[:schema_version]),
         patch.object(Journal, "recover"),
     ):
         return closing(open_database(url))

@@ -10,7 +10,7 @@ from psycopg.sql import SQL, Identifier, Literal
 
 from arbiter.store.database import Row, StoreError
 from arbiter.store.database.postgres.connection import Connector, PostgresConnection
-from arbiter.store.database.postgres.database import prepare
+from arbiter.store.database.postgres.migrating import prepare
 from arbiter.store.database.postgres.sql import BEGIN_WRITE, PostgresSql
 from arbiter.store.database.sqlite.backup import reading
 from arbiter.store.database.sqlite.database import SqliteDatabase
@@ -48,6 +48,8 @@ def _copy_tables(store: SqliteDatabase, target: psycopg.Connection[Row]) -> dict
     tables = [name for (name,) in listed if name not in ("schema_versions", "journal")]
     target.execute(SQL("LOCK {} IN EXCLUSIVE MODE").format(SQL(", ").join(map(Identifier, tables))))
     target.execute("DELETE FROM leases WHERE expires_ms < date_part('epoch', now()) * 1000")
+    # Every store is made with a key. This one takes the source's.
+    target.execute("DELETE FROM signing_key")
     for table in tables:
         if target.execute(SQL("SELECT 1 FROM {} LIMIT 1").format(Identifier(table))).fetchone():
             cause = "a server is using it" if table == "leases" else f"it has {table}"

@@ -25,6 +25,7 @@ export function Ending(props: { match: Match; result: Result; own: number[]; me?
   const { match, result, own, me } = props;
   // Only the arbiter knows who took a seat since the page was opened.
   const { value: ended } = useLoaded((signal) => fetchMatch(match.id, me?.key, signal), []);
+  const { value: signer } = useLoaded((signal) => matches.getPublicKey({}, { signal }), []);
   const mayRematch =
     own.length > 0 && ended?.seats.every((seat) => !seat.invited && (seat.houseBot || seat.playerId));
   const task = useTask();
@@ -32,7 +33,7 @@ export function Ending(props: { match: Match; result: Result; own: number[]; me?
   const ownEntropy = Object.values(entropy)[0];
   const file = `match-${match.id}`;
   const command = [
-    `arbiter verify ${file}.json`,
+    `arbiter verify ${file}.json --public-key ${signer?.publicKey ?? "KEY"}`,
     commitment ? ` --commitment ${commitment}` : "",
     ownEntropy ? ` --entropy ${ownEntropy}` : "",
   ].join("");

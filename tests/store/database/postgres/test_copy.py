@@ -40,7 +40,7 @@ async def test_matches_tokens_keys_and_a_tournament_go_on_after_the_copy(store_u
         ann = await old.CreatePlayer(KEY, name="ann")
         match_id, tokens = await old.create(KEY, seed="replicas 17")
         await old.move(match_id, tokens)
-        view = await old.view(match_id, tokens[1])
+        view, signer = await old.view(match_id, tokens[1]), await old.GetPublicKey()
         entrants = [{"playerId": ann.player.id}, {"houseBot": "random"}]
         created = await old.CreateTournament(
             KEY, colorClash={}, matches=2, decisionMs=600_000, entrants=entrants
@@ -52,13 +52,13 @@ async def test_matches_tokens_keys_and_a_tournament_go_on_after_the_copy(store_u
     assert done.exit_code == 0 and " 2 matches\n" in done.output and " 1 players\n" in done.output
 
     async with serving(postgres_url, operator_keys={KEY: ""}) as new:
-        assert await new.view(match_id, tokens[1]) == view
+        assert await new.view(match_id, tokens[1]) == view and await new.GetPublicKey() == signer
         await new.finish(match_id, tokens)
         await new.CreatePlayer(KEY, name="bo")
         await play_out(new.Play(ann.key), 2)
 
         async def final():
-            tournament = (await new.GetTournament(tournamentId=created.tournament.id)).tournament
+            tournament = (await new.GetTournament(KEY, tournamentId=created.tournament.id)).tournament
             return tournament.HasField("end_time") and tournament.report
 
         report = await eventually(final)

@@ -43,6 +43,7 @@ async def test_a_backup_made_during_play_is_a_private_store_that_plays_on(start_
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600 and not list(tmp_path.glob(".*"))
     restored = await start_server(f"sqlite:///{backup}")
     assert (await restored.view(match_id)).revision >= before
+    assert await restored.GetPublicKey() == await server.GetPublicKey()
     await restored.move(match_id, tokens)
 
 
