@@ -17,7 +17,7 @@ REPLAYS: Final = "replays"
 def export_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example]]:
     """Gives the matches that have a replay, by entrant's name."""
     with replacing(folder.path / MATCHES) as file:
-        write_matches(schedule, folder.results(by_match=True), file)
+        write_matches(schedule, folder.results(), file)
     examples = examples_of(schedule)
     for name, text in shared_files().items():
         folder.write(f"{REPLAYS}/{name}", text)

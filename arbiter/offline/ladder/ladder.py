@@ -1,6 +1,7 @@
 """One run of a ladder: a round robin of each bot's present version, of which most is already played."""
 
 import secrets
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -14,8 +15,7 @@ from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.ladder.entries import Broken, Playing
-from arbiter.offline.ladder.state import ANCHOR_ID, LadderState, renumbered
-from arbiter.offline.packed_inputs import read_inputs
+from arbiter.offline.ladder.state import ANCHOR_ID, JobTerms, LadderState, renumbered
 from arbiter.offline.runner import Runner
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import Entrant, Kind, Plan
@@ -78,8 +78,10 @@ class Ladder:
 
     def store(self, runner: Runner, done: Done) -> None:
         versions = self._versions(runner.schedule.pairings[done.results.pairing].entrants)
-        done = done._replace(results=renumbered(done.results, versions))
-        self.state.append(list(versions.values()), done, runner.tournament.secret, self.terms.decision_ms)
+        withdrawn = any(fault.cause is Cause.WITHDRAWN for fault in done.results.faults)
+        secret = runner.tournament.secret.hex()
+        terms = JobTerms(secret, self.terms.decision_ms, time.time() if withdrawn else None)
+        self.state.append(list(versions.values()), renumbered(done.results, versions), done.inputs, terms)
         self.played += len(done.results.winners)
 
     def schedule(self) -> Schedule | None:
@@ -88,13 +90,13 @@ class Ladder:
         return self._runner(pairs).schedule if pairs else None
 
     def replay(self, schedule: Schedule, fixture: Fixture) -> Referee:
-        versions = self._versions(schedule.pairings[fixture.pairing].entrants)
-        stored = self.state.match(list(versions.values()), fixture.match)
-        plan = replace(schedule.plan, decision_ms=stored.decision_ms)
-        headers = Headers(Tournament(plan, self.terms.setup.text, stored.secret))
-        referee = Referee(headers.of(fixture._replace(pairing=stored.pairing)))
-        referee.play(read_inputs(stored.inputs, self.terms.setup.game))
-        return referee
+        store, pair = self.state.store, self._versions(schedule.pairings[fixture.pairing].entrants).values()
+        job = next(job for job in self.state.jobs(list(pair)) if fixture.match < job.end_match)
+        with store.reading():
+            terms, pairing = JobTerms.of(job), store.results(job, schedule.plan, pair).pairing
+            plan = replace(schedule.plan, decision_ms=terms.decision_ms)
+            headers = Headers(Tournament(plan, self.terms.setup.text, bytes.fromhex(terms.secret)))
+            return next(store.replay(job, [(fixture.match, headers.of(fixture._replace(pairing=pairing)))]))
 
     def _tournament(self) -> Tournament:
         """Each has a secret of its own, so not even a match that was cut short is dealt again."""
@@ -112,7 +114,8 @@ class Ladder:
         for number, pair in enumerate(pairs):
             versions = self._versions(pair)
             entrants = {version: entrant for entrant, version in versions.items()}
-            for results in self.state.results(list(versions.values())):
+            for job in self.state.jobs(list(versions.values())):
+                results = self.state.store.results(job, tournament.plan, entrants)
                 runner.count(replace(renumbered(results, entrants), pairing=number))
         return runner
 

@@ -31,8 +31,8 @@ def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
         first = faults.pop("examples")[0]
         result["faults"].append(faults | {"detail": first["detail"], "output": first["output"]})
     versions = {entry.entrant.name: entry.version for entry in ladder.entries}
+    ladder.state.keep_standings({versions[row["name"]]: row for row in result["standings"]})
     for row in result["standings"]:
-        version = versions[row["name"]]
-        ladder.state.keep_standing(version, row)
-        row["version"] = next((v.number for v in ladder.state.versions(row["name"]) if v.id == version), None)
+        numbered = enumerate(ladder.state.versions(row["name"]), 1)
+        row["version"] = next((n for n, version in numbered if version.id == versions[row["name"]]), None)
     return Outcome(result, outcome.thinking, {})

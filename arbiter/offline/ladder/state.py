@@ -1,141 +1,107 @@
-"""What a ladder keeps between runs: its terms, each bot's versions and every match, in one SQLite file."""
+"""What a ladder keeps in its store of jobs: its terms, each bot's versions, and the matches between them."""
 
 import json
-import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
-from arbiter.offline.database import open_database
-from arbiter.offline.job import Done
-from arbiter.offline.packed_inputs import unpack_inputs
-from arbiter.tournament.results import Cause, Results
+from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
+from arbiter.tournament.results import Results
 
-STATE_VERSION: Final = 1
 # The anchor's place among the ids of versions, which start at 1.
 ANCHOR_ID: Final = 0
 # A busy machine can make a sound bot late, so a pairing with a withdrawal is played again after this long.
 WITHDRAWAL_SECONDS: Final = 24 * 3600
-# A job's `results` are those of the run that played it, with its entrants replaced by the ids of versions.
-# That run's `secret`, and its number for the pairing, give the job's deals. Only a job that a withdrawn bot
-# forfeited has a `withdrawal_time`, in seconds since 1970.
-_SCHEMA: Final = """
-CREATE TABLE terms (setup TEXT NOT NULL, anchor TEXT NOT NULL);
-CREATE TABLE versions (
-    id INTEGER PRIMARY KEY,
-    name TEXT NOT NULL,
-    digest TEXT NOT NULL,
-    first_seen TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
-    standing TEXT,
-    UNIQUE (name, digest)
-);
-CREATE TABLE jobs (
-    first_version INTEGER NOT NULL,
-    second_version INTEGER NOT NULL,
-    first_match INTEGER NOT NULL,
-    results TEXT NOT NULL,
-    secret BLOB NOT NULL,
-    decision_ms INTEGER NOT NULL,
-    inputs BLOB NOT NULL,
-    withdrawal_time REAL,
-    UNIQUE (first_version, second_version, first_match)
-);
-"""
 
 
 class Version(NamedTuple):
     """One content of one bot."""
 
     id: int
-    # Counted from 1 for each bot.
-    number: int
+    name: str
+    digest: str
     # In UTC.
     first_seen: str
     # Its row of the standings when it was last on the ladder. None if it never was.
     standing: dict[str, Any] | None
 
 
-class LadderMatch(NamedTuple):
-    secret: bytes
-    # The number that its pairing had in the run that played it.
-    pairing: int
+class JobTerms(NamedTuple):
+    """Those of the run that played a job. With that run's number for the pairing, they give its headers."""
+
+    # In hex.
+    secret: str
     decision_ms: int
-    inputs: str
+    # In seconds since 1970, if a withdrawn bot forfeited the job.
+    withdrawal_time: float | None
+
+    @classmethod
+    def of(cls, job: StoredJob) -> "JobTerms":
+        return cls(**json.loads(job.terms))
 
 
 @contextmanager
 def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderState"]:
     """Locks it against other runs. Results compare only under one set of rules, so others are refused."""
-    with open_database(path / "ladder.db", STATE_VERSION, _SCHEMA, to_play=True) as database:
-        stored = database.execute("SELECT setup, anchor FROM terms").fetchone()
-        if stored is None:
-            database.execute("INSERT INTO terms VALUES (?, ?)", (setup_text, anchor))
-        elif difference := next(_differences(stored, (setup_text, anchor)), None):
-            raise invalid_request(
-                f"{path} holds a ladder that began with {difference}. "
-                "Give the same options to carry on with it, or another --state folder for a new one.",
-            )
-        state = LadderState(path, database)
-        state.forget_old_withdrawals()
+    with open_jobs(path / "ladder.db", to_play=True) as store:
+        wanted = {"setup": setup_text, "anchor": anchor}
+        if "terms" not in store.facts and not store.jobs:
+            store.keep("terms", wanted)
+        with store.reading():
+            if difference := next(_differences(store.facts["terms"], wanted), None):
+                raise invalid_request(
+                    f"{path} holds a ladder that began with {difference}. "
+                    "Give the same options to carry on with it, or another --state folder for a new one.",
+                )
+            state = LadderState(path, store)
+            state.forget_old_withdrawals()
         yield state
 
 
 class LadderState:
-    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, store: JobStore) -> None:
         self.path = path
-        self._database = database
+        self.store = store
+        self._versions = {row[0]: _checked(Version(*row)) for row in store.facts.get("versions", [])}
 
     def version_id(self, name: str, digest: str) -> int:
         """A content that the bot has had before is the version that it was then."""
-        self._database.execute("INSERT OR IGNORE INTO versions (name, digest) VALUES (?, ?)", (name, digest))
-        query = "SELECT id FROM versions WHERE name = ? AND digest = ?"
-        return int(self._database.execute(query, (name, digest)).fetchone()[0])
+        for version in self.versions(name):
+            if version.digest == digest:
+                return version.id
+        new = max(self._versions, default=ANCHOR_ID) + 1
+        self._versions[new] = Version(new, name, digest, f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S}", None)
+        self.store.keep("versions", list(self._versions.values()))
+        return new
 
     def versions(self, name: str) -> list[Version]:
-        query = "SELECT id, first_seen, standing FROM versions WHERE name = ? ORDER BY id"
-        return [
-            Version(found, number, first_seen, standing and json.loads(standing))
-            for number, (found, first_seen, standing) in enumerate(self._database.execute(query, (name,)), 1)
-        ]
+        """The oldest first."""
+        return [version for version in self._versions.values() if version.name == name]
 
-    def keep_standing(self, version: int, standing: Mapping[str, Any]) -> None:
-        self._database.execute(
-            "UPDATE versions SET standing = ? WHERE id = ?", (json.dumps(standing), version)
-        )
+    def keep_standings(self, standings: Mapping[int, dict[str, Any]]) -> None:
+        for found in standings.keys() - {ANCHOR_ID}:
+            self._versions[found] = self._versions[found]._replace(standing=dict(standings[found]))
+        self.store.keep("versions", list(self._versions.values()))
 
-    def results(self, pair: Sequence[int]) -> Iterator[Results]:
-        query = "SELECT results FROM jobs WHERE first_version = ? AND second_version = ? ORDER BY first_match"
-        for (text,) in self._database.execute(query, pair):
-            yield Results.load(json.loads(text))
+    def jobs(self, pair: Sequence[int]) -> list[StoredJob]:
+        """Their results have the ids of versions in place of entrants."""
+        return self.store.jobs[_pairing(pair)]
 
-    def append(self, pair: Sequence[int], done: Done, secret: bytes, decision_ms: int) -> None:
-        text = json.dumps(done.results.dump(), separators=(",", ":"))
-        causes = {fault.cause for fault in done.results.faults}
-        withdrawal_time = time.time() if Cause.WITHDRAWN in causes else None
-        row = *pair, done.results.first, text, secret, decision_ms, done.inputs, withdrawal_time
-        self._database.execute("INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+    def append(self, pair: Sequence[int], results: Results, inputs: bytes, terms: JobTerms) -> None:
+        self.store.append(_pairing(pair), results, inputs, terms._asdict())
 
     def forget_old_withdrawals(self) -> None:
-        """Deletes those pairings whole, since the faults that led to a withdrawal would lead to it again."""
-        self._database.execute(
-            "DELETE FROM jobs WHERE (first_version, second_version) IN "
-            "(SELECT first_version, second_version FROM jobs WHERE withdrawal_time < ?)",
-            (time.time() - WITHDRAWAL_SECONDS,),
-        )
-
-    def match(self, pair: Sequence[int], index: int) -> LadderMatch:
-        text, secret, decision_ms, inputs = self._database.execute(
-            "SELECT results, secret, decision_ms, inputs FROM jobs "
-            "WHERE first_version = ? AND second_version = ? AND first_match <= ? "
-            "ORDER BY first_match DESC LIMIT 1",
-            (*pair, index),
-        ).fetchone()
-        results = Results.load(json.loads(text))
-        return LadderMatch(secret, results.pairing, decision_ms, unpack_inputs(inputs)[index - results.first])
+        """Forgets those pairings whole, since the faults that led to a withdrawal would lead to it again."""
+        before = time.time() - WITHDRAWAL_SECONDS
+        for jobs in list(self.store.jobs.values()):
+            times = [JobTerms.of(job).withdrawal_time for job in jobs]
+            if any(when is not None and when < before for when in times):
+                self.store.forget(jobs[0].pairing)
 
 
 def renumbered(results: Results, entrants: Mapping[int, int]) -> Results:
@@ -146,11 +112,26 @@ def renumbered(results: Results, entrants: Mapping[int, int]) -> Results:
     )
 
 
-def _differences(stored: tuple[str, str], wanted: tuple[str, str]) -> Iterator[str]:
-    game = json.loads(stored[0])["game"]
-    if game != json.loads(wanted[0])["game"]:
+def _pairing(pair: Sequence[int]) -> str:
+    return " ".join(map(str, pair))
+
+
+def _checked(version: Version) -> Version:
+    match version:
+        case (int(), str(), str(), str(), None):
+            return version
+        case (int(), str(), str(), str(), {"matches": int()} as standing) if all(
+            isinstance(standing[key], int | float) for key in ("rating", "rating_low", "rating_high")
+        ):
+            return version
+    raise ValueError("a bot's version has the wrong shape")
+
+
+def _differences(stored: dict[str, str], wanted: dict[str, str]) -> Iterator[str]:
+    game = json.loads(stored["setup"])["game"]
+    if game != json.loads(wanted["setup"])["game"]:
         yield f"--game {game}"
-    if stored[0] != wanted[0]:
+    if stored["setup"] != wanted["setup"]:
         yield "other settings or another catalog"
-    if stored[1] != wanted[1]:
-        yield f"--anchor {stored[1]}"
+    if stored["anchor"] != wanted["anchor"]:
+        yield f"--anchor {stored['anchor']}"

@@ -83,7 +83,9 @@ def _bots(ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> dict[s
             "standing": rows.get(name),
             "error": errors.get(name),
             "present": present[name],
-            "versions": [] if name == anchor else ladder.state.versions(name)[-MAX_VERSIONS_SHOWN:],
+            "versions": []
+            if name == anchor
+            else _numbered(ladder.state.versions(name))[-MAX_VERSIONS_SHOWN:],
             "thinking": outcome.thinking.get(name),
             "faults": [
                 {
@@ -97,6 +99,10 @@ def _bots(ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> dict[s
         }
         for name in [*rows, *errors]
     }
+
+
+def _numbered(versions: list[Any]) -> list[dict[str, Any]]:
+    return [{"number": number, **version._asdict()} for number, version in enumerate(versions, 1)]
 
 
 def _write_replays(site: Path, ladder: Ladder, schedule: Schedule) -> dict[str, list[dict[str, str]]]:
