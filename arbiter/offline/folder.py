@@ -15,7 +15,7 @@ from arbiter.offline.job import Done, Tournament
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
 from arbiter.offline.resuming import differences
 from arbiter.text.files import replace_text
-from arbiter.tournament.fixtures import parse_key
+from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import EDITION, Plan
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
@@ -33,6 +33,7 @@ def open_folder(path: Path, to_play: bool, outputs: Iterable[str] = ()) -> Itera
     if not to_play and not file.is_file():
         raise invalid_request(f"there is no tournament in {path}")
     with open_jobs(file, to_play) as store:
+        store.set_aside(_name_of)
         yield Folder(path, store)
 
 
@@ -98,7 +99,7 @@ class Folder:
             schedule, headers = Schedule(tournament.plan), Headers(tournament)
         for results in self.results():
             schedule.add(results)
-        places = {_released(schedule, key) for key in keys}
+        places = {self._released(schedule, key) for key in keys}
         for pairing in schedule.pairings:
             for job in self.store.jobs[str(pairing.number)]:
                 wanted = [
@@ -107,6 +108,24 @@ class Folder:
                     if ((pairing.number, index) in places if keys else pairing.deal_is_over(index))
                 ]
                 yield from map(record_of, self.store.replay(job, wanted) if wanted else ())
+
+    def _released(self, schedule: Schedule, key: str) -> tuple[int, int]:
+        place = parse_key(key)
+        if place is None:
+            raise invalid_request(f"{key!r} is not a match's key; t2m17 is the 17th match of pairing 2")
+        number, index = place
+        played = number < len(schedule.pairings) and index < schedule.pairings[number].played
+        jobs = self.store.jobs[str(number)]
+        sound = any(
+            job.first_match <= index < job.end_match and job.number not in self.store.damaged for job in jobs
+        )
+        if self.store.damaged and not (played and sound):
+            raise invalid_request(f"{key} has no record until the tournament's command is run again")
+        if not played:
+            raise invalid_request(f"match {key} has not been played")
+        if not schedule.pairings[number].deal_is_over(index):
+            raise invalid_request(f"the record of {key} is held back until every match on its deal is over")
+        return place
 
     def _jobs(self) -> list[StoredJob]:
         with self.store.reading():
@@ -124,13 +143,6 @@ class Folder:
             raise ValueError("its terms are not those of a tournament")
 
 
-def _released(schedule: Schedule, key: str) -> tuple[int, int]:
-    place = parse_key(key)
-    if place is None:
-        raise invalid_request(f"{key!r} is not a match's key; t2m17 is the 17th match of pairing 2")
-    number, index = place
-    if number >= len(schedule.pairings) or index >= schedule.pairings[number].played:
-        raise invalid_request(f"match {key} has not been played")
-    if not schedule.pairings[number].deal_is_over(index):
-        raise invalid_request(f"the record of {key} is held back until every match on its deal is over")
-    return place
+def _name_of(job: StoredJob) -> str:
+    first, last = (match_key(int(job.pairing), index) for index in (job.first_match, job.end_match - 1))
+    return first if first == last else f"{first} to {last}"

@@ -1,6 +1,7 @@
 """Plays what a schedule has due, in jobs, on any executor."""
 
 import math
+from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -37,6 +38,8 @@ class _Queue:
         self.handed_back: list[range] = []
         self.waiting: Backlog[Done] = Backlog()
         self.seconds_a_match = math.inf
+        # Where each counted job begins. A damaged job leaves a gap before one, which is filled exactly.
+        self.starts: list[int] = []
 
     def take(self, pairing: Pairing, job_seconds: float, slots: int) -> range:
         self.given = max(self.given, pairing.played)
@@ -44,7 +47,8 @@ class _Queue:
             self.handed_back.sort(key=lambda matches: -matches.start)
             matches = self.handed_back.pop()
         elif len(self.waiting) < _MAX_WAITING_JOBS:
-            matches = range(self.given, pairing.horizon)
+            next_start = self.starts[bisect_left(self.starts, self.given) :][:1]
+            matches = range(self.given, min([pairing.horizon, *next_start]))
         else:
             return range(0)
         # Jobs shrink towards the end, so that the workers finish together.
@@ -75,6 +79,7 @@ class Runner:
 
     def count(self, results: Results) -> None:
         """Takes a pairing's next results. Give it the stored ones before `run`, to resume."""
+        insort(self._queues[results.pairing].starts, results.first)
         self.schedule.add(results)
 
     def run(

@@ -105,15 +105,23 @@ def damaged(finished, tmp_path, change, *values):
     out = shutil.copytree(finished, tmp_path / "cup")
     with closing(sqlite3.connect(out / "tournament.db", isolation_level=None)) as database:
         database.execute(f"UPDATE {change}", values)
+        # Whoever makes such a file can make its checksums too.
+        database.create_function("checksum", -1, lambda *row: zlib.crc32(ascii(row).encode()))
+        database.create_function("crc32", 2, zlib.crc32)
+        database.executescript(
+            "UPDATE facts SET checksum = checksum(name, json);"
+            "UPDATE jobs SET checksum = checksum(number, pairing, first_match, end_match, terms, results);"
+            "UPDATE jobs SET inputs_checksum = crc32(inputs, checksum)"
+        )
     return out
 
 
 @pytest.mark.parametrize(
     "change",
     [
-        "terms SET json = '[]'",
-        "terms SET json = json_remove(json, '$.plan.entrants')",
-        "terms SET json = printf('%.100000c', '[')",
+        "facts SET json = '[]'",
+        "facts SET json = json_remove(json, '$.plan.entrants')",
+        "facts SET json = printf('%.100000c', '[')",
         "jobs SET results = '{}'",
         "jobs SET results = json_set(results, '$.winners[0]', 7)",
         "jobs SET results = json_set(results, '$.first', 'x')",

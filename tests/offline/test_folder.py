@@ -76,7 +76,8 @@ def test_every_record_verifies_and_none_is_released_while_its_deal_is_in_play(tm
     assert (out / "tournament.db").stat().st_mode & 0o077 == 0
 
     # The first job is a single match, so this is the folder of a run that was killed after it.
-    sql(out, "DELETE FROM jobs WHERE first_match > 0")
+    with open_folder(out, to_play=True) as folder:
+        folder.store.forget([job.number for job in folder.store.jobs["0"][1:]])
     with open_folder(out, to_play=False) as folder:
         assert list(folder.records()) == []
         for key, cause in ("t1m1", "held back"), ("t1m2", "not been played"), ("7", "not a match's key"):
@@ -128,16 +129,16 @@ def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
             folder.begin(replace(tournament, plan=replace(tournament.plan, **change)), "a")
 
 
-def test_a_new_folder_has_a_format_that_release_1_0_refuses(tmp_path):
+def test_a_new_folder_has_a_format_that_older_releases_refuse(tmp_path):
     with open_folder(tmp_path, True):
-        assert sql(tmp_path, "PRAGMA user_version")[0][0] > 1
+        assert sql(tmp_path, "PRAGMA user_version")[0][0] > 2
 
 
 def test_a_folder_that_is_newer_damaged_or_someone_elses_is_left_alone(tmp_path):
     (tmp_path / "report.html").write_text("mine")
     with pytest.raises(Refusal, match="would be overwritten"), open_folder(tmp_path, True, ["report.html"]):
         pass
-    sql(tmp_path, "PRAGMA user_version = 3")
+    sql(tmp_path, "PRAGMA user_version = 4")
     with pytest.raises(Refusal, match="newer arbiter"), open_folder(tmp_path, True):
         pass
     (tmp_path / "tournament.db").write_text("not a database" * 20)

@@ -59,6 +59,7 @@ def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderStat
                     "Give the same options to carry on with it, or another --state folder for a new one.",
                 )
             state = LadderState(path, store)
+            store.set_aside(state.name_of)
             state.forget_old_withdrawals()
         yield state
 
@@ -95,13 +96,18 @@ class LadderState:
     def append(self, pair: Sequence[int], results: Results, inputs: bytes, terms: JobTerms) -> None:
         self.store.append(_pairing(pair), results, inputs, terms._asdict())
 
+    def name_of(self, job: StoredJob) -> str:
+        names = {ANCHOR_ID: "the anchor"} | {each.id: repr(each.name) for each in self._versions.values()}
+        bots = " against ".join(names[int(version)] for version in job.pairing.split())
+        return f"matches {job.first_match + 1:d} to {job.end_match:d} of {bots}"
+
     def forget_old_withdrawals(self) -> None:
         """Forgets those pairings whole, since the faults that led to a withdrawal would lead to it again."""
         before = time.time() - WITHDRAWAL_SECONDS
         for jobs in list(self.store.jobs.values()):
             times = [JobTerms.of(job).withdrawal_time for job in jobs]
             if any(when is not None and when < before for when in times):
-                self.store.forget(jobs[0].pairing)
+                self.store.forget({job.number for job in jobs})
 
 
 def renumbered(results: Results, entrants: Mapping[int, int]) -> Results:
