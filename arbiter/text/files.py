@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final, TextIO
 
@@ -54,9 +54,14 @@ def read_text(path: Path, max_bytes: int, secret: bool = False) -> str:
 def replacing(path: Path) -> Iterator[TextIO]:
     """Replaces a file in one step, so that neither a reader nor a kill meets half of it."""
     draft = path.with_name(f".{path.name}.draft")
-    with draft.open("w", encoding="utf-8", newline="") as file:
-        yield file
-    draft.replace(path)
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(f"cannot write {path}: {error.strerror or error}") from None
 
 
 def replace_text(path: Path, text: str) -> None:

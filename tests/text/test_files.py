@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from arbiter.core.refusal import Refusal
-from arbiter.text.files import read_text
+from arbiter.text.files import read_text, replace_text
 
 DECK = "id,name\nimp,{}\nox,Ox\n"
 MARKED = ["utf-8", "utf-8-sig", "utf-16", "utf-32"]
@@ -50,3 +50,11 @@ def test_a_file_may_be_as_long_as_its_limit_and_no_longer(read):
     assert len(read(b"a" * 1000)) == 1000
     with pytest.raises(Refusal, match="over the limit of 1,000 bytes"):
         read(b"a" * 1001)
+
+
+def test_a_full_disk_names_the_file_and_leaves_its_old_content(tmp_path):
+    replace_text(tmp_path / "report.html", "old")
+    (tmp_path / ".report.html.draft").symlink_to("/dev/full")
+    with pytest.raises(OSError, match=r"^cannot write .*/report\.html: No space left on device$"):
+        replace_text(tmp_path / "report.html", "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
