@@ -18,7 +18,7 @@ from arbiter.cli.tournament.terms import read_decision_ms, read_setup
 from arbiter.entrants.submissions import find_submissions
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
-from arbiter.offline.ladder.result import conclude
+from arbiter.offline.ladder.result import conclude, history_of
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
 from arbiter.reports.ladder.site import prepare_site, write_site
@@ -82,7 +82,7 @@ def command(
         _play(ladder, workers or cores())
         schedule = ladder.schedule()
         outcome = conclude(ladder, schedule)
-        write_site(site, ladder, schedule, outcome)
+        write_site(site, history_of(ladder), schedule, outcome)
     if form == "json":
         click.echo(as_json(outcome), nl=False)
     else:

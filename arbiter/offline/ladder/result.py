@@ -3,6 +3,8 @@
 from typing import Any, Final
 
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder
+from arbiter.offline.ladder.state import ANCHOR_ID
+from arbiter.reports.ladder.site import BotHistory, LadderHistory
 from arbiter.tournament.report.outcome import Outcome, outcome_of
 from arbiter.tournament.schedule import Schedule
 
@@ -36,3 +38,14 @@ def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
         numbered = enumerate(ladder.state.versions(row["name"]), 1)
         row["version"] = next((n for n, version in numbered if version.id == versions[row["name"]]), None)
     return Outcome(result, outcome.thinking, {})
+
+
+def history_of(ladder: Ladder) -> LadderHistory:
+    def bot(name: str, present: int | None, error: str | None = None) -> BotHistory:
+        versions = [] if present == ANCHOR_ID else ladder.state.versions(name)
+        shown = [{"number": n, "present": v.id == present, **v._asdict()} for n, v in enumerate(versions, 1)]
+        return BotHistory(shown, error)
+
+    bots = {entry.entrant.name: bot(entry.entrant.name, entry.version) for entry in ladder.entries}
+    bots |= {each.name: bot(each.name, each.version, each.public_error) for each in ladder.broken}
+    return LadderHistory(ladder.terms.matches, ladder.terms.decision_ms, bots, ladder.replay)

@@ -1,18 +1,20 @@
 """A ladder's static site: the leaderboard, the cross-table, a page for each bot, and replays."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
 from arbiter.match.record import record_of
-from arbiter.offline.ladder.ladder import Ladder
+from arbiter.match.referee import Referee
 from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
 from arbiter.reports.tournament.page import templates
 from arbiter.text.files import replace_text
+from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.schedule import Schedule
 
@@ -20,6 +22,24 @@ MAX_VERSIONS_SHOWN: Final = 50
 _MARK: Final = '<meta name="generator" content="arbiter ladder">'
 # The names of bots' pages and of replays. No other file is ever deleted.
 _OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.html")
+
+
+class BotHistory(NamedTuple):
+    # The oldest first, each with its `number`, `first_seen` and `standing`, and whether it is `present`.
+    versions: list[dict[str, Any]]
+    # What may be published of why it cannot play.
+    error: str | None
+
+
+class LadderHistory(NamedTuple):
+    """What the site shows beside the result."""
+
+    # For each pairing.
+    matches: int
+    decision_ms: int
+    # By name.
+    bots: dict[str, BotHistory]
+    replay: Callable[[Schedule, Fixture], Referee]
 
 
 def prepare_site(site: Path) -> None:
@@ -31,7 +51,7 @@ def prepare_site(site: Path) -> None:
         (site / folder).mkdir(parents=True, exist_ok=True)
 
 
-def write_site(site: Path, ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> None:
+def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, outcome: Outcome) -> None:
     """Each file is replaced in one step, and after all that it links to, so a kill breaks no link."""
     for name, text in shared_files().items():
         replace_text(site / "replays" / name, text)
@@ -42,8 +62,8 @@ def write_site(site: Path, ladder: Ladder, schedule: Schedule | None, outcome: O
     environment.globals.update(
         {key: outcome.result[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
         bots=bots,
-        each=ladder.terms.matches,
-        decision_seconds=ladder.terms.decision_ms / 1000,
+        each=ladder.matches,
+        decision_seconds=ladder.decision_ms / 1000,
         updated=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
     )
     for name, bot in bots.items():
@@ -66,26 +86,21 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _bots(ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> dict[str, dict[str, Any]]:
+def _bots(ladder: LadderHistory, schedule: Schedule | None, outcome: Outcome) -> dict[str, dict[str, Any]]:
     """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
     rows = {row["name"]: row for row in outcome.result["standings"]}
-    errors = {broken.name: broken.public_error for broken in ladder.broken}
+    errors = {name: bot.error for name, bot in ladder.bots.items() if bot.error}
+    entrants = schedule.plan.entrants if schedule else ()
     first_errors = {
-        (ladder.entries[fault.entrant].entrant.name, fault.cause): fault.public
+        (entrants[fault.entrant].name, fault.cause): fault.public
         for pairing in reversed(schedule.pairings if schedule else [])
         for fault in reversed(pairing.faults)
     }
-    anchor = outcome.result["anchor"]
-    present: dict[str, int | None] = {entry.entrant.name: entry.version for entry in ladder.entries}
-    present |= {broken.name: broken.version for broken in ladder.broken}
     return {
         name: {
             "standing": rows.get(name),
             "error": errors.get(name),
-            "present": present[name],
-            "versions": []
-            if name == anchor
-            else _numbered(ladder.state.versions(name))[-MAX_VERSIONS_SHOWN:],
+            "versions": ladder.bots[name].versions[-MAX_VERSIONS_SHOWN:],
             "thinking": outcome.thinking.get(name),
             "faults": [
                 {
@@ -101,11 +116,7 @@ def _bots(ladder: Ladder, schedule: Schedule | None, outcome: Outcome) -> dict[s
     }
 
 
-def _numbered(versions: list[Any]) -> list[dict[str, Any]]:
-    return [{"number": number, **version._asdict()} for number, version in enumerate(versions, 1)]
-
-
-def _write_replays(site: Path, ladder: Ladder, schedule: Schedule) -> dict[str, list[dict[str, str]]]:
+def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dict[str, list[dict[str, str]]]:
     """Returns the links for each bot's page. A replay that is already there is left as it is."""
     names = [entrant.name for entrant in schedule.plan.entrants]
     script = _digest("".join(shared_files().values()))
