@@ -99,7 +99,9 @@ def test_a_change_of_content_plays_only_the_new_version_and_a_removed_bot_leaves
 def test_the_site_holds_no_secret_source_traceback_or_path(term):
     home = term[0]
     with closing(sqlite3.connect(home / "bots/.ladder/ladder.db")) as state:
-        secrets = [secret for (secret,) in state.execute("SELECT json_extract(terms, '$.secret') FROM jobs")]
+        secrets = [
+            secret for (secret,) in state.execute("SELECT DISTINCT json_extract(terms, '$.secret') FROM jobs")
+        ]
     everything = "".join(path.read_text() for path in (home / "site").rglob("*") if path.is_file())
     assert len(secrets) == 4
     assert [text for text in (*secrets, "hush", "Traceback", str(home), "/bot/") if text in everything] == []
