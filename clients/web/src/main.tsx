@@ -1,6 +1,7 @@
 // Shows the page that the address names.
 import { render, type ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { ratings, tournaments } from "./api";
 import { connection, isReachable, leavePage } from "./connection";
 import { dropDoubleTaps } from "./double-taps";
 import icon from "./icon.svg";
@@ -14,23 +15,32 @@ import { QuickMatch } from "./lobby/quick-match";
 import { TournamentPage, Tournaments } from "./lobby/tournaments";
 import { MatchPage } from "./match/page";
 import { ReplayPage } from "./replay/page";
-import { SignedIn, SignedOut, type Me } from "./sign-in";
+import { SignedIn, SignedInUnlessPublic, SignedOut, type Me } from "./sign-in";
 import { load, onForgotten } from "./storage";
 
 function Page() {
   const [, name, argument = "", further = ""] = location.hash.split("/");
   const signedIn = (page: (me: Me) => ComponentChildren) => <SignedIn page={page} />;
+  const listed = (probe: () => Promise<unknown>, page: (key?: string) => ComponentChildren) => (
+    <SignedInUnlessPublic probe={probe} page={page} />
+  );
+  const anyTournament = () => tournaments.listTournaments({ pageSize: 1 });
+  const anyRating = () => ratings.getLeaderboard({ game: argument, pageSize: 1 });
   switch (name) {
     case "watch":
       return <MatchPage matchId={argument} />;
     case "replay":
       return <ReplayPage matchId={argument} playerKey={load("key")} />;
     case "tournaments":
-      return <Tournaments pageToken={decodeURIComponent(argument)} />;
+      return listed(anyTournament, (key) => (
+        <Tournaments pageToken={decodeURIComponent(argument)} playerKey={key} />
+      ));
     case "tournament":
-      return <TournamentPage tournamentId={argument} />;
+      return listed(anyTournament, (key) => <TournamentPage tournamentId={argument} playerKey={key} />);
     case "leaderboard":
-      return <Leaderboard game={argument} pageToken={decodeURIComponent(further)} playerKey={load("key")} />;
+      return listed(anyRating, (key) => (
+        <Leaderboard game={argument} pageToken={decodeURIComponent(further)} playerKey={key} />
+      ));
     case "signed-out":
       return <SignedOut />;
     case "play":

@@ -58,6 +58,20 @@ export function SignedIn({ page }: { page: (me: Me) => ComponentChildren }) {
   );
 }
 
+interface ListProps {
+  /** Reads the list with no key. */
+  probe: () => Promise<unknown>;
+  page: (key?: string) => ComponentChildren;
+}
+
+/** A public server shows its lists to a visitor who has no key. Any other has the visitor sign in. */
+export function SignedInUnlessPublic({ probe, page }: ListProps) {
+  const { value: open, error } = useLoaded(async () => !load("key") && Boolean(await probe()), []);
+  if (open) return <>{page()}</>;
+  if (open === false || reasonOf(error) === "TOKEN_REQUIRED") return <SignedIn page={(me) => page(me.key)} />;
+  return <Pending error={error} />;
+}
+
 export function SignOut({ me }: { me: Me }) {
   function signOut() {
     forget();

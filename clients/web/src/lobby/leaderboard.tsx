@@ -1,4 +1,4 @@
-// A game's rated players. It needs no key, unless the server's matches are private.
+// A game's rated players.
 import type { PlayerRating } from "@arbiter/rating_service_pb";
 import { ratings, withKey } from "../api";
 import { Choice, Headline, NextPage, Pending } from "../controls";

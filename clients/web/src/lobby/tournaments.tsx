@@ -1,6 +1,6 @@
-// The server's tournaments, and the standings of one. Neither needs a key.
+// The server's tournaments, and the standings of one.
 import { TournamentState, type Tournament, type TournamentReport } from "@arbiter/tournament_service_pb";
-import { tournaments } from "../api";
+import { tournaments, withKey } from "../api";
 import { Headline, NextPage, Pending } from "../controls";
 import { useLoaded } from "../hooks";
 import { links } from "../links";
@@ -11,9 +11,9 @@ function nameOf(tournament: Tournament): string {
   return tournament.name || `${gameName(tournament)} tournament`;
 }
 
-export function Tournaments({ pageToken }: { pageToken: string }) {
+export function Tournaments({ pageToken, playerKey }: { pageToken: string; playerKey?: string }) {
   const { value, error } = useLoaded(
-    (signal) => tournaments.listTournaments({ pageSize: 20, pageToken }, { signal }),
+    (signal) => tournaments.listTournaments({ pageSize: 20, pageToken }, withKey(playerKey, signal)),
     [],
     () => true,
   );
@@ -40,9 +40,9 @@ export function Tournaments({ pageToken }: { pageToken: string }) {
   );
 }
 
-export function TournamentPage({ tournamentId }: { tournamentId: string }) {
+export function TournamentPage({ tournamentId, playerKey }: { tournamentId: string; playerKey?: string }) {
   const { value: tournament, error } = useLoaded(
-    async (signal) => (await tournaments.getTournament({ tournamentId }, { signal })).tournament,
+    async (signal) => (await tournaments.getTournament({ tournamentId }, withKey(playerKey, signal))).tournament,
     [],
     (tournament) => !tournament?.endTime,
   );

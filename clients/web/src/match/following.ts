@@ -54,8 +54,11 @@ export function useFollowing(match: Match, key: string | undefined, ownSeats: nu
     let showing = Promise.resolve();
     let caughtUp = false;
     const sharing = ownSeats.length > 1;
-    const place = { matchId: match.id, seat: match.noSpectators ? ownSeats[0] : undefined };
-    watch(place, sharing && !match.noSpectators ? undefined : key, stop.signal, (news) => {
+    // A caller with no key may not see a private match, or whether a player elsewhere is connected.
+    const elsewhere = match.seats.some(({ houseBot }, seat) => !houseBot && !ownSeats.includes(seat));
+    const asSeat = !sharing || match.noSpectators || elsewhere;
+    const place = { matchId: match.id, seat: asSeat ? ownSeats[0] : undefined };
+    watch(place, asSeat ? key : undefined, stop.signal, (news) => {
       if (sharing) dropSecrets(news);
       if (news.presence) update({ connectedSeats: news.presence.connectedSeats });
       if (!news.view && !news.events.length) return;
