@@ -18,7 +18,8 @@ FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data arbiter \
     && install --directory --owner arbiter --group arbiter --mode 700 /data
 COPY --from=build /opt/arbiter /opt/arbiter
-# Beyond loopback, the server does not start until ARBITER_OPERATOR_KEYS names a file of keys.
+# Beyond loopback, the server does not start until ARBITER_OPERATOR_KEYS names a file of keys,
+# and it has ARBITER_TLS_CERT and ARBITER_TLS_KEY, or else ARBITER_TRUSTED_NETWORK=true.
 ENV PATH=/opt/arbiter/bin:$PATH \
     ARBITER_GRPC=0.0.0.0:50051 \
     ARBITER_METRICS=0.0.0.0:9464 \

@@ -9,6 +9,8 @@ x-replica: &replica
     ARBITER_STORE: postgresql://arbiter@postgres:5432/arbiter
     PGPASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-secrets.sh}
     ARBITER_OPERATOR_KEYS: /run/secrets/operator-keys
+    # Only this stack is on its network, and its ports are published on loopback alone.
+    ARBITER_TRUSTED_NETWORK: "true"
     # Longer than HAProxy takes to see a failed check.
     ARBITER_DRAIN_TIME: 3s
   secrets: [operator-keys]

@@ -15,6 +15,7 @@ from gevent import get_hub
 from gevent.queue import Queue
 from locust import events
 from locust.stats import print_error_report, print_stats
+from target import HELP, VARIABLE
 from visitor import ACTION, STREAM_SECONDS, Visitor, bearer
 
 from arbiter.core.randomness import SEED_BYTES, Rng
@@ -34,6 +35,7 @@ _on_show: dict[str, Match] = {}
 @events.init_command_line_parser.add_listener
 def _add_options(parser: Any) -> None:
     parser.add_argument("--key", default="", env_var="ARBITER_KEY", is_secret=True, help="An operator key")
+    parser.add_argument("--trusted-network", action="store_true", env_var=VARIABLE, help=HELP)
     parser.add_argument("--think-seconds", type=float, default=0.2, help="A person's mean time for a move")
 
 
@@ -177,7 +179,8 @@ class Spectator(Visitor):
 
     def visit(self) -> None:
         self.think()
-        listed = self.call(self.matches.ListMatches, ListMatchesRequest(state=MATCH_STATE_LIVE)).matches
+        live = ListMatchesRequest(state=MATCH_STATE_LIVE)
+        listed = self.call(self.matches.ListMatches, live, self.key).matches
         expect(all(match.state == MATCH_STATE_LIVE for match in listed), "a listed match is not live")
         began, shows = perf_counter(), list(_on_show.values())
         match = random.choice(shows) if shows else self.create("color_clash", "random").match

@@ -14,6 +14,7 @@ from typing import Final
 
 import click
 from own_server import own_server, read_metric
+from target import check_target, trusted_network_option
 
 SCENARIOS: Final = ("Frontend", "Bot", "Battler", "Spectator")
 ACTIONS: Final = "arbiter_actions_total"
@@ -29,6 +30,7 @@ STOP_SECONDS: Final = 120
     "--think-seconds", type=click.FloatRange(0, 5), default=0.2, help="A person's mean time to move."
 )
 @click.option("--target", metavar="HOST:PORT", help="Your own server. Put its operator key in ARBITER_KEY.")
+@trusted_network_option
 @click.option("--metrics", metavar="HOST:PORT", help="Its metrics, if nobody else is playing on it.")
 @click.option("--report", type=click.Path(dir_okay=False, path_type=Path), default="out/loadtest.html")
 def main(
@@ -37,11 +39,14 @@ def main(
     users: int,
     think_seconds: float,
     target: str | None,
+    trusted_network: bool,
     metrics: str | None,
     report: Path,
 ) -> None:
     if metrics and not target:
         raise click.UsageError("--metrics needs --target")
+    if target:
+        check_target(target, trusted_network)
     report.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=report.parent) as folder, ExitStack() as stack:
         address = target
@@ -54,6 +59,7 @@ def main(
             *("--headless", "--only-summary", "--host", address, "--think-seconds", think_seconds),
             *("--users", users, "--spawn-rate", min(users, 100), "--run-time", seconds),
             *("--stop-timeout", STOP_SECONDS, "--html", report, "--json-file", f"{folder}/stats", *scenarios),
+            *(["--trusted-network"] if trusted_network else []),
         ]
         variables = os.environ if target else {**os.environ, "ARBITER_KEY": ""}
         if subprocess.run(list(map(str, command)), env=variables).returncode:

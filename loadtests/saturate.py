@@ -19,6 +19,7 @@ from typing import Any, Final
 import click
 import grpc
 import uvloop
+from target import check_target, trusted_network_option
 
 from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse, Prompt
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
@@ -26,6 +27,7 @@ from arbiter.v1.color_clash_pb2 import ColorClashSettings
 from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED, MatchView, Seat
 from arbiter.v1.match_service_pb2 import CreateMatchesRequest, CreateMatchRequest
 from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
+from arbiter.wire.addresses import NO_PROXY
 
 MAX_BATCH_ITEMS: Final = 1024
 MAX_CREATES_AT_ONCE: Final = 256
@@ -35,12 +37,7 @@ _PLACES_FOR_EACH_WANTED: Final = 50
 # Latencies are counted in steps of a tenth of a millisecond.
 _STEPS_PER_SECOND: Final = 10_000
 _CATCH_UP_SECONDS: Final = 0.002
-# gRPC would send even loopback through `http_proxy`.
-_OPTIONS: Final = [
-    ("grpc.use_local_subchannel_pool", 1),
-    ("grpc.enable_retries", 0),
-    ("grpc.enable_http_proxy", 0),
-]
+_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_retries", 0), *NO_PROXY]
 _NEW_MATCH: Final = CreateMatchRequest(
     color_clash=ColorClashSettings(), seats=[Seat(name="ann"), Seat(name="bo")]
 )
@@ -305,8 +302,10 @@ def _run(work: Coroutine[Any, Any, dict[str, float]], target: str) -> dict[str, 
 @click.option(
     "--key", envvar="ARBITER_KEY", show_envvar=True, help="An operator key, if the server has keys."
 )
+@trusted_network_option
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-def main(as_json: bool, **options: Any) -> None:
+def main(trusted_network: bool, as_json: bool, **options: Any) -> None:
+    check_target(options["target"], trusted_network)
     options["streams"] = min(options["streams"], options["matches"])
     load = Load(**options)
     summary = _run(saturate(load), load.target)

@@ -13,6 +13,7 @@ from answers import Follower, WrongAnswer, check_record, expect
 from locust import User, task
 from locust.env import Environment
 from locust.user.task import LOCUST_STATE_STOPPING
+from target import check_target
 
 from arbiter.v1.match_pb2 import Match, MatchView
 from arbiter.v1.match_service_pb2 import (
@@ -23,13 +24,14 @@ from arbiter.v1.match_service_pb2 import (
 )
 from arbiter.v1.match_service_pb2_grpc import MatchServiceStub
 from arbiter.v1.record_pb2 import Record
+from arbiter.wire.addresses import NO_PROXY
 
 # In locust's statistics, the request type of whatever `arbiter_actions_total` counts.
 ACTION: Final = "action"
 CALL_SECONDS: Final = 30
 STREAM_SECONDS: Final = 3600
-# A connection for each visitor, straight to the server: gRPC would send even loopback through `http_proxy`.
-_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+# A connection for each visitor.
+_OPTIONS: Final = [("grpc.use_local_subchannel_pool", 1), *NO_PROXY]
 
 # Each waiting call and each connection holds a thread of this pool, so its usual ten would deadlock.
 gevent.get_hub().threadpool.maxsize = 5000
@@ -75,6 +77,7 @@ class Visitor(User):
         options: Any = environment.parsed_options
         self.key: str = options.key
         self.think_seconds: float = options.think_seconds
+        check_target(str(self.host), options.trusted_network)
         self.channel = grpc.insecure_channel(str(self.host), _OPTIONS)
         self.matches = MatchServiceStub(self.channel)
 

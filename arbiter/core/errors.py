@@ -7,7 +7,7 @@ class ArbiterError(Exception):
     """A call was refused, the server stayed out of reach, or a bot failed.
 
     `code` names a gRPC status code, such as "NOT_FOUND". `reason` is one of the server's stable reasons; or
-    "UNREACHABLE", "BOT_FAILED" or "NOT_VERIFIED", which are the SDK's own; or empty if the answer had none.
+    one of the SDK's own, such as "UNREACHABLE", which docs/sdk.md lists; or empty if the answer had none.
     """
 
     def __init__(self, code: str, reason: str, message: str) -> None:

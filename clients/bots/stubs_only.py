@@ -1,12 +1,15 @@
 """A bot for both games on the generated stubs alone: the pattern for any language with gRPC.
 
-It plays every seat of the player key in ARBITER_KEY, on the server at ARBITER_ADDRESS.
+It plays every seat of the player key in ARBITER_KEY, on the server at ARBITER_ADDRESS. For a server on
+another machine, set ARBITER_TLS=1, or ARBITER_CA to its certificate's file.
 """
 
 import os
 import queue
+import re
 import sys
 import time
+from pathlib import Path
 
 import grpc
 
@@ -18,6 +21,7 @@ from arbiter.v1.match_pb2 import Action, MatchView
 UNAVAILABLE = 14
 MAX_BATCH_ITEMS = 1024
 MAX_FAILURES_IN_A_ROW = 60
+LOOPBACK = re.compile(r"(localhost|127(\.([1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])){3}|\[::1\]):[0-9]+")
 
 
 def act(view: MatchView) -> Action:
@@ -68,9 +72,26 @@ def play(stub: BotServiceStub, key: str) -> bool:
     return answered
 
 
+def is_set(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() in ("1", "true", "yes", "on")
+
+
+def connect(address: str) -> grpc.Channel:
+    """The key never leaves this machine in clear text, unless the network is said to be trusted."""
+    options: list[tuple[str, object]] = [("grpc.max_reconnect_backoff_ms", 1000)]
+    ca = os.environ.get("ARBITER_CA")
+    if ca or is_set("ARBITER_TLS"):
+        credentials = grpc.ssl_channel_credentials(Path(ca).read_bytes() if ca else None)
+        return grpc.secure_channel(address, credentials, options)
+    if not LOOPBACK.fullmatch(address) and not is_set("ARBITER_TRUSTED_NETWORK"):
+        sys.exit(f"{address} would get the key unencrypted. Set ARBITER_TLS=1 or ARBITER_TRUSTED_NETWORK=1.")
+    # Or gRPC would send the key through any proxy that the environment names.
+    options += [("grpc.enable_http_proxy", 0), ("grpc.address_http_proxy_enabled_addresses", "")]
+    return grpc.insecure_channel(address, options)
+
+
 def main() -> None:
-    options = [("grpc.max_reconnect_backoff_ms", 1000), ("grpc.enable_http_proxy", 0)]
-    stub = BotServiceStub(grpc.insecure_channel(os.environ["ARBITER_ADDRESS"], options))
+    stub = BotServiceStub(connect(os.environ["ARBITER_ADDRESS"]))
     failures = 0
     while failures < MAX_FAILURES_IN_A_ROW:
         failures = 0 if play(stub, os.environ["ARBITER_KEY"]) else failures + 1

@@ -1,7 +1,10 @@
 // A bot for both games, built from the protos alone. To make it yours, change `act`.
 // It plays every seat of the player key in ARBITER_KEY, on the server at ARBITER_ADDRESS.
+// For a server on another machine, set ARBITER_TLS=1, or ARBITER_CA to its certificate's file.
 
 import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { isIPv4 } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import grpc from "@grpc/grpc-js";
@@ -65,8 +68,21 @@ function fail(message) {
   process.exit(1);
 }
 
-const { ARBITER_ADDRESS: address, ARBITER_KEY: key } = process.env;
+function isSet(variable) {
+  return /^(1|true|yes|on)$/i.test(process.env[variable]);
+}
+
+function isLoopback(address) {
+  const host = address.replace(/:\d+$/, "");
+  return ["localhost", "[::1]"].includes(host) || (isIPv4(host) && host.startsWith("127."));
+}
+
+const { ARBITER_ADDRESS: address, ARBITER_KEY: key, ARBITER_CA: ca } = process.env;
 if (!address || !key) fail("Set ARBITER_ADDRESS to HOST:PORT, and ARBITER_KEY to a player key.");
+const tls = ca || isSet("ARBITER_TLS");
+if (!tls && !isLoopback(address) && !isSet("ARBITER_TRUSTED_NETWORK")) {
+  fail(`${address} would get the key unencrypted. Set ARBITER_TLS=1 or ARBITER_TRUSTED_NETWORK=1.`);
+}
 
 const definitions = protoLoader.loadSync("arbiter/v1/bot_service.proto", {
   includeDirs: [fileURLToPath(new URL("../../protos", import.meta.url))],
@@ -74,8 +90,10 @@ const definitions = protoLoader.loadSync("arbiter/v1/bot_service.proto", {
   defaults: true,
 });
 const { BotService } = grpc.loadPackageDefinition(definitions).arbiter.v1;
-const client = new BotService(address, grpc.credentials.createInsecure(), {
-  "grpc.enable_http_proxy": 0,
+const { createSsl, createInsecure } = grpc.credentials;
+const client = new BotService(address, tls ? createSsl(ca ? readFileSync(ca) : null) : createInsecure(), {
+  // Without TLS, a proxy that the environment names would see the key.
+  "grpc.enable_http_proxy": tls ? 1 : 0,
   "grpc.keepalive_time_ms": 10_000,
   "grpc.max_reconnect_backoff_ms": 1000,
 });

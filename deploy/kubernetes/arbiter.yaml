@@ -42,6 +42,10 @@ spec:
                 secretKeyRef: {name: arbiter, key: store-url}
             - name: ARBITER_OPERATOR_KEYS
               value: /etc/arbiter/operator-keys
+            # The Service is reachable only inside the cluster, and a gateway or a mesh ends TLS. If others can
+            # read the cluster's traffic, set ARBITER_TLS_CERT and ARBITER_TLS_KEY in place of this.
+            - name: ARBITER_TRUSTED_NETWORK
+              value: "true"
             # Serve on while the Service stops sending calls, so no preStop hook is needed.
             - name: ARBITER_DRAIN_TIME
               value: 5s

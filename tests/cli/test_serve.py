@@ -45,7 +45,7 @@ def test_a_second_server_on_one_file_is_refused_and_the_files_are_private(start_
     [
         # The store's folder is missing, so that nothing would be bound even if the guard failed.
         (["--grpc", "0.0.0.0:0", "--store", "sqlite:///no/x.db"], "is not loopback"),
-        (["--grpc", "0.0.0.0:0", "--store", "sqlite:///no/x.db", "--allow-keyless"], "cannot open the store"),
+        (["--grpc", "0.0.0.0:0", "--store", "sqlite:///no/x.db", "--allow-keyless"], "--trusted-network"),
         (["--grpc", "50051"], "is not HOST:PORT"),
         (["--store", "arbiter.db"], "sqlite:///FILE"),
         (["--limit", "cats=1"], "the limits are live_matches"),

@@ -10,10 +10,12 @@ from runpy import run_path
 
 import pytest
 
-from arbiter.rpc.listening import Address
+from arbiter.rpc.listening import Address, ServerTls
 from arbiter_client import Client, Rng, play_locally
 from arbiter_client.color_clash import Move
+from tests.certificates import self_signed
 from tests.client.bots import HOUSE, collect
+from tests.client.test_clear_text import proxies, unrecognized
 from tests.games.color_clash.positions import deal
 from tests.programs import require
 from tests.servers import eventually, free_port, serving
@@ -87,3 +89,27 @@ async def test_a_bot_on_bare_stubs_plays_both_games_and_outlasts_a_restart(store
                     assert await eventually(bot.poll) == 1
             finally:
                 bot.kill()
+
+
+async def test_a_bot_on_bare_stubs_sends_its_key_only_where_nobody_can_read_it(
+    start_server, command, tmp_path
+):
+    cert, key = self_signed(tmp_path, "server")
+    plain, secure = (
+        await start_server(),
+        await start_server(f"sqlite:///{tmp_path}/2.db", tls=ServerTls(cert, key)),
+    )
+
+    async def said(address, **variables):
+        variables |= {"ARBITER_ADDRESS": address, "ARBITER_KEY": "not-a-key"}
+        bot = await asyncio.create_subprocess_exec(
+            *command, env=os.environ | variables, stderr=subprocess.PIPE
+        )
+        return (await bot.communicate())[1].decode()
+
+    elsewhere = unrecognized(plain.address)
+    assert "ARBITER_TRUSTED_NETWORK" in await said(elsewhere, ARBITER_TRUSTED_NETWORK="0")
+    assert plain.metric("arbiter_refusals_total") == 0
+    # Only a server can say that the key is unknown.
+    assert "unknown" in await said(elsewhere, ARBITER_TRUSTED_NETWORK="1", **proxies())
+    assert "unknown" in await said(secure.address, ARBITER_CA=str(cert))

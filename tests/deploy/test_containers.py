@@ -77,6 +77,14 @@ def test_no_file_turns_keys_off():
     assert not [file for file in files if "keyless" in file.read_text().lower()]
 
 
+def test_the_image_trusts_no_network_and_each_stack_says_that_it_trusts_its_own():
+    pod = {variable["name"]: variable.get("value") for variable in CONTAINER["env"]}
+    replica = read_yaml("compose.yaml")["x-replica"]["environment"]
+    trusts = [settings.get("ARBITER_TRUSTED_NETWORK") for settings in (image_settings(), replica, pod)]
+    assert trusts == [None, "true", "true"]
+    assert SERVICE["spec"].get("type", "ClusterIP") == "ClusterIP"
+
+
 def test_compose_has_no_password_until_one_is_made(folder):
     done = compose_config(folder)
     assert done.returncode and "run deploy/new-secrets.sh" in done.stderr

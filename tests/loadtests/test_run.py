@@ -1,9 +1,12 @@
 import re
 from dataclasses import replace
 
+import pytest
+
 from arbiter.games.color_clash.events import Drew, PenaltyTaken
 from arbiter.rpc.listening import Address
 from arbiter.rpc.services import match as match_service
+from tests.client.test_clear_text import unrecognized
 from tests.servers import OPERATOR_KEY, free_port
 
 # With 20 users, the mix has at least one of each scenario.
@@ -56,4 +59,15 @@ async def test_a_proxy_in_the_environment_is_not_used(server, run_script, monkey
     code, output = await run_script("run.py", "Battler", "--seconds", 1, "--users", 1)
     assert code == 0, output
     code, output = await run_script("saturate.py", "--target", server.address, "--seconds", 1, "--total", 2)
+    assert code == 0, output
+
+
+@pytest.mark.parametrize("script", ["run.py", "saturate.py"])
+async def test_another_machine_is_loaded_only_over_a_trusted_network(server, run_script, script):
+    options = ["--target", unrecognized(server.address), "--seconds", 1]
+    code, output = await run_script(script, *options)
+    assert code == 1 and "--trusted-network" in output
+    assert server.metric("arbiter_calls_total") == 0
+    small = ["Battler", "--users", 1] if script == "run.py" else ["--total", 2]
+    code, output = await run_script(script, *options, *small, "--trusted-network")
     assert code == 0, output

@@ -93,6 +93,7 @@ def command(
         raise click.UsageError(
             f"--decision-time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds"
         )
+    connection.refuse_clear_text()
     session = Session(matches or (1 if quick_match and not rated else None))
     with seats_of(reference, decision_time, session.report) as new_seat:
 

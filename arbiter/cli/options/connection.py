@@ -14,6 +14,7 @@ import click
 from arbiter.cli.options.durations import DurationType
 from arbiter.cli.options.key_file import read_secrets
 from arbiter.cli.options.values import DEFAULT_ADDRESS, FILE, AddressType, PemFile
+from arbiter.wire.addresses import is_local
 from arbiter_client import ArbiterError, Client, Tls
 
 T = TypeVar("T")
@@ -27,7 +28,15 @@ class ConnectionOptions:
     address: str
     key: str
     tls: Tls | None
+    trusted_network: bool
     retry_seconds: float
+
+    def refuse_clear_text(self) -> None:
+        if not (self.tls or self.trusted_network or is_local(self.address)):
+            raise click.ClickException(
+                f"{self.address} is not loopback, and a key or token would cross the network in clear text;"
+                " give --tls, or --trusted-network if nobody can read the traffic"
+            )
 
     def run(self, work: Callable[[Client], Awaitable[T]]) -> T:
         """Does `work` with a client. A refusal, or a server that is out of reach, is a one-line error."""
@@ -36,6 +45,9 @@ class ConnectionOptions:
         try:
             return asyncio.run(self._run(work))
         except ArbiterError as error:
+            if error.reason == "CLEAR_TEXT":
+                # The SDK's message names its arguments, and not our flags.
+                self.refuse_clear_text()
             raise click.ClickException(str(error)) from None
 
     async def _run(self, work: Callable[[Client], Awaitable[T]]) -> T:
@@ -52,7 +64,13 @@ class ConnectionOptions:
             log.removeHandler(notices)
 
     def _client(self, retry_seconds: float) -> Client:
-        return Client(self.address, key=self.key, tls=self.tls, retry_seconds=retry_seconds)
+        return Client(
+            self.address,
+            key=self.key,
+            tls=self.tls,
+            trusted_network=self.trusted_network,
+            retry_seconds=retry_seconds,
+        )
 
 
 def _option(flag: str, variable: str, **settings: Any) -> Callable[[Any], Any]:
@@ -83,6 +101,9 @@ _OPTIONS: Final = (
     _option("--client-cert", "CLIENT_CERT", type=PemFile(), help="Your PEM certificate, for mutual TLS."),
     _option("--client-key", "CLIENT_KEY", type=PemFile(), help="That certificate's PEM private key."),
     _option(
+        "--trusted-network", "TRUSTED_NETWORK", is_flag=True, help="Send keys beyond loopback without TLS."
+    ),
+    _option(
         "--retry-time",
         "RETRY_TIME",
         type=DurationType(),
@@ -105,6 +126,7 @@ def connection_options(command: Callable[..., T]) -> Callable[..., T]:
         ca: Path | None,
         client_cert: Path | None,
         client_key: Path | None,
+        trusted_network: bool,
         retry_time: float,
         **others: Any,
     ) -> T:
@@ -114,6 +136,7 @@ def connection_options(command: Callable[..., T]) -> Callable[..., T]:
             str(address),
             read_secrets(key_file)[0] if key_file else (key or "").strip(),
             Tls(ca=ca, cert=client_cert, key=client_key) if tls or ca or client_cert else None,
+            trusted_network,
             retry_time,
         )
         return command(connection=connection, **others)

@@ -60,9 +60,12 @@ class BlockingClient:
         *,
         key: str = "",
         tls: Tls | None = None,
+        trusted_network: bool = False,
         retry_seconds: float = 60.0,
     ) -> None:
-        self._client = Client(address, key=key, tls=tls, retry_seconds=retry_seconds)
+        self._client = Client(
+            address, key=key, tls=tls, trusted_network=trusted_network, retry_seconds=retry_seconds
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -33,6 +33,8 @@ class Client:
 
     `key` is a player's or an operator's, and goes with every call that is given no seat token. While the
     server is unavailable a call is tried again for `retry_seconds`, and then fails with an ArbiterError.
+
+    No key or token goes beyond loopback without `tls`, unless `trusted_network` says that none can be read.
     """
 
     def __init__(
@@ -41,9 +43,10 @@ class Client:
         *,
         key: str = "",
         tls: Tls | None = None,
+        trusted_network: bool = False,
         retry_seconds: float = 60.0,
     ) -> None:
-        self._connection = Connection(address, key, tls, retry_seconds)
+        self._connection = Connection(address, key, tls, trusted_network, retry_seconds)
 
     async def __aenter__(self) -> Self:
         return self

@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any, Final
 
 import grpc
+from google.protobuf.descriptor import Descriptor
 from google.protobuf.message_factory import GetMessageClass
 
 import arbiter.v1
 from arbiter.core.errors import ArbiterError
 from arbiter.v1.match_service_pb2 import WatchMatchResponse
-from arbiter_client._failures import Outage, client_closed, ended_early, error_of
+from arbiter.wire.addresses import NO_PROXY, is_local
+from arbiter_client._failures import Outage, clear_text, client_closed, ended_early, error_of
 from arbiter_client._tls import Tls
 
 ATTEMPT_SECONDS: Final = 60.0
@@ -40,7 +42,7 @@ _OPTIONS: Final = {
     # The record of a long match can be over gRPC's default of 4 MB.
     "grpc.max_receive_message_length": 64 << 20,
 }
-_is_loopback: Final = re.compile(r"(localhost|127\.[0-9.]+|\[::1\]):[0-9]+").fullmatch
+_SECRET_FIELDS: Final = {"key", "seat_token", "seat_tokens", "invitation_code", "invitation_codes"}
 _is_secret: Final = re.compile(r"[!-~]{1,256}").fullmatch
 
 _process: int | None = None
@@ -58,7 +60,9 @@ def refuse_fork() -> None:
 
 
 class Connection:
-    def __init__(self, address: str, key: str, tls: Tls | None, retry_seconds: float) -> None:
+    def __init__(
+        self, address: str, key: str, tls: Tls | None, trusted_network: bool, retry_seconds: float
+    ) -> None:
         if not retry_seconds >= 0:
             raise ValueError(f"retry_seconds must be 0 or more, not {retry_seconds}")
         self.address = address
@@ -67,15 +71,27 @@ class Connection:
         self._retry_seconds = retry_seconds
         self._credentials = tls and _credentials(tls)
         self._channel: grpc.aio.Channel | None = None
+        # Strangers could read what is sent, so it may carry no secret.
+        self._exposed = not (tls or trusted_network or is_local(address))
+        # A proxy is no part of this machine, or of the network that is trusted.
+        self._direct = is_local(address) or (trusted_network and not tls)
+        if key and self._exposed:
+            raise clear_text(address)
 
     @property
     def channel(self) -> grpc.aio.Channel:
+        """For calls that may carry a secret."""
+        return self._channel_for(secret=True)
+
+    def _channel_for(self, secret: bool) -> grpc.aio.Channel:
         """Made on first use, since it belongs to the loop that is running then."""
+        if secret and self._exposed:
+            raise clear_text(self.address)
         refuse_fork()
         if self.closed:
             raise client_closed()
         if self._channel is None:
-            options = [*_OPTIONS.items(), ("grpc.enable_http_proxy", int(not _is_loopback(self.address)))]
+            options = [*_OPTIONS.items(), *(NO_PROXY if self._direct else ())]
             if self._credentials:
                 self._channel = grpc.aio.secure_channel(self.address, self._credentials, options)
             else:
@@ -95,7 +111,8 @@ class Connection:
         path, request = _request(name, fields, str(uuid.uuid4()), streams=False)
         outage, metadata = self.outage(), authorization(token or self.key)
         while True:
-            stub = self.channel.unary_unary(path, type(request).SerializeToString, _parser(name))
+            channel = self._channel_for(secret=bool(metadata) or _carries_secret(name))
+            stub = channel.unary_unary(path, type(request).SerializeToString, _parser(name))
             try:
                 with self._until_closed():
                     return await stub(request, metadata=metadata, timeout=ATTEMPT_SECONDS)
@@ -108,7 +125,8 @@ class Connection:
         request_id = str(uuid.uuid4())
         while True:
             path, request = _request(name, fields, request_id, streams=True)
-            stub = self.channel.unary_stream(path, type(request).SerializeToString, _parser(name))
+            channel = self._channel_for(secret=bool(metadata) or _carries_secret(name))
+            stub = channel.unary_stream(path, type(request).SerializeToString, _parser(name))
             call = stub(request, metadata=metadata)
             try:
                 with self._until_closed():
@@ -165,6 +183,19 @@ def _methods() -> dict[str, Any]:
     files = [import_module(f"arbiter.v1.{name}").DESCRIPTOR for name in names if name.endswith("_pb2")]
     services = [service for file in files for service in file.services_by_name.values()]
     return {method.name: method for service in services for method in service.methods}
+
+
+@cache
+def _carries_secret(name: str) -> bool:
+    method = _methods()[name]
+    return _has_secret(method.input_type) or _has_secret(method.output_type)
+
+
+def _has_secret(message: Descriptor) -> bool:
+    return not message.GetOptions().map_entry and any(
+        _has_secret(field.message_type) if field.message_type else field.name in _SECRET_FIELDS
+        for field in message.fields
+    )
 
 
 def _request(name: str, fields: Mapping[str, Any], request_id: str, streams: bool) -> tuple[str, Any]:

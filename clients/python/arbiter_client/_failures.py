@@ -26,6 +26,15 @@ def client_closed() -> ArbiterError:
     return ArbiterError("CANCELLED", "", "the client is closed")
 
 
+def clear_text(address: str) -> ArbiterError:
+    return ArbiterError(
+        "FAILED_PRECONDITION",
+        "CLEAR_TEXT",
+        f"{address} is not loopback, and a key or token would cross the network in clear text; give"
+        " tls=Tls(), or trusted_network=True if nobody can read the traffic",
+    )
+
+
 def ended_early() -> ArbiterError:
     return ArbiterError("UNAVAILABLE", "", "the server ended the stream")
 

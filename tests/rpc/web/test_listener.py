@@ -14,7 +14,7 @@ from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from tests.certificates import self_signed
 from tests.rpc.web.callers import ANY_PORT, WebClient, fetch, path_of, refused, web_address
-from tests.servers import eventually, serving
+from tests.servers import OPERATOR_KEY, eventually, serving
 
 LIST = (path_of("ListMatches"), b"{}", {"content-type": "application/json"})
 HEAD = f"POST {LIST[0]} HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json\r\n".encode()
@@ -158,3 +158,19 @@ def test_flags_that_cannot_be_meant_are_refused(configure):
     assert "is not loopback" in configure("--web", "0.0.0.0:8080")
     assert "needs --web" in configure("--cors-origin", "http://a.example")
     assert "not one origin" in configure("--ui", "--cors-origin", "*")
+
+
+@pytest.mark.parametrize("port", ["--grpc", "--web"])
+@pytest.mark.parametrize("address", ["0.0.0.0:8080", "[::]:8080", "192.0.2.1:8080", "arbiter.example:8080"])
+def test_beyond_loopback_it_needs_tls_or_a_trusted_network(configure, tmp_path, port, address):
+    (tmp_path / "keys").write_text(OPERATOR_KEY)
+    cert, key = self_signed(tmp_path, "server")
+    flags = [port, address, "--operator-keys", f"{tmp_path}/keys"]
+    for refusal in configure(*flags), configure(*flags, ARBITER_TRUSTED_NETWORK="false"):
+        assert "--tls-cert" in refusal and "--trusted-network" in refusal
+    assert configure(*flags, "--trusted-network").tls is None
+    assert configure(*flags, "--tls-cert", str(cert), "--tls-key", str(key)).tls
+
+
+def test_a_server_is_public_only_if_told(configure):
+    assert (configure().policy.public, configure("--public").policy.public) == (False, True)
