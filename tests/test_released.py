@@ -31,6 +31,7 @@ def each_folder_with(name):
 
 
 release = each_folder_with("surface.txt")
+offline = each_folder_with("t1m2.record.json")
 stored = each_folder_with("kept.json")
 # Release 1.0 had neither of these.
 backend = each_folder_with("round-end.record.json")
@@ -127,13 +128,13 @@ async def test_its_stores_half_played_tournament_finishes(stored, reopen):
     assert (last.tournament.report.matches, last.tournament.report.faults) == (12, [])
 
 
-def test_its_half_played_tournament_folder_resumes(release, tmp_path):
-    unpack(release, "tournament.db", tmp_path)
+def test_its_half_played_tournament_folder_resumes(offline, tmp_path):
+    unpack(offline, "tournament.db", tmp_path)
     assert result_of(*TOURNAMENT, "--out", tmp_path)["matches"] == 3000
     assert (tmp_path / "matches.csv").read_text().count("\n") == 3001
     assert (tmp_path / "replays/t1m1.html").exists()
     again = record_from_json(arbiter("tournament", "--out", tmp_path, "--record", "t1m2").stdout.encode())
-    assert again.digest == json.loads((release / "t1m2.record.json").read_text())["digest"]
+    assert again.digest == json.loads((offline / "t1m2.record.json").read_text())["digest"]
 
 
 def test_its_ladder_has_nothing_left_to_play_and_gives_the_same_result(ladder, tmp_path):

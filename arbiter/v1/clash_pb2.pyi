@@ -119,7 +119,7 @@ class ClashSettings(_message.Message):
     CATALOG_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
     collapse: Global___CollapseTiming.ValueType
-    """When survivors close up. Unset: at once. The server always sends that default as unset."""
+    """When survivors close up. Unset: at once."""
     @_builtins.property
     def format(self) -> Global___ClashFormat:
         """The caps on each deck. Unset: the standard format."""

@@ -20,10 +20,10 @@ AFFINITY_NUMBERS: Final = {
     affinity: clash_pb2.Affinity.Value(f"AFFINITY_{affinity.name}") for affinity in Affinity
 }
 _AFFINITIES: Final = {number: affinity for affinity, number in AFFINITY_NUMBERS.items()}
-_TIMINGS: Final = {
-    clash_pb2.COLLAPSE_TIMING_AT_ONCE: CollapseTiming.AT_ONCE,
-    clash_pb2.COLLAPSE_TIMING_ROUND_END: CollapseTiming.ROUND_END,
+_TIMING_NUMBERS: Final = {
+    timing: clash_pb2.CollapseTiming.Value(f"COLLAPSE_TIMING_{timing.name}") for timing in CollapseTiming
 }
+_TIMINGS: Final = {number: timing for timing, number in _TIMING_NUMBERS.items()}
 
 
 def write_definition(card: CardDefinition, out: clash_pb2.CardDefinition) -> None:
@@ -54,9 +54,7 @@ def read_format(message: clash_pb2.ClashFormat) -> Format:
 
 
 def write_collapse(timing: CollapseTiming, out: clash_pb2.ClashSettings | clash_pb2.ClashView) -> None:
-    """The default is left out, since release 1.0 refuses a record with a field that it does not know."""
-    if timing is CollapseTiming.ROUND_END:
-        out.collapse = clash_pb2.COLLAPSE_TIMING_ROUND_END
+    out.collapse = _TIMING_NUMBERS[timing]
 
 
 def read_collapse(
