@@ -4,12 +4,13 @@ import json
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import sha256
 from typing import Any, Final
 
 from arbiter.core.game import RULESET, AnyGame
 from arbiter.core.refusal import General, Refusal, invalid_request
+from arbiter.match.setup_parts import parts_of
 from arbiter.match.terms import NameSeal, PlainTerms, canonical, commitment_to, committed_text, seals_in
 
 MAX_NAME_CHARS: Final = 64
@@ -30,16 +31,6 @@ def check_name(name: str, field: str = "name", max_chars: int = MAX_NAME_CHARS) 
     return name
 
 
-@lru_cache(maxsize=8)
-def catalog_in(setup_text: str) -> tuple[str, str]:
-    """The digest and the text of a setup's `catalog` setting. Both are empty if it has none."""
-    settings = json.loads(setup_text)["settings"]
-    if "catalog" not in settings:
-        return "", ""
-    text = canonical(settings["catalog"])
-    return sha256(text.encode()).hexdigest(), text
-
-
 class Setup:
     """A game and its settings. Matches share one, since settings may hold a whole catalog."""
 
@@ -57,7 +48,7 @@ class Setup:
 
     @cached_property
     def catalog_digest(self) -> str:
-        return catalog_in(self.text)[0]
+        return parts_of(self.text).catalog_digest
 
     def check_seats(self, seats: int) -> None:
         counts = self.game.seat_counts

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Final
 
-from arbiter.match.header import catalog_in
+from arbiter.match.setup_parts import SetupParts, parts_of
 from arbiter.store.database import Database, Row, Sql
 
 SWEEP_ROWS: Final = 1000
@@ -12,30 +12,22 @@ SWEEP_ROWS: Final = 1000
 
 def add_setups(sql: Sql, texts: Mapping[str, str]) -> None:
     """`texts` is by digest."""
-    catalogs = {}
-    for digest, text in sorted(texts.items()):
-        catalog_digest, catalog = catalog_in(text)
-        if catalog:
-            catalogs[catalog_digest] = catalog
-            text = text.replace(catalog, catalog_digest)
-        sql.send(
-            "INSERT INTO setups VALUES (?, ?, nullif(?, '')) ON CONFLICT DO NOTHING",
-            *(digest, text, catalog_digest),
-        )
+    setups = {digest: parts_of(text) for digest, text in sorted(texts.items())}
+    for digest, (body, catalog_digest, _) in setups.items():
+        statement = "INSERT INTO setups VALUES (?, ?, nullif(?, '')) ON CONFLICT DO NOTHING"
+        sql.send(statement, digest, body, catalog_digest)
+    catalogs = {parts.catalog_digest: parts.catalog for parts in setups.values() if parts.catalog}
     for digest, catalog in sorted(catalogs.items()):
         sql.send("INSERT INTO catalogs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, catalog)
 
 
 def read_setup(sql: Sql, digest: str) -> str | None:
     rows = sql.last().run(
-        "SELECT setups.body, catalog_digest, catalogs.body FROM setups"
+        "SELECT setups.body, coalesce(catalog_digest, ''), coalesce(catalogs.body, '') FROM setups"
         " LEFT JOIN catalogs ON catalogs.digest = catalog_digest WHERE setups.digest = ?",
         digest,
     )
-    if not rows:
-        return None
-    [(body, catalog_digest, catalog)] = rows
-    return str(body.replace(catalog_digest, catalog) if catalog else body)
+    return SetupParts(*rows[0]).joined() if rows else None
 
 
 async def delete_unused_setups(database: Database) -> None:

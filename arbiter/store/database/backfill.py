@@ -11,7 +11,7 @@ from typing import Final
 
 import structlog
 
-from arbiter.match.header import catalog_in
+from arbiter.match.setup_parts import parts_of
 from arbiter.match.terms import commitment_to
 from arbiter.store.database import Row, Sql
 from arbiter.store.history import player_tag
@@ -51,12 +51,12 @@ def _split_catalogs(sql: Sql) -> dict[str, str]:
         [(text,)] = sql.run("SELECT body FROM setups WHERE digest = ?", digest)
         with suppress(*_DAMAGE):
             games[digest] = str(json.loads(text)["game"])
-            catalog_digest, catalog = catalog_in(text)
+            body, catalog_digest, catalog = parts_of(text)
             if catalog:
                 sql.send("INSERT INTO catalogs VALUES (?, ?) ON CONFLICT DO NOTHING", catalog_digest, catalog)
                 sql.send(
                     "UPDATE setups SET body = ?, catalog_digest = ? WHERE digest = ?",
-                    *(text.replace(catalog, catalog_digest), catalog_digest, digest),
+                    *(body, catalog_digest, digest),
                 )
     return games
 
