@@ -12,6 +12,7 @@ from arbiter.games.clash.decks.catalog import built_in_catalog
 from arbiter.match.record import verify
 from arbiter.rpc.services.clash import SLICE_BATTLES
 from arbiter.v1 import clash_pb2
+from arbiter.v1.clash_pb2 import CollapseTiming
 from arbiter.wire.record import record_from_json
 from tests.games.clash.battles import TIMING_DECIDES, card, line_up
 from tests.games.clash.test_vectors import BATTLES
@@ -174,7 +175,7 @@ async def test_a_match_and_the_tools_follow_the_collapse_setting_and_its_record_
         for token, deck in zip(tokens, decks, strict=True):
             await server.SubmitAction(token, matchId=match_id, decision=1, action={"deck": deck})
         record = (await server.GetRecord(matchId=match_id)).record
-        assert view.clash.HasField("collapse") == record.clash.HasField("collapse") == (collapse == ROUND_END)
+        assert view.clash.collapse == record.clash.collapse == CollapseTiming.Value(collapse)
         verify(record_from_json(MessageToJson(record).encode()))
         assert (await server.ResolveBattle(**sides, collapse=collapse)).digest == record.digest
         assert (await server.ResolveBattle(**sides, matchId=match_id)).digest == record.digest
