@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Final, Protocol
 
 from arbiter.bots.loop import SeatedBot
-from arbiter.entrants.process import START_SECONDS, BotProcess
+from arbiter.entrants.own_time import START_SECONDS
+from arbiter.entrants.process import BotProcess
 from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee

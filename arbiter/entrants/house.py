@@ -6,6 +6,7 @@ from typing import Any, Final, final
 
 from arbiter.bots.loop import SeatedBot, seat_house_bot
 from arbiter.core.game import HouseBot, View
+from arbiter.entrants.process import pause_bots
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.referee import Referee
 
@@ -25,7 +26,7 @@ class HouseEntrant:
     def sit(self, referee: Referee, seat: int, watch: Stopwatch) -> SeatedBot:
         seated = seat_house_bot(self._bot)
         if self._matches % _TIMED_ONE_IN == 0 or self._bot.slow or not watch.decisions:
-            seated.act = _timed(seated.act, watch)
+            seated.act = _timed(seated.act, watch, self._bot.slow)
         self._matches += 1
         return seated
 
@@ -36,8 +37,10 @@ class HouseEntrant:
         pass
 
 
-def _timed(act: Callable[[View], Any], watch: Stopwatch) -> Callable[[View], Any]:
+def _timed(act: Callable[[View], Any], watch: Stopwatch, is_slow: bool) -> Callable[[View], Any]:
     def timed(view: View) -> Any:
+        if is_slow:
+            pause_bots()
         began = perf_counter()
         action = act(view)
         watch.add(perf_counter() - began)

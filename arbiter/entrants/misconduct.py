@@ -1,27 +1,13 @@
 """What a bot did to lose a match without being beaten."""
 
-import builtins
-import re
 from typing import Final
 
 from arbiter.core.refusal import Refusal
+from arbiter.entrants.diagnosis import diagnose
 from arbiter.match.inputs import Leave, LeaveCause
 from arbiter.tournament.results import Cause
 
 _MAX_NOTE_CHARS: Final = 200
-# These read Python's own tracebacks, whose first frame is in the bot's main file.
-_EXCEPTION: Final = re.compile(r"^(\w+)(?::|$)", re.MULTILINE)
-_MISSING_MODULE: Final = re.compile(r"No module named '([\w.]{1,64})'")
-# What may be published of a reference that leads to no bot, by words that the loader's message has.
-_NO_BOT: Final = {
-    "is not valid Python": "It is not valid Python (SyntaxError)",
-    "defines no class": "It defines no class with an act(self, view) method",
-    "; name one": "It defines more than one class with an act(self, view) method",
-    "cannot be made with": "Its class cannot be made with the arguments given",
-    "keep its data": "Its Python file is too large",
-    "too deeply nested": "Its Python file is too large",
-}
-_LINE: Final = re.compile(r", line ([0-9]{1,9})\b")
 
 
 class Misconduct(Exception):
@@ -51,19 +37,17 @@ class Misconduct(Exception):
 
     @classmethod
     def reported(cls, cause: Cause, detail: str) -> "Misconduct":
-        """For a detail that the bot wrote. Only a module's or a built-in exception's name is published."""
-        if missing := _MISSING_MODULE.search(detail):
-            return cls(cause, detail, f"It raised ModuleNotFoundError for {missing[1]}{_at_line(detail)}")
-        for name in reversed(_EXCEPTION.findall(detail)):
-            found = getattr(builtins, name, None)
-            if isinstance(found, type) and issubclass(found, BaseException):
-                return cls(cause, detail, f"It raised {name}{_at_line(detail)}")
-        return cls(cause, detail, f"It {'exited' if cause is Cause.EXIT else 'failed'}{_at_line(detail)}")
+        """For a detail that the bot wrote."""
+        return cls(cause, detail, diagnose(detail, "It exited" if cause is Cause.EXIT else "It failed"))
 
     @classmethod
     def of(cls, error: "Misconduct | Refusal") -> "Misconduct":
         """For what playing a bot raises. A Refusal is of its action."""
-        return error if isinstance(error, Misconduct) else cls(Cause.ILLEGAL_ACTION, error.message)
+        if isinstance(error, Misconduct):
+            return error
+        return cls(
+            Cause.ILLEGAL_ACTION, error.message, f"Its answer was not a legal action ({error.reason.name})"
+        )
 
     def at_start(self, when: str) -> "Misconduct":
         """The same, as a failure to start."""
@@ -81,10 +65,4 @@ class NoBot(Misconduct):
     """The reference leads to no bot."""
 
     def __init__(self, detail: str) -> None:
-        public = next((said for sign, said in _NO_BOT.items() if sign in detail), "Its class was not found")
-        super().__init__(Cause.NO_START, detail, public + _at_line(detail))
-
-
-def _at_line(detail: str) -> str:
-    found = _LINE.search(detail)
-    return f" at line {found[1]}" if found else ""
+        super().__init__(Cause.NO_START, detail, diagnose(detail, "Its file or its class was not found"))

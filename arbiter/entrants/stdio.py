@@ -1,16 +1,18 @@
 """A stdio bot: a command that reads a Prompt as a line of JSON, and writes its action as a line."""
 
+import codecs
 import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
 from time import perf_counter
-from typing import Any
+from typing import Any, Final
 
 from arbiter.bots.loop import SeatedBot
 from arbiter.core.game import View
 from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import ProcessEntrant
+from arbiter.entrants.diagnosis import diagnose
 from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.process import BotProcess
 from arbiter.entrants.stopwatch import Stopwatch
@@ -20,6 +22,8 @@ from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.lines import prompt_line, read_action_line
 from arbiter.wire.viewpoint import pack_prompt
+
+_ONLY_ANSWERS: Final = "write one line for each prompt, and anything else to standard error"
 
 
 class Conversation:
@@ -51,8 +55,8 @@ class Conversation:
                 raise
             advice = "a bot must end each answer with a newline, and flush its standard output"
             raise Misconduct.seen(Cause.TIMEOUT, f"{misconduct}; {advice}") from None
-        self.seconds = perf_counter() - began
-        line, _, more = reply.partition(b"\n")
+        self.seconds = perf_counter() - began - process.delay
+        line, _, more = reply.removeprefix(codecs.BOM_UTF8).partition(b"\n")
         if more or not process.has_read_request():
             raise _unasked(reply)
         try:
@@ -60,7 +64,8 @@ class Conversation:
         except Refusal as refusal:
             # The line may be a stray one, with the answer still to come.
             detail = f"it answered {_quote(line)}: {refusal}"
-            raise Misconduct(Cause.ILLEGAL_ACTION, detail, out_of_step=True) from None
+            public = f"It wrote a line that is not an action; {_ONLY_ANSWERS}"
+            raise Misconduct(Cause.ILLEGAL_ACTION, detail, public, out_of_step=True) from None
 
     def _wait_for_start(self) -> None:
         """Its clock starts once it has read its first prompt."""
@@ -80,8 +85,12 @@ def _quote(written: bytes) -> str:
 
 
 def _unasked(written: bytes) -> Misconduct:
-    advice = "write one line for each prompt, and anything else to standard error"
-    return Misconduct(Cause.FLOOD, f"it wrote a line that was not asked for, in {_quote(written)}; {advice}")
+    detail = f"it wrote a line that was not asked for, in {_quote(written)}; {_ONLY_ANSWERS}"
+    # A runtime may say on standard output why it cannot go on.
+    public = diagnose(written.decode(errors="replace"))
+    return Misconduct(
+        Cause.FLOOD, detail, public or f"It wrote a line that was not asked for; {_ONLY_ANSWERS}"
+    )
 
 
 def _check_script(program: Path) -> None:
@@ -111,7 +120,14 @@ class StdioEntrant(ProcessEntrant):
             nonlocal told
             after, told = told, len(referee.events)
             prompt = pack_prompt(referee.header.match_id, referee, codec, seat, after, told, 0)
-            action = self._ask(prompt, codec, follows_a_match=not after and self._conversation.has_started)
+            try:
+                action = self._ask(
+                    prompt, codec, follows_a_match=not after and self._conversation.has_started
+                )
+            except Misconduct as misconduct:
+                if misconduct.cause is Cause.TIMEOUT:
+                    watch.add(self.decision_seconds)
+                raise
             watch.add(self._conversation.seconds)
             return action
 

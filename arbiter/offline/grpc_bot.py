@@ -16,6 +16,7 @@ from arbiter.bots.loop import SeatedBot, next_action, seat_to_ask
 from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import LiveEntrant, ProcessEntrant
 from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.own_time import OwnClock
 from arbiter.entrants.process import BotProcess
 from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
@@ -72,9 +73,9 @@ class CommandEntrant(ProcessEntrant):
         self.player_id = player.id
         variables = {"ARBITER_ADDRESS": self.server.address, "ARBITER_KEY": key, **_bypass_proxies()}
         process = self.launch(shlex.split(self.program.entrant.source), variables, piped=False)
-        deadline = replica.time.now() + self.start_seconds
+        clock = process.clock(self.start_seconds, time.monotonic(), starting=True)
         while not replica.signals.is_heard(Topic.PLAYER, player.id):
-            if replica.time.now() > deadline:
+            if not clock.next_wait():
                 late = f"it did not open BotService.Play with its key within {self.start_seconds:g} s"
                 raise Misconduct(Cause.NO_START, late)
             try:
@@ -106,7 +107,10 @@ class CommandMatch:
         self._server = any_command.server
         self._in_process = any_command.program.in_process
         self._news = Wakeup()
+        self._time = self._server.replica.time
         self._decision, self._opened_at = 0, 0.0
+        # By seat, for the commands that have been waited for in this decision.
+        self._clocks: dict[int, OwnClock] = {}
         self._match: LiveMatch
         # By seat, what was seen here. The server sees a command's timeouts and illegal actions.
         self._misconduct: dict[int, Misconduct] = {}
@@ -124,11 +128,12 @@ class CommandMatch:
 
     def wake(self) -> None:
         """The server calls this after each input."""
-        referee, now = self._match.referee, time.perf_counter()
+        referee, now = self._match.referee, time.monotonic()
         if referee.inputs and isinstance(last := referee.inputs[-1], Act) and last.seat in self._commands:
-            self._commands[last.seat].watch.add(now - self._opened_at)
+            clock = self._clocks.get(last.seat)
+            self._commands[last.seat].watch.add(now - self._opened_at - (clock.delay if clock else 0))
         if referee.decision != self._decision:
-            self._decision, self._opened_at = referee.decision, now
+            self._decision, self._opened_at, self._clocks = referee.decision, now, {}
         self._news.wake()
 
     async def _play(self) -> None:
@@ -158,6 +163,7 @@ class CommandMatch:
                     await self._server.replica.matches.submit([Order(self._match, entry)])
                 self._referee.play(self._match.referee.inputs[len(self._referee.inputs) :])
         finally:
+            self._time.paused = False
             self._match.remove_listener(self)
             for process in processes.values():
                 loop.remove_reader(process.output_fd)
@@ -168,8 +174,10 @@ class CommandMatch:
             if not referee.has_left(seat):
                 return misconduct.leave(seat)
         if (seat := seat_to_ask(referee, self._bots)) >= 0:
+            # The worker times this bot itself.
+            self._time.paused = True
             try:
-                # A bot in this process needs the main thread. The server's clocks stand still meanwhile.
+                # A bot in this process needs the main thread.
                 if self._in_process:
                     return next_action(referee, self._bots)
                 return await asyncio.to_thread(next_action, referee, self._bots)
@@ -178,8 +186,21 @@ class CommandMatch:
         elif crashed.done():
             raise crashed.result()
         elif len(referee.inputs) == len(self._match.referee.inputs):
-            await self._news.wait_up_to(1)
+            await self._news.wait_up_to(self._hold_clocks())
         return None
+
+    def _hold_clocks(self) -> float:
+        """Holds the server's clocks while they are ahead of a command's own time. Returns a time to wait."""
+        limit, charged = self._referee.decision_ms / 1000, self._match.elapsed_ms(self._time.now()) / 1000
+        waits, self._time.paused = [], False
+        for seat in self._referee.to_act:
+            process = self._commands[seat].process
+            assert process is not None
+            clock = self._clocks.setdefault(seat, process.clock(limit, self._opened_at, starting=False))
+            if wait := clock.next_wait():
+                waits.append(wait)
+                self._time.paused |= charged > max(clock.used, limit / 2)
+        return min(waits, default=1)
 
     def _drain(self, seat: int, process: BotProcess) -> None:
         try:
@@ -192,4 +213,6 @@ class CommandMatch:
     def _fault_of(self, seat: int, cause: LeaveCause) -> Misconduct:
         if seat in self._misconduct and (seat not in self._commands or cause is LeaveCause.BOT_FAULT):
             return self._misconduct[seat]
+        if cause is LeaveCause.TIMEOUT:
+            self._commands[seat].watch.add(self._commands[seat].decision_seconds)
         return Misconduct(*forfeit_of(self._referee, seat, cause))

@@ -10,6 +10,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.entrants.base import TAIL_BYTES, LiveEntrant
 from arbiter.entrants.kinds import live_entrant, try_a_move
 from arbiter.entrants.misconduct import Misconduct
+from arbiter.entrants.process import pause_bots
 from arbiter.entrants.program import Program
 from arbiter.entrants.stopwatch import Stopwatch
 from arbiter.match.act import Act
@@ -42,6 +43,7 @@ def play(job: Job) -> Done:
     try:
         return _JobRun(job, {number: entrants[number] for number in job.fixtures.entrants}).play()
     finally:
+        pause_bots()
         if not job.keep_bots:
             for entrant in entrants.values():
                 entrant.stop()

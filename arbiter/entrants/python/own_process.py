@@ -34,7 +34,7 @@ class PythonEntrant(ProcessEntrant):
         self._pipe, self._has_played = PythonPipe(self.launch(_COMMAND, HASH_SEED)), False
         what = sys.path, pickle.dumps(self._game), self.program.entrant.source, self.program.code
         try:
-            self._pipe.ask(what, self.start_seconds)
+            self._pipe.ask(what, self.start_seconds, starting=True)
         except Misconduct as misconduct:
             raise misconduct.at_start("while it was loading") from None
 
@@ -48,7 +48,7 @@ class PythonEntrant(ProcessEntrant):
         self.process.begin_match()
         is_first, self._has_played = not self._has_played, True
         try:
-            self._pipe.ask(seed, self.start_seconds if is_first else self.decision_seconds)
+            self._pipe.ask(seed, self.start_seconds if is_first else self.decision_seconds, is_first)
         except Misconduct as misconduct:
             if is_first and misconduct.cause is Cause.TIMEOUT:
                 raise misconduct.at_start("while its first instance was made") from None

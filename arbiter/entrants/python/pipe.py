@@ -46,19 +46,24 @@ class PythonPipe:
             history, view.history = view.history, ()
             news, told = history[told:], len(history)
             began = perf_counter()
-            text = self.ask((news, view), limit)
-            watch.add(max(0.0, min(self._seconds, perf_counter() - began)))
+            try:
+                text = self.ask((news, view), limit)
+            except Misconduct as misconduct:
+                if misconduct.cause is Cause.TIMEOUT:
+                    watch.add(limit)
+                raise
+            watch.add(max(0.0, min(self._seconds, perf_counter() - began - self._process.delay)))
             return game.load_action(text)
 
         return SeatedBot(act)
 
-    def ask(self, request: object, limit: float) -> str:
+    def ask(self, request: object, limit: float, starting: bool = False) -> str:
         """The text of an `ok` reply. Any other reply is raised."""
         self._pickler.dump(request)
         self._requests += 1
         if self._requests == _REQUESTS_REMEMBERED:
             self._pickler.fast = True
-        reply = self._process.receive(limit)
+        reply = self._process.receive(limit, starting)
         try:
             kind, nanoseconds, text = reply.decode()[:-1].split(" ", 2)
             self._seconds = int(nanoseconds) / 1e9

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from arbiter.entrants.misconduct import Misconduct
-from arbiter.entrants.process import START_SECONDS, BotProcess
+from arbiter.entrants.own_time import START_SECONDS
+from arbiter.entrants.process import BotProcess
 from arbiter.entrants.stdio import Conversation
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.match_pb2 import Event, MatchView

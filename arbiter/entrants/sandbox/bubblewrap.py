@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -24,16 +25,32 @@ BOT_FOLDER: Final = Path("/bot")
 PROGRAM_PATH: Final = f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin"
 _CHECK_SECONDS: Final = 60
 # The rest of /etc may hold passwords, and /usr/src is where a container often keeps its application.
-_SYSTEM: Final = ("bin", "sbin", "lib*", "usr/*", "etc/alternatives", "etc/ld.so.*", "etc/java*")
+_SYSTEM: Final = (
+    "bin",
+    "sbin",
+    "lib*",
+    "usr/*",
+    "etc/alternatives",
+    "etc/ld.so.*",
+    "etc/java*",
+    "sys/devices/system/cpu",
+)
 _ENVIRONMENT: Final = {
     "PATH": PROGRAM_PATH,
     "HOME": "/tmp",
     "USER": "bot",
     "LANG": "C.UTF-8",
-    # These libraries would start a thread for each core, and threads count as processes.
+    # These would start a thread for each core, and threads count as processes.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "GOMAXPROCS": "1",
 }
+# It is 1 on Ubuntu from 24.04, where only a program with a profile may use a user namespace.
+_APPARMOR_SWITCH: Final = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE: Final = """
+AppArmor forbids user namespaces on this machine. To allow them for bubblewrap, run:
+  echo 'abi <abi/4.0>, profile bwrap {} flags=(unconfined) {{ userns, }}' | sudo tee /etc/apparmor.d/bwrap
+  sudo apparmor_parser -r /etc/apparmor.d/bwrap"""
 
 
 @dataclass(frozen=True)
@@ -44,24 +61,44 @@ class Sandbox:
     processes: int = 64
     scratch_mb: int = 64
 
-    def wrap(self, command: Sequence[str], env: Mapping[str, str], folder: str) -> list[str]:
-        """The command that runs `command` in a new sandbox, where it can read `folder` and has only `env`."""
+    def wrap(self, command: Sequence[str], env: Mapping[str, str], folder: str, orders: int) -> list[str]:
+        """The command that runs `command` in a new sandbox, where it can read `folder` and has only `env`.
+
+        It must inherit `orders`, the reading end of a pipe for init.PAUSE and init.RESUME.
+        """
         words = [_bubblewrap(), "--die-with-parent", "--new-session", "--as-pid-1", "--clearenv"]
         words += ["--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+        words += ["--hostname", "localhost"]
         if os.geteuid() == 0:
             # Only root may be able to reach Python, so it is the init that becomes another user.
             words += ["--cap-drop", "ALL", "--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         else:
-            words += ["--unshare-user", "--disable-userns"]
+            words += [
+                "--unshare-user",
+                "--disable-userns",
+                "--uid",
+                str(init.NOBODY),
+                "--gid",
+                str(init.NOBODY),
+            ]
         if command[0] == sys.executable:
             env = {"PYTHONPATH": _python_path(), **env}
-        for name, value in {**_ENVIRONMENT, **env}.items():
+        for name, value in {**_ENVIRONMENT, **self._heap_sizes(), **env}.items():
             words += ["--setenv", name, value]
         words += ["--size", str(self.scratch_mb << 20), "--perms", "1777", "--tmpfs", "/tmp", *_mounts()]
         words += ["--ro-bind", str(Path(folder).absolute()), str(BOT_FOLDER), "--chdir", str(BOT_FOLDER)]
         words += ["--remount-ro", "/"]
         caps = str(self.memory_mb << 20), str(self.processes)
-        return [*words, "--", sys.executable, "-I", "-S", init.__file__, *caps, *command]
+        return [*words, "--", sys.executable, "-I", "-S", init.__file__, str(orders), *caps, *command]
+
+    def _heap_sizes(self) -> dict[str, str]:
+        """These runtimes would size their heaps by the machine's memory, and collect garbage too late."""
+        java = f"-XX:MaxRAM={self.memory_mb}m -XX:MaxRAMPercentage=50 -XX:ActiveProcessorCount=1"
+        return {
+            "JAVA_TOOL_OPTIONS": f"{java} -XX:+DisplayVMOutputToStderr",
+            "NODE_OPTIONS": f"--max-old-space-size={self.memory_mb * 3 // 4}",
+            "GOMEMLIMIT": f"{self.memory_mb * 3 // 4}MiB",
+        }
 
     def passed_caps(self) -> dict[int, str]:
         """The fault that each of the init's exit statuses stands for."""
@@ -84,13 +121,20 @@ class Sandbox:
             Path(empty).chmod(0o755)
             try:
                 ran = subprocess.run(
-                    self.wrap(trial, {}, empty), input=b"", capture_output=True, timeout=_CHECK_SECONDS
+                    self.wrap(trial, {}, empty, orders=0),
+                    input=b"",
+                    capture_output=True,
+                    timeout=_CHECK_SECONDS,
                 )
             except subprocess.TimeoutExpired:
                 raise _refusal(f"bubblewrap did not start Python within {_CHECK_SECONDS} s") from None
         if ran.returncode:
             said = ran.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise _refusal(self.passed_caps().get(ran.returncode, said or f"status {ran.returncode}"))
+            cause = self.passed_caps().get(ran.returncode, said or f"status {ran.returncode}")
+            with suppress(OSError):
+                if ran.returncode not in self.passed_caps() and _APPARMOR_SWITCH.read_text().strip() == "1":
+                    cause += _APPARMOR_ADVICE.format(Path(_bubblewrap()).resolve())
+            raise _refusal(cause)
 
 
 def shared_folder_of(path: Path) -> Path | None:
@@ -121,6 +165,9 @@ def _mounts() -> list[str]:
         words += ["--dir", str(parent)]
     for path in _shared():
         words += ["--ro-bind", str(path), str(path)]
+    # Runtimes look up their user and `localhost` as they start.
+    for file in Path(__file__).with_name("etc").iterdir():
+        words += ["--ro-bind", str(file), f"/etc/{file.name}"]
     return words
 
 

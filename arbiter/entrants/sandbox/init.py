@@ -1,4 +1,4 @@
-"""A sandbox's first process: gives up root, starts the bot, and ends the sandbox if it passes a cap.
+"""A sandbox's first process: gives up root, starts and pauses the bot, and ends it if it passes a cap.
 
 The bot cannot kill or trace process 1, and the kernel kills all the others when it exits. This file is run
 as a script, and imports nothing of ours so that it starts at once.
@@ -11,17 +11,20 @@ import os
 import signal
 import stat
 import sys
+import time
 
 # Exit statuses.
 OVER_MEMORY, OVER_PROCESSES, OVER_SCRATCH = 251, 252, 253
+# What the arbiter may write to the pipe of orders.
+PAUSE, RESUME = b"p", b"r"
 MAX_SCRATCH_FILES = 10_000
 MAX_OPEN_FILES = 1024
 _WATCH_SECONDS = 0.1
-_NOBODY = 65534
+NOBODY = 65534
 _CLONE_NEWUSER = 0x10000000
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE = 1, 4
-_SCMP_ACT_ALLOW, _SCMP_ACT_ERRNO, _SCMP_CMP_GT = 0x7FFF0000, 0x50000, 6
-_AF_INET6 = 10
+_SCMP_ACT_ALLOW, _SCMP_ACT_ERRNO, _SCMP_CMP_GT, _SCMP_CMP_MASKED_EQ = 0x7FFF0000, 0x50000, 6, 7
+_AF_INET6, _F_SETSIG, _INT_MASK = 10, 10, 0xFFFFFFFF
 _FORBIDDEN_CALLS = (
     # Memory that no process need map, so that it would not be counted.
     *("memfd_create", "memfd_secret", "shmget", "msgget", "semget", "mq_open"),
@@ -29,7 +32,18 @@ _FORBIDDEN_CALLS = (
     *("add_key", "request_key", "keyctl"),
     # Large parts of the kernel that no bot needs.
     *("io_uring_setup", "bpf", "perf_event_open", "userfaultfd", "ptrace", "syslog"),
+    # Such a timer can send SIGCONT, and so end a pause. `alarm`, `setitimer` and `timerfd_create` cannot.
+    "timer_create",
 )
+# Each call that sends a signal, and which of its arguments that is.
+_SENDERS = {
+    "kill": 1,
+    "tkill": 1,
+    "tgkill": 2,
+    "rt_sigqueueinfo": 1,
+    "rt_tgsigqueueinfo": 2,
+    "pidfd_send_signal": 1,
+}
 
 
 class _Comparison(ctypes.Structure):
@@ -50,8 +64,8 @@ def _give_up_root(libc: ctypes.CDLL) -> None:
         if stat.S_ISFIFO(os.fstat(stream).st_mode):
             os.fchmod(stream, 0o666)
     os.setgroups([])
-    os.setgid(_NOBODY)
-    os.setuid(_NOBODY)
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
     # Processes are counted for each user namespace, so one bot cannot use up another's. This one maps no
     # user, so no further one can be made within it.
     _require(libc.unshare(_CLONE_NEWUSER), "make a user namespace")
@@ -73,6 +87,10 @@ def _forbid_calls() -> None:
         forbid(name)
     # A network namespace does not contain every kind of socket, such as a virtual machine's to its host.
     forbid("socket", _Comparison(0, _SCMP_CMP_GT, (_AF_INET6, 0)))
+    # Only the init may end a pause.
+    for name, argument in _SENDERS.items():
+        forbid(name, _Comparison(argument, _SCMP_CMP_MASKED_EQ, (_INT_MASK, signal.SIGCONT)))
+    forbid("fcntl", _Comparison(1, _SCMP_CMP_MASKED_EQ, (_INT_MASK, _F_SETSIG)))
     _require(seccomp.seccomp_load(rules), "filter system calls")
 
 
@@ -81,6 +99,7 @@ def _become(command: list[str], memory: int, processes: int) -> None:
     # Not at the top, since the client commands import this module on any system.
     import resource
 
+    _forbid_calls()
     # Beside the init there is room for one process too many, so that the init sees the cap being passed.
     limits = {"DATA": memory, "NPROC": processes + 2, "NOFILE": MAX_OPEN_FILES, "CORE": 0}
     for name, most in limits.items():
@@ -140,7 +159,42 @@ def _passed_cap(memory: int, processes: int) -> int:
     return OVER_SCRATCH if not scratch.f_bfree or scratch.f_files - scratch.f_ffree > MAX_SCRATCH_FILES else 0
 
 
-def main(memory: int, processes: int, command: list[str]) -> int:
+def _exit_status(status: int, peak: int, memory: int) -> int:
+    """As a shell gives it. A program that is refused memory may end in any way, but its peak shows why."""
+    code = os.waitstatus_to_exitcode(status)
+    if code and peak > 0.9 * memory:
+        return OVER_MEMORY
+    return code if code >= 0 else 128 - code
+
+
+def _watch(bot: int, orders: int, memory: int, processes: int) -> int:
+    # Not at the top, as for `resource`.
+    import fcntl
+
+    # So that SIGIO announces each order.
+    fcntl.fcntl(orders, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(orders, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    order, due = b"", 0.0
+    while True:
+        with contextlib.suppress(BlockingIOError):
+            order = os.read(orders, 4096)[-1:]
+        if order:
+            # To every process but this one. A pause is repeated until it ends, in case one has slipped out.
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(-1, signal.SIGSTOP if order == PAUSE else signal.SIGCONT)
+            order = order if order == PAUSE else b""
+        pid, status, usage = os.wait4(-1, os.WNOHANG)
+        if pid == bot:
+            return _exit_status(status, usage.ru_maxrss << 10, memory)
+        if time.monotonic() >= due:
+            due = time.monotonic() + _WATCH_SECONDS
+            if passed := _passed_cap(memory, processes):
+                return passed
+        if not pid:
+            signal.sigtimedwait([signal.SIGCHLD, signal.SIGIO], max(due - time.monotonic(), 0))
+
+
+def main(orders: int, memory: int, processes: int, command: list[str]) -> int:
     libc = ctypes.CDLL(None, use_errno=True)
     # If the machine runs out of memory, the kernel kills bots before the arbiter.
     with open("/proc/self/oom_score_adj", "w") as score:  # noqa: PTH123
@@ -148,22 +202,14 @@ def main(memory: int, processes: int, command: list[str]) -> int:
     if os.geteuid() == 0:
         _give_up_root(libc)
     _require(libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0), "hide from the bot")
-    _forbid_calls()
+    os.set_inheritable(orders, False)
     # Process 1 gets only the signals that it handles or blocks.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD, signal.SIGIO])
     if not (bot := os.fork()):
         _become(command, memory, processes)
-    while True:
-        pid, status = os.waitpid(-1, os.WNOHANG)
-        if pid == bot:
-            code = os.waitstatus_to_exitcode(status)
-            return code if code >= 0 else 128 - code
-        if passed := _passed_cap(memory, processes):
-            return passed
-        if not pid:
-            signal.sigtimedwait([signal.SIGCHLD], _WATCH_SECONDS)
+    return _watch(bot, orders, memory, processes)
 
 
 if __name__ == "__main__":
-    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:]))
+    sys.exit(main(int(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:]))
