@@ -140,6 +140,7 @@ def _show(outcome: Outcome, site: Path) -> None:
         console_of(sys.stdout).print(standings_table(outcome))
     for line in _troubles(result):
         click.echo(escaped(line))
+    click.echo(f"Its records verify with --public-key {result['public_key']}")
     click.echo(f"The site is {site / 'index.html'}")
 
 

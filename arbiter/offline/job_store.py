@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.core.signing import SigningKey, new_private_key
 from arbiter.match.header import Header
 from arbiter.match.referee import Referee
 from arbiter.offline.old_formats import migrate
@@ -33,9 +34,10 @@ MAX_ROW_BYTES: Final = 64 << 20
 MAX_JOBS: Final = 10_000_000
 MAX_NAMED_JOBS: Final = 100
 _COPIES: Final = 2
-# The store's own facts: how many jobs it has taken, and the numbers of those that no longer count.
+# The store's own facts: how many jobs it has taken, the numbers of those that no longer count, and its key.
 _COUNT: Final = "jobs"
 _FORGOTTEN: Final = "forgotten jobs"
+_PRIVATE_KEY: Final = "private key"
 # They have no index, since a flipped bit in one would hide sound rows.
 _TABLES: Final = (
     "facts (name TEXT, json TEXT, checksum INTEGER)",
@@ -66,7 +68,7 @@ def open_jobs(file: Path, to_play: bool) -> Iterator["JobStore"]:
         if to_play:
             file.parent.mkdir(parents=True, exist_ok=True)
             stack.enter_context(_locked(file.parent))
-            # It holds the seed.
+            # It holds the seed and the key.
             file.touch(0o600)
         try:
             database = stack.enter_context(closing(sqlite3.connect(file, isolation_level=None)))
@@ -98,6 +100,8 @@ def _make_tables(store: "JobStore", database: sqlite3.Connection, found: int) ->
         database.execute(f"CREATE TABLE {table}")
     if found:
         migrate(database, store.keep, store.append_text)
+    store.file.chmod(0o600)
+    store.keep(_PRIVATE_KEY, new_private_key())
     database.execute(f"PRAGMA user_version = {FORMAT}")
 
 
@@ -127,6 +131,12 @@ class JobStore:
         # By number: the rowid of each sound job, and what is left of each other one.
         self._rows: dict[int, int] = {}
         self.damaged: dict[int, StoredJob | None] = {}
+
+    @property
+    def signing_key(self) -> SigningKey:
+        """For its matches' records. It owes nothing to the seed, which is published."""
+        with self.reading():
+            return SigningKey(self.facts[_PRIVATE_KEY])
 
     def load(self) -> None:
         self._load_facts()

@@ -14,6 +14,8 @@ from urllib.parse import urlparse
 import pytest
 from playwright.sync_api import sync_playwright
 
+from arbiter.wire.record import message_from_json
+from arbiter_client import verify_record
 from tests.offline.runs import ARBITER, arbiter, row_of, wait_for, write_bot
 from tests.programs import require
 from tests.web.browsing import PHONE
@@ -96,15 +98,32 @@ def test_a_change_of_content_plays_only_the_new_version_and_a_removed_bot_leaves
     assert not gone.exists()
 
 
+def test_each_replay_has_a_record_that_the_ladders_lasting_key_signed(term):
+    home, first, second, _ = term
+    site, key = home / "site", first["public_key"]
+    assert key == second["public_key"] and key in (site / "index.html").read_text()
+    links = re.findall(r'href="\.\./([^"]+\.json)"', page_of(site, ODD).read_text())
+    assert links and len([*site.glob("replays/*.json")]) == len([*site.glob("replays/*.html")])
+    for link in links:
+        record = message_from_json((site / link).read_bytes())
+        verify_record(record, key)
+        assert ODD in [seat.name for seat in record.seats]
+
+
 def test_the_site_holds_no_secret_source_traceback_or_path(term):
     home = term[0]
     with closing(sqlite3.connect(home / "bots/.ladder/ladder.db")) as state:
         secrets = [
             secret for (secret,) in state.execute("SELECT DISTINCT json_extract(terms, '$.secret') FROM jobs")
         ]
+        [(key,)] = state.execute(
+            "SELECT DISTINCT json_extract(json, '$') FROM facts WHERE name = 'private key'"
+        )
     everything = "".join(path.read_text() for path in (home / "site").rglob("*") if path.is_file())
     assert len(secrets) == 4
-    assert [text for text in (*secrets, "hush", "Traceback", str(home), "/bot/") if text in everything] == []
+    assert [
+        text for text in (*secrets, key, "hush", "Traceback", str(home), "/bot/") if text in everything
+    ] == []
     assert (home / "bots/.ladder/ladder.db").stat().st_mode & 0o077 == 0
 
 

@@ -18,6 +18,7 @@ def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
         "format_version": RESULT_VERSION,
         "game": game,
         "anchor": ladder.entries[ANCHOR].entrant.name,
+        "public_key": ladder.state.store.signing_key.public_key,
         "played": ladder.played,
         "matches": 0,
         "standings": [],
@@ -48,4 +49,5 @@ def history_of(ladder: Ladder) -> LadderHistory:
 
     bots = {entry.entrant.name: bot(entry.entrant.name, entry.version) for entry in ladder.entries}
     bots |= {each.name: bot(each.name, each.version, each.public_error) for each in ladder.broken}
-    return LadderHistory(ladder.terms.matches, ladder.terms.decision_ms, bots, ladder.replay)
+    key = ladder.state.store.signing_key
+    return LadderHistory(ladder.terms.matches, ladder.terms.decision_ms, bots, ladder.replay, key)

@@ -1,14 +1,17 @@
-"""A ladder's static site: the leaderboard, the cross-table, a page for each bot, and replays."""
+"""A ladder's static site: the leaderboard, the cross-table, a page for each bot, replays and records."""
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
-from arbiter.match.record import record_of
+from arbiter.core.signing import SigningKey
+from arbiter.match.inputs import Leave
+from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
 from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
@@ -17,11 +20,12 @@ from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.schedule import Schedule
+from arbiter.wire.record import record_to_json
 
 MAX_VERSIONS_SHOWN: Final = 50
 _MARK: Final = '<meta name="generator" content="arbiter ladder">'
-# The names of bots' pages and of replays. No other file is ever deleted.
-_OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.html")
+# The names of bots' pages, replays and records. No other file is ever deleted.
+_OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.(html|json)")
 
 
 class BotHistory(NamedTuple):
@@ -40,6 +44,7 @@ class LadderHistory(NamedTuple):
     # By name.
     bots: dict[str, BotHistory]
     replay: Callable[[Schedule, Fixture], Referee]
+    signing_key: SigningKey
 
 
 def prepare_site(site: Path) -> None:
@@ -62,6 +67,7 @@ def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, out
     environment.globals.update(
         {key: outcome.result[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
         bots=bots,
+        public_key=ladder.signing_key.public_key,
         each=ladder.matches,
         decision_seconds=ladder.decision_ms / 1000,
         updated=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
@@ -71,7 +77,8 @@ def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, out
         replace_text(site / _page(name), page)
     for name in ("cross-table.html", "index.html"):
         replace_text(site / name, environment.get_template(name).render())
-    linked = {*map(_page, bots), *(replay["page"] for some in replays.values() for replay in some)}
+    linked = {*map(_page, bots)}
+    linked |= {replay[file] for some in replays.values() for replay in some for file in ("page", "record")}
     for file in [*site.glob("bots/*"), *site.glob("replays/*")]:
         if _OURS.fullmatch(file.name) and file.relative_to(site).as_posix() not in linked:
             file.unlink()
@@ -126,10 +133,19 @@ def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dic
         page = f"replays/match-{_digest(referee.header.commitment + script)}.html"
         if not (site / page).exists():
             replace_text(site / page, replay_html(record_of(referee), shared=True))
+        record = f"replays/match-{_digest(referee.header.commitment + ladder.signing_key.public_key)}.json"
+        if not (site / record).exists():
+            replace_text(site / record, record_to_json(_without_notes(referee), ladder.signing_key))
         (opponent,) = set(example.fixture.entrants) - {entrant}
-        return {"kind": example.kind, "opponent": names[opponent], "page": page}
+        return {"kind": example.kind, "opponent": names[opponent], "page": page, "record": record}
 
     return {
         names[entrant]: [link(entrant, example) for example in examples]
         for entrant, examples in enumerate(examples_of(schedule))
     }
+
+
+def _without_notes(referee: Referee) -> Record:
+    """A forfeit's note may quote the bot."""
+    inputs = [replace(entry, note="") if isinstance(entry, Leave) else entry for entry in referee.inputs]
+    return replace(record_of(referee), inputs=tuple(inputs))
