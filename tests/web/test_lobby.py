@@ -1,6 +1,7 @@
 import asyncio
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from arbiter.runtime.policy import Policy
@@ -173,27 +174,18 @@ async def test_each_game_says_how_to_play_and_signing_out_leaves_nothing_in_any_
     await expect(page.locator(".listing a")).to_contain_text("Live")
 
 
-async def test_a_server_with_keys_shows_its_lists_after_a_sign_in_or_if_it_is_public(
-    start_server, visit, tmp_path
-):
-    async def cup_on(name, **config):
-        store = f"sqlite:///{tmp_path}/{name}.db"
-        server = await start_server(
-            store=store, web=ANY_PORT, ui=True, operator_keys={OPERATOR_KEY: ""}, **config
-        )
-        await server.CreateTournament(OPERATOR_KEY, colorClash={}, name="Cup", matches=1)
-        return server, await visit(url_of(server, "#/tournaments"))
-
-    unlisted, page = await cup_on("unlisted")
-    await page.get_by_label("Player key").fill((await unlisted.CreatePlayer(OPERATOR_KEY)).key)
-    await page.keyboard.press("Enter")
-    visits = [(unlisted, page), await cup_on("guests", guests=True)]
-    visits.append(await cup_on("public", policy=Policy(public=True)))
-    for server, page in visits:
-        await page.get_by_role("link", name="Cup").click()
-        await shown(page, ".panel", "nobody yet")
-        await page.goto(url_of(server, "#/leaderboard/clash"))
-        await shown(page, ".panel", "Nobody is rated yet")
+@pytest.mark.parametrize("config", [{}, {"guests": True}, {"policy": Policy(public=True)}])
+async def test_lists_need_a_sign_in_unless_the_server_is_public(start_server, visit, config):
+    server = await start_server(web=ANY_PORT, ui=True, operator_keys={OPERATOR_KEY: ""}, **config)
+    await server.CreateTournament(OPERATOR_KEY, colorClash={}, name="Cup", matches=1)
+    page = await visit(url_of(server, "#/tournaments"))
+    if not config:
+        await page.get_by_label("Player key").fill((await server.CreatePlayer(OPERATOR_KEY)).key)
+        await page.keyboard.press("Enter")
+    await page.get_by_role("link", name="Cup").click()
+    await shown(page, ".panel", "nobody yet")
+    await page.goto(url_of(server, "#/leaderboard/clash"))
+    await shown(page, ".panel", "Nobody is rated yet")
 
 
 async def test_a_tournaments_standings_follow_it_to_its_end(server, visit):
