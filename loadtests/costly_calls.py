@@ -155,7 +155,7 @@ async def flood(
 
     async def as_json() -> None:
         for body in bodies:
-            status = await _post(server.web, _path(name), key, body)
+            status = await post(server.web, name, key, body)
             outcomes[f"HTTP {status}"] += 1
             await asyncio.sleep(0 if status == 200 else PAUSE_AFTER_REFUSAL_SECONDS)
 
@@ -172,10 +172,10 @@ async def flood(
     return outcomes
 
 
-async def _post(address: str, path: str, key: str, body: bytes) -> int:
+async def post(address: str, name: str, key: str, body: bytes) -> int:
     host, _, port = address.rpartition(":")
     reader, writer = await asyncio.open_connection(host, int(port))
-    headers = [f"POST {path} HTTP/1.1", f"host: {address}", "content-type: application/json"]
+    headers = [f"POST {_path(name)} HTTP/1.1", f"host: {address}", "content-type: application/json"]
     headers += [f"content-length: {len(body)}", "accept-encoding: gzip", "connection: close"]
     headers += [f"authorization: Bearer {key}"] if key else []
     with closing(writer):

@@ -1,17 +1,20 @@
-"""Plays well-behaved clocked matches, first alone, and then beside the costliest use of every RPC.
+"""Plays well-behaved clocked matches beside floods, and exits with 1 if a target is missed.
 
-An anonymous caller and a guest take each RPC in turn, or just those that are named. The server is this
-script's own, on 127.0.0.1, with keys and --guests. It exits with 1 if a target is missed.
+Name floods or RPCs to run only those. A flood, such as calls-1 or half-sent-web, gets a new server with
+700 MB of memory. For an RPC, an anonymous caller and a guest make the costliest use of it. Each server is
+this script's own, on 127.0.0.1, with keys and --guests.
 """
 
 import asyncio
 import multiprocessing
 import random
+import resource
 import secrets
 import sqlite3
 import sys
 import time
 from collections import Counter
+from collections.abc import Coroutine
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
@@ -19,14 +22,15 @@ from functools import cache, reduce
 from operator import or_
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Final, TextIO
+from typing import Any, Final, TextIO
 
 import click
 import grpc
 import psutil
 import timed_arbiter
 import uvloop
-from costly_calls import METHODS, RpcClient, Stock, costly_requests, flood
+from costly_calls import METHODS, RpcClient, Stock, costly_requests, flood, post
+from floods import FLOODS, GUESTS, Flood, run_flood
 from own_server import Server, own_server, read_metric
 
 from arbiter.core.randomness import seed_from_text
@@ -46,6 +50,11 @@ LONG_MATCHES: Final = 12
 MAX_P99_MS: Final = 250
 MAX_MEMORY_RATIO: Final = 2
 MAX_STEP_MS: Final = 50
+MAX_FLOOD_MB: Final = 200
+MEMORY_CAP_MB: Final = 700
+SILENT_SECONDS: Final = 0.5
+# How many times its allowance a seat may get from a flood.
+MAX_GAIN: Final = 3
 _SEED: Final = "long"
 
 
@@ -58,16 +67,21 @@ class Phase:
     refused: int = 0
     timeouts: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
+    # How long each seat that never moves took to run out of time.
+    silent_seconds: list[float] = field(default_factory=list)
 
     @property
     def p99_ms(self) -> float:
         return 1000 * sorted(self.move_seconds or [0.0])[int(0.99 * len(self.move_seconds))]
 
+    @property
+    def answers(self) -> str:
+        return ", ".join(f"{count} {code}" for code, count in (+self.outcomes).most_common())
+
     def row(self, name: str) -> str:
-        outcomes = ", ".join(f"{count} {code}" for code, count in self.outcomes.most_common())
         moves, megabytes = len(self.move_seconds), self.peak_bytes / 2**20
         longest = f"{self.longest_ms['step']:9}{self.longest_ms['pass']:9}"
-        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{longest}{megabytes:6.0f}  {outcomes}"
+        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{longest}{megabytes:6.0f}  {self.answers}"
 
 
 @cache
@@ -167,6 +181,35 @@ async def _play_a_match(operator: RpcClient, phases: list[Phase]) -> None:
         phases[-1].move_seconds.append(time.perf_counter() - began)
 
 
+async def stay_silent(operator: RpcClient, phase: Phase) -> None:
+    terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": int(SILENT_SECONDS * 1000)}}
+    while True:
+        created = await operator.call("CreateMatch", **terms)
+        began = time.perf_counter()
+        phase.silent_seconds.append(0)
+        while (await operator.call("GetMatch", matchId=created.match.id)).view.to_act:
+            await asyncio.sleep(0.05)
+            phase.silent_seconds[-1] = time.perf_counter() - began
+
+
+async def come_anew(server: Server, operator: RpcClient, phase: Phase) -> None:
+    """Players that connect during the flood, to both ports."""
+    created = await operator.call("CreateMatch", colorClash={}, seats=[{}, {}])
+    match_id, token = created.match.id, created.seat_tokens[0]
+    while True:
+        await asyncio.sleep(0.5)
+        newcomer = RpcClient(server.grpc, token)
+        try:
+            await newcomer.call("GetMatch", matchId=match_id)
+            body = f'{{"matchId": "{match_id}"}}'.encode()
+            phase.refused += await post(server.web, "GetMatch", token, body) != 200
+        except (grpc.aio.AioRpcError, OSError, ValueError) as error:
+            phase.refused += 1
+            click.echo(f"A newcomer was refused: {error!r}")
+        finally:
+            await newcomer.channel.close()
+
+
 async def watch_memory(server: Server, phases: list[Phase]) -> None:
     """Of the server and the workers that it has now. Looking for new ones would hold up the good players."""
     processes = [serving := psutil.Process(server.pid), *serving.children(recursive=True)]
@@ -228,37 +271,88 @@ async def measure(
     return phases
 
 
-@click.command(help=__doc__, context_settings={"show_default": True})
-@click.argument("rpcs", nargs=-1, type=click.Choice(list(METHODS)), metavar="[RPC]...")
-@click.option("--seconds", type=click.FloatRange(0.1, 600), default=4, help="How long each RPC is flooded.")
-@click.option("--at-once", type=click.IntRange(3, 1000), default=200, help="Each caller's calls at a time.")
-@click.option(
-    "--small", is_flag=True, help="Stock a small store, and judge no time or memory: a quick check."
-)
-def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> None:
-    key, (seats, hands, page) = secrets.token_hex(24), (2, 1, 1) if small else (10, 5, 200)
-    Path("out").mkdir(exist_ok=True)
-    with TemporaryDirectory(dir="out") as name:
-        folder = Path(name)
-        (folder / "keys").write_text(key)
-        flags = "--operator-keys", f"{folder}/keys", "--guests", "--web", "127.0.0.1:0"
-        with own_server(folder, *flags) as server:
-            stock = _runner().run(stock_up(server, key, seats, hands, page))
-        click.echo(
-            f"A long match has {lengthen(folder / 'arbiter.db', stock.long_matches, seats, hands):,} inputs."
+def flood_apart(server: Server, flood: Flood, guests: list[str], seconds: float) -> Counter[str]:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    return _runner().run(run_flood(server, flood, guests, seconds))
+
+
+async def measure_flood(server: Server, key: str, flood: Flood, seconds: float) -> Phase:
+    """Its `peak_bytes` is what the flood added."""
+    operator, phase, loop = RpcClient(server.grpc, key), Phase(), asyncio.get_running_loop()
+    guests = [(await operator.call("CreateGuest")).key for _ in range(GUESTS)]
+    process = psutil.Process(server.pid)
+    if sys.platform == "linux":
+        process.rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP_MB << 20,) * 2)
+    before = process.memory_info().rss
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as flooder:
+        # Its start would dilute the figures.
+        await loop.run_in_executor(flooder, flood_apart, server, flood._replace(connections=0), guests, 0)
+        work: list[Coroutine[Any, Any, None]] = [play_well(operator, [phase]) for _ in range(GOOD_MATCHES)]
+        work += (
+            stay_silent(operator, phase),
+            come_anew(server, operator, phase),
+            watch_memory(server, [phase]),
         )
-        fill_leaderboard(folder / "arbiter.db", stock.lowest_rated)
-        # The first start finds that the long matches are over. The second starts with none in memory.
-        with own_server(folder, *flags):
-            pass
-        with (
-            own_server(folder, *flags, program=timed_arbiter.__file__) as server,
-            (folder / "server.log").open() as log,
-        ):
-            quiet, *phases = _runner().run(
-                measure(server, log, key, stock, list(rpcs or METHODS), at_once, seconds)
-            )
-            restarts = read_metric(server.metrics, "arbiter_stalls_total")
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(each) for each in work]
+            phase.outcomes = await loop.run_in_executor(flooder, flood_apart, server, flood, guests, seconds)
+            for task in tasks:
+                task.cancel()
+    await operator.channel.close()
+    phase.peak_bytes -= before
+    return phase
+
+
+def try_floods(
+    folder: Path, flags: list[str], key: str, names: list[str], seconds: float, small: bool
+) -> list[str]:
+    """Returns the targets that were missed."""
+    missed = []
+    click.echo(f"{'Beside':22} Moves  p99 ms  Timeouts  Refused  Clock   +MB  Answers to the flood")
+    for name in names:
+        flood = FLOODS[name]
+        if small:
+            flood = flood._replace(calls=flood.calls // 20, connections=max(1, flood.connections // 20))
+        (own := folder / name).mkdir()
+        with own_server(own, *flags) as server:
+            phase = _runner().run(measure_flood(server, key, flood, seconds))
+        megabytes, moves = phase.peak_bytes / 2**20, len(phase.move_seconds)
+        gain = sum(phase.silent_seconds) / SILENT_SECONDS / max(1, len(phase.silent_seconds) - 1)
+        click.echo(
+            f"{name:22}{moves:6}{phase.p99_ms:8.0f}{phase.timeouts:10}{phase.refused:9}"
+            f"{gain:6.1f}x{megabytes:6.0f}  {phase.answers}"
+        )
+        targets = {
+            "no timeout": not phase.timeouts,
+            "others are served": not phase.refused and (moves > 0 or small),
+            f"at most {MAX_FLOOD_MB} MB": megabytes <= MAX_FLOOD_MB,
+            f"clocks last under {MAX_GAIN} times as long": gain < MAX_GAIN or small,
+        }
+        missed += [f"{target}, beside {name}" for target, is_met in targets.items() if not is_met]
+    return missed
+
+
+def try_rpcs(
+    folder: Path, flags: list[str], key: str, rpcs: list[str], seconds: float, at_once: int, small: bool
+) -> list[str]:
+    """Returns the targets that were missed."""
+    seats, hands, page = (2, 1, 1) if small else (10, 5, 200)
+    with own_server(folder, *flags) as server:
+        stock = _runner().run(stock_up(server, key, seats, hands, page))
+    click.echo(
+        f"A long match has {lengthen(folder / 'arbiter.db', stock.long_matches, seats, hands):,} inputs."
+    )
+    fill_leaderboard(folder / "arbiter.db", stock.lowest_rated)
+    # The first start finds that the long matches are over. The second starts with none in memory.
+    with own_server(folder, *flags):
+        pass
+    with (
+        own_server(folder, *flags, program=timed_arbiter.__file__) as server,
+        (folder / "server.log").open() as log,
+    ):
+        quiet, *phases = _runner().run(measure(server, log, key, stock, rpcs, at_once, seconds))
+        restarts = read_metric(server.metrics, "arbiter_stalls_total")
     timeouts = sum(phase.timeouts for phase in phases)
     whole = Phase(
         [each for phase in phases for each in phase.move_seconds],
@@ -266,15 +360,47 @@ def main(rpcs: tuple[str, ...], seconds: float, at_once: int, small: bool) -> No
         reduce(or_, [phase.longest_ms for phase in phases]),
     )
     ratio = whole.peak_bytes / quiet.peak_bytes
-    click.echo(whole.row("any flood"))
+    click.echo(whole.row("any RPC"))
     click.echo(f"{restarts} clock restarts, {timeouts} timeouts, {ratio:.2f} times the quiet run's memory.")
-    failed = any(
-        phase.refused or {"INTERNAL", "UNKNOWN", "HTTP 500"} & phase.outcomes.keys() for phase in phases
-    )
-    slow_or_large = (
-        whole.p99_ms >= MAX_P99_MS or whole.longest_ms["step"] > MAX_STEP_MS or ratio >= MAX_MEMORY_RATIO
-    )
-    sys.exit(bool(restarts or timeouts or failed or (slow_or_large and not small)))
+    targets = {
+        "no timeout": not timeouts,
+        "others are served": not any(phase.refused for phase in phases),
+        "no fault": not any({"INTERNAL", "UNKNOWN", "HTTP 500"} & each.outcomes.keys() for each in phases),
+    }
+    if not small:
+        targets |= {
+            "no clock restart": not restarts,
+            f"a p99 under {MAX_P99_MS} ms": whole.p99_ms < MAX_P99_MS,
+            f"no step over {MAX_STEP_MS} ms": whole.longest_ms["step"] <= MAX_STEP_MS,
+            f"under {MAX_MEMORY_RATIO} times the memory": ratio < MAX_MEMORY_RATIO,
+        }
+    return [f"{target}, beside the RPCs" for target, is_met in targets.items() if not is_met]
+
+
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("names", nargs=-1, type=click.Choice([*FLOODS, *METHODS]), metavar="[FLOOD or RPC]...")
+@click.option("--seconds", type=click.FloatRange(0.1, 600), help="Of each.  [default: 15 a flood, 4 an RPC]")
+@click.option("--at-once", type=click.IntRange(3, 1000), default=200, help="Each caller's calls of an RPC.")
+@click.option(
+    "--small", is_flag=True, help="A quick check: a small store and floods, and no speed is judged."
+)
+@click.option("--limit", "limits", multiple=True, metavar="NAME=NUMBER", help="As for `arbiter serve`.")
+def main(
+    names: tuple[str, ...], seconds: float | None, at_once: int, small: bool, limits: tuple[str, ...]
+) -> None:
+    key, chosen, missed = secrets.token_hex(24), dict.fromkeys(names or [*FLOODS, *METHODS]), []
+    Path("out").mkdir(exist_ok=True)
+    with TemporaryDirectory(dir="out") as name:
+        folder = Path(name)
+        (folder / "keys").write_text(key)
+        flags = ["--operator-keys", f"{folder}/keys", "--guests", "--web", "127.0.0.1:0"]
+        flags += [f"--limit={limit}" for limit in limits]
+        if floods := [name for name in chosen if name in FLOODS]:
+            missed += try_floods(folder, flags, key, floods, seconds or 15, small)
+        if rpcs := [name for name in chosen if name in METHODS]:
+            missed += try_rpcs(folder, flags, key, rpcs, seconds or 4, at_once, small)
+    click.echo("\n".join(f"Missed: {target}." for target in missed) or "Every target was met.")
+    sys.exit(bool(missed))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from enum import Enum, IntEnum
 class Code(IntEnum):
     """The canonical gRPC status codes that a refusal may carry."""
 
+    UNKNOWN = 2
     INVALID_ARGUMENT = 3
     NOT_FOUND = 5
     ALREADY_EXISTS = 6

@@ -21,7 +21,8 @@ from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.message_costs import hold_until_sent, holding_request, paced, write_when_room
-from arbiter.runtime.costs.accounts import Account
+from arbiter.runtime.costs.accounts import LISTENER_SECONDS, Account
+from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.costs.paying import metered
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
@@ -87,11 +88,28 @@ class Dispatcher:
             for descriptor in service.descriptor.methods
         ]
 
-    async def unary(self, method: Method, request: bytes, authorization: str, address: str) -> bytes:
+    async def screen(self, method: Method, authorization: str, arrival: Arrival) -> None:
+        """For before a request is read. Its caller is admitted again afterwards, in case of a revocation."""
+        if arrival.is_whole and arrival.unread + arrival.read < _SHORT_BYTES:
+            return
+        about: dict[str, Any] = {}
+        try:
+            caller = await self._admit(authorization, arrival, about)
+            method.audience.check(caller)
+        except Exception as error:
+            raise await self._refusal(method, None, about, error) from None
+        # Or the call would count twice.
+        caller.account.charge_calls(-1)
+
+    async def pace(self, arrival: Arrival) -> None:
+        """Waits for the turn of a call that has no caller but its address."""
+        await _take_turn(self._gate.account_of(arrival.address), arrival)
+
+    async def unary(self, method: Method, request: bytes, authorization: str, arrival: Arrival) -> bytes:
         started = perf_counter()
         about: dict[str, Any] = {}
         try:
-            caller = await self._gate.admit(authorization, address, about)
+            caller = await self._begin(request, authorization, arrival, about)
             method.audience.check(caller)
             if caller.account.limited:
                 response = await self._answer_at_a_cost(method, request, caller)
@@ -111,12 +129,12 @@ class Dispatcher:
         return response
 
     async def stream(
-        self, method: Method, request: bytes | AsyncIterator[bytes], authorization: str, address: str
+        self, method: Method, request: bytes | AsyncIterator[bytes], authorization: str, arrival: Arrival
     ) -> AsyncGenerator[bytes]:
         """The listener must close this when its client goes, so that the stream's place is freed at once."""
         about: dict[str, Any] = {}
         try:
-            caller = await self._gate.admit(authorization, address, about)
+            caller = await self._begin(request, authorization, arrival, about)
             method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 async with aclosing(
@@ -133,7 +151,11 @@ class Dispatcher:
         method.succeeded.inc()
 
     async def standard(
-        self, label: str, handler: Callable[[Any, Caller], AsyncGenerator[Any]], request: Any, address: str
+        self,
+        label: str,
+        handler: Callable[[Any, Caller], AsyncGenerator[Any]],
+        request: Any,
+        arrival: Arrival,
     ) -> AsyncGenerator[bytes]:
         """A stream of health or reflection, which needs no key and counts against its address's limits."""
 
@@ -145,7 +167,7 @@ class Dispatcher:
                     await caller.account.wait_for_calls()
 
         try:
-            caller = await self._gate.admit("", address, {})
+            caller = await self._begin(request, "", arrival, {})
             with self._gate.streaming(caller):
                 async with aclosing(paced(responses(caller), caller.account)) as messages:
                     async for response in messages:
@@ -153,6 +175,26 @@ class Dispatcher:
         except Refusal as refusal:
             self._call_log.refused(refusal, label)
             raise
+
+    async def _begin(
+        self, request: object, authorization: str, arrival: Arrival, about: dict[str, Any]
+    ) -> Caller:
+        if isinstance(request, bytes) and len(request) > arrival.read + _SHORT_BYTES:
+            arrival.hold_read(len(request))
+        caller = await self._admit(authorization, arrival, about)
+        arrival.begin()
+        return caller
+
+    async def _admit(self, authorization: str, arrival: Arrival, about: dict[str, Any]) -> Caller:
+        """Even a refusal waits its turn. A flood that is answered at once only comes back the sooner."""
+        try:
+            caller = await self._gate.admit(authorization, arrival.address, about)
+        except Refusal as refusal:
+            if refusal.reason is not General.SHUTTING_DOWN:
+                await self.pace(arrival)
+            raise
+        await _take_turn(caller.account, arrival)
+        return caller
 
     async def _answer(self, method: Method, data: bytes, caller: Caller) -> bytes:
         request = await method.read(data)
@@ -222,6 +264,13 @@ class Dispatcher:
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
         self._call_log.refused(refusal, method.label, about)
         return refusal
+
+
+async def _take_turn(account: Account, arrival: Arrival) -> None:
+    arrival.charge_to(account)
+    if account.limited:
+        await account.wait_turn()
+        account.charge_time(LISTENER_SECONDS)
 
 
 async def _requests(method: Method, stream: AsyncIterator[bytes], account: Account) -> AsyncIterator[Message]:

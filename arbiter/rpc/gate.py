@@ -11,7 +11,7 @@ from arbiter.core.credentials import PLAYER, SEAT, Credential, hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.runtime.bounded_log import seat_fields
-from arbiter.runtime.costs.accounts import Accounts
+from arbiter.runtime.costs.accounts import Account, Accounts
 from arbiter.runtime.costs.paying import PAYER, slices
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -68,25 +68,30 @@ class Gate:
         """
         if self._closed is not None:
             raise Refusal(self._closed.reason, self._closed.message)
-        address = _network_of(address)
-        anonymous = self._accounts.of(f"address:{address}")
+        anonymous, address = self.account_of(address), _network_of(address)
         caller = Caller(address, anonymous, self._accounts.keyless, self._public, about)
         if authorization:
             PAYER.set(anonymous)
             try:
                 await self._identify(authorization, caller)
             except Refusal:
-                anonymous.check_calls()
-                anonymous.charge_calls(1)
+                misses = self._misses_of(address)
+                misses.check_calls()
+                misses.charge_calls(1)
                 raise
         match = caller.token_match
-        if match and match.referee.result and not caller.account.has_calls() and anonymous.has_calls():
-            # Its token was checked in the store, which only the address's rate can hold back.
-            anonymous.charge_calls(1)
+        # Its token was checked in the store, which only the address's rate can hold back.
+        ended = match and match.referee.result
+        if ended and not caller.account.has_calls() and (misses := self._misses_of(address)).has_calls():
+            misses.charge_calls(1)
         caller.account.check_calls()
         caller.account.charge_calls(1)
         PAYER.set(caller.account)
         return caller
+
+    def account_of(self, address: str) -> Account:
+        """Who pays for a call with no valid credentials."""
+        return self._accounts.of(f"address:{_network_of(address)}")
 
     async def seat_of(self, token: Credential | None) -> tuple[LiveMatch, int]:
         if token is None or token.kind != SEAT:
@@ -147,7 +152,7 @@ class Gate:
         caller.about["player_id" if credential.kind == PLAYER else "match_id"] = credential.subject
         if not self._knows(credential):
             # Checking it costs a read of the store, which the address pays for.
-            caller.account.check_calls()
+            self._misses_of(caller.address).check_calls()
         if credential.kind == PLAYER:
             caller.player = await self._players.holder_of(credential)
             if caller.player is None:
@@ -158,6 +163,10 @@ class Gate:
             match, seat = caller.token_match, caller.token_seat = await self.seat_of(credential)
             caller.about |= seat_fields(match, seat)
             caller.account = self._accounts.of(match.referee.seats[seat].player_id or f"{match.id}/{seat}")
+
+    def _misses_of(self, address: str) -> Account:
+        """Counts wrong credentials apart, so that calls with none cannot keep a good key unchecked."""
+        return self._accounts.of(f"misses:{address}")
 
     def _knows(self, credential: Credential) -> bool:
         return self._seat_tokens.knows(credential) or self._players.knows(credential)

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 MAX_PEM_BYTES: Final = 4 << 20
+# How many connections the system queues until they are accepted.
+BACKLOG: Final = 2048
 
 
 class Address(NamedTuple):
@@ -34,7 +36,7 @@ class Address(NamedTuple):
     def bind(self) -> socket.socket:
         """A listening socket, or an OSError that says in one line why there can be none."""
         try:
-            return socket.create_server(self, family=self.family, backlog=2048)
+            return socket.create_server(self, family=self.family, backlog=BACKLOG)
         except OSError as error:
             raise OSError(
                 f"cannot listen on {self}: {(error.strerror or '').partition(' (while')[0]}"
@@ -45,12 +47,10 @@ class Address(NamedTuple):
 
 
 class Certificates(NamedTuple):
-    """What the PEM files held at one moment: as a context for the web port, and as bytes for gRPC."""
+    """What the PEM files held at one moment, for each port."""
 
-    context: ssl.SSLContext
-    cert: bytes
-    key: bytes
-    client_ca: bytes | None
+    grpc: ssl.SSLContext
+    web: ssl.SSLContext
 
 
 class ServerTls:
@@ -65,9 +65,17 @@ class ServerTls:
 
     def load(self) -> None:
         """Reads the files. If one is bad, it raises an OSError and `current` stays as it was."""
+        before = self._read_all()
+        fresh = Certificates(self._context("h2"), self._context("http/1.1"))
+        # OpenSSL reads the files for itself, and the two ports must not get different ones.
+        if self._read_all() != before:
+            raise OSError(f"{self._paths[0]} or a file that goes with it changed while it was read")
+        self.current = fresh
+
+    def _context(self, protocol: str) -> ssl.SSLContext:
         cert, key, client_ca = self._paths
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        fresh = self._read_for(context)
+        context.set_alpn_protocols([protocol])
         try:
             context.load_cert_chain(cert, key, password="")
         except ssl.SSLError:
@@ -78,14 +86,10 @@ class ServerTls:
                 context.load_verify_locations(client_ca)
             except ssl.SSLError:
                 raise OSError(f"{client_ca} holds no PEM certificate") from None
-        # OpenSSL has read the files for itself, and the two ports must not get different ones.
-        if self._read_for(context) != fresh:
-            raise OSError(f"{cert} or a file that goes with it changed while it was read")
-        self.current = fresh
+        return context
 
-    def _read_for(self, context: ssl.SSLContext) -> Certificates:
-        cert, key, client_ca = self._paths
-        return Certificates(context, _read(cert), _read(key), _read(client_ca) if client_ca else None)
+    def _read_all(self) -> list[bytes]:
+        return [_read(path) for path in self._paths if path]
 
 
 def check_pem_file(path: Path) -> None:

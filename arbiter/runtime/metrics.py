@@ -76,6 +76,14 @@ class Metrics:
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")
         throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
         self.throttled = _series(throttled, ["calls", "loop", "rows"])
+        self.queue_seconds = histogram("queue", "How long calls waited to be accepted. Clocks slow to match.")
+        self.clock_speed = gauge("clock_speed", "How fast seats' clocks run: 1, or less while calls wait.")
+        self.waiting_calls = gauge("waiting_calls", "Calls that wait for their caller's allowance.")
+        self.arriving_bytes = gauge(
+            "arriving_bytes", "Memory held for requests that are arriving or waiting."
+        )
+        dropped = counter("dropped", "Calls and connections that were dropped at a limit.", "limit")
+        self.dropped = _series(dropped, ["arriving_megabytes", "caller_arriving_megabytes", "connections"])
         self.worker_queue = gauge("worker_queue", "Jobs that wait for a worker process.")
         self.running_tournaments = gauge("running_tournaments", "Tournaments that this replica drives.")
         self.tournaments_set_aside = counter("tournaments_set_aside", "Failed attempts to run a tournament.")

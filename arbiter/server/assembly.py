@@ -65,7 +65,8 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
 
         # Every port is taken before any match is resumed, so a server that cannot start changes nothing.
         connections = connection_limits(config.policy.limits.streams, config.web is not None)
-        listener = GrpcListener(api.dispatcher, config.grpc, config.tls, connections.grpc)
+        arrivals = replica.arrivals
+        listener = GrpcListener(api.dispatcher, config.grpc, config.tls, connections.grpc, arrivals)
         stack.push_async_callback(listener.stop, GRACE_SECONDS)
         addresses = {"grpc": listener.address}
         listeners: list[GrpcListener | WebListener] = [listener]
@@ -79,13 +80,13 @@ async def running_server(config: ServerConfig, database: Database) -> AsyncItera
                 config.cors_origins,
                 config.ui,
             )
-            web = WebListener(app, config.web, config.tls, connections.web)
+            web = WebListener(app, config.web, config.tls, connections.web, arrivals)
             stack.push_async_callback(web.stop, GRACE_SECONDS)
             listeners.append(web)
             addresses["web"] = web.address
         if config.metrics:
             probes = MetricsApp(replica.metrics.registry, listener.health.is_ready)
-            metrics = WebListener(probes, config.metrics, None, connections.metrics)
+            metrics = WebListener(probes, config.metrics, None, connections.metrics, arrivals)
             stack.push_async_callback(metrics.stop, GRACE_SECONDS)
             addresses["metrics"] = metrics.address
             await metrics.start()

@@ -9,6 +9,7 @@ from arbiter.core.game import AnyGame
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.background import Background
 from arbiter.runtime.costs.accounts import Accounts
+from arbiter.runtime.costs.arrivals import Arrivals
 from arbiter.runtime.driving.driver import Driver
 from arbiter.runtime.driving.house import HouseBots, HouseSeats
 from arbiter.runtime.driving.roll_call import RollCall
@@ -70,8 +71,9 @@ class Replica:
         self.background = background = Background()
         self.metrics = metrics = Metrics(games, policy.limits)
         metrics.worker_queue.set_function(lambda: workers.waiting)
-        self.accounts = Accounts(policy.limits, metrics, keyless)
         self.time = time = FairTime()
+        self.accounts = Accounts(policy.limits, metrics, time, keyless)
+        self.arrivals = Arrivals(self.accounts)
         self.health = health = StoreHealth(time, metrics)
         self.signals = signals = Signals(policy.poll_seconds, shared)
         self.players = players = Players(PlayerStore(database))

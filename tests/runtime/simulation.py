@@ -12,6 +12,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.games import GAMES
 from arbiter.runtime.costs import paying
+from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.server.api import Api
@@ -107,9 +108,12 @@ class SimulatedServer(Calls):
         def call(token="", /, **fields):
             request = ParseDict(fields, method.request_class()).SerializeToString()
             send = stream if method.descriptor.server_streaming else unary
-            return send(method, request, token and f"Bearer {token}", "test")
+            return send(method, request, token and f"Bearer {token}", self.arrival())
 
         return call
+
+    def arrival(self):
+        return Arrival(self.replica.arrivals, "test", lambda: None)
 
     async def crash(self):
         """Stops with no last word to the store."""

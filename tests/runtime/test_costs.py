@@ -267,7 +267,9 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
         await asyncio.Event().wait()
         yield b""
 
-    stream = arbiter._dispatcher.stream(arbiter._methods["Play"], silence(), f"Bearer {key}", "test")
+    stream = arbiter._dispatcher.stream(
+        arbiter._methods["Play"], silence(), f"Bearer {key}", arbiter.arrival()
+    )
     await anext(stream)
     reads = count_calls(arbiter.replica.store, "ids_of_player")
     await asyncio.sleep(60)

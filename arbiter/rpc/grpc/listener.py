@@ -1,10 +1,12 @@
 """Serves the dispatcher's methods over gRPC, with standard health and reflection."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
-from typing import Any, Final, NoReturn
-from urllib.parse import unquote
+import secrets
+import sys
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
+from contextlib import aclosing, nullcontext, suppress
+from functools import partial
+from typing import Any, Final, NoReturn, cast
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -16,12 +18,17 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.grpc.health import HEALTH, HealthService
 from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
+from arbiter.rpc.grpc.relay import MAX_FRAME_BYTES, TICKET_HEADER, Core, Relay
 from arbiter.rpc.listening import Address, ServerTls
-from arbiter.rpc.refusals import status_of
+from arbiter.rpc.port import HANDSHAKE_SECONDS, Port
+from arbiter.rpc.refusals import Calling, not_one_request, status_of
 from arbiter.rpc.request_ids import Headers, take_request_ids
+from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
 # How long a call's one request may take to arrive.
 REQUEST_SECONDS: Final = 20
+# What comes before each message: whether it is compressed, and its length.
+_PREFIX_BYTES: Final = 5
 
 # gRPC queues each registered method's calls apart, so these never wait behind a flood of another RPC.
 # The rest share one queue, because every queue adds to the cost of every call.
@@ -29,14 +36,14 @@ _URGENT: Final = ("Check", "GetMatch", "SubmitAction", "WatchMatch", "Play")
 _ENDINGS: Final = (asyncio.CancelledError, grpc.aio.AbortError)
 _CODES: Final = {code.value[0]: code for code in grpc.StatusCode}
 _OPTIONS: Final = {
-    # By default a second server would share the port silently.
     "grpc.so_reuseport": 0,
+    "grpc.server_handshake_timeout_ms": HANDSHAKE_SECONDS * 1000,
+    "grpc.http2.max_frame_size": MAX_FRAME_BYTES,
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
-    # By default a burst of new streams is partly cancelled.
+    # The relays bound the queue, and gRPC's own limit would cancel calls at random.
     "grpc.server.max_pending_requests": 30_000,
     "grpc.server.max_pending_requests_hard_limit": 40_000,
-    # A fixed window spares the pings that would size it. gRPC holds this much of a stream that we are not
-    # reading, and no account is charged for it.
+    # A fixed window spares the pings that would size it. A client may send this much that we are not reading.
     "grpc.http2.bdp_probe": 0,
     "grpc.http2.lookahead_bytes": 64 * 1024,
     # Nothing here reads these counters.
@@ -52,163 +59,187 @@ _OPTIONS: Final = {
 }
 
 
-class GrpcListener:
+class _Call:
+    """One call that the core has handed over. Its messages are bytes, which the dispatcher charges for."""
+
+    def __init__(self, context: Any, metadata: dict[str, str], arrival: Arrival) -> None:
+        self.context = context
+        self.arrival = arrival
+        self.authorization = metadata.get("authorization", "")
+        self.echo = take_request_ids(metadata)
+
+    async def request(self) -> bytes:
+        """Every method is registered as taking a stream, since gRPC would wait for one request for good."""
+        try:
+            async with nullcontext() if self.arrival.is_whole else asyncio.timeout(REQUEST_SECONDS):
+                request = await self._read()
+                if not self.arrival.is_open:
+                    # The call is over, and gRPC is about to cancel this task.
+                    raise asyncio.CancelledError
+                if request is None or (
+                    self.arrival.is_whole and self.arrival.unread and await self._read() is not None
+                ):
+                    raise not_one_request()
+                return request
+        except TimeoutError:
+            message = f"no request came in {REQUEST_SECONDS} seconds"
+            await self.context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, message)
+            raise
+
+    async def requests(self) -> AsyncIterator[bytes]:
+        """gRPC's own iterator warns of a coroutine that was never awaited, if it goes unread."""
+        while (request := await self._read()) is not None:
+            yield request
+            # Or an idle stream would keep its last message.
+            del request
+
+    async def _read(self) -> bytes | None:
+        if (request := await self.context.read()) is grpc.aio.EOF:
+            return None
+        self.arrival.hold(max(0, self.arrival.unread - _PREFIX_BYTES - len(request)))
+        return cast(bytes, request)
+
+
+class GrpcListener(grpc.GenericRpcHandler):
     def __init__(
-        self, dispatcher: Dispatcher, address: Address, tls: ServerTls | None, max_connections: int
+        self,
+        dispatcher: Dispatcher,
+        address: Address,
+        tls: ServerTls | None,
+        max_connections: int,
+        arrivals: Arrivals,
     ) -> None:
         self._dispatcher = dispatcher
-        self._server = grpc.aio.server(
-            options=[*_OPTIONS.items(), ("grpc.max_allowed_incoming_connections", max_connections)]
-        )
+        self._server = grpc.aio.server(options=[*_OPTIONS.items()])
+        self._core = Core(self._listen_inside(), arrivals)
         services: dict[str, dict[str, Any]] = {}
         for method in dispatcher.methods:
+            answer = self._stream if method.descriptor.server_streaming else self._unary
             handlers = services.setdefault(method.descriptor.containing_service.full_name, {})
-            handlers[method.descriptor.name] = self._handler(method)
+            handlers[method.descriptor.name] = self._handler(
+                partial(answer, method), method.descriptor.server_streaming
+            )
         self.health = HealthService(services)
         self._reflection = Reflection([*sorted(services), HEALTH])
         services[HEALTH] = {
-            "Check": grpc.stream_unary_rpc_method_handler(self._check, HealthCheckRequest.FromString),
-            "List": grpc.stream_unary_rpc_method_handler(self._list),
-            "Watch": grpc.stream_stream_rpc_method_handler(self._watch, HealthCheckRequest.FromString),
+            "Check": self._handler(self._check),
+            "List": self._handler(self._list),
+            "Watch": self._handler(self._watch, streams=True),
         }
         for name in REFLECTIONS:
-            services[name] = {
-                "ServerReflectionInfo": grpc.stream_stream_rpc_method_handler(
-                    self._reflect, ServerReflectionRequest.FromString
-                )
-            }
+            services[name] = {"ServerReflectionInfo": self._handler(self._reflect, streams=True)}
         for name, handlers in services.items():
             self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(name, handlers)])
             urgent = {method: handler for method, handler in handlers.items() if method in _URGENT}
             self._server.add_registered_method_handlers(name, urgent)
-        self.address = Address(address.host, self._bind(address, tls))
+        self._server.add_generic_rpc_handlers([self])
+        context = (lambda: tls.current.grpc) if tls else None
+        self._port = Port(address, partial(Relay, self._core), context, max_connections, arrivals)
+        self.address = self._port.address
 
     async def start(self) -> None:
         await self._server.start()
+        self._port.open()
 
     async def stop(self, grace_seconds: float) -> None:
+        await self._port.close()
         await self._server.stop(grace_seconds)
+        # The relays have yet to pass on the core's last words.
+        await self._port.close_connections(min(grace_seconds, 1))
 
-    def _bind(self, address: Address, tls: ServerTls | None) -> int:
-        # Tried first because gRPC names no cause, and is content with any one of a host's addresses.
-        address.bind().close()
-        try:
-            if tls is None:
-                return self._server.add_insecure_port(str(address))
-            return self._server.add_secure_port(str(address), _following(tls))
-        except RuntimeError:
-            raise OSError(f"cannot listen on {address}") from None
+    def service(self, handler_call_details: object) -> "grpc.RpcMethodHandler[Any, Any]":
+        """For a method that does not exist. Its calls wait and are paid for as any others are."""
+        return self._handler(self._unknown)
 
-    def _handler(self, method: Method) -> "grpc.RpcMethodHandler[Any, Any]":
-        """Requests arrive as bytes, since gRPC would answer a message that it cannot parse with UNKNOWN."""
-        dispatcher = self._dispatcher
+    def _listen_inside(self) -> str | Address:
+        if sys.platform != "linux":
+            return Address("127.0.0.1", self._server.add_insecure_port("127.0.0.1:0"))
+        # An abstract socket is faster, and leaves no file behind.
+        name = f"arbiter-{secrets.token_hex(8)}"
+        self._server.add_insecure_port(f"unix-abstract:{name}")
+        return f"\0{name}"
 
-        # gRPC keeps the error that ends a call. With a traceback, that would keep the call's frames and all
-        # that they hold, in a cycle that only a garbage collection frees.
-
-        async def unary(_: object, context: Any) -> bytes:
-            authorization, host, echo = _read_metadata(context)
+    def _handler(
+        self, answer: Callable[[_Call], Awaitable[bytes | None]], streams: bool = False
+    ) -> "grpc.RpcMethodHandler[Any, Any]":
+        async def handle(_: object, context: Any) -> bytes | None:
             try:
+                pairs = context.invocation_metadata()
+                # The relay's header comes last, and the first of any other counts.
+                if (arrival := self._core.take(dict(pairs).get(TICKET_HEADER, ""))) is None:
+                    await context.abort(grpc.StatusCode.CANCELLED, "the call is over")
+                    raise AssertionError("abort() always raises")
+                call = _Call(context, dict(reversed(pairs)), arrival)
                 try:
-                    response = await dispatcher.unary(method, await _request(context), authorization, host)
+                    return await answer(call)
                 except Refusal as refusal:
-                    await _abort(context, status_of(refusal), echo)
-                if echo:
-                    await _send_echo(context, echo)
-                return response
+                    await _abort(context, status_of(refusal), call.echo)
             except _ENDINGS as ending:
+                # gRPC keeps the error that ends a call. With a traceback, that would keep the call's frames
+                # and all that they hold, in a cycle that only a garbage collection frees.
                 ending.__traceback__ = ending.__context__ = None
                 raise
 
-        async def stream(_: object, context: Any) -> None:
-            authorization, host, echo = _read_metadata(context)
-            try:
-                request = (
-                    _requests(context) if method.descriptor.client_streaming else await _request(context)
-                )
-                await _write(context, dispatcher.stream(method, request, authorization, host), echo)
-            except _ENDINGS as ending:
-                ending.__traceback__ = ending.__context__ = None
-                raise
+        if streams:
+            return grpc.stream_stream_rpc_method_handler(handle)
+        return grpc.stream_unary_rpc_method_handler(handle)
 
-        if method.descriptor.server_streaming:
-            return grpc.stream_stream_rpc_method_handler(stream)
-        return grpc.stream_unary_rpc_method_handler(unary)
+    async def _unary(self, method: Method, call: _Call) -> bytes:
+        await self._dispatcher.screen(method, call.authorization, call.arrival)
+        response = await self._dispatcher.unary(
+            method, await call.request(), call.authorization, call.arrival
+        )
+        if call.echo:
+            await _send_echo(call.context, call.echo)
+        return response
 
-    async def _check(self, _: object, context: Any) -> bytes:
+    async def _stream(self, method: Method, call: _Call) -> None:
+        request: bytes | AsyncIterator[bytes]
+        if method.descriptor.client_streaming:
+            request = call.requests()
+        else:
+            await self._dispatcher.screen(method, call.authorization, call.arrival)
+            request = await call.request()
+        await _write(call, self._dispatcher.stream(method, request, call.authorization, call.arrival))
+
+    async def _check(self, call: _Call) -> bytes:
         """No limit applies, so that a busy address cannot fail a probe."""
-        response = self.health.check(await _request(context))
+        response = self.health.check(_parse(HealthCheckRequest, await call.request()))
         if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
-            await context.abort(grpc.StatusCode.NOT_FOUND, "there is no such service")
+            await call.context.abort(grpc.StatusCode.NOT_FOUND, "there is no such service")
         return response.SerializeToString()
 
-    async def _list(self, _: object, context: Any) -> bytes:
-        await _request(context)
+    async def _list(self, call: _Call) -> bytes:
+        await self._dispatcher.pace(call.arrival)
+        await call.request()
         return self.health.list().SerializeToString()
 
-    async def _watch(self, _: object, context: Any) -> None:
-        request, host = await _request(context), _host(context)
-        await _write(context, self._dispatcher.standard("Health/Watch", self.health.watch, request, host))
-
-    async def _reflect(self, _: object, context: Any) -> None:
-        requests, host = _requests(context), _host(context)
+    async def _watch(self, call: _Call) -> None:
+        request = _parse(HealthCheckRequest, await call.request())
         await _write(
-            context, self._dispatcher.standard("reflection", self._reflection.answer, requests, host)
+            call, self._dispatcher.standard("Health/Watch", self.health.watch, request, call.arrival)
         )
 
-
-def _following(tls: ServerTls) -> grpc.ServerCredentials:
-    """Credentials that follow a reload. gRPC asks before each handshake, from a thread of its own."""
-    given = tls.current
-
-    def configuration() -> grpc.ServerCertificateConfiguration:
-        return grpc.ssl_server_certificate_configuration([(given.key, given.cert)], given.client_ca)
-
-    def if_changed() -> Any:
-        nonlocal given
-        if given is tls.current:
-            return None
-        given = tls.current
-        return configuration()
-
-    return grpc.dynamic_ssl_server_credentials(configuration(), if_changed, bool(given.client_ca))
-
-
-async def _request(context: Any) -> Any:
-    """Every method is registered as taking a stream, since gRPC would wait for one request for good."""
-    try:
-        async with asyncio.timeout(REQUEST_SECONDS):
-            if (request := await context.read()) is not grpc.aio.EOF:
-                return request
-            # Most likely the call is over, and gRPC is about to cancel this task.
-            await asyncio.Future()
-    except DecodeError:
-        await _abort(context, status_of(_malformed()))
-    except TimeoutError:
-        await context.abort(
-            grpc.StatusCode.DEADLINE_EXCEEDED, f"no request came in {REQUEST_SECONDS} seconds"
+    async def _reflect(self, call: _Call) -> None:
+        requests = (_parse(ServerReflectionRequest, each) async for each in call.requests())
+        await _write(
+            call, self._dispatcher.standard("reflection", self._reflection.answer, requests, call.arrival)
         )
-    raise AssertionError("abort() always raises")
+
+    async def _unknown(self, call: _Call) -> bytes:
+        await self._dispatcher.pace(call.arrival)
+        raise Refusal(Calling.UNKNOWN_METHOD, "there is no such method; reflection lists them")
 
 
-async def _requests(context: Any) -> AsyncIterator[Any]:
-    """gRPC's own iterator warns of a coroutine that was never awaited, if it goes unread."""
+def _parse(kind: Any, request: bytes) -> Any:
     try:
-        while (request := await context.read()) is not grpc.aio.EOF:
-            yield request
-            # Or an idle stream would keep its last message.
-            del request
+        return kind.FromString(request)
     except DecodeError:
-        raise _malformed() from None
+        raise Refusal(General.INVALID_REQUEST, "the message is not this method's request") from None
 
 
-def _malformed() -> Refusal:
-    """For health and reflection, whose requests gRPC parses. It would log a traceback for each bad one."""
-    return Refusal(General.INVALID_REQUEST, "the message is not this method's request")
-
-
-async def _write(context: Any, responses: AsyncGenerator[bytes], echo: Headers = ()) -> None:
-    unsent = echo
+async def _write(call: _Call, responses: AsyncGenerator[bytes]) -> None:
+    context, unsent = call.context, call.echo
     try:
         async with aclosing(responses):
             async for response in responses:
@@ -217,21 +248,9 @@ async def _write(context: Any, responses: AsyncGenerator[bytes], echo: Headers =
                     unsent = ()
                 await context.write(response)
                 del response
-    except Refusal as refusal:
-        await _abort(context, status_of(refusal), echo)
     except grpc.aio.InternalError:
         # This is how a write reports that the client has gone.
         pass
-
-
-def _host(context: Any) -> str:
-    return unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
-
-
-def _read_metadata(context: Any) -> tuple[str, str, Headers]:
-    """The call's authorization, its peer's host, and the request ids to echo."""
-    metadata = dict(reversed(context.invocation_metadata()))
-    return metadata.get("authorization", ""), _host(context), take_request_ids(metadata)
 
 
 async def _send_echo(context: Any, echo: Headers) -> None:

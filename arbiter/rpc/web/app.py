@@ -8,10 +8,11 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Refusal
 from arbiter.rpc import request_ids
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import Dispatcher, Method
+from arbiter.rpc.refusals import Calling
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins
 from arbiter.rpc.web.refusals import Web, response_of
@@ -80,19 +81,20 @@ class WebApp:
         else:
             hint = "" if self._files else "; the web client needs --ui"
             message = f"nothing is here; POST to a method, such as /arbiter.v1.MatchService/GetMatch{hint}"
-            app = self._refuse(Refusal(Web.UNKNOWN_PATH, message), 404)
+            reason = Calling.UNKNOWN_METHOD if scope["method"] == "POST" else Web.UNKNOWN_PATH
+            app = self._refuse(Refusal(reason, message), 404)
         await app(scope, receive, send)
 
     def _call(self, method: Method, scope: Scope, headers: Headers) -> ASGIApp:
         """connectrpc would turn down a wrong verb or content type with an empty body."""
         # Any page can send a GET with no Origin, as an image, so no call is ever one.
         if scope["method"] != "POST":
-            return self._refuse(Refusal(General.INVALID_REQUEST, "use POST"), 405, {"allow": "POST"})
+            return self._refuse(Refusal(Web.UNSUPPORTED_REQUEST, "use POST"), 405, {"allow": "POST"})
         types = _STREAM_TYPES if method.descriptor.server_streaming else _UNARY_TYPES
         content_type = headers.get("content-type", "").partition(";")[0].strip().lower()
         if content_type not in types:
             message = f"{method.label} needs the content-type {types[0]}, {types[1]} or {types[2]}"
-            return self._refuse(Refusal(General.INVALID_REQUEST, message), 415)
+            return self._refuse(Refusal(Web.UNSUPPORTED_REQUEST, message), 415)
         others = [header for header in scope["headers"] if header[0] != b"content-type"]
         scope["headers"] = [*others, (b"content-type", content_type.encode())]
         return self._call_as_text if content_type in TEXT_TYPES else self._calls

@@ -18,9 +18,11 @@ from protobuf import wkt
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
-from arbiter.rpc.refusals import error_info_of, message_of
+from arbiter.rpc.refusals import error_info_of, message_of, not_one_request
 from arbiter.rpc.web.json_method import JsonMethod
+from arbiter.rpc.web.listener import ARRIVAL
 from arbiter.rpc.web.refusals import Web
+from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.worker_pool import WorkerPool
 
 # Compressing more would hold up the serving loop.
@@ -48,6 +50,8 @@ class _Codec:
         return message
 
     def decode(self, data: bytes | bytearray, message_class: type[Any]) -> _Body:
+        # It may have been compressed, and the rest of the body may never come.
+        ARRIVAL.get().hold_read(len(data))
         return _Body(self._name, bytes(data))
 
 
@@ -76,14 +80,25 @@ def _error(refusal: Refusal) -> ConnectError:
     return error
 
 
-class _Framing:
-    """Gives a reason to what the library turns down itself, some of which it would call INTERNAL."""
+class _Screening:
+    """Runs around each call. It admits the caller before the library reads the body.
 
-    def __init__(self, call_log: CallLog) -> None:
+    It also gives a reason to what the library turns down itself, with the conformance suite's code.
+    """
+
+    def __init__(self, dispatcher: Dispatcher, call_log: CallLog) -> None:
+        self._dispatcher = dispatcher
+        self._methods = {method.path: method for method in dispatcher.methods}
         self._call_log = call_log
 
     async def on_start(self, ctx: Context) -> None:
-        pass
+        method = self._methods[f"/{ctx.method.service_name}/{ctx.method.name}"]
+        # These are refused whoever calls, with nothing read.
+        if not method.descriptor.client_streaming:
+            try:
+                await self._dispatcher.screen(method, *_credentials(ctx))
+            except Refusal as refusal:
+                raise _error(refusal) from None
 
     async def on_end(self, token: None, ctx: Context, error: Exception | None) -> None:
         if isinstance(error, Refusal):
@@ -94,7 +109,11 @@ class _Framing:
             refusal = Refusal(General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes")
         elif error.code == Code.UNIMPLEMENTED and "compression" in error.message:
             refusal = Refusal(Web.UNKNOWN_COMPRESSION, error.message)
-        elif error.code in (Code.INVALID_ARGUMENT, Code.INTERNAL, Code.UNIMPLEMENTED):
+        elif error.code == Code.UNIMPLEMENTED:
+            refusal = not_one_request()
+        elif error.code == Code.INTERNAL and "compressed message" in error.message:
+            refusal = Refusal(Web.UNDECLARED_COMPRESSION, "the message is compressed, but no header says how")
+        elif error.code in (Code.INVALID_ARGUMENT, Code.INTERNAL):
             hint = _FRAMES if "envelope" in error.message else ""
             refusal = Refusal(General.INVALID_REQUEST, f"the body is malformed: {error.message}{hint}")
         else:
@@ -111,7 +130,7 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
         super().__init__(
             service=dispatcher,
             endpoints=lambda _: {method.path: self._endpoint(method) for method in dispatcher.methods},
-            interceptors=[_Framing(call_log)],
+            interceptors=[_Screening(dispatcher, call_log)],
             read_max_bytes=MAX_REQUEST_BYTES,
             compressions=[_Gzip()],
             codecs=[_Codec("proto"), _Codec("json")],
@@ -168,6 +187,6 @@ def _info(method: Method, stream_type: StreamType) -> MethodInfo[_Body, bytes]:
     )
 
 
-def _credentials(ctx: Context) -> tuple[str, str]:
-    """The call's authorization, and its peer's host. Anyone can forge X-Forwarded-For, so it is not read."""
-    return ctx.request_headers.get("authorization", ""), (ctx.client_address or "").rpartition(":")[0]
+def _credentials(ctx: Context) -> tuple[str, Arrival]:
+    """The arrival has the peer's address. Anyone can forge X-Forwarded-For, so it is not read."""
+    return ctx.request_headers.get("authorization", ""), ARRIVAL.get()

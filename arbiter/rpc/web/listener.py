@@ -1,10 +1,9 @@
 """Listens for HTTP, on the web port and the metrics port."""
 
 import asyncio
-import socket
-from contextlib import suppress
+from contextvars import ContextVar
 from functools import partial
-from typing import Final
+from typing import Any, Final
 
 import h11
 import uvicorn
@@ -13,39 +12,80 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
 
 from arbiter.rpc.listening import Address, ServerTls
+from arbiter.rpc.port import Port
+from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
-# For a TLS handshake, for a whole request to arrive, and for a connection to idle between requests.
+# For a whole request to arrive, and for a connection to idle between requests.
 REQUEST_SECONDS: Final = 20
-_ACCEPT_RETRY_SECONDS: Final = 0.1
-
-_SOCKET_OPTIONS: Final = [
-    (socket.IPPROTO_TCP, "TCP_NODELAY", 1),
-    # Find a client that vanished from an idle stream, in about the time that gRPC takes.
-    (socket.SOL_SOCKET, "SO_KEEPALIVE", 1),
-    (socket.IPPROTO_TCP, "TCP_KEEPIDLE", 30),
-    (socket.IPPROTO_TCP, "TCP_KEEPINTVL", 5),
-    (socket.IPPROTO_TCP, "TCP_KEEPCNT", 4),
-]
+# That of the running request's connection, which carries one call at a time.
+ARRIVAL: Final[ContextVar[Arrival]] = ContextVar("arrival")
 
 
-class _TimedProtocol(H11Protocol):
-    """By itself, uvicorn waits for a slow request for ever."""
+class _BoundedProtocol(H11Protocol):
+    """By itself, uvicorn waits for a slow request for ever, and holds any number of them."""
 
-    def __init__(self, config: uvicorn.Config, state: ServerState) -> None:
+    def __init__(self, config: uvicorn.Config, state: ServerState, arrival: Arrival) -> None:
         super().__init__(config, state, {})
+        self._arrival = arrival
         self._patience: asyncio.TimerHandle | None = None
+        self._running: asyncio.Task[Any] | None = None
+        self._cut_short = False
+        self.app = self._run
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._time_request(True)
 
+    def data_received(self, data: bytes) -> None:
+        self._arrival.hold(self._arrival.unread + len(data))
+        if self._arrival.is_open:
+            super().data_received(data)
+
     def handle_events(self) -> None:
         super().handle_events()
-        self._time_request(self.conn.their_state in (h11.IDLE, h11.SEND_BODY))
+        arrival, state = self._arrival, self.conn.their_state
+        was_whole, arrival.is_whole = arrival.is_whole, state not in (h11.IDLE, h11.SEND_BODY)
+        self._time_request(not arrival.is_whole)
+        # The body of a request that has been answered is thrown away as it comes.
+        answered = self.cycle is None or self.cycle.response_complete
+        if answered or arrival.is_whole:
+            size = arrival.unread
+            arrival.hold(len(self.conn.trailing_data[0]))
+            if not answered and not was_whole:
+                arrival.hold_read(size - arrival.unread)
+
+    def on_response_complete(self) -> None:
+        self._arrival.is_whole = False
+        self._arrival.begin()
+        super().on_response_complete()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._time_request(False)
+        # A call that waits for its turn would not notice, and would keep its request.
+        if self._running and (self._arrival.is_pending or not self._arrival.is_open):
+            self._cut_short = self._running.cancel()
+        self._arrival.close()
         super().connection_lost(exc)
+        # Its buffers are in cycles, which only a garbage collection would free.
+        self.conn = h11.Connection(h11.SERVER)
+        if self.cycle:
+            self.cycle.body = bytearray()
+
+    async def _run(self, scope: Any, receive: Any, send: Any) -> None:
+        ARRIVAL.set(self._arrival)
+        task = self._running = asyncio.current_task()
+        try:
+            if self._arrival.is_open:
+                await self.config.loaded_app(scope, receive, send)
+        except asyncio.CancelledError as ending:
+            ending.__traceback__ = None
+            if not self._cut_short:
+                raise
+        finally:
+            if self._running is task:
+                self._running = None
+            # Or uvicorn would log that there was no response.
+            self.cycle.disconnected |= not self._arrival.is_open
 
     def _time_request(self, awaited: bool) -> None:
         if awaited and self._patience is None:
@@ -58,8 +98,10 @@ class _TimedProtocol(H11Protocol):
 class WebListener:
     """Runs uvicorn's protocol without its Server, which would take over the process's signals."""
 
-    def __init__(self, app: ASGIApp, address: Address, tls: ServerTls | None, max_connections: int) -> None:
-        self._config = uvicorn.Config(
+    def __init__(
+        self, app: ASGIApp, address: Address, tls: ServerTls | None, max_connections: int, arrivals: Arrivals
+    ) -> None:
+        config = uvicorn.Config(
             app,
             interface="asgi3",
             ws="none",
@@ -71,61 +113,26 @@ class WebListener:
             log_level="error",
             timeout_keep_alive=REQUEST_SECONDS,
         )
-        self._config.load()
-        self._max_connections = max_connections
+        config.load()
         self._state = ServerState()
-        self._tls = tls
-        self._accepting: asyncio.Task[None] | None = None
-        self._handshakes: set[asyncio.Task[None]] = set()
-        self._socket = address.bind()
-        self._socket.setblocking(False)
-        for level, name, value in _SOCKET_OPTIONS:
-            if hasattr(socket, name):
-                self._socket.setsockopt(level, getattr(socket, name), value)
-        self.address = Address(address.host, self._socket.getsockname()[1])
+        protocol = partial(_BoundedProtocol, config, self._state)
+        self._port = Port(
+            address, protocol, (lambda: tls.current.web) if tls else None, max_connections, arrivals
+        )
+        self.address = self._port.address
 
     async def start(self) -> None:
-        self._accepting = asyncio.create_task(self._accept())
+        self._port.open()
 
     async def stop(self, grace_seconds: float) -> None:
         """May be called again."""
-        opening = [task for task in (self._accepting, *self._handshakes) if task]
-        for task in opening:
-            task.cancel()
-        await asyncio.gather(*opening, return_exceptions=True)
-        self._socket.close()
+        await self._port.close()
         for connection in list(self._state.connections):
             if not connection.transport.is_closing():
                 connection.shutdown()
         if self._state.tasks:
             await asyncio.wait(self._state.tasks, timeout=grace_seconds)
         # To a call that is still running, this looks like its client hanging up.
-        for connection in list(self._state.connections):
-            connection.transport.abort()
+        await self._port.close_connections(0)
         if self._state.tasks:
             await asyncio.wait(self._state.tasks, timeout=1)
-
-    async def _accept(self) -> None:
-        """asyncio's own server would accept any number of connections, and hide those in a TLS handshake."""
-        while True:
-            try:
-                client, _ = await asyncio.get_running_loop().sock_accept(self._socket)
-            except OSError:
-                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
-                continue
-            if len(self._state.connections) + len(self._handshakes) >= self._max_connections:
-                client.close()
-            else:
-                self._handshakes.add(handshake := asyncio.create_task(self._shake_hands(client)))
-                handshake.add_done_callback(self._handshakes.discard)
-            # Accepting does not yield while connections are waiting.
-            await asyncio.sleep(0)
-
-    async def _shake_hands(self, client: socket.socket) -> None:
-        with suppress(OSError):
-            await asyncio.get_running_loop().connect_accepted_socket(
-                partial(_TimedProtocol, self._config, self._state),
-                client,
-                ssl=self._tls.current.context if self._tls else None,
-                ssl_handshake_timeout=REQUEST_SECONDS if self._tls else None,
-            )

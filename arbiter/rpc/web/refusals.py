@@ -15,7 +15,9 @@ class Web(Reason):
     FOREIGN_HOST = Code.PERMISSION_DENIED, "A server without keys was called by a name that is not its own."
     GRPC_ONLY = Code.FAILED_PRECONDITION, "The call streams both ways, which only the gRPC port can do."
     UNKNOWN_COMPRESSION = Code.UNIMPLEMENTED, "The request is compressed in a way that the port lacks."
-    UNKNOWN_PATH = Code.NOT_FOUND, "The path is neither a method nor a file of the web client."
+    UNDECLARED_COMPRESSION = Code.INTERNAL, "A message is marked as compressed, but no header says how."
+    UNKNOWN_PATH = Code.NOT_FOUND, "The path of a request other than a POST is no file of the web client."
+    UNSUPPORTED_REQUEST = Code.UNKNOWN, "A method was called with no POST, or with another content type."
 
 
 def response_of(refusal: Refusal, http_status: int, headers: dict[str, str] | None = None) -> JSONResponse:

@@ -6,13 +6,16 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import Final
 from weakref import WeakValueDictionary
+
+import structlog
 
 from arbiter.core.credentials import is_id
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.costs.turns import Turns
+from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.metrics import Metrics
 
@@ -27,14 +30,22 @@ REST_SECONDS: Final = 0.001
 # Long work gets shared time only once no call has arrived for this long.
 _LULL_SECONDS: Final = 0.002
 _ROOM_POLL_SECONDS: Final = 0.02
+# About what a listener spends on a call, in steps that cannot be timed.
+LISTENER_SECONDS: Final = 0.0002
+# A caller with this many calls in its line is flooding, and its own time goes half as far.
+_LONG_LINE: Final = 20
+_FLOOD_LOG_SECONDS: Final = 10
+
+log = structlog.get_logger()
 
 
 class Accounts:
     """What all accounts share."""
 
-    def __init__(self, limits: Limits, metrics: Metrics, keyless: bool) -> None:
+    def __init__(self, limits: Limits, metrics: Metrics, time: FairTime, keyless: bool) -> None:
         self.limits = limits
         self.metrics = metrics
+        self.time = time
         self.keyless = keyless
         self.max_held_bytes = limits.caller_megabytes << 20
         self.operator_calls, self.calls, self.rows = (
@@ -54,7 +65,10 @@ class Accounts:
         self.turns = Turns(1)
         self.resting = asyncio.Lock()
         self.arrivals = 0
+        self._flood_lines = Rate(1 / _FLOOD_LOG_SECONDS, 1)
         self._open: WeakValueDictionary[str, Account] = WeakValueDictionary()
+        metrics.clock_speed.set_function(lambda: time.speed)
+        metrics.waiting_calls.set_function(lambda: sum(each.in_line for each in self._open.values()))
 
     def of(self, name: str, operator: bool = False) -> "Account":
         account = self._open.get(name)
@@ -66,6 +80,10 @@ class Accounts:
         """Who pays for a match's house bots. A creator that is no player is an operator or a tournament."""
         return self.of(creator, operator=not is_id(creator))
 
+    def report_flood(self, sign: str, **fields: object) -> None:
+        if self._flood_lines.admit(sign):
+            log.warning("flooded", sign=sign, **fields)
+
 
 class Account:
     """It lives while something of the caller's is under way. Its rates outlive it."""
@@ -75,6 +93,7 @@ class Account:
         # An operator's account is not: only its calls are counted.
         self.limited = limited
         self.held_bytes = 0
+        self.in_line = 0
         self._all = accounts
         self._calls = accounts.calls if limited else accounts.operator_calls
         self._streams = 0
@@ -114,7 +133,9 @@ class Account:
             accounts.shared_time.spend("", ms)
             accounts.turns.charge(self.name, ms / 1000)
         else:
-            accounts.own_time.spend(self.name, ms)
+            # Enough callers could fill the loop with their own time, so it shrinks while others wait.
+            crowding = (1 + self.in_line / _LONG_LINE) / accounts.time.speed
+            accounts.own_time.spend(self.name, min(ms * crowding, MAX_STEP_MS))
 
     async def wait_turn(self) -> None:
         """Returns when the caller may do a little more. Never wait here while holding what others need."""
@@ -127,11 +148,14 @@ class Account:
                 await asyncio.sleep(accounts.rows.debt_seconds(self.name))
         if accounts.own_time.debt_seconds(self.name):
             accounts.metrics.throttled["loop"].inc()
-            await accounts.turns.take(self.name)
+            self.in_line += 1
+            if self.in_line > 5 * _LONG_LINE:
+                accounts.report_flood("line", caller=self.name)
             try:
-                await asyncio.sleep(accounts.shared_time.debt_seconds(""))
+                async with self.place("line", 1):
+                    await self._wait_for_time()
             finally:
-                accounts.turns.release()
+                self.in_line -= 1
 
     async def rest(self) -> None:
         """Waits between slices. However many calls work in slices, a pass of the loop runs just one."""
@@ -205,6 +229,18 @@ class Account:
             yield
         finally:
             self._streams -= 1
+
+    async def _wait_for_time(self) -> None:
+        """For shared time. A lone call takes its own if that comes first, so nobody adds to its wait."""
+        accounts = self._all
+        if seconds := accounts.own_time.debt_seconds(self.name):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds if self.in_line == 1 else None):
+                    await accounts.turns.take(self.name)
+                    try:
+                        await asyncio.sleep(accounts.shared_time.debt_seconds(""))
+                    finally:
+                        accounts.turns.release()
 
     async def _wait_for_lull(self) -> None:
         """gRPC accepts one call in several passes of the loop, so slices would hold up a queue of them."""

@@ -64,13 +64,14 @@ async def test_a_list_gives_the_health_of_every_name(start_server):
 
 async def test_a_check_overtakes_a_burst_of_other_calls(start_process):
     process = start_process()
-    async with Client(process.address) as client:
+    async with Client(process.address) as client, Client(process.address) as probe:
         match_id, _ = await client.create()
+        await check(probe)
         # Paused, so that the whole burst is waiting when the check comes.
         process.process.send_signal(signal.SIGSTOP)
         watches = [client.WatchMatch(matchId=match_id) for _ in range(600)]
         opened = [asyncio.create_task(watch.read()) for watch in watches]
-        checked = asyncio.create_task(check(client))
+        checked = asyncio.create_task(check(probe))
         # Time for gRPC's own threads to write them to the socket, of which its client gives no sign.
         await asyncio.sleep(0.2)
         process.process.send_signal(signal.SIGCONT)
@@ -118,16 +119,22 @@ async def test_health_watches_and_reflection_count_as_streams_but_a_check_does_n
     assert await check(server) == SERVING
 
 
-@pytest.mark.parametrize("closes", [False, True])
 @pytest.mark.parametrize(
     "path",
     ["arbiter.v1.MatchService/GetMatch", "arbiter.v1.MatchService/WatchMatch", "grpc.health.v1.Health/Check"],
 )
-async def test_a_call_that_sends_no_request_is_ended(server, monkeypatch, path, closes):
+async def test_a_call_that_sends_no_request_is_ended(server, monkeypatch, path):
     monkeypatch.setattr("arbiter.rpc.grpc.listener.REQUEST_SECONDS", 0.1)
-    call = server.channel.stream_stream(f"/{path}")(iter([]) if closes else None, timeout=30)
+    call = server.channel.stream_stream(f"/{path}")(timeout=30)
     assert await call.details() == "no request came in 0.1 seconds"
     assert await call.code() is grpc.StatusCode.DEADLINE_EXCEEDED
+    with refused("NOT_ONE_REQUEST", "UNIMPLEMENTED"):
+        await server.channel.stream_stream(f"/{path}")(iter([]), timeout=30).read()
+
+
+async def test_a_method_that_does_not_exist_is_unimplemented(server):
+    with refused("UNKNOWN_METHOD", "UNIMPLEMENTED"):
+        await server.channel.unary_unary("/arbiter.v1.MatchService/Cheat")(b"", timeout=30)
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ async def test_json_is_in_lower_camel_case_and_spells_out_a_reason(server):
     created = await fetch(server, CREATE, b'{"color_clash": {"handsToWin": 3}, "seats": [{}, {}]}', JSON)
     assert created.json.keys() == {"match", "seatTokens"}
     assert created.json["match"]["colorClash"] == {"handsToWin": 3}
-    for path, reason in (CREATE, "INVALID_SETTINGS"), ("/nowhere", "UNKNOWN_PATH"):
+    for path, reason in (CREATE, "INVALID_SETTINGS"), ("/nowhere", "UNKNOWN_METHOD"):
         [detail] = (await fetch(server, path, b'{"colorClash": {}}', JSON)).json["details"]
         assert detail["debug"] == {"reason": reason, "domain": "arbiter.v1"}
         assert error_details_pb2.ErrorInfo.FromString(b64decode(detail["value"] + "==")).reason == reason
@@ -164,18 +164,29 @@ async def test_malformed_json_is_an_invalid_argument_that_names_the_cause(server
 
 
 @pytest.mark.parametrize("protocol", ["connect-proto", "grpc-web", "grpc-web-text"])
-async def test_malformed_frames_are_an_invalid_argument(server, protocol):
+async def test_malformed_frames_get_the_codes_of_connects_conformance_suite(server, protocol):
     web = WebClient(server, protocol)
-    for body in (
-        envelope(b"\xff\xff"),
-        b"",
-        envelope(b"abc")[:-1],
-        envelope(b"") * 2,
-        envelope(b"x", flags=1),
-        envelope(b"", flags=0x40),
-    ):
-        with refused("INVALID_REQUEST", "INVALID_ARGUMENT"):
+    for body, reason, code in [
+        (envelope(b"\xff\xff"), "INVALID_REQUEST", "INVALID_ARGUMENT"),
+        (envelope(b"abc")[:-1], "INVALID_REQUEST", "INVALID_ARGUMENT"),
+        (envelope(b"", flags=0x40), "INVALID_REQUEST", "INVALID_ARGUMENT"),
+        (b"", "NOT_ONE_REQUEST", "UNIMPLEMENTED"),
+        (envelope(b"") * 2, "NOT_ONE_REQUEST", "UNIMPLEMENTED"),
+        (envelope(b"x", flags=1), "UNDECLARED_COMPRESSION", "INTERNAL"),
+    ]:
+        with refused(reason, code):
             await anext(web.frames("WatchMatch", body))
+
+
+async def test_a_wrong_path_verb_or_type_gets_the_codes_of_connects_conformance_suite(server):
+    for path, method, content_type, status, code in [
+        ("/arbiter.v1.MatchService/Cheat", "POST", "application/json", 404, "unimplemented"),
+        ("/other.Service/Method", "POST", "application/grpc-web", 404, "unimplemented"),
+        (CREATE, "DELETE", "application/proto", 405, "unknown"),
+        (CREATE, "POST", "application/foo", 415, "unknown"),
+    ]:
+        reply = await fetch(server, path, b"", {"content-type": content_type}, method)
+        assert (reply.status, reply.json["code"]) == (status, code)
 
 
 async def test_other_malformed_bodies_and_headers_are_refused_with_a_reason(server):
@@ -184,9 +195,9 @@ async def test_other_malformed_bodies_and_headers_are_refused_with_a_reason(serv
         (b"{}", JSON | {"content-encoding": "gzip"}, 400, "INVALID_REQUEST"),
         (b"{}", JSON | {"content-encoding": "lzma"}, 501, "UNKNOWN_COMPRESSION"),
         (b"{}", JSON | {"authorization": "Bearer \xff"}, 401, "WRONG_TOKEN"),
-        (b"{}", {"content-type": "application/x-www-form-urlencoded"}, 415, "INVALID_REQUEST"),
-        (envelope(b""), {"content-type": "application/grpc"}, 415, "INVALID_REQUEST"),
-        (None, {}, 405, "INVALID_REQUEST"),
+        (b"{}", {"content-type": "application/x-www-form-urlencoded"}, 415, "UNSUPPORTED_REQUEST"),
+        (envelope(b""), {"content-type": "application/grpc"}, 415, "UNSUPPORTED_REQUEST"),
+        (None, {}, 405, "UNSUPPORTED_REQUEST"),
     ]:
         reply = await fetch(server, CREATE, body, headers)
         assert (reply.status, reply.reason) == (status, reason), headers
@@ -235,7 +246,7 @@ async def test_no_call_is_a_get_since_any_page_can_send_one_without_its_origin(s
     query = "?encoding=json&message=%7B%7D"
     for name in "DescribeCards", "CreateGuest":
         reply = await fetch(server, path_of(name) + query)
-        assert (reply.status, reply.reason) == (405, "INVALID_REQUEST")
+        assert (reply.status, reply.reason) == (405, "UNSUPPORTED_REQUEST")
 
 
 async def test_a_streams_request_with_no_frame_is_told_how_to_make_one(server):
