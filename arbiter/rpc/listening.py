@@ -1,10 +1,11 @@
 """Where and how a listener listens."""
 
-import ipaddress
 import socket
 import ssl
 from pathlib import Path
 from typing import Final, NamedTuple
+
+from arbiter.wire.addresses import is_loopback
 
 MAX_PEM_BYTES: Final = 4 << 20
 # How many connections the system queues until they are accepted.
@@ -24,10 +25,7 @@ class Address(NamedTuple):
 
     @property
     def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(self.host)
 
     @property
     def family(self) -> socket.AddressFamily:

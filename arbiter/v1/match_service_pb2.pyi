@@ -262,7 +262,7 @@ class GetMatchResponse(_message.Message):
 
     @_builtins.property
     def presence(self) -> Global___Presence:
-        """Which seats are connected. Unset without `with_presence`."""
+        """Which seats are connected. Unset without `with_presence`, or with no key, token or `--public`."""
 
     def __init__(
         self,
@@ -738,7 +738,7 @@ class WatchMatchResponse(_message.Message):
 
     @_builtins.property
     def presence(self) -> Global___Presence:
-        """Which seats are connected. Unset if that has not changed, and without `with_presence`."""
+        """Which seats are connected. Unset if that has not changed, and whenever GetMatch would leave it unset."""
 
     def __init__(
         self,

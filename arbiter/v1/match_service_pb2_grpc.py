@@ -145,7 +145,7 @@ class MatchServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListMatches(self, request, context):
-        """Lists the matches that the caller may watch, newest first, by player, game, state or label.
+        """Lists matches, newest first, by player, game, state or label. Without `--public`, a player gets only its own.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

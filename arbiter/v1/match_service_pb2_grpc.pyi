@@ -46,7 +46,7 @@ class MatchServiceStub:
     GetMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]
     """Gives a match and the caller's view of it."""
     ListMatches: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]
-    """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+    """Lists matches, newest first, by player, game, state or label. Without `--public`, a player gets only its own."""
     WatchResults: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]
     """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
     open. On a server with keys, for operators only.
@@ -94,7 +94,7 @@ class MatchServiceAsyncStub(MatchServiceStub):
     GetMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.GetMatchRequest, _match_service_pb2.GetMatchResponse]  # type: ignore[assignment]
     """Gives a match and the caller's view of it."""
     ListMatches: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ListMatchesRequest, _match_service_pb2.ListMatchesResponse]  # type: ignore[assignment]
-    """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+    """Lists matches, newest first, by player, game, state or label. Without `--public`, a player gets only its own."""
     WatchResults: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchResultsRequest, _match_service_pb2.WatchResultsResponse]  # type: ignore[assignment]
     """Streams the result of every match, past and future, exactly once and in a fixed order. The stream stays
     open. On a server with keys, for operators only.
@@ -163,7 +163,7 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _match_service_pb2.ListMatchesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.ListMatchesResponse, _abc.Awaitable[_match_service_pb2.ListMatchesResponse]]:
-        """Lists the matches that the caller may watch, newest first, by player, game, state or label."""
+        """Lists matches, newest first, by player, game, state or label. Without `--public`, a player gets only its own."""
 
     @_abc_1.abstractmethod
     def WatchResults(

@@ -725,7 +725,7 @@ class FaultExample(_message.Message):
     match_key: _builtins.str
     """The match's key, as in TournamentMatch."""
     match_id: _builtins.str
-    """The match's id, for MatchService.GetRecord."""
+    """The match's id, for MatchService.GetRecord. Empty: another entrant's fault, on a server without `--public`."""
     seat: _builtins.int
     """The entrant's seat."""
     detail: _builtins.str
@@ -762,7 +762,7 @@ class TournamentMatch(_message.Message):
     match_key: _builtins.str
     """Its key: "t2m5" is the fifth match of the second pairing."""
     match_id: _builtins.str
-    """Its id in MatchService."""
+    """Its id in MatchService. Empty: it is other people's match, on a server without `--public`."""
     state: _match_pb2.MatchState.ValueType
     """Live until the tournament has stored its result, and then finished or aborted."""
     winner: _builtins.int

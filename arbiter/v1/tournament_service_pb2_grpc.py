@@ -29,7 +29,7 @@ class TournamentServiceStub:
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     def __init__(self, channel):
@@ -84,7 +84,7 @@ class TournamentServiceServicer:
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     def CreateTournament(self, request, context):
@@ -198,7 +198,7 @@ class TournamentService:
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     @staticmethod

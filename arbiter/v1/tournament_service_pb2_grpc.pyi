@@ -30,7 +30,7 @@ class TournamentServiceStub:
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     @_typing.overload
@@ -59,7 +59,7 @@ class TournamentServiceAsyncStub(TournamentServiceStub):
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -84,7 +84,7 @@ class TournamentServiceServicer(metaclass=_abc_1.ABCMeta):
     """Runs the tournaments of `arbiter tournament` on a server, for house bots and remote bots.
 
     A remote bot is a player. It keeps BotService.Play open with its key, and is prompted for its matches.
-    Anyone may get, list and watch. On a server with keys, only operators create, start and cancel.
+    On a server with keys, only operators create, start and cancel, and reading needs a key or `--public`.
     """
 
     @_abc_1.abstractmethod
