@@ -44,9 +44,4 @@ def command(
 
 
 async def _fetch(match_id: str, client: Client) -> Catalog:
-    page = await client.call("ListCatalog", match_id=match_id)
-    cards = list(page.cards)
-    while page.next_page_token:
-        page = await client.call("ListCatalog", match_id=match_id, page_token=page.next_page_token)
-        cards += page.cards
-    return read_catalog(cards)
+    return read_catalog([card async for card in client.list_all("ListCatalog", match_id=match_id)])

@@ -113,15 +113,11 @@ def list_players(connection: ConnectionOptions) -> None:
     """Print each player's id, state, creation time and name, newest first. Guests are left out."""
 
     async def show(client: Client) -> None:
-        page = await client.call("ListPlayers", page_size=_PAGE_SIZE)
-        if not page.players:
+        player = None
+        async for player in client.list_all("ListPlayers", page_size=_PAGE_SIZE):
+            click.echo(_line(player))
+        if player is None:
             click.echo("There are no players. `arbiter keys issue NAME` creates one.", err=True)
-        while True:
-            for player in page.players:
-                click.echo(_line(player))
-            if not page.next_page_token:
-                return
-            page = await client.call("ListPlayers", page_size=_PAGE_SIZE, page_token=page.next_page_token)
 
     connection.run(show)
 

@@ -12,11 +12,11 @@ from typing import Any, Final, TypeVar
 
 import click
 
-from arbiter.cli.demo import text
 from arbiter.cli.demo.processes import POLL_SECONDS, Process, ServerProcess
 from arbiter.core.signing import PublicKey
 from arbiter.match.record import Altered, verify
 from arbiter.match.referee import Referee
+from arbiter.reports import demo as text
 from arbiter.v1.player_service_pb2 import Player
 from arbiter.wire.record import read_record
 from arbiter.wire.signature import check_signature

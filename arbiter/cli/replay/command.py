@@ -5,6 +5,7 @@ from typing import BinaryIO
 import click
 
 from arbiter.cli.options.record_file import ending_of, read_verified
+from arbiter.cli.options.values import output_option
 from arbiter.cli.replay.decision import ask_again
 from arbiter.reports.replay.page import replay_html
 from arbiter.reports.replay.terminal import replay_text
@@ -12,11 +13,9 @@ from arbiter.reports.replay.terminal import replay_text
 
 @click.command("replay")
 @click.argument("file", metavar="RECORD", type=click.File("rb"))
-@click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "log", "html"]),
-    default="text",
+@output_option(
+    "log",
+    "html",
     help="text is for reading; log is the canonical log, whose SHA-256 is the digest; "
     "html is a page that steps through the match, to be saved as a file.",
 )

@@ -88,6 +88,7 @@ class BlockingClient:
     # Named one by one, so that type checkers and editors see each with Client's signature.
     close = _waiting(Client.close)
     call = _waiting(Client.call)
+    list_all = _iterating(Client.list_all)
     create_player = _waiting(Client.create_player)
     get_player = _waiting(Client.get_player)
     rename_player = _waiting(Client.rename_player)

@@ -1,5 +1,8 @@
 """The asynchronous client. Its calls take the fields of the contract's requests, and give its messages."""
 
+# `call` gives Any, and each method's annotation says what it is.
+# mypy: disable-error-code="no-any-return"
+
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
 from contextlib import aclosing
 from functools import partial
@@ -88,23 +91,30 @@ class Client:
         """Any unary call of the contract by its name, such as "ValidateDeck". It fills in `request_id`."""
         return await self._connection.call(method, token, fields)
 
+    async def list_all(self, method: str, /, **fields: Any) -> AsyncGenerator[Any, None]:
+        """The items of every page of a paged call, such as "ListPlayers"."""
+        while True:
+            page = await self.call(method, **fields)
+            items = next(field for field in page.DESCRIPTOR.fields if field.is_repeated)
+            for item in getattr(page, items.name):
+                yield item
+            if not page.next_page_token:
+                return
+            fields["page_token"] = page.next_page_token
+
     async def create_player(self, name: str = "", *, external_id: str = "") -> CreatePlayerResponse:
         """The player and its first key. However often it is retried, it creates one player."""
-        response: CreatePlayerResponse = await self.call("CreatePlayer", name=name, external_id=external_id)
-        return response
+        return await self.call("CreatePlayer", name=name, external_id=external_id)
 
     async def get_player(self, player_id: str = "", *, external_id: str = "") -> Player:
-        player: Player = (await self.call("GetPlayer", player_id=player_id, external_id=external_id)).player
-        return player
+        return (await self.call("GetPlayer", player_id=player_id, external_id=external_id)).player
 
     async def rename_player(self, player_id: str, name: str) -> Player:
-        player: Player = (await self.call("RenamePlayer", player_id=player_id, name=name)).player
-        return player
+        return (await self.call("RenamePlayer", player_id=player_id, name=name)).player
 
     async def revoke_player(self, player_id: str) -> Player:
         """Ends all the player's keys and seat tokens, for good."""
-        player: Player = (await self.call("RevokePlayer", player_id=player_id)).player
-        return player
+        return (await self.call("RevokePlayer", player_id=player_id)).player
 
     async def delete_player(self, player_id: str) -> None:
         """Forfeits the player's seats, and erases it and the records that bear its name, for good."""
@@ -112,10 +122,7 @@ class Client:
 
     async def issue_key(self, player_id: str, *, lifetime_seconds: int = 0) -> IssueKeyResponse:
         """One more key for the player. With no lifetime, it works until it is revoked."""
-        response: IssueKeyResponse = await self.call(
-            "IssueKey", player_id=player_id, lifetime_seconds=lifetime_seconds
-        )
-        return response
+        return await self.call("IssueKey", player_id=player_id, lifetime_seconds=lifetime_seconds)
 
     async def list_keys(self, player_id: str) -> list[KeyInfo]:
         return list((await self.call("ListKeys", player_id=player_id)).keys)
@@ -125,54 +132,47 @@ class Client:
 
     async def create_match(self, /, **fields: Any) -> pb.CreateMatchResponse:
         """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""
-        response: pb.CreateMatchResponse = await self.call("CreateMatch", **fields)
-        return response
+        return await self.call("CreateMatch", **fields)
 
     async def quick_match(self, /, **fields: Any) -> Seating:
         """Takes the fields of a QuickMatchRequest, and waits for a seat."""
         async with aclosing(self._connection.stream("QuickMatch", "", fields)) as updates:
             while not (update := await anext(updates)).HasField("seating"):
                 pass
-        seating: Seating = update.seating
-        return seating
+        return update.seating
 
     async def create_table(self, /, **fields: Any) -> CreateTableResponse:
         """Takes the fields of a CreateTableRequest. However often it is retried, it creates one table."""
-        response: CreateTableResponse = await self.call("CreateTable", **fields)
-        return response
+        return await self.call("CreateTable", **fields)
 
     async def get_invitation(self, invitation_code: str) -> GetInvitationResponse:
         """The match and seat that a code stands for. It changes nothing."""
-        response: GetInvitationResponse = await self.call("GetInvitation", invitation_code=invitation_code)
-        return response
+        return await self.call("GetInvitation", invitation_code=invitation_code)
 
     def list_invitations(self) -> AsyncGenerator[Invitation, None]:
         """The open invitations that are addressed to the client's player, newest first."""
-        return self._pages("ListInvitations", "invitations", {})
+        return self.list_all("ListInvitations")
 
     async def accept_invitation(
         self, match_id: str = "", *, invitation_code: str = "", name: str = ""
     ) -> Seating:
         """Takes the seat that is addressed to the client's player, or else the one that a code stands for."""
         fields = {"match_id": match_id, "invitation_code": invitation_code, "name": name}
-        seating: Seating = (await self.call("AcceptInvitation", **fields)).seating
-        return seating
+        return (await self.call("AcceptInvitation", **fields)).seating
 
     async def decline_invitation(self, match_id: str) -> None:
         await self.call("DeclineInvitation", match_id=match_id)
 
     async def rematch(self, match_id: str) -> Seating:
         """Offers a rematch, or accepts the one that another player has offered. It does not wait."""
-        seating: Seating = (await self.call("Rematch", match_id=match_id)).seating
-        return seating
+        return (await self.call("Rematch", match_id=match_id)).seating
 
     async def get_match(
         self, match_id: str, *, token: str = "", seat: int | None = None, with_presence: bool = False
     ) -> pb.GetMatchResponse:
-        response: pb.GetMatchResponse = await self.call(
+        return await self.call(
             "GetMatch", token=token, match_id=match_id, seat=seat, with_presence=with_presence
         )
-        return response
 
     async def submit(
         self, match_id: str, decision: int, action: Move | Deck, *, token: str = "", seat: int | None = None
@@ -183,14 +183,12 @@ class Client:
             codec.write_action(codec.game.action_from(action), message)
         except Refusal as refusal:
             raise refused(refusal) from None
-        response: pb.SubmitActionResponse = await self.call(
+        return await self.call(
             "SubmitAction", token=token, match_id=match_id, seat=seat, decision=decision, action=message
         )
-        return response
 
     async def resign(self, match_id: str, *, token: str = "", seat: int | None = None) -> pb.ResignResponse:
-        response: pb.ResignResponse = await self.call("Resign", token=token, match_id=match_id, seat=seat)
-        return response
+        return await self.call("Resign", token=token, match_id=match_id, seat=seat)
 
     def watch(
         self,
@@ -214,20 +212,19 @@ class Client:
 
     def list_matches(self, /, **fields: Any) -> AsyncGenerator[Match, None]:
         """Takes the fields of a ListMatchesRequest, and gives the matches of every page, newest first."""
-        return self._pages("ListMatches", "matches", fields)
+        return self.list_all("ListMatches", **fields)
 
     def list_my_matches(self, /, **fields: Any) -> AsyncGenerator[Match, None]:
         """As `list_matches`, for a ListMyMatchesRequest."""
-        return self._pages("ListMyMatches", "matches", fields)
+        return self.list_all("ListMyMatches", **fields)
 
     async def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
         """A player's rating at "color-clash" or "clash". With no id, that of the client's player."""
-        rating: PlayerRating = (await self.call("GetRating", game=game, player_id=player_id)).rating
-        return rating
+        return (await self.call("GetRating", game=game, player_id=player_id)).rating
 
     def get_leaderboard(self, game: str) -> AsyncGenerator[PlayerRating, None]:
         """The ratings of every page of a game's leaderboard, highest score first."""
-        return self._pages("GetLeaderboard", "ratings", {"game": game})
+        return self.list_all("GetLeaderboard", game=game)
 
     async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[Tournament, None]:
         """The tournament as it is and whenever it changes, across broken connections, until it ends."""
@@ -239,19 +236,8 @@ class Client:
                     return
 
     async def get_record(self, match_id: str, *, token: str = "") -> Record:
-        record: Record = (await self.call("GetRecord", token=token, match_id=match_id)).record
-        return record
+        return (await self.call("GetRecord", token=token, match_id=match_id)).record
 
     async def get_public_key(self) -> str:
         """The key that the server signs its records with, for `verify_record`."""
-        key: str = (await self.call("GetPublicKey")).public_key
-        return key
-
-    async def _pages(self, method: str, items: str, fields: dict[str, Any]) -> AsyncGenerator[Any, None]:
-        while True:
-            page = await self.call(method, **fields)
-            for item in getattr(page, items):
-                yield item
-            if not page.next_page_token:
-                return
-            fields["page_token"] = page.next_page_token
+        return (await self.call("GetPublicKey")).public_key

@@ -168,14 +168,10 @@ def list_tournaments(connection: ConnectionOptions) -> None:
     """Print each tournament's id, state, creation time, game and name, newest first."""
 
     async def show(client: Client) -> None:
-        token = None
-        while token != "":
-            page = await client.call("ListTournaments", page_size=_PAGE_SIZE, page_token=token)
-            for each in page.tournaments:
-                created = f"{each.create_time.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
-                line = f"{each.id}  {state_of(each):<9}  {created}  {game_of(each):<11}  {each.name}"
-                click.echo(escaped(line.rstrip()))
-            token = page.next_page_token
+        async for each in client.list_all("ListTournaments", page_size=_PAGE_SIZE):
+            created = f"{each.create_time.ToDatetime():%Y-%m-%dT%H:%M:%SZ}"
+            line = f"{each.id}  {state_of(each):<9}  {created}  {game_of(each):<11}  {each.name}"
+            click.echo(escaped(line.rstrip()))
 
     connection.run(show)
 

@@ -1,4 +1,4 @@
-"""What the demo prints."""
+"""What `arbiter demo` prints."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
