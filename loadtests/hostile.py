@@ -21,6 +21,7 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from operator import or_
 from pathlib import Path
+from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any, Final, TextIO
 
@@ -318,7 +319,7 @@ def try_floods(
         with own_server(own, *flags) as server:
             phase = _runner().run(measure_flood(server, key, flood, seconds))
         megabytes, moves = phase.peak_bytes / 2**20, len(phase.move_seconds)
-        gain = sum(phase.silent_seconds) / SILENT_SECONDS / max(1, len(phase.silent_seconds) - 1)
+        gain = fmean(max(1, each / SILENT_SECONDS) for each in phase.silent_seconds or [0])
         click.echo(
             f"{name:22}{moves:6}{phase.p99_ms:8.0f}{phase.timeouts:10}{phase.refused:9}"
             f"{gain:6.1f}x{megabytes:6.0f}  {phase.answers}"

@@ -21,9 +21,9 @@ from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.message_costs import hold_until_sent, holding_request, paced, write_when_room
-from arbiter.runtime.costs.accounts import LISTENER_SECONDS, Account
+from arbiter.runtime.costs.accounts import LISTENER_SECONDS, REFUSAL_SECONDS, Account
 from arbiter.runtime.costs.arrivals import Arrival
-from arbiter.runtime.costs.paying import metered
+from arbiter.runtime.costs.paying import PAYER, metered
 from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
@@ -47,6 +47,7 @@ class Method:
         self.label = f"{service.descriptor.name}/{descriptor.name}"
         self.audience = AUDIENCES[self.label]
         self.bound = BOUNDS[self.label]
+        self.is_move = descriptor.name == "SubmitAction"
         self.request_class = GetMessageClass(descriptor.input_type)
         self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
         self.succeeded = metrics.calls.labels(self.label, "OK")
@@ -113,6 +114,8 @@ class Dispatcher:
             method.audience.check(caller)
             if caller.account.limited:
                 response = await self._answer_at_a_cost(method, request, caller)
+                if method.is_move:
+                    caller.account.excuse_move(perf_counter() - started)
             else:
                 response = await self._answer(method, request, caller)
         except Exception as error:
@@ -263,6 +266,8 @@ class Dispatcher:
         error.__traceback__ = error.__context__ = None
         self._metrics.calls.labels(method.label, refusal.reason.code.name).inc()
         self._call_log.refused(refusal, method.label, about)
+        if (payer := PAYER.get()) and payer.limited:
+            payer.charge_time(REFUSAL_SECONDS)
         return refusal
 
 

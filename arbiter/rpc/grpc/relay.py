@@ -21,6 +21,8 @@ TICKET_HEADER: Final = "arbiter-ticket"
 MAX_FRAME_BYTES: Final = 16 * 1024
 # How many calls of one connection may be in the core's queue. The rest wait here, where they cost little.
 QUEUED_CALLS: Final = 16
+# While the queue is this long, each connection may have only one call in it.
+_LONG_QUEUE: Final = 128
 # What a call that waits here takes besides its frames.
 _HELD_CALL_BYTES: Final = 300
 
@@ -145,7 +147,7 @@ class Relay(asyncio.Protocol):
         if self._core.queued.pop(call.ticket, None):
             self._queued -= 1
             # Several at a time, to spare writes.
-            if self._held and self._queued == QUEUED_CALLS // 2:
+            if self._held and self._queued in (0, QUEUED_CALLS // 2):
                 asyncio.get_running_loop().call_soon(self._pass_on)
 
     def answer_received(self, data: bytes) -> None:
@@ -211,7 +213,7 @@ class Relay(asyncio.Protocol):
         return True
 
     def _pass_on(self) -> None:
-        while self._held and self._queued < QUEUED_CALLS and self._connection.is_open:
+        while self._held and self._has_room() and self._connection.is_open:
             call = self._held.popleft()
             self._to_core += call.held
             self._held_bytes -= _HELD_CALL_BYTES + len(call.held)
@@ -225,6 +227,9 @@ class Relay(asyncio.Protocol):
                 arrival.hold(call.unread)
         self._flush()
         self._weigh()
+
+    def _has_room(self) -> bool:
+        return self._queued < (QUEUED_CALLS if len(self._core.queued) < _LONG_QUEUE else 1)
 
     def _flush(self) -> None:
         if self._to_core and self._inner and not self._inner.is_closing():

@@ -32,6 +32,10 @@ _LULL_SECONDS: Final = 0.002
 _ROOM_POLL_SECONDS: Final = 0.02
 # About what a listener spends on a call, in steps that cannot be timed.
 LISTENER_SECONDS: Final = 0.0002
+# A refusal costs more, so that a flood of them leaves the loop mostly idle.
+REFUSAL_SECONDS: Final = 0.001
+# While calls wait to be accepted, time costs callers up to this many times as much.
+_MOST_CROWDING: Final = 10
 # A caller with this many calls in its line is flooding, and its own time goes half as far.
 _LONG_LINE: Final = 20
 _FLOOD_LOG_SECONDS: Final = 10
@@ -129,13 +133,18 @@ class Account:
 
     def charge_time(self, seconds: float) -> None:
         accounts, ms = self._all, min(seconds * 1000, MAX_STEP_MS)
+        # Enough callers could fill the loop with their allowances, so those shrink while others wait.
+        crowded_ms = min(ms * min(1 / accounts.time.speed, _MOST_CROWDING), MAX_STEP_MS)
         if accounts.own_time.debt_seconds(self.name):
-            accounts.shared_time.spend("", ms)
+            accounts.shared_time.spend("", crowded_ms)
             accounts.turns.charge(self.name, ms / 1000)
         else:
-            # Enough callers could fill the loop with their own time, so it shrinks while others wait.
-            crowding = (1 + self.in_line / _LONG_LINE) / accounts.time.speed
-            accounts.own_time.spend(self.name, min(ms * crowding, MAX_STEP_MS))
+            accounts.own_time.spend(self.name, min(crowded_ms * (1 + self.in_line / _LONG_LINE), MAX_STEP_MS))
+
+    def excuse_move(self, seconds: float) -> None:
+        """For an accepted move that took this long. If others made it wait in line, clocks slow to match."""
+        if self.in_line and self._all.turns.is_wanted_by_others(self.name):
+            self._all.time.note_wait(seconds)
 
     async def wait_turn(self) -> None:
         """Returns when the caller may do a little more. Never wait here while holding what others need."""

@@ -58,25 +58,23 @@ class Arrivals:
         return total <= self._callers_most
 
     def _make_room(self) -> None:
-        """Drops from the payers that hold the most: the largest first, and of equals the oldest."""
-        totals, ranks = Counter[str](), {}
+        """Drops from those who hold the most: the largest first, and of equals the oldest."""
+        totals, ranks = Counter[object](), {}
         newest_first = [*reversed(self.weights)]
         for arrival in sorted(newest_first, key=lambda each: self.weights[each] // ARRIVAL_BYTES):
-            ranks[arrival] = totals[arrival.payer] = totals[arrival.payer] + self.weights[arrival]
-        for arrival in sorted(ranks, key=ranks.__getitem__, reverse=True):
+            totals[arrival.holder] += self.weights[arrival]
+            ranks[arrival] = totals[arrival.holder]
+        for arrival in reversed(sorted(ranks, key=ranks.__getitem__)):  # noqa: C413
             if self.held_bytes <= self._most * (1 - _FREED_AT_ONCE):
                 return
             arrival.drop("arriving_megabytes")
 
 
 class Arrival:
-    """A call or a connection, for which its address pays until its caller is known.
-
-    Its listener says what it holds, and must `close` it. `end` gets rid of it at once.
-    """
+    """A call or a connection. Its listener says what it holds, and must `close` it. `end` gets rid of it."""
 
     __slots__ = (
-        *("_all", "_connection", "_end", "_limited", "_unread"),
+        *("_all", "_connection", "_end", "_identified", "_limited", "_unread"),
         *("address", "is_open", "is_pending", "is_trusted", "is_whole", "payer", "read"),
     )
 
@@ -86,7 +84,7 @@ class Arrival:
         self._all = arrivals
         self._end = end
         self._connection = connection
-        self._limited = False
+        self._identified = self._limited = False
         self._unread = 0
         self.address = self.payer = address
         self.is_open = True
@@ -102,6 +100,11 @@ class Arrival:
     @property
     def unread(self) -> int:
         return self._unread
+
+    @property
+    def holder(self) -> object:
+        """Its caller, or else its connection, since honest callers may share an address with a flood."""
+        return self.payer if self._identified else self._connection or self
 
     def hold(self, unread: int) -> None:
         if not self.is_open:
@@ -120,7 +123,7 @@ class Arrival:
         self.hold(self._unread)
 
     def charge_to(self, account: Account) -> None:
-        unread = self._unread
+        unread, self._identified = self._unread, True
         if self._limited and unread:
             self._all.count_unread(self.payer, -unread)
         self.payer, self._limited, self.is_trusted = account.name, account.limited, not account.limited

@@ -18,6 +18,9 @@ class Turns:
     def waiting(self) -> int:
         return sum(not turn.done() for turns in self._waiting.values() for turn in turns)
 
+    def is_wanted_by_others(self, account: str) -> bool:
+        return len(self._waiting) > (account in self._waiting)
+
     async def take(self, account: str) -> None:
         """Waits for a place, which the caller must `release`."""
         loop = asyncio.get_running_loop()
