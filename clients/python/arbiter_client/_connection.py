@@ -203,7 +203,7 @@ def _request(name: str, fields: Mapping[str, Any], request_id: str, streams: boo
     method = _methods().get(name)
     if method is None or method.server_streaming != streams:
         raise ValueError(f"the contract has no unary call {name!r}")
-    request = GetMessageClass(method.input_type)(**fields)
+    request: Any = GetMessageClass(method.input_type)(**fields)
     if "request_id" in request.DESCRIPTOR.fields_by_name and not request.request_id:
         request.request_id = request_id
     return f"/{method.containing_service.full_name}/{name}", request
