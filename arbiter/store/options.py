@@ -27,6 +27,10 @@ class MatchOptions:
     labels: dict[str, str] = field(default_factory=dict)
     no_spectators: bool = False
     rated: bool = False
+    # Whose ratings a rated match moves. Empty: the game's main pool.
+    rating_pool: str = ""
+    # A player's deck must be within its collection.
+    owned_cards_only: bool = False
     # The record is held back while an unfinished match has the same deal.
     deal: str = ""
     # Abort if the match waits this long for a seat. 0: the server's idle time.

@@ -1,0 +1,2 @@
+ALTER TABLE matches ADD COLUMN rating_pool TEXT NOT NULL DEFAULT '';
+ALTER TABLE matches ADD COLUMN owned_cards_only BIGINT NOT NULL DEFAULT 0;
