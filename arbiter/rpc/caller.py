@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any, Final, NoReturn
+from typing import Any, Final, NoReturn, Protocol
 
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import Refusal
@@ -13,6 +13,14 @@ from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.players import StoredPlayer
 
 _UNLESS_PUBLIC: Final = ", since the server was not started with --public"
+
+
+class HeldSeats(Protocol):
+    """The seats of a Play stream, which may be those of several players."""
+
+    def owners(self) -> set[str]: ...
+
+    def take_from(self, player_ids: Collection[str], refusal: Refusal) -> None: ...
 
 
 @dataclass(slots=True, repr=False)
@@ -35,8 +43,7 @@ class Caller:
     token_seat: int = SPECTATOR
     # The hash of the player's or the operator's key.
     key_hash: str = ""
-    # The owners of the seats that a Play stream has attached by token.
-    seat_owners: tuple[str, ...] = ()
+    held: HeldSeats | None = None
     # A stream waits on this, so that shutdown and revocation can end it.
     wakeup: Wakeup = field(default_factory=Wakeup)
 
@@ -74,11 +81,23 @@ class Caller:
         )
 
     def players(self) -> set[str]:
-        """The players whose revocation ends this caller's stream."""
-        own = self.player.id if self.player else ""
+        """The players that this caller's stream acts for."""
+        return {self._own_id(), *(self.held.owners() if self.held else ())} - {""}
+
+    def lose(self, player_ids: Collection[str], refusal: Refusal) -> None:
+        """Its stream stops acting for them. It ends with its own credentials, unless it has others' seats."""
+        if self.held:
+            self.held.take_from(player_ids, refusal)
+        if self._own_id() in player_ids:
+            if self.held and self.held.owners().difference(player_ids):
+                self.player = self.token_match = None
+            else:
+                self.wakeup.fail(refusal)
+
+    def _own_id(self) -> str:
         if self.token_match is not None:
-            own = self.token_match.referee.seats[self.token_seat].player_id
-        return {own, *self.seat_owners} - {""}
+            return self.token_match.referee.seats[self.token_seat].player_id
+        return self.player.id if self.player else ""
 
     def require_operator(self) -> None:
         if not self.operator and not (self.keyless and self.player is None):

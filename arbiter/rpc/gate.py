@@ -126,9 +126,11 @@ class Gate:
             streams = [(caller, caller.players()) for caller in callers]
             active = await self._players.read_active([*{id for _, ids in streams for id in ids}])
             for caller, ids in streams:
-                own = caller.player
-                if not ids <= active.keys() or (own and not active[own.id].has_key(caller.key_hash)):
-                    caller.wakeup.fail(_wrong_token())
+                lost, own = ids - active.keys(), caller.player
+                if own and own.id in active and not active[own.id].has_key(caller.key_hash):
+                    lost.add(own.id)
+                if lost:
+                    caller.lose(lost, _wrong_token())
 
     async def run(self, poll_seconds: float) -> None:
         while True:

@@ -265,3 +265,20 @@ async def test_stopping_ends_the_stream_and_the_bots_thread(client, server, how)
     with pytest.raises(asyncio.CancelledError if how == "cancel" else ArbiterError):
         await playing
     await eventually(lambda: not server.metric("arbiter_open_streams") and not thread.is_alive())
+
+
+@pytest.mark.parametrize("rpc", ["RevokePlayer", "DeletePlayer"])
+async def test_a_removed_player_takes_only_its_own_seats_off_a_shared_stream(client, rpc):
+    gone, kept = [{"player_id": (await client.create_player()).player.id} for _ in range(2)]
+    ended = await client.create_match(color_clash={}, seats=[gone, {"house_bot": "random"}])
+    shared = await client.create_match(color_clash={}, seats=[{}, kept, gone])
+    tokens = shared.seat_tokens[1:]
+    errors = []
+    results = client.play(First, [ended.seat_tokens[0], *tokens], on_error=errors.append)
+    assert (await anext(results)).match_id == ended.match.id
+
+    await client.call(rpc, player_id=gone["player_id"])
+    await eventually(lambda: errors)
+    assert [(error.reason, shared.match.id in str(error)) for error in errors] == [("WRONG_TOKEN", True)]
+    await client.call("AbortMatch", match_id=shared.match.id)
+    assert [(result.match_id, result.seat) async for result in results] == [(shared.match.id, 1)]

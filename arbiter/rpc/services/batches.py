@@ -87,7 +87,8 @@ class BatchReader:
         async for some in slices(ids, MAX_BATCH_ITEMS):
             new = [id for id in some if not prompter.has_all_of(id, player_id)]
             for match in await self._matches.read_many(new):
-                if match.id not in prompter.ended:
+                # The stream may have outlived its key.
+                if self._caller.player and match.id not in prompter.ended:
                     for seat in match.seats_of(player_id):
                         if prompter.has_room() and seat not in prompter.seats.get(match.id, ()):
                             prompter.attach(match, seat, 0)
@@ -122,7 +123,7 @@ class BatchReader:
         return True
 
     async def _attach_tokens(self, attachments: Iterable[Any]) -> None:
-        caller, prompter = self._caller, self._prompter
+        prompter = self._prompter
         seats: list[tuple[LiveMatch, int, int]] = []
         for attachment in attachments:
             token = Credential.parse(attachment.seat_token)
@@ -135,8 +136,6 @@ class BatchReader:
                 refused.seat_token = attachment.seat_token[:200]
             else:
                 seats.append((match, seat, attachment.after_revision))
-                if (owner := match.referee.seats[seat].player_id) and owner not in caller.seat_owners:
-                    caller.seat_owners += (owner,)
         await self.attach(seats)
 
     async def _read_joins(self, joins: Iterable[Any], batch: _Batch) -> None:

@@ -45,6 +45,7 @@ class BotService:
         reader = BatchReader(
             caller, prompter, self._matches, self._gate, self._signals, self._call_log, self._limits
         )
+        caller.held = prompter
         tasks: list[asyncio.Task[None]] = []
         try:
             if caller.token_match is not None:

@@ -4,6 +4,7 @@ It keeps a cursor for each seat and never a queue of messages, so a bot that sto
 """
 
 from collections import OrderedDict
+from collections.abc import Collection
 from typing import Any, Final
 
 from librt.strings import BytesWriter
@@ -61,6 +62,9 @@ class _HeldSeat:
         self.due = due
         self.wakeup = wakeup
 
+    def owner(self) -> str:
+        return self.match.referee.seats[self.seat].player_id
+
     def wake(self) -> None:
         referee = self.match.referee
         owes = self.seat in (referee.to_act if referee.decision else referee.awaited())
@@ -114,6 +118,15 @@ class Prompter:
         self._presence.opened(match, seat)
         held.wake()
 
+    def owners(self) -> set[str]:
+        return {held.owner() for held in self._held()}
+
+    def take_from(self, player_ids: Collection[str], refusal: Refusal) -> None:
+        """A seat whose match is over keeps its last prompt."""
+        for held in self._held():
+            if held.owner() in player_ids and held.match.referee.result is None:
+                self._take_off(held, refusal)
+
     def order_for(self, item: Any) -> Order | None:
         """The order for a PlayAction that names one of the stream's seats, as nearly all do."""
         held = self.seats.get(item.match_id)
@@ -153,8 +166,7 @@ class Prompter:
         now = self._time.now()
         for held in list(self._due)[:MAX_BATCH_ITEMS]:
             if held.match.set_aside:
-                self.refuse(held.match.unusable(), held.match.id).seat = held.seat
-                self._detach(held)
+                self._take_off(held, held.match.unusable())
             else:
                 put_sized(out, _PROMPTS, self._pack_prompt(held, now))
                 if len(out) > _RESPONSE_BYTES:
@@ -169,8 +181,15 @@ class Prompter:
         return out.getvalue()
 
     def close(self) -> None:
-        for held in [held for seats in self.seats.values() for held in seats.values()]:
+        for held in self._held():
             self._detach(held)
+
+    def _held(self) -> list[_HeldSeat]:
+        return [held for seats in self.seats.values() for held in seats.values()]
+
+    def _take_off(self, held: _HeldSeat, refusal: Refusal) -> None:
+        self.refuse(refusal, held.match.id).seat = held.seat
+        self._detach(held)
 
     def _pack_prompt(self, held: _HeldSeat, now: float) -> bytes:
         match, after = held.match, held.revision

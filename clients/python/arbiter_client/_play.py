@@ -29,8 +29,8 @@ from arbiter_client._thinker import BotThread, Question, Thinker
 MAX_RESULTS_WAITING: Final = 20_000
 MAX_MATCHES_REMEMBERED: Final = 20_000
 
-# The match moved on before the item came, through a timeout, a departure or another stream.
-_OVERTAKEN: Final = {reason.name for reason in Refereeing} - {Refereeing.WRONG_COMMITMENT.name}
+# The match moved on before the item came, through a timeout, a departure, a revocation or another stream.
+_OVERTAKEN: Final = {"NOT_YOUR_SEAT", *Refereeing.__members__} - {Refereeing.WRONG_COMMITMENT.name}
 _REWOUND: Final = "MATCH_REWOUND"
 
 
@@ -259,7 +259,10 @@ class Play:
             CODE_NAMES.get(refusal.code, "UNKNOWN"), refusal.reason, f"{where}: {refusal.message}"
         )
         match = self._matches.get(refusal.match_id)
-        if error.code != "UNAVAILABLE":
+        if refusal.reason == "WRONG_TOKEN":
+            if match is not None:
+                self._lose_seat(match, refusal, error)
+        elif error.code != "UNAVAILABLE":
             if refusal.reason not in _OVERTAKEN and refusal.reason != _REWOUND:
                 self._abandon(refusal.match_id, error)
         elif match is not None:
@@ -267,6 +270,21 @@ class Play:
                 self._send_later(match, pb.Attachment(seat_token=refusal.seat_token), error)
             elif (seat := match.seats.get(refusal.seat)) and seat.decision == refusal.decision:
                 self._send_later(seat, seat.answer if refusal.decision else seat.join, error)
+
+    def _lose_seat(self, match: _Match, refusal: pb.PlayRefusal, error: ArbiterError) -> None:
+        """Any other seat that we have in the match plays on."""
+        if refusal.seat_token in match.tokens:
+            match.tokens.remove(refusal.seat_token)
+            if match.tokens:
+                self._tell(error)
+            else:
+                self._abandon(refusal.match_id, error)
+        elif refusal.HasField("seat"):
+            if seat := match.seats.pop(refusal.seat, None):
+                seat.decision = -1
+            # The server then refuses whichever of them were that seat's.
+            for token in match.tokens:
+                self._outbox.put(pb.Attachment(seat_token=token))
 
     def _send_later(self, owner: BotSeat | _Match, item: Item | None, error: ArbiterError) -> None:
         """If the stream breaks meanwhile, the item goes to an outbox that nobody reads, as it should."""
@@ -294,6 +312,9 @@ class Play:
             seat.decision = -1
         self._remember(match_id, None)
         self._news.set()
+        self._tell(error)
+
+    def _tell(self, error: ArbiterError) -> None:
         try:
             if self._on_error is None:
                 raise error

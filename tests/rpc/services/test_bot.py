@@ -146,3 +146,20 @@ async def test_small_batches_share_commits_and_are_settled_in_order(server):
     assert settled == sorted(settled) and settled[-1] == 41
     assert server.metric("arbiter_actions_total") == 40
     assert server.metric("arbiter_commit_duration_seconds_count") - commits <= 3
+
+
+async def test_a_stream_outlives_its_own_key_while_it_holds_the_seats_of_others(server):
+    made = await server.CreatePlayer()
+    match_id, tokens = await server.create(seats=[{}, {"playerId": made.player.id}])
+    stream = server.Play(made.key)
+    await stream.write(attach(tokens[0]))
+    view = (await next_with(stream, "prompts")).prompts[0].view
+    await server.RevokePlayer(playerId=made.player.id)
+    [refusal] = (await next_with(stream, "refusals")).refusals
+    assert (refusal.match_id, refusal.seat, refusal.reason) == (match_id, 1, "WRONG_TOKEN")
+
+    moves = [action(match_id, seat, view.decision, view.color_clash.legal_moves[0]) for seat in (0, 1)]
+    await stream.write(PlayRequest(actions=moves))
+    [refusal] = (await next_with(stream, "refusals")).refusals
+    assert (refusal.seat, refusal.reason) == (1, "NOT_YOUR_SEAT")
+    await eventually(lambda: server.metric("arbiter_actions_total") == 1)
