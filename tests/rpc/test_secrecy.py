@@ -8,8 +8,9 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
-from arbiter.core.randomness import seed_from_text
-from arbiter.games.color_clash import Card, table
+from arbiter.core.randomness import Stream, seed_from_text
+from arbiter.games.color_clash import Card
+from arbiter.games.color_clash.position import DECK
 from arbiter.store.database.sqlite.sql import SqliteSql
 from arbiter.v1 import color_clash_pb2 as cc
 from tests.servers import METHODS, OPERATOR_KEY, Client, refused
@@ -104,20 +105,18 @@ async def tap_a_match(server, seed, seats, viewer, moves):
     ("seed", "seats", "viewer"), [(1, 2, 0), (2, 2, 1), (3, 2, None), (4, 3, 2), (5, 4, None), (6, 6, 1)]
 )
 async def test_cards_that_a_viewer_cannot_see_change_no_byte_sent_to_it(
-    start_server, tmp_path, monkeypatch, seed, seats, viewer
+    start_server, tmp_path, request, seed, seats, viewer
 ):
-    deck, stream = table._shuffled(seed_from_text(str(seed)), 1)
-    moved = {}
-
-    def rigged_shuffle(seed, hand_number):
-        return [deck[moved.get(place, place)] for place in range(len(deck))], stream
-
-    # The compiled table looks this name up too, so the test also holds for the wheel.
-    monkeypatch.setattr(table, "_shuffled", rigged_shuffle)
+    unshuffled, sources = DECK.copy(), list(range(len(DECK)))
+    Stream(seed_from_text(str(seed)), "color-clash/hand/1").shuffle(sources)
+    deck = [unshuffled[source] for source in sources]
     moves = []
     heard, log = await tap_a_match(await start_server(), seed, seats, viewer, moves)
     places = unseen_places(deck, log, viewer)
-    moved.update(zip(places, random.Random(seed).sample(places, len(places)), strict=True))
+    # The shuffle moves the same places whatever is in them. The compiled position reads this list too.
+    request.addfinalizer(lambda: DECK.__setitem__(slice(None), unshuffled))
+    for place, other in zip(places, random.Random(seed).sample(places, len(places)), strict=True):
+        DECK[sources[place]] = deck[other]
     twin_heard, twin_log = await tap_a_match(
         await start_server(f"sqlite:///{tmp_path}/twin.db"), seed, seats, viewer, moves
     )
