@@ -9,7 +9,7 @@ from arbiter.cli.options.record_file import ending_of, read_verified
 from arbiter.core.signing import PublicKey
 from arbiter.match.header import Seat
 from arbiter.match.record import Record
-from arbiter.wire.values import read_hex
+from arbiter.wire.alike import read_hex
 
 _NO_KEY: Final = (
     "nothing is verified without --public-key, since anyone can write a record that obeys the rules.\n"

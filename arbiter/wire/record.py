@@ -11,14 +11,15 @@ from arbiter.core.game import RULESET
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import General, Refusal
 from arbiter.core.signing import SigningKey
+from arbiter.match import inputs as input_kinds
 from arbiter.match.act import Act
 from arbiter.match.header import Header, Setup
-from arbiter.match.inputs import Abort, Claim, Input, Join, Leave, RestartClock, Timeout
+from arbiter.match.inputs import Input
 from arbiter.match.record import RECORD_VERSION, Record
 from arbiter.match.terms import SALT_BYTES, NameSeal
 from arbiter.text.documents import read_json
 from arbiter.v1 import record_pb2
-from arbiter.wire import values
+from arbiter.wire import alike, values
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
 from arbiter.wire.signature import sign
@@ -33,9 +34,8 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
     codec = CODECS[header.setup.game.name]
     out.format_version, out.ruleset, out.match_id = RECORD_VERSION, RULESET, header.match_id
     codec.write_settings(header.setup.settings, getattr(out, codec.field), True)
-    values.write_seats(header.seats, out.seats)
-    for seal in header.name_seals:
-        out.name_seals.add(**seal._asdict())
+    alike.write_each(header.seats, out.seats)
+    alike.write_each(header.name_seals, out.name_seals)
     values.write_clock(header.clock, out)
     out.wait_for_joins, out.strict = header.wait_for_joins, header.strict
     out.chosen_seed, out.secret = header.chosen_seed.hex(), header.secret.hex()
@@ -43,7 +43,7 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
     out.entropy_seats.extend(record.entropy_seats)
     write_inputs(record.inputs, codec, out)
     out.log.extend(record.log)
-    values.write_result(record.result, out.result)
+    alike.write(record.result, out.result)
 
 
 def write_inputs(inputs: Iterable[Input], codec: Codec, out: record_pb2.Record) -> None:
@@ -61,8 +61,8 @@ def read_record(message: record_pb2.Record) -> Record:
         match_id=message.match_id,
         setup=Setup(codec.game, codec.read_settings(getattr(message, codec.field), None)),
         seats=values.read_seats(message.seats),
-        secret=values.read_hex(message.secret, "the secret"),
-        chosen_seed=values.read_hex(message.chosen_seed, "the chosen seed"),
+        secret=alike.read_hex(message.secret, "the secret"),
+        chosen_seed=alike.read_hex(message.chosen_seed, "the chosen seed"),
         clock=values.read_clock(message),
         wait_for_joins=message.wait_for_joins,
         strict=message.strict,
@@ -88,7 +88,7 @@ def read_record(message: record_pb2.Record) -> Record:
 
 
 def _read_seals(message: record_pb2.Record) -> tuple[NameSeal, ...]:
-    seals = tuple(NameSeal(seal.seat, seal.salt, seal.digest) for seal in message.name_seals)
+    seals = tuple(alike.read(NameSeal, seal) for seal in message.name_seals)
     unsealed = dict(enumerate(message.seats))
     for seal in seals:
         seat = unsealed.pop(seal.seat, None)
@@ -183,46 +183,21 @@ def _bad(fault: str) -> Refusal:
 
 
 def write_input(entry: Input, codec: Codec, out: record_pb2.Input) -> None:
-    match entry:
-        case Act():
-            out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms
-            codec.write_action(entry.action, out.act.action)
-        case Claim():
-            out.claim.seat, out.claim.name, out.claim.player_id = entry.seat, entry.name, entry.player_id
-        case Join():
-            out.join.seat, out.join.entropy = entry.seat, entry.entropy.hex()
-        case Timeout():
-            out.timeout.decision = entry.decision
-            out.timeout.seats.extend(entry.seats)
-        case Leave():
-            out.leave.seat, out.leave.note = entry.seat, entry.note
-            out.leave.cause = values.LEAVE_CAUSES[entry.cause]
-        case RestartClock():
-            out.restart_clock.decision = entry.decision
-        case Abort():
-            out.abort.cause = values.ABORT_CAUSES[entry.cause]
+    if isinstance(entry, Act):
+        out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms
+        codec.write_action(entry.action, out.act.action)
+    else:
+        alike.write_kind(entry, out)
 
 
 def _read_input(message: record_pb2.Input, codec: Codec, number: int) -> Input:
     try:
-        match message.WhichOneof("kind"):
-            case "act":
-                act = message.act
-                return Act(act.seat, act.decision, codec.read_action(act.action), act.charged_ms)
-            case "claim":
-                return Claim(message.claim.seat, message.claim.name, message.claim.player_id)
-            case "join":
-                return Join(message.join.seat, values.read_hex(message.join.entropy, "entropy"))
-            case "timeout":
-                return Timeout(message.timeout.decision, tuple(message.timeout.seats))
-            case "leave" if message.leave.cause in values.LEAVE_CAUSE_OF:
-                return Leave(
-                    message.leave.seat, values.LEAVE_CAUSE_OF[message.leave.cause], message.leave.note
-                )
-            case "restart_clock":
-                return RestartClock(message.restart_clock.decision)
-            case "abort" if message.abort.cause in values.ABORT_CAUSE_OF:
-                return Abort(values.ABORT_CAUSE_OF[message.abort.cause])
+        if message.HasField("act"):
+            act = message.act
+            return Act(act.seat, act.decision, codec.read_action(act.action), act.charged_ms)
+        entry: Input | None = alike.read_kind(input_kinds, message)
     except Refusal as refusal:
         raise _bad(f"input {number}: {refusal}") from None
-    raise _bad(f"input {number} is of no known kind")
+    if entry is None:
+        raise _bad(f"input {number} is of no known kind")
+    return entry

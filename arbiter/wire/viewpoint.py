@@ -8,10 +8,11 @@ from arbiter.core.game import SPECTATOR, PublicEvent
 from arbiter.match.events import MatchEvent
 from arbiter.match.referee import Referee
 from arbiter.v1 import bot_service_pb2, match_pb2
+from arbiter.wire import alike
 from arbiter.wire.codec import Codec
 from arbiter.wire.events import pack_match_event
 from arbiter.wire.packing import put_number, put_sized
-from arbiter.wire.values import STATES, write_result
+from arbiter.wire.values import STATES
 
 _EVENT_REVISION: Final[int] = match_pb2.Event.REVISION_FIELD_NUMBER
 
@@ -101,5 +102,5 @@ def _pack_not_live(referee: Referee) -> bytes:
     if referee.result is None:
         out.awaited_seats.extend(referee.awaited())
     else:
-        write_result(referee.result, out.result)
+        alike.write(referee.result, out.result)
     return out.SerializeToString()

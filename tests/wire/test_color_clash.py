@@ -101,7 +101,7 @@ def test_seat_0_is_written_out():
 
 
 def test_a_whole_deal_cannot_be_written():
-    with pytest.raises(KeyError):
+    with pytest.raises(AttributeError, match="whole_deal"):
         event_message(start("deal").events[1])
 
 

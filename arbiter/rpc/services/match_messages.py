@@ -7,11 +7,12 @@ from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.store.options import Origin
 from arbiter.v1 import match_pb2
+from arbiter.wire import alike
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.values import STATES, write_clock, write_result, write_seats
+from arbiter.wire.values import STATES, write_clock
 from arbiter.wire.viewpoint import pack_event, pack_view
 
-_ORIGINS: Final = {origin: getattr(match_pb2, f"MATCH_ORIGIN_{origin.name}") for origin in Origin}
+_ORIGINS: Final = alike.numbers_of(Origin, match_pb2.MatchOrigin.DESCRIPTOR)
 
 
 def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = False) -> None:
@@ -20,7 +21,7 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.id = header.match_id
     out.state = STATES[listing.state]
     codec.write_settings(header.setup.settings, getattr(out, codec.field), False)
-    write_seats(listing.seats, out.seats)
+    alike.write_each(listing.seats, out.seats)
     write_clock(header.clock, out)
     out.commitment = header.commitment
     out.seed_chosen = bool(header.chosen_seed)
@@ -29,7 +30,7 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.rated = options.rated
     out.strict = header.strict
     if listing.result is not None:
-        write_result(listing.result, out.result)
+        alike.write(listing.result, out.result)
         out.end_time.FromMilliseconds(listing.last_input_ms)
     out.create_time.FromMilliseconds(listing.created_ms)
     out.origin = _ORIGINS[options.origin]

@@ -10,8 +10,9 @@ from arbiter.match.header import Header, Seat, Setup, check_name
 from arbiter.match.inputs import Join
 from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
+from arbiter.wire.alike import read_hex
 from arbiter.wire.codecs import CODECS, codec_of
-from arbiter.wire.values import read_hex, read_seats
+from arbiter.wire.values import read_seats
 
 MAX_SEED_BYTES: Final = 256
 MAX_REQUEST_ID_CHARS: Final = 128

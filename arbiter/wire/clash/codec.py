@@ -1,16 +1,17 @@
 """Clash on the wire."""
 
 from functools import lru_cache
+from typing import Any
 
 from arbiter.core.game import AnyGame
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH, Catalog, ClashSettings, ClashView, CollapseTiming, Deck, Format
-from arbiter.games.clash.combat.events import ClashEvent
+from arbiter.games.clash.combat import events
 from arbiter.games.clash.decks.deck import as_deck
 from arbiter.games.clash.decks.reasons import ClashReason
 from arbiter.games.clash.position import NO_CATALOG
 from arbiter.v1 import clash_pb2, match_pb2
-from arbiter.wire.clash import events as clash_events
+from arbiter.wire import alike
 from arbiter.wire.clash.cards import (
     read_catalog,
     read_collapse,
@@ -18,17 +19,16 @@ from arbiter.wire.clash.cards import (
     read_format,
     write_collapse,
     write_deck,
-    write_definition,
     write_format,
 )
+from arbiter.wire.clash.events import write_event
 
 
 # A catalog is most of a prompt, and the same in every match, so each end converts it once.
 @lru_cache(maxsize=8)
 def _catalog_message(catalog: Catalog) -> clash_pb2.ClashView:
     message = clash_pb2.ClashView()
-    for card in catalog:
-        write_definition(card, message.catalog.add())
+    alike.write_each(catalog, message.catalog)
     return message
 
 
@@ -82,13 +82,13 @@ class ClashCodec:
             caps, catalog, tuple(map(read_deck, view.decks)), collapse=read_collapse(view.collapse)
         )
 
-    def pack_event(self, event: ClashEvent) -> bytes:
+    def pack_event(self, event: events.ClashEvent) -> bytes:
         out = match_pb2.Event()
-        clash_events.write_event(event, out.clash)
+        write_event(event, out.clash)
         return out.SerializeToString()
 
-    def read_event(self, message: match_pb2.Event) -> ClashEvent | None:
-        return clash_events.read_event(message.clash)
+    def read_event(self, message: match_pb2.Event) -> Any:
+        return alike.read_kind(events, message.clash)
 
     def write_action(self, action: Deck, out: match_pb2.Action) -> None:
         try:

@@ -6,23 +6,16 @@ from arbiter.core.log import digest_of
 from arbiter.games.clash.combat.effects import AFFINITY_BONUSES, LINK_EFFECTS
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.combat.line_up import LineUpCard
-from arbiter.games.clash.combat.links import Link
+from arbiter.games.clash.combat.links import Link, effect_of
 from arbiter.games.clash.combat.odds import Odds
-from arbiter.games.clash.decks.cards import CardDefinition
+from arbiter.games.clash.decks.cards import Affinity, CardDefinition
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.games.clash.decks.deck import DeckFault, Usage
 from arbiter.games.clash.decks.formats import FORMATS, Format
+from arbiter.v1 import clash_pb2
 from arbiter.v1 import clash_service_pb2 as service
-from arbiter.wire.clash.cards import (
-    AFFINITY_NUMBERS,
-    read_definition,
-    read_traits,
-    write_definition,
-    write_face,
-    write_format,
-    write_link,
-    write_traits,
-)
+from arbiter.wire import alike
+from arbiter.wire.clash.cards import read_definition, read_traits, write_format, write_traits
 from arbiter.wire.clash.events import SIDE_NUMBERS
 
 
@@ -39,42 +32,37 @@ def read_cards(messages: Iterable[service.LineUpCard]) -> list[LineUpCard]:
 
 def catalog_response(cards: Iterable[CardDefinition], next_page_token: str) -> service.ListCatalogResponse:
     out = service.ListCatalogResponse(next_page_token=next_page_token)
-    for card in cards:
-        write_definition(card, out.cards.add())
+    alike.write_each(cards, out.cards)
     for caps in FORMATS.values():
         write_format(caps, out.formats.add())
     return out
 
 
 def rules_response() -> service.DescribeRulesResponse:
-    out, numbers = service.DescribeRulesResponse(), AFFINITY_NUMBERS
+    out, numbers = service.DescribeRulesResponse(), alike.numbers_of(Affinity, clash_pb2.Affinity.DESCRIPTOR)
     for (attacker, defender), bonus in AFFINITY_BONUSES.items():
         out.affinity_bonuses.add(attacker=numbers[attacker], defender=numbers[defender], bonus=bonus)
-    for effect in LINK_EFFECTS:
-        out.link_effects.add(**effect._asdict() | {"affinity": numbers[effect.affinity]})
+    alike.write_each(LINK_EFFECTS, out.link_effects)
     return out
 
 
 def verdict_response(faults: Iterable[DeckFault], caps: Format, usage: Usage) -> service.ValidateDeckResponse:
     out = service.ValidateDeckResponse(usage=service.DeckUsage(**usage._asdict()))
     write_format(caps, out.format)
-    for fault in faults:
-        kind = service.DeckFault.Kind.Value(f"KIND_{fault.kind.name}")
-        out.faults.add(kind=kind, lane=fault.lane, message=fault.message)
+    alike.write_each(faults, out.faults)
     return out
 
 
 def faces_response(fighters: Iterable[Fighter]) -> service.GetFacesResponse:
     out = service.GetFacesResponse()
-    for fighter in fighters:
-        write_face(fighter.face(), out.faces.add())
+    alike.write_each(map(Fighter.face, fighters), out.faces)
     return out
 
 
 def links_response(links: Iterable[Link]) -> service.GetLinksResponse:
     out = service.GetLinksResponse()
     for link in links:
-        write_link(link, out.links.add())
+        alike.write(link, out.links.add(effect=effect_of(link)))
     return out
 
 
@@ -99,18 +87,12 @@ def order_response(
         if catalog.get(fighter.id) == fighter.card:
             card.card_id = fighter.id
         else:
-            write_definition(fighter.card, card.definition)
+            alike.write(fighter.card, card.definition)
     return out
 
 
 def _odds_message(odds: Odds) -> service.Odds:
     low, high = odds.interval
-    return service.Odds(
-        battles=odds.battles,
-        wins=odds.wins,
-        draws=odds.draws,
-        losses=odds.losses,
-        score=odds.score,
-        score_low=low,
-        score_high=high,
-    )
+    out = service.Odds(battles=odds.battles, score=odds.score, score_low=low, score_high=high)
+    alike.write(odds, out)
+    return out

@@ -4,7 +4,6 @@ Views and events are sent for every remote move, so a view is packed without mak
 that matches share is packed once.
 """
 
-from dataclasses import fields
 from typing import Any, Final
 
 from arbiter.core.game import Event
@@ -15,29 +14,10 @@ from arbiter.games.color_clash.hand import hand_of
 from arbiter.games.color_clash.shared_events import shared_events
 from arbiter.v1 import color_clash_pb2, match_pb2
 from arbiter.v1.color_clash_service_pb2 import DescribeCardsResponse
+from arbiter.wire import alike
 from arbiter.wire.color_clash.packing import pack_view
 from arbiter.wire.packing import PackedEvents
 
-# An event's fields have the names of its message's.
-_KINDS: Final[dict[type[Any], str]] = {
-    events.HandStarted: "hand_started",
-    events.Dealt: "dealt",
-    events.Opened: "opened",
-    events.Played: "played",
-    events.Clashed: "clashed",
-    events.Skipped: "skipped",
-    events.Reversed: "reversed",
-    events.PenaltyAimed: "penalty_aimed",
-    events.Reshuffled: "reshuffled",
-    events.Drew: "drew",
-    events.PenaltyTaken: "penalty_taken",
-    events.Passed: "passed",
-    events.Left: "left",
-    events.HandWon: "hand_won",
-    events.MatchWon: "match_won",
-}
-_CLASSES: Final = {kind: cls for cls, kind in _KINDS.items()}
-_FIELDS: Final = {cls: [field.name for field in fields(cls)] for cls in _KINDS}
 _MAX_EVENTS_KEPT: Final = 8192
 
 _MOVE_BY_NUMBER: Final = {int(move): move for move in Move}
@@ -90,7 +70,7 @@ class ColorClashCodec:
         key = message.color_clash.SerializeToString()
         event = self._read.get(key)
         if event is None:
-            event = _event_of(message.color_clash)
+            event = alike.read_kind(events, message.color_clash)
             # An event that lists cards is unlikely to come again.
             if event and not getattr(event, "cards", ()) and len(self._read) < _MAX_EVENTS_KEPT:
                 self._read[key] = event
@@ -113,37 +93,8 @@ class ColorClashCodec:
 def _pack_event(event: Event) -> bytes:
     """A whole deal has no kind, so it cannot be sent by mistake."""
     out = match_pb2.Event()
-    message = getattr(out.color_clash, _KINDS[type(event)])
-    message.SetInParent()
-    for name in _FIELDS[type(event)]:
-        value = getattr(event, name)
-        if isinstance(value, tuple):
-            getattr(message, name).extend(value)
-        elif value is not None:
-            setattr(message, name, value)
+    alike.write_kind(event, out.color_clash)
     return out.SerializeToString()
-
-
-def _event_of(message: color_clash_pb2.ColorClashEvent) -> Event | None:
-    kind = message.WhichOneof("kind")
-    if kind is None:
-        return None
-    cls, body = _CLASSES[kind], getattr(message, kind)
-    event: Event = cls(*[_value_of(name, getattr(body, name)) for name in _FIELDS[cls]])
-    return event
-
-
-def _value_of(name: str, value: Any) -> object:
-    match name:
-        case "card":
-            return CARDS[value]
-        case "cards":
-            return tuple([CARDS[card] for card in value[:]])
-        case "color":
-            return COLORS[value]
-        case "seats":
-            return tuple(value[:])
-    return value
 
 
 def describe_cards() -> DescribeCardsResponse:

@@ -5,9 +5,9 @@ from arbiter.core.refusal import Refusal
 from arbiter.core.signing import PublicKey
 from arbiter.match.record import Altered, verify
 from arbiter.v1.record_pb2 import Record
+from arbiter.wire.alike import read_hex
 from arbiter.wire.record import read_record
 from arbiter.wire.signature import check_signature
-from arbiter.wire.values import read_hex
 
 
 def verify_record(record: Record, public_key: str, *, commitment: str = "", entropy: str = "") -> None:
