@@ -112,8 +112,8 @@ class ErasureStore:
 
         return await self._database.read(work)
 
-    async def drop_old_pages(self) -> None:
-        await self._database.drop_old_pages()
+    async def drop_old_pages(self) -> bool:
+        return await self._database.drop_old_pages()
 
 
 def delete_rows_of(sql: Sql, player_ids: Sequence[Row]) -> None:

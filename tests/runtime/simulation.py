@@ -73,6 +73,7 @@ class FaultyDatabase:
 
     async def drop_old_pages(self):
         await self._travel()
+        return True
 
     async def _travel(self):
         await asyncio.sleep(self._rng.random() / 1000)

@@ -63,16 +63,20 @@ class Eraser:
         self._players.note_deleted(player_id)
         log.info("player deleted", player_id=player_id)
         await self._erase(player_id)
+        await self._store.drop_old_pages()
 
     async def make_last_passes(self) -> None:
         while True:
             await asyncio.sleep(self._signals.poll_seconds)
             with suppress(StoreError):
-                for player_id in await self._store.due(ERASED_AT_ONCE):
+                due = await self._store.due(ERASED_AT_ONCE)
+                for player_id in due:
                     await self._invitations.decline_all(player_id)
                     await self._erase(player_id)
-                    await self._store.finish(player_id)
-                    log.info("player erased", player_id=player_id)
+                if due and await self._store.drop_old_pages():
+                    for player_id in due:
+                        await self._store.finish(player_id)
+                        log.info("player erased", player_id=player_id)
 
     async def follow_erasures(self) -> None:
         news = Wakeup()
@@ -98,7 +102,6 @@ class Eraser:
         for tournament_id in await self._store.tournaments_of(player_id):
             await self._erase_from_tournament(tournament_id, player_id)
         await self.update_copies()
-        await self._store.drop_old_pages()
 
     async def _forfeit(self, matches: list[LiveMatch], player_id: str) -> None:
         orders = [Order(match, Leave(seat)) for match in matches for seat in match.seats_of(player_id)]

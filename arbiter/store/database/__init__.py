@@ -106,8 +106,8 @@ class Database(Protocol):
     async def read(self, work: Callable[[Sql], T]) -> T:
         """Runs `work` on committed state. Raises StoreError."""
 
-    async def drop_old_pages(self) -> None:
-        """Rids the database's files of what has been deleted or overwritten, as far as it can just now."""
+    async def drop_old_pages(self) -> bool:
+        """Rids the database's files of what has been deleted or overwritten. False: ask again later."""
 
     def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
         """Has other replicas' notifications passed to `hear`, on the running event loop."""

@@ -74,8 +74,9 @@ class PostgresDatabase:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._reading, self._admit, BEGIN_READ, work, time.monotonic())
 
-    async def drop_old_pages(self) -> None:
+    async def drop_old_pages(self) -> bool:
         """That is left to PostgreSQL's own vacuum."""
+        return True
 
     def listen(self, hear: Callable[[Topic, list[str]], None]) -> None:
         loop = asyncio.get_running_loop()

@@ -27,6 +27,9 @@ _DIALECT: Final = {
     "clustered": "WITHOUT ROWID",
 }
 _BUSY_SECONDS: Final = 5
+# Commits wait while the file is rewritten, so only a small one is, and for a small share of the time.
+MAX_REWRITTEN_BYTES: Final = 64 << 20
+_REWRITING_SHARE: Final = 0.05
 
 
 class SqliteDatabase:
@@ -38,6 +41,7 @@ class SqliteDatabase:
             raise StoreError(f"the store needs SQLite 3.35 or later, and Python has {sqlite3.sqlite_version}")
         self.path = path = path.resolve()
         self.journal = Journal()
+        self._next_rewrite_at = 0.0
         with ExitStack() as stack:
             try:
                 stack.callback(os.close, _lock(path))
@@ -66,7 +70,7 @@ class SqliteDatabase:
         run("PRAGMA journal_mode = WAL")
         run("PRAGMA synchronous = FULL")
         run("PRAGMA fullfsync = ON")
-        # Or a deleted player's name would stay in the file's free space. docs/accounts.md has its limit.
+        # Or a deleted player's name would stay in the file's free space.
         run("PRAGMA secure_delete = ON")
         run("PRAGMA cache_size = -32768")
         # A statement of many rows keeps an undo log, which would otherwise spill into a file.
@@ -91,15 +95,29 @@ class SqliteDatabase:
     async def read(self, work: Callable[[Sql], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._reading, self.reader.transact, work)
 
-    async def drop_old_pages(self) -> None:
-        await asyncio.get_running_loop().run_in_executor(self._writing, self._empty_log)
+    async def drop_old_pages(self) -> bool:
+        return await asyncio.get_running_loop().run_in_executor(self._writing, self._drop_old_pages)
 
-    def _empty_log(self) -> None:
+    def _drop_old_pages(self) -> bool:
+        """Even with `secure_delete`, a row that moves to another page can leave a copy in the first."""
+        with suppress(OSError, sqlite3.Error):
+            emptied = self._empty_log()
+            if not emptied or self.path.stat().st_size > MAX_REWRITTEN_BYTES:
+                return emptied
+            if (began := time.monotonic()) >= self._next_rewrite_at:
+                self.writer.run("VACUUM")
+                emptied = self._empty_log()
+                self._next_rewrite_at = began + (time.monotonic() - began) / _REWRITING_SHARE
+                return emptied
+        return False
+
+    def _empty_log(self) -> bool:
         # Commits wait meanwhile, so this gives up on a long reader, such as a backup.
         self.writer.run("PRAGMA busy_timeout = 50")
-        with suppress(sqlite3.Error):
-            self.writer.run("PRAGMA wal_checkpoint(TRUNCATE)")
-        self.writer.run(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+        try:
+            return not self.writer.run("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]
+        finally:
+            self.writer.run(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
     def all_inputs(self) -> Iterator[Row]:
         """Each one's match number, position, time and line. Nothing may write meanwhile."""

@@ -1,3 +1,4 @@
+import random
 import sqlite3
 import stat
 from contextlib import closing
@@ -85,3 +86,23 @@ def test_too_old_a_sqlite_is_named_as_the_cause(path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
     with pytest.raises(StoreError, match=r"needs SQLite 3\.35"):
         SqliteDatabase(path)
+
+
+async def test_nothing_deleted_stays_in_the_files_once_a_long_reader_has_gone(path):
+    def fill(sql):
+        # Rows that grow, in no order, move between pages and leave copies behind.
+        sql.run("CREATE TABLE names (id INTEGER PRIMARY KEY, name TEXT, rest TEXT)")
+        ids = random.Random(1).sample(range(3000), 3000)
+        for id in ids:
+            sql.run("INSERT INTO names VALUES (?, 'Quux', '')", id)
+        for id in ids:
+            sql.run("UPDATE names SET rest = ? WHERE id = ?", "x" * (id % 400), id)
+
+    with closing(SqliteDatabase(path)) as database:
+        await database.write(fill)
+        with closing(sqlite3.connect(path)) as backup:
+            backup.executescript("BEGIN; SELECT count(*) FROM names")
+            await database.write(lambda sql: sql.run("UPDATE names SET name = 'Anon'"))
+            assert not await database.drop_old_pages()
+        assert await database.drop_old_pages()
+        assert not any(b"Quux" in file.read_bytes() for file in path.parent.iterdir())
