@@ -39,7 +39,8 @@ def test_the_demo_plays_verifies_measures_and_leaves_nothing_behind(tmp_path):
         assert sum(map(int, re.findall(r"(\d+) [(d]", line))) == count
     assert "Round 1" in printed and " hits " in printed
     assert f"Replayed all {COLOR_CLASH_MATCHES + CLASH_BATTLES} records" in printed
-    assert len(set(re.findall(r"\b[0-9a-f]{64}\b", printed))) == 2
+    # The public key and two digests.
+    assert len(set(re.findall(r"\b[0-9a-f]{64}\b", printed))) == 3
     [moves] = re.findall(r"([\d,]+) moves in", printed)
     assert int(moves.replace(",", "")) > 7 * COLOR_CLASH_MATCHES
     assert not any(map(alive, children)) and not list(tmp_path.iterdir())

@@ -5,7 +5,7 @@ import pytest
 
 from arbiter.games.color_clash.events import Drew, PenaltyTaken
 from arbiter.rpc.listening import Address
-from arbiter.rpc.services import match as match_service
+from arbiter.rpc.services import records
 from tests.client.test_clear_text import unrecognized
 from tests.servers import OPERATOR_KEY, free_port
 
@@ -28,9 +28,9 @@ async def test_every_scenario_fails_on_a_server_that_leaks_cards_and_alters_reco
 ):
     for secret in Drew, PenaltyTaken:
         monkeypatch.setattr(secret, "seen_by", lambda event, seat: event)
-    write = match_service.write_record
+    write = records.write_record
     monkeypatch.setattr(
-        match_service, "write_record", lambda record, out: write(replace(record, digest="0" * 64), out)
+        records, "write_record", lambda record, out: write(replace(record, digest="0" * 64), out)
     )
     code, output = await run_script("run.py", "--target", server.address, *SHORT_MIX)
     assert code == 1

@@ -227,7 +227,7 @@ async def test_a_stream_that_waits_for_news_keeps_no_message_of_its_own(limited,
         fields = {
             "tournamentId": (await server.CreateTournament(OPERATOR_KEY, clash={}, matches=1)).tournament.id
         }
-    streams = [getattr(server, rpc)(**fields) for _ in range(2)]
+    streams = [getattr(server, rpc)(ann, **fields) for _ in range(2)]
     for stream in streams:
         await stream.read()
     # The list and getrefcount's own argument are the only holders.

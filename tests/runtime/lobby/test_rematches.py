@@ -51,7 +51,7 @@ async def test_players_who_all_ask_at_once_end_up_in_one_match(here, there, peop
         [match_id] = {answer.seating.match.id for answer in answers}
         assert [answer.seating.seat for answer in answers] == [2, 0, 1]
         assert (await there.view(match_id)).state == pb.MATCH_STATE_LIVE
-    assert len((await here.ListMatches()).matches) == 8
+    assert len((await here.ListMatches(OPERATOR_KEY)).matches) == 8
 
 
 async def test_a_declined_rematch_may_be_offered_again_a_few_times(here, people):

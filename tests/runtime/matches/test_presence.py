@@ -17,7 +17,7 @@ def short_pauses(monkeypatch):
     monkeypatch.setattr(presence, "PAUSE_SECONDS", 0.01)
 
 
-async def connected(server, match_id, token=""):
+async def connected(server, match_id, token=OPERATOR_KEY):
     return (await server.GetMatch(token, matchId=match_id, withPresence=True)).presence.connected_seats
 
 
@@ -80,7 +80,7 @@ async def test_a_seat_is_connected_until_its_last_stream_closes_and_then_forfeit
 async def test_a_hidden_matchs_presence_is_hidden_too(here):
     match_id, tokens = await here.create(OPERATOR_KEY, noSpectators=True)
     with refused("NO_SPECTATORS"):
-        await connected(here, match_id)
+        await connected(here, match_id, "")
     assert await connected(here, match_id, tokens[0]) == []
 
 
