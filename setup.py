@@ -79,6 +79,7 @@ COMPILED = [
     "arbiter/store/database/sqlite/journal.py",
     "arbiter/store/database/sqlite/packing.py",
     "arbiter/wire/color_clash/packing.py",
+    "arbiter/wire/json_writer.py",
     "arbiter/wire/lines.py",
     "arbiter/wire/packing.py",
     "arbiter/wire/viewpoint.py",

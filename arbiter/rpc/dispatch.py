@@ -20,6 +20,7 @@ from arbiter.rpc.bounds import BOUNDS
 from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
+from arbiter.rpc.heartbeats import with_heartbeats
 from arbiter.rpc.message_costs import hold_until_sent, holding_request, paced, write_when_room
 from arbiter.runtime.costs.accounts import LISTENER_SECONDS, REFUSAL_SECONDS, Account
 from arbiter.runtime.costs.arrivals import Arrival
@@ -41,6 +42,9 @@ class Service(Protocol):
 
 
 class Method:
+    # A message with nothing in it.
+    empty = b""
+
     def __init__(self, service: Service, descriptor: MethodDescriptor, metrics: Metrics) -> None:
         self.descriptor = descriptor
         self.path = f"/{service.descriptor.full_name}/{descriptor.name}"
@@ -102,9 +106,9 @@ class Dispatcher:
         # Or the call would count twice.
         caller.account.charge_calls(-1)
 
-    async def pace(self, arrival: Arrival) -> None:
-        """Waits for the turn of a call that has no caller but its address."""
-        await _take_turn(self._gate.account_of(arrival.address), arrival)
+    async def pace(self, arrival: Arrival, payer: Account | None = None) -> None:
+        """Waits for the turn of a listener's own work, which `payer` or else the address pays for."""
+        await _take_turn(payer or self._gate.account_of(arrival.address), arrival)
 
     async def unary(self, method: Method, request: bytes, authorization: str, arrival: Arrival) -> bytes:
         started = perf_counter()
@@ -132,7 +136,12 @@ class Dispatcher:
         return response
 
     async def stream(
-        self, method: Method, request: bytes | AsyncIterator[bytes], authorization: str, arrival: Arrival
+        self,
+        method: Method,
+        request: bytes | AsyncIterator[bytes],
+        authorization: str,
+        arrival: Arrival,
+        beating: bool = False,
     ) -> AsyncGenerator[bytes]:
         """The listener must close this when its client goes, so that the stream's place is freed at once."""
         about: dict[str, Any] = {}
@@ -140,9 +149,10 @@ class Dispatcher:
             caller = await self._begin(request, authorization, arrival, about)
             method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
-                async with aclosing(
-                    paced(self._responses(method, request, caller), caller.account)
-                ) as messages:
+                responses = self._responses(method, request, caller)
+                if beating:
+                    responses = with_heartbeats(responses, method.empty, caller.account)
+                async with aclosing(paced(responses, caller.account)) as messages:
                     async for response in messages:
                         yield response
                         del response

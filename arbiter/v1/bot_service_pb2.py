@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from arbiter.v1 import match_pb2 as arbiter_dot_v1_dot_match__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61rbiter/v1/bot_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/match.proto\"\x9a\x01\n\x0bPlayRequest\x12+\n\x0b\x61ttachments\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.Attachment\x12#\n\x05joins\x18\x02 \x03(\x0b\x32\x14.arbiter.v1.PlayJoin\x12\'\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x16.arbiter.v1.PlayAction\x12\x10\n\x08\x62\x61tch_id\x18\x04 \x01(\r\"8\n\nAttachment\x12\x12\n\nseat_token\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\"]\n\x08PlayJoin\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"p\n\nPlayAction\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x03 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x12.arbiter.v1.ActionB\x07\n\x05_seat\"x\n\x0cPlayResponse\x12#\n\x07prompts\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Prompt\x12)\n\x08refusals\x18\x02 \x03(\x0b\x32\x17.arbiter.v1.PlayRefusal\x12\x18\n\x10settled_batch_id\x18\x03 \x01(\r\"\xa0\x01\n\x06Prompt\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x11.arbiter.v1.Event\x12 \n\x05match\x18\x04 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x90\x01\n\x0bPlayRefusal\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x03 \x01(\r\x12\x0c\n\x04\x63ode\x18\x04 \x01(\r\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07message\x18\x06 \x01(\t\x12\x12\n\nseat_token\x18\x07 \x01(\tB\x07\n\x05_seat2K\n\nBotService\x12=\n\x04Play\x12\x17.arbiter.v1.PlayRequest\x1a\x18.arbiter.v1.PlayResponse(\x01\x30\x01\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x61rbiter/v1/bot_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/match.proto\"\xaa\x01\n\x0bPlayRequest\x12+\n\x0b\x61ttachments\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.Attachment\x12#\n\x05joins\x18\x02 \x03(\x0b\x32\x14.arbiter.v1.PlayJoin\x12\'\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x16.arbiter.v1.PlayAction\x12\x10\n\x08\x62\x61tch_id\x18\x04 \x01(\r\x12\x0e\n\x06\x66ollow\x18\x05 \x01(\x08\"8\n\nAttachment\x12\x12\n\nseat_token\x18\x01 \x01(\t\x12\x16\n\x0e\x61\x66ter_revision\x18\x02 \x01(\r\"]\n\x08PlayJoin\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x65ntropy\x18\x03 \x01(\t\x12\x12\n\ncommitment\x18\x04 \x01(\tB\x07\n\x05_seat\"p\n\nPlayAction\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x03 \x01(\r\x12\"\n\x06\x61\x63tion\x18\x04 \x01(\x0b\x32\x12.arbiter.v1.ActionB\x07\n\x05_seat\"x\n\x0cPlayResponse\x12#\n\x07prompts\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Prompt\x12)\n\x08refusals\x18\x02 \x03(\x0b\x32\x17.arbiter.v1.PlayRefusal\x12\x18\n\x10settled_batch_id\x18\x03 \x01(\r\"\xa0\x01\n\x06Prompt\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12#\n\x04view\x18\x02 \x01(\x0b\x32\x15.arbiter.v1.MatchView\x12!\n\x06\x65vents\x18\x03 \x03(\x0b\x32\x11.arbiter.v1.Event\x12 \n\x05match\x18\x04 \x01(\x0b\x32\x11.arbiter.v1.Match\x12\x11\n\x04seat\x18\x05 \x01(\rH\x00\x88\x01\x01\x42\x07\n\x05_seat\"\x90\x01\n\x0bPlayRefusal\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\rH\x00\x88\x01\x01\x12\x10\n\x08\x64\x65\x63ision\x18\x03 \x01(\r\x12\x0c\n\x04\x63ode\x18\x04 \x01(\r\x12\x0e\n\x06reason\x18\x05 \x01(\t\x12\x0f\n\x07message\x18\x06 \x01(\t\x12\x12\n\nseat_token\x18\x07 \x01(\tB\x07\n\x05_seat2K\n\nBotService\x12=\n\x04Play\x12\x17.arbiter.v1.PlayRequest\x1a\x18.arbiter.v1.PlayResponse(\x01\x30\x01\x42\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,19 +34,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
   _globals['_PLAYREQUEST']._serialized_start=69
-  _globals['_PLAYREQUEST']._serialized_end=223
-  _globals['_ATTACHMENT']._serialized_start=225
-  _globals['_ATTACHMENT']._serialized_end=281
-  _globals['_PLAYJOIN']._serialized_start=283
-  _globals['_PLAYJOIN']._serialized_end=376
-  _globals['_PLAYACTION']._serialized_start=378
-  _globals['_PLAYACTION']._serialized_end=490
-  _globals['_PLAYRESPONSE']._serialized_start=492
-  _globals['_PLAYRESPONSE']._serialized_end=612
-  _globals['_PROMPT']._serialized_start=615
-  _globals['_PROMPT']._serialized_end=775
-  _globals['_PLAYREFUSAL']._serialized_start=778
-  _globals['_PLAYREFUSAL']._serialized_end=922
-  _globals['_BOTSERVICE']._serialized_start=924
-  _globals['_BOTSERVICE']._serialized_end=999
+  _globals['_PLAYREQUEST']._serialized_end=239
+  _globals['_ATTACHMENT']._serialized_start=241
+  _globals['_ATTACHMENT']._serialized_end=297
+  _globals['_PLAYJOIN']._serialized_start=299
+  _globals['_PLAYJOIN']._serialized_end=392
+  _globals['_PLAYACTION']._serialized_start=394
+  _globals['_PLAYACTION']._serialized_end=506
+  _globals['_PLAYRESPONSE']._serialized_start=508
+  _globals['_PLAYRESPONSE']._serialized_end=628
+  _globals['_PROMPT']._serialized_start=631
+  _globals['_PROMPT']._serialized_end=791
+  _globals['_PLAYREFUSAL']._serialized_start=794
+  _globals['_PLAYREFUSAL']._serialized_end=938
+  _globals['_BOTSERVICE']._serialized_start=940
+  _globals['_BOTSERVICE']._serialized_end=1015
 # @@protoc_insertion_point(module_scope)

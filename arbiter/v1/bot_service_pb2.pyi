@@ -29,8 +29,13 @@ class PlayRequest(_message.Message):
     JOINS_FIELD_NUMBER: _builtins.int
     ACTIONS_FIELD_NUMBER: _builtins.int
     BATCH_ID_FIELD_NUMBER: _builtins.int
+    FOLLOW_FIELD_NUMBER: _builtins.int
     batch_id: _builtins.int
     """A number for the server to echo in `settled_batch_id`. 0: no echo is wanted."""
+    follow: _builtins.bool
+    """From now on, prompt every seat of the stream at each change of its match, beginning with how it stands. One
+    decision can then be in several prompts. False: go on as before.
+    """
     @_builtins.property
     def attachments(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attachment]:
         """Seats to add to the stream."""
@@ -50,10 +55,11 @@ class PlayRequest(_message.Message):
         joins: _abc.Iterable[Global___PlayJoin] | None = ...,
         actions: _abc.Iterable[Global___PlayAction] | None = ...,
         batch_id: _builtins.int = ...,
+        follow: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "attachments", b"attachments", "batch_id", b"batch_id", "joins", b"joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "attachments", b"attachments", "batch_id", b"batch_id", "follow", b"follow", "joins", b"joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

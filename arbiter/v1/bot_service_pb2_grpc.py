@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class BotServiceStub:
-    """The fast way to play: all of a bot's matches on one stream, in batches.
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream.
     """
 
     def __init__(self, channel):
@@ -43,7 +43,7 @@ class BotServiceStub:
 
 
 class BotServiceServicer:
-    """The fast way to play: all of a bot's matches on one stream, in batches.
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream.
     """
 
     def Play(self, request_iterator, context):
@@ -75,7 +75,7 @@ def add_BotServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class BotService:
-    """The fast way to play: all of a bot's matches on one stream, in batches.
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream.
     """
 
     @staticmethod

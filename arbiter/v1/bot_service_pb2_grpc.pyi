@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class BotServiceStub:
-    """The fast way to play: all of a bot's matches on one stream, in batches."""
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,7 +44,7 @@ class BotServiceStub:
 
 @_typing.type_check_only
 class BotServiceAsyncStub(BotServiceStub):
-    """The fast way to play: all of a bot's matches on one stream, in batches."""
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Play: _aio.StreamStreamMultiCallable[_bot_service_pb2.PlayRequest, _bot_service_pb2.PlayResponse]  # type: ignore[assignment]
@@ -57,7 +57,7 @@ class BotServiceAsyncStub(BotServiceStub):
     """
 
 class BotServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The fast way to play: all of a bot's matches on one stream, in batches."""
+    """The fast way to play, for bots and frontends: all of a player's matches on one stream."""
 
     @_abc_1.abstractmethod
     def Play(

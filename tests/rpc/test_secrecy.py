@@ -13,6 +13,8 @@ from arbiter.games.color_clash import Card
 from arbiter.games.color_clash.position import DECK
 from arbiter.store.database.sqlite.sql import SqliteSql
 from arbiter.v1 import color_clash_pb2 as cc
+from tests.rpc.web.callers import ANY_PORT
+from tests.rpc.web.sockets import SUBPROTOCOLS, calling
 from tests.servers import METHODS, OPERATOR_KEY, Client, refused
 
 
@@ -42,6 +44,19 @@ class Wiretap:
             sent = repr(
                 (error.code(), error.details(), error.trailing_metadata()["grpc-status-details-bin"])
             ).encode()
+        self.hear(name, sent)
+
+    async def follow(self, subprotocol):
+        """What a WebSocket is first told of the match."""
+        name, fields = (
+            ("Play", {"follow": True}) if self.token else ("WatchMatch", {"matchId": self.match.id})
+        )
+        async with calling(self.server, name, self.token, subprotocol, **fields) as socket:
+            while self.match.id.encode() not in (sent := await socket.frame()) and self.token:
+                pass
+        self.hear(name, sent)
+
+    def hear(self, name, sent):
         for public in self.match.id.encode(), self.match.commitment.encode():
             sent = sent.replace(public, b"")
         self.heard.append((name, sent))
@@ -53,6 +68,8 @@ class Wiretap:
         await self.call("GetMatch", **where, seat=decision % seats)
         await self.call("ListMatches", pageSize=1)
         await self.call("Play")
+        if self.token != OPERATOR_KEY:
+            await self.follow(SUBPROTOCOLS[decision % 2])
         for action in actions:
             await self.call("SubmitAction", **where, decision=decision, action=action)
 
@@ -111,14 +128,14 @@ async def test_cards_that_a_viewer_cannot_see_change_no_byte_sent_to_it(
     Stream(seed_from_text(str(seed)), "color-clash/hand/1").shuffle(sources)
     deck = [unshuffled[source] for source in sources]
     moves = []
-    heard, log = await tap_a_match(await start_server(), seed, seats, viewer, moves)
+    heard, log = await tap_a_match(await start_server(web=ANY_PORT), seed, seats, viewer, moves)
     places = unseen_places(deck, log, viewer)
     # The shuffle moves the same places whatever is in them. The compiled position reads this list too.
     request.addfinalizer(lambda: DECK.__setitem__(slice(None), unshuffled))
     for place, other in zip(places, random.Random(seed).sample(places, len(places)), strict=True):
         DECK[sources[place]] = deck[other]
     twin_heard, twin_log = await tap_a_match(
-        await start_server(f"sqlite:///{tmp_path}/twin.db"), seed, seats, viewer, moves
+        await start_server(f"sqlite:///{tmp_path}/twin.db", web=ANY_PORT), seed, seats, viewer, moves
     )
     assert len(moves) > 10
     assert log != twin_log
@@ -129,7 +146,7 @@ async def test_cards_that_a_viewer_cannot_see_change_no_byte_sent_to_it(
 async def test_a_sealed_deck_changes_no_byte_sent_to_the_other_side(start_server, tmp_path, viewer):
     heard, decks = [], []
     for side in 0, 1:
-        server = await start_server(f"sqlite:///{tmp_path}/{side}.db")
+        server = await start_server(f"sqlite:///{tmp_path}/{side}.db", web=ANY_PORT)
         house_match, _ = await server.create(clash={}, seats=[{"houseBot": "random"}] * 2, seed="decks")
         battle = [update async for update in server.WatchMatch(matchId=house_match)][-1]
         decks.append(MessageToDict(battle.view.clash.decks[side]))
@@ -146,9 +163,10 @@ async def test_a_sealed_deck_changes_no_byte_sent_to_the_other_side(start_server
 
 async def test_no_secret_reaches_a_reply_log_or_metric_early_and_no_token_is_stored(start_process, tmp_path):
     (tmp_path / "keys").write_text(OPERATOR_KEY)
-    process = start_process("--operator-keys", tmp_path / "keys", "--log-level", "debug")
+    process = start_process("--operator-keys", tmp_path / "keys", "--log-level", "debug", "--web", ANY_PORT)
     text_seed, entropy = "a-chosen-seed", "e7" * 32
     async with Client(process.address) as client:
+        client.addresses = process.addresses
         player_key = (await client.CreatePlayer(OPERATOR_KEY)).key
         [code] = filter(
             None,

@@ -9,7 +9,8 @@ from arbiter.match.referee import Referee
 from arbiter.v1.bot_service_pb2 import Prompt
 from arbiter.v1.color_clash_pb2 import MOVE_DRAW
 from arbiter.wire.codecs import CODECS
-from arbiter.wire.lines import _JsonWriter, prompt_line, read_action_line
+from arbiter.wire.json_writer import JsonWriter
+from arbiter.wire.lines import prompt_line, read_action_line
 from arbiter.wire.viewpoint import pack_prompt
 from tests.records import played
 
@@ -63,9 +64,9 @@ def test_a_field_of_any_type_is_written_as_protobuf_does(kind, value):
     )
     outer = message_factory.GetMessageClass(pool.FindMessageTypeByName("Outer"))
     for message in outer(inner={"value": value}), outer(inner={}):
-        assert json.loads(_JsonWriter(outer.DESCRIPTOR).write(message.SerializeToString())) == protobufs_json(
-            message
-        )
+        assert json.loads(
+            JsonWriter(outer.DESCRIPTOR, True).write(message.SerializeToString())
+        ) == protobufs_json(message)
 
 
 def test_the_matchs_labels_and_times_are_written_as_protobuf_does():

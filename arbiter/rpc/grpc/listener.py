@@ -19,6 +19,7 @@ from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
 from arbiter.rpc.grpc.health import HEALTH, HealthService
 from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.grpc.relay import MAX_FRAME_BYTES, TICKET_HEADER, Core, Relay
+from arbiter.rpc.heartbeats import HEARTBEAT_HEADER
 from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.port import HANDSHAKE_SECONDS, Port
 from arbiter.rpc.refusals import Calling, not_one_request, status_of
@@ -66,6 +67,7 @@ class _Call:
         self.context = context
         self.arrival = arrival
         self.authorization = metadata.get("authorization", "")
+        self.beating = HEARTBEAT_HEADER in metadata
         self.echo = take_request_ids(metadata)
 
     async def request(self) -> bytes:
@@ -200,7 +202,9 @@ class GrpcListener(grpc.GenericRpcHandler):
         else:
             await self._dispatcher.screen(method, call.authorization, call.arrival)
             request = await call.request()
-        await _write(call, self._dispatcher.stream(method, request, call.authorization, call.arrival))
+        await _write(
+            call, self._dispatcher.stream(method, request, call.authorization, call.arrival, call.beating)
+        )
 
     async def _check(self, call: _Call) -> bytes:
         """No limit applies, so that a busy address cannot fail a probe."""

@@ -105,6 +105,8 @@ class BatchReader:
             return False
         # The writing half may be blocked, and so cannot be left to notice a revocation.
         self._caller.wakeup.check()
+        if request.follow:
+            self._prompter.follow()
         attachments, joins, actions = request.attachments, request.joins, request.actions
         items = len(attachments) + len(joins) + len(actions)
         await self._settle_down_to(max(0, MAX_BATCH_ITEMS - max(1, items)))

@@ -48,7 +48,7 @@ def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
 
 
 class _HeldSeat:
-    __slots__ = ("codec", "due", "match", "prompted", "revision", "seat", "wakeup")
+    __slots__ = ("codec", "due", "follows", "inputs", "match", "prompted", "revision", "seat", "wakeup")
 
     def __init__(
         self, match: LiveMatch, seat: int, revision: int, due: dict["_HeldSeat", None], wakeup: Wakeup
@@ -59,6 +59,9 @@ class _HeldSeat:
         self.revision = revision
         # The decision that the seat was last prompted for; 0 is the join.
         self.prompted = -1
+        # How many inputs the match had by then.
+        self.inputs = -1
+        self.follows = False
         self.due = due
         self.wakeup = wakeup
 
@@ -68,7 +71,11 @@ class _HeldSeat:
     def wake(self) -> None:
         referee = self.match.referee
         owes = self.seat in (referee.to_act if referee.decision else referee.awaited())
-        if (owes and self.prompted != referee.decision) or referee.result is not None or self.match.set_aside:
+        if self.follows:
+            has_news = self.inputs != len(self.match.revisions)
+        else:
+            has_news = owes and self.prompted != referee.decision
+        if has_news or referee.result is not None or self.match.set_aside:
             if not self.due:
                 self.wakeup.wake()
             self.due[self] = None
@@ -88,6 +95,7 @@ class Prompter:
         self._call_log = call_log
         self._wakeup = wakeup
         self._count = 0
+        self._follows = False
         self._due: dict[_HeldSeat, None] = {}
         self._settled_batch_id = 0
         # The next response's refusals, and nothing else.
@@ -116,7 +124,15 @@ class Prompter:
         self._count += 1
         match.add_listener(held)
         self._presence.opened(match, seat)
+        held.follows = self._follows
         held.wake()
+
+    def follow(self) -> None:
+        if not self._follows:
+            self._follows = True
+            for held in self._held():
+                held.follows = True
+                held.wake()
 
     def owners(self) -> set[str]:
         return {held.owner() for held in self._held()}
@@ -199,7 +215,7 @@ class Prompter:
         elapsed_ms = match.elapsed_ms(now) if referee.decision_ms else 0
         prompt = pack_prompt(match.id, referee, held.codec, held.seat, after, until, elapsed_ms)
         if until == latest:
-            held.prompted = referee.decision
+            held.prompted, held.inputs = referee.decision, len(match.revisions)
             del self._due[held]
             if referee.result is not None:
                 self._end(held)

@@ -5,7 +5,7 @@ from typing import Final, cast
 
 from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
-from starlette.responses import Response
+from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from arbiter.core.refusal import Refusal
@@ -15,7 +15,8 @@ from arbiter.rpc.dispatch import Dispatcher, Method
 from arbiter.rpc.refusals import Calling
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins
-from arbiter.rpc.web.refusals import Web, response_of
+from arbiter.rpc.web.refusals import Web, error_of
+from arbiter.rpc.web.socket_calls import SocketCalls
 from arbiter.rpc.web.text import TEXT_TYPES, call_as_text
 from arbiter.rpc.web.ui_files import read_ui
 from arbiter.runtime.worker_pool import WorkerPool
@@ -45,6 +46,7 @@ class WebApp:
         self._origins = Origins(origins, keyless, own_host)
         self._methods = {method.path: method for method in dispatcher.methods}
         self._calls = cast(ASGIApp, WebCalls(dispatcher, call_log, workers))
+        self._sockets = SocketCalls(dispatcher, call_log, workers)
         self._files = read_ui() if ui else {}
         self._with_cors = CORSMiddleware(
             self._route,
@@ -74,7 +76,13 @@ class WebApp:
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         path, headers = scope["path"], Headers(scope=scope)
         app: ASGIApp
-        if path in self._methods:
+        if path in self._methods and _asks_for_socket(scope, headers):
+            try:
+                self._sockets.accept(self._methods[path], scope)
+                return
+            except Refusal as refusal:
+                app = self._refuse(refusal, 400)
+        elif path in self._methods:
             app = self._call(self._methods[path], scope, headers)
         elif path in self._files and scope["method"] in ("GET", "HEAD"):
             app = self._files[path].response_to(headers)
@@ -104,7 +112,11 @@ class WebApp:
 
     def _refuse(self, refusal: Refusal, http_status: int, headers: dict[str, str] | None = None) -> Response:
         self._call_log.refused(refusal, "web")
-        return response_of(refusal, http_status, headers)
+        return JSONResponse(error_of(refusal), http_status, headers)
+
+
+def _asks_for_socket(scope: Scope, headers: Headers) -> bool:
+    return scope["method"] == "GET" and headers.get("upgrade", "").lower() == "websocket"
 
 
 def _echoing(send: Send, echo: request_ids.Headers) -> Send:

@@ -18,6 +18,7 @@ from protobuf import wkt
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
+from arbiter.rpc.heartbeats import HEARTBEAT_HEADER
 from arbiter.rpc.refusals import error_info_of, message_of, not_one_request
 from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.listener import ARRIVAL
@@ -152,7 +153,8 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
 
         async def stream(body: _Body, ctx: Context) -> AsyncIterator[bytes]:
             try:
-                call = dispatcher.stream(by_codec[body.codec], body.data, *_credentials(ctx))
+                beating = HEARTBEAT_HEADER in ctx.request_headers
+                call = dispatcher.stream(by_codec[body.codec], body.data, *_credentials(ctx), beating)
                 async with aclosing(call) as responses:
                     async for response in responses:
                         yield response
@@ -163,8 +165,8 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
         def two_way(bodies: AsyncIterator[_Body], ctx: Context) -> AsyncIterator[bytes]:
             refusal = Refusal(
                 Web.GRPC_ONLY,
-                f"{descriptor.name} streams both ways, which needs the gRPC port;"
-                " here, play with WatchMatch and SubmitAction",
+                f"{descriptor.name} streams both ways, which needs a WebSocket or the gRPC port;"
+                " over plain HTTP, play with WatchMatch and SubmitAction",
             )
             self._call_log.refused(refusal, method.label)
             raise _error(refusal)

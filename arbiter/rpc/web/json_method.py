@@ -1,4 +1,4 @@
-"""An RPC with its messages in JSON, which protobuf reads and writes in Python, and so slowly."""
+"""An RPC with its messages in JSON, which takes far longer to read and write than protobuf."""
 
 import json
 from collections.abc import Sequence
@@ -7,11 +7,13 @@ from typing import Any, Final
 from google.protobuf import json_format
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import Method
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.wire.json_writer import json_writer
 
 # A megabyte of tiny values would take a second to parse.
 MAX_JSON_COMMAS: Final = 10_000
@@ -24,6 +26,8 @@ _dumps = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class JsonMethod(Method):
+    empty = b"{}"
+
     def __init__(self, method: Method, workers: WorkerPool) -> None:
         vars(self).update(vars(method))
         self._workers = workers
@@ -44,7 +48,10 @@ class JsonMethod(Method):
         return parsed
 
     async def write(self, response: Message | bytes) -> bytes:
-        assert isinstance(response, Message)
+        if isinstance(response, bytes):
+            if len(response) <= SLICE_BYTES:
+                return json_writer(self.descriptor.output_type, False).write(response).encode()
+            response = GetMessageClass(self.descriptor.output_type).FromString(response)
         return (await json_of(response)).encode()
 
 
@@ -59,7 +66,8 @@ def _parse(text: bytes, message_class: type[Message]) -> Message | str:
 async def json_of(message: Message) -> str:
     size = message.ByteSize()
     if size <= SLICE_BYTES:
-        return _dumps(json_format.MessageToDict(message))
+        message.DiscardUnknownFields()
+        return json_writer(message.DESCRIPTOR, False).write(message.SerializeToString())
     members = []
     for field, value in message.ListFields():
         if isinstance(value, Message):

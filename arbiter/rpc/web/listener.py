@@ -1,7 +1,8 @@
 """Listens for HTTP, on the web port and the metrics port."""
 
 import asyncio
-from contextvars import ContextVar
+from collections.abc import Coroutine
+from contextvars import Context, ContextVar
 from functools import partial
 from typing import Any, Final
 
@@ -19,6 +20,8 @@ from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 REQUEST_SECONDS: Final = 20
 # That of the running request's connection, which carries one call at a time.
 ARRIVAL: Final[ContextVar[Arrival]] = ContextVar("arrival")
+# Where a request's scope has the function that gives its connection to another protocol.
+HAND_OVER: Final = "arbiter.hand_over"
 
 
 class _BoundedProtocol(H11Protocol):
@@ -73,6 +76,7 @@ class _BoundedProtocol(H11Protocol):
 
     async def _run(self, scope: Any, receive: Any, send: Any) -> None:
         ARRIVAL.set(self._arrival)
+        scope[HAND_OVER] = self._hand_over
         task = self._running = asyncio.current_task()
         try:
             if self._arrival.is_open:
@@ -82,10 +86,29 @@ class _BoundedProtocol(H11Protocol):
             if not self._cut_short:
                 raise
         finally:
+            del scope[HAND_OVER]
             if self._running is task:
                 self._running = None
             # Or uvicorn would log that there was no response.
             self.cycle.disconnected |= not self._arrival.is_open
+
+    def _hand_over(
+        self, response: bytes, protocol: asyncio.Protocol, work: Coroutine[Any, Any, None]
+    ) -> asyncio.Task[None]:
+        """Sends `response`, and starts `work` as a call of its own, which keeps nothing of this protocol."""
+        task = self.loop.create_task(work, context=Context())
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+        self.connections.discard(self)
+        self.cycle.disconnected, self._arrival.is_whole = True, False
+        # These two refer back to the protocol.
+        del self.app, self.cycle.on_response
+        self.transport.write(response)
+        self.transport.set_protocol(protocol)
+        protocol.connection_made(self.transport)
+        protocol.data_received(self.conn.trailing_data[0])
+        self.flow.resume_reading()
+        return task
 
     def _time_request(self, awaited: bool) -> None:
         if awaited and self._patience is None:

@@ -163,3 +163,29 @@ async def test_a_stream_outlives_its_own_key_while_it_holds_the_seats_of_others(
     [refusal] = (await next_with(stream, "refusals")).refusals
     assert (refusal.seat, refusal.reason) == (1, "NOT_YOUR_SEAT")
     await eventually(lambda: server.metric("arbiter_actions_total") == 1)
+
+
+async def test_with_follow_each_seat_is_told_of_every_change_once(server):
+    match_id, tokens = await server.create(seats=3, waitForJoins=True, seed="follow")
+    streams = [server.Play(tokens[0]), server.Play(), server.Play()]
+    await streams[0].write(PlayRequest(follow=True))
+    await streams[1].write(attach(tokens[1], follow=True))
+    await streams[2].write(PlayRequest(follow=True))
+    await streams[2].write(attach(tokens[2]))
+    revisions = [[], [], []]
+
+    async def all_are_told():
+        for seat, stream in enumerate(streams):
+            [prompt] = (await next_with(stream, "prompts")).prompts
+            assert prompt.view == await server.view(match_id, tokens[seat])
+            revisions[seat] += [event.revision for event in prompt.events]
+        return prompt.view
+
+    await all_are_told()
+    for token in tokens:
+        await server.JoinMatch(token, matchId=match_id)
+        await all_are_told()
+    for _ in range(10):
+        await server.move(match_id, tokens)
+        view = await all_are_told()
+    assert revisions == [list(range(1, view.revision + 1))] * 3
