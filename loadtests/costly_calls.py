@@ -101,7 +101,8 @@ def costly_requests(name: str, stock: Stock) -> list[Fields]:
         "AcceptInvitation": invited[::2],
         "DeclineInvitation": invited[1::2],
         "GetRating": [{"game": "color-clash", "playerId": stock.lowest_rated}],
-        "GetLeaderboard": [{"game": "color-clash", "pageSize": 200}],
+        "GetLeaderboard": [{"game": "color-clash", "aroundPlayerId": stock.lowest_rated}],
+        "ListRatingPools": [{"game": "color-clash"}],
         "ListMatches": [
             {"pageSize": 200},
             {"pageSize": 200, "game": "clash", "state": "MATCH_STATE_FINISHED"},

@@ -42,7 +42,7 @@ from arbiter.match.inputs import dump_input
 from arbiter.match.referee import Referee
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.worker_pool import MAX_WORKERS
-from arbiter.store.ratings import MAX_RANK_COUNTED
+from arbiter.store.leaderboards import MAX_RANK_COUNTED
 
 GOOD_MATCHES: Final = 20
 DECISION_MS: Final = 2_000
@@ -131,7 +131,7 @@ def fill_leaderboard(store: Path, lowest: str) -> None:
             database.execute(
                 "INSERT INTO players (id, name, guest, created_ms) VALUES (?, ?, 0, 0)", (id, "n" * 64)
             )
-            database.execute("INSERT INTO ratings VALUES (?, 'color-clash', ?, 0, 1, ?)", (id, score, score))
+            database.execute("INSERT INTO ratings VALUES (?, 'color-clash', 0, 0, 1, ?, '')", (id, score))
 
 
 def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:

@@ -9,13 +9,12 @@ import argparse
 import math
 import random
 from collections.abc import Iterator, Sequence
-from itertools import combinations, count
+from itertools import combinations, count, product
 from statistics import fmean
 
 from arbiter.match.outcome import Result
+from arbiter.match.rating import Rating, rate
 from arbiter.runtime.lobby.groups import groups_by_rating
-from arbiter.runtime.results.ratings import rate
-from arbiter.store.ratings import Rating
 from arbiter.store.tickets import Ticket
 
 PLAYERS = 20
@@ -24,7 +23,7 @@ MATCHES_EACH = 10, 30, 100, 300
 SECONDS_AWAY = 10, 60
 
 
-def ladder(players: int, best_beats_worst: float, seed: int) -> Iterator[list[Rating]]:
+def ladder(players: int, best_beats_worst: float, seed: int, seats: int = 2) -> Iterator[list[Rating]]:
     """Everyone's rating, weakest player first, after each match. Skills are evenly spaced in log-odds."""
     rng = random.Random(seed)
     step = math.log(best_beats_worst / (1 - best_beats_worst)) / (players - 1)
@@ -36,11 +35,12 @@ def ladder(players: int, best_beats_worst: float, seed: int) -> Iterator[list[Ra
             for player, since in sorted(asks_at.items(), key=lambda item: item[1])
             if since <= now
         ]
-        for group in groups_by_rating(waiting, 2):
-            one, other = [int(ticket.player_id) for ticket in group]
-            winner = 0 if rng.random() < 1 / (1 + math.exp((other - one) * step)) else 1
-            ratings[one], ratings[other] = rate(Result(winner), [ratings[one], ratings[other]])
-            asks_at |= {player: now + rng.uniform(*SECONDS_AWAY) for player in (one, other)}
+        for group in groups_by_rating(waiting, seats):
+            seated = [int(ticket.player_id) for ticket in group]
+            [winner] = rng.choices(range(seats), [math.exp(player * step) for player in seated])
+            after = rate(Result(winner), [ratings[player] for player in seated])
+            for player, rating in zip(seated, after, strict=True):
+                ratings[player], asks_at[player] = rating, now + rng.uniform(*SECONDS_AWAY)
             yield list(ratings)
 
 
@@ -53,16 +53,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     runs = parser.parse_args().runs
-    print("| The best beats the worst |", *(f"{each} matches each |" for each in MATCHES_EACH))
-    for chance in 0.99, 0.9, 0.65:
-        shares: dict[int, list[float]] = {each * PLAYERS // 2: [] for each in MATCHES_EACH}
+    print("| Seats | The best beats the worst |", *(f"{each} matches each |" for each in MATCHES_EACH))
+    for seats, chance in product((2, 4), (0.99, 0.9, 0.65)):
+        shares: dict[int, list[float]] = {each * PLAYERS // seats: [] for each in MATCHES_EACH}
         for seed in range(runs):
             for played, ratings in zip(
-                range(1, max(shares) + 1), ladder(PLAYERS, chance, seed), strict=False
+                range(1, max(shares) + 1), ladder(PLAYERS, chance, seed, seats), strict=False
             ):
                 if played in shares:
                     shares[played].append(share_in_order(ratings))
-        print(f"| {chance:.0%} |", *(f"{fmean(each):.0%} |" for each in shares.values()))
+        print(f"| {seats} | {chance:.0%} |", *(f"{fmean(each):.0%} |" for each in shares.values()))
 
 
 if __name__ == "__main__":

@@ -31,6 +31,7 @@ COMMANDS = {
         "arbiter.cli.keys",
         "Create operator keys, and manage players, their keys, and the key that signs records.",
     ),
+    "ratings": ("arbiter.cli.ratings", "Read a server's leaderboards, and reset a player's rating."),
     "store": ("arbiter.cli.store", "Back up a store, or move it to PostgreSQL."),
 }
 # What the server and the bots' processes need, and Windows lacks.

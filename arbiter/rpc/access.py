@@ -75,6 +75,8 @@ AUDIENCES: Final = {
     "PlayerService/RevokePlayer": _OPERATORS,
     "RatingService/GetLeaderboard": _KEYS_OR_PUBLIC,
     "RatingService/GetRating": _KEYS_OR_PUBLIC,
+    "RatingService/ListRatingPools": _KEYS_OR_PUBLIC,
+    "RatingService/ResetRating": _OPERATORS,
     "TournamentService/CancelTournament": _OPERATORS,
     "TournamentService/CreateTournament": _OPERATORS,
     "TournamentService/EnterTournament": _KEYS,

@@ -19,6 +19,7 @@ from arbiter.rpc.services.rating import RatingService
 from arbiter.rpc.services.requests import SetupReader
 from arbiter.rpc.services.tournament import TournamentService
 from arbiter.server.replica import Replica
+from arbiter.store.leaderboards import Leaderboards
 from arbiter.store.signing_key import SigningKeyStore
 
 
@@ -53,7 +54,7 @@ class Api:
                 setups,
             ),
             PlayerService(replica.players, replica.eraser, gate, limits, guests),
-            RatingService(replica.ratings, replica.policy.private_matches),
+            RatingService(replica.ratings, Leaderboards(replica.database), replica.policy.private_matches),
             ColorClashService(),
             ClashService(setups, matches, replica.workers),
             TournamentService(replica.tournaments, setups),

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/rating_service.proto\x12\narbiter.v1\"\x90\x01\n\x0cPlayerRating\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x0e\n\x06rating\x18\x04 \x01(\x01\x12\x13\n\x0buncertainty\x18\x05 \x01(\x01\x12\r\n\x05score\x18\x06 \x01(\x01\x12\x0f\n\x07matches\x18\x07 \x01(\r\x12\x0c\n\x04rank\x18\x08 \x01(\r\"3\n\x10GetRatingRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\"=\n\x11GetRatingResponse\x12(\n\x06rating\x18\x01 \x01(\x0b\x32\x18.arbiter.v1.PlayerRating\"L\n\x15GetLeaderboardRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"\\\n\x16GetLeaderboardResponse\x12)\n\x07ratings\x18\x01 \x03(\x0b\x32\x18.arbiter.v1.PlayerRating\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t2\xb2\x01\n\rRatingService\x12H\n\tGetRating\x12\x1c.arbiter.v1.GetRatingRequest\x1a\x1d.arbiter.v1.GetRatingResponse\x12W\n\x0eGetLeaderboard\x12!.arbiter.v1.GetLeaderboardRequest\x1a\".arbiter.v1.GetLeaderboardResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/rating_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x9e\x01\n\x0cPlayerRating\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0c\n\x04game\x18\x03 \x01(\t\x12\x0e\n\x06rating\x18\x04 \x01(\x01\x12\x13\n\x0buncertainty\x18\x05 \x01(\x01\x12\r\n\x05score\x18\x06 \x01(\x01\x12\x0f\n\x07matches\x18\x07 \x01(\r\x12\x0c\n\x04rank\x18\x08 \x01(\r\x12\x0c\n\x04pool\x18\t \x01(\t\"A\n\x10GetRatingRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04pool\x18\x03 \x01(\t\"=\n\x11GetRatingResponse\x12(\n\x06rating\x18\x01 \x01(\x0b\x32\x18.arbiter.v1.PlayerRating\"t\n\x15GetLeaderboardRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\x12\x0c\n\x04pool\x18\x04 \x01(\t\x12\x18\n\x10\x61round_player_id\x18\x05 \x01(\t\"y\n\x16GetLeaderboardResponse\x12)\n\x07ratings\x18\x01 \x03(\x0b\x32\x18.arbiter.v1.PlayerRating\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\x12\x1b\n\x13previous_page_token\x18\x03 \x01(\t\"K\n\nRatingPool\x12\x0c\n\x04name\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"M\n\x16ListRatingPoolsRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Y\n\x17ListRatingPoolsResponse\x12%\n\x05pools\x18\x01 \x03(\x0b\x32\x16.arbiter.v1.RatingPool\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"C\n\x12ResetRatingRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04pool\x18\x03 \x01(\t\"\x15\n\x13ResetRatingResponse2\xde\x02\n\rRatingService\x12H\n\tGetRating\x12\x1c.arbiter.v1.GetRatingRequest\x1a\x1d.arbiter.v1.GetRatingResponse\x12W\n\x0eGetLeaderboard\x12!.arbiter.v1.GetLeaderboardRequest\x1a\".arbiter.v1.GetLeaderboardResponse\x12Z\n\x0fListRatingPools\x12\".arbiter.v1.ListRatingPoolsRequest\x1a#.arbiter.v1.ListRatingPoolsResponse\x12N\n\x0bResetRating\x12\x1e.arbiter.v1.ResetRatingRequest\x1a\x1f.arbiter.v1.ResetRatingResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,16 +33,26 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.rating_service_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
-  _globals['_PLAYERRATING']._serialized_start=48
-  _globals['_PLAYERRATING']._serialized_end=192
-  _globals['_GETRATINGREQUEST']._serialized_start=194
-  _globals['_GETRATINGREQUEST']._serialized_end=245
-  _globals['_GETRATINGRESPONSE']._serialized_start=247
-  _globals['_GETRATINGRESPONSE']._serialized_end=308
-  _globals['_GETLEADERBOARDREQUEST']._serialized_start=310
-  _globals['_GETLEADERBOARDREQUEST']._serialized_end=386
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=388
-  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=480
-  _globals['_RATINGSERVICE']._serialized_start=483
-  _globals['_RATINGSERVICE']._serialized_end=661
+  _globals['_PLAYERRATING']._serialized_start=81
+  _globals['_PLAYERRATING']._serialized_end=239
+  _globals['_GETRATINGREQUEST']._serialized_start=241
+  _globals['_GETRATINGREQUEST']._serialized_end=306
+  _globals['_GETRATINGRESPONSE']._serialized_start=308
+  _globals['_GETRATINGRESPONSE']._serialized_end=369
+  _globals['_GETLEADERBOARDREQUEST']._serialized_start=371
+  _globals['_GETLEADERBOARDREQUEST']._serialized_end=487
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_start=489
+  _globals['_GETLEADERBOARDRESPONSE']._serialized_end=610
+  _globals['_RATINGPOOL']._serialized_start=612
+  _globals['_RATINGPOOL']._serialized_end=687
+  _globals['_LISTRATINGPOOLSREQUEST']._serialized_start=689
+  _globals['_LISTRATINGPOOLSREQUEST']._serialized_end=766
+  _globals['_LISTRATINGPOOLSRESPONSE']._serialized_start=768
+  _globals['_LISTRATINGPOOLSRESPONSE']._serialized_end=857
+  _globals['_RESETRATINGREQUEST']._serialized_start=859
+  _globals['_RESETRATINGREQUEST']._serialized_end=926
+  _globals['_RESETRATINGRESPONSE']._serialized_start=928
+  _globals['_RESETRATINGRESPONSE']._serialized_end=949
+  _globals['_RATINGSERVICE']._serialized_start=952
+  _globals['_RATINGSERVICE']._serialized_end=1302
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 import builtins as _builtins
 import sys
@@ -20,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class PlayerRating(_message.Message):
-    """A player's skill at one game, as OpenSkill's Plackett-Luce model estimates it."""
+    """A player's skill in one pool, as the Plackett-Luce model estimates it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -32,6 +33,7 @@ class PlayerRating(_message.Message):
     SCORE_FIELD_NUMBER: _builtins.int
     MATCHES_FIELD_NUMBER: _builtins.int
     RANK_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The player's id."""
     name: _builtins.str
@@ -41,9 +43,9 @@ class PlayerRating(_message.Message):
     game: _builtins.str
     """The game: "color-clash" or "clash"."""
     rating: _builtins.float
-    """The estimate of skill, OpenSkill's mu. It starts at 25."""
+    """The estimate of skill. It starts at 25."""
     uncertainty: _builtins.float
-    """The estimate's standard deviation, OpenSkill's sigma. It starts at 8.33, and shrinks with play."""
+    """The estimate's standard deviation. It starts at 8.33, and shrinks with play."""
     score: _builtins.float
     """`rating` minus three times `uncertainty`. The leaderboard is ordered by it. It starts at 0, and may be
     negative.
@@ -51,7 +53,11 @@ class PlayerRating(_message.Message):
     matches: _builtins.int
     """How many rated matches have been counted. 0: none, so this is the starting rating."""
     rank: _builtins.int
-    """The place on the leaderboard, from 1. 0: the player is not on it or, in GetRating, not in its first 10,000."""
+    """One more than the number of players with a higher score, so equal scores share a rank. 0: the player is
+    not on the leaderboard, or is past its first 10,000 and was not reached by paging forward from them.
+    """
+    pool: _builtins.str
+    """The pool's name. Empty: the game's main pool."""
     def __init__(
         self,
         *,
@@ -63,10 +69,11 @@ class PlayerRating(_message.Message):
         score: _builtins.float = ...,
         matches: _builtins.int = ...,
         rank: _builtins.int = ...,
+        pool: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "matches", b"matches", "name", b"name", "player_id", b"player_id", "rank", b"rank", "rating", b"rating", "score", b"score", "uncertainty", b"uncertainty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "matches", b"matches", "name", b"name", "player_id", b"player_id", "pool", b"pool", "rank", b"rank", "rating", b"rating", "score", b"score", "uncertainty", b"uncertainty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -80,19 +87,23 @@ class GetRatingRequest(_message.Message):
 
     GAME_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     """The game: "color-clash" or "clash". Required."""
     player_id: _builtins.str
     """The player's id. Empty: the caller's player."""
+    pool: _builtins.str
+    """The pool's name. Empty: the game's main pool."""
     def __init__(
         self,
         *,
         game: _builtins.str = ...,
         player_id: _builtins.str = ...,
+        pool: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "player_id", b"player_id", "pool", b"pool"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -131,10 +142,108 @@ class GetLeaderboardRequest(_message.Message):
     GAME_FIELD_NUMBER: _builtins.int
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    AROUND_PLAYER_ID_FIELD_NUMBER: _builtins.int
     game: _builtins.str
     """The game: "color-clash" or "clash". Required."""
     page_size: _builtins.int
     """The most players to return. 0 means 50. A number over 200 counts as 200."""
+    page_token: _builtins.str
+    """A page's `next_page_token` or `previous_page_token`. Empty: the first page, or the one around a player."""
+    pool: _builtins.str
+    """The pool's name. Empty: the game's main pool. A pool with no results has an empty leaderboard."""
+    around_player_id: _builtins.str
+    """With no `page_token`, the page has this player in its middle. Empty, or not on the leaderboard: the first page."""
+    def __init__(
+        self,
+        *,
+        game: _builtins.str = ...,
+        page_size: _builtins.int = ...,
+        page_token: _builtins.str = ...,
+        pool: _builtins.str = ...,
+        around_player_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["around_player_id", b"around_player_id", "game", b"game", "page_size", b"page_size", "page_token", b"page_token", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLeaderboardRequest: _TypeAlias = GetLeaderboardRequest  # noqa: Y015
+
+@_typing.final
+class GetLeaderboardResponse(_message.Message):
+    """A page of a leaderboard. A player whose score changes between two pages may be on both, or on neither."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RATINGS_FIELD_NUMBER: _builtins.int
+    NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    PREVIOUS_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    next_page_token: _builtins.str
+    """Gets the next page. Empty: this is the last."""
+    previous_page_token: _builtins.str
+    """Gets the page above this one. Empty: this is the first."""
+    @_builtins.property
+    def ratings(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerRating]:
+        """The players' ratings, highest score first."""
+
+    def __init__(
+        self,
+        *,
+        ratings: _abc.Iterable[Global___PlayerRating] | None = ...,
+        next_page_token: _builtins.str = ...,
+        previous_page_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "previous_page_token", b"previous_page_token", "ratings", b"ratings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetLeaderboardResponse: _TypeAlias = GetLeaderboardResponse  # noqa: Y015
+
+@_typing.final
+class RatingPool(_message.Message):
+    """A named pool of ratings, such as a season."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """Its name."""
+    @_builtins.property
+    def create_time(self) -> _timestamp_pb2.Timestamp:
+        """When its first result was counted."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        create_time: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RatingPool: _TypeAlias = RatingPool  # noqa: Y015
+
+@_typing.final
+class ListRatingPoolsRequest(_message.Message):
+    """Asks for a page of a game's pools."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: _builtins.int
+    PAGE_SIZE_FIELD_NUMBER: _builtins.int
+    PAGE_TOKEN_FIELD_NUMBER: _builtins.int
+    game: _builtins.str
+    """The game: "color-clash" or "clash". Required."""
+    page_size: _builtins.int
+    """The most pools to return. 0 means 50. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     def __init__(
@@ -150,32 +259,79 @@ class GetLeaderboardRequest(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetLeaderboardRequest: _TypeAlias = GetLeaderboardRequest  # noqa: Y015
+Global___ListRatingPoolsRequest: _TypeAlias = ListRatingPoolsRequest  # noqa: Y015
 
 @_typing.final
-class GetLeaderboardResponse(_message.Message):
-    """A page of a leaderboard. A player whose score changes between two pages may be on both, or on neither."""
+class ListRatingPoolsResponse(_message.Message):
+    """A page of pools."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
-    RATINGS_FIELD_NUMBER: _builtins.int
+    POOLS_FIELD_NUMBER: _builtins.int
     NEXT_PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     next_page_token: _builtins.str
     """Gets the next page. Empty: this is the last."""
     @_builtins.property
-    def ratings(self) -> _containers.RepeatedCompositeFieldContainer[Global___PlayerRating]:
-        """The players' ratings, highest score first."""
+    def pools(self) -> _containers.RepeatedCompositeFieldContainer[Global___RatingPool]:
+        """The pools, newest first."""
 
     def __init__(
         self,
         *,
-        ratings: _abc.Iterable[Global___PlayerRating] | None = ...,
+        pools: _abc.Iterable[Global___RatingPool] | None = ...,
         next_page_token: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "ratings", b"ratings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["next_page_token", b"next_page_token", "pools", b"pools"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___GetLeaderboardResponse: _TypeAlias = GetLeaderboardResponse  # noqa: Y015
+Global___ListRatingPoolsResponse: _TypeAlias = ListRatingPoolsResponse  # noqa: Y015
+
+@_typing.final
+class ResetRatingRequest(_message.Message):
+    """Asks to reset a rating."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
+    POOL_FIELD_NUMBER: _builtins.int
+    game: _builtins.str
+    """The game: "color-clash" or "clash". Required."""
+    player_id: _builtins.str
+    """The player's id. Required."""
+    pool: _builtins.str
+    """The pool's name. Empty: the game's main pool."""
+    def __init__(
+        self,
+        *,
+        game: _builtins.str = ...,
+        player_id: _builtins.str = ...,
+        pool: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["game", b"game", "player_id", b"player_id", "pool", b"pool"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetRatingRequest: _TypeAlias = ResetRatingRequest  # noqa: Y015
+
+@_typing.final
+class ResetRatingResponse(_message.Message):
+    """The rating has been reset."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ResetRatingResponse: _TypeAlias = ResetRatingResponse  # noqa: Y015

@@ -26,10 +26,9 @@ if _version_not_supported:
 
 
 class RatingServiceStub:
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     def __init__(self, channel):
@@ -48,24 +47,48 @@ class RatingServiceStub:
                 request_serializer=arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardResponse.FromString,
                 _registered_method=True)
+        self.ListRatingPools = channel.unary_unary(
+                '/arbiter.v1.RatingService/ListRatingPools',
+                request_serializer=arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsResponse.FromString,
+                _registered_method=True)
+        self.ResetRating = channel.unary_unary(
+                '/arbiter.v1.RatingService/ResetRating',
+                request_serializer=arbiter_dot_v1_dot_rating__service__pb2.ResetRatingRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_rating__service__pb2.ResetRatingResponse.FromString,
+                _registered_method=True)
 
 
 class RatingServiceServicer:
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     def GetRating(self, request, context):
-        """Gives one player's rating in one game. A player with no rated match has the starting rating.
+        """Gives one player's rating in one pool. A player with no rated match there has the starting rating.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def GetLeaderboard(self, request, context):
-        """Lists a game's rated players, highest score first. Revoked players are left out.
+        """Lists a pool's rated players, highest score first. Revoked players are left out.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListRatingPools(self, request, context):
+        """Lists a game's named pools that have had a result, newest first. A pool outlives its modes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ResetRating(self, request, context):
+        """Gives a player the starting rating in one pool, and so takes it off that leaderboard. Its opponents keep
+        their ratings, and results that are counted later still count.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -84,6 +107,16 @@ def add_RatingServiceServicer_to_server(servicer, server):
                     request_deserializer=arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardResponse.SerializeToString,
             ),
+            'ListRatingPools': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListRatingPools,
+                    request_deserializer=arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsResponse.SerializeToString,
+            ),
+            'ResetRating': grpc.unary_unary_rpc_method_handler(
+                    servicer.ResetRating,
+                    request_deserializer=arbiter_dot_v1_dot_rating__service__pb2.ResetRatingRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_rating__service__pb2.ResetRatingResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'arbiter.v1.RatingService', rpc_method_handlers)
@@ -93,10 +126,9 @@ def add_RatingServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class RatingService:
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     @staticmethod
@@ -143,6 +175,60 @@ class RatingService:
             '/arbiter.v1.RatingService/GetLeaderboard',
             arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardRequest.SerializeToString,
             arbiter_dot_v1_dot_rating__service__pb2.GetLeaderboardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListRatingPools(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.RatingService/ListRatingPools',
+            arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsRequest.SerializeToString,
+            arbiter_dot_v1_dot_rating__service__pb2.ListRatingPoolsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ResetRating(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.RatingService/ResetRating',
+            arbiter_dot_v1_dot_rating__service__pb2.ResetRatingRequest.SerializeToString,
+            arbiter_dot_v1_dot_rating__service__pb2.ResetRatingResponse.FromString,
             options,
             channel_credentials,
             insecure,

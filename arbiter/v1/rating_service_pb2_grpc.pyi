@@ -27,10 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class RatingServiceStub:
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     @_typing.overload
@@ -38,29 +37,39 @@ class RatingServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> RatingServiceAsyncStub: ...
     GetRating: _grpc.UnaryUnaryMultiCallable[_rating_service_pb2.GetRatingRequest, _rating_service_pb2.GetRatingResponse]
-    """Gives one player's rating in one game. A player with no rated match has the starting rating."""
+    """Gives one player's rating in one pool. A player with no rated match there has the starting rating."""
     GetLeaderboard: _grpc.UnaryUnaryMultiCallable[_rating_service_pb2.GetLeaderboardRequest, _rating_service_pb2.GetLeaderboardResponse]
-    """Lists a game's rated players, highest score first. Revoked players are left out."""
+    """Lists a pool's rated players, highest score first. Revoked players are left out."""
+    ListRatingPools: _grpc.UnaryUnaryMultiCallable[_rating_service_pb2.ListRatingPoolsRequest, _rating_service_pb2.ListRatingPoolsResponse]
+    """Lists a game's named pools that have had a result, newest first. A pool outlives its modes."""
+    ResetRating: _grpc.UnaryUnaryMultiCallable[_rating_service_pb2.ResetRatingRequest, _rating_service_pb2.ResetRatingResponse]
+    """Gives a player the starting rating in one pool, and so takes it off that leaderboard. Its opponents keep
+    their ratings, and results that are counted later still count.
+    """
 
 @_typing.type_check_only
 class RatingServiceAsyncStub(RatingServiceStub):
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetRating: _aio.UnaryUnaryMultiCallable[_rating_service_pb2.GetRatingRequest, _rating_service_pb2.GetRatingResponse]  # type: ignore[assignment]
-    """Gives one player's rating in one game. A player with no rated match has the starting rating."""
+    """Gives one player's rating in one pool. A player with no rated match there has the starting rating."""
     GetLeaderboard: _aio.UnaryUnaryMultiCallable[_rating_service_pb2.GetLeaderboardRequest, _rating_service_pb2.GetLeaderboardResponse]  # type: ignore[assignment]
-    """Lists a game's rated players, highest score first. Revoked players are left out."""
+    """Lists a pool's rated players, highest score first. Revoked players are left out."""
+    ListRatingPools: _aio.UnaryUnaryMultiCallable[_rating_service_pb2.ListRatingPoolsRequest, _rating_service_pb2.ListRatingPoolsResponse]  # type: ignore[assignment]
+    """Lists a game's named pools that have had a result, newest first. A pool outlives its modes."""
+    ResetRating: _aio.UnaryUnaryMultiCallable[_rating_service_pb2.ResetRatingRequest, _rating_service_pb2.ResetRatingResponse]  # type: ignore[assignment]
+    """Gives a player the starting rating in one pool, and so takes it off that leaderboard. Its opponents keep
+    their ratings, and results that are counted later still count.
+    """
 
 class RatingServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Shows players' ratings, which come from matches that were made with `rated`.
+    """Shows players' ratings. Each game has a main pool of ratings, and one for each pool that a mode names.
 
-    Anyone may call, unless the server makes matches private: then a call needs a player's or an operator's
-    key. A result is counted a moment after its match ends.
+    A result is counted a moment after its match ends. With `--private-matches`, every call needs a key.
     """
 
     @_abc_1.abstractmethod
@@ -69,7 +78,7 @@ class RatingServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _rating_service_pb2.GetRatingRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_rating_service_pb2.GetRatingResponse, _abc.Awaitable[_rating_service_pb2.GetRatingResponse]]:
-        """Gives one player's rating in one game. A player with no rated match has the starting rating."""
+        """Gives one player's rating in one pool. A player with no rated match there has the starting rating."""
 
     @_abc_1.abstractmethod
     def GetLeaderboard(
@@ -77,6 +86,24 @@ class RatingServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _rating_service_pb2.GetLeaderboardRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_rating_service_pb2.GetLeaderboardResponse, _abc.Awaitable[_rating_service_pb2.GetLeaderboardResponse]]:
-        """Lists a game's rated players, highest score first. Revoked players are left out."""
+        """Lists a pool's rated players, highest score first. Revoked players are left out."""
+
+    @_abc_1.abstractmethod
+    def ListRatingPools(
+        self,
+        request: _rating_service_pb2.ListRatingPoolsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rating_service_pb2.ListRatingPoolsResponse, _abc.Awaitable[_rating_service_pb2.ListRatingPoolsResponse]]:
+        """Lists a game's named pools that have had a result, newest first. A pool outlives its modes."""
+
+    @_abc_1.abstractmethod
+    def ResetRating(
+        self,
+        request: _rating_service_pb2.ResetRatingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_rating_service_pb2.ResetRatingResponse, _abc.Awaitable[_rating_service_pb2.ResetRatingResponse]]:
+        """Gives a player the starting rating in one pool, and so takes it off that leaderboard. Its opponents keep
+        their ratings, and results that are counted later still count.
+        """
 
 def add_RatingServiceServicer_to_server(servicer: RatingServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,8 +4,9 @@ from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
-from openskill.models import PlackettLuce
 
+from arbiter.match.outcome import Result
+from arbiter.match.rating import Rating, rate
 from tests.kills import ForkedServer, clients_of
 from tests.servers import eventually
 
@@ -50,12 +51,12 @@ async def test_each_result_counts_once_though_servers_are_killed(request, tmp_pa
 
 
 async def replayed(feed, count):
-    """The ratings that openskill gives for the feed's first results, each of which seat 1 won."""
-    model, matches = PlackettLuce(), []
+    """The ratings from the feed's first results, each of which seat 1 won."""
+    matches = []
     while len(matches) < count:
         matches += (await feed.read()).matches
-    ratings = defaultdict(model.rating)
+    ratings = defaultdict(Rating)
     for match in matches:
         loser, winner = [seat.player_id for seat in match.seats]
-        [ratings[winner]], [ratings[loser]] = model.rate([[ratings[winner]], [ratings[loser]]])
+        ratings[loser], ratings[winner] = rate(Result(1), [ratings[loser], ratings[winner]])
     return ratings

@@ -3,17 +3,17 @@
 import pytest
 
 from arbiter.match.outcome import MatchState
-from arbiter.runtime.results.ratings import rate
 from arbiter.store import history
 from arbiter.store.database.postgres.sql import PostgresSql
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.feed import Cursor
 from arbiter.store.history import MatchFilter
 from arbiter.store.invitations import InvitationStore
+from arbiter.store.leaderboards import TOP, Leaderboards, Place
 from arbiter.store.matches import MatchStore
 from arbiter.store.players import NewPlayer, PlayerStore
 from arbiter.store.presence import PresenceStore
-from arbiter.store.ratings import TOP, BoardPlace, RatingStore
+from arbiter.store.ratings import Pool, RatingStore
 from arbiter.store.rows import Addressed, Batch, Grant, Summary
 from arbiter.store.tickets import TicketStore
 from arbiter.store.tournaments import TournamentStore
@@ -31,7 +31,9 @@ FILL = [
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
     "INSERT INTO players (id, name, external_id, guest, created_ms)"
     " SELECT 'p' || n, '', 'e' || n, n % 2, n FROM given",
-    "INSERT INTO ratings SELECT 'p' || n, 'g' || (n % 3), n, n, 1, nullif(n % 2 * (n / 100), 0) FROM given",
+    "INSERT INTO ratings SELECT 'p' || n, 'g' || (n % 3), n, n, 1, nullif(n % 2 * (n / 100), 0), ''"
+    " FROM given",
+    "INSERT INTO rating_pools (game, name, created_ms) SELECT 'g' || (n % 3), 's' || n, n FROM given",
     "UPDATE matches SET rating_due = 1 FROM given WHERE number = n AND n % 2 = 1",
     """UPDATE matches SET rating_due = 1, terms = '{"seats": [["", "", "p3"], ["", "", "p5"]]}',"""
     " result = '[0, [], null]' FROM given WHERE number = n AND n % 2 = 0 AND n > 5990",
@@ -85,6 +87,7 @@ class Counting:
 def calls(database):
     matches, players, tournaments = MatchStore(database), PlayerStore(database), TournamentStore(database)
     erasure, ratings = ErasureStore(database), RatingStore(database)
+    boards = Leaderboards(database)
     batch = Batch(
         "a",
         inputs=[("m11", 11, 3, 0, "line"), (f"m{ROWS}", ROWS, 0, 0, "first"), ("m13", 13, 0, 0, "taken")],
@@ -120,11 +123,14 @@ def calls(database):
         (PresenceStore(database, "a").publish, {"m11": [], "m13": [1]}),
         (PresenceStore(database, "b").elsewhere, ["m11", "m13"]),
         (ratings.delay_ms,),
-        (ratings.count, 3, rate),
-        (ratings.standing, "g0", "p3003"),
-        (ratings.leaderboard, "g1", TOP, 5),
-        (ratings.leaderboard, "g1", BoardPlace(1, 30, "p3001"), 5),
-        (ratings.leaderboard, "g1", BoardPlace(1, 1, "p103"), 5),
+        (ratings.count, 3),
+        (ratings.reset, Pool("g0"), "p9"),
+        (boards.pools, "g1", LAST, 5),
+        (boards.standing, Pool("g0"), "p3003"),
+        (boards.below, Pool("g1"), TOP, 5),
+        (boards.below, Pool("g1"), Place(1, 1, 1, "p103"), 5),
+        (boards.above, Pool("g1"), Place(1, 1, 1, "p103"), 5),
+        (boards.around, Pool("g1"), Place(1, 1, 30, "p3001"), 5),
         (TicketStore(database).in_pool, "pool", "g1"),
         (players.load, ["p1", "p2"]),
         (players.page, LAST, 5),
@@ -159,7 +165,7 @@ def calls(database):
 )
 async def test_no_call_reads_a_whole_table(database, statistics, monkeypatch):
     monkeypatch.setattr(history, "MAX_SCANNED", 20)
-    monkeypatch.setattr("arbiter.store.ratings.MAX_RANK_COUNTED", 20)
+    monkeypatch.setattr("arbiter.store.leaderboards.MAX_RANK_COUNTED", 20)
     rows = [(n,) for n in range(1, ROWS + 1)]
     for part, moment in (rows[:4], "stale"), (rows[4:], "fresh"):
         await database.write(

@@ -6,15 +6,17 @@ import pytest
 
 from arbiter.match.inputs import AbortCause
 from arbiter.match.outcome import Result
-from arbiter.runtime.results.ratings import rate
+from arbiter.match.rating import Rating, rate
 from arbiter.store.database import StoreError
 from arbiter.store.erasure import ErasureStore
+from arbiter.store.leaderboards import TOP, Leaderboards
 from arbiter.store.players import NewPlayer, PlayerStore
-from arbiter.store.ratings import TOP, Rating, RatingStore
+from arbiter.store.ratings import Pool, RatingStore
 from arbiter.store.rows import Summary
-from tests.store.filling import MINUTE, append, create, extend, run
+from tests.store.filling import LAST, MINUTE, append, create, extend, run
 
 FIRST_SEAT_WON = Result(0)
+MAIN = Pool("game")
 
 
 @pytest.fixture
@@ -24,30 +26,31 @@ async def ratings(database):
     return RatingStore(database)
 
 
-async def play(store, id, players, result=FIRST_SEAT_WON, rated=True):
+async def play(store, id, players, result=FIRST_SEAT_WON, rated=True, pool=""):
     terms = json.dumps({"seats": [["", "", player] for player in players]})
-    await create(store, id, terms=terms, rated=rated)
+    await create(store, id, terms=terms, rated=rated, rating_pool=pool)
     if result:
         [head] = await extend(store, id)
         await append(store, summaries=[Summary(head, "finished", "", result.dump())])
 
 
-async def board(ratings):
-    return {row.place.player_id: row.rating for row in await ratings.leaderboard("game", TOP, 10)}
+async def board(database, pool=MAIN):
+    page = await Leaderboards(database).below(pool, TOP, 10)
+    return {row.place.player_id: row.rating for row in page.standings}
 
 
-async def test_only_a_rated_match_that_has_a_result_counts_and_only_once(store, ratings):
+async def test_only_a_rated_match_that_has_a_result_counts_and_only_once(database, store, ratings):
     await play(store, "unrated", "cd", rated=False)
     await play(store, "live", "cd", None)
     await play(store, "aborted", "cd", Result(None, abort_cause=AbortCause.OPERATOR))
     await play(store, "won", "ab")
     assert await ratings.delay_ms() >= 0
-    assert [await ratings.count(10, rate) for _ in range(2)] == [["game"], []]
+    assert [await ratings.count(10) for _ in range(2)] == [["game"], []]
     assert await ratings.delay_ms() is None
-    assert {id: rating.matches for id, rating in (await board(ratings)).items()} == {"a": 1, "b": 1}
+    assert {id: rating.matches for id, rating in (await board(database)).items()} == {"a": 1, "b": 1}
 
 
-async def test_racing_replicas_count_each_result_once_and_in_the_order_of_the_feed(store, ratings):
+async def test_racing_replicas_count_each_result_once_and_in_the_order_of_the_feed(database, store, ratings):
     rng, expected = random.Random(1), dict.fromkeys("abcd", Rating())
     for number in range(30):
         players = rng.sample("abcd", 2)
@@ -57,11 +60,11 @@ async def test_racing_replicas_count_each_result_once_and_in_the_order_of_the_fe
     async def replica(at_once):
         counted = []
         while await ratings.delay_ms() is not None:
-            counted += await ratings.count(at_once, rate)
+            counted += await ratings.count(at_once)
         return len(counted)
 
     assert sum(await asyncio.gather(*map(replica, [1, 2, 3, 5]))) == 30
-    assert await board(ratings) == {id: pytest.approx(rating) for id, rating in expected.items()}
+    assert await board(database) == {id: pytest.approx(rating) for id, rating in expected.items()}
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -79,51 +82,56 @@ async def test_a_count_that_fails_before_or_after_its_commit_is_safe_to_repeat(
 
     await play(store, "won", "ab")
     with pytest.raises(StoreError):
-        await RatingStore(Failing()).count(10, rate)
-    assert bool(await board(ratings)) == committed
-    await ratings.count(10, rate)
-    assert [rating.matches for rating in (await board(ratings)).values()] == [1, 1]
+        await RatingStore(Failing()).count(10)
+    assert bool(await board(database)) == committed
+    await ratings.count(10)
+    assert [rating.matches for rating in (await board(database)).values()] == [1, 1]
 
 
-async def test_retention_keeps_a_result_until_it_is_counted(store, ratings):
+async def test_retention_keeps_a_result_until_it_is_counted(database, store, ratings):
     await play(store, "won", "ab")
     assert await store.delete_ended(-MINUTE, 10) == 0
-    await ratings.count(10, rate)
+    await ratings.count(10)
     assert await store.delete_ended(-MINUTE, 10) == 1
-    assert list(await board(ratings)) == ["a", "b"]
+    assert list(await board(database)) == ["a", "b"]
 
 
 async def test_a_damaged_match_holds_up_no_other(database, store, ratings):
     await play(store, "damaged", "cd")
     await play(store, "won", "ab")
     await run(database, "UPDATE matches SET terms = 'junk' WHERE id = 'damaged'")
-    await ratings.count(10, rate)
-    assert (list(await board(ratings)), await ratings.delay_ms()) == (["a", "b"], None)
+    await ratings.count(10)
+    assert (list(await board(database)), await ratings.delay_ms()) == (["a", "b"], None)
 
 
 async def test_a_deleted_players_rating_never_comes_back_even_in_a_race(database, store, ratings):
     for id in "bcd":
         await play(store, f"with {id}", ["a", id])
-        await asyncio.gather(ratings.count(10, rate), ErasureStore(database).begin(id, 0))
+        await asyncio.gather(ratings.count(10), ErasureStore(database).begin(id, 0))
     await play(store, "late", "ab")
-    await ratings.count(10, rate)
+    await ratings.count(10)
     assert await run(database, "SELECT player_id, matches FROM ratings") == [("a", 4)]
 
 
 async def test_a_revoked_player_stays_off_the_leaderboard_and_keeps_its_rating(database, store, ratings):
     await play(store, "before", "ab")
-    await ratings.count(10, rate)
+    await ratings.count(10)
     await PlayerStore(database).revoke("a")
-    assert list(await board(ratings)) == ["b"]
+    assert list(await board(database)) == ["b"]
     await play(store, "after", "ab")
-    await ratings.count(10, rate)
-    a, b = [await ratings.standing("game", id) for id in "ab"]
+    await ratings.count(10)
+    a, b = [await Leaderboards(database).standing(MAIN, id) for id in "ab"]
     assert (a.place.rank, a.rating.matches, b.place.rank) == (0, 2, 1)
 
 
-async def test_a_rank_is_counted_only_so_far(store, ratings, monkeypatch):
-    monkeypatch.setattr("arbiter.store.ratings.MAX_RANK_COUNTED", 3)
-    await play(store, "one", "ab")
-    await play(store, "two", "cd")
-    await ratings.count(10, rate)
-    assert [(await ratings.standing("game", id)).place.rank for id in await board(ratings)] == [1, 2, 3, 0]
+async def test_each_pool_starts_afresh_is_listed_and_is_reset_alone(database, store, ratings):
+    for pool, players in ("", "ab"), ("spring", "ba"), ("autumn", "ab"), ("spring", "cd"):
+        await play(store, pool + players, players, pool=pool)
+    await ratings.count(10)
+    assert [pool.name for pool in await Leaderboards(database).pools("game", LAST, 9)] == ["autumn", "spring"]
+    main, spring = await board(database), await board(database, Pool("game", "spring"))
+    assert spring == {"b": main["a"], "c": main["a"], "a": main["b"], "d": main["b"]}
+
+    assert await ratings.reset(Pool("game", "spring"), "b") and not await ratings.reset(MAIN, "nobody")
+    assert set(await board(database, Pool("game", "spring"))) == set("acd")
+    assert await board(database) == await board(database, Pool("game", "autumn")) == main

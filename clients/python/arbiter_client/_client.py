@@ -18,7 +18,7 @@ from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Action, Match
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
-from arbiter.v1.rating_service_pb2 import PlayerRating
+from arbiter.v1.rating_service_pb2 import GetLeaderboardResponse, PlayerRating, RatingPool
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
@@ -218,13 +218,24 @@ class Client:
         """As `list_matches`, for a ListMyMatchesRequest."""
         return self.list_all("ListMyMatches", **fields)
 
-    async def get_rating(self, game: str, player_id: str = "") -> PlayerRating:
+    async def get_rating(self, game: str, player_id: str = "", *, pool: str = "") -> PlayerRating:
         """A player's rating at "color-clash" or "clash". With no id, that of the client's player."""
-        return (await self.call("GetRating", game=game, player_id=player_id)).rating
+        return (await self.call("GetRating", game=game, player_id=player_id, pool=pool)).rating
 
-    def get_leaderboard(self, game: str) -> AsyncGenerator[PlayerRating, None]:
-        """The ratings of every page of a game's leaderboard, highest score first."""
-        return self.list_all("GetLeaderboard", game=game)
+    def get_leaderboard(self, game: str, *, pool: str = "") -> AsyncGenerator[PlayerRating, None]:
+        """The ratings of every page of a leaderboard, highest score first."""
+        return self.list_all("GetLeaderboard", game=game, pool=pool)
+
+    async def get_leaderboard_page(self, game: str, /, **fields: Any) -> GetLeaderboardResponse:
+        """Takes the fields of a GetLeaderboardRequest, such as `around_player_id`."""
+        return await self.call("GetLeaderboard", game=game, **fields)
+
+    def list_rating_pools(self, game: str) -> AsyncGenerator[RatingPool, None]:
+        """The game's named pools, newest first."""
+        return self.list_all("ListRatingPools", game=game)
+
+    async def reset_rating(self, game: str, player_id: str, *, pool: str = "") -> None:
+        await self.call("ResetRating", game=game, player_id=player_id, pool=pool)
 
     async def watch_tournament(self, tournament_id: str) -> AsyncGenerator[Tournament, None]:
         """The tournament as it is and whenever it changes, across broken connections, until it ends."""

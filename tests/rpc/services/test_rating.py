@@ -1,10 +1,7 @@
 import asyncio
-import json
 import uuid
 
 import pytest
-from google.protobuf.json_format import MessageToDict
-from openskill.models import PlackettLuce
 
 from arbiter.runtime.policy import Policy
 from arbiter.store.ratings import PARTS
@@ -46,9 +43,9 @@ async def beat(server, winner, loser, **fields):
     return match_id
 
 
-async def rating_after(server, player, matches, game=GAME):
+async def rating_after(server, player, matches, game=GAME, pool=""):
     async def counted():
-        rating = (await server.GetRating(player.key, game=game)).rating
+        rating = (await server.GetRating(player.key, game=game, pool=pool)).rating
         return rating.matches >= matches and rating
 
     rating = await eventually(counted)
@@ -65,7 +62,7 @@ async def test_a_result_of_a_game_that_only_a_newer_replica_knows_is_counted_lik
     await eventually(lambda: server.metric("arbiter_rated_results_total") == 2)
 
 
-async def test_a_rated_match_that_is_played_out_moves_both_ratings_as_openskill_does(replicas):
+async def test_a_rated_match_that_is_played_out_moves_both_ratings(replicas):
     one, other = replicas
     players = await sign_up(one, "ann", "bo")
     new = await rating_after(other, players[0], 0)
@@ -73,11 +70,10 @@ async def test_a_rated_match_that_is_played_out_moves_both_ratings_as_openskill_
     match_id, tokens = await one.create(OPERATOR_KEY, seats(*players), **RATED)
     winner = (await one.finish(match_id, tokens)).result.winner
 
-    model = PlackettLuce()
-    for rank, [expected] in enumerate(model.rate([[model.rating()], [model.rating()]]), 1):
+    for rank, expected in enumerate([(27.635, 8.066, 3.438), (22.365, 8.066, -1.833)], 1):
         got = await rating_after(other, players[winner if rank == 1 else 1 - winner], 1)
         assert (got.rating, got.uncertainty, got.score, got.rank) == pytest.approx(
-            (expected.mu, expected.sigma, expected.ordinal(), rank)
+            (*expected, rank), abs=0.001
         )
     assert (await other.GetMatch(matchId=match_id)).match.rated
     assert [match.rated for match in (await other.ListMatches()).matches] == [True]
@@ -135,14 +131,12 @@ async def test_a_repeated_request_cannot_change_whether_its_match_is_rated(serve
         await server.create(OPERATOR_KEY, **asked | {"rated": False})
 
 
-async def test_rated_is_in_no_record_and_no_commitment(server):
+async def test_a_record_says_whether_its_match_was_rated(server):
     ann, bo = await sign_up(server, "ann", "bo")
-    ids = [await beat(server, ann, bo, rated=rated) for rated in (True, False)]
-    records = [MessageToDict((await server.GetRecord(matchId=id)).record) for id in ids]
-    assert records[0].keys() == records[1].keys()
-    stored = await run(server.replica.database, "SELECT terms FROM matches")
-    rated, unrated = [json.loads(terms) | {"match_id": ""} for (terms,) in stored]
-    assert rated == unrated
+    for rated in True, False:
+        assert (
+            await server.GetRecord(matchId=await beat(server, ann, bo, rated=rated))
+        ).record.rated == rated
 
 
 async def test_the_leaderboard_pages_through_ties_with_ranks_and_present_names(replicas):
@@ -156,10 +150,13 @@ async def test_the_leaderboard_pages_through_ties_with_ranks_and_present_names(r
     for _ in range(3):
         page = await other.GetLeaderboard(game=GAME, pageSize=2, pageToken=token)
         rows, token = [*rows, *page.ratings], page.next_page_token
-    assert ([row.rank for row in rows], token) == ([1, 2, 3, 4, 5, 6], "")
+    assert ([row.rank for row in rows], token) == ([1, 1, 1, 4, 4, 4], "")
     assert {row.name for row in rows[:3]} == {"ann", "b", "c"} and {row.player_id for row in rows} == own
     for row in rows:
         assert (await other.GetRating(game=GAME, playerId=row.player_id)).rating == row
+    page = await other.GetLeaderboard(game=GAME, pageSize=3, aroundPlayerId=rows[3].player_id)
+    before = await one.GetLeaderboard(game=GAME, pageToken=page.previous_page_token)
+    assert ([*before.ratings], [*page.ratings], before.previous_page_token) == (rows[:2], rows[2:5], "")
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -172,9 +169,21 @@ async def test_ratings_are_the_same_over_the_web(server, protocol):
 
 
 async def test_bad_requests_are_refused(server):
-    for fields in {}, {"game": "chess"}, *({"game": GAME, "pageToken": bad} for bad in ("7", "1.2.\0")):
+    for fields in (
+        {},
+        {"game": "chess"},
+        *({"game": GAME, "pageToken": bad} for bad in ("7", "below.1.1.2.\0")),
+    ):
         with refused("INVALID_REQUEST"):
             await server.GetLeaderboard(**fields)
+    for call in server.GetLeaderboard, server.GetRating, server.ResetRating:
+        with refused("INVALID_REQUEST"):
+            await call(OPERATOR_KEY, game=GAME, pool="spring\0")
+    for id in "no\0body", "0" * 24:
+        with refused("PLAYER_NOT_FOUND"):
+            await server.GetLeaderboard(game=GAME, aroundPlayerId=id)
+        with refused("PLAYER_NOT_FOUND"):
+            await server.ResetRating(OPERATOR_KEY, game=GAME, playerId=id)
     with refused("PLAYER_NOT_FOUND"):
         await server.GetRating(game=GAME, playerId="no\0body")
     with refused("TOKEN_REQUIRED"):
@@ -209,7 +218,7 @@ async def test_rated_quick_match_pairs_the_nearest_and_reaches_further_with_the_
     far, ann, near, late, unrated = await sign_up(one, "far", "ann", "near", "late", "unrated")
     for player, mu in (far, 500), (near, 26):
         row = player.player.id, GAME, mu * PARTS
-        await run(one.replica.database, "INSERT INTO ratings VALUES (?, ?, ?, 1, 1, 1)", *row)
+        await run(one.replica.database, "INSERT INTO ratings VALUES (?, ?, ?, 1, 1, 1, '')", *row)
 
     async def ask(server, player, rated=True):
         call = server.QuickMatch(player.key, colorClash={}, rated=rated)
