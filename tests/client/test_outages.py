@@ -2,12 +2,12 @@ import asyncio
 import signal
 import threading
 import time
-from contextlib import closing
+from contextlib import aclosing, closing
 
 import pytest
 
+from arbiter.rpc import dispatch, heartbeats
 from arbiter.rpc.listening import Address
-from arbiter.rpc.services.prompts import Prompter
 from arbiter.store import open_database
 from arbiter.store.database import StoreError
 from arbiter_client import ArbiterError, Client, play_locally
@@ -61,8 +61,9 @@ async def test_bots_and_a_watcher_carry_on_through_sigterm_and_kill_9(start_proc
 
 
 async def test_a_paused_server_is_noticed_and_a_long_thought_is_not_taken_for_one(
-    start_process, client, server, tmp_path
+    start_process, client, server, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("arbiter_client._silence.TICK_SECONDS", 4)
     paused, bot = start_process(store=f"sqlite:///{tmp_path}/paused.db"), paced(0)
     thinking = asyncio.create_task(collect(client.play(bot, (await create(client))[1])))
     async with Client(paused.address, retry_seconds=0) as impatient:
@@ -78,30 +79,60 @@ async def test_a_paused_server_is_noticed_and_a_long_thought_is_not_taken_for_on
     assert len(await thinking) == 2
 
 
-async def test_a_stream_that_goes_quiet_is_replaced_although_pings_are_answered(client, server, monkeypatch):
-    monkeypatch.setattr("arbiter_client._stream.TICK_SECONDS", 0.1)
-    has_news, streams = Prompter.has_news, []
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr("arbiter_client._silence.TICK_SECONDS", 0.2)
+    monkeypatch.setattr(heartbeats, "HEARTBEAT_SECONDS", 0.1)
 
-    def first_is_mute(self):
-        streams.append(self)
-        return self is not streams[0] and has_news(self)
 
-    monkeypatch.setattr(Prompter, "has_news", first_is_mute)
+async def test_streams_that_go_silent_are_replaced_although_pings_are_answered(
+    client, server, impatient, monkeypatch
+):
+    beat, muted = dispatch.with_heartbeats, []
+
+    async def first_two_go_mute(*arguments):
+        async with aclosing(beat(*arguments)) as responses:
+            async for response in responses:
+                yield response
+                if len(muted) < 2:
+                    muted.append(None)
+                    await asyncio.Future()
+
+    monkeypatch.setattr(dispatch, "with_heartbeats", first_two_go_mute)
     match_id, tokens = await create(client)
-    playing = asyncio.create_task(collect(client.play(First, tokens[1])))
-    await eventually(lambda: server.metric("arbiter_calls_total", method="BotService/Play"))
+    both = asyncio.gather(collect(client.play(First, tokens[1])), collect(client.watch(match_id)))
+    await eventually(lambda: len(muted) == 2)
     await client.resign(match_id, token=tokens[0])
-    assert [each.won for each in await playing] == [True]
+    [result], updates = await both
+    revisions = [event.revision for update in updates for event in update.events]
+    assert result.won and revisions == list(range(1, updates[-1].view.revision + 1))
 
 
-async def test_a_stream_that_is_only_idle_asks_for_echoes(client, monkeypatch):
-    monkeypatch.setattr("arbiter_client._stream.TICK_SECONDS", 0.1)
-    settle, echoes = Prompter.settle, []
-    monkeypatch.setattr(Prompter, "settle", lambda self, batch: (echoes.append(batch), settle(self, batch)))
-    playing = asyncio.create_task(collect(client.play(First, (await create(client))[1][1])))
-    # Each stream numbers its batches from 1.
-    await eventually(lambda: 5 in echoes)
-    playing.cancel()
+async def test_a_stream_whose_batches_are_lost_is_replaced_although_it_gets_heartbeats(
+    client, impatient, monkeypatch
+):
+    read, streams = dispatch._requests, []
+
+    async def first_is_deaf(*arguments):
+        streams.append(None)
+        if len(streams) == 1:
+            await asyncio.Future()
+        async for request in read(*arguments):
+            yield request
+
+    monkeypatch.setattr(dispatch, "_requests", first_is_deaf)
+    match_id, tokens = await create(client)
+    await client.resign(match_id, token=tokens[0])
+    assert [each.won for each in await collect(client.play(First, tokens[1]))] == [True]
+
+
+async def test_streams_that_are_only_idle_are_kept_and_show_no_heartbeat(client, server, impatient):
+    match_id, tokens = await create(client)
+    both = asyncio.gather(collect(client.play(First, tokens[1])), collect(client.watch(match_id)))
+    await asyncio.sleep(1.5)
+    assert server.metric("arbiter_calls_total", code="CANCELLED") == 0
+    await client.resign(match_id, token=tokens[0])
+    assert all(update.events for update in (await both)[1])
 
 
 async def test_a_match_that_ended_during_an_outage_is_reported_once(store_url):

@@ -21,7 +21,8 @@ import arbiter.v1
 from arbiter.core.errors import ArbiterError
 from arbiter.v1.match_service_pb2 import WatchMatchResponse
 from arbiter.wire.addresses import NO_PROXY, is_local
-from arbiter_client._failures import Outage, clear_text, client_closed, ended_early, error_of
+from arbiter_client._failures import Outage, clear_text, client_closed, error_of
+from arbiter_client._silence import HEARTBEATS, messages_of
 from arbiter_client._tls import Tls
 
 ATTEMPT_SECONDS: Final = 60.0
@@ -127,18 +128,17 @@ class Connection:
             path, request = _request(name, fields, request_id, streams=True)
             channel = self._channel_for(secret=bool(metadata) or _carries_secret(name))
             stub = channel.unary_stream(path, type(request).SerializeToString, _parser(name))
-            call = stub(request, metadata=metadata)
             try:
                 with self._until_closed():
-                    async for response in call:
-                        outage.end()
-                        yield response
-                failure = ended_early()
-            except grpc.aio.AioRpcError as error:
-                failure = error_of(error)
-            finally:
-                call.cancel()
-            await outage.wait_out(failure)
+                    async with aclosing(
+                        messages_of(stub(request, metadata=(*metadata, HEARTBEATS)))
+                    ) as responses:
+                        async for response in responses:
+                            outage.end()
+                            if response.ByteSize():
+                                yield response
+            except ArbiterError as error:
+                await outage.wait_out(error)
 
     async def watch(
         self, match_id: str, token: str, seat: int | None, after_revision: int, with_presence: bool = False

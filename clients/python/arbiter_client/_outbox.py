@@ -24,8 +24,7 @@ class Outbox:
     def __init__(self) -> None:
         self._items: deque[Item] = deque()
         self._last_id = 0
-        self._settled = True
-        self._wants_echo = False
+        self.is_settled = True
         self._changed = asyncio.Event()
 
     def put(self, item: Item) -> None:
@@ -33,22 +32,17 @@ class Outbox:
             self._changed.set()
         self._items.append(item)
 
-    def ask_for_echo(self) -> None:
-        """Has the next batch sent even if it is empty."""
-        self._wants_echo = True
-        self._changed.set()
-
     def settle(self, batch_id: int) -> None:
         if batch_id == self._last_id:
-            self._settled = True
+            self.is_settled = True
             self._changed.set()
 
     async def next_batch(self) -> bytes:
         """A serialized PlayRequest."""
-        while not (self._settled and (self._items or self._wants_echo)):
+        while not (self.is_settled and self._items):
             self._changed.clear()
             await self._changed.wait()
-        self._settled = self._wants_echo = False
+        self.is_settled = False
         self._last_id = self._last_id % _BATCH_IDS + 1
         count = min(len(self._items), MAX_BATCH_ITEMS)
         items = [self._items.popleft() for _ in range(count)]

@@ -22,7 +22,7 @@ from arbiter_client._failures import CODE_NAMES, Outage, client_closed, may_pass
 from arbiter_client._outbox import MAX_ITEM_BYTES, Item, Outbox
 from arbiter_client._result import SeatResult
 from arbiter_client._seat import BotSeat
-from arbiter_client._stream import PlayStream
+from arbiter_client._stream import play_stream
 from arbiter_client._thinker import BotThread, Question, Thinker
 
 # Play pauses while this many results wait for the caller to take them.
@@ -157,7 +157,7 @@ class Play:
 
     async def _play_stream(self, key: str, outage: Outage) -> None:
         outbox = Outbox()
-        async with aclosing(PlayStream(self._connection, key, outbox).responses()) as responses:
+        async with aclosing(play_stream(self._connection, key, outbox)) as responses:
             async for response in responses:
                 if self._outbox is not outbox:
                     outage.end()
