@@ -25,10 +25,10 @@ from arbiter.games.color_clash import COLOR_CLASH, ColorClashView, Move, Setting
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
 from arbiter.tournament.plan import Entrant, Kind, Plan
-from arbiter.tournament.report.ratings import ELO_PER_UNIT
-from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.ratings import ELO_PER_UNIT
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import report_of
 
 TRUTH_DEALS: Final = 20_000
 TOURNAMENTS: Final = 2000
@@ -81,7 +81,7 @@ def coverage(deals: list[tuple[list[int], list[float]]], true_elo: float) -> flo
             results.winners += winners
             results.luck += luck
         schedule.add(results)
-        lead = summarize(schedule).lead_without_luck
+        lead = report_of(schedule).lead_without_luck
         held += lead is not None and lead.low <= true_elo <= lead.high
     return held / TOURNAMENTS
 

@@ -17,10 +17,10 @@ from statistics import fmean
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
-from arbiter.tournament.report.standings import rate, summarize
 from arbiter.tournament.results import DRAW, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding
+from arbiter.tournament.standings import rate, report_of
 
 _BATCH = 200
 
@@ -70,7 +70,7 @@ def coverage(plan: Plan, elos: Sequence[float], luck: float, runs: int, draws: f
     return fmean(
         row.rating.low <= elos[row.entrant] <= row.rating.high
         for _ in range(runs)
-        for row in summarize(simulate(plan, elos, luck, rng, draws)).standings
+        for row in report_of(simulate(plan, elos, luck, rng, draws)).standings
     )
 
 

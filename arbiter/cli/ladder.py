@@ -22,10 +22,10 @@ from arbiter.offline.ladder.result import conclude, history_of
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
 from arbiter.reports.ladder.site import prepare_site, write_site
+from arbiter.reports.tournament.named import NamedReport, as_json
 from arbiter.reports.tournament.terminal import console_of, standings_table
 from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import Entrant
-from arbiter.tournament.report.outcome import Outcome, as_json
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
 
@@ -81,12 +81,12 @@ def command(
         ladder = Ladder(state, terms, entries)
         _play(ladder, workers or cores())
         schedule = ladder.schedule()
-        outcome = conclude(ladder, schedule)
-        write_site(site, history_of(ladder), schedule, outcome)
+        report = conclude(ladder, schedule)
+        write_site(site, history_of(ladder), schedule, report)
     if form == "json":
-        click.echo(as_json(outcome), nl=False)
+        click.echo(as_json(report), nl=False)
     else:
-        _show(outcome, site)
+        _show(report, site)
 
 
 def _terms(
@@ -131,13 +131,13 @@ def _play(ladder: Ladder, workers: int) -> None:
                 runner.run(pool, partial(ladder.store, runner), tick, keep_inputs=True)
 
 
-def _show(outcome: Outcome, site: Path) -> None:
-    result = outcome.result
+def _show(report: NamedReport, site: Path) -> None:
+    result = report.data
     click.echo(
         f"{result['game']} ladder: this run played {result['played']:,} of {result['matches']:,} matches"
     )
     if result["standings"]:
-        console_of(sys.stdout).print(standings_table(outcome))
+        console_of(sys.stdout).print(standings_table(report))
     for line in _troubles(result):
         click.echo(escaped(line))
     click.echo(f"Its records verify with --public-key {result['public_key']}")

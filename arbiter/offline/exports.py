@@ -1,4 +1,4 @@
-"""What a finished tournament's folder holds of its single matches: a row for each, and replays of some."""
+"""The files that a finished tournament's folder gets: its reports, a row for each match, and replays."""
 
 from typing import Final
 
@@ -6,15 +6,35 @@ from arbiter.offline.folder import Folder
 from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
 from arbiter.reports.tournament.matches import write_matches
+from arbiter.reports.tournament.named import NamedReport, as_csv, as_json
+from arbiter.reports.tournament.page import as_html
 from arbiter.text.files import replacing
 from arbiter.tournament.schedule import Schedule
+from arbiter.wire.record import record_to_json
 
 MATCHES: Final = "matches.csv"
 # report.html links to the pages in it.
 REPLAYS: Final = "replays"
+REPORT: Final = "report.html"
+OUTPUTS: Final = ("result.json", "standings.csv", REPORT, MATCHES, REPLAYS)
 
 
-def export_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example]]:
+def write_reports(folder: Folder, schedule: Schedule, report: NamedReport) -> None:
+    folder.write("result.json", as_json(report))
+    folder.write("standings.csv", as_csv(report))
+    folder.write(REPORT, as_html(report, _write_matches(folder, schedule)))
+
+
+def write_records(folder: Folder) -> int:
+    """Gives how many there were."""
+    count = 0
+    for record in folder.records():
+        folder.write(f"records/{record.header.match_id}.json", record_to_json(record))
+        count += 1
+    return count
+
+
+def _write_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example]]:
     """Gives the matches that have a replay, by entrant's name."""
     with replacing(folder.path / MATCHES) as file:
         write_matches(schedule, folder.results(), file)
@@ -26,4 +46,4 @@ def export_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example
         # Whoever asked for luck has paid for such playouts in every match.
         page = replay_html(record, shared=True, with_chances=schedule.plan.luck)
         folder.write(f"{REPLAYS}/{record.header.match_id}.html", page)
-    return {entrant.name: own for entrant, own in zip(schedule.plan.entrants, examples, strict=True)}
+    return dict(zip(schedule.plan.names, examples, strict=True))

@@ -1,11 +1,12 @@
-"""A tournament's output folder: its terms and its matches in a store of jobs, and its reports."""
+"""A tournament's output folder: its terms, pairings and matches in a store of jobs, and its reports."""
 
-import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Final
+from typing import Final
+
+import msgspec
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import invalid_request
@@ -13,12 +14,13 @@ from arbiter.match.record import Record, record_of
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Done, Tournament
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
-from arbiter.offline.resuming import differences
+from arbiter.offline.resuming import Beginning, differences
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
-from arbiter.tournament.plan import EDITION, Plan
+from arbiter.tournament.plan import Plan
+from arbiter.tournament.report import Report
 from arbiter.tournament.results import Results
-from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.schedule import Draw, Schedule
 
 DATABASE: Final = "tournament.db"
 
@@ -41,18 +43,32 @@ class Folder:
     def __init__(self, path: Path, store: JobStore) -> None:
         self.path = path
         self.store = store
+        self.beginning: Beginning | None = None
+        # Each round's pairings so far.
+        self.draws: list[Draw] = []
+        if "terms" in store.facts or any(store.jobs.values()):
+            with store.reading():
+                self.beginning = msgspec.convert(store.facts["terms"], Beginning)
+                self.draws = msgspec.convert(store.facts.get("draws", []), list[Draw])
+                if not _fit(self.draws, self.beginning.plan):
+                    raise ValueError("its pairings do not fit its terms")
 
     @property
     def seed(self) -> str | None:
         """The seed of the tournament that is here, if one is."""
-        terms = self._terms()
-        return terms["seed"] if terms else None
+        return self.beginning.seed if self.beginning else None
 
     @property
-    def edition(self) -> int:
-        """That of the rules which the tournament here began under."""
-        terms = self._terms()
-        return Plan.load(terms["plan"]).edition if terms else EDITION
+    def final_report(self) -> Report | None:
+        """Once one is kept, no change to how results are rated or ranked can alter it."""
+        with self.store.reading():
+            report: Report | None = msgspec.convert(
+                self.store.facts.get("report"), Report | None, str_keys=True
+            )
+            return report
+
+    def keep_final_report(self, report: Report) -> None:
+        self.store.keep("report", msgspec.to_builtins(report, str_keys=True))
 
     def begin(self, tournament: Tournament, seed: str) -> None:
         """Stores the terms, or checks them against those of the tournament that is being resumed."""
@@ -61,13 +77,11 @@ class Folder:
             for program in tournament.programs.values()
             if program.code is not None
         }
-        text = json.dumps(
-            {"plan": tournament.plan.dump(), "setup": tournament.setup_text, "seed": seed, "files": files}
-        )
-        stored = self._terms()
-        if stored is None:
-            self.store.keep("terms", json.loads(text))
-        elif difference := next(differences(stored, json.loads(text)), None):
+        wanted = Beginning(tournament.plan, tournament.setup_text, seed, files)
+        if self.beginning is None:
+            self.store.keep("terms", msgspec.to_builtins(wanted))
+            self.beginning = wanted
+        elif difference := next(differences(self.beginning, wanted), None):
             raise invalid_request(
                 f"{self.path} holds a different tournament: {difference}. "
                 "Give the same options to resume it, or another --out folder."
@@ -75,12 +89,19 @@ class Folder:
 
     def results(self) -> Iterator[Results]:
         """In the order of their matches."""
-        if terms := self._terms():
-            plan = Plan.load(terms["plan"])
+        if self.beginning:
+            plan = self.beginning.plan
             for job in self._jobs():
                 yield self.store.results(job, plan, range(len(plan.entrants)))
 
-    def append(self, done: Done) -> None:
+    def append(self, done: Done, draws: Sequence[Draw]) -> None:
+        """`draws` are those of every round so far, and are stored before any of their results."""
+        if len(draws) > len(self.draws):
+            self.draws = list(draws)
+            self.store.keep("draws", self.draws)
+        # Only a damaged job is played after the end.
+        if self.store.facts.get("report"):
+            self.store.keep("report", None)
         self.store.append(str(done.results.pairing), done.results, done.inputs)
 
     def write(self, name: str, text: str) -> None:
@@ -91,12 +112,11 @@ class Folder:
 
     def records(self, *keys: str) -> Iterator[Record]:
         """Those matches' records, or with no key all released ones. Each is checked against its result."""
-        terms = self._terms()
-        if terms is None:
+        if (began := self.beginning) is None:
             raise invalid_request(f"there is no tournament in {self.path}")
-        tournament = Tournament(Plan.load(terms["plan"]), terms["setup"], seed_from_text(terms["seed"]))
+        tournament = Tournament(began.plan, began.setup, seed_from_text(began.seed))
         with self.store.reading():
-            schedule, headers = Schedule(tournament.plan), Headers(tournament)
+            schedule, headers = Schedule(began.plan, self.draws), Headers(tournament)
         for results in self.results():
             schedule.add(results)
         places = {self._released(schedule, key) for key in keys}
@@ -131,16 +151,14 @@ class Folder:
         with self.store.reading():
             return [job for pairing in sorted(self.store.jobs, key=int) for job in self.store.jobs[pairing]]
 
-    def _terms(self) -> dict[str, Any] | None:
-        if "terms" not in self.store.facts and not any(self.store.jobs.values()):
-            return None
-        with self.store.reading():
-            terms: dict[str, Any] = self.store.facts["terms"]
-            match terms:
-                case {"plan": plan, "setup": str(), "seed": str(), "files": dict()}:
-                    Plan.load(plan)
-                    return terms
-            raise ValueError("its terms are not those of a tournament")
+
+def _fit(draws: list[Draw], plan: Plan) -> bool:
+    groups, field = [group for draw in draws for group in draw], set(range(len(plan.entrants)))
+    return (
+        all(draws)
+        and all(len(group) == len(field.intersection(group)) in (1, plan.seats) for group in groups)
+        and sum(len(group) > 1 for group in groups) <= plan.pairing_count
+    )
 
 
 def _name_of(job: StoredJob) -> str:

@@ -4,11 +4,20 @@ import json
 import sqlite3
 import zlib
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import compress
 from typing import Any
+
+import msgspec
 
 from arbiter.offline.packed_inputs import unpack_inputs
 from arbiter.text.documents import read_json
+from arbiter.tournament.pairing import Pairing
+from arbiter.tournament.plan import Plan, System
+from arbiter.tournament.report import Standing
 from arbiter.tournament.results import Results
+from arbiter.tournament.schedule import Draw, Schedule
+from arbiter.tournament.swiss import SwissScore, pair_round
 
 Keep = Callable[[str, Any], None]
 Append = Callable[[str, range, Any, str, bytes, bool], None]
@@ -25,13 +34,52 @@ def migrate(database: sqlite3.Connection, keep: Keep, append: Append) -> None:
             matches = _matches(first, results, inputs)
             append(pairing, matches or range(first, first + 1), terms, results, inputs, bool(matches))
     else:
-        for (text,) in database.execute("SELECT CAST(json AS BLOB) FROM terms").fetchall():
-            keep("terms", read_json(text))
-        for first, results, inputs, number in database.execute(jobs.format("table_number")):
-            matches = _matches(first, results, inputs)
-            append(str(number), matches or range(first, first + 1), None, results, inputs, bool(matches))
+        _folder(database, database.execute(jobs.format("table_number")), keep, append)
     for table in ("terms", "old_jobs"):
         database.execute(f"DROP TABLE {table}")
+
+
+def _folder(database: sqlite3.Connection, jobs: sqlite3.Cursor, keep: Keep, append: Append) -> None:
+    """These formats kept no pairings, so they are drawn once more, by their release's rules."""
+    row = database.execute("SELECT CAST(json AS BLOB) FROM terms").fetchone()
+    if row is None and jobs.fetchone() is None:
+        return
+    terms = read_json(row[0])
+    is_first_release = terms["plan"].pop("edition", 1) == 1
+    keep("terms", terms)
+    schedule = (_FirstSchedule if is_first_release else Schedule)(msgspec.convert(terms["plan"], Plan))
+    for first, text, inputs, number in jobs:
+        if matches := _matches(first, text, inputs):
+            # Release 1.0 counted every walkover.
+            results = replace(Results.load(json.loads(text)), upheld=is_first_release)
+            schedule.add(results)
+            text = json.dumps(results.dump())
+        append(str(number), matches or range(first, first + 1), None, text, inputs, bool(matches))
+    begun = [any(isinstance(slot, Pairing) and slot.played for slot in slots) for slots in schedule.rounds]
+    keep("draws", list(compress(schedule.draws, begun)))
+    if schedule.finished:
+        from arbiter.tournament.standings import report_of
+
+        keep("report", msgspec.to_builtins(report_of(schedule, rank=_rank_in_a_line), str_keys=True))
+
+
+class _FirstSchedule(Schedule):
+    def _draw(self) -> Draw:
+        """Release 1.0 drew a Swiss of any length as a short one is drawn."""
+        if self.plan.system is System.SWISS:
+            return pair_round(replace(self.plan, rounds=1), self.pairings, self.byes)
+        return super()._draw()
+
+
+def _rank_in_a_line(schedule: Schedule, rows: list[Standing]) -> list[Standing]:
+    """Every entrant had a place of its own, and in release 1.0 a bye added nothing to the tie-breaks."""
+    for entrant in schedule.byes if isinstance(schedule, _FirstSchedule) else ():
+        if score := rows[entrant].swiss:
+            rows[entrant].swiss = SwissScore(score.points, *(tie - score.points for tie in score[1:]))
+    standings = sorted(rows, key=lambda row: row.merit, reverse=True)
+    for rank, row in enumerate(standings, 1):
+        row.rank = rank
+    return standings
 
 
 def _ladder_facts(database: sqlite3.Connection, keep: Keep) -> None:

@@ -1,15 +1,26 @@
-"""Why a run cannot resume the tournament that its folder holds, in the words of the options."""
+"""What a folder's tournament began with, and why a run cannot resume it, in the words of the options."""
 
 from collections.abc import Iterator
-from dataclasses import astuple
-from typing import Any
+from dataclasses import astuple, dataclass
 
 from arbiter.tournament.plan import Plan
 
 
-def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]:
-    old, new = Plan.load(stored["plan"]), Plan.load(wanted["plan"])
-    if stored["setup"] != wanted["setup"]:
+@dataclass(frozen=True, repr=False)
+class Beginning:
+    """It is stored as JSON, so a field keeps its name."""
+
+    plan: Plan
+    # Setup.text
+    setup: str
+    seed: str
+    # By entrant's name, a hash of each Python bot's file.
+    files: dict[str, str]
+
+
+def differences(stored: Beginning, wanted: Beginning) -> Iterator[str]:
+    old, new = stored.plan, wanted.plan
+    if stored.setup != wanted.setup:
         yield "its game, settings or catalog differ"
     if old.entrants != new.entrants:
         yield "its bots are " + ", ".join(f"{entrant.name}={entrant.source}" for entrant in old.entrants)
@@ -19,10 +30,10 @@ def differences(stored: dict[str, Any], wanted: dict[str, Any]) -> Iterator[str]
     # For any field of a plan that the lines above do not name.
     if old != new:
         yield "its terms differ"
-    if stored["seed"] != wanted["seed"]:
+    if stored.seed != wanted.seed:
         yield "its seed differs"
-    for name, digest in stored["files"].items():
-        if wanted["files"].get(name) != digest:
+    for name, digest in stored.files.items():
+        if wanted.files.get(name) != digest:
             yield f"the file of {name} has changed since it began"
 
 

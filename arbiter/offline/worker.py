@@ -24,6 +24,7 @@ from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause, Fault, Results, Thinking, winner_of
 from arbiter.tournament.strikes import WITHDRAWAL, strikes_for
+from arbiter.tournament.walkover import seat_on_trial
 
 # A job hands back what it has after this long, so that little is lost to a kill.
 _MAX_JOB_SECONDS: Final = 4.0
@@ -82,7 +83,7 @@ class _JobRun:
             assert referee.result is not None
             results.winners.append(winner_of(referee.result))
             results.actions.append(_count_actions(referee))
-            if index == 0 and not results.actions[0] and job.tournament.plan.edition > 1:
+            if not index:
                 self._try_winner(fixture, referee)
             if job.tournament.plan.luck:
                 results.luck.append(round(luck_of(referee), 6))
@@ -118,14 +119,12 @@ class _JobRun:
                 self._note(fixture, seat, misconduct)
 
     def _try_winner(self, fixture: Fixture, referee: Referee) -> None:
-        """A pairing has opened with a walkover, which is void if its winner could not have played either."""
-        faulty = {fault.entrant for fault in self._results.faults}
-        for seat, number in enumerate(fixture.entrants):
-            if number in self._users and number not in faulty:
-                try:
-                    try_a_move(self._entrants[number], referee.header)
-                except (Misconduct, Refusal) as error:
-                    self._note(fixture, seat, Misconduct.of(error))
+        plan, results = self._job.tournament.plan, self._results
+        if (seat := seat_on_trial(plan, fixture, results.actions[0], results.faults)) is not None:
+            try:
+                try_a_move(self._entrants[fixture.entrants[seat]], referee.header)
+            except (Misconduct, Refusal) as error:
+                self._note(fixture, seat, Misconduct.of(error))
 
     def _seat_bots(
         self, fixture: Fixture, referee: Referee, bots: list[SeatedBot | None]
@@ -133,10 +132,10 @@ class _JobRun:
         """Fills in `bots`. Returns the seats that cannot play, since they are withdrawn or did not start."""
         absent: dict[int, Misconduct] = {}
         for seat, number in enumerate(fixture.entrants):
-            if number in self._withdrawn and not self._is_decided(absent, bots):
+            if number in self._withdrawn:
                 absent[seat] = Misconduct(Cause.WITHDRAWN, WITHDRAWAL)
         for seat, number in enumerate(fixture.entrants):
-            if seat not in absent and not self._is_decided(absent, bots):
+            if seat not in absent:
                 try:
                     if number in self._users:
                         self._start(self._entrants[number])
@@ -144,10 +143,6 @@ class _JobRun:
                 except Misconduct as misconduct:
                     absent[seat] = misconduct
         return absent
-
-    def _is_decided(self, absent: dict[int, Misconduct], bots: list[SeatedBot | None]) -> bool:
-        """Under the first edition's rules, the last seat wins without being started."""
-        return len(absent) == len(bots) - 1 and self._job.tournament.plan.edition == 1
 
     def _start(self, entrant: LiveEntrant) -> None:
         began = time.monotonic()

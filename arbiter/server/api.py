@@ -6,6 +6,7 @@ from typing import Any
 from arbiter.core import build
 from arbiter.games import GAMES
 from arbiter.games.clash import CLASH
+from arbiter.reports.tournament.verdict import verdict_of
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import Dispatcher, Service
 from arbiter.rpc.gate import Gate
@@ -57,7 +58,7 @@ class Api:
             RatingService(replica.ratings, Leaderboards(replica.database), replica.policy.private_matches),
             ColorClashService(),
             ClashService(setups, matches, replica.workers),
-            TournamentService(replica.tournaments, setups),
+            TournamentService(replica.tournaments, setups, verdict_of),
         ]
         self.dispatcher = Dispatcher(services, gate, call_log, replica.health, replica.metrics)
 

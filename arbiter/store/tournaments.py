@@ -1,5 +1,6 @@
-"""Stored tournaments: their terms, their fixtures and results, and who drives them."""
+"""Stored tournaments: their terms, pairings, fixtures and results, and who drives them."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -10,13 +11,13 @@ from arbiter.store.database.heads import HEAD_COLUMNS, Head
 from arbiter.store.setups import add_setups
 
 _COLUMNS: Final = (
-    "number, id, fingerprint, setup, terms, secret, entrants, state, revision, driver, step, set_aside,"
-    " created_ms, ended_ms"
+    "number, id, fingerprint, setup, terms, secret, entrants, state, revision, changed_ms, driver, step,"
+    " set_aside, created_ms, ended_ms"
 )
 # Callers name a tournament by its id, since a failover may give its number to another.
 _OF_TOURNAMENT: Final = "tournament = (SELECT number FROM tournaments WHERE id = ?)"
 _FIXTURES: Final = (
-    "SELECT number, table_number, match_index, seating, result,"
+    "SELECT number, pairing, match_index, seating, result,"
     " (SELECT id FROM matches WHERE matches.request = fixtures.request) FROM fixtures"
     f" WHERE {_OF_TOURNAMENT}"
 )
@@ -53,19 +54,31 @@ class StoredTournament:
     entrants: str
     state: str
     revision: int
+    changed_ms: int
     driver: str
     step: int
     set_aside: int
     created_ms: int
     ended_ms: int | None
-    # Empty in a list.
+    # JSON, by entrant number: the latest report, and each round's pairings. A list leaves both out.
     report: str = ""
+    draws: str = "[]"
+
+    @property
+    def revised(self) -> "Revision":
+        return Revision(self.revision, self.changed_ms)
+
+
+class Revision(NamedTuple):
+    """What callers can see of a tournament. A failover may hand out a number again, but not its time."""
+
+    number: int
+    changed_ms: int
 
 
 class TournamentVersion(NamedTuple):
-    """Changes with every write to a tournament."""
+    """Changes with every write that a driver must know of."""
 
-    revision: int
     state: str
     driver: str
     step: int
@@ -93,7 +106,10 @@ class Progress:
     # (pairing, match, seating, request)
     fixtures: list[tuple[int, int, str, str]] = field(default_factory=list)
     report: str = ""
+    draws: str = ""
     ended: bool = False
+    # The tournament's next step. It is random, so that no write after a failover repeats one that was lost.
+    step: int = field(default_factory=lambda: secrets.randbits(62))
 
 
 class TournamentStore:
@@ -126,9 +142,14 @@ class TournamentStore:
         return await self._database.read(lambda sql: _find(sql, "request", request))
 
     async def version(self, id: str) -> TournamentVersion | None:
-        statement = "SELECT revision, state, driver, step FROM tournaments WHERE id = ?"
+        statement = "SELECT state, driver, step FROM tournaments WHERE id = ?"
         rows = await self._database.read(lambda sql: sql.run(statement, id))
         return TournamentVersion(*rows[0]) if rows else None
+
+    async def revision(self, id: str) -> Revision | None:
+        statement = "SELECT revision, changed_ms FROM tournaments WHERE id = ?"
+        rows = await self._database.read(lambda sql: sql.run(statement, id))
+        return Revision(*rows[0]) if rows else None
 
     async def page(self, before: int, size: int, state: str | None) -> list[StoredTournament]:
         where = " AND state = ?" if state else ""
@@ -149,8 +170,8 @@ class TournamentStore:
                 return old
             sql.run(
                 "UPDATE tournaments SET entrants = ?, state = ?, driver = ?, step = ?, ended_ms = ?,"
-                " report = ?, revision = revision + 1 WHERE id = ?",
-                *(new.entrants, new.state, new.driver, new.step, new.ended_ms, new.report, id),
+                " revision = revision + 1, changed_ms = ? WHERE id = ?",
+                *(new.entrants, new.state, new.driver, new.step, new.ended_ms, sql.now_ms(), id),
             )
             sql.notify(Topic.TOURNAMENT, [id])
             return _find(sql, "id", id)
@@ -236,7 +257,7 @@ class TournamentStore:
 
 
 def _find(sql: Sql, column: str, value: str) -> StoredTournament | None:
-    rows = sql.run(f"SELECT {_COLUMNS}, report FROM tournaments WHERE {column} = ?", value)
+    rows = sql.run(f"SELECT {_COLUMNS}, report, draws FROM tournaments WHERE {column} = ?", value)
     return StoredTournament(*rows[0]) if rows else None
 
 
@@ -246,9 +267,9 @@ def _save(sql: Sql, tournament: StoredTournament, progress: Progress) -> bool:
     if len(stored) < len(heads):
         return False
     stepped = sql.run(
-        "UPDATE tournaments SET step = step + 1"
+        "UPDATE tournaments SET step = ?"
         " WHERE id = ? AND state = ? AND driver = ? AND step = ? AND ended_ms IS NULL RETURNING number",
-        *(tournament.id, expected.state, expected.driver, expected.step),
+        *(progress.step, tournament.id, expected.state, expected.driver, expected.step),
     )
     if not stepped:
         return False
@@ -260,16 +281,20 @@ def _save(sql: Sql, tournament: StoredTournament, progress: Progress) -> bool:
             "UPDATE fixtures SET result = new_result FROM given WHERE request = wanted AND result IS NULL",
         )
     if progress.fixtures:
-        columns = "table_number, match_index, seating, request"
+        columns = "pairing, match_index, seating, request"
         sql.run_with(
             columns,
             progress.fixtures,
             f"INSERT INTO fixtures (tournament, {columns}) SELECT ?, {columns} FROM given",
             number,
         )
+    if progress.draws:
+        sql.run("UPDATE tournaments SET draws = ? WHERE number = ?", progress.draws, number)
     if progress.report:
-        statement = "UPDATE tournaments SET report = ?, revision = revision + 1 WHERE number = ?"
-        sql.run(statement, progress.report, number)
+        statement = (
+            "UPDATE tournaments SET report = ?, revision = revision + 1, changed_ms = ? WHERE number = ?"
+        )
+        sql.run(statement, progress.report, sql.now_ms(), number)
         sql.notify(Topic.TOURNAMENT, [tournament.id])
     if progress.ended:
         state = TournamentState.FINISHED if expected.state == TournamentState.RUNNING else expected.state

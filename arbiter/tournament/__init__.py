@@ -1,1 +1,1 @@
-"""Tournament systems, pairings, progress and faults. Nothing here plays a match or touches a store."""
+"""A tournament's plan, pairings, results and report. Nothing here plays a match or touches a store."""

@@ -40,12 +40,13 @@ class Pairing:
         self.draws = 0
         self.fault_counts: Counter[tuple[int, Cause]] = Counter()
         self.faults: list[Fault] = []
+        # By index, for the matches of those faults. Only a server's matches have an id.
+        self.match_ids: dict[int, str] = {}
         self.thinking = dict.fromkeys(entrants, Thinking())
         self.strikes = Strikes()
         self._sharing = sharing
         self._matches = plan.matches
         self._best_of = plan.system is System.ELIMINATION
-        self._voids_forfeits = plan.edition > 1
         self._forfeiters: set[int] = set()
         self._early: Backlog[Results] = Backlog()
 
@@ -130,7 +131,7 @@ class Pairing:
     def _count(self, results: Results) -> None:
         first = self.played
         forfeiters: defaultdict[int, set[int]] = defaultdict(set)
-        for fault in results.faults if self._voids_forfeits else ():
+        for fault in () if results.upheld else results.faults:
             forfeiters[fault.match].add(fault.entrant)
         # Matches are tallied in bulk, unless one of them could stop the pairing or be void.
         step = 1 if self.test or self._best_of or forfeiters else self._matches
@@ -154,6 +155,7 @@ class Pairing:
             self.fault_counts[fault.entrant, fault.cause] += 1
             if self.fault_counts[fault.entrant, fault.cause] <= FAULT_EXAMPLES:
                 self.faults.append(fault)
+                self.match_ids[fault.match] = results.match_id
         for entrant, spent in counted.thinking.items():
             self.thinking[entrant] = self.thinking[entrant].plus(spent)
 

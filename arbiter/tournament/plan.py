@@ -1,10 +1,9 @@
 """What a tournament is to be: its entrants, its system and its length, checked against the limits."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, Final
+from typing import Final
 
 from arbiter.core.refusal import invalid_request
 from arbiter.match.header import MAX_CLOCK_MS, MIN_DECISION_MS, check_name
@@ -15,9 +14,6 @@ MAX_PAIRINGS: Final = 10_000
 MAX_MATCHES: Final = 10_000_000
 MAX_ELO: Final = 1000
 DEFAULT_DECISION_MS: Final = 10_000
-# The rules for pairings and points. Results are stored by pairing number, so a tournament keeps the edition
-# that it began under. Edition 1 is release 1.0's, and docs/tournaments.md lists what differs.
-EDITION: Final = 2
 
 
 class System(StrEnum):
@@ -36,9 +32,12 @@ class Kind(StrEnum):
     REMOTE = "remote"
 
 
-def _require(holds: bool, message: str) -> None:
+def _require(option: str, holds: bool, message: str) -> None:
+    """The refusal's note names the option to change, for a caller that knows where that was given."""
     if not holds:
-        raise invalid_request(message)
+        refusal = invalid_request(message)
+        refusal.add_note(option)
+        raise refusal
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Entrant:
     folder: str = ""
 
     def __post_init__(self) -> None:
-        _require(bool(self.name.strip()), "a bot's name is empty")
+        _require("bots", bool(self.name.strip()), "a bot's name is empty")
         check_name(self.name, "a bot's name")
 
     @property
@@ -72,10 +71,12 @@ class Sprt:
 
     def __post_init__(self) -> None:
         _require(
+            "sprt",
             -MAX_ELO <= self.elo0 < self.elo1 <= MAX_ELO,
             f"the sequential test needs two Elo bounds from -{MAX_ELO} to {MAX_ELO}, the lower one first",
         )
         _require(
+            "sprt_errors",
             all(1e-6 <= rate < 0.5 for rate in (self.alpha, self.beta)),
             "the sequential test's error rates run from 0.000001 to below 0.5",
         )
@@ -83,7 +84,10 @@ class Sprt:
 
 @dataclass(frozen=True)
 class Plan:
-    """The same for every game. The game, its settings and the secret are kept beside it."""
+    """The same for every game. The game, its settings and the secret are kept beside it.
+
+    It is stored as the JSON of these classes, so a field keeps its name, and a new one has a default.
+    """
 
     # In seeding order, for Swiss and elimination.
     entrants: tuple[Entrant, ...]
@@ -99,83 +103,84 @@ class Plan:
     sprt: Sprt | None = None
     # Gauntlet only. Every pairing gets the same deals from the same seats, so its bots must be trusted.
     same_deals: bool = False
-    edition: int = EDITION
     # Two seats only. Each result comes with its luck, and the verdict is also given with that taken out.
     luck: bool = False
+    # Whether entrants come one by one, as on a server. It may then have fewer than it needs to start.
+    enrolling: bool = False
 
     def __post_init__(self) -> None:
-        field = len(self.entrants)
-        _require(2 <= self.seats <= MAX_SEATS, f"seats runs from 2 to {MAX_SEATS}, not {self.seats}")
+        field = self._field
+        _require("seats", 2 <= self.seats <= MAX_SEATS, f"seats runs from 2 to {MAX_SEATS}, not {self.seats}")
         _require(
+            "bots",
             self.seats <= field <= MAX_ENTRANTS,
             f"matches of {self.seats} seats need from {self.seats} to {MAX_ENTRANTS} bots, not {field}",
         )
-        _require(len({entrant.name for entrant in self.entrants}) == field, "two bots have the same name")
-        _require(self.matches >= 1, f"matches must be at least 1, not {self.matches}")
+        _require("bots", len(set(self.names)) == len(self.entrants), "two bots have the same name")
+        _require("matches", self.matches >= 1, f"matches must be at least 1, not {self.matches}")
         _require(
+            "decision_time",
             MIN_DECISION_MS <= self.decision_ms <= MAX_CLOCK_MS,
             f"the decision time runs from {MIN_DECISION_MS / 1000} to {MAX_CLOCK_MS // 1000} seconds",
         )
         if self.system in (System.SWISS, System.ELIMINATION):
-            _require(self.seats == 2, f"{self.system} is played with 2 seats, not {self.seats}")
+            _require("seats", self.seats == 2, f"{self.system} is played with 2 seats, not {self.seats}")
         if self.system is System.SWISS:
             most = field - 1 + field % 2
-            _require(0 <= self.rounds <= most, f"{field} bots can play 1 to {most} rounds, not {self.rounds}")
+            _require(
+                "rounds",
+                0 <= self.rounds <= most,
+                f"{field} bots can play 1 to {most} rounds, not {self.rounds}",
+            )
         else:
-            _require(not self.rounds, "rounds is only for the swiss system")
+            _require("rounds", not self.rounds, "rounds is only for the swiss system")
         _require(
+            "same_deals",
             not self.same_deals or self.system is System.GAUNTLET,
             "same deals are only for the gauntlet system",
         )
         if self.sprt:
             _require(
+                "sprt",
                 field == 2 and self.system in (System.ROUND_ROBIN, System.GAUNTLET),
                 "the sequential test is for exactly two bots, in a round robin or a gauntlet",
             )
         _require(
+            "bots",
             self.pairing_count <= MAX_PAIRINGS,
             f"that makes {self.pairing_count:,} pairings, and the limit is {MAX_PAIRINGS:,}",
         )
         _require(
+            "matches",
             self.pairing_count * self.matches <= MAX_MATCHES,
             f"that makes {self.pairing_count * self.matches:,} matches, and the limit is {MAX_MATCHES:,}",
         )
 
     @property
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.entrants]
+
+    @property
+    def fewest_entrants(self) -> int:
+        # An odd field plays as many rounds as the even one above it.
+        return min(MAX_ENTRANTS, max(2, self.seats, self.rounds | 1))
+
+    @property
+    def _field(self) -> int:
+        return max(len(self.entrants), self.fewest_entrants if self.enrolling else 0)
+
+    @property
     def round_count(self) -> int:
         if self.system in (System.SWISS, System.ELIMINATION):
-            return self.rounds or (len(self.entrants) - 1).bit_length()
+            return self.rounds or (self._field - 1).bit_length()
         return 1
 
     @property
     def pairing_count(self) -> int:
-        field = len(self.entrants)
+        field = self._field
         return {
             System.ROUND_ROBIN: math.comb(field, self.seats),
             System.GAUNTLET: math.comb(field - 1, self.seats - 1),
             System.SWISS: field // 2 * self.round_count,
             System.ELIMINATION: field - 1,
         }[self.system]
-
-    def dump(self) -> dict[str, Any]:
-        """As JSON data. This form is stored, so a key's meaning never changes."""
-        return {**asdict(self), "entrants": [asdict(entrant) for entrant in self.entrants]}
-
-    @classmethod
-    def load(cls, plain: Mapping[str, Any]) -> "Plan":
-        return cls(
-            entrants=tuple(
-                Entrant(e["name"], Kind(e["kind"]), e["source"], e.get("folder", ""))
-                for e in plain["entrants"]
-            ),
-            matches=plain["matches"],
-            system=System(plain["system"]),
-            seats=plain["seats"],
-            rounds=plain["rounds"],
-            duplicate=plain["duplicate"],
-            decision_ms=plain["decision_ms"],
-            sprt=Sprt(**plain["sprt"]) if plain["sprt"] else None,
-            same_deals=plain.get("same_deals", False),
-            edition=plain.get("edition", 1),
-            luck=plain.get("luck", False),
-        )

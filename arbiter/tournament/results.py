@@ -1,7 +1,7 @@
 """The results of a run of matches in one pairing, in the compact form that is passed around and stored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
@@ -76,6 +76,10 @@ class Results:
     thinking: dict[int, Thinking] = field(default_factory=dict)
     # For each match, if the plan asks for it: seat 0's luck, in wins.
     luck: list[float] = field(default_factory=list)
+    # On a server, where each match's result comes alone.
+    match_id: str = ""
+    # Whether they were counted once and for all, so that a walkover stands even if nobody could play.
+    upheld: bool = False
 
     @property
     def end(self) -> int:
@@ -85,15 +89,8 @@ class Results:
         """Only those matches. Thinking time is not kept by match, so it stays whole."""
         part = slice(first - self.first, end - self.first)
         faults = [fault for fault in self.faults if first <= fault.match < end]
-        return Results(
-            self.pairing,
-            first,
-            self.winners[part],
-            self.actions[part],
-            faults,
-            self.thinking,
-            self.luck[part],
-        )
+        winners, actions, luck = self.winners[part], self.actions[part], self.luck[part]
+        return replace(self, first=first, winners=winners, actions=actions, faults=faults, luck=luck)
 
     def dump(self) -> dict[str, Any]:
         """As JSON data. This form is stored, so a key's meaning never changes."""
@@ -104,7 +101,7 @@ class Results:
             "actions": self.actions,
             "faults": self.faults,
             "thinking": [[entrant, *spent] for entrant, spent in self.thinking.items()],
-            **({"luck": self.luck} if self.luck else {}),
+            **{key: value for key in ("luck", "match_id", "upheld") if (value := getattr(self, key))},
         }
 
     @classmethod
@@ -117,4 +114,6 @@ class Results:
             [Fault(match, who, Cause(cause), *rest) for match, who, cause, *rest in plain["faults"]],
             {entrant: Thinking(*spent) for entrant, *spent in plain["thinking"]},
             plain.get("luck", []),
+            plain.get("match_id", ""),
+            plain.get("upheld", False),
         )

@@ -1,12 +1,17 @@
-"""Which matches are due, given the results so far. Pure: the plan and the results decide everything."""
+"""Which matches are due, given a plan, the rounds that have been drawn and the results so far."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import combinations
+from typing import TypeAlias
 
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import Results
 from arbiter.tournament.swiss import pair_round
+
+# One round's pairings, each as its entrants. One entrant alone has a bye.
+Draw: TypeAlias = list[tuple[int, ...]]
 
 
 def advancing(pairing: Pairing) -> int:
@@ -15,12 +20,12 @@ def advancing(pairing: Pairing) -> int:
 
 
 class Schedule:
-    """To resume a tournament, make a new schedule and add its stored results, in any order."""
+    """Store each of `draws` before its results. To resume, give them back, and then the results."""
 
-    def __init__(self, plan: Plan, groups: list[tuple[int, ...]] | None = None) -> None:
-        """`groups` are the entrants of each pairing of a round robin, for a caller that has drawn its own."""
+    def __init__(self, plan: Plan, draws: Sequence[Draw] = ()) -> None:
         self.plan = plan
-        self._groups = groups
+        # For each round. Only a round that has none yet is drawn, so no change of rules can move a result.
+        self.draws = list(draws)
         # By number. A round's pairings appear when the round before it is over.
         self.pairings: list[Pairing] = []
         # For each round so far, in the order drawn: a pairing, or an entrant that has a bye.
@@ -63,7 +68,9 @@ class Schedule:
 
     def _open_rounds(self) -> None:
         while not self.open and len(self.rounds) < self.plan.round_count:
-            self.rounds.append([self._seat(group) for group in self._draw()])
+            if len(self.draws) == len(self.rounds):
+                self.draws.append(self._draw())
+            self.rounds.append([self._seat(group) for group in self.draws[len(self.rounds)]])
 
     def _seat(self, group: tuple[int, ...]) -> Pairing | int:
         if len(group) == 1:
@@ -78,9 +85,7 @@ class Schedule:
             self.open[pairing.number] = pairing
         return pairing
 
-    def _draw(self) -> list[tuple[int, ...]]:
-        if self._groups is not None:
-            return self._groups
+    def _draw(self) -> Draw:
         field, seats = len(self.plan.entrants), self.plan.seats
         match self.plan.system:
             case System.ROUND_ROBIN:

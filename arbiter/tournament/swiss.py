@@ -29,8 +29,7 @@ def swiss_scores(plan: Plan, pairings: Iterable[Pairing], byes: Iterable[int]) -
     met: list[list[tuple[int, float]]] = [[] for _ in range(field)]
     for entrant in byes:
         points[entrant] += 1
-        if plan.edition > 1:
-            met[entrant].append((entrant, 1))
+        met[entrant].append((entrant, 1))
     for pairing in pairings:
         if pairing.finished:
             level = 0.0 if pairing.unplayable else 0.5
@@ -52,16 +51,22 @@ def pair_round(plan: Plan, pairings: Sequence[Pairing], byes: Sequence[int]) -> 
     """The next round. An entrant on its own has the bye, which goes only to one that has had the fewest.
 
     While each entrant has half the field still to meet, a round with no rematch exists (Dirac's theorem).
-    A longer event could paint itself into a corner, so it picks each round from one round-robin schedule.
+    A longer event could paint itself into a corner, so it picks each round from one round-robin schedule,
+    for as long as that has a round with no rematch.
     """
     field = len(plan.entrants)
     halves = [round(2 * score.points) for score in swiss_scores(plan, pairings, byes)]
     ranking = sorted(range(field), key=lambda entrant: -halves[entrant])
     costs = _costs(halves, ranking, pairings, byes)
-    if plan.edition > 1 and plan.round_count > (field + 1) // 2:
-        costs |= {(low, high): cost for (high, low), cost in costs.items()}
-        allowed = [pairs for pairs in _round_robin(field) if all(pair in costs for pair in pairs)]
-        pairs = min(allowed, key=lambda pairs: sum(costs[pair] for pair in pairs))
+    costs_either_way = costs | {(low, high): cost for (high, low), cost in costs.items()}
+    met = {frozenset(pairing.entrants) for pairing in pairings}
+    unplayed = [
+        pairs
+        for pairs in (_round_robin(field) if plan.round_count > (field + 1) // 2 else ())
+        if all(pair in costs_either_way and frozenset(pair) not in met for pair in pairs)
+    ]
+    if unplayed:
+        pairs = min(unplayed, key=lambda pairs: sum(costs_either_way[pair] for pair in pairs))
     else:
         pairs = _cheapest_matching(costs)
     groups = sorted((set(pair) - {field} for pair in pairs), key=lambda group: min(map(ranking.index, group)))

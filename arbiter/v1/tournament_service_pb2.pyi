@@ -227,7 +227,7 @@ class Tournament(_message.Message):
     seed_chosen: _builtins.bool
     """True if the creator chose the seed, and so may know every card."""
     revision: _builtins.int
-    """Rises from 1 with every change to this message."""
+    """Rises from 1 with every change to this message. It falls back if a failover loses the last changes."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash."""
@@ -369,6 +369,7 @@ class TournamentReport(_message.Message):
     CROSS_TABLE_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
     FAULTS_FIELD_NUMBER: _builtins.int
+    WINNERS_FIELD_NUMBER: _builtins.int
     matches: _builtins.int
     """The matches counted so far. That includes aborted and unplayable ones, although they are not rated. 0:
     none.
@@ -403,6 +404,12 @@ class TournamentReport(_message.Message):
     def faults(self) -> _containers.RepeatedCompositeFieldContainer[Global___EntrantFaults]:
         """The forfeits, by entrant and cause. Empty: there were none."""
 
+    @_builtins.property
+    def winners(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The winner's name, or those of the entrants that are tied for first place. Empty before the end, in a
+        gauntlet, and if the leaders could not play.
+        """
+
     def __init__(
         self,
         *,
@@ -416,10 +423,11 @@ class TournamentReport(_message.Message):
         cross_table: _abc.Iterable[Global___CrossTableCell] | None = ...,
         rounds: _abc.Iterable[Global___TournamentRound] | None = ...,
         faults: _abc.Iterable[Global___EntrantFaults] | None = ...,
+        winners: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["comparison", b"comparison", "sprt", b"sprt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "comparison", b"comparison", "cross_table", b"cross_table", "expected_matches", b"expected_matches", "faults", b"faults", "matches", b"matches", "rounds", b"rounds", "sprt", b"sprt", "standings", b"standings", "verdict", b"verdict"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actions", b"actions", "comparison", b"comparison", "cross_table", b"cross_table", "expected_matches", b"expected_matches", "faults", b"faults", "matches", b"matches", "rounds", b"rounds", "sprt", b"sprt", "standings", b"standings", "verdict", b"verdict", "winners", b"winners"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -517,7 +525,7 @@ class Standing(_message.Message):
     BUCHHOLZ_FIELD_NUMBER: _builtins.int
     SONNEBORN_BERGER_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
-    """Its place, from 1."""
+    """Its place, from 1, which equals share. 0: it has never played, so it has no place and no rating."""
     name: _builtins.str
     """The entrant's name."""
     matches: _builtins.int
@@ -627,7 +635,9 @@ class TournamentRound(_message.Message):
     BOUTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def bouts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Bout]:
-        """Its pairings and byes, in the order drawn."""
+        """Its pairings and byes, in the order drawn. Match keys number the pairings in this order, round after
+        round, and skip the byes.
+        """
 
     def __init__(
         self,

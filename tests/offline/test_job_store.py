@@ -38,7 +38,7 @@ def play(out):
 
         def counted(done):
             played.extend(done.results.winners)
-            folder.append(done)
+            folder.append(done, resumed.schedule.draws)
 
         resumed.run(Pool(executor, 1, False), counted, keep_inputs=True)
     return len(played)
@@ -159,7 +159,7 @@ def test_a_migration_that_stops_halfway_changes_nothing_and_the_next_keeps_every
 ):
     unpack((RELEASED / name).parent, Path(name).name, tmp_path)
     file = tmp_path / Path(name).name
-    old = sql(file, "SELECT results, inputs FROM jobs")
+    old = sql(file, "SELECT json_remove(results, '$.upheld'), inputs FROM jobs")
     real, seen = old_formats.unpack_inputs, []
 
     def killed_at_the_last_job(inputs):
@@ -174,7 +174,7 @@ def test_a_migration_that_stops_halfway_changes_nothing_and_the_next_keeps_every
         assert sql(each, "PRAGMA user_version")[0][0] < 3
         with open_jobs(each, to_play=False) as store:
             assert not store.damaged and sum(map(len, store.jobs.values())) == len(old)
-        assert sql(each, "SELECT results, inputs FROM jobs") == old
+        assert sql(each, "SELECT json_remove(results, '$.upheld'), inputs FROM jobs") == old
 
 
 def test_the_migration_vouches_for_no_job_that_is_damaged_already(tmp_path):

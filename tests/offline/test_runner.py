@@ -17,10 +17,10 @@ from arbiter.offline.pools import local_pool
 from arbiter.offline.runner import Pool, Runner
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS
 from arbiter.tournament.plan import Entrant, Kind, Plan
-from arbiter.tournament.report.standings import summarize
-from arbiter.tournament.report.verdict import verdict_of
+from arbiter.tournament.standings import report_of
 from tests.games import sticks
 from tests.offline.runs import write_bot
+from tests.tournament.plans import verdict
 
 CARELESS = Entrant("careless", Kind.HOUSE, "careless")
 PERFECT = Entrant("perfect", Kind.PYTHON, "tests.games.sticks:Perfect")
@@ -41,13 +41,13 @@ def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournam
     runner = Runner(TOURNAMENT)
     with open_folder(tmp_path, to_play=True) as folder, pool_that_knows_sticks() as pool:
         folder.begin(TOURNAMENT, "a")
-        runner.run(pool, folder.append, keep_inputs=True)
+        runner.run(pool, lambda done: folder.append(done, runner.schedule.draws), keep_inputs=True)
         winners = [verify(record).result.winner for record in folder.records()]
-    summary = summarize(runner.schedule)
+    report = report_of(runner.schedule)
     assert winners == [1, 0] * 50
-    assert verdict_of(summary).startswith("careless is worse than perfect")
+    assert verdict(runner.schedule).startswith("careless is worse than perfect")
     # That is more requests than the pickler remembers.
-    assert summary.standings[0].thinking.decisions > 4000
+    assert report.standings[0].thinking.decisions > 4000
 
 
 def test_a_python_bots_thinking_time_is_that_of_its_act_and_not_of_the_trip(tmp_path):
@@ -71,7 +71,7 @@ def test_a_python_bots_thinking_time_is_that_of_its_act_and_not_of_the_trip(tmp_
     with local_pool(1) as pool:
         runner.run(pool)
         playing_seconds = time.monotonic() - float((tmp_path / "loaded").read_text())
-    (row,) = [row for row in summarize(runner.schedule).standings if row.name == "bot"]
+    row = report_of(runner.schedule).standing_of(0)
     assert row.thinking.decisions > 1 and row.thinking.longest >= 0.1
     assert row.thinking.seconds <= playing_seconds - 0.5
 

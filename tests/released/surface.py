@@ -22,10 +22,9 @@ from arbiter.offline.metrics import _Progress
 from arbiter.reports.tournament.matches import write_matches
 from arbiter.runtime.limits import Limits
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
-from tests.tournament.plans import plan_of
+from tests.tournament.plans import plan_of, shown
 
 SDK_MODULES = [f"arbiter_client{part}" for part in ("", ".color_clash", ".clash", ".envs.color_clash_v0")]
 CLASSES_TO_MAKE = {"Client", "BlockingClient", "env", "gym_env"}
@@ -99,7 +98,7 @@ def tournament_names():
         schedule.add(
             Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)], luck=[0.0] if "luck" in terms else [])
         )
-        result = outcome_of(schedule, "", "", {}, lambda fixture: "").result
+        result = shown(schedule).data
         yield from json_keys(result, "tournament result")
     write_matches(schedule, [], header := io.StringIO())
     yield from (f"tournament matches.csv {column}" for column in header.getvalue().strip().split(","))

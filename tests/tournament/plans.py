@@ -2,9 +2,11 @@
 
 import random
 
+from arbiter.reports.tournament.named import with_names
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.results import Results
 from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import report_of
 
 
 def plan_of(field, matches, kind=Kind.HOUSE, **rest):
@@ -32,9 +34,17 @@ def due(schedule, ahead=1):
     ]
 
 
-def play_out(plan, winner):
+def shown(schedule, game="", *more):
+    return with_names(report_of(schedule), schedule.plan, game, *more)
+
+
+def verdict(schedule):
+    return shown(schedule).data["verdict"]
+
+
+def play_out(plan, winner, draws=()):
     """Plays one match at a time. Gives the schedule, and the fixtures in the order played."""
-    schedule, played = Schedule(plan), []
+    schedule, played = Schedule(plan, draws), []
     while not schedule.finished:
         pairing = next(iter(schedule.open.values()))
         fixture = pairing.fixtures.at(pairing.played)

@@ -1,13 +1,17 @@
 """Matches that no seat could play."""
 
+import csv
+from dataclasses import replace
+
 import pytest
 
+from arbiter.reports.tournament.named import as_csv
+from arbiter.reports.tournament.page import as_html
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.report.standings import summarize
-from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import VOID, Cause, Fault, Results
 from arbiter.tournament.schedule import Schedule
-from tests.tournament.plans import plan_of
+from arbiter.tournament.standings import report_of
+from tests.tournament.plans import plan_of, shown, verdict
 
 
 def results_of(story, first=0):
@@ -31,7 +35,7 @@ def test_a_match_that_no_seat_could_play_is_not_rated(story, rated, in_one_job):
     for first, part in enumerate([story] if in_one_job else story.split()):
         schedule.add(results_of(part, first))
     assert "".join("n" if seat == VOID else "y" for seat in schedule.pairings[0].winners) == rated
-    assert [row.matches for row in summarize(schedule).standings] == [rated.count("y")] * 2
+    assert [row.matches for row in report_of(schedule).standings] == [rated.count("y")] * 2
 
 
 def play_with(broken, plan):
@@ -43,7 +47,7 @@ def play_with(broken, plan):
         faults = [Fault(fixture.match, who, Cause.NO_START) for who in fixture.entrants if who in broken]
         winner = int(fixture.entrants[0] in broken)
         schedule.add(Results(fixture.pairing, fixture.match, [winner], [0 if faults else 20], faults))
-    return summarize(schedule)
+    return schedule
 
 
 @pytest.mark.parametrize(
@@ -57,20 +61,36 @@ def play_with(broken, plan):
     ids=["round-robin", "sprt", "swiss", "elimination"],
 )
 def test_no_play_means_no_winner(plan):
-    summary = play_with(range(4), plan)
-    assert verdict_of(summary).startswith("No match could be rated, so there is no winner.")
-    assert "passed" not in verdict_of(summary) and "failed" not in verdict_of(summary)
-    assert all(row.faults and not row.wins for row in summary.standings)
-    assert {bout.winner for bouts in summary.rounds for bout in bouts if bout.entrants[1:]} <= {None}
+    report = report_of(schedule := play_with(range(4), plan))
+    assert verdict(schedule).startswith("No match could be rated, so there is no winner.")
+    assert "passed" not in verdict(schedule) and "failed" not in verdict(schedule)
+    assert all(row.forfeits and not row.wins for row in report.standings)
+    assert {bout.winner for bouts in report.rounds for bout in bouts if bout.entrants[1:]} <= {None}
 
 
-@pytest.mark.parametrize(("edition", "points"), [(1, 0.5), (2, 0)])
-def test_a_swiss_pairing_that_neither_could_play_gives_no_points_but_in_the_first_edition(edition, points):
-    summary = play_with({0, 2}, plan_of(4, 2, system=System.SWISS, rounds=1, edition=edition))
-    assert [row.swiss.points for row in summary.standings if row.faults] == [points] * 2
+def test_a_swiss_pairing_that_neither_could_play_gives_no_points():
+    report = report_of(play_with({0, 2}, plan_of(4, 2, system=System.SWISS, rounds=1)))
+    assert [row.swiss.points for row in report.standings if row.forfeits] == [0, 0]
+
+
+def test_walkovers_that_were_upheld_stand_although_neither_could_play():
+    schedule = Schedule(plan_of(2, 3))
+    schedule.add(replace(results_of("0 1 0"), upheld=True))
+    assert schedule.pairings[0].wins == {0: 1, 1: 2}
 
 
 def test_a_bot_that_works_beats_those_that_went_through_without_playing():
-    summary = play_with({0, 2, 3}, plan_of(4, 3, system=System.ELIMINATION))
-    assert verdict_of(summary).startswith("bot1 wins the tournament.")
-    assert summary.standings[1].name == "bot0"
+    schedule = play_with({0, 2, 3}, plan_of(4, 3, system=System.ELIMINATION))
+    assert verdict(schedule).startswith("bot1 wins the tournament.")
+    assert report_of(schedule).standings[1].entrant == 0
+
+
+@pytest.mark.parametrize("system", [System.ROUND_ROBIN, System.SWISS, System.ELIMINATION])
+def test_a_bot_that_never_played_has_no_place_and_no_rating(system):
+    report = shown(play_with({0, 3}, plan_of(5, 3, system=system)))
+    rows = report.data["standings"]
+    assert {row["name"] for row in rows[3:]} == {"bot0", "bot3"} and rows[0]["rank"] == 1
+    assert {row[key] for row in rows[3:] for key in ("rank", "rating", "rating_low", "rating_high")} == {None}
+    assert [row["rating"] for row in csv.DictReader(as_csv(report).splitlines())][3:] == ["", ""]
+    assert as_html(report).count("<td>never played</td>") == 2
+    assert "than bot0" not in report.data["verdict"] and "bot0 is" not in report.data["verdict"]

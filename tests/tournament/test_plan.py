@@ -1,5 +1,6 @@
 import json
 
+import msgspec
 import pytest
 
 from arbiter.core.refusal import Refusal
@@ -41,5 +42,5 @@ def test_plans_and_results_survive_json():
     results = Results(
         3, 5, [0, 1], [9, 8], [Fault(6, 1, Cause.EXIT, "why", "bye")], {1: Thinking(2, 0.5, 0.4)}
     )
-    for value in (plan, results):
-        assert type(value).load(json.loads(json.dumps(value.dump()))) == value
+    assert msgspec.json.decode(msgspec.json.encode(plan), type=Plan) == plan
+    assert Results.load(json.loads(json.dumps(results.dump()))) == results

@@ -6,11 +6,10 @@ import pytest
 
 from arbiter.tournament.pairing import MAX_TIE_BREAKS
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
-from arbiter.tournament.report.standings import summarize
-from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import DRAW, VOID, Results
 from arbiter.tournament.schedule import Schedule
-from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of
+from arbiter.tournament.standings import report_of
+from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of, verdict
 
 
 def pairings(fixtures):
@@ -81,32 +80,32 @@ def test_under_same_deals_a_deal_is_not_over_until_every_pairing_has_played_it()
 
 def test_elimination_gives_byes_to_the_top_seeds_and_stops_each_pairing_once_it_is_won():
     schedule, played = play_out(plan_of(6, 5, system=System.ELIMINATION), best_seed_wins)
-    summary = summarize(schedule)
-    assert [[bout.entrants for bout in bouts] for bouts in summary.rounds] == [
+    report = report_of(schedule)
+    assert [[bout.entrants for bout in bouts] for bouts in report.rounds] == [
         [(0,), (3, 4), (1,), (2, 5)],
         [(0, 3), (1, 2)],
         [(0, 1)],
     ]
     assert set(pairings(played).values()) == {3}
-    assert [row.entrant for row in summary.standings[:2]] == [0, 1]
-    assert verdict_of(summary).startswith("bot0 wins the tournament.")
+    assert [row.entrant for row in report.standings[:2]] == [0, 1]
+    assert verdict(schedule).startswith("bot0 wins the tournament.")
 
 
 def test_a_level_best_of_n_goes_on_until_a_match_is_won():
     outcomes = iter([0, 0, DRAW, DRAW, 1])
     schedule, played = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: next(outcomes))
-    assert (len(played), summarize(schedule).standings[0].entrant) == (5, 1)
+    assert (len(played), report_of(schedule).standings[0].entrant) == (5, 1)
 
 
 def test_after_nothing_but_draws_the_higher_seed_goes_through():
     schedule, played = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: DRAW)
-    assert (len(played), summarize(schedule).rounds[0][0].winner) == (3 + MAX_TIE_BREAKS, 0)
+    assert (len(played), report_of(schedule).rounds[0][0].winner) == (3 + MAX_TIE_BREAKS, 0)
 
 
 def test_an_aborted_match_is_not_rated_and_not_played_again():
     schedule, played = play_out(plan_of(2, 6), lambda f: VOID if f.match < 3 else best_seed_wins(f))
     assert len(played) == 6
-    assert [(row.wins, row.matches) for row in summarize(schedule).standings] == [(3, 3), (0, 3)]
+    assert [(row.wins, row.matches) for row in report_of(schedule).standings] == [(3, 3), (0, 3)]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +119,7 @@ def test_an_aborted_match_is_not_rated_and_not_played_again():
     ids=["round-robin", "swiss", "elimination", "sprt"],
 )
 def test_neither_the_order_of_results_nor_repeats_nor_a_restart_changes_the_standings(plan):
-    expected = summarize(play_out(plan, by_chance)[0])
+    expected = report_of(play_out(plan, by_chance)[0])
     rng, schedule, stored = random.Random(1), Schedule(plan), []
     while not schedule.finished:
         played = {(old.pairing, old.first) for old in stored}
@@ -132,5 +131,4 @@ def test_neither_the_order_of_results_nor_repeats_nor_a_restart_changes_the_stan
     for results in rng.sample(stored, len(stored)):
         resumed.add(results)
     assert resumed.finished
-    for summary in map(summarize, (schedule, resumed)):
-        assert vars(summary) | {"test": None} == vars(expected) | {"test": None}
+    assert report_of(schedule) == report_of(resumed) == expected

@@ -3,13 +3,12 @@ import math
 import pytest
 
 from arbiter.tournament.plan import Sprt
-from arbiter.tournament.report.standings import summarize
-from arbiter.tournament.report.verdict import verdict_of
 from arbiter.tournament.results import DRAW, Results
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding, expected_score, log_likelihood_ratio
+from arbiter.tournament.standings import report_of
 from scripts.simulate_statistics import findings
-from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
+from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out, verdict
 
 
 def test_the_ratio_has_its_known_value():
@@ -33,16 +32,14 @@ def test_with_only_wins_and_losses_it_is_walds_ratio():
 )
 def test_all_wins_all_losses_or_all_draws_stop_the_test(winner, finding):
     schedule, played = play_out(plan_of(2, 100_000, sprt=Sprt(0, 5)), winner)
-    test = summarize(schedule).test
-    assert test.finding is finding and len(played) < 500 and abs(test.ratio) < 4
+    test = report_of(schedule).sprt
+    assert test.finding is finding and len(played) < 500 and abs(test.llr) < 4
 
 
 def test_a_run_that_reaches_its_last_match_is_inconclusive():
     schedule, played = play_out(plan_of(2, 41, sprt=Sprt(0, 5)), by_chance)
     assert len(played) == 41
-    assert "The sequential test of 0 against 5 Elo is inconclusive after 41" in verdict_of(
-        summarize(schedule)
-    )
+    assert "The sequential test of 0 against 5 Elo is inconclusive after 41" in verdict(schedule)
 
 
 def test_matches_played_past_the_stop_do_not_count():
@@ -50,8 +47,8 @@ def test_matches_played_past_the_stop_do_not_count():
     one_by_one, _ = play_out(plan, best_seed_wins)
     at_once = Schedule(plan)
     at_once.add(Results(0, 0, [0, 1] * 100 + [1, 0] * 400, list(range(10, 1010))))
-    assert summarize(at_once).standings == summarize(one_by_one).standings
-    assert summarize(at_once).actions == summarize(one_by_one).actions
+    assert report_of(at_once).standings == report_of(one_by_one).standings
+    assert report_of(at_once).actions == report_of(one_by_one).actions
 
 
 @pytest.mark.parametrize(("lead", "wrong"), [(0, Finding.UPPER), (100, Finding.LOWER)])

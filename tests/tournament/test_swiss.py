@@ -1,15 +1,16 @@
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.standings import summarize
+from arbiter.tournament.standings import report_of
 from tests.tournament.plans import best_seed_wins, by_chance, plan_of, play_out
 
 
 def rounds_of(field, rounds, winner=by_chance, **rest):
     schedule, _ = play_out(plan_of(field, 2, system=System.SWISS, rounds=rounds, **rest), winner)
-    return [[bout.entrants for bout in bouts] for bouts in summarize(schedule).rounds]
+    return [[bout.entrants for bout in bouts] for bouts in report_of(schedule).rounds]
 
 
 def fewest_rematches(players, met, may_rest):
@@ -35,10 +36,14 @@ def test_an_odd_field_has_no_second_bye_and_no_rematch(field):
     assert len(set(groups)) == len(groups)
 
 
-@pytest.mark.parametrize("field", range(3, 10))
-def test_under_the_first_edition_no_round_has_a_rematch_that_it_could_avoid(field):
+@pytest.mark.parametrize("field", range(5, 10))
+def test_rounds_that_were_drawn_by_other_rules_are_kept_and_later_ones_avoid_what_rematches_they_can(field):
+    plan = plan_of(field, 2, system=System.SWISS, rounds=field - 1 + field % 2)
+    draws = play_out(replace(plan, rounds=3), by_chance)[0].draws
+    rounds = play_out(plan, by_chance, draws)[0].draws
+    assert rounds[:3] == draws
     met, unrested = Counter(), set(range(field))
-    for groups in rounds_of(field, field - 1 + field % 2, edition=1):
+    for groups in rounds:
         pairs = [frozenset(group) for group in groups if len(group) == 2]
         assert sum(met[pair] for pair in pairs) == fewest_rematches(set(range(field)), met, unrested)
         met.update(pairs)
@@ -67,19 +72,18 @@ def test_the_top_half_meets_the_bottom_half_and_then_winners_meet_winners():
     assert all((a < 4) == (b < 4) for a, b in second)
 
 
-@pytest.mark.parametrize("edition", [1, 2])
-def test_equal_points_are_split_by_the_opponents_points_and_a_bye_adds_ones_own(edition):
-    schedule, _ = play_out(plan_of(9, 1, system=System.SWISS, edition=edition), by_chance)
-    summary = summarize(schedule)
-    points = Counter(bout.winner for bouts in summary.rounds for bout in bouts)
-    for row in summary.standings:
+def test_equal_points_are_split_by_the_opponents_points_and_a_bye_adds_ones_own():
+    schedule, _ = play_out(plan_of(9, 1, system=System.SWISS), by_chance)
+    report = report_of(schedule)
+    points = Counter(bout.winner for bouts in report.rounds for bout in bouts)
+    for row in report.standings:
         beaten = [opponent for opponent, tally in row.against.items() if tally.wins]
-        bye = points[row.entrant] if row.entrant in schedule.byes and edition > 1 else 0
+        bye = points[row.entrant] if row.entrant in schedule.byes else 0
         assert row.swiss == (
             points[row.entrant],
             sum(map(points.__getitem__, row.against)) + bye,
             sum(map(points.__getitem__, beaten)) + bye,
         )
-    scores = [row.swiss for row in summary.standings]
+    scores = [row.swiss for row in report.standings]
     assert scores == sorted(scores, reverse=True)
     assert len({score.buchholz for score in scores if score.points == 2}) > 1

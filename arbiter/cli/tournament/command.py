@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 import click
 
@@ -12,11 +12,15 @@ from arbiter.cli.options.catalog import catalog_option
 from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.sandbox import sandbox_options
 from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
+from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
+from arbiter.match.header import check_name
 from arbiter.offline.job import MAX_WORKERS
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, MAX_SEATS, System
 
 C = TypeVar("C", bound=click.Command)
+
+MAX_SEED_CHARS: Final = 1000
 
 _EXAMPLES = """\b
 Examples:
@@ -30,6 +34,18 @@ On a server, each with its own --help:
   arbiter tournament create | enter | start | watch | report | cancel | list
 """
 _SERVER_COMMANDS = ("create", "enter", "start", "watch", "report", "cancel", "list")
+
+
+class _Seed(click.ParamType[str]):
+    name = "seed"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if not 0 < len(value) <= MAX_SEED_CHARS:
+            self.fail(f"it takes 1 to {MAX_SEED_CHARS:,} printable characters", param, ctx)
+        try:
+            return check_name(value, "it", MAX_SEED_CHARS)
+        except Refusal as refusal:
+            self.fail(refusal.message, param, ctx)
 
 
 class _Command(click.Command):
@@ -121,7 +137,9 @@ class _Command(click.Command):
     default=DEFAULT_DECISION_MS // 1000,
     help="A bot that takes longer over one decision forfeits the match. It may have a unit, as in 500ms.",
 )
-@click.option("--seed", metavar="TEXT", help="Decides every deal. By default it is secret until the end.")
+@click.option(
+    "--seed", type=_Seed(), metavar="TEXT", help="Decides every deal. By default it is secret until the end."
+)
 @click.option(
     "--in-process",
     is_flag=True,
@@ -168,21 +186,17 @@ def command(file: Path | None, **values: Any) -> None:
     `settings`. Bots run as you, unless you give --sandbox.
     """
     # It needs Unix, and the commands for a server, which share these options, do not.
-    from arbiter.cli.tournament.run import run, write_records
+    from arbiter.cli.tournament.run import run
 
     # The matrices are tiny, and a thread pool in each process would only fight over the cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if file and file.is_dir():
-        values["folder"] = file
-    elif file:
-        from arbiter.cli.tournament.file import merge_file
-
-        values = merge_file(file, click.get_current_context())
-    options = Options(**values)
-    if options.record is None:
-        run(options)
+    if file is None or file.is_dir():
+        run(Options(**values, folder=file))
     else:
-        write_records(options.out, options.record)
+        from arbiter.cli.tournament.file import merged_file
+
+        with merged_file(file, click.get_current_context()) as merged:
+            run(Options(**merged, file=file))
 
 
 def tournament_options(*names: str) -> Callable[[C], C]:

@@ -4,12 +4,15 @@ import difflib
 import json
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Final
 
 import click
 from click.core import ParameterSource
 
+from arbiter.core.refusal import Refusal
 from arbiter.text.documents import TOO_DEEP, check_document
 from arbiter.text.files import read_text, refuse
 
@@ -32,12 +35,18 @@ def file_keys(command: click.Command) -> dict[str, click.Parameter]:
     return parameters
 
 
-def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
-    """Every option's value, and as `directory` the place that the bots' paths start from."""
+@contextmanager
+def merged_file(path: Path, context: click.Context) -> Iterator[dict[str, Any]]:
+    """Gives every option's value, and as `directory` the place that the bots' paths start from.
+
+    An error about a value from the file gains the file's name and the key.
+    """
     values = dict(context.params, directory=Path())
     del values["file"]
     parameters = file_keys(context.command)
     seen: set[str] = set()
+    # By option, the keys whose values are used.
+    keys: dict[str, str] = {}
     for key, value in _parse(path).items():
         name = key.lower().replace("-", "_")
         if name not in parameters:
@@ -51,14 +60,19 @@ def merge_file(path: Path, context: click.Context) -> dict[str, Any]:
             value = parameters[name].type_cast_value(context, _as_typed(value, parameters[name]))
         except (click.BadParameter, ValueError) as error:
             raise refuse(path, f"{key}: {error}") from None
-        name = parameters[name].name or name
+        target = parameters[name].name or name
         if name == "settings":
-            values[name] = value + values[name]
-        elif context.get_parameter_source(name) is not ParameterSource.COMMANDLINE:
-            values[name] = path.parent / value if isinstance(value, Path) else value
+            values[name], keys[name] = value + values[name], key
+        elif context.get_parameter_source(target) is not ParameterSource.COMMANDLINE:
+            values[target], keys[name] = path.parent / value if isinstance(value, Path) else value, key
             if name == "bots":
                 values["directory"] = path.parent
-    return values
+    try:
+        yield values
+    except (click.UsageError, Refusal) as error:
+        for option in keys.keys() & getattr(error, "__notes__", ()):
+            raise refuse(path, f"{keys[option]}: {error}") from None
+        raise
 
 
 def _parse(path: Path) -> dict[str, Any]:

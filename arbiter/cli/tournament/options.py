@@ -11,7 +11,7 @@ import click
 
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli.options.sandbox import chosen_sandbox
-from arbiter.cli.tournament.terms import read_decision_ms, read_setup, read_sprt
+from arbiter.cli.tournament.terms import about, misuse, read_decision_ms, read_setup, read_sprt
 from arbiter.entrants.loading import code_of
 from arbiter.entrants.program import Program
 from arbiter.entrants.references import read_entrants, write_entrant
@@ -24,7 +24,6 @@ from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, System
 DEFAULT_MATCHES: Final = 1000
 DEFAULT_BEST_OF: Final = 7
 DEFAULT_SPRT_MATCHES: Final = 100_000
-MAX_SEED_CHARS: Final = 1000
 
 
 @dataclass(frozen=True)
@@ -59,15 +58,18 @@ class Options:
     directory: Path = Path()
     # A folder of bots.
     folder: Path | None = None
+    # The file that these options came from.
+    file: Path | None = None
 
     def tournament(self) -> Tournament:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
         plan = self._plan()
         if self.dask and any(entrant.kind in (Kind.STDIO, Kind.COMMAND) for entrant in plan.entrants):
-            raise click.UsageError("--dask runs house and Python bots, and not commands")
+            raise misuse("dask", "--dask runs house and Python bots, and not commands")
         setup = read_setup(self.game, self.settings, self.catalog_path)
-        setup.check_seats(plan.seats)
+        with about("seats"):
+            setup.check_seats(plan.seats)
         sandbox, here = self._sandbox(plan), self.directory.absolute()
         programs = {
             number: Program(entrant, plan.decision_ms, sandbox, here, code_of(entrant, here), self.in_process)
@@ -101,19 +103,17 @@ class Options:
     def _check(self) -> None:
         is_folder = self.folder or any(map(os.path.isdir, (self.directory / bot for bot in self.bots)))
         if len(self.bots) < 2 and not is_folder:
-            raise click.UsageError("name at least two bots, as in: --bot my_bot.py --bot strategist")
+            raise misuse("bots", "name at least two bots, as in: --bot my_bot.py --bot strategist")
         if self.same_deals and self.system != System.GAUNTLET:
-            raise click.UsageError("--same-deals needs --system gauntlet")
+            raise misuse("same_deals", "--same-deals needs --system gauntlet")
         if self.luck and (self.game != "color-clash" or (len(self.bots) if self.deal else self.seats) != 2):
-            raise click.UsageError("--luck is for Color Clash with two seats")
+            raise misuse("luck", "--luck is for Color Clash with two seats")
         if self.rounds is not None and self.rounds < 1:
-            raise click.UsageError(f"--rounds must be at least 1, not {self.rounds}")
-        if self.seed is not None and not (0 < len(self.seed) <= MAX_SEED_CHARS and self.seed.isprintable()):
-            raise click.UsageError(f"--seed takes 1 to {MAX_SEED_CHARS} printable characters")
+            raise misuse("rounds", f"--rounds must be at least 1, not {self.rounds}")
         if self.dask and self.workers:
-            raise click.UsageError("--dask uses the cluster's workers, so leave out --workers")
+            raise misuse("dask", "--dask uses the cluster's workers, so leave out --workers")
         if self.dask and self.in_process:
-            raise click.UsageError("--in-process needs workers of its own, so leave out --dask")
+            raise misuse("in_process", "--in-process needs workers of its own, so leave out --dask")
         if self.deal is not None:
             if not re.fullmatch("[0-9a-fA-F]{64}", self.deal):
                 raise click.UsageError("--deal takes the 64 hex digits that a fault's report gives")
@@ -134,14 +134,16 @@ class Options:
         }
         for what, is_asked in unprotected.items():
             if self.sandbox and is_asked:
-                raise click.UsageError(f"--sandbox cannot protect a run with {what}")
+                raise misuse("sandbox", f"--sandbox cannot protect a run with {what}")
         return chosen_sandbox(self.sandbox, self.sandbox_memory, self.sandbox_processes, self.sandbox_scratch)
 
     def _plan(self) -> Plan:
         system = System(self.system)
         default = DEFAULT_BEST_OF if system is System.ELIMINATION else DEFAULT_MATCHES
+        with about("bots"):
+            entrants = read_entrants(self.bots, HOUSE_BOTS[self.game], self.directory, self.folder)
         plan = Plan(
-            entrants=read_entrants(self.bots, HOUSE_BOTS[self.game], self.directory, self.folder),
+            entrants=entrants,
             matches=(DEFAULT_SPRT_MATCHES if self.sprt else default)
             if self.matches is None
             else self.matches,

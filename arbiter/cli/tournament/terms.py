@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +11,26 @@ import click
 from click.core import ParameterSource
 
 from arbiter.cli.options.catalog import house_settings
+from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.tournament.plan import Sprt
+
+
+@contextmanager
+def about(option: str) -> Iterator[None]:
+    """Notes on an error the option that it is about, so that a file's own key can be named."""
+    try:
+        yield
+    except (click.UsageError, Refusal) as error:
+        error.add_note(option)
+        raise
+
+
+def misuse(option: str, message: str) -> click.UsageError:
+    error = click.UsageError(message)
+    error.add_note(option)
+    return error
 
 
 def read_setup(name: str, settings: tuple[str, ...], catalog_path: Path | None) -> Setup:
@@ -19,19 +38,20 @@ def read_setup(name: str, settings: tuple[str, ...], catalog_path: Path | None) 
     # ARBITER_CATALOG may be set for good, but whoever names a catalog here means to play with it.
     source = click.get_current_context().get_parameter_source("catalog_path")
     if by_game and name not in by_game and source is not ParameterSource.ENVIRONMENT:
-        raise click.UsageError(f"--catalog needs --game {' or '.join(by_game)}")
-    return Setup(game, game.load_settings(by_game.get(name, {}) | read_settings(settings)))
+        raise misuse("catalog", f"--catalog needs --game {' or '.join(by_game)}")
+    with about("settings"):
+        return Setup(game, game.load_settings(by_game.get(name, {}) | read_settings(settings)))
 
 
 def read_sprt(bounds: tuple[float, float] | None, errors: tuple[float, float] | None) -> Sprt | None:
     if errors and not bounds:
-        raise click.UsageError("--sprt-errors needs --sprt")
+        raise misuse("sprt_errors", "--sprt-errors needs --sprt")
     return Sprt(*bounds, *(errors or ())) if bounds else None
 
 
 def read_decision_ms(seconds: float) -> int:
     if not math.isfinite(seconds * 1000):
-        raise click.UsageError("--decision-time must be a number of seconds")
+        raise misuse("decision_time", "--decision-time must be a number of seconds")
     return round(seconds * 1000)
 
 

@@ -110,7 +110,7 @@ class Ladder:
 
     def _runner(self, pairs: list[tuple[int, ...]], withdrawn: frozenset[int] = frozenset()) -> Runner:
         tournament = self._tournament()
-        runner = Runner(tournament, Schedule(tournament.plan, pairs), withdrawn)
+        runner = Runner(tournament, Schedule(tournament.plan, [pairs]), withdrawn)
         for number, pair in enumerate(pairs):
             versions = self._versions(pair)
             entrants = {version: entrant for entrant, version in versions.items()}

@@ -5,13 +5,14 @@ from typing import Any, Final
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder
 from arbiter.offline.ladder.state import ANCHOR_ID
 from arbiter.reports.ladder.site import BotHistory, LadderHistory
-from arbiter.tournament.report.outcome import Outcome, outcome_of
+from arbiter.reports.tournament.named import NamedReport, with_names
 from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import report_of
 
 RESULT_VERSION: Final = 1
 
 
-def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
+def conclude(ladder: Ladder, schedule: Schedule | None) -> NamedReport:
     """Fits the ratings, and stores each with its version. A ladder with no bot has no schedule."""
     game = ladder.terms.setup.game.name
     result: dict[str, Any] = {
@@ -27,18 +28,18 @@ def conclude(ladder: Ladder, schedule: Schedule | None) -> Outcome:
         "broken": [{"name": broken.name, "error": broken.error} for broken in ladder.broken],
     }
     if schedule is None:
-        return Outcome(result, {}, {})
-    outcome = outcome_of(schedule, game, anchor=ANCHOR)
-    result |= {key: outcome.result[key] for key in ("matches", "standings", "cross_table")}
-    for faults in outcome.result["faults"]:
+        return NamedReport(result)
+    named = with_names(report_of(schedule, ANCHOR), schedule.plan, game)
+    result |= {key: named.data[key] for key in ("matches", "standings", "cross_table")}
+    for faults in named.data["faults"]:
         first = faults.pop("examples")[0]
         result["faults"].append(faults | {"detail": first["detail"], "output": first["output"]})
     versions = {entry.entrant.name: entry.version for entry in ladder.entries}
-    ladder.state.keep_standings({versions[row["name"]]: row for row in result["standings"]})
+    ladder.state.keep_standings({versions[row["name"]]: row for row in result["standings"] if row["rank"]})
     for row in result["standings"]:
         numbered = enumerate(ladder.state.versions(row["name"]), 1)
         row["version"] = next((n for n, version in numbered if version.id == versions[row["name"]]), None)
-    return Outcome(result, outcome.thinking, {})
+    return NamedReport(result, named.thinking)
 
 
 def history_of(ladder: Ladder) -> LadderHistory:

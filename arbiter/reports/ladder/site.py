@@ -15,10 +15,10 @@ from arbiter.match.record import Record, record_of
 from arbiter.match.referee import Referee
 from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
+from arbiter.reports.tournament.named import NamedReport
 from arbiter.reports.tournament.page import templates
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import Fixture
-from arbiter.tournament.report.outcome import Outcome
 from arbiter.tournament.schedule import Schedule
 from arbiter.wire.record import record_to_json
 
@@ -56,16 +56,16 @@ def prepare_site(site: Path) -> None:
         (site / folder).mkdir(parents=True, exist_ok=True)
 
 
-def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, outcome: Outcome) -> None:
+def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, report: NamedReport) -> None:
     """Each file is replaced in one step, and after all that it links to, so a kill breaks no link."""
     for name, text in shared_files().items():
         replace_text(site / "replays" / name, text)
     replays = _write_replays(site, ladder, schedule) if schedule else {}
-    bots = _bots(ladder, schedule, outcome)
+    bots = _bots(ladder, schedule, report)
     environment = templates(Path(__file__).with_name("templates"))
     environment.filters.update(page=_page)
     environment.globals.update(
-        {key: outcome.result[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
+        {key: report.data[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
         bots=bots,
         public_key=ladder.signing_key.public_key,
         each=ladder.matches,
@@ -93,9 +93,9 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _bots(ladder: LadderHistory, schedule: Schedule | None, outcome: Outcome) -> dict[str, dict[str, Any]]:
+def _bots(ladder: LadderHistory, schedule: Schedule | None, report: NamedReport) -> dict[str, dict[str, Any]]:
     """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
-    rows = {row["name"]: row for row in outcome.result["standings"]}
+    rows = {row["name"]: row for row in report.data["standings"]}
     errors = {name: bot.error for name, bot in ladder.bots.items() if bot.error}
     entrants = schedule.plan.entrants if schedule else ()
     first_errors = {
@@ -108,14 +108,14 @@ def _bots(ladder: LadderHistory, schedule: Schedule | None, outcome: Outcome) ->
             "standing": rows.get(name),
             "error": errors.get(name),
             "versions": ladder.bots[name].versions[-MAX_VERSIONS_SHOWN:],
-            "thinking": outcome.thinking.get(name),
+            "thinking": report.thinking.get(name),
             "faults": [
                 {
                     "cause": faults["cause"],
                     "matches": faults["matches"],
                     "error": first_errors[name, faults["cause"]],
                 }
-                for faults in outcome.result["faults"]
+                for faults in report.data["faults"]
                 if faults["name"] == name
             ],
         }

@@ -7,8 +7,8 @@ from typing import Any
 import jinja2
 
 from arbiter.reports.tournament.examples import Example
+from arbiter.reports.tournament.named import NamedReport
 from arbiter.reports.tournament.terminal import duration, mean_thinking
-from arbiter.tournament.report.outcome import Outcome
 
 
 def templates(*folders: Path) -> jinja2.Environment:
@@ -23,7 +23,7 @@ def templates(*folders: Path) -> jinja2.Environment:
     environment.filters.update(
         count="{:,}".format,
         signed=_signed,
-        interval=lambda row: f"{_signed(row['rating_low'])} to {_signed(row['rating_high'])}",
+        interval=_interval,
         duration=duration,
         mean=mean_thinking,
         game_title=lambda game: game.replace("-", " ").title(),
@@ -34,21 +34,26 @@ def templates(*folders: Path) -> jinja2.Environment:
     return environment
 
 
-def as_html(outcome: Outcome, replays: dict[str, list[Example]] | None = None) -> str:
+def as_html(report: NamedReport, replays: dict[str, list[Example]] | None = None) -> str:
     """`replays` are the matches that have a page in the folder beside the report, by entrant's name."""
     template = templates().get_template("report.html")
-    return template.render(
-        **outcome.result, thinking=outcome.thinking, output=outcome.output, replays=replays
-    )
+    return template.render(report.data, **vars(report), replays=replays)
 
 
-def _signed(elo: float) -> str:
+def _interval(row: dict[str, Any]) -> str:
+    return f"{_signed(row['rating_low'])} to {_signed(row['rating_high'])}" if row["rank"] else "never played"
+
+
+def _signed(elo: float | None) -> str:
+    if elo is None:
+        return "-"
     return f"{round(elo):+d}".replace("-", "\N{MINUS SIGN}") if round(elo) else "0"
 
 
 def _ticks(standings: list[dict[str, Any]]) -> range:
     """Round ratings that span every interval, in about eight steps or fewer."""
-    low, high = min(row["rating_low"] for row in standings), max(row["rating_high"] for row in standings)
+    ends = [row[end] for row in standings if row["rank"] for end in ("rating_low", "rating_high")]
+    low, high = min(ends, default=0), max(ends, default=0)
     rough = max(1.0, (high - low) / 7)
     power = 10 ** int(math.log10(rough))
     step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)

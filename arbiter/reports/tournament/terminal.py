@@ -12,10 +12,11 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from arbiter.reports.tournament.named import NamedReport, with_names
 from arbiter.text.terminal import escaped
-from arbiter.tournament.report.outcome import Outcome, outcome_of
 from arbiter.tournament.results import Thinking
 from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import report_of
 
 _REDRAW_SECONDS: Final = 0.25
 # Enough for Node, which prints its stack and its version after the error.
@@ -36,15 +37,15 @@ def console_of(stream: TextIO) -> Console:
     return Console(file=stream, highlight=False, width=None if stream.isatty() else 240)
 
 
-def show(outcome: Outcome, stream: TextIO) -> None:
-    console, result = console_of(stream), outcome.result
-    heading = f"{result['game']}, {result['system']}: {result['matches']:,} matches"
-    if result["seed"] is not None:
-        heading += f", seed {result['seed']}"
+def show(report: NamedReport, stream: TextIO) -> None:
+    console, data = console_of(stream), report.data
+    heading = f"{data['game']}, {data['system']}: {data['matches']:,} matches"
+    if data["seed"] is not None:
+        heading += f", seed {data['seed']}"
     console.print(Text(escaped(heading)), soft_wrap=True)
-    console.print(standings_table(outcome))
-    if result["system"] == "elimination":
-        for number, bouts in enumerate(result["rounds"], 1):
+    console.print(standings_table(report))
+    if data["system"] == "elimination":
+        for number, bouts in enumerate(data["rounds"], 1):
             scores = [
                 " - ".join(f"{n} {w}" for n, w in zip(b["names"], b["wins"], strict=True))
                 for b in bouts
@@ -52,13 +53,13 @@ def show(outcome: Outcome, stream: TextIO) -> None:
             ]
             console.print(Text(f"Round {number}: " + ",  ".join(scores)), soft_wrap=True)
         console.print()
-    for line in fault_lines(outcome):
+    for line in fault_lines(report):
         console.print(Text(line), soft_wrap=True)
-    console.print(Text(result["verdict"], style="bold"), soft_wrap=not stream.isatty())
+    console.print(Text(data["verdict"], style="bold"), soft_wrap=not stream.isatty())
 
 
-def fault_lines(outcome: Outcome) -> Iterator[str]:
-    for faults in outcome.result["faults"]:
+def fault_lines(report: NamedReport) -> Iterator[str]:
+    for faults in report.data["faults"]:
         example = faults["examples"][0]
         yield "{name} forfeited {matches:,} ({cause}), first in {match_key}:".format(**faults, **example)
         lines = example["detail"].splitlines()
@@ -71,15 +72,15 @@ def fault_lines(outcome: Outcome) -> Iterator[str]:
         yield ""
 
 
-def output_lines(outcome: Outcome) -> Iterator[str]:
-    for name, output in outcome.output.items():
+def output_lines(report: NamedReport) -> Iterator[str]:
+    for name, output in report.output.items():
         yield f"The end of what {name} printed:"
         yield from (f"    | {escaped(line.expandtabs())}" for line in output.splitlines())
 
 
 @contextmanager
-def live_display() -> Iterator[Callable[[Outcome, int], None]]:
-    """Gives a function that draws an outcome so far, out of so many matches. The display leaves no trace."""
+def live_display() -> Iterator[Callable[[NamedReport, int], None]]:
+    """Gives a function that draws a report so far, out of so many matches. The display leaves no trace."""
     console = Console(file=sys.stderr, highlight=False)
     bar = progress.Progress(
         progress.BarColumn(),
@@ -89,13 +90,13 @@ def live_display() -> Iterator[Callable[[Outcome, int], None]]:
         console=console,
     )
 
-    def draw(outcome: Outcome, expected: int) -> None:
-        played = outcome.result["matches"]
+    def draw(report: NamedReport, expected: int) -> None:
+        played = report.data["matches"]
         if not bar.task_ids:
             bar.add_task("", completed=played)
         bar.update(bar.task_ids[0], total=expected, completed=played)
-        parts = [bar.get_renderable(), standings_table(outcome, max(2, console.height - 8))]
-        if test := outcome.result["sprt"]:
+        parts = [bar.get_renderable(), standings_table(report, max(2, console.height - 8))]
+        if test := report.data["sprt"]:
             parts.append(
                 "Log-likelihood ratio {llr:.2f}; it stops at {llr_low:.2f} or {llr_high:.2f}".format(**test)
             )
@@ -114,7 +115,7 @@ def live_standings(schedule: Schedule, anchor: int | None = None) -> Iterator[Ca
         nonlocal due
         if (began := time.monotonic()) < due:
             return
-        draw(outcome_of(schedule, "", anchor=anchor), schedule.expected)
+        draw(with_names(report_of(schedule, anchor), schedule.plan, ""), schedule.expected)
         # A large field takes long to rate, and must not starve the workers of jobs.
         due = time.monotonic() + max(_REDRAW_SECONDS, 10 * (time.monotonic() - began))
 
@@ -122,13 +123,13 @@ def live_standings(schedule: Schedule, anchor: int | None = None) -> Iterator[Ca
         yield redraw
 
 
-def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:
-    rows = outcome.result["standings"]
+def standings_table(report: NamedReport, most_rows: int | None = None) -> Table:
+    rows = report.data["standings"]
     counts = ["wins", "draws", "losses", "forfeits"]
     counts = [key for key in counts if key in ("wins", "losses") or any(row[key] for row in rows)]
     if "points" in rows[0]:
         counts = ["points", "buchholz", *counts]
-    timed = bool(outcome.thinking)
+    timed = bool(report.thinking)
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Bot", overflow="fold")
@@ -136,11 +137,11 @@ def standings_table(outcome: Outcome, most_rows: int | None = None) -> Table:
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows[:most_rows]:
         table.add_row(
-            str(row["rank"]),
+            str(row["rank"] or "-"),
             Text(row["name"]),
-            f"{round(row['rating']):+d}" if row["matches"] else "-",
-            f"±{row['rating_high'] - row['rating']:.0f}" if row["matches"] else "-",
+            f"{round(row['rating']):+d}" if row["rank"] else "-",
+            f"±{row['rating_high'] - row['rating']:.0f}" if row["rank"] else "-",
             *[f"{row[key]:,}".removesuffix(".0") for key in counts],
-            *([mean_thinking(outcome.thinking[row["name"]])] if timed else []),
+            *([mean_thinking(report.thinking[row["name"]])] if timed else []),
         )
     return table

@@ -1,7 +1,8 @@
 """Plays the server tournaments that this replica holds under its lease.
 
-A fixture is stored before its match is created, the match is created under that fixture's own request, and
-every write names the one before it. So a driver may stop anywhere, and the next one reads on from the store.
+A round is stored before its fixtures, and a fixture before its match. The match is created under that
+fixture's own request, and every write names the one before it. So a driver may stop anywhere, and the next
+one reads on from the store.
 """
 
 import asyncio
@@ -21,16 +22,8 @@ from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.signals import Signals
-from arbiter.runtime.tournaments.ledger import (
-    News,
-    Step,
-    advance_ledger,
-    close_ledger,
-    dump_result,
-    open_ledger,
-)
 from arbiter.runtime.tournaments.matches import PendingMatches, fixture_of
-from arbiter.runtime.tournaments.pending import Ended
+from arbiter.runtime.tournaments.pending import FinishedMatch
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.store.database import StoreError, Topic
@@ -41,6 +34,7 @@ from arbiter.store.tournaments import (
     TournamentStore,
     TournamentVersion,
 )
+from arbiter.tournament.ledger import News, Step, advance_ledger, close_ledger, open_ledger
 from arbiter.tournament.results import VOID
 
 # Stored results are read back this many at a time.
@@ -127,12 +121,12 @@ class _Run:
     def __init__(self, driver: TournamentDriver, row: StoredTournament, setup: Setup) -> None:
         self._driver = driver
         self._row = row
-        self._version = TournamentVersion(row.revision, row.state, row.driver, row.step)
+        self._version = TournamentVersion(row.state, row.driver, row.step)
         self._wakeup = Wakeup()
-        self._pending = pending = PendingMatches(
+        self._pending = PendingMatches(
             driver.matches, driver.factory, driver.players, row, setup, self._wakeup
         )
-        self._plan = pending.terms.plan(pending.entrants)
+        self._plan = self._pending.hosted.plan
 
     async def play(self) -> None:
         driver, row, pending = self._driver, self._row, self._pending
@@ -149,7 +143,7 @@ class _Run:
     async def _resume(self) -> Step:
         """The reads agree, or else another driver has written and our first save fails."""
         driver, row = self._driver, self._row
-        await driver.ledgers.run(open_ledger, row.id, self._plan)
+        await driver.ledgers.run(open_ledger, row.id, self._plan, row.draws)
         after = 0
         while page := await driver.store.results(row.id, after, _RESULTS_A_PAGE):
             await self._advance(list(page.values()))
@@ -173,7 +167,7 @@ class _Run:
             unreported |= bool(over)
             reporting = unreported and now() >= report_at
             if over or reporting:
-                step = await self._advance(_lines(over), pending.terms.matches_at_once, reporting)
+                step = await self._advance(_lines(over), pending.hosted.matches_at_once, reporting)
                 await self._save(over, step)
                 if reporting:
                     unreported, report_at = False, now() + report_period
@@ -190,10 +184,10 @@ class _Run:
         news = News(results, fixtures, self._pending.revoked, at_once, wants_report)
         return await self._driver.ledgers.run(advance_ledger, self._row.id, news)
 
-    async def _save(self, over: list[Ended], step: Step, last: bool = False) -> None:
+    async def _save(self, over: list[FinishedMatch], step: Step, last: bool = False) -> None:
         driver, pending = self._driver, self._pending
         heads = [ended.head for ended in over if ended.head]
-        progress = Progress(self._version, heads, report=step.report, ended=last)
+        progress = Progress(self._version, heads, report=step.report, draws=step.draws, ended=last)
         for ended, line in zip(over, _lines(over), strict=True):
             progress.results.append((pending.request_of(ended.fixture), line))
         for due in step.due:
@@ -202,7 +196,7 @@ class _Run:
             )
         if not await driver.store.save(self._row, progress):
             raise _Overtaken
-        self._version = self._version._replace(step=self._version.step + 1)
+        self._version = self._version._replace(step=progress.step)
         for due in step.due:
             pending.add(due)
         for ended in over:
@@ -212,10 +206,9 @@ class _Run:
             driver.signals.send(Topic.TOURNAMENT, self._row.id)
 
     async def _check_version(self) -> None:
-        stored = await self._driver.store.version(self._row.id)
-        if stored is None or stored._replace(revision=self._version.revision) != self._version:
+        if await self._driver.store.version(self._row.id) != self._version:
             raise _Overtaken
 
 
-def _lines(over: list[Ended]) -> list[str]:
-    return [dump_result(ended.match_id, ended.results) for ended in over]
+def _lines(over: list[FinishedMatch]) -> list[str]:
+    return [json.dumps(ended.results.dump()) for ended in over]

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Final
 
 from arbiter.core.credentials import hash_of
@@ -18,16 +19,17 @@ from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.tournaments.pending import Ended, PendingMatch, Trial
-from arbiter.runtime.tournaments.terms import Terms, load_entrants
+from arbiter.runtime.tournaments.pending import FinishedMatch, PendingMatch, Trial
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.tournaments import StoredFixture, StoredTournament
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
+from arbiter.tournament.hosted import Hosted
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import VOID, Cause, Fault, Results, winner_of
 from arbiter.tournament.strikes import STRIKES_TO_WITHDRAW
+from arbiter.tournament.walkover import seat_on_trial
 
 _REVOKED: Final = "its key was revoked"
 _STRUCK_OUT: Final = f"it timed out in {STRIKES_TO_WITHDRAW} matches in a row in this pairing"
@@ -56,8 +58,8 @@ class PendingMatches:
         setup: Setup,
         ended: Wakeup,
     ) -> None:
-        self.terms = Terms.load(row.terms)
-        self.entrants = load_entrants(row.entrants)
+        self.hosted = Hosted.load(row.terms, row.entrants)
+        self.entrants = self.hosted.plan.entrants
         self.all: list[PendingMatch] = []
         self.revoked: frozenset[int] = frozenset()
         self._matches = matches
@@ -75,7 +77,7 @@ class PendingMatches:
     def add(self, fixture: Fixture) -> None:
         self.all.append(PendingMatch(fixture, self._ended))
 
-    def pop_ended(self) -> list[Ended]:
+    def pop_ended(self) -> list[FinishedMatch]:
         self._put_winners_on_trial()
         return self._pop([pending for pending in self.all if pending.over])
 
@@ -103,7 +105,7 @@ class PendingMatches:
             if not pending.match_id:
                 await self._find(pending)
 
-    async def abort(self) -> list[Ended]:
+    async def abort(self) -> list[FinishedMatch]:
         """Ends every match, and returns their outcomes. A walkover needs no trial now."""
         await self.find()
         # A trial is found only once its walkover has been.
@@ -114,11 +116,11 @@ class PendingMatches:
                 await abort(self._matches, pending.match_id)
         return self._pop([pending for pending in self.all if pending.over or isinstance(pending, Trial)])
 
-    def _pop(self, over: list[PendingMatch]) -> list[Ended]:
+    def _pop(self, over: list[PendingMatch]) -> list[FinishedMatch]:
         for pending in over:
             pending.close()
             self.all.remove(pending)
-        return [one.outcome() if isinstance(one, Trial) else self._outcome(one) for one in over]
+        return [one.judged() if isinstance(one, Trial) else self._finished(one) for one in over]
 
     async def _launch(self, pending: PendingMatch, withdrawn: Collection[int]) -> None:
         if not pending.match_id:
@@ -157,8 +159,9 @@ class PendingMatches:
             if entrant in self.revoked or not (seat.house_bot or seat.player_id)
         }
 
-    def _outcome(self, pending: PendingMatch) -> Ended:
-        return Ended(pending.fixture, pending.match_id, self._results(pending), pending.head())
+    def _finished(self, pending: PendingMatch) -> FinishedMatch:
+        results = replace(self._results(pending), match_id=pending.match_id)
+        return FinishedMatch(pending.fixture, results, pending.head())
 
     def _results(self, pending: PendingMatch) -> Results:
         fixture, match = pending.fixture, pending.match
@@ -166,7 +169,7 @@ class PendingMatches:
             return Results(fixture.pairing, fixture.match, [VOID], [0])
         left = () if result.abort_cause else result.departures
         forfeits = {gone.seat: forfeit_of(match.referee, gone.seat, gone.cause) for gone in left}
-        if forfeits and self.terms.edition > 1:
+        if forfeits:
             # The last seat never gets to leave, but if it is absent too then nobody could play.
             for seat, why in self._absent(fixture, match).items():
                 forfeits.setdefault(seat, (Cause.WITHDRAWN, why))
@@ -174,23 +177,16 @@ class PendingMatches:
         return Results(fixture.pairing, fixture.match, [winner_of(result)], [pending.actions], faults)
 
     def _put_winners_on_trial(self) -> None:
-        if self.terms.matches > 1 or self.terms.edition == 1:
-            return
         for index, pending in enumerate(self.all):
+            fixture = pending.fixture
             if pending.over and not isinstance(pending, Trial):
-                ended = self._outcome(pending)
-                if self._is_walkover(ended):
+                first = self._finished(pending)
+                seat = seat_on_trial(
+                    self.hosted.plan, fixture, first.results.actions[0], first.results.faults
+                )
+                if seat is not None:
                     pending.close()
-                    self.all[index] = Trial(ended, self._plan(ended.fixture, ()), self._ended)
-
-    def _is_walkover(self, ended: Ended) -> bool:
-        """Whether a remote bot has won its pairing's first match by faults alone, before anyone moved."""
-        fixture, results = ended.fixture, ended.results
-        if fixture.match or any(results.actions):
-            return False
-        causes = {fault.entrant: fault.cause for fault in results.faults}
-        others = [self.entrants[number].kind for number in fixture.entrants if number not in causes]
-        return others == [Kind.REMOTE] and Cause.RESIGNED not in causes.values()
+                    self.all[index] = Trial(first, seat, self._plan(fixture, ()), self._ended)
 
     async def _find(self, pending: PendingMatch) -> None:
         if match_id := await self._matches.id_of_request(hash_of(self._creator, pending.request_id)):
@@ -213,11 +209,11 @@ class PendingMatches:
                 # A seat with no owner is one that must forfeit, which the next driver can see too.
                 absent = number in withdrawn or number in self.revoked
                 seats.append(Seat(entrant.name, player_id="" if absent else entrant.source))
-        chosen = bytes.fromhex(self.terms.chosen_seed)
+        chosen = bytes.fromhex(self.hosted.chosen_seed)
         return MatchPlan(
             self._setup,
             tuple(seats),
-            Clock(self.terms.decision_ms),
+            Clock(self.hosted.plan.decision_ms),
             chosen_seed=fixture.seed(chosen) if chosen else b"",
             strict=True,
             options=MatchOptions(origin=Origin.TOURNAMENT, creator=self._creator),

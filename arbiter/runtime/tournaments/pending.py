@@ -14,9 +14,8 @@ from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.results import Fault, Results
 
 
-class Ended(NamedTuple):
+class FinishedMatch(NamedTuple):
     fixture: Fixture
-    match_id: str
     results: Results
     # Of the copy that the results were read from.
     head: Head | None
@@ -60,16 +59,12 @@ class PendingMatch:
 
 
 class Trial(PendingMatch):
-    """A match in which the winner of a walkover is asked for one move, to show that it could have played.
+    """A match in which the winner of a walkover is asked for one move. See tournament/walkover.py."""
 
-    A pairing in which no bot can play has no winner, but a pairing's only match ends at the first forfeit.
-    """
-
-    def __init__(self, walkover: Ended, terms: MatchPlan, ended: Wakeup) -> None:
+    def __init__(self, walkover: FinishedMatch, seat: int, terms: MatchPlan, ended: Wakeup) -> None:
         super().__init__(walkover.fixture, ended)
         self.request_id += "/trial"
         self._walkover = walkover
-        [seat] = walkover.results.winners
         self.entrant = walkover.fixture.entrants[seat]
         # The winner moves first, on a deal of its own, and nobody has the other seats.
         seats = (terms.seats[seat], *[Seat()] * (len(terms.seats) - 1))
@@ -79,7 +74,7 @@ class Trial(PendingMatch):
         """At each change, since the first move ends it."""
         self._ended.wake()
 
-    def outcome(self) -> Ended:
+    def judged(self) -> FinishedMatch:
         """The walkover, which its winner forfeits too if it has forfeited here."""
         walkover, match = self._walkover, self.match
         if match and (result := match.referee.result) and not self.actions:

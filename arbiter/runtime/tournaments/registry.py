@@ -4,12 +4,13 @@ import os
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Final
 
 import structlog
 
-from arbiter.core.credentials import hash_of, is_id
+from arbiter.core.credentials import is_id
 from arbiter.core.randomness import SEED_BYTES
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import Code, General, Reason, Refusal
 from arbiter.match.header import Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.match_factory import MatchFactory
@@ -19,22 +20,39 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.driver import TournamentDriver
 from arbiter.runtime.tournaments.matches import abort
-from arbiter.runtime.tournaments.terms import (
-    MAX_UNFINISHED,
-    Admission,
-    Terms,
-    TournamentReason,
-    dump_entrants,
-    load_entrants,
-    with_entrant,
-)
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError, Topic
 from arbiter.store.players import StoredPlayer
-from arbiter.store.tournaments import NewTournament, StoredTournament, TournamentState, TournamentStore
+from arbiter.store.tournaments import (
+    NewTournament,
+    Revision,
+    StoredTournament,
+    TournamentState,
+    TournamentStore,
+)
+from arbiter.tournament.hosted import Admission, Hosted, dump_entrants
 from arbiter.tournament.plan import Entrant, Kind
 
+MAX_UNFINISHED: Final = 100
+
 log = structlog.get_logger()
+
+
+class TournamentReason(Reason):
+    """Reasons about server tournaments."""
+
+    TOURNAMENT_NOT_FOUND = Code.NOT_FOUND, "No tournament has this id, or retention has deleted it."
+    TOURNAMENT_SET_ASIDE = Code.DATA_LOSS, "The stored tournament cannot be read. The server's log says why."
+    TOURNAMENT_NOT_OPEN = Code.FAILED_PRECONDITION, "The tournament no longer takes entries."
+    TOURNAMENT_OVER = Code.FAILED_PRECONDITION, "The tournament has finished or was cancelled."
+    TOURNAMENT_FULL = (
+        Code.FAILED_PRECONDITION,
+        "One more entrant would break the tournament's terms or limits.",
+    )
+    TOO_FEW_ENTRANTS = Code.FAILED_PRECONDITION, "The tournament needs more entrants before it starts."
+    NOT_ADMITTED = Code.PERMISSION_DENIED, "The tournament's `admission` does not let this player enter."
+    ALREADY_ENTERED = Code.ALREADY_EXISTS, "The player is already an entrant."
+    NAME_TAKEN = Code.ALREADY_EXISTS, "Another entrant has this name."
 
 
 def _not_found() -> Refusal:
@@ -59,6 +77,20 @@ def reading(row: StoredTournament) -> Iterator[None]:
         raise _unreadable() from None
 
 
+def hosted_of(row: StoredTournament) -> Hosted:
+    with reading(row):
+        return Hosted.load(row.terms, row.entrants)
+
+
+def _with_entrant(entrants: Sequence[Entrant], new: Entrant) -> list[Entrant]:
+    for entrant in entrants:
+        if new.kind is Kind.REMOTE and (entrant.kind, entrant.source) == (new.kind, new.source):
+            raise Refusal(TournamentReason.ALREADY_ENTERED, f"this player has entered as {entrant.name!r}")
+    if any(entrant.name == new.name for entrant in entrants):
+        raise Refusal(TournamentReason.NAME_TAKEN, "another entrant has this name; choose another")
+    return [*entrants, new]
+
+
 class Tournaments:
     """An entrant is asked for as a Seat, which has a name and a house bot or a player."""
 
@@ -81,25 +113,19 @@ class Tournaments:
         self._signals = signals
 
     async def create(
-        self, setup: Setup, terms: Terms, wanted: Sequence[Seat], creator: str, request_id: str
+        self, setup: Setup, hosted: Hosted, wanted: Sequence[Seat], request: str | None, fingerprint: str
     ) -> StoredTournament:
-        terms.check_field(len(wanted))
-        setup.check_seats(terms.seats)
-        request = hash_of(creator, request_id) if request_id else None
-        # A retry is the same request even if the server has been upgraded since.
-        asked = replace(terms, edition=1).dump()
-        fingerprint = hash_of(
-            setup.digest, asked, *(hash_of(s.name, s.house_bot, s.player_id) for s in wanted)
-        )
+        """`request` names the caller's request, if it may be retried, and `fingerprint` all that it asked."""
+        setup.check_seats(hosted.plan.seats)
         # A retry must succeed even if one of its players has been revoked since.
         row = await self.store.of_request(request) if request else None
         if row is None:
             entrants: list[Entrant] = []
             for seat in wanted:
-                entrants = with_entrant(entrants, await self._entrant(setup, terms, seat))
-            secret = os.urandom(SEED_BYTES).hex()
+                entrants = _with_entrant(entrants, await self._entrant(setup, hosted, seat))
+            terms, secret = hosted.with_entrants(entrants).dump_terms(), os.urandom(SEED_BYTES).hex()
             new = NewTournament(
-                new_id(), request, fingerprint, setup.digest, terms.dump(), secret, dump_entrants(entrants)
+                new_id(), request, fingerprint, setup.digest, terms, secret, dump_entrants(entrants)
             )
             row = await self.store.create(new, setup.text, MAX_UNFINISHED)
             if row is None:
@@ -107,7 +133,8 @@ class Tournaments:
                     General.LIMIT_REACHED, f"the limit of {MAX_UNFINISHED} unfinished tournaments is reached"
                 )
             log.info("tournament created", tournament_id=row.id, game=setup.game.name)
-        if row.fingerprint != fingerprint:
+        # Where no fingerprint is known, the terms are all that can be compared.
+        if row.fingerprint != fingerprint and (row.fingerprint or hosted_of(row).with_entrants(()) != hosted):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created another tournament")
         return row
 
@@ -115,32 +142,32 @@ class Tournaments:
         """`player` is the one that enters itself, or None for an operator's entry."""
         row = await self.get(id)
         with reading(row):
-            setup, terms = await self.setup_of(row), Terms.load(row.terms)
-        new = await self._entrant(setup, terms, wanted)
+            setup = await self.setup_of(row)
+        new = await self._entrant(setup, hosted_of(row), wanted)
 
         def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
-            with reading(row):
-                entrants = load_entrants(row.entrants)
+            hosted = hosted_of(row)
+            entrants = hosted.plan.entrants
             # A player that names nothing is content with the name that an operator entered it under.
             content = new.kind is Kind.REMOTE and not wanted.name
             if new in entrants or (content and any(replace(new, name=old.name) == old for old in entrants)):
                 return row
-            if player and terms.admission is Admission.CLOSED:
+            if player and hosted.admission is Admission.CLOSED:
                 raise Refusal(
                     TournamentReason.NOT_ADMITTED, "only an operator enters bots in this tournament"
                 )
-            if player and player.guest and terms.admission is not Admission.GUESTS:
+            if player and player.guest and hosted.admission is not Admission.GUESTS:
                 raise Refusal(TournamentReason.NOT_ADMITTED, "this tournament does not admit guests")
             if row.state != TournamentState.OPEN:
                 raise Refusal(TournamentReason.TOURNAMENT_NOT_OPEN, f"the tournament is {row.state}")
-            entrants = with_entrant(entrants, new)
+            entered = _with_entrant(entrants, new)
             try:
-                terms.check_field(len(entrants))
+                hosted.with_entrants(entered)
             except Refusal as refusal:
                 raise Refusal(
                     TournamentReason.TOURNAMENT_FULL, f"the tournament is full: {refusal}"
                 ) from None
-            return replace(row, entrants=dump_entrants(entrants))
+            return replace(row, entrants=dump_entrants(entered))
 
         return await self._change(id, decide)
 
@@ -148,8 +175,8 @@ class Tournaments:
         driver = self._driver.name
 
         def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
-            with reading(row):
-                fewest, count = Terms.load(row.terms).fewest_entrants, len(load_entrants(row.entrants))
+            plan = hosted_of(row).plan
+            fewest, count = plan.fewest_entrants, len(plan.entrants)
             if row.state == TournamentState.CANCELLED:
                 raise Refusal(TournamentReason.TOURNAMENT_OVER, "the tournament was cancelled")
             if count < fewest:
@@ -187,14 +214,14 @@ class Tournaments:
             raise _not_found()
         return row
 
-    async def revision(self, id: str) -> int:
-        version = await self.store.version(id) if is_id(id) else None
-        if version is None:
+    async def revision(self, id: str) -> Revision:
+        revision = await self.store.revision(id) if is_id(id) else None
+        if revision is None:
             raise _not_found()
-        return version.revision
+        return revision
 
-    async def revisions(self, id: str, wakeup: Wakeup) -> AsyncGenerator[int]:
-        """Yields the revision now, and each newer one that is seen."""
+    async def revisions(self, id: str, wakeup: Wakeup) -> AsyncGenerator[Revision]:
+        """Yields the revision now, and each other one that is seen. After a failover, that may be older."""
         with self._signals.listening(Topic.TOURNAMENT, id, wakeup):
             yield (seen := await self.revision(id))
             while True:
@@ -202,15 +229,15 @@ class Tournaments:
                 latest = seen
                 with suppress(StoreError):
                     latest = await self.revision(id)
-                if latest > seen:
+                if latest != seen:
                     yield (seen := latest)
 
     async def setup_of(self, row: StoredTournament) -> Setup:
         return await self._setup_of(row.setup_digest)
 
-    async def _entrant(self, setup: Setup, terms: Terms, seat: Seat) -> Entrant:
+    async def _entrant(self, setup: Setup, hosted: Hosted, seat: Seat) -> Entrant:
         if seat.house_bot:
-            self._factory.check(setup, [seat] * terms.seats)
+            self._factory.check(setup, [seat] * hosted.plan.seats)
             return Entrant(seat.name or seat.house_bot, Kind.HOUSE, seat.house_bot)
         player = await self._players.active(seat.player_id)
         if player is None:

@@ -15,6 +15,7 @@ from arbiter.match.setup_parts import parts_of
 from arbiter.match.terms import commitment_to
 from arbiter.store.database import Row, Sql
 from arbiter.store.database.backfill_ratings import rate_again
+from arbiter.store.database.backfill_tournaments import fill_tournaments
 from arbiter.store.history import player_tag
 from arbiter.store.options import Origin
 from arbiter.store.signing_key import store_new_key
@@ -123,5 +124,6 @@ def prepare_signed_records(sql: Sql) -> None:
 BACKFILLS: Final[Mapping[int, Callable[[Sql], None]]] = {
     2: fill_results_and_history,
     7: prepare_signed_records,
+    8: fill_tournaments,
     9: rate_again,
 }

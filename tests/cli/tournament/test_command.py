@@ -16,8 +16,8 @@ from click.testing import CliRunner
 from prometheus_client.parser import text_string_to_metric_families
 
 from arbiter.cards import catalog_json
-from arbiter.cli.tournament.bots import read_entrants
 from arbiter.cli.tournament.command import command
+from arbiter.entrants.references import read_entrants
 from arbiter.games.clash.decks.catalog import built_in_catalog
 from tests.offline.runs import ARBITER, HOUSE, arbiter, result_of, row_of, running, wait_for, write_bot
 
@@ -196,6 +196,20 @@ def test_a_file_gives_the_same_tournament_as_options_which_override_it(tmp_path)
         ("settings = 3", "must be a table"),
         ("decision_time = 1\ndecision-time = 2", "given twice"),
         ("\nseed = oops", "line 2"),
+        ('seed = "a\\u0007"', "seed: it holds a control character, U+0007"),
+        ('bots = ["a\\u202e=random", "random"]', "bots: a bot's name holds a control character, U+202E"),
+        ("bots = ['random', 'strategst']", "bots: there is no bot 'strategst'"),
+        *(
+            (f"bots = ['random', 'random']\n{key} = {value}", f"{key}: {cause}")
+            for key, value, cause in [
+                ("matches", 0, "matches must be at least 1"),
+                ("seats", 9, "seats runs from 2 to 4"),
+                ("decision-time", 0, "the decision time runs from"),
+                ("sprt", [5, 0], "the sequential test needs"),
+                ("settings", "{hands_to_win = 2}", ""),
+                ("metrics", 9100, ""),
+            ]
+        ),
     ],
 )
 def test_a_bad_file_is_refused_with_its_name_and_cause(tmp_path, text, cause):

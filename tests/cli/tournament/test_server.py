@@ -77,16 +77,18 @@ def test_players_enter_themselves_or_are_entered_and_two_absent_ones_give_no_win
     assert "is open. Entrants: Ann's bot, bo." in tournament("enter", id, "--bot", player).stderr
     assert "nothing has been played" in run("tournament", "report", id).stderr
     tournament("start", id)
-    printed = tournament("watch", id, ARBITER_KEY="").stdout
+    printed = tournament("watch", id).stdout
     assert "No match could be rated, so there is no winner." in printed
-    assert "Ann's bot forfeited 3 (timeout)" in printed and "bo forfeited 2 (timeout)" in printed
+    assert "Ann's bot forfeited 2 (timeout)" in printed and "bo forfeited 3 (timeout)" in printed
     assert "The match's id is " in printed
     assert re.search(rf"^{id}  finished .* color-clash  Spring cup$", tournament("list").stdout, re.MULTILINE)
 
 
 def test_a_terminal_shows_live_standings_until_a_tournament_is_cancelled():
     player = re.search(r"player (\S+)\.", run("keys", "issue", "late").stderr)[1]
-    id = create("--matches", 4, "--decision-time", "1h", "--bot", player, "--bot", "random")
+    id = create(
+        "--matches", 4, "--decision-time", "1h", "--bot", player, "--bot", "random", "--name", "<i>Cup"
+    )
     tournament("start", id)
     assert "is running, after 0 of 4 matches" in tournament("report", id).stderr
     ours, theirs = pty.openpty()
@@ -104,6 +106,9 @@ def test_a_terminal_shows_live_standings_until_a_tournament_is_cancelled():
         assert b"0 of 4 matches" in shown and b"is cancelled" in shown
         assert b"Too few matches" in watch.stdout.read()
     assert watch.returncode == 0
+    page = tournament("report", id, "--format", "html").stdout
+    assert "<title>&lt;i&gt;Cup</title>" in page and "<h1><bdi>&lt;i&gt;Cup</bdi></h1>" in page
+    assert "This tournament was cancelled, after 0 of 4 matches." in page
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ def test_two_bots_with_the_same_missing_import_are_both_reported_and_neither_win
     bots = [f"--bot={write_bot(tmp_path / name, **{where: 'import absent'})}" for name in ("a.py", "b.py")]
     result = result_of(*bots, "--matches", 100, "--workers", 1, "--out", "out", cwd=tmp_path)
     assert result["verdict"].startswith("No match could be rated, so there is no winner.")
-    assert [(row["wins"], row["rating"]) for row in result["standings"]] == [(0, 0), (0, 0)]
+    assert [(row["wins"], row["rating"]) for row in result["standings"]] == [(0, None), (0, None)]
     reported = {f["name"] for f in result["faults"] if "named 'absent'" in f["examples"][0]["detail"]}
     assert reported == {"a.py", "b.py"}
     assert arbiter("tournament", "--out", "out", "--record", "t1m1", cwd=tmp_path).returncode == 0

@@ -45,7 +45,7 @@ def run(state, contents, matches=1, store=Ladder.store):
     with ThreadPoolExecutor(1) as executor:
         for runner in ladder.runners():
             runner.run(Pool(executor, 1, False), partial(store, ladder, runner), keep_inputs=True)
-    return conclude(ladder, ladder.schedule()).result
+    return conclude(ladder, ladder.schedule()).data
 
 
 def test_one_new_version_among_many_plays_one_pairing_with_each_of_the_others(state):

@@ -3,27 +3,24 @@ from playwright.sync_api import sync_playwright
 from arbiter.reports.tournament.page import as_html
 from arbiter.reports.tournament.terminal import fault_lines
 from arbiter.tournament.plan import Entrant, Kind, Plan, System
-from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import Cause, Fault, Results, Thinking
 from arbiter.tournament.schedule import Schedule
 from tests.programs import require
-from tests.tournament.plans import best_seed_wins, due
+from tests.tournament.plans import best_seed_wins, due, shown
 from tests.web.browsing import PHONE
 
 NAMES = ["<script>document.title='x'</script>", '"><img src=x>', "[bold]{{ 7 * 7 }}"]
 PRINTED = "</pre><b>\x1b[2J"
 
 
-def hostile_outcome():
+def hostile_report():
     schedule = Schedule(Plan(tuple(Entrant(name, Kind.PYTHON, "") for name in NAMES), 5, System.ELIMINATION))
     while not schedule.finished:
         fixture = due(schedule)[0]
         faults = [Fault(fixture.match, 2, Cause.CRASH, "<b>why", PRINTED)] if 2 in fixture.entrants else []
         thinking = {max(fixture.entrants): Thinking(10, 0.02, 0.5)}
         schedule.add(Results(*fixture[:2], [best_seed_wins(fixture)], [10], faults, thinking))
-    return outcome_of(
-        schedule, "color-clash", "<b>seed", {2: PRINTED}, lambda fixture: f"<b>again {fixture.key}"
-    )
+    return shown(schedule, "color-clash", "<b>seed", {2: PRINTED}, lambda key: f"<b>again {key}")
 
 
 def test_the_report_shows_everything_fetches_nothing_and_keeps_text_as_text():
@@ -32,7 +29,7 @@ def test_the_report_shows_everything_fetches_nothing_and_keeps_text_as_text():
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         fetched = []
         page.on("request", fetched.append)
-        page.set_content(as_html(hostile_outcome()))
+        page.set_content(as_html(hostile_report()))
         assert page.locator(".plot bdi").all_inner_texts() == NAMES
         assert page.locator("script, img, b").count() == 0 and fetched == []
         dots = [dot.bounding_box()["x"] for dot in page.locator(".plot circle").all()]
@@ -53,7 +50,7 @@ def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
     chromium = require("chromium", "apt-get install chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
-        page.set_content(as_html(outcome_of(schedule, "clash", "seed", {}, lambda _: "")))
+        page.set_content(as_html(shown(schedule, "clash", "seed", {}, lambda _: "")))
         lines = page.locator(".plot bdi").evaluate_all("all => all.map(one => one.getClientRects().length)")
         boxes = [label.bounding_box() for label in page.locator(".plot text").all()]
     edges = [0, *(edge for box in boxes for edge in (box["x"], box["x"] + box["width"])), PHONE["width"]]
@@ -62,5 +59,5 @@ def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
 
 
 def test_what_a_bot_printed_cannot_drive_the_terminal():
-    text = "\n".join(fault_lines(hostile_outcome()))
+    text = "\n".join(fault_lines(hostile_report()))
     assert "</pre><b>" in text and "\x1b" not in text

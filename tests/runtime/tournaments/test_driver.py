@@ -1,6 +1,7 @@
 """Each match of a server tournament happens once, whatever becomes of the server or the store."""
 
 import asyncio
+import json
 import os
 import sqlite3
 from collections import Counter
@@ -205,3 +206,41 @@ async def test_an_unreadable_tournament_is_set_aside_and_resumes_once_repaired(d
             lambda: run(database, "SELECT 1 FROM tournaments WHERE id = ? AND set_aside = 0", damaged)
         )
         assert (await ended(server, damaged)).report.matches == 2
+
+
+async def test_after_a_failover_has_lost_its_last_steps_callers_get_what_the_store_holds(database):
+    database.shared = True
+    async with serving(database, policy=QUICK) as server:
+        bot, _ = await new_player(server, "Zelda")
+        id = await begin(server, [bot, *house("random")], matches=3, **PATIENT)
+        await eventually(lambda: matches_of(server, id))
+        watch = asyncio.create_task(ended(server, id))
+        columns = "revision, changed_ms, step, report"
+        [early] = await run(database, f"SELECT {columns} FROM tournaments")
+        # The lost steps, which every cache has seen: many revisions, with another report.
+        await run(database, "UPDATE tournaments SET revision = 99, report = replace(report, ':3,', ':77,')")
+        assert (await get(server, id)).report.expected_matches == 77
+        await asyncio.sleep(4 * QUICK.poll_seconds)
+        await run(database, f"UPDATE tournaments SET ({columns}) = (?, ?, ?, ?)", *early)
+        assert (await get(server, id)).report.expected_matches == 3
+
+        # Here the lost revision's number comes round again.
+        await run(database, "UPDATE tournaments SET revision = revision - 1")
+        await server.DeletePlayer(**bot)
+        assert "Zelda" not in str(await get(server, id))
+        last = await asyncio.wait_for(watch, 60)
+        assert last == await get(server, id) and last.report.matches == 3 and last.revision < 99
+
+
+async def test_stored_pairings_are_played_as_they_stand_after_a_restart(database):
+    async with serving(database, policy=QUICK) as server:
+        id = await create(server, FIELD[:4], system="TOURNAMENT_SYSTEM_SWISS", rounds=2)
+        await run(database, "UPDATE tournaments SET draws = '[[[0, 1], [2, 3]]]'")
+        await server.StartTournament(tournamentId=id)
+        first, second = (await ended(server, id)).report.rounds
+    names = [entrant["name"] for entrant in FIELD]
+    assert [list(bout.names) for bout in first.bouts] == [names[:2], names[2:4]]
+    [(draws,)] = await run(database, "SELECT draws FROM tournaments")
+    assert [[names[n] for n in pair] for pair in json.loads(draws)[1]] == [
+        bout.names for bout in second.bouts
+    ]

@@ -9,13 +9,19 @@ import click
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
 from arbiter.cli.tournament.command import tournament_options
-from arbiter.cli.tournament.output import print_outcome
-from arbiter.cli.tournament.server.messages import creation_fields, entrants_of, game_of, outcome_of, state_of
+from arbiter.cli.tournament.output import print_report
+from arbiter.cli.tournament.server.messages import (
+    creation_fields,
+    entrants_of,
+    game_of,
+    named_report,
+    state_of,
+)
 from arbiter.cli.tournament.terms import read_decision_ms, read_settings, read_sprt
 from arbiter.reports.tournament.terminal import live_display
-from arbiter.runtime.tournaments.terms import MAX_PENDING, Admission, Terms
 from arbiter.text.terminal import escaped
-from arbiter.tournament.plan import System
+from arbiter.tournament.hosted import MAX_PENDING, Admission, Hosted
+from arbiter.tournament.plan import Plan, System
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter_client import Client
 
@@ -66,20 +72,19 @@ def create(
     connection: ConnectionOptions, game: str, bots: tuple[str, ...], seed: str | None, **given: Any
 ) -> None:
     """Create a tournament that is open for entries, and print its id."""
-    terms = Terms(
+    # It is checked here, since on the wire a zero means the default, and a negative number cannot be sent.
+    plan = Plan(
+        entrants=(),
+        enrolling=True,
         matches=given["matches"],
-        name=given["name"],
         system=System(given["system"]),
         seats=given["seats"],
         rounds=given["rounds"] or 0,
         sprt=read_sprt(given["sprt"], given["sprt_errors"]),
         decision_ms=read_decision_ms(given["decision_time"]),
-        matches_at_once=given["matches_at_once"],
-        admission=Admission(given["admission"]),
     )
-    # On the wire a zero means the default, and a negative number cannot be sent.
-    terms.check_field(len(bots))
-    fields = creation_fields(terms, game, read_settings(given["settings"]))
+    hosted = Hosted(plan, given["name"], given["matches_at_once"], Admission(given["admission"]))
+    fields = creation_fields(hosted, game, read_settings(given["settings"]))
     fields.update(seed=seed, entrants=entrants_of(bots))
     tournament = connection.run(lambda client: client.call("CreateTournament", **fields)).tournament
     _say_where_it_stands(tournament)
@@ -138,7 +143,7 @@ def watch(id: str, format: str, connection: ConnectionOptions) -> None:
                 if tournament.state == pb.TOURNAMENT_STATE_OPEN:
                     _say_where_it_stands(tournament)
                 elif draw and tournament.HasField("report"):
-                    draw(outcome_of(tournament), tournament.report.expected_matches)
+                    draw(named_report(tournament), tournament.report.expected_matches)
         return tournament
 
     _print_result(connection.run(follow), format)
@@ -197,4 +202,4 @@ def _print_result(tournament: pb.Tournament, form: str) -> None:
         )
     if tournament.state != pb.TOURNAMENT_STATE_FINISHED:
         _say_where_it_stands(tournament)
-    print_outcome(outcome_of(tournament), form)
+    print_report(named_report(tournament), form)

@@ -1,12 +1,11 @@
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import DRAW
-from tests.tournament.plans import best_seed_wins, plan_of, play_out
+from tests.tournament.plans import best_seed_wins, plan_of, play_out, shown
 
 
 def swiss_verdict(rounds, winner):
     schedule, _ = play_out(plan_of(4, 21, system=System.SWISS, rounds=rounds), winner)
-    return outcome_of(schedule, "", "", {}, lambda fixture: "").result["verdict"]
+    return shown(schedule).data["verdict"]
 
 
 def test_the_verdict_says_why_a_swiss_winner_that_is_behind_in_elo_won():
@@ -37,7 +36,24 @@ def test_bots_that_are_level_on_everything_are_tied_and_neither_wins():
 
 def test_the_verdict_says_when_seeding_decided_a_final():
     schedule, _ = play_out(plan_of(2, 3, system=System.ELIMINATION), lambda _: DRAW)
-    assert "The final was level, and it is the higher seed." in outcome_of(schedule, "").result["verdict"]
+    assert "The final was level, and it is the higher seed." in shown(schedule).data["verdict"]
+
+
+def test_a_finished_round_robin_names_its_winner_whoever_was_listed_first():
+    schedule, _ = play_out(plan_of(3, 20), lambda fixture: 1 - best_seed_wins(fixture))
+    data = shown(schedule).data
+    assert data["verdict"].startswith("bot0 is worse than bot2") and data["winners"] == ["bot2"]
+    assert data["verdict"].endswith("bot2 wins the tournament.")
+
+
+def test_bots_with_the_same_score_share_a_rank_and_the_verdict_names_the_tie():
+    def only_the_last_is_weaker(fixture):
+        return best_seed_wins(fixture) if 3 in fixture.entrants else 0
+
+    data = shown(play_out(plan_of(4, 2), only_the_last_is_weaker)[0]).data
+    assert [row["rank"] for row in data["standings"]] == [1, 1, 1, 4]
+    assert data["verdict"].endswith("bot0, bot1 and bot2 are tied for first place.")
+    assert {row["rank"] for row in shown(play_out(plan_of(55, 2), lambda _: 0)[0]).data["standings"]} == {1}
 
 
 def test_a_clear_swiss_winner_needs_no_reason():

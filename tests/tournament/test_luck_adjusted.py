@@ -1,16 +1,15 @@
 import pytest
 
-from arbiter.tournament.report.outcome import outcome_of
 from arbiter.tournament.results import VOID, Results
 from arbiter.tournament.schedule import Schedule
-from tests.tournament.plans import plan_of
+from tests.tournament.plans import plan_of, shown
 
 
 def result_with(winners, luck):
     """Both lists are by seat, and the two bots change seats after each match."""
     schedule = Schedule(plan_of(2, len(winners), luck=bool(luck)))
     schedule.add(Results(0, 0, winners, [1] * len(winners), luck=luck))
-    return outcome_of(schedule, "color-clash").result
+    return shown(schedule).data
 
 
 def width(comparison):

@@ -11,25 +11,17 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from typing import NamedTuple
 
-from arbiter.runtime.tournaments.terms import MAX_PENDING
-from arbiter.tournament.fixtures import Fixture, match_key
+import msgspec
+
+from arbiter.tournament.fixtures import Fixture
+from arbiter.tournament.hosted import MAX_PENDING
 from arbiter.tournament.plan import Kind, Plan
 from arbiter.tournament.results import Results
-from arbiter.tournament.schedule import Schedule
-
-
-def dump_result(match_id: str, results: Results) -> str:
-    """One match's result, as the line that is stored."""
-    return json.dumps({"match_id": match_id, **results.dump()})
-
-
-def load_result(line: str) -> tuple[str, Results]:
-    plain = json.loads(line)
-    return plain["match_id"], Results.load(plain)
+from arbiter.tournament.schedule import Draw, Schedule
 
 
 class News(NamedTuple):
-    # Results that the ledger has not had, as `dump_result` makes them.
+    # Results that the ledger has not had, as they are stored.
     results: Sequence[str]
     pending: Sequence[Fixture]
     revoked: frozenset[int]
@@ -43,18 +35,19 @@ class Step(NamedTuple):
     # By pairing, for those with a match due or pending: the entrants that forfeit without playing.
     withdrawn: dict[int, frozenset[int]]
     finished: bool
-    # Empty unless it was asked for.
+    # These are to be stored, and are empty unless a report was asked for, or a round has been drawn.
     report: str
+    draws: str
 
 
 class Ledger:
-    def __init__(self, plan: Plan) -> None:
-        self._schedule = Schedule(plan)
+    def __init__(self, plan: Plan, draws: str = "[]") -> None:
+        stored = msgspec.json.decode(draws, type=list[Draw])
+        self._schedule = Schedule(plan, stored)
+        self._draws_stored = len(stored)
         self._remote = {number for number, entrant in enumerate(plan.entrants) if entrant.kind is Kind.REMOTE}
         # By pairing, how many matches have been given out. They go in order.
         self._given: Counter[int] = Counter()
-        # The ids of the matches with a fault, by pairing and index.
-        self._ids: dict[tuple[int, int], str] = {}
         # A pairing waits in one of three places, so that a result wakes only those that it could free:
         # for its turn, in a heap by matches given; for a busy entrant; or for a result of its own.
         self._turns: list[tuple[int, int]] = []
@@ -64,16 +57,17 @@ class Ledger:
 
     def advance(self, news: News) -> Step:
         for line in news.results:
-            self._add(*load_result(line))
+            self._add(Results.load(json.loads(line)))
         due = self._pick(news) if news.at_once else []
         withdrawn = {fixture.pairing: self._withdrawn(fixture.pairing) for fixture in (*news.pending, *due)}
-        return Step(due, withdrawn, self._schedule.finished, self._report() if news.wants_report else "")
+        report = self._report() if news.wants_report else ""
+        # A step with neither is only reading stored results back, and is not saved.
+        draws = self._new_draws() if due or report else ""
+        return Step(due, withdrawn, self._schedule.finished, report, draws)
 
-    def _add(self, match_id: str, results: Results) -> None:
+    def _add(self, results: Results) -> None:
         number = results.pairing
         self._given[number] = max(self._given[number], results.end)
-        if results.faults:
-            self._ids[number, results.first] = match_id
         self._schedule.add(results)
         if number in self._awaiting_result:
             self._awaiting_result.remove(number)
@@ -120,29 +114,22 @@ class Ledger:
 
     def _report(self) -> str:
         # Imported here, so that the serving process does not load numpy.
-        from arbiter.tournament.report.outcome import outcome_of
+        from arbiter.tournament.standings import report_of
 
-        pairings = self._schedule.pairings
-        # A match that has been counted and is no pairing's example will never be one.
-        self._ids = {
-            (number, index): match_id
-            for (number, index), match_id in self._ids.items()
-            if index >= pairings[number].played or any(f.match == index for f in pairings[number].faults)
-        }
-        ids = {match_key(*place): match_id for place, match_id in self._ids.items()}
-        result = outcome_of(self._schedule, "").result
-        for faults in result["faults"]:
-            for example in faults["examples"]:
-                example["match_id"] = ids[example["match_key"]]
-        return json.dumps({**result, "expected_matches": self._schedule.expected}, allow_nan=False)
+        return msgspec.json.encode(report_of(self._schedule)).decode()
+
+    def _new_draws(self) -> str:
+        draws, stored = self._schedule.draws, self._draws_stored
+        self._draws_stored = len(draws)
+        return json.dumps(draws) if len(draws) > stored else ""
 
 
 # By tournament id. It and the three functions below are for the ledgers' process.
 _ledgers: dict[str, Ledger] = {}
 
 
-def open_ledger(id: str, plan: Plan) -> None:
-    _ledgers[id] = Ledger(plan)
+def open_ledger(id: str, plan: Plan, draws: str) -> None:
+    _ledgers[id] = Ledger(plan, draws)
 
 
 def advance_ledger(id: str, news: News) -> Step:

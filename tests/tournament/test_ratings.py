@@ -5,13 +5,12 @@ import choix
 import pytest
 
 from arbiter.tournament.plan import System
-from arbiter.tournament.report.ratings import ELO_PER_UNIT, Ratings, Sample
-from arbiter.tournament.report.standings import summarize
-from arbiter.tournament.report.verdict import verdict_of
+from arbiter.tournament.ratings import ELO_PER_UNIT, Ratings, Sample
 from arbiter.tournament.results import DRAW
 from arbiter.tournament.schedule import Schedule
+from arbiter.tournament.standings import report_of
 from scripts.simulate_statistics import coverage, lead_coverage
-from tests.tournament.plans import best_seed_wins, plan_of, play_out
+from tests.tournament.plans import best_seed_wins, plan_of, play_out, verdict
 
 
 def by_strength(fixture):
@@ -20,7 +19,7 @@ def by_strength(fixture):
 
 
 def ratings_of(schedule):
-    return [row.rating for row in sorted(summarize(schedule).standings, key=lambda row: row.entrant)]
+    return [row.rating for row in sorted(report_of(schedule).standings, key=lambda row: row.entrant)]
 
 
 @pytest.mark.parametrize("seats", [2, 3, 4])
@@ -74,7 +73,7 @@ def test_the_deal_and_not_the_match_is_the_sample():
     def margin(matches, winning_entrant):
         plan = plan_of(2, matches)
         schedule, _ = play_out(plan, lambda fixture: fixture.entrants.index(winning_entrant(fixture)))
-        return summarize(schedule).lead.margin
+        return report_of(schedule).lead.margin
 
     independent = 1.96 * math.sqrt(4 / 1000) * ELO_PER_UNIT
     assert margin(2000, lambda fixture: fixture.deal % 2) == pytest.approx(independent, rel=0.01)
@@ -89,16 +88,14 @@ def test_all_wins_all_losses_or_all_draws_stay_finite(winner, matches):
 
 
 def test_before_any_match_ratings_are_level_and_the_verdict_claims_nothing():
-    summary = summarize(Schedule(plan_of(3, 10)))
-    assert {row.rating.elo for row in summary.standings} == {0}
-    assert verdict_of(summary) == "Too few matches have been played to compare the bots."
+    report = report_of(schedule := Schedule(plan_of(3, 10)))
+    assert {row.rating.elo for row in report.standings} == {0}
+    assert verdict(schedule) == "Too few matches have been played to compare the bots."
 
 
 def test_two_wins_are_no_proof_and_twenty_are():
-    assert verdict_of(summarize(play_out(plan_of(2, 2), best_seed_wins)[0])).startswith("No clear difference")
-    assert verdict_of(summarize(play_out(plan_of(2, 20), best_seed_wins)[0])).startswith(
-        "bot0 is better than bot1 by"
-    )
+    assert verdict(play_out(plan_of(2, 2), best_seed_wins)[0]).startswith("No clear difference")
+    assert verdict(play_out(plan_of(2, 20), best_seed_wins)[0]).startswith("bot0 is better than bot1 by")
 
 
 def test_a_bot_that_never_scores_does_not_widen_the_intervals_of_the_others():
@@ -148,6 +145,6 @@ def test_the_verdict_does_not_pass_off_the_models_score_as_what_happened():
             return fixture.entrants.index(0 if fixture.match < 80 else 1)
         return best_seed_wins(fixture) if 0 in fixture.entrants else fixture.match // 2 % 2
 
-    verdict = verdict_of(summarize(play_out(plan_of(4, 200), first_beats_all_but_the_second)[0]))
-    assert verdict.startswith("bot0 is better than bot1") and "which predicts a score of" in verdict
-    assert verdict.endswith("When they met, bot0 scored 40.0%.")
+    said = verdict(play_out(plan_of(4, 200), first_beats_all_but_the_second)[0])
+    assert said.startswith("bot0 is better than bot1") and "which predicts a score of" in said
+    assert said.endswith("When they met, bot0 scored 40.0%. bot0 wins the tournament.")

@@ -1,11 +1,12 @@
+import json
 import pickle
 import random
 from collections import Counter
 
 import pytest
 
-from arbiter.runtime.tournaments.ledger import Ledger, News, dump_result
-from arbiter.runtime.tournaments.terms import MAX_PENDING
+from arbiter.tournament.hosted import MAX_PENDING
+from arbiter.tournament.ledger import Ledger, News
 from arbiter.tournament.plan import Kind, System
 from tests.tournament.plans import by_chance, plan_of, result_of
 
@@ -17,12 +18,14 @@ def steps_of(plan, at_once):
         pending = pending + step.due
         yield news, step, pending
         ended = pending.pop(rng.randrange(len(pending)))
-        results = [dump_result("an id", result_of(ended, by_chance(ended)))]
+        results = [json.dumps(result_of(ended, by_chance(ended)).dump())]
 
 
 def test_a_result_in_a_field_of_64_moves_no_more_bytes_than_in_a_field_of_8():
     def most_bytes(field, matches):
-        return max(len(pickle.dumps((news, step))) for news, step, _ in steps_of(plan_of(field, matches), 1))
+        (_, first, _), *later = steps_of(plan_of(field, matches), 1)
+        assert len(json.loads(first.draws)[0]) == field * (field - 1) // 2
+        return max(len(pickle.dumps((news, step))) for news, step, _ in later)
 
     assert most_bytes(64, 1) < 1.5 * most_bytes(8, 8) < 4000
 

@@ -11,6 +11,8 @@ from typing import Final, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from arbiter.tournament.report import Estimate
+
 ELO_PER_UNIT: Final = 400 / math.log(10)
 _Z95: Final = 1.959964
 # An entrant that the results tie to nobody is given this many imaginary matches, half of them won.
@@ -37,21 +39,6 @@ class DealScores(NamedTuple):
 
     entrants: tuple[int, ...]
     scores: Sequence[tuple[float, ...]]
-
-
-class Estimate(NamedTuple):
-    """An Elo figure, give or take `margin` with 95% confidence."""
-
-    elo: float
-    margin: float
-
-    @property
-    def low(self) -> float:
-        return self.elo - self.margin
-
-    @property
-    def high(self) -> float:
-        return self.elo + self.margin
 
 
 def _chances(seated: Floats) -> Floats:
@@ -163,7 +150,7 @@ class Ratings:
 
     def lead(self, entrant: int, other: int) -> Estimate:
         """How far `entrant` is above `other`. Its margin cannot be read off their own two."""
-        return Estimate(0.0, 0.0) if entrant == other else self._estimate({entrant: 1.0, other: -1.0})
+        return Estimate(0.0, 0.0, 0.0) if entrant == other else self._estimate({entrant: 1.0, other: -1.0})
 
     def _estimate(self, weights: dict[int, float]) -> Estimate:
         who, contrast = list(weights), np.array(list(weights.values()))
@@ -171,6 +158,6 @@ class Ratings:
         modelled = contrast @ self._modelled[np.ix_(who, who)] @ contrast
         samples = min(self._samples[entrant] for entrant in who)
         variance = (samples * measured + _MODEL_SAMPLES * modelled) / (max(samples - 1, 0) + _MODEL_SAMPLES)
-        return Estimate(
-            float(contrast @ self._strengths[who]) * ELO_PER_UNIT, _Z95 * math.sqrt(variance) * ELO_PER_UNIT
-        )
+        elo = float(contrast @ self._strengths[who]) * ELO_PER_UNIT
+        margin = _Z95 * math.sqrt(variance) * ELO_PER_UNIT
+        return Estimate(elo, elo - margin, elo + margin)

@@ -1,4 +1,4 @@
-"""A Swiss that release 1.0 left half played ends as 1.0 ended it. See released/swiss/capture.py."""
+"""A Swiss that release 1.0 left half played keeps its rounds and goes on. See released/swiss/capture.py."""
 
 import asyncio
 import json
@@ -10,14 +10,16 @@ from arbiter_client import Client
 from tests.offline.runs import arbiter
 from tests.released.swiss.capture import HERE, OPTIONS, REQUEST, Eager, write_bots
 from tests.runtime.tournaments.steps import ended
+from tests.servers import refused
 from tests.test_released import unpack
 
 
-def without_ratings(standings):
-    return [{key: value for key, value in row.items() if not key.startswith("rating")} for row in standings]
+def assert_it_went_on(rounds, kept, played):
+    """`kept` is how 1.0 itself went on."""
+    assert rounds[:played] == kept[:played] and len(rounds) == len(kept)
 
 
-def test_a_folder_keeps_its_pairings_and_points(tmp_path):
+def test_a_folder_keeps_what_it_played(tmp_path):
     kept = json.loads((HERE / "folder.json").read_text())
     write_bots(tmp_path)
     (tmp_path / "out").mkdir()
@@ -25,11 +27,10 @@ def test_a_folder_keeps_its_pairings_and_points(tmp_path):
     run = arbiter("tournament", *OPTIONS, "--workers", 1, "--out", "out", cwd=tmp_path)
     assert "Resuming out after" in run.stderr
     resumed = json.loads(run.stdout)
-    assert resumed["rounds"] == kept["rounds"]
-    assert without_ratings(resumed["standings"]) == without_ratings(kept["standings"])
+    assert_it_went_on(resumed["rounds"], kept["rounds"], 3)
 
 
-async def test_a_server_keeps_its_pairings_and_points_and_knows_the_request(start_server, tmp_path):
+async def test_a_server_keeps_what_it_played_and_knows_the_request(start_server, tmp_path):
     kept = json.loads((HERE / "server.json").read_text())
     unpack(HERE, "arbiter.db", tmp_path)
     server = await start_server()
@@ -43,6 +44,7 @@ async def test_a_server_keeps_its_pairings_and_points_and_knows_the_request(star
     report = MessageToDict((await ended(server, kept["id"])).report)
     bot.cancel()
     await asyncio.wait([bot])
-    assert report["rounds"] == kept["rounds"]
-    assert without_ratings(report["standings"]) == without_ratings(kept["standings"])
+    assert_it_went_on(report["rounds"], kept["rounds"], 2)
     assert (await server.CreateTournament(entrants=kept["entrants"], **REQUEST)).tournament.id == kept["id"]
+    with refused("REQUEST_ID_REUSED"):
+        await server.CreateTournament(entrants=kept["entrants"], **REQUEST | {"matches": 3})

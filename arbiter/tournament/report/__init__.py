@@ -1,1 +1,0 @@
-"""What a tournament's results come to: ratings and standings."""
