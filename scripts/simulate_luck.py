@@ -26,7 +26,7 @@ from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.referee import Referee
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.ratings import ELO_PER_UNIT
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.standings import report_of
 
@@ -76,7 +76,7 @@ def coverage(deals: list[tuple[list[int], list[float]]], true_elo: float) -> flo
     rng, held = random.Random(1), 0
     plan = Plan(tuple(Entrant(name, Kind.HOUSE, "") for name in "ab"), 2 * TOURNAMENT_DEALS, luck=True)
     for _ in range(TOURNAMENTS):
-        results, schedule = Results(0, 0), Schedule(plan)
+        results, schedule = ResultBatch(0, 0), Schedule(plan)
         for winners, luck in rng.choices(deals, k=TOURNAMENT_DEALS):
             results.winners += winners
             results.luck += luck

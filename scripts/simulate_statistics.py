@@ -17,7 +17,7 @@ from statistics import fmean
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
-from arbiter.tournament.results import DRAW, Results
+from arbiter.tournament.results import DRAW, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding
 from arbiter.tournament.standings import rate, report_of
@@ -46,7 +46,7 @@ def simulate(
 
     while not schedule.finished:
         pairing = next(iter(schedule.open.values()))
-        results = Results(pairing.number, pairing.played)
+        results = ResultBatch(pairing.number, pairing.played)
         for index in range(pairing.played, min(pairing.horizon, pairing.played + _BATCH * plan.seats)):
             fixture = pairing.fixtures.at(index)
             deal = (0 if fixture.shared else fixture.pairing, fixture.deal)

@@ -13,7 +13,7 @@ from arbiter.cards import catalog_csv, catalog_json, read_catalog, read_deck, re
 from arbiter.cli.options.key_file import read_operator_keys, read_secrets
 from arbiter.cli.options.record_file import read_verified
 from arbiter.cli.tournament.command import command as tournament_command
-from arbiter.cli.tournament.file import merge_file
+from arbiter.cli.tournament.file import merged_file
 from arbiter.cli.tournament.options import Options
 from arbiter.core.refusal import Refusal
 from arbiter.games.clash.decks.catalog import Catalog, built_in_catalog
@@ -71,8 +71,9 @@ def _cards(path):
 
 
 def _toml(path):
-    with tournament_command.make_context("tournament", [str(path)]) as context:
-        Options(**merge_file(path, context)).tournament()
+    context = tournament_command.make_context("tournament", [str(path)])
+    with context, merged_file(path, context) as values:
+        Options(**values).context()
 
 
 def _record(path):

@@ -12,14 +12,14 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import invalid_request
 from arbiter.match.record import Record, record_of
 from arbiter.offline.headers import Headers
-from arbiter.offline.job import Done, Tournament
+from arbiter.offline.job import JobContext, PlayedJob
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
 from arbiter.offline.resuming import Beginning, differences
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.report import Report
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Draw, Schedule
 
 DATABASE: Final = "tournament.db"
@@ -70,14 +70,14 @@ class Folder:
     def keep_final_report(self, report: Report) -> None:
         self.store.keep("report", msgspec.to_builtins(report, str_keys=True))
 
-    def begin(self, tournament: Tournament, seed: str) -> None:
+    def begin(self, context: JobContext, seed: str) -> None:
         """Stores the terms, or checks them against those of the tournament that is being resumed."""
         files = {
             program.entrant.name: sha256(program.code).hexdigest()
-            for program in tournament.programs.values()
+            for program in context.programs.values()
             if program.code is not None
         }
-        wanted = Beginning(tournament.plan, tournament.setup_text, seed, files)
+        wanted = Beginning(context.plan, context.setup_text, seed, files)
         if self.beginning is None:
             self.store.keep("terms", msgspec.to_builtins(wanted))
             self.beginning = wanted
@@ -87,14 +87,14 @@ class Folder:
                 "Give the same options to resume it, or another --out folder."
             )
 
-    def results(self) -> Iterator[Results]:
+    def results(self) -> Iterator[ResultBatch]:
         """In the order of their matches."""
         if self.beginning:
             plan = self.beginning.plan
             for job in self._jobs():
                 yield self.store.results(job, plan, range(len(plan.entrants)))
 
-    def append(self, done: Done, draws: Sequence[Draw]) -> None:
+    def append(self, played: PlayedJob, draws: Sequence[Draw]) -> None:
         """`draws` are those of every round so far, and are stored before any of their results."""
         if len(draws) > len(self.draws):
             self.draws = list(draws)
@@ -102,7 +102,7 @@ class Folder:
         # Only a damaged job is played after the end.
         if self.store.facts.get("report"):
             self.store.keep("report", None)
-        self.store.append(str(done.results.pairing), done.results, done.inputs)
+        self.store.append(str(played.results.pairing), played.results, played.inputs)
 
     def write(self, name: str, text: str) -> None:
         """Replaces a file in one step."""
@@ -114,9 +114,9 @@ class Folder:
         """Those matches' records, or with no key all released ones. Each is checked against its result."""
         if (began := self.beginning) is None:
             raise invalid_request(f"there is no tournament in {self.path}")
-        tournament = Tournament(began.plan, began.setup, seed_from_text(began.seed))
+        context = JobContext(began.plan, began.setup, seed_from_text(began.seed))
         with self.store.reading():
-            schedule, headers = Schedule(began.plan, self.draws), Headers(tournament)
+            schedule, headers = Schedule(began.plan, self.draws), Headers(context)
         for results in self.results():
             schedule.add(results)
         places = {self._released(schedule, key) for key in keys}

@@ -9,14 +9,14 @@ from arbiter.match.header import Setup
 from arbiter.match.setup_cache import SetupCache
 from arbiter.tournament.fixtures import Fixture, Fixtures
 from arbiter.tournament.plan import Plan
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 
 MAX_WORKERS: Final = 256
 _SETUPS: Final = SetupCache(GAMES)
 
 
 @dataclass(frozen=True, repr=False)
-class Tournament:
+class JobContext:
     """Everything that the matches of one tournament have in common."""
 
     plan: Plan
@@ -42,7 +42,7 @@ class Tournament:
 class Job(NamedTuple):
     """Consecutive matches of one pairing. A worker plays at least the first, and may leave the rest."""
 
-    tournament: Tournament
+    context: JobContext
     fixtures: Fixtures
     matches: range
     # The entrants that forfeit without being asked.
@@ -52,8 +52,8 @@ class Job(NamedTuple):
     keep_bots: bool = False
 
 
-class Done(NamedTuple):
-    results: Results
+class PlayedJob(NamedTuple):
+    results: ResultBatch
     # Spent on the matches, not counting the start of bots.
     seconds: float
     # If asked for: the matches' inputs, as `pack_inputs` makes them.

@@ -27,7 +27,7 @@ from arbiter.offline.old_formats import migrate
 from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
 from arbiter.text.documents import read_json
 from arbiter.tournament.plan import Plan
-from arbiter.tournament.results import DRAW, VOID, Results, winner_of
+from arbiter.tournament.results import DRAW, VOID, ResultBatch, winner_of
 
 FORMAT: Final = 3
 MAX_ROW_BYTES: Final = 64 << 20
@@ -57,7 +57,7 @@ class StoredJob(NamedTuple):
     end_match: int
     # JSON: whatever else its matches' headers need.
     terms: str
-    # JSON: Results.dump
+    # JSON: ResultBatch.dump
     results: str
 
 
@@ -200,7 +200,7 @@ class JobStore:
             self._database.executemany("INSERT INTO facts VALUES (?, ?, ?)", rows)
         self.facts[name] = fact
 
-    def append(self, pairing: str, results: Results, inputs: bytes, terms: Any = None) -> None:
+    def append(self, pairing: str, results: ResultBatch, inputs: bytes, terms: Any = None) -> None:
         self.append_text(pairing, range(results.first, results.end), terms, _json(results.dump()), inputs)
 
     def append_text(
@@ -225,9 +225,9 @@ class JobStore:
         for jobs in self.jobs.values():
             jobs[:] = [job for job in jobs if job.number not in numbers]
 
-    def results(self, job: StoredJob, plan: Plan, entrants: Container[int]) -> Results:
+    def results(self, job: StoredJob, plan: Plan, entrants: Container[int]) -> ResultBatch:
         with self.reading():
-            results = Results.load(read_json(job.results.encode()))
+            results = ResultBatch.load(read_json(job.results.encode()))
             if not _fits(results, plan, entrants):
                 raise ValueError("a job's results do not fit its terms")
             return results
@@ -280,7 +280,7 @@ def _checksum(*columns: object) -> int:
     return zlib.crc32(ascii(columns).encode())
 
 
-def _fits(results: Results, plan: Plan, entrants: Container[int]) -> bool:
+def _fits(results: ResultBatch, plan: Plan, entrants: Container[int]) -> bool:
     counts = (results.pairing, results.first, *results.actions, *(fault.match for fault in results.faults))
     return (
         all(type(count) is int and count >= 0 for count in counts)

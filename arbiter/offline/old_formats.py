@@ -15,7 +15,7 @@ from arbiter.text.documents import read_json
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.report import Standing
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Draw, Schedule
 from arbiter.tournament.swiss import SwissScore, pair_round
 
@@ -51,7 +51,7 @@ def _folder(database: sqlite3.Connection, jobs: sqlite3.Cursor, keep: Keep, appe
     for first, text, inputs, number in jobs:
         if matches := _matches(first, text, inputs):
             # Release 1.0 counted every walkover.
-            results = replace(Results.load(json.loads(text)), upheld=is_first_release)
+            results = replace(ResultBatch.load(json.loads(text)), upheld=is_first_release)
             schedule.add(results)
             text = json.dumps(results.dump())
         append(str(number), matches or range(first, first + 1), None, text, inputs, bool(matches))
@@ -93,7 +93,7 @@ def _ladder_facts(database: sqlite3.Connection, keep: Keep) -> None:
 def _matches(first: int, text: str, inputs: bytes) -> range | None:
     """None if the job can be seen to be damaged already, since a checksum would then vouch for it."""
     try:
-        results = Results.load(read_json(text.encode()))
+        results = ResultBatch.load(read_json(text.encode()))
         sound = results.first == first and len(results.winners) == len(unpack_inputs(inputs))
     except (ValueError, TypeError, LookupError, AttributeError, zlib.error):
         return None

@@ -13,7 +13,7 @@ from arbiter.entrants.base import TAIL_BYTES
 from arbiter.entrants.kinds import load_errors
 from arbiter.entrants.misconduct import NoBot
 from arbiter.entrants.sandbox.private_copies import private_copies
-from arbiter.offline.job import Done, Tournament
+from arbiter.offline.job import JobContext, PlayedJob
 from arbiter.offline.runner import Pool, Runner
 from arbiter.tournament.fixtures import Fixture, parse_key
 from arbiter.tournament.plan import Kind
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def with_private_copies(context: Tournament, directory: Path, hidden: Sequence[Path]) -> Iterator[Tournament]:
+def with_private_copies(context: JobContext, directory: Path, hidden: Sequence[Path]) -> Iterator[JobContext]:
     """Has each sandboxed bot run from a copy of its files, which must hold none of `hidden`."""
     sandbox = next((program.sandbox for program in context.programs.values()), None)
     if sandbox is None:
@@ -45,7 +45,7 @@ def with_private_copies(context: Tournament, directory: Path, hidden: Sequence[P
         yield replace(context, programs=programs)
 
 
-def try_bots(context: Tournament, at_once: int) -> list[str]:
+def try_bots(context: JobContext, at_once: int) -> list[str]:
     """A line for each that cannot load, and so will forfeit. A reference to no bot at all stops the run."""
     entrants = context.plan.entrants
     numbers = [n for n, each in enumerate(entrants) if each.kind is Kind.PYTHON or each.folder]
@@ -64,7 +64,7 @@ def _gist(error: Exception) -> str:
 class Run:
     """It goes on from what the folder holds, if there is one."""
 
-    def __init__(self, context: Tournament, seed: str | None, folder: "Folder | None") -> None:
+    def __init__(self, context: JobContext, seed: str | None, folder: "Folder | None") -> None:
         self._seed = seed or (folder and folder.seed) or secrets.token_hex(16)
         self._folder = folder
         self.context = context = replace(context, secret=seed_from_text(self._seed))
@@ -104,8 +104,8 @@ class Run:
             write_reports(folder, schedule, named)
         return named
 
-    def _keep(self, done: Done) -> None:
+    def _keep(self, played: PlayedJob) -> None:
         if self._folder:
-            self._folder.append(done, self.schedule.draws)
-        for entrant, text in done.output.items():
+            self._folder.append(played, self.schedule.draws)
+        for entrant, text in played.output.items():
             self._output[entrant] = (self._output.get(entrant, "") + text)[-TAIL_BYTES:]

@@ -8,11 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import chain
 from typing import Final, NamedTuple
 
-from arbiter.offline.job import Done, Job, Tournament
+from arbiter.offline.job import Job, JobContext, PlayedJob
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS, play
 from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.pairing import Pairing
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Schedule
 
 _MAX_JOB_MATCHES: Final = 4096
@@ -36,7 +36,7 @@ class _Queue:
         # Everything below this index has been given out, except for what was handed back unplayed.
         self.given = 0
         self.handed_back: list[range] = []
-        self.waiting: Backlog[Done] = Backlog()
+        self.waiting: Backlog[PlayedJob] = Backlog()
         self.seconds_a_match = math.inf
         # Where each counted job begins. A damaged job leaves a gap before one, which is filled exactly.
         self.starts: list[int] = []
@@ -66,18 +66,18 @@ class Runner:
 
     def __init__(
         self,
-        tournament: Tournament,
+        context: JobContext,
         schedule: Schedule | None = None,
         withdrawn: frozenset[int] = frozenset(),
     ) -> None:
         """The entrants in `withdrawn` forfeit every match without being started."""
-        self.tournament = tournament
-        self.schedule = schedule or Schedule(tournament.plan)
+        self.context = context
+        self.schedule = schedule or Schedule(context.plan)
         self._queues: defaultdict[int, _Queue] = defaultdict(_Queue)
         self._absent = withdrawn
         self._turns: deque[Pairing] = deque()
 
-    def count(self, results: Results) -> None:
+    def count(self, results: ResultBatch) -> None:
         """Takes a pairing's next results. Give it the stored ones before `run`, to resume."""
         insort(self._queues[results.pairing].starts, results.first)
         self.schedule.add(results)
@@ -85,12 +85,12 @@ class Runner:
     def run(
         self,
         pool: Pool,
-        counted: Callable[[Done], None] = lambda done: None,
+        counted: Callable[[PlayedJob], None] = lambda done: None,
         tick: Callable[[], None] = lambda: None,
         keep_inputs: bool = False,
     ) -> None:
         """Calls `counted` just before results count, and `tick` a few times a second or more."""
-        running: dict[Future[Done], Job] = {}
+        running: dict[Future[PlayedJob], Job] = {}
         try:
             while not self.schedule.finished:
                 while len(running) < pool.slots and (job := self._next_job(pool, keep_inputs)):
@@ -115,9 +115,7 @@ class Runner:
                 if matches := queue.take(pairing, 0.5 if pool.private else 2.0, pool.slots):
                     self._turns.append(pairing)
                     withdrawn = self._withdrawn(pairing)
-                    return Job(
-                        self.tournament, pairing.fixtures, matches, withdrawn, keep_inputs, pool.private
-                    )
+                    return Job(self.context, pairing.fixtures, matches, withdrawn, keep_inputs, pool.private)
         return None
 
     def _batches(self) -> Iterator[deque[Pairing]]:
@@ -125,14 +123,14 @@ class Runner:
 
         Otherwise, in a large field, nearly every job would wait for a bot to start.
         """
-        plan = self.tournament.plan
+        plan = self.context.plan
         size = MAX_KEPT_ENTRANTS // (1 if len(plan.entrants) <= MAX_KEPT_ENTRANTS else plan.seats)
         batches: defaultdict[tuple[int, ...], deque[Pairing]] = defaultdict(deque)
         for pairing in self.schedule.open.values():
             batches[tuple(sorted(entrant // size for entrant in pairing.entrants))].append(pairing)
         yield from batches.values()
 
-    def _receive(self, job: Job, done: Done, counted: Callable[[Done], None]) -> None:
+    def _receive(self, job: Job, done: PlayedJob, counted: Callable[[PlayedJob], None]) -> None:
         pairing, queue = self.schedule.pairings[job.fixtures.pairing], self._queues[job.fixtures.pairing]
         if job.withdrawn != self._withdrawn(pairing):
             return

@@ -17,12 +17,12 @@ from arbiter.match.act import Act
 from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
-from arbiter.offline.job import Done, Job
+from arbiter.offline.job import Job, PlayedJob
 from arbiter.offline.packed_inputs import inputs_text, pack_inputs
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Kind
-from arbiter.tournament.results import Cause, Fault, Results, Thinking, winner_of
+from arbiter.tournament.results import Cause, Fault, ResultBatch, Thinking, winner_of
 from arbiter.tournament.strikes import WITHDRAWAL, strikes_for
 from arbiter.tournament.walkover import seat_on_trial
 
@@ -33,11 +33,11 @@ MAX_KEPT_ENTRANTS: Final = 16
 _kept: OrderedDict[int, LiveEntrant] = OrderedDict()
 
 
-def play(job: Job) -> Done:
+def play(job: Job) -> PlayedJob:
     entrants = _kept if job.keep_bots else OrderedDict()
     for number in job.fixtures.entrants:
         if number not in entrants:
-            entrants[number] = _live_entrant(job.tournament.program(number), job.tournament.setup)
+            entrants[number] = _live_entrant(job.context.program(number), job.context.setup)
         entrants.move_to_end(number)
     while len(entrants) > MAX_KEPT_ENTRANTS:
         entrants.popitem(last=False)[1].stop()
@@ -61,21 +61,21 @@ def _live_entrant(program: Program, setup: Setup) -> LiveEntrant:
 
 class _JobRun:
     def __init__(self, job: Job, entrants: dict[int, LiveEntrant]) -> None:
-        plan = job.tournament.plan
+        plan = job.context.plan
         self._job = job
         self._entrants = entrants
         self._withdrawn = job.withdrawn
         self._users = [number for number in entrants if plan.entrants[number].kind is not Kind.HOUSE]
         self._watches = {number: Stopwatch() for number in entrants}
-        self._results = Results(job.fixtures.pairing, job.matches.start)
+        self._results = ResultBatch(job.fixtures.pairing, job.matches.start)
         self._output = dict.fromkeys(self._users, "")
         self._began = time.monotonic()
         self._faults: Counter[tuple[int, Cause]] = Counter()
         self._struck = False
 
-    def play(self) -> Done:
+    def play(self) -> PlayedJob:
         job, results = self._job, self._results
-        headers, game, texts = Headers(job.tournament), job.tournament.setup.game, []
+        headers, game, texts = Headers(job.context), job.context.setup.game, []
         for index in job.matches:
             fixture = job.fixtures.at(index)
             referee = Referee(headers.of(fixture))
@@ -85,7 +85,7 @@ class _JobRun:
             results.actions.append(_count_actions(referee))
             if not index:
                 self._try_winner(fixture, referee)
-            if job.tournament.plan.luck:
+            if job.context.plan.luck:
                 results.luck.append(round(luck_of(referee), 6))
             if job.keep_inputs:
                 texts.append(inputs_text(referee.inputs, game))
@@ -97,7 +97,7 @@ class _JobRun:
         for number, watch in self._watches.items():
             results.thinking[number] = Thinking(watch.decisions, watch.seconds, watch.longest)
         inputs = pack_inputs(texts) if texts else b""
-        return Done(results, time.monotonic() - self._began, inputs, self._output)
+        return PlayedJob(results, time.monotonic() - self._began, inputs, self._output)
 
     def _play_match(self, fixture: Fixture, referee: Referee) -> None:
         bots: list[SeatedBot | None] = [None] * len(fixture.entrants)
@@ -119,7 +119,7 @@ class _JobRun:
                 self._note(fixture, seat, misconduct)
 
     def _try_winner(self, fixture: Fixture, referee: Referee) -> None:
-        plan, results = self._job.tournament.plan, self._results
+        plan, results = self._job.context.plan, self._results
         if (seat := seat_on_trial(plan, fixture, results.actions[0], results.faults)) is not None:
             try:
                 try_a_move(self._entrants[fixture.entrants[seat]], referee.header)

@@ -16,7 +16,7 @@ import msgspec
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.hosted import MAX_PENDING
 from arbiter.tournament.plan import Kind, Plan
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Draw, Schedule
 
 
@@ -57,7 +57,7 @@ class Ledger:
 
     def advance(self, news: News) -> Step:
         for line in news.results:
-            self._add(Results.load(json.loads(line)))
+            self._add(ResultBatch.load(json.loads(line)))
         due = self._pick(news) if news.at_once else []
         withdrawn = {fixture.pairing: self._withdrawn(fixture.pairing) for fixture in (*news.pending, *due)}
         report = self._report() if news.wants_report else ""
@@ -65,7 +65,7 @@ class Ledger:
         draws = self._new_draws() if due or report else ""
         return Step(due, withdrawn, self._schedule.finished, report, draws)
 
-    def _add(self, results: Results) -> None:
+    def _add(self, results: ResultBatch) -> None:
         number = results.pairing
         self._given[number] = max(self._given[number], results.end)
         self._schedule.add(results)

@@ -7,7 +7,7 @@ from typing import Final
 from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.fixtures import Fixtures
 from arbiter.tournament.plan import Plan, System
-from arbiter.tournament.results import DRAW, VOID, Cause, Fault, Results, Thinking
+from arbiter.tournament.results import DRAW, VOID, Cause, Fault, ResultBatch, Thinking
 from arbiter.tournament.sequential import Finding, SequentialTest
 from arbiter.tournament.strikes import Strikes
 
@@ -48,7 +48,7 @@ class Pairing:
         self._matches = plan.matches
         self._best_of = plan.system is System.ELIMINATION
         self._forfeiters: set[int] = set()
-        self._early: Backlog[Results] = Backlog()
+        self._early: Backlog[ResultBatch] = Backlog()
 
     @property
     def played(self) -> int:
@@ -85,7 +85,7 @@ class Pairing:
         leaders = [entrant for entrant, wins in self.wins.items() if wins == most]
         return leaders[0] if len(leaders) == 1 else None
 
-    def add(self, results: Results) -> None:
+    def add(self, results: ResultBatch) -> None:
         """A match that already has a result, or that turns out not to be needed, is passed over."""
         self._early.put(results.first, results)
         while due := self._early.take(self.played):
@@ -128,7 +128,7 @@ class Pairing:
                 scores[orders[index % len(orders)][seat]] += 1
         return tuple(scores.values())
 
-    def _count(self, results: Results) -> None:
+    def _count(self, results: ResultBatch) -> None:
         first = self.played
         forfeiters: defaultdict[int, set[int]] = defaultdict(set)
         for fault in () if results.upheld else results.faults:

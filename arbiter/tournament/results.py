@@ -62,7 +62,7 @@ def winner_of(result: Result) -> int:
 
 
 @dataclass
-class Results:
+class ResultBatch:
     """Consecutive matches in one pairing, perhaps just one, from the index `first`."""
 
     pairing: int
@@ -85,7 +85,7 @@ class Results:
     def end(self) -> int:
         return self.first + len(self.winners)
 
-    def between(self, first: int, end: int) -> "Results":
+    def between(self, first: int, end: int) -> "ResultBatch":
         """Only those matches. Thinking time is not kept by match, so it stays whole."""
         part = slice(first - self.first, end - self.first)
         faults = [fault for fault in self.faults if first <= fault.match < end]
@@ -105,7 +105,7 @@ class Results:
         }
 
     @classmethod
-    def load(cls, plain: Mapping[str, Any]) -> "Results":
+    def load(cls, plain: Mapping[str, Any]) -> "ResultBatch":
         return cls(
             plain["table"],
             plain["first"],

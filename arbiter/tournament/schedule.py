@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import Plan, System
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.swiss import pair_round
 
 # One round's pairings, each as its entrants. One entrant alone has a bye.
@@ -32,7 +32,7 @@ class Schedule:
         self.rounds: list[list[Pairing | int]] = []
         # The pairings that have matches due.
         self.open: dict[int, Pairing] = {}
-        self._early: defaultdict[int, list[Results]] = defaultdict(list)
+        self._early: defaultdict[int, list[ResultBatch]] = defaultdict(list)
         self._open_rounds()
 
     @property
@@ -56,7 +56,7 @@ class Schedule:
             for pairing in self.pairings
         )
 
-    def add(self, results: Results) -> None:
+    def add(self, results: ResultBatch) -> None:
         """Takes results in any order. Repeats, and matches past a pairing's early stop, count for nothing."""
         if results.pairing >= len(self.pairings):
             self._early[results.pairing].append(results)

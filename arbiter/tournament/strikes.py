@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import groupby
 from typing import Final
 
-from arbiter.tournament.results import Cause, Results
+from arbiter.tournament.results import Cause, ResultBatch
 
 STRIKES_TO_WITHDRAW: Final = 3
 # The faults that cost a wait or a new process. An exception or an illegal move costs neither.
@@ -27,7 +27,7 @@ class Strikes:
         self._strikes: Counter[int] = Counter()
         self._last_struck = -1
 
-    def add(self, results: Results) -> None:
+    def add(self, results: ResultBatch) -> None:
         for match, faults in groupby(results.faults, lambda fault: fault.match):
             struck = +Counter(
                 {fault.entrant: strikes_for(fault.cause, fault.out_of_step) for fault in faults}

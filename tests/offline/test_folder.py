@@ -10,7 +10,7 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
-from arbiter.offline.job import Tournament
+from arbiter.offline.job import JobContext
 from arbiter.tournament.plan import Sprt, System
 from arbiter.wire.record import record_from_json
 from tests.client import commands
@@ -122,7 +122,7 @@ def test_a_finished_folder_says_that_its_result_is_an_old_one(tmp_path, finished
     ids=str,
 )
 def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
-    tournament = Tournament(plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
+    tournament = JobContext(plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
     with open_folder(tmp_path, True) as folder:
         folder.begin(tournament, "a")
         with pytest.raises(Refusal, match=f"began with --{next(iter(change)).removesuffix('_ms')}"):

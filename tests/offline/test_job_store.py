@@ -14,7 +14,7 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal
 from arbiter.offline import old_formats, runner
 from arbiter.offline.folder import open_folder
-from arbiter.offline.job import Tournament
+from arbiter.offline.job import JobContext
 from arbiter.offline.job_store import open_jobs
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.runner import Pool, Runner
@@ -29,7 +29,7 @@ FIELD = {"ann": "first", "bo": "first"}
 
 def play(out):
     """Returns how many matches were missing."""
-    tournament, played = Tournament(PLAN, SETUP.text, seed_from_text("a")), []
+    tournament, played = JobContext(PLAN, SETUP.text, seed_from_text("a")), []
     with open_folder(out, to_play=True) as folder, ThreadPoolExecutor(1) as executor:
         folder.begin(tournament, "a")
         resumed = Runner(tournament)

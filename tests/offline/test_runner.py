@@ -12,7 +12,7 @@ from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
-from arbiter.offline.job import Tournament
+from arbiter.offline.job import JobContext
 from arbiter.offline.pools import local_pool
 from arbiter.offline.runner import Pool, Runner
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS
@@ -24,7 +24,7 @@ from tests.tournament.plans import verdict
 
 CARELESS = Entrant("careless", Kind.HOUSE, "careless")
 PERFECT = Entrant("perfect", Kind.PYTHON, "tests.games.sticks:Perfect")
-TOURNAMENT = Tournament(
+TOURNAMENT = JobContext(
     Plan((CARELESS, PERFECT), 100), Setup(sticks.GAMES["sticks"], {"least": 150}).text, seed_from_text("a")
 )
 
@@ -91,7 +91,7 @@ def test_a_worker_that_is_killed_ends_the_run_with_a_plain_error(tmp_path):
 def test_a_large_field_is_played_in_an_order_that_seldom_starts_a_bot_again():
     entrants = tuple(Entrant(str(number), Kind.HOUSE, "strategist") for number in range(32))
     game = GAMES["color-clash"]
-    runner = Runner(Tournament(Plan(entrants, 2), Setup(game, game.load_settings({})).text, bytes(32)))
+    runner = Runner(JobContext(Plan(entrants, 2), Setup(game, game.load_settings({})).text, bytes(32)))
     running, starts = [], []
 
     def follow(done):

@@ -22,7 +22,7 @@ from arbiter.offline.metrics import _Progress
 from arbiter.reports.tournament.matches import write_matches
 from arbiter.runtime.limits import Limits
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.results import Cause, Fault, Results
+from arbiter.tournament.results import Cause, Fault, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from tests.tournament.plans import plan_of, shown
 
@@ -96,7 +96,7 @@ def tournament_names():
     for terms in {"system": System.SWISS}, {"sprt": Sprt(0, 10)}, {"luck": True}:
         schedule = Schedule(plan_of(2, 1, **terms))
         schedule.add(
-            Results(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)], luck=[0.0] if "luck" in terms else [])
+            ResultBatch(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)], luck=[0.0] if "luck" in terms else [])
         )
         result = shown(schedule).data
         yield from json_keys(result, "tournament result")

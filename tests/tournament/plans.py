@@ -4,7 +4,7 @@ import random
 
 from arbiter.reports.tournament.named import with_names
 from arbiter.tournament.plan import Entrant, Kind, Plan
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.standings import report_of
 
@@ -14,7 +14,7 @@ def plan_of(field, matches, kind=Kind.HOUSE, **rest):
 
 
 def result_of(fixture, seat):
-    return Results(fixture.pairing, fixture.match, [seat], [10 + fixture.match])
+    return ResultBatch(fixture.pairing, fixture.match, [seat], [10 + fixture.match])
 
 
 def best_seed_wins(fixture):

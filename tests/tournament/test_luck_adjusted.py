@@ -1,6 +1,6 @@
 import pytest
 
-from arbiter.tournament.results import VOID, Results
+from arbiter.tournament.results import VOID, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from tests.tournament.plans import plan_of, shown
 
@@ -8,7 +8,7 @@ from tests.tournament.plans import plan_of, shown
 def result_with(winners, luck):
     """Both lists are by seat, and the two bots change seats after each match."""
     schedule = Schedule(plan_of(2, len(winners), luck=bool(luck)))
-    schedule.add(Results(0, 0, winners, [1] * len(winners), luck=luck))
+    schedule.add(ResultBatch(0, 0, winners, [1] * len(winners), luck=luck))
     return shown(schedule).data
 
 

@@ -8,7 +8,7 @@ import pytest
 from arbiter.reports.tournament.named import as_csv
 from arbiter.reports.tournament.page import as_html
 from arbiter.tournament.plan import Sprt, System
-from arbiter.tournament.results import VOID, Cause, Fault, Results
+from arbiter.tournament.results import VOID, Cause, Fault, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.standings import report_of
 from tests.tournament.plans import plan_of, shown, verdict
@@ -16,7 +16,7 @@ from tests.tournament.plans import plan_of, shown, verdict
 
 def results_of(story, first=0):
     """A word for each match: who forfeited it, or `-` for a played one. Seat 1 wins them all."""
-    results = Results(0, first)
+    results = ResultBatch(0, first)
     for match, word in enumerate(story.split(), first):
         results.winners.append(1)
         results.actions.append(20 if word == "-" else 0)
@@ -46,7 +46,7 @@ def play_with(broken, plan):
         fixture = pairing.fixtures.at(pairing.played)
         faults = [Fault(fixture.match, who, Cause.NO_START) for who in fixture.entrants if who in broken]
         winner = int(fixture.entrants[0] in broken)
-        schedule.add(Results(fixture.pairing, fixture.match, [winner], [0 if faults else 20], faults))
+        schedule.add(ResultBatch(fixture.pairing, fixture.match, [winner], [0 if faults else 20], faults))
     return schedule
 
 

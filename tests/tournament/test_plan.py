@@ -5,7 +5,7 @@ import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
-from arbiter.tournament.results import Cause, Fault, Results, Thinking
+from arbiter.tournament.results import Cause, Fault, ResultBatch, Thinking
 from tests.tournament.plans import plan_of
 
 
@@ -39,8 +39,8 @@ def test_a_bad_plan_is_refused_with_its_cause(make, cause):
 
 def test_plans_and_results_survive_json():
     plan = plan_of(2, 7, Kind.REMOTE, sprt=Sprt(-1, 4.5, 0.01, 0.1), duplicate=False, decision_ms=250)
-    results = Results(
+    results = ResultBatch(
         3, 5, [0, 1], [9, 8], [Fault(6, 1, Cause.EXIT, "why", "bye")], {1: Thinking(2, 0.5, 0.4)}
     )
     assert msgspec.json.decode(msgspec.json.encode(plan), type=Plan) == plan
-    assert Results.load(json.loads(json.dumps(results.dump()))) == results
+    assert ResultBatch.load(json.loads(json.dumps(results.dump()))) == results

@@ -6,7 +6,7 @@ import pytest
 
 from arbiter.tournament.pairing import MAX_TIE_BREAKS
 from arbiter.tournament.plan import Entrant, Kind, Plan, Sprt, System
-from arbiter.tournament.results import DRAW, VOID, Results
+from arbiter.tournament.results import DRAW, VOID, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.standings import report_of
 from tests.tournament.plans import best_seed_wins, by_chance, due, plan_of, play_out, result_of, verdict
@@ -54,7 +54,7 @@ def test_a_shared_deal_is_not_over_until_all_its_matches_are():
     schedule = Schedule(plan_of(3, 4, seats=3))
     pairing, released = schedule.pairings[0], []
     for index in range(4):
-        schedule.add(Results(0, index, [0], [1]))
+        schedule.add(ResultBatch(0, index, [0], [1]))
         released.append([pairing.deal_is_over(match) for match in range(4)].count(True))
     assert released == [0, 0, 3, 4]
 
@@ -72,9 +72,9 @@ def test_same_deals_give_every_pairing_the_same_cards_from_the_same_seats(duplic
 
 def test_under_same_deals_a_deal_is_not_over_until_every_pairing_has_played_it():
     schedule = Schedule(plan_of(3, 4, system=System.GAUNTLET, same_deals=True))
-    schedule.add(Results(0, 0, [0] * 4, [1] * 4))
+    schedule.add(ResultBatch(0, 0, [0] * 4, [1] * 4))
     assert not schedule.pairings[0].deal_is_over(0)
-    schedule.add(Results(1, 0, [0] * 3, [1] * 3))
+    schedule.add(ResultBatch(1, 0, [0] * 3, [1] * 3))
     assert [schedule.pairings[0].deal_is_over(match) for match in range(4)] == [True, True, False, False]
 
 

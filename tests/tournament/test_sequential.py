@@ -3,7 +3,7 @@ import math
 import pytest
 
 from arbiter.tournament.plan import Sprt
-from arbiter.tournament.results import DRAW, Results
+from arbiter.tournament.results import DRAW, ResultBatch
 from arbiter.tournament.schedule import Schedule
 from arbiter.tournament.sequential import Finding, expected_score, log_likelihood_ratio
 from arbiter.tournament.standings import report_of
@@ -46,7 +46,7 @@ def test_matches_played_past_the_stop_do_not_count():
     plan = plan_of(2, 1000, sprt=Sprt(0, 100))
     one_by_one, _ = play_out(plan, best_seed_wins)
     at_once = Schedule(plan)
-    at_once.add(Results(0, 0, [0, 1] * 100 + [1, 0] * 400, list(range(10, 1010))))
+    at_once.add(ResultBatch(0, 0, [0, 1] * 100 + [1, 0] * 400, list(range(10, 1010))))
     assert report_of(at_once).standings == report_of(one_by_one).standings
     assert report_of(at_once).actions == report_of(one_by_one).actions
 

@@ -17,7 +17,7 @@ from arbiter.entrants.program import Program
 from arbiter.entrants.references import read_entrants, write_entrant
 from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.games.clash import CLASH
-from arbiter.offline.job import Tournament
+from arbiter.offline.job import JobContext
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, System
 
@@ -61,7 +61,7 @@ class Options:
     # The file that these options came from.
     file: Path | None = None
 
-    def tournament(self) -> Tournament:
+    def context(self) -> JobContext:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
         plan = self._plan()
@@ -76,9 +76,9 @@ class Options:
             for number, entrant in enumerate(plan.entrants)
             if entrant.kind is not Kind.HOUSE
         }
-        return Tournament(plan, setup.text, b"", programs, bytes.fromhex(self.deal or ""))
+        return JobContext(plan, setup.text, b"", programs, bytes.fromhex(self.deal or ""))
 
-    def rerun(self, tournament: Tournament, fixture: Fixture) -> str:
+    def rerun(self, context: JobContext, fixture: Fixture) -> str:
         """The shell command that plays one match again."""
         words = ["arbiter", "tournament", "--game", self.game]
         for setting in self.settings:
@@ -86,7 +86,7 @@ class Options:
         # ARBITER_CATALOG may be set for a game with no catalog, which would refuse the flag.
         if self.catalog_path and self.game == CLASH.name:
             words += ["--catalog", os.path.relpath(self.catalog_path, self.directory)]
-        if tournament.plan.decision_ms != DEFAULT_DECISION_MS:
+        if context.plan.decision_ms != DEFAULT_DECISION_MS:
             words += ["--decision-time", f"{self.decision_time:g}"]
         if self.in_process:
             words.append("--in-process")
@@ -96,8 +96,8 @@ class Options:
             if value := getattr(self, f"sandbox_{cap}"):
                 words += [f"--sandbox-{cap}", str(value)]
         for entrant in fixture.entrants:
-            words += ["--bot", write_entrant(tournament.plan.entrants[entrant])]
-        line = shlex.join([*words, "--deal", tournament.seed(fixture).hex()])
+            words += ["--bot", write_entrant(context.plan.entrants[entrant])]
+        line = shlex.join([*words, "--deal", context.seed(fixture).hex()])
         return line if self.directory == Path() else f"cd {shlex.quote(str(self.directory))} && {line}"
 
     def _check(self) -> None:

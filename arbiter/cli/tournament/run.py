@@ -24,7 +24,7 @@ def run(options: Options) -> None:
     if options.record is not None:
         _write_records(options.out, options.record)
         return
-    context = options.tournament()
+    context = options.context()
     metrics = _address(options.metrics) if options.metrics else None
     with ExitStack() as stack:
         context = stack.enter_context(with_private_copies(context, options.directory, _secrets(options)))

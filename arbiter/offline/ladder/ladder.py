@@ -13,7 +13,7 @@ from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
-from arbiter.offline.job import Done, Tournament
+from arbiter.offline.job import JobContext, PlayedJob
 from arbiter.offline.ladder.entries import Broken, Playing
 from arbiter.offline.ladder.state import ANCHOR_ID, JobTerms, LadderState, renumbered
 from arbiter.offline.runner import Runner
@@ -76,10 +76,10 @@ class Ladder:
             faults = [fault for pairing in first.schedule.pairings for fault in pairing.fault_counts]
             yield self._runner(pairs, frozenset(who for who, cause in faults if cause is Cause.WITHDRAWN))
 
-    def store(self, runner: Runner, done: Done) -> None:
+    def store(self, runner: Runner, done: PlayedJob) -> None:
         versions = self._versions(runner.schedule.pairings[done.results.pairing].entrants)
         withdrawn = any(fault.cause is Cause.WITHDRAWN for fault in done.results.faults)
-        secret = runner.tournament.secret.hex()
+        secret = runner.context.secret.hex()
         terms = JobTerms(secret, self.terms.decision_ms, time.time() if withdrawn else None)
         self.state.append(list(versions.values()), renumbered(done.results, versions), done.inputs, terms)
         self.played += len(done.results.winners)
@@ -95,27 +95,27 @@ class Ladder:
         with store.reading():
             terms, pairing = JobTerms.of(job), store.results(job, schedule.plan, pair).pairing
             plan = replace(schedule.plan, decision_ms=terms.decision_ms)
-            headers = Headers(Tournament(plan, self.terms.setup.text, bytes.fromhex(terms.secret)))
+            headers = Headers(JobContext(plan, self.terms.setup.text, bytes.fromhex(terms.secret)))
             return next(store.replay(job, [(fixture.match, headers.of(fixture._replace(pairing=pairing)))]))
 
-    def _tournament(self) -> Tournament:
+    def _context(self) -> JobContext:
         """Each has a secret of its own, so not even a match that was cut short is dealt again."""
         terms, entrants = self.terms, tuple(entry.entrant for entry in self.entries)
         plan = Plan(entrants, terms.matches, duplicate=False, decision_ms=terms.decision_ms)
         programs = {entrant: self._program(entrant) for entrant in range(len(entrants))}
-        return Tournament(plan, terms.setup.text, secrets.token_bytes(32), programs)
+        return JobContext(plan, terms.setup.text, secrets.token_bytes(32), programs)
 
     def _program(self, entrant: int) -> Program:
         return Program(self.entries[entrant].entrant, self.terms.decision_ms, self.terms.sandbox)
 
     def _runner(self, pairs: list[tuple[int, ...]], withdrawn: frozenset[int] = frozenset()) -> Runner:
-        tournament = self._tournament()
-        runner = Runner(tournament, Schedule(tournament.plan, [pairs]), withdrawn)
+        context = self._context()
+        runner = Runner(context, Schedule(context.plan, [pairs]), withdrawn)
         for number, pair in enumerate(pairs):
             versions = self._versions(pair)
             entrants = {version: entrant for entrant, version in versions.items()}
             for job in self.state.jobs(list(versions.values())):
-                results = self.state.store.results(job, tournament.plan, entrants)
+                results = self.state.store.results(job, context.plan, entrants)
                 runner.count(replace(renumbered(results, entrants), pairing=number))
         return runner
 

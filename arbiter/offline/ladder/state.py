@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
-from arbiter.tournament.results import Results
+from arbiter.tournament.results import ResultBatch
 
 # The anchor's place among the ids of versions, which start at 1.
 ANCHOR_ID: Final = 0
@@ -93,7 +93,7 @@ class LadderState:
         """Their results have the ids of versions in place of entrants."""
         return self.store.jobs[_pairing(pair)]
 
-    def append(self, pair: Sequence[int], results: Results, inputs: bytes, terms: JobTerms) -> None:
+    def append(self, pair: Sequence[int], results: ResultBatch, inputs: bytes, terms: JobTerms) -> None:
         self.store.append(_pairing(pair), results, inputs, terms._asdict())
 
     def name_of(self, job: StoredJob) -> str:
@@ -110,7 +110,7 @@ class LadderState:
                 self.store.forget({job.number for job in jobs})
 
 
-def renumbered(results: Results, entrants: Mapping[int, int]) -> Results:
+def renumbered(results: ResultBatch, entrants: Mapping[int, int]) -> ResultBatch:
     return replace(
         results,
         faults=[fault._replace(entrant=entrants[fault.entrant]) for fault in results.faults],

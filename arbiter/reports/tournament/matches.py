@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import TextIO
 
 from arbiter.text.cells import guard_cell
-from arbiter.tournament.results import DRAW, VOID, Results
+from arbiter.tournament.results import DRAW, VOID, ResultBatch
 from arbiter.tournament.schedule import Schedule
 
 
-def write_matches(schedule: Schedule, jobs: Iterable[Results], file: TextIO) -> None:
+def write_matches(schedule: Schedule, jobs: Iterable[ResultBatch], file: TextIO) -> None:
     """`jobs` are all the schedule's results, in the order of the rows. Only matches that count get one."""
     names = [entrant.name for entrant in schedule.plan.entrants]
     cells = [guard_cell(name) for name in names]

@@ -20,7 +20,7 @@ from arbiter.store.tournaments import Revision, StoredFixture, StoredTournament,
 from arbiter.tournament.hosted import MAX_ENTRANTS
 from arbiter.tournament.plan import Kind, Plan
 from arbiter.tournament.report import Report
-from arbiter.tournament.results import DRAW, VOID, Results
+from arbiter.tournament.results import DRAW, VOID, ResultBatch
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
 from arbiter.wire.codecs import CODECS
@@ -206,7 +206,7 @@ def _write_fixture(row: StoredFixture, names: Sequence[str], out: pb.TournamentM
     if row.result is None:
         out.match_id, out.state = row.match_id or "", match_pb2.MATCH_STATE_LIVE
         return
-    results = Results.load(json.loads(row.result))
+    results = ResultBatch.load(json.loads(row.result))
     [winner], out.match_id = results.winners, results.match_id
     out.state = match_pb2.MATCH_STATE_ABORTED if winner == VOID else match_pb2.MATCH_STATE_FINISHED
     if winner not in (DRAW, VOID):

@@ -27,7 +27,7 @@ from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
 from arbiter.tournament.hosted import Hosted
 from arbiter.tournament.plan import Kind
-from arbiter.tournament.results import VOID, Cause, Fault, Results, winner_of
+from arbiter.tournament.results import VOID, Cause, Fault, ResultBatch, winner_of
 from arbiter.tournament.strikes import STRIKES_TO_WITHDRAW
 from arbiter.tournament.walkover import seat_on_trial
 
@@ -163,10 +163,10 @@ class PendingMatches:
         results = replace(self._results(pending), match_id=pending.match_id)
         return FinishedMatch(pending.fixture, results, pending.head())
 
-    def _results(self, pending: PendingMatch) -> Results:
+    def _results(self, pending: PendingMatch) -> ResultBatch:
         fixture, match = pending.fixture, pending.match
         if match is None or (result := match.referee.result) is None:
-            return Results(fixture.pairing, fixture.match, [VOID], [0])
+            return ResultBatch(fixture.pairing, fixture.match, [VOID], [0])
         left = () if result.abort_cause else result.departures
         forfeits = {gone.seat: forfeit_of(match.referee, gone.seat, gone.cause) for gone in left}
         if forfeits:
@@ -174,7 +174,7 @@ class PendingMatches:
             for seat, why in self._absent(fixture, match).items():
                 forfeits.setdefault(seat, (Cause.WITHDRAWN, why))
         faults = [Fault(fixture.match, fixture.entrants[seat], *why) for seat, why in forfeits.items()]
-        return Results(fixture.pairing, fixture.match, [winner_of(result)], [pending.actions], faults)
+        return ResultBatch(fixture.pairing, fixture.match, [winner_of(result)], [pending.actions], faults)
 
     def _put_winners_on_trial(self) -> None:
         for index, pending in enumerate(self.all):

@@ -11,12 +11,12 @@ from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database.heads import Head
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.forfeits import forfeit_of
-from arbiter.tournament.results import Fault, Results
+from arbiter.tournament.results import Fault, ResultBatch
 
 
 class FinishedMatch(NamedTuple):
     fixture: Fixture
-    results: Results
+    results: ResultBatch
     # Of the copy that the results were read from.
     head: Head | None
 

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from arbiter.entrants.base import TAIL_BYTES
-from arbiter.tournament.results import Cause, Fault, Results
+from arbiter.tournament.results import Cause, Fault, ResultBatch
 from arbiter.tournament.strikes import Strikes
 from tests.offline.runs import alive, arbiter, result_of, row_of, running, wait_for, write_bot
 
@@ -115,7 +115,7 @@ def test_only_strikes_in_a_row_withdraw_a_bot(struck, withdrawn):
     strikes = Strikes()
     for match, who in enumerate(struck.split()):
         strikes.add(
-            Results(0, match, [0], [0], [] if who == "-" else [Fault(match, int(who), Cause.TIMEOUT)])
+            ResultBatch(0, match, [0], [0], [] if who == "-" else [Fault(match, int(who), Cause.TIMEOUT)])
         )
     assert strikes.withdrawn == withdrawn
 

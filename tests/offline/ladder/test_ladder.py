@@ -85,9 +85,7 @@ def test_no_deal_comes_twice_even_if_its_match_was_lost_to_a_kill(state):
 
     def store(ladder, runner, done):
         fixtures = runner.schedule.pairings[done.results.pairing].fixtures
-        dealt.extend(
-            runner.tournament.seed(fixtures.at(i)) for i in range(done.results.first, done.results.end)
-        )
+        dealt.extend(runner.context.seed(fixtures.at(i)) for i in range(done.results.first, done.results.end))
         if len(dealt) == 1:
             raise Killed
         ladder.store(runner, done)

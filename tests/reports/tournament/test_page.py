@@ -3,7 +3,7 @@ from playwright.sync_api import sync_playwright
 from arbiter.reports.tournament.page import as_html
 from arbiter.reports.tournament.terminal import fault_lines
 from arbiter.tournament.plan import Entrant, Kind, Plan, System
-from arbiter.tournament.results import Cause, Fault, Results, Thinking
+from arbiter.tournament.results import Cause, Fault, ResultBatch, Thinking
 from arbiter.tournament.schedule import Schedule
 from tests.programs import require
 from tests.tournament.plans import best_seed_wins, due, shown
@@ -19,7 +19,7 @@ def hostile_report():
         fixture = due(schedule)[0]
         faults = [Fault(fixture.match, 2, Cause.CRASH, "<b>why", PRINTED)] if 2 in fixture.entrants else []
         thinking = {max(fixture.entrants): Thinking(10, 0.02, 0.5)}
-        schedule.add(Results(*fixture[:2], [best_seed_wins(fixture)], [10], faults, thinking))
+        schedule.add(ResultBatch(*fixture[:2], [best_seed_wins(fixture)], [10], faults, thinking))
     return shown(schedule, "color-clash", "<b>seed", {2: PRINTED}, lambda key: f"<b>again {key}")
 
 
@@ -46,7 +46,7 @@ def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
     while not schedule.finished:
         fixture = due(schedule)[0]
         winner = best_seed_wins(fixture) if fixture.match else 1 - best_seed_wins(fixture)
-        schedule.add(Results(*fixture[:2], [winner], [10]))
+        schedule.add(ResultBatch(*fixture[:2], [winner], [10]))
     chromium = require("chromium", "apt-get install chromium")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
