@@ -1,4 +1,4 @@
-"""The loop that plays bots: in tournaments, in `play_locally`, and for a server's house bots."""
+"""The loop that plays bots: in tournaments, and in `play_locally`."""
 
 from collections.abc import Callable
 from typing import Any, final
@@ -30,10 +30,7 @@ def seat_to_ask(referee: Referee, bots: list[SeatedBot | None]) -> int:
 
 
 def next_action(referee: Referee, bots: list[SeatedBot | None]) -> Act | None:
-    """Asks `seat_to_ask`, if there is one, and checks its action. If this raises, that seat is to blame.
-
-    A server calls this, and not `play_on`, because it commits each action before applying it.
-    """
+    """Asks `seat_to_ask`, if there is one, and checks its action. If this raises, that seat is to blame."""
     seat = seat_to_ask(referee, bots)
     if seat < 0:
         return None

@@ -7,8 +7,9 @@ from click.core import ParameterSource
 
 from arbiter.cli.options.record_file import ending_of, read_verified
 from arbiter.core.signing import PublicKey
-from arbiter.match.header import Seat
+from arbiter.match.act import Act
 from arbiter.match.record import Record
+from arbiter.match.referee import Referee
 from arbiter.wire.alike import read_hex
 
 _NO_KEY: Final = (
@@ -49,7 +50,7 @@ def command(
     if key:
         click.echo(f"Verified: {match}, {ending_of(referee)}")
         facts["signed by"] = key.text
-        facts |= {f"seat {number}": _who(seat) for number, seat in enumerate(referee.seats)}
+        facts |= {f"seat {number}": _who(referee, number) for number in range(len(referee.seats))}
         if message.HasField("end_time"):
             facts["ended"] = f"{message.end_time.ToJsonString()}, {'rated' if message.rated else 'unrated'}"
     elif rules_only:
@@ -72,11 +73,17 @@ def _trusted_key(text: str | None, rules_only: bool) -> PublicKey | None:
     return None
 
 
-def _who(seat: Seat) -> str:
-    name = repr(seat.name) if seat.name else "no name"
-    if seat.house_bot:
-        return f"{name}, house bot {seat.house_bot!a}"
-    return f"{name}, player {seat.player_id!a}" if seat.player_id else name
+def _who(referee: Referee, number: int) -> str:
+    seat = referee.seats[number]
+    moves = sum(isinstance(act, Act) and act.by_stand_in and act.seat == number for act in referee.inputs)
+    facts = [
+        repr(seat.name) if seat.name else "no name",
+        seat.house_bot and f"house bot {seat.house_bot!a}",
+        seat.player_id and f"player {seat.player_id!a}",
+        seat.fixed_action and "fixed deck",
+        moves and f"{moves} of its moves by the stand-in {referee.header.stand_in!a}",
+    ]
+    return ", ".join(str(fact) for fact in facts if fact)
 
 
 def _source_of_seed(record: Record) -> str:

@@ -10,6 +10,7 @@ class Refereeing(Reason):
     STALE_DECISION = Code.ABORTED, "`decision` is not the open one. Get the view again."
     ALREADY_ACTED = Code.FAILED_PRECONDITION, "The seat has sealed another action for this decision."
     SEAT_HAS_LEFT = Code.FAILED_PRECONDITION, "The seat has resigned or forfeited."
+    STAND_IN_PLAYING = Code.FAILED_PRECONDITION, "The stand-in has the seat. Call DismissStandIn first."
     MATCH_NOT_STARTED = Code.FAILED_PRECONDITION, "The match is still waiting for seats."
     MATCH_OVER = Code.FAILED_PRECONDITION, "The match has finished or was aborted."
     MATCH_NOT_OVER = Code.FAILED_PRECONDITION, "A record, a replay or a rematch waits for the match's end."

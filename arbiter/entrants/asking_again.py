@@ -33,7 +33,7 @@ def answer_of(entrant: Entrant, record: Record, turn: Turn, earlier: Sequence[Tu
     sys.breakpointhook = debugger
     try:
         action = act(view_at(turn))
-        referee.check(Act(turn.seat, turn.decision, action))
+        referee.check(Act(turn.seat, turn.decision, action, by_stand_in=turn.seat in referee.stood_in))
     except Refusal as refusal:
         raise Misconduct.of(refusal) from None
     return action

@@ -39,6 +39,16 @@ class TimedOut(MatchEvent):
 
 
 @dataclass(frozen=True)
+class StandInSeated(MatchEvent):
+    seat: int
+
+
+@dataclass(frozen=True)
+class StandInDismissed(MatchEvent):
+    seat: int
+
+
+@dataclass(frozen=True)
 class Departure(MatchEvent):
     seat: int
     cause: LeaveCause

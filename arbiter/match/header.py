@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 from typing import Any, Final
@@ -65,11 +65,20 @@ class Seat:
     player_id: str = ""
     # Open until someone accepts its invitation.
     invited: bool = False
+    # What answers the seat's first decision, in the game's stored form. It is as secret as a sealed action.
+    fixed_action: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         check_name(self.name, "a seat's name")
         if bool(self.house_bot) + bool(self.player_id) + self.invited > 1:
             raise invalid_request("a seat takes only one of house_bot, player_id and invited")
+        if self.fixed_action and (self.house_bot or self.invited):
+            raise invalid_request("a seat with a fixed_deck takes neither house_bot nor invited")
+
+    @property
+    def plain(self) -> list[Any]:
+        fixed = [self.fixed_action] if self.fixed_action else []
+        return [self.name, self.house_bot, self.player_id, self.invited, *fixed]
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,22 +111,26 @@ class Header:
     # One expiry or one illegal action forfeits, as in a tournament.
     strict: Final[bool] = False
     name_seals: Final[tuple[NameSeal, ...]] = ()
+    # The house bot that plays for a seat from its first timeout.
+    stand_in: Final[str] = ""
 
     def __post_init__(self) -> None:
         self.setup.check_seats(len(self.seats))
 
     @property
     def _plain(self) -> PlainTerms:
+        # Left out while they are empty, so that matches from before they existed keep their commitments.
+        later = {"name_seals": self.name_seals, "stand_in": self.stand_in}
         return {
             "chosen_seed": self.chosen_seed.hex(),
             "clock": [self.clock.decision_ms, self.clock.reserve_ms] if self.clock else None,
             "match_id": self.match_id,
             "ruleset": RULESET,
-            "seats": [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in self.seats],
+            "seats": [seat.plain for seat in self.seats],
             "setup": self.setup.digest,
             "strict": self.strict,
             "wait_for_joins": self.wait_for_joins,
-        } | ({"name_seals": self.name_seals} if self.name_seals else {})
+        } | {key: value for key, value in later.items() if value}
 
     @property
     def terms(self) -> str:
@@ -139,6 +152,7 @@ class Header:
             wait_for_joins=plain["wait_for_joins"],
             strict=plain["strict"],
             name_seals=seals_in(plain),
+            stand_in=plain.get("stand_in", ""),
         )
 
     @property

@@ -73,11 +73,18 @@ class RestartClock:
 
 
 @dataclass(frozen=True, slots=True)
+class DismissStandIn:
+    """A seat's player takes it back."""
+
+    seat: int
+
+
+@dataclass(frozen=True, slots=True)
 class Abort:
     cause: AbortCause
 
 
-Input: TypeAlias = Act | Claim | Join | Timeout | Leave | RestartClock | Abort
+Input: TypeAlias = Act | Claim | Join | Timeout | Leave | RestartClock | DismissStandIn | Abort
 
 
 def dump_input(entry: Input, game: AnyGame) -> str:
@@ -94,6 +101,8 @@ def dump_input(entry: Input, game: AnyGame) -> str:
             return f"leave {entry.seat} {json.dumps([entry.cause, entry.note])}"
         case RestartClock():
             return f"restart-clock {entry.decision}"
+        case DismissStandIn():
+            return f"dismiss-stand-in {entry.seat}"
         case Abort():
             return f"abort {entry.cause}"
 
@@ -101,9 +110,9 @@ def dump_input(entry: Input, game: AnyGame) -> str:
 def load_input(line: str, game: AnyGame) -> Input:
     """The inverse of `dump_input`. Raises ValueError or a Refusal for any other line."""
     match line.split(" ", 2):
-        case ["act", seat, rest]:
+        case ["act" | "stand-in-act" as kind, seat, rest]:
             decision, charged_ms, action = rest.split(" ", 2)
-            return Act(int(seat), int(decision), game.load_action(action), int(charged_ms))
+            return Act(int(seat), int(decision), game.load_action(action), int(charged_ms), kind != "act")
         case ["claim", _, _]:
             return Claim.load(line)
         case ["join", seat, entropy]:
@@ -115,6 +124,8 @@ def load_input(line: str, game: AnyGame) -> Input:
             return Leave(int(seat), LeaveCause(cause), note)
         case ["restart-clock", decision]:
             return RestartClock(int(decision))
+        case ["dismiss-stand-in", seat]:
+            return DismissStandIn(int(seat))
         case ["abort", cause]:
             return Abort(AbortCause(cause))
     raise ValueError("the line is not an input")

@@ -17,6 +17,8 @@ from arbiter.match.events import (
     Departure,
     SeatClaimed,
     SeatJoined,
+    StandInDismissed,
+    StandInSeated,
     TimedOut,
 )
 from arbiter.match.header import Header, Seat, check_name
@@ -24,6 +26,7 @@ from arbiter.match.inputs import (
     Abort,
     AbortCause,
     Claim,
+    DismissStandIn,
     Input,
     Join,
     Leave,
@@ -56,6 +59,8 @@ class Referee:
         # The seats whose action is still missing.
         self.to_act: tuple[int, ...] = ()
         self.sealed: dict[int, Any] = {}
+        # The seats that the stand-in is playing.
+        self.stood_in: set[int] = set()
         self.entropy: dict[int, bytes] = {}
         self.departures: list[Departure] = []
         self.result: Result | None = None
@@ -64,7 +69,7 @@ class Referee:
         self.decision_ms: int = clock.decision_ms if clock else 0
         self.reserves_ms: list[int] = [clock.reserve_ms if clock else 0] * len(self.seats)
         self._expiries = [0] * len(self.seats)
-        # Where each join, leave and abort is among the inputs.
+        # Where each input that may be repeated is among the inputs, besides actions and claims.
         self._places: dict[Input, int] = {}
         self._seed = b""
         self._memories: list[BotMemory | None] = [None] * len(self.seats)
@@ -82,11 +87,16 @@ class Referee:
         return [
             number
             for number, seat in enumerate(self.seats)
-            if seat.invited or (joins and not seat.house_bot and number not in self.entropy)
+            if seat.invited
+            or (joins and not seat.house_bot and not seat.fixed_action and number not in self.entropy)
         ]
 
     def has_left(self, seat: int) -> bool:
         return any(departure.seat == seat for departure in self.departures)
+
+    def house_bot_at(self, seat: int) -> str:
+        """The house bot that plays the seat now, for good or as its stand-in; empty if none does."""
+        return self.header.stand_in if self.stood_in and seat in self.stood_in else self.seats[seat].house_bot
 
     def allowance_ms(self, seat: int) -> int:
         """How long `seat` may think about one decision, in a match with a clock."""
@@ -124,6 +134,7 @@ class Referee:
                         old.decision == entry.decision
                         and old.seat == entry.seat
                         and old.action == entry.action
+                        and old.by_stand_in == entry.by_stand_in
                     ):
                         return index
         elif isinstance(entry, Claim):
@@ -139,6 +150,8 @@ class Referee:
         if self.result is not None:
             raise Refusal(Refereeing.MATCH_OVER, "the match is over")
         if isinstance(entry, Act):
+            if self.stood_in or entry.by_stand_in:
+                self._check_holder(entry.seat, entry.by_stand_in)
             self._check_owed(entry.seat, entry.decision).check(entry.seat, entry.action)
         elif isinstance(entry, Claim):
             self._check_seated(entry.seat)
@@ -155,6 +168,10 @@ class Referee:
                 raise invalid_request("a timeout names its seats once each, in rising order")
             for seat in entry.seats:
                 self._check_owed(seat, entry.decision)
+                self._check_holder(seat, False)
+        elif isinstance(entry, DismissStandIn):
+            self._check_seated(entry.seat)
+            self._check_holder(entry.seat, True)
         elif isinstance(entry, RestartClock):
             self._check_clock(entry.decision)
 
@@ -164,7 +181,7 @@ class Referee:
         if isinstance(entry, Act):
             self._act(entry)
             return
-        if isinstance(entry, (Join, Leave, Abort)):
+        if isinstance(entry, (Join, Leave, DismissStandIn, Abort)):
             self._places[entry] = len(self.inputs) - 1
         if isinstance(entry, Claim):
             self.seats[entry.seat] = Seat(entry.name or self.seats[entry.seat].name, "", entry.player_id)
@@ -180,6 +197,9 @@ class Referee:
             self._time_out(list(entry.seats))
         elif isinstance(entry, RestartClock):
             self.events.append(ClockRestarted())
+        elif isinstance(entry, DismissStandIn):
+            self.stood_in.remove(entry.seat)
+            self._hand_over(entry.seat, StandInDismissed(entry.seat))
         else:
             self._abort(entry.cause)
 
@@ -193,6 +213,12 @@ class Referee:
             raise invalid_request(f"the match has no seat {seat}")
         if self.has_left(seat):
             raise Refusal(Refereeing.SEAT_HAS_LEFT, f"seat {seat} has left the match")
+
+    def _check_holder(self, seat: int, stand_in: bool) -> None:
+        if seat in self.stood_in and not stand_in:
+            raise Refusal(Refereeing.STAND_IN_PLAYING, f"the stand-in plays seat {seat} until DismissStandIn")
+        if stand_in and seat not in self.stood_in:
+            raise Refusal(Refereeing.STALE_DECISION, f"no stand-in is playing seat {seat}")
 
     def _check_decision(self, decision: int) -> Position[Any]:
         if self.position is None:
@@ -237,6 +263,9 @@ class Referee:
             self._seed = self.header.seed(self.entropy)
             self.position = setup.game.start(setup.settings, len(self.seats), self._seed, self.events)
             self._open_decision(self.position)
+            for number, seat in enumerate(self.seats):
+                if seat.fixed_action:
+                    self._seal(number, setup.game.load_action(seat.fixed_action), self.position)
 
     def _open_decision(self, position: Position[Any]) -> None:
         if self.sealed:
@@ -249,16 +278,20 @@ class Referee:
     def _act(self, entry: Act) -> None:
         position, seat = self.position, entry.seat
         assert position is not None
-        self._expiries[seat] = 0
+        if not entry.by_stand_in:
+            self._expiries[seat] = 0
         if entry.charged_ms > self.decision_ms:
             self.reserves_ms[seat] = max(0, self.allowance_ms(seat) - entry.charged_ms)
         if len(self.to_act) == 1 and not self.sealed:
             position.play(seat, entry.action)
             self._open_decision(position)
         else:
-            self.sealed[seat] = entry.action
-            self.events.append(ActionSealed(seat))
-            self._stop_waiting_for([seat], position)
+            self._seal(seat, entry.action, position)
+
+    def _seal(self, seat: int, action: Any, position: Position[Any]) -> None:
+        self.sealed[seat] = action
+        self.events.append(ActionSealed(seat))
+        self._stop_waiting_for([seat], position)
 
     def _stop_waiting_for(self, seats: list[int], position: Position[Any]) -> None:
         """Once no seat owes the decision, plays its sealed actions and opens the next."""
@@ -285,10 +318,21 @@ class Referee:
             self._leave(spent, LeaveCause.TIMEOUT)
         late = [seat for seat in seats if seat not in spent]
         if late and self.decision == decision:
-            if position.play_fallback(late):
+            if self.header.stand_in:
+                for seat in late:
+                    self.stood_in.add(seat)
+                    self._places.pop(DismissStandIn(seat), None)
+                    self._hand_over(seat, StandInSeated(seat))
+            elif position.play_fallback(late):
                 self._stop_waiting_for(late, position)
             else:
                 self._leave(late, LeaveCause.TIMEOUT)
+
+    def _hand_over(self, seat: int, event: Event) -> None:
+        """Whoever gets a seat on its turn gets a new decision, and so a prompt and a clock of its own."""
+        self.events.append(event)
+        if seat in self.to_act:
+            self.decision += 1
 
     def _leave(self, seats: list[int], cause: LeaveCause) -> None:
         for seat in seats:
@@ -301,6 +345,7 @@ class Referee:
         position.leave(seats)
         for seat in seats:
             self.sealed.pop(seat, None)
+            self.stood_in.discard(seat)
         # A leave out of turn keeps the decision, so that an action on its way is not made stale.
         self._stop_waiting_for(seats, position)
 

@@ -19,6 +19,7 @@ def _lines(timeline: match_service_pb2.GetTimelineResponse) -> Iterable[str]:
     yield f"Match {match.id}: {codec.game.name}, {_word(match_pb2.MatchState, match.state)}"
     for number, seat in enumerate(match.seats):
         holder = f"house bot {seat.house_bot}" if seat.house_bot else f"player {seat.player_id or 'none'}"
+        holder += ", fixed deck" if seat.HasField("fixed_deck") else ""
         yield f"  seat {number}: {holder}" + (f", {seat.name!r}" if seat.name else "")
     before = match.create_time
     yield f"{_time(before)}  {'':>11}  created"
@@ -38,7 +39,8 @@ def _said(entry: Any, codec: Codec) -> str:
     one: Any = kind and getattr(entry, kind)
     match kind:
         case "act":
-            said = f"seat {one.seat} answered decision {one.decision}"
+            who = f"seat {one.seat}" + ("'s stand-in" if one.by_stand_in else "")
+            said = f"{who} answered decision {one.decision}"
             if one.charged_ms:
                 said += f" in {one.charged_ms} ms"
             if one.HasField("action"):
@@ -56,6 +58,8 @@ def _said(entry: Any, codec: Codec) -> str:
             )
         case "restart_clock":
             return f"the arbiter was away, so the clock of decision {one.decision} started again"
+        case "dismiss_stand_in":
+            return f"seat {one.seat} dismissed its stand-in"
         case "abort":
             return f"aborted: {_word(match_pb2.AbortCause, one.cause)}"
     return "an input that this version does not know"

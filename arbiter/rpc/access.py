@@ -50,6 +50,7 @@ AUDIENCES: Final = {
     "MatchService/AbortMatch": _OPERATORS,
     "MatchService/CreateMatch": _OPERATORS,
     "MatchService/CreateMatches": _OPERATORS,
+    "MatchService/DismissStandIn": _SEATS,
     "MatchService/GetMatch": _ANYONE,
     "MatchService/GetPublicKey": _ANYONE,
     "MatchService/GetRecord": _ANYONE,

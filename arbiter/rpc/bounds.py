@@ -39,6 +39,7 @@ BOUNDS: Final = {
     "MatchService/AbortMatch": Bound("Stores one input"),
     "MatchService/CreateMatch": Bound("Stores one match"),
     "MatchService/CreateMatches": Bound("Stores 256 matches"),
+    "MatchService/DismissStandIn": Bound("Stores one input"),
     "MatchService/GetMatch": Bound("Replays one match", at_once=32),
     "MatchService/GetPublicKey": Bound("One key"),
     "MatchService/GetRecord": Bound("Replays one match, and writes and signs its record", at_once=1),

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import Any, Final
 
 from arbiter.bots import HOUSE_BOTS
-from arbiter.bots.loop import SeatedBot, next_action, seat_house_bot
 from arbiter.games import GAMES
 from arbiter.match.header import Header
 from arbiter.match.inputs import dump_input, load_input
@@ -19,11 +18,8 @@ _SETUPS: Final = SetupCache(GAMES)
 
 
 def _act(referee: Referee, seat: int) -> Any:
-    bots: list[SeatedBot | None] = [None] * len(referee.seats)
-    bots[seat] = seat_house_bot(HOUSE_BOTS[referee.header.setup.game.name][referee.seats[seat].house_bot])
-    entry = next_action(referee, bots)
-    assert entry is not None
-    return entry.action
+    bot = HOUSE_BOTS[referee.header.setup.game.name][referee.house_bot_at(seat)]
+    return bot.make().act(referee.bot_view(seat, bot.reads_history))
 
 
 def _act_on_replay(setup: str, terms: str, secret: bytes, pages: list[str], seat: int) -> str:
@@ -43,12 +39,12 @@ class ServerHouseBots:
     async def choose(self, referee: Referee, seat: int) -> Any:
         header = referee.header
         game = header.setup.game
-        if not HOUSE_BOTS[game.name][referee.seats[seat].house_bot].slow:
+        if not HOUSE_BOTS[game.name][referee.house_bot_at(seat)].slow:
             return _act(referee, seat)
         # Joined, since a job may wait long, and one string is far smaller than its lines.
         pages = [
             "\n".join([dump_input(entry, game) for entry in inputs])
-            async for inputs in slices(referee.inputs, SLICE_INPUTS)
+            async for inputs in slices(referee.inputs[:], SLICE_INPUTS)
         ]
         action = await self._workers.run(
             _act_on_replay, header.setup.text, header.terms, header.secret, pages, seat

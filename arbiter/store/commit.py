@@ -148,7 +148,9 @@ def _summarize(sql: Sql, batch: Batch) -> None:
         # The copy that was summarized may still have an erased name.
         " claimed_seats = CASE WHEN erased_ms IS NULL THEN nullif(new_seats, '') ELSE claimed_seats END,"
         " result = nullif(new_result, ''), ended_ms = CASE WHEN new_result <> '' THEN ? END"
-        " FROM given WHERE number = head_number AND summarized_inputs < head_inputs"
+        # A match of two fixed decks ends with no input.
+        " FROM given WHERE number = head_number"
+        " AND (summarized_inputs < head_inputs OR (result IS NULL AND new_result <> ''))"
         f" AND {sql.head_is_stored()}",
         NOW,
     )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import astuple, replace
+from dataclasses import replace
 from typing import Any, Final
 
 from arbiter.core.refusal import Refusal
@@ -145,7 +145,7 @@ def _erase_from_match(sql: Sql, row: Sequence[Any], player_id: str, unowned: Col
     with suppress(*DAMAGE):
         if commitment == commitment_to(terms, bytes.fromhex(secret)):
             commitment = commitment_to(erased, bytes.fromhex(secret))
-    claimed = json.dumps([astuple(seat) for seat in seats]) if claims else None
+    claimed = json.dumps([seat.plain for seat in seats]) if claims else None
     sql.send(
         "UPDATE matches SET terms = ?, commitment = ?, claimed_seats = ?, erased_ms = ? WHERE number = ?",
         *(canonical(erased), commitment, claimed, NOW, number),

@@ -70,6 +70,7 @@ class QuickMatchRequest(_message.Message):
     HOUSE_BOT_FIELD_NUMBER: _builtins.int
     HOUSE_BOT_AFTER_MS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     seat_count: _builtins.int
     """The number of seats. 0 means two."""
     name: _builtins.str
@@ -84,6 +85,8 @@ class QuickMatchRequest(_message.Message):
     """True: play a rated match, against the nearest ratings among those who also ask for one. It needs the key of
     a player who is not a guest, and no `house_bot`. False: first come, first seated, and not rated.
     """
+    stand_in: _builtins.str
+    """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash."""
@@ -108,10 +111,11 @@ class QuickMatchRequest(_message.Message):
         house_bot: _builtins.str = ...,
         house_bot_after_ms: _builtins.int = ...,
         rated: _builtins.bool = ...,
+        stand_in: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "name", b"name", "rated", b"rated", "seat_count", b"seat_count", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "name", b"name", "rated", b"rated", "seat_count", b"seat_count", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -163,6 +167,7 @@ class CreateTableRequest(_message.Message):
     NO_SPECTATORS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     wait_for_joins: _builtins.bool
     """True: deal only when every seat that is not a house bot has called JoinMatch."""
     no_spectators: _builtins.bool
@@ -171,6 +176,8 @@ class CreateTableRequest(_message.Message):
     """Makes a retry safe, as in MatchService.CreateMatch. Empty: always a new table."""
     allow_spectators: _builtins.bool
     """True: anyone may watch, even on a server with `--private-matches`. False: the server's default."""
+    stand_in: _builtins.str
+    """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -201,10 +208,11 @@ class CreateTableRequest(_message.Message):
         no_spectators: _builtins.bool = ...,
         request_id: _builtins.str = ...,
         allow_spectators: _builtins.bool = ...,
+        stand_in: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -407,22 +415,28 @@ class AcceptInvitationRequest(_message.Message):
     INVITATION_CODE_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     invitation_code: _builtins.str
     """The code that the table's creator shared. Empty: `match_id` is set instead."""
     name: _builtins.str
     """The name for the seat. Empty: the player's name, or else the one that the creator gave it."""
     match_id: _builtins.str
     """The match of an invitation that is addressed to the caller. Empty: `invitation_code` is set instead."""
+    request_id: _builtins.str
+    """Lets a caller with no key repeat the call, and get the same seat and token. It must be unguessable, as in
+    MatchService.CreateMatch. Empty: only a player can repeat it.
+    """
     def __init__(
         self,
         *,
         invitation_code: _builtins.str = ...,
         name: _builtins.str = ...,
         match_id: _builtins.str = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["invitation_code", b"invitation_code", "match_id", b"match_id", "name", b"name"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["invitation_code", b"invitation_code", "match_id", b"match_id", "name", b"name", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -190,6 +190,7 @@ class Match(_message.Message):
     CATALOG_DIGEST_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The match's id, which the server picks."""
     state: Global___MatchState.ValueType
@@ -210,6 +211,8 @@ class Match(_message.Message):
     """The SHA-256, in hex, that names the catalog that the match uses. Empty: its game has no catalog."""
     rated: _builtins.bool
     """True if the result counts towards its players' ratings, unless the match is aborted. It is in no record."""
+    stand_in: _builtins.str
+    """The house bot that plays for a seat from its first timeout, until DismissStandIn. Empty: none does."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -263,10 +266,11 @@ class Match(_message.Message):
         catalog_digest: _builtins.str = ...,
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         rated: _builtins.bool = ...,
+        stand_in: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "rated", b"rated", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "rated", b"rated", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "stand_in", b"stand_in", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -286,6 +290,7 @@ class Seat(_message.Message):
     HOUSE_BOT_FIELD_NUMBER: _builtins.int
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     INVITED_FIELD_NUMBER: _builtins.int
+    FIXED_DECK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A name to show, of at most 64 characters. It proves nothing. Empty: the seat has no name."""
     house_bot: _builtins.str
@@ -294,6 +299,13 @@ class Seat(_message.Message):
     """The player whose key acts for the seat. Empty: only its seat tokens do."""
     invited: _builtins.bool
     """True while the seat waits for its invitation to be accepted. See LobbyService.CreateTable."""
+    @_builtins.property
+    def fixed_deck(self) -> _clash_pb2.Deck:
+        """In Clash, the deck that an operator gave the seat in CreateMatch: one to five different cards of the match's
+        catalog, under no cap. Such a seat never acts or joins, has no token, and takes no `house_bot`. In a Match
+        the deck is set but empty, since it is sealed. Unset: the seat picks its own.
+        """
+
     def __init__(
         self,
         *,
@@ -301,10 +313,11 @@ class Seat(_message.Message):
         house_bot: _builtins.str = ...,
         player_id: _builtins.str = ...,
         invited: _builtins.bool = ...,
+        fixed_deck: _clash_pb2.Deck | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["fixed_deck", b"fixed_deck"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["house_bot", b"house_bot", "invited", b"invited", "name", b"name", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fixed_deck", b"fixed_deck", "house_bot", b"house_bot", "invited", b"invited", "name", b"name", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -417,6 +430,7 @@ class MatchView(_message.Message):
     SEALED_ACTION_FIELD_NUMBER: _builtins.int
     AWAITED_SEATS_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    STAND_IN_SEATS_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The revision of the last event that this view includes. 0: nothing has happened yet."""
     decision: _builtins.int
@@ -453,6 +467,10 @@ class MatchView(_message.Message):
     def result(self) -> Global___Result:
         """How the match ended. Unset until it is over."""
 
+    @_builtins.property
+    def stand_in_seats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In rising order, the seats that the match's `stand_in` is playing. Empty: none, or the match is not live."""
+
     def __init__(
         self,
         *,
@@ -467,10 +485,11 @@ class MatchView(_message.Message):
         sealed_action: Global___Action | None = ...,
         awaited_seats: _abc.Iterable[_builtins.int] | None = ...,
         result: Global___Result | None = ...,
+        stand_in_seats: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "clash", b"clash", "color_clash", b"color_clash", "game", b"game", "result", b"result", "sealed_action", b"sealed_action", "seat", b"seat"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "awaited_seats", b"awaited_seats", "clash", b"clash", "color_clash", b"color_clash", "decision", b"decision", "game", b"game", "result", b"result", "revision", b"revision", "sealed_action", b"sealed_action", "seat", b"seat", "state", b"state", "time_left", b"time_left", "to_act", b"to_act"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "awaited_seats", b"awaited_seats", "clash", b"clash", "color_clash", b"color_clash", "decision", b"decision", "game", b"game", "result", b"result", "revision", b"revision", "sealed_action", b"sealed_action", "seat", b"seat", "stand_in_seats", b"stand_in_seats", "state", b"state", "time_left", b"time_left", "to_act", b"to_act"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
     _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -555,6 +574,8 @@ class Event(_message.Message):
     DEPARTURE_FIELD_NUMBER: _builtins.int
     CLOCK_RESTARTED_FIELD_NUMBER: _builtins.int
     ABORTED_FIELD_NUMBER: _builtins.int
+    STAND_IN_SEATED_FIELD_NUMBER: _builtins.int
+    STAND_IN_DISMISSED_FIELD_NUMBER: _builtins.int
     revision: _builtins.int
     """The event's place in the match, from 1, with no gaps. It is the same for every viewer."""
     @_builtins.property
@@ -579,7 +600,7 @@ class Event(_message.Message):
 
     @_builtins.property
     def timed_out(self) -> Global___TimedOut:
-        """A seat's time ran out. The events of its default move, or its departure, follow."""
+        """A seat's time ran out. The events of its default move, its stand-in or its departure follow."""
 
     @_builtins.property
     def departure(self) -> Global___Departure:
@@ -592,6 +613,14 @@ class Event(_message.Message):
     @_builtins.property
     def aborted(self) -> Global___Aborted:
         """The match was aborted. This is its last event."""
+
+    @_builtins.property
+    def stand_in_seated(self) -> Global___StandInSeated:
+        """The stand-in took a seat over."""
+
+    @_builtins.property
+    def stand_in_dismissed(self) -> Global___StandInDismissed:
+        """A player took its seat back."""
 
     def __init__(
         self,
@@ -606,12 +635,14 @@ class Event(_message.Message):
         departure: Global___Departure | None = ...,
         clock_restarted: Global___ClockRestarted | None = ...,
         aborted: Global___Aborted | None = ...,
+        stand_in_seated: Global___StandInSeated | None = ...,
+        stand_in_dismissed: Global___StandInDismissed | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["aborted", b"aborted", "action_sealed", b"action_sealed", "clash", b"clash", "clock_restarted", b"clock_restarted", "color_clash", b"color_clash", "departure", b"departure", "kind", b"kind", "seat_claimed", b"seat_claimed", "seat_joined", b"seat_joined", "timed_out", b"timed_out"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["aborted", b"aborted", "action_sealed", b"action_sealed", "clash", b"clash", "clock_restarted", b"clock_restarted", "color_clash", b"color_clash", "departure", b"departure", "kind", b"kind", "seat_claimed", b"seat_claimed", "seat_joined", b"seat_joined", "stand_in_dismissed", b"stand_in_dismissed", "stand_in_seated", b"stand_in_seated", "timed_out", b"timed_out"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aborted", b"aborted", "action_sealed", b"action_sealed", "clash", b"clash", "clock_restarted", b"clock_restarted", "color_clash", b"color_clash", "departure", b"departure", "kind", b"kind", "revision", b"revision", "seat_claimed", b"seat_claimed", "seat_joined", b"seat_joined", "timed_out", b"timed_out"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aborted", b"aborted", "action_sealed", b"action_sealed", "clash", b"clash", "clock_restarted", b"clock_restarted", "color_clash", b"color_clash", "departure", b"departure", "kind", b"kind", "revision", b"revision", "seat_claimed", b"seat_claimed", "seat_joined", b"seat_joined", "stand_in_dismissed", b"stand_in_dismissed", "stand_in_seated", b"stand_in_seated", "timed_out", b"timed_out"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["color_clash", "clash", "seat_claimed", "seat_joined", "action_sealed", "timed_out", "departure", "clock_restarted", "aborted"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["color_clash", "clash", "seat_claimed", "seat_joined", "action_sealed", "timed_out", "departure", "clock_restarted", "aborted", "stand_in_seated", "stand_in_dismissed"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -720,6 +751,54 @@ class TimedOut(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
 
 Global___TimedOut: _TypeAlias = TimedOut  # noqa: Y015
+
+@_typing.final
+class StandInSeated(_message.Message):
+    """The match's stand-in plays a seat from now on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat that timed out."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___StandInSeated: _TypeAlias = StandInSeated  # noqa: Y015
+
+@_typing.final
+class StandInDismissed(_message.Message):
+    """A seat's player plays it again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEAT_FIELD_NUMBER: _builtins.int
+    seat: _builtins.int
+    """The seat taken back."""
+    def __init__(
+        self,
+        *,
+        seat: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___StandInDismissed: _TypeAlias = StandInDismissed  # noqa: Y015
 
 @_typing.final
 class ClockRestarted(_message.Message):

@@ -60,6 +60,7 @@ class CreateMatchRequest(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     seed: _builtins.str
     """A text seed of at most 256 bytes, for tests: whoever knows it knows every card. Empty: a secret one."""
     wait_for_joins: _builtins.bool
@@ -76,6 +77,8 @@ class CreateMatchRequest(_message.Message):
     """True: the result counts towards ratings. It needs a `clock`, no `seed`, and in each seat the `player_id` of
     a different player who is not a guest. False: it does not count.
     """
+    stand_in: _builtins.str
+    """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -112,10 +115,11 @@ class CreateMatchRequest(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         allow_spectators: _builtins.bool = ...,
         rated: _builtins.bool = ...,
+        stand_in: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "no_spectators", b"no_spectators", "rated", b"rated", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "no_spectators", b"no_spectators", "rated", b"rated", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -137,7 +141,7 @@ class CreateMatchResponse(_message.Message):
 
     @_builtins.property
     def seat_tokens(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """A secret token for each seat, in seat order; empty for a house bot's seat."""
+        """A secret token for each seat, in seat order; empty for a house bot's seat, and one with a fixed deck."""
 
     def __init__(
         self,
@@ -636,6 +640,58 @@ class ResignResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ResignResponse: _TypeAlias = ResignResponse  # noqa: Y015
+
+@_typing.final
+class DismissStandInRequest(_message.Message):
+    """Takes a seat back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCH_ID_FIELD_NUMBER: _builtins.int
+    SEAT_FIELD_NUMBER: _builtins.int
+    match_id: _builtins.str
+    """The match's id."""
+    seat: _builtins.int
+    """The seat. Unset: the caller's only seat."""
+    def __init__(
+        self,
+        *,
+        match_id: _builtins.str = ...,
+        seat: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "match_id", b"match_id", "seat", b"seat"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+    _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+Global___DismissStandInRequest: _TypeAlias = DismissStandInRequest  # noqa: Y015
+
+@_typing.final
+class DismissStandInResponse(_message.Message):
+    """A seat that its player plays."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VIEW_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def view(self) -> _match_pb2.MatchView:
+        """The seat's view now. If it has the turn, it has a new decision and a full clock."""
+
+    def __init__(
+        self,
+        *,
+        view: _match_pb2.MatchView | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["view", b"view"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DismissStandInResponse: _TypeAlias = DismissStandInResponse  # noqa: Y015
 
 @_typing.final
 class AbortMatchRequest(_message.Message):

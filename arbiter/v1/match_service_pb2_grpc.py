@@ -78,6 +78,11 @@ class MatchServiceStub:
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.ResignRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_match__service__pb2.ResignResponse.FromString,
                 _registered_method=True)
+        self.DismissStandIn = channel.unary_unary(
+                '/arbiter.v1.MatchService/DismissStandIn',
+                request_serializer=arbiter_dot_v1_dot_match__service__pb2.DismissStandInRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_match__service__pb2.DismissStandInResponse.FromString,
+                _registered_method=True)
         self.AbortMatch = channel.unary_unary(
                 '/arbiter.v1.MatchService/AbortMatch',
                 request_serializer=arbiter_dot_v1_dot_match__service__pb2.AbortMatchRequest.SerializeToString,
@@ -180,6 +185,13 @@ class MatchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DismissStandIn(self, request, context):
+        """Takes the caller's seat back from the match's stand-in. If it has none, nothing changes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def AbortMatch(self, request, context):
         """Ends a match with no result. On a server with keys, for operators only. A repeat changes nothing.
         """
@@ -273,6 +285,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.Resign,
                     request_deserializer=arbiter_dot_v1_dot_match__service__pb2.ResignRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_match__service__pb2.ResignResponse.SerializeToString,
+            ),
+            'DismissStandIn': grpc.unary_unary_rpc_method_handler(
+                    servicer.DismissStandIn,
+                    request_deserializer=arbiter_dot_v1_dot_match__service__pb2.DismissStandInRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_match__service__pb2.DismissStandInResponse.SerializeToString,
             ),
             'AbortMatch': grpc.unary_unary_rpc_method_handler(
                     servicer.AbortMatch,
@@ -530,6 +547,33 @@ class MatchService:
             '/arbiter.v1.MatchService/Resign',
             arbiter_dot_v1_dot_match__service__pb2.ResignRequest.SerializeToString,
             arbiter_dot_v1_dot_match__service__pb2.ResignResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DismissStandIn(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.MatchService/DismissStandIn',
+            arbiter_dot_v1_dot_match__service__pb2.DismissStandInRequest.SerializeToString,
+            arbiter_dot_v1_dot_match__service__pb2.DismissStandInResponse.FromString,
             options,
             channel_credentials,
             insecure,

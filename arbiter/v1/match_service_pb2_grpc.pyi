@@ -57,6 +57,8 @@ class MatchServiceStub:
     """Answers the open decision. A repeat of an accepted action succeeds and changes nothing."""
     Resign: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.ResignRequest, _match_service_pb2.ResignResponse]
     """Leaves a match, in or out of turn. A repeat changes nothing. Before the start, it aborts the match."""
+    DismissStandIn: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.DismissStandInRequest, _match_service_pb2.DismissStandInResponse]
+    """Takes the caller's seat back from the match's stand-in. If it has none, nothing changes."""
     AbortMatch: _grpc.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]
     """Ends a match with no result. On a server with keys, for operators only. A repeat changes nothing."""
     WatchMatch: _grpc.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]
@@ -105,6 +107,8 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Answers the open decision. A repeat of an accepted action succeeds and changes nothing."""
     Resign: _aio.UnaryUnaryMultiCallable[_match_service_pb2.ResignRequest, _match_service_pb2.ResignResponse]  # type: ignore[assignment]
     """Leaves a match, in or out of turn. A repeat changes nothing. Before the start, it aborts the match."""
+    DismissStandIn: _aio.UnaryUnaryMultiCallable[_match_service_pb2.DismissStandInRequest, _match_service_pb2.DismissStandInResponse]  # type: ignore[assignment]
+    """Takes the caller's seat back from the match's stand-in. If it has none, nothing changes."""
     AbortMatch: _aio.UnaryUnaryMultiCallable[_match_service_pb2.AbortMatchRequest, _match_service_pb2.AbortMatchResponse]  # type: ignore[assignment]
     """Ends a match with no result. On a server with keys, for operators only. A repeat changes nothing."""
     WatchMatch: _aio.UnaryStreamMultiCallable[_match_service_pb2.WatchMatchRequest, _match_service_pb2.WatchMatchResponse]  # type: ignore[assignment]
@@ -198,6 +202,14 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_match_service_pb2.ResignResponse, _abc.Awaitable[_match_service_pb2.ResignResponse]]:
         """Leaves a match, in or out of turn. A repeat changes nothing. Before the start, it aborts the match."""
+
+    @_abc_1.abstractmethod
+    def DismissStandIn(
+        self,
+        request: _match_service_pb2.DismissStandInRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_service_pb2.DismissStandInResponse, _abc.Awaitable[_match_service_pb2.DismissStandInResponse]]:
+        """Takes the caller's seat back from the match's stand-in. If it has none, nothing changes."""
 
     @_abc_1.abstractmethod
     def AbortMatch(

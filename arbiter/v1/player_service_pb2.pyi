@@ -502,19 +502,25 @@ class IssueKeyRequest(_message.Message):
 
     PLAYER_ID_FIELD_NUMBER: _builtins.int
     LIFETIME_SECONDS_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     player_id: _builtins.str
     """The player's id."""
     lifetime_seconds: _builtins.int
     """How many seconds the key works for. Its streams end with it. 0: until it is revoked."""
+    request_id: _builtins.str
+    """Makes a retry safe: a repeat with the same operator key gives the same key, which is derived from the two.
+    Use a random UUID. Empty: always a new key.
+    """
     def __init__(
         self,
         *,
         player_id: _builtins.str = ...,
         lifetime_seconds: _builtins.int = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lifetime_seconds", b"lifetime_seconds", "player_id", b"player_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lifetime_seconds", b"lifetime_seconds", "player_id", b"player_id", "request_id", b"request_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

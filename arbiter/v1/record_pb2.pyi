@@ -54,6 +54,7 @@ class Record(_message.Message):
     END_TIME_FIELD_NUMBER: _builtins.int
     INPUT_TIMES_FIELD_NUMBER: _builtins.int
     SIGNATURE_FIELD_NUMBER: _builtins.int
+    STAND_IN_FIELD_NUMBER: _builtins.int
     format_version: _builtins.int
     """The version of this format: 2."""
     ruleset: _builtins.int
@@ -78,6 +79,8 @@ class Record(_message.Message):
     """True if the match was rated."""
     signature: _builtins.str
     """The Ed25519 signature of every other field, in hex. Empty: nothing shows that the match took place."""
+    stand_in: _builtins.str
+    """The house bot that played for seats that timed out, which is one of the terms. Empty: there was none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -153,10 +156,11 @@ class Record(_message.Message):
         end_time: _timestamp_pb2.Timestamp | None = ...,
         input_times: _abc.Iterable[_timestamp_pb2.Timestamp] | None = ...,
         signature: _builtins.str = ...,
+        stand_in: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_seed", b"chosen_seed", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "digest", b"digest", "end_time", b"end_time", "entropy_seats", b"entropy_seats", "format_version", b"format_version", "game", b"game", "input_times", b"input_times", "inputs", b"inputs", "log", b"log", "match_id", b"match_id", "name_seals", b"name_seals", "rated", b"rated", "result", b"result", "ruleset", b"ruleset", "seats", b"seats", "secret", b"secret", "signature", b"signature", "strict", b"strict", "terms_digest", b"terms_digest", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chosen_seed", b"chosen_seed", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "digest", b"digest", "end_time", b"end_time", "entropy_seats", b"entropy_seats", "format_version", b"format_version", "game", b"game", "input_times", b"input_times", "inputs", b"inputs", "log", b"log", "match_id", b"match_id", "name_seals", b"name_seals", "rated", b"rated", "result", b"result", "ruleset", b"ruleset", "seats", b"seats", "secret", b"secret", "signature", b"signature", "stand_in", b"stand_in", "strict", b"strict", "terms_digest", b"terms_digest", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -212,12 +216,15 @@ class Input(_message.Message):
         DECISION_FIELD_NUMBER: _builtins.int
         ACTION_FIELD_NUMBER: _builtins.int
         CHARGED_MS_FIELD_NUMBER: _builtins.int
+        BY_STAND_IN_FIELD_NUMBER: _builtins.int
         seat: _builtins.int
         """The seat that acted."""
         decision: _builtins.int
         """The decision that it answered."""
         charged_ms: _builtins.int
         """The thinking time charged, in milliseconds. 0 in a match with no clock."""
+        by_stand_in: _builtins.bool
+        """True if the stand-in made the move for the seat."""
         @_builtins.property
         def action(self) -> _match_pb2.Action:
             """What it did."""
@@ -229,10 +236,11 @@ class Input(_message.Message):
             decision: _builtins.int = ...,
             action: _match_pb2.Action | None = ...,
             charged_ms: _builtins.int = ...,
+            by_stand_in: _builtins.bool = ...,
         ) -> None: ...
         _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "action", b"action", "seat", b"seat"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "action", b"action", "charged_ms", b"charged_ms", "decision", b"decision", "seat", b"seat"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "action", b"action", "by_stand_in", b"by_stand_in", "charged_ms", b"charged_ms", "decision", b"decision", "seat", b"seat"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
         _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
@@ -371,6 +379,28 @@ class Input(_message.Message):
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     @_typing.final
+    class DismissStandIn(_message.Message):
+        """A player's return to a seat that the stand-in was playing."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        SEAT_FIELD_NUMBER: _builtins.int
+        seat: _builtins.int
+        """The seat taken back."""
+        def __init__(
+            self,
+            *,
+            seat: _builtins.int | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_seat", b"_seat", "seat", b"seat"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__seat: _TypeAlias = _typing.Literal["seat"]  # noqa: Y015
+        _WhichOneofArgType__seat: _TypeAlias = _typing.Literal["_seat", b"_seat"]  # noqa: Y015
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__seat) -> _WhichOneofReturnType__seat | None: ...
+
+    @_typing.final
     class Abort(_message.Message):
         """An end with no result."""
 
@@ -397,6 +427,7 @@ class Input(_message.Message):
     LEAVE_FIELD_NUMBER: _builtins.int
     RESTART_CLOCK_FIELD_NUMBER: _builtins.int
     ABORT_FIELD_NUMBER: _builtins.int
+    DISMISS_STAND_IN_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def act(self) -> Global___Input.Act:
         """A seat acted."""
@@ -425,6 +456,10 @@ class Input(_message.Message):
     def abort(self) -> Global___Input.Abort:
         """The match was aborted."""
 
+    @_builtins.property
+    def dismiss_stand_in(self) -> Global___Input.DismissStandIn:
+        """A player took its seat back."""
+
     def __init__(
         self,
         *,
@@ -435,12 +470,13 @@ class Input(_message.Message):
         leave: Global___Input.Leave | None = ...,
         restart_clock: Global___Input.RestartClock | None = ...,
         abort: Global___Input.Abort | None = ...,
+        dismiss_stand_in: Global___Input.DismissStandIn | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "act", b"act", "claim", b"claim", "join", b"join", "kind", b"kind", "leave", b"leave", "restart_clock", b"restart_clock", "timeout", b"timeout"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "act", b"act", "claim", b"claim", "dismiss_stand_in", b"dismiss_stand_in", "join", b"join", "kind", b"kind", "leave", b"leave", "restart_clock", b"restart_clock", "timeout", b"timeout"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "act", b"act", "claim", b"claim", "join", b"join", "kind", b"kind", "leave", b"leave", "restart_clock", b"restart_clock", "timeout", b"timeout"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["abort", b"abort", "act", b"act", "claim", b"claim", "dismiss_stand_in", b"dismiss_stand_in", "join", b"join", "kind", b"kind", "leave", b"leave", "restart_clock", b"restart_clock", "timeout", b"timeout"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "claim", "join", "timeout", "leave", "restart_clock", "abort"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["act", "claim", "join", "timeout", "leave", "restart_clock", "abort", "dismiss_stand_in"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 

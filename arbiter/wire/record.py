@@ -22,6 +22,7 @@ from arbiter.v1 import record_pb2
 from arbiter.wire import alike, values
 from arbiter.wire.codec import Codec
 from arbiter.wire.codecs import CODECS, codec_of
+from arbiter.wire.seats import read_seats, write_seats
 from arbiter.wire.signature import sign
 
 MAX_RECORD_BYTES: Final = 64 * 1024 * 1024
@@ -34,10 +35,10 @@ def write_record(record: Record, out: record_pb2.Record) -> None:
     codec = CODECS[header.setup.game.name]
     out.format_version, out.ruleset, out.match_id = RECORD_VERSION, RULESET, header.match_id
     codec.write_settings(header.setup.settings, getattr(out, codec.field), True)
-    alike.write_each(header.seats, out.seats)
+    write_seats(header.seats, out.seats, with_decks=True)
     alike.write_each(header.name_seals, out.name_seals)
     values.write_clock(header.clock, out)
-    out.wait_for_joins, out.strict = header.wait_for_joins, header.strict
+    out.wait_for_joins, out.strict, out.stand_in = header.wait_for_joins, header.strict, header.stand_in
     out.chosen_seed, out.secret = header.chosen_seed.hex(), header.secret.hex()
     out.terms_digest, out.commitment, out.digest = record.terms_digest, record.commitment, record.digest
     out.entropy_seats.extend(record.entropy_seats)
@@ -57,16 +58,18 @@ def read_record(message: record_pb2.Record) -> Record:
     if message.ruleset != RULESET:
         raise _bad(f"it is under ruleset {message.ruleset}, and this arbiter knows ruleset {RULESET}")
     codec = codec_of(message)
+    setup = Setup(codec.game, codec.read_settings(getattr(message, codec.field), None))
     header = Header(
         match_id=message.match_id,
-        setup=Setup(codec.game, codec.read_settings(getattr(message, codec.field), None)),
-        seats=values.read_seats(message.seats),
+        setup=setup,
+        seats=read_seats(message.seats, setup),
         secret=alike.read_hex(message.secret, "the secret"),
         chosen_seed=alike.read_hex(message.chosen_seed, "the chosen seed"),
         clock=values.read_clock(message),
         wait_for_joins=message.wait_for_joins,
         strict=message.strict,
         name_seals=_read_seals(message),
+        stand_in=message.stand_in,
     )
     if len(header.secret) != SEED_BYTES or len(header.chosen_seed) not in (0, SEED_BYTES):
         raise _bad(f"its secret, and its chosen seed if any, must have {SEED_BYTES} bytes")
@@ -185,6 +188,7 @@ def _bad(fault: str) -> Refusal:
 def write_input(entry: Input, codec: Codec, out: record_pb2.Input) -> None:
     if isinstance(entry, Act):
         out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms
+        out.act.by_stand_in = entry.by_stand_in
         codec.write_action(entry.action, out.act.action)
     else:
         alike.write_kind(entry, out)
@@ -194,7 +198,7 @@ def _read_input(message: record_pb2.Input, codec: Codec, number: int) -> Input:
     try:
         if message.HasField("act"):
             act = message.act
-            return Act(act.seat, act.decision, codec.read_action(act.action), act.charged_ms)
+            return Act(act.seat, act.decision, codec.read_action(act.action), act.charged_ms, act.by_stand_in)
         entry: Input | None = alike.read_kind(input_kinds, message)
     except Refusal as refusal:
         raise _bad(f"input {number}: {refusal}") from None

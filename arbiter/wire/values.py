@@ -1,10 +1,9 @@
-"""Small values that several messages share: seats, clocks, states, causes and results."""
+"""Small values that several messages share: clocks, states, causes and results."""
 
-from collections.abc import Iterable
 from typing import Any, Final
 
 from arbiter.match.events import Departure
-from arbiter.match.header import Clock, Seat
+from arbiter.match.header import Clock
 from arbiter.match.inputs import AbortCause, LeaveCause
 from arbiter.match.outcome import MatchState, Result
 from arbiter.v1 import match_pb2
@@ -16,10 +15,6 @@ ABORT_CAUSES: Final = numbers_of(AbortCause, match_pb2.AbortCause.DESCRIPTOR)
 STATE_OF: Final = {number: state for state, number in STATES.items()}
 LEAVE_CAUSE_OF: Final = {number: cause for cause, number in LEAVE_CAUSES.items()}
 ABORT_CAUSE_OF: Final = {number: cause for cause, number in ABORT_CAUSES.items()}
-
-
-def read_seats(seats: Iterable[match_pb2.Seat]) -> tuple[Seat, ...]:
-    return tuple([Seat(seat.name, seat.house_bot, seat.player_id, seat.invited) for seat in seats])
 
 
 def read_clock(holder: Any) -> Clock | None:

@@ -21,6 +21,7 @@ _DECISION: Final[int] = match_pb2.MatchView.DECISION_FIELD_NUMBER
 _TO_ACT: Final[int] = match_pb2.MatchView.TO_ACT_FIELD_NUMBER
 _SEAT: Final[int] = match_pb2.MatchView.SEAT_FIELD_NUMBER
 _TIME_LEFT: Final[int] = match_pb2.MatchView.TIME_LEFT_FIELD_NUMBER
+_STAND_IN_SEATS: Final[int] = match_pb2.MatchView.STAND_IN_SEATS_FIELD_NUMBER
 _LIVE: Final[bytes] = match_pb2.MatchView(state=match_pb2.MATCH_STATE_LIVE).SerializeToString()
 
 _DECISION_MS: Final[int] = match_pb2.TimeLeft.DECISION_MS_FIELD_NUMBER
@@ -60,6 +61,9 @@ def pack_view(referee: Referee, codec: Codec, seat: int, elapsed_ms: int) -> byt
             put_number(out, _TO_ACT, owing)
         if seat in referee.sealed:
             out.write(_pack_sealed_action(referee, codec, seat))
+        if referee.stood_in:
+            for absent in sorted(referee.stood_in):
+                put_number(out, _STAND_IN_SEATS, absent)
         if referee.decision_ms:
             for timed in range(len(referee.seats)):
                 put_sized(out, _TIME_LEFT, _pack_time_left(referee, timed, elapsed_ms))
@@ -83,7 +87,7 @@ def pack_prompt(
 
 
 def _pack_time_left(referee: Referee, seat: int, elapsed_ms: int) -> bytes:
-    running = seat in referee.to_act and not referee.seats[seat].house_bot
+    running = seat in referee.to_act and not referee.house_bot_at(seat)
     left_ms = referee.decision_ms - (elapsed_ms if running else 0)
     out = BytesWriter()
     put_number(out, _DECISION_MS, max(0, left_ms))

@@ -52,7 +52,7 @@ def _pick(every: list[Turn], decision: int, seat: int | None) -> Turn:
 def _what_happened(entry: Input, seat: int, game: AnyGame) -> str:
     match entry:
         case Act():
-            return f"it played {game.dump_action(entry.action)}"
+            return f"{'its stand-in' if entry.by_stand_in else 'it'} played {game.dump_action(entry.action)}"
         case Timeout() if seat in entry.seats:
             return "it ran out of time"
         case Leave() if entry.seat == seat:

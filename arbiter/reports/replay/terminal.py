@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from arbiter.games.clash import CLASH
-from arbiter.match.events import Departure, TimedOut
+from arbiter.match.events import Departure, StandInDismissed, StandInSeated, TimedOut
 from arbiter.match.record import Record
 from arbiter.match.referee import Referee
 from arbiter.match.replay import steps
@@ -24,6 +24,10 @@ def _lines(record: Record, finished: Referee) -> Iterator[str]:
         for event in events:
             if isinstance(event, TimedOut):
                 yield f"  (seat {event.seat} ran out of time)"
+            elif isinstance(event, StandInSeated):
+                yield f"  ({record.header.stand_in!a} stands in for seat {event.seat})"
+            elif isinstance(event, StandInDismissed):
+                yield f"  (seat {event.seat} is back)"
             elif isinstance(event, Departure):
                 yield f"  (seat {event.seat} left: {event.cause})"
             if game is not CLASH:

@@ -20,6 +20,7 @@ from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.reasons import Access
 from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.rows import Addressed
@@ -80,6 +81,8 @@ class LobbyService:
     async def create_table(self, request: pb.CreateTableRequest, caller: Caller) -> pb.CreateTableResponse:
         own, setup = _seat_for(caller, ""), self._setups.read(request)
         setup.check_seats(len(request.seats))
+        if any(seat.HasField("fixed_deck") for seat in request.seats):
+            raise Refusal(Access.OPERATOR_ONLY, "only an operator fixes a deck, with CreateMatch")
         # An addressee has no name in the match until it accepts, since DeletePlayer could not find one.
         seats = [
             Seat("" if seat.player_id else seat.name, seat.house_bot, invited=seat.invited)
@@ -109,6 +112,7 @@ class LobbyService:
                 origin=Origin.LOBBY, creator=caller.creator, no_spectators=request.no_spectators
             ),
             allow_spectators=request.allow_spectators,
+            stand_in=request.stand_in,
             addressed=Addressed(addressees, own.player_id),
             request_id=request_id_of(request, caller),
         )

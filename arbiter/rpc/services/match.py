@@ -10,7 +10,7 @@ import structlog
 from arbiter.core.credentials import hash_of
 from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.inputs import Abort, AbortCause, Leave
+from arbiter.match.inputs import Abort, AbortCause, DismissStandIn, Leave
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.match_messages import write_events, write_match, write_view
 from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
@@ -182,6 +182,16 @@ class MatchService:
         match, seat = await self._seat(request, caller)
         return await self._play(Order(match, Leave(seat)), seat, pb.ResignResponse())
 
+    async def dismiss_stand_in(
+        self, request: pb.DismissStandInRequest, caller: Caller
+    ) -> pb.DismissStandInResponse:
+        match = await self._matches.read(request.match_id)
+        seat, response = caller.seat_in(match, request), pb.DismissStandInResponse()
+        if seat in match.referee.stood_in and match.referee.result is None:
+            await self._matches.settle(Order(match, DismissStandIn(seat)))
+        write_view(match, seat, self._time, response.view)
+        return response
+
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
         match = await self._matches.get(request.match_id)
         caller.require_sight_of(match)
@@ -281,6 +291,7 @@ class MatchService:
                 deal=hash_of(caller.creator, seed.hex()) if seed and caller.operator else "",
             ),
             allow_spectators=request.allow_spectators,
+            stand_in=request.stand_in,
             request_id=request_id_of(request, caller),
         )
         if any(seat.invited for seat in plan.seats):

@@ -9,6 +9,7 @@ from arbiter.store.options import Origin
 from arbiter.v1 import match_pb2
 from arbiter.wire import alike
 from arbiter.wire.codecs import CODECS
+from arbiter.wire.seats import write_seats
 from arbiter.wire.values import STATES, write_clock
 from arbiter.wire.viewpoint import pack_event, pack_view
 
@@ -21,7 +22,7 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.id = header.match_id
     out.state = STATES[listing.state]
     codec.write_settings(header.setup.settings, getattr(out, codec.field), False)
-    alike.write_each(listing.seats, out.seats)
+    write_seats(listing.seats, out.seats)
     write_clock(header.clock, out)
     out.commitment = header.commitment
     out.seed_chosen = bool(header.chosen_seed)
@@ -29,6 +30,7 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.no_spectators = options.no_spectators
     out.rated = options.rated
     out.strict = header.strict
+    out.stand_in = header.stand_in
     if listing.result is not None:
         alike.write(listing.result, out.result)
         out.end_time.FromMilliseconds(listing.last_input_ms)

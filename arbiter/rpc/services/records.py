@@ -37,7 +37,7 @@ async def write_signed_record(match: LiveMatch, matches: Matches, keys: SigningK
         out.log.extend(lines)
     out.rated = match.options.rated
     out.create_time.FromMilliseconds(match.created_ms)
-    out.end_time.FromMilliseconds(match.last_input_ms)
+    out.end_time.FromMilliseconds(match.last_input_ms or match.created_ms)
     async for times_ms in slices(await matches.input_times(match), SLICE_INPUTS):
         for time_ms in times_ms:
             out.input_times.add().FromMilliseconds(time_ms)

@@ -12,7 +12,7 @@ from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
 from arbiter.wire.alike import read_hex
 from arbiter.wire.codecs import CODECS, codec_of
-from arbiter.wire.values import read_seats
+from arbiter.wire.seats import read_seats
 
 MAX_SEED_BYTES: Final = 256
 MAX_REQUEST_ID_CHARS: Final = 128
@@ -73,7 +73,7 @@ def chosen_seed_of(request: Any) -> bytes:
 
 def seats_of(request: Any, setup: Setup) -> tuple[Seat, ...]:
     setup.check_seats(len(request.seats))
-    return read_seats(request.seats)
+    return read_seats(request.seats, setup)
 
 
 def join_of(request: Any, header: Header, seat: int) -> Join:

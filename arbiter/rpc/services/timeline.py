@@ -38,6 +38,7 @@ def _write_without_secrets(entry: Input, codec: Codec, out: record_pb2.Input) ->
     match entry:
         case Act():
             out.act.seat, out.act.decision, out.act.charged_ms = entry.seat, entry.decision, entry.charged_ms
+            out.act.by_stand_in = entry.by_stand_in
         case Join():
             write_input(Join(entry.seat, b""), codec, out)
         case Leave():

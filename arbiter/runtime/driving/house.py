@@ -66,7 +66,7 @@ class HouseSeats:
         del self._tasks[match]
 
     async def _move(self, match: LiveMatch, seat: int) -> None:
-        decision = match.referee.decision
+        decision, stands_in = match.referee.decision, seat in match.referee.stood_in
         try:
             action = await self._bots.choose(match.referee, seat)
         except (OSError, MemoryError) as error:
@@ -76,7 +76,7 @@ class HouseSeats:
         except Exception as error:
             await self._forfeit(match, seat, type(error).__name__)
         else:
-            if fault := await self._submit(match, Act(seat, decision, action)):
+            if fault := await self._submit(match, Act(seat, decision, action, by_stand_in=stands_in)):
                 await self._forfeit(match, seat, fault)
 
     async def _submit(self, match: LiveMatch, entry: Input) -> str | None:
@@ -98,12 +98,12 @@ class HouseSeats:
 
 def _is_abandoned(match: LiveMatch) -> bool:
     referee = match.referee
-    return all(seat.house_bot or referee.has_left(number) for number, seat in enumerate(referee.seats))
+    return all(referee.house_bot_at(seat) or referee.has_left(seat) for seat in range(len(referee.seats)))
 
 
 def _owing_seat(match: LiveMatch) -> int | None:
     if match.driven:
         for seat in match.referee.to_act:
-            if match.referee.seats[seat].house_bot:
+            if match.referee.house_bot_at(seat):
                 return seat
     return None

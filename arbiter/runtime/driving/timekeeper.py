@@ -156,7 +156,7 @@ class Timekeeper:
     @staticmethod
     def _deadline(match: LiveMatch, seat: int) -> float:
         # A house bot's thinking is the arbiter's own time.
-        if match.referee.seats[seat].house_bot:
+        if match.referee.house_bot_at(seat):
             return _NEVER
         return match.opened_at + match.referee.allowance_ms(seat) / 1000
 

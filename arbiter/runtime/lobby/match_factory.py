@@ -52,7 +52,7 @@ class MatchFactory:
         self._private = policy.private_matches
 
     async def create(self, plan: MatchPlan, limited: bool = False) -> tuple[LiveMatch, list[str]]:
-        """The match, and each seat's token or invitation code. A house bot and an addressee get neither.
+        """The match, and each seat's token or invitation code. A house bot, fixed deck or addressee has none.
 
         A repeated request gives its first match, with fresh tokens. `limited` applies one caller's limit.
         """
@@ -63,14 +63,14 @@ class MatchFactory:
     ) -> list[tuple[LiveMatch, list[str]]]:
         """As `create`, for plans that `MatchPlan.another` made from one. All are created, or none."""
         seats, addressees = plans[0].seats, plans[0].addressed.players
-        self.check(plans[0].setup, seats)
+        self.check(plans[0].setup, seats, plans[0].stand_in)
         await self.check_players(
             [*seats, *(Seat(player_id=id) for id in addressees.values())], plans[0].options.rated
         )
         kinds = {
             n: INVITATION if seat.invited else SEAT
             for n, seat in enumerate(seats)
-            if not seat.house_bot and n not in addressees
+            if not seat.house_bot and not seat.fixed_action and n not in addressees
         }
         minted = [{seat: Credential.mint(kind) for seat, kind in kinds.items()} for _ in plans]
         tokens = [{credential.hash: seat for seat, credential in each.items()} for each in minted]
@@ -88,10 +88,10 @@ class MatchFactory:
             for match, credentials in zip(matches, minted, strict=True)
         ]
 
-    def check(self, setup: Setup, seats: Sequence[Seat]) -> None:
+    def check(self, setup: Setup, seats: Sequence[Seat], stand_in: str = "") -> None:
         setup.check_seats(len(seats))
         names = self._house_bots.names(setup.game.name)
-        if any(seat.house_bot and seat.house_bot not in names for seat in seats):
+        if {stand_in, *(seat.house_bot for seat in seats)}.difference(names, [""]):
             raise Refusal(
                 Access.UNKNOWN_HOUSE_BOT, f"the house bots of {setup.game.name} are {', '.join(names)}"
             )

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.randomness import SEED_BYTES
-from arbiter.core.refusal import General, Refusal
+from arbiter.core.refusal import General, Refusal, invalid_request
 from arbiter.match.header import Clock, Header, Seat, Setup
+from arbiter.match.outcome import MatchState
 from arbiter.match.terms import seal
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -20,6 +21,15 @@ def cannot_be_rated(why: str) -> Refusal:
     return Refusal(Access.CANNOT_BE_RATED, f"a rated match {why}")
 
 
+def check_stand_in(setup: Setup, clock: Clock | None, rated: bool) -> None:
+    if setup.game.name != "color-clash":
+        raise invalid_request("only Color Clash takes a stand_in")
+    if rated:
+        raise cannot_be_rated("takes no stand_in, since the result would not be the player's")
+    if clock is None:
+        raise invalid_request("a stand_in needs a clock, since it takes over at a timeout")
+
+
 @dataclass(frozen=True, repr=False)
 class MatchPlan:
     setup: Setup
@@ -28,6 +38,7 @@ class MatchPlan:
     chosen_seed: bytes = b""
     wait_for_joins: bool = False
     strict: bool = False
+    stand_in: str = ""
     options: MatchOptions = field(default_factory=MatchOptions)
     # With neither this nor `options.no_spectators`, the server's policy decides.
     allow_spectators: bool = False
@@ -39,6 +50,8 @@ class MatchPlan:
     def __post_init__(self) -> None:
         if self.options.no_spectators and self.allow_spectators:
             raise Refusal(General.INVALID_REQUEST, "set at most one of no_spectators and allow_spectators")
+        if self.stand_in:
+            check_stand_in(self.setup, self.clock, self.options.rated)
         if self.options.rated:
             self._check_ratable()
 
@@ -71,6 +84,7 @@ class MatchPlan:
             self.wait_for_joins,
             self.strict,
             seal(seat.name for seat in self.seats),
+            self.stand_in,
         )
 
     def has_terms_of(self, header: Header) -> bool:
@@ -88,7 +102,8 @@ class MatchPlan:
             terms=header.terms,
             secret=header.secret.hex(),
             commitment=header.commitment,
-            state=match.referee.state.value,
+            # Only a summary ends a match in the store, even one that is over at once.
+            state=(MatchState.LIVE if match.referee.result else match.referee.state).value,
             tokens=tokens,
             options=self.options,
             request=self.request_id and self.request,

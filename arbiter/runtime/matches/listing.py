@@ -32,7 +32,7 @@ class Listing:
             referee.result,
             match.options,
             match.created_ms,
-            match.last_input_ms,
+            match.last_input_ms or match.created_ms,
         )
 
     @classmethod

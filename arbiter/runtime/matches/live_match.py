@@ -64,7 +64,7 @@ class LiveMatch:
         self.game: Final = header.setup.game
         self.game_name: Final[str] = self.game.name
         self.referee: Final = Referee(header)
-        self.has_house_bots: Final = any(seat.house_bot for seat in header.seats)
+        self.has_house_bots: Final = bool(header.stand_in) or any(seat.house_bot for seat in header.seats)
 
         self.tokens = tokens
         self.number = 0
@@ -195,8 +195,6 @@ class LiveMatch:
         referee = self.referee
         claimed = ""
         if any(seat.invited for seat in self.header.seats):
-            claimed = json.dumps(
-                [[seat.name, seat.house_bot, seat.player_id, seat.invited] for seat in referee.seats]
-            )
+            claimed = json.dumps([seat.plain for seat in referee.seats])
         result = referee.result.dump() if referee.result else ""
         return Summary(self.head(), referee.state.value, claimed, result)

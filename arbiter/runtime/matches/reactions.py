@@ -40,6 +40,9 @@ class Reactions:
             self._metrics.matches_started[match.game_name].inc()
         for owner in match.owners():
             self._signals.send(Topic.PLAYER, owner)
+        if match.referee.result is not None:
+            self._changed_state(match, False, None)
+            self._report_end(match)
         return match
 
     def changed(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
@@ -97,16 +100,19 @@ class Reactions:
                 self._log.write("seat left", **seat_fields(match, event.seat), cause=event.cause.value)
 
     def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
-        result, game = match.referee.result, match.game_name
         self._sequencer.summarize(match)
-        if result is not None:
+        if match.referee.result is not None:
             self._driver.drop(match)
         if entry is None:
             return
         if type(entry) is Claim:
             self._signals.send(Topic.PLAYER, entry.player_id)
         if was_waiting and match.referee.position is not None:
-            self._metrics.matches_started[game].inc()
+            self._metrics.matches_started[match.game_name].inc()
+        self._report_end(match)
+
+    def _report_end(self, match: LiveMatch) -> None:
+        result, game = match.referee.result, match.game_name
         if result is not None and result.abort_cause:
             self._metrics.matches_aborted[game].inc()
             log.info("match aborted", match_id=match.id, game=game, cause=result.abort_cause.value)

@@ -255,7 +255,7 @@ class Sequencer:
             return None
         referee.check(entry)
         if type(entry) is Act:
-            if referee.decision_ms and not referee.seats[entry.seat].house_bot:
+            if referee.decision_ms and not referee.house_bot_at(entry.seat):
                 entry.charged_ms = min(
                     match.elapsed_ms(order.waiter.arrived_at), referee.allowance_ms(entry.seat)
                 )

@@ -10,7 +10,7 @@ from arbiter.bots import house_bot
 from arbiter.core.errors import ArbiterError
 from arbiter.core.game import Bot
 from arbiter.core.randomness import Rng
-from arbiter.match.events import Departure, TimedOut
+from arbiter.match.events import Departure, StandInDismissed, StandInSeated, TimedOut
 from arbiter_client._local import LocalMatch, play_locally
 from arbiter_client._result import SeatResult
 from arbiter_client._state import new_state
@@ -25,6 +25,8 @@ __all__ = [
     "LocalMatch",
     "Rng",
     "SeatResult",
+    "StandInDismissed",
+    "StandInSeated",
     "TimedOut",
     "Tls",
     "house_bot",

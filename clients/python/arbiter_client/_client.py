@@ -16,7 +16,7 @@ from arbiter.games.clash import Deck
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
-from arbiter.v1.match_pb2 import Action, Match
+from arbiter.v1.match_pb2 import Action, Match, MatchView
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import GetLeaderboardResponse, PlayerRating, RatingPool
 from arbiter.v1.record_pb2 import Record
@@ -189,6 +189,10 @@ class Client:
 
     async def resign(self, match_id: str, *, token: str = "", seat: int | None = None) -> pb.ResignResponse:
         return await self.call("Resign", token=token, match_id=match_id, seat=seat)
+
+    async def dismiss_stand_in(self, match_id: str, *, token: str = "", seat: int | None = None) -> MatchView:
+        """Takes the seat back from the match's stand-in. `play` does that by itself."""
+        return (await self.call("DismissStandIn", token=token, match_id=match_id, seat=seat)).view
 
     def watch(
         self,

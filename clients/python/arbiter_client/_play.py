@@ -8,7 +8,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from typing import Any, Final
 
@@ -193,6 +193,10 @@ class Play:
             view = prompt.view
             if view.revision < seat.revision and prompt.HasField("view"):
                 rewound.add(seat.match_id)
+            elif view.stand_in_seats and seat.number in view.stand_in_seats:
+                if not seat.dismissing:
+                    seat.dismissing = True
+                    self._spawn(self._dismiss_stand_in(seat))
             elif seat.number in view.to_act[:]:
                 decision = view.decision
                 if decision != seat.decision:
@@ -218,6 +222,14 @@ class Play:
                 self._start_again(self._matches[match_id])
             # Only a new stream sends every seat its match from the start.
             raise ArbiterError("UNAVAILABLE", _REWOUND, "a failover lost the last moves of a match")
+
+    async def _dismiss_stand_in(self, seat: BotSeat) -> None:
+        """Only the seat's own token works. If none does, the seat's next turn brings another try."""
+        for token in self._matches.get(seat.match_id, _Match()).tokens[:] or [""]:
+            with suppress(ArbiterError):
+                fields = {"match_id": seat.match_id, "seat": seat.number}
+                await self._connection.call("DismissStandIn", token, fields)
+        seat.dismissing = False
 
     def _start_again(self, match: _Match) -> None:
         """Each seat gets a new bot, since the old one has seen moves that the server has lost."""

@@ -43,6 +43,7 @@ class BotSeat(ABC):
         self.prompted_at = 0.0
         # Which of the connections last prompted the seat.
         self.stream = 0
+        self.dismissing = False
         self.outage: Outage | None = None
         self._codec: Codec | None = None
 

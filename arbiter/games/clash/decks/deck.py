@@ -175,9 +175,10 @@ def dump_deck(deck: Deck) -> str:
 
 def load_deck(text: str) -> Deck:
     cards = []
-    for word in text.split(" ", DECK_SIZE - 1):
+    words = text.split(" ", DECK_SIZE - 1)
+    for word in words:
         if parts := _STORED_CARD.fullmatch(word):
             cards.append(DeckCard(parts[1], int(parts[2]), Traits(*map(int, parts[3]))))
-    if len(cards) != DECK_SIZE:
+    if len(cards) != len(words):
         raise Refusal(General.INVALID_ACTION, f"{quote(text)} is not a stored deck")
     return Deck(cards)
