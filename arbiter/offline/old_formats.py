@@ -28,9 +28,9 @@ def migrate(database: sqlite3.Connection, keep: Keep, append: Append) -> None:
     jobs = "SELECT first_match, results, CAST(inputs AS BLOB), {} FROM old_jobs ORDER BY rowid"
     if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'versions'").fetchone():
         _ladder_facts(database, keep)
-        columns = "first_version || ' ' || second_version, lower(hex(secret)), decision_ms, withdrawal_time"
-        for first, results, inputs, pairing, secret, ms, withdrawn in database.execute(jobs.format(columns)):
-            terms = {"secret": secret, "decision_ms": ms, "withdrawal_time": withdrawn}
+        columns = "first_version || ' ' || second_version, lower(hex(secret)), decision_ms"
+        for first, results, inputs, pairing, secret, ms in database.execute(jobs.format(columns)):
+            terms = {"secret": secret, "decision_ms": ms}
             matches = _matches(first, results, inputs)
             append(pairing, matches or range(first, first + 1), terms, results, inputs, bool(matches))
     else:

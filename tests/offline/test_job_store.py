@@ -137,7 +137,6 @@ def test_a_ladder_names_its_damaged_matches_and_plays_them_again(tmp_path, caplo
         "UPDATE terms SET setup = '[]'",
         "UPDATE versions SET standing = '[1]'",
         "UPDATE versions SET standing = '{\"matches\": 1}'",
-        "UPDATE jobs SET withdrawal_time = 'soon'",
         "DROP TABLE versions",
         "DELETE FROM terms",
     ],

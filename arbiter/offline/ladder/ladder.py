@@ -1,7 +1,6 @@
 """One run of a ladder: a round robin of each bot's present version, of which most is already played."""
 
 import secrets
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -78,9 +77,7 @@ class Ladder:
 
     def store(self, runner: Runner, done: PlayedJob) -> None:
         versions = self._versions(runner.schedule.pairings[done.results.pairing].entrants)
-        withdrawn = any(fault.cause is Cause.WITHDRAWN for fault in done.results.faults)
-        secret = runner.context.secret.hex()
-        terms = JobTerms(secret, self.terms.decision_ms, time.time() if withdrawn else None)
+        terms = JobTerms(runner.context.secret.hex(), self.terms.decision_ms)
         self.state.append(list(versions.values()), renumbered(done.results, versions), done.inputs, terms)
         self.played += len(done.results.winners)
 

@@ -1,7 +1,6 @@
 """What a ladder keeps in its store of jobs: its terms, each bot's versions, and the matches between them."""
 
 import json
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,8 +14,6 @@ from arbiter.tournament.results import ResultBatch
 
 # The anchor's place among the ids of versions, which start at 1.
 ANCHOR_ID: Final = 0
-# A busy machine can make a sound bot late, so a pairing with a withdrawal is played again after this long.
-WITHDRAWAL_SECONDS: Final = 24 * 3600
 
 
 class Version(NamedTuple):
@@ -37,8 +34,6 @@ class JobTerms(NamedTuple):
     # In hex.
     secret: str
     decision_ms: int
-    # In seconds since 1970, if a withdrawn bot forfeited the job.
-    withdrawal_time: float | None
 
     @classmethod
     def of(cls, job: StoredJob) -> "JobTerms":
@@ -60,7 +55,6 @@ def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderStat
                 )
             state = LadderState(path, store)
             store.set_aside(state.name_of)
-            state.forget_old_withdrawals()
         yield state
 
 
@@ -100,14 +94,6 @@ class LadderState:
         names = {ANCHOR_ID: "the anchor"} | {each.id: repr(each.name) for each in self._versions.values()}
         bots = " against ".join(names[int(version)] for version in job.pairing.split())
         return f"matches {job.first_match + 1:d} to {job.end_match:d} of {bots}"
-
-    def forget_old_withdrawals(self) -> None:
-        """Forgets those pairings whole, since the faults that led to a withdrawal would lead to it again."""
-        before = time.time() - WITHDRAWAL_SECONDS
-        for jobs in list(self.store.jobs.values()):
-            times = [JobTerms.of(job).withdrawal_time for job in jobs]
-            if any(when is not None and when < before for when in times):
-                self.store.forget({job.number for job in jobs})
 
 
 def renumbered(results: ResultBatch, entrants: Mapping[int, int]) -> ResultBatch:

@@ -2,7 +2,6 @@
 
 import random
 import secrets
-import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -16,7 +15,6 @@ from arbiter.offline.ladder.result import conclude
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.runner import Pool
 from arbiter.tournament.plan import Entrant, Kind
-from arbiter.tournament.results import Cause, Fault
 
 GAME = GAMES["color-clash"]
 SETUP = Setup(GAME, GAME.load_settings({}))
@@ -106,22 +104,3 @@ def test_a_stored_match_replays_to_its_result_after_the_field_has_changed(state)
     for pairing in schedule.pairings:
         replayed = [ladder.replay(schedule, pairing.fixtures.at(index)) for index in range(5)]
         assert [referee.result.winner for referee in replayed] == list(pairing.winners)
-
-
-def test_a_pairing_with_a_withdrawal_is_played_again_after_a_day_and_no_other_is(tmp_path, monkeypatch):
-    def withdrawing_ann(ladder, runner, done):
-        # Entrant 0 is the anchor.
-        if done.results.first and 1 in runner.schedule.pairings[done.results.pairing].entrants:
-            done.results.faults.append(Fault(done.results.first, 1, Cause.WITHDRAWN))
-        ladder.store(runner, done)
-
-    def run_after(hours, store=Ladder.store):
-        monkeypatch.setattr(time, "time", lambda: 3600.0 * hours)
-        with open_state(tmp_path, SETUP.text, "strategist") as state:
-            result = run(state, {"ann": "first", "bo": "first"}, 3, store)
-        return result["played"], [faults["name"] for faults in result["faults"]]
-
-    assert run_after(0, withdrawing_ann) == (9, ["ann"])
-    assert run_after(23) == (0, ["ann"])
-    assert run_after(25) == (6, [])
-    assert run_after(50) == (0, [])
