@@ -63,12 +63,12 @@ def command(
 ) -> None:
     """Keep a standing ladder of the bots in FOLDER, and publish it as a static site.
 
-    Each .py file is a bot, and so is each subfolder with a bot.py or an executable `run`. Run the command
-    again whenever they change: it plays only the matches that are missing.
+    Each .py file is a bot, and so is each subfolder or zip with a bot.py or an executable `run`. Run the
+    command again whenever they change: it plays only the matches that are missing.
     """
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     terms, state_path = _terms(**options), state_path or folder / ".ladder"
-    submissions = find_submissions(Path(), folder)
+    submissions = find_submissions(Path(), folder, ours=[site, state_path])
     _check_places(folder, site, state_path, submissions)
     if terms.sandbox:
         terms.sandbox.check(folder, site, state_path)

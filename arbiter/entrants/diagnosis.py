@@ -11,7 +11,8 @@ from typing import Final
 _SIGNS: Final = {
     # From loading.py.
     r"is not valid Python": "It is not valid Python (SyntaxError){at}",
-    r"defines no class": "It defines no class with an act(self, view) method",
+    r"defines no class": "It defines no class with an act(self, view) method. If it reads lines of JSON, "
+    "send it as an executable named run, in a folder",
     r"; name one, as in": "It defines more than one class with an act(self, view) method; keep one",
     r"cannot be made with": "Its class cannot be made with no arguments; give each a default",
     r"keep its data in|too deeply nested for": "Its Python file is too large; keep its data in another file",
@@ -35,19 +36,22 @@ _SIGNS: Final = {
     r"Cannot find (module|package)": "Node did not find one of its modules; include it among its files",
     r"FileNotFoundError": "It raised FileNotFoundError{at}; keep the files that it reads in its folder",
 }
-# These read Python's own tracebacks, whose first frame is in the bot's main file.
+# These read Python's own tracebacks.
 _EXCEPTION: Final = re.compile(r"^(\w+)(?::|$)", re.MULTILINE)
 _MISSING_MODULE: Final = re.compile(r"No module named '([\w.]{1,64})'")
-_LINE: Final = re.compile(r", line ([0-9]{1,9})\b")
+_LINE: Final = re.compile(r"(\S{0,80}), line ([0-9]{1,9})\b")
 MAX_SEARCHED: Final = 8192
 
 
 def diagnose(text: str, otherwise: str = "") -> str:
     """A sentence with no full stop. Of `text` it has at most a line number and the name of a module."""
     text = text[-MAX_SEARCHED:]
-    at = f" at line {line[1]}" if (line := _LINE.search(text)) else ""
+    frames = _LINE.findall(text)
+    # The first frame is in the bot's main file, and the last in that file is nearest to the error.
+    at = f" at line {dict(frames)[frames[0][0]]}" if frames else ""
     if missing := _MISSING_MODULE.search(text):
-        return f"It raised ModuleNotFoundError for {missing[1]}{at}"
+        advice = "Send the module in a folder with bot.py, or ask the organizer to install it"
+        return f"It raised ModuleNotFoundError for {missing[1]}{at}. {advice}"
     for sign, sentence in _SIGNS.items():
         if re.search(sign, text, re.MULTILINE):
             return sentence.format(at=at)

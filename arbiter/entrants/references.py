@@ -12,7 +12,8 @@ from typing import Final
 
 from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.entrants.loading import split_reference
-from arbiter.entrants.submissions import find_submissions, fit_name, is_bot_folder, submitted
+from arbiter.entrants.submissions import find_submissions, fit_name, submitted
+from arbiter.entrants.unpacking import main_file
 from arbiter.match.header import MAX_NAME_CHARS
 from arbiter.tournament.plan import Entrant, Kind
 
@@ -72,6 +73,13 @@ def read_entrants(
     return tuple(entrants.values())
 
 
+def read_entry(text: str, house_bots: Collection[str]) -> Entrant:
+    """One bot that a ladder could take. Any file or folder is an entry, as it would be there."""
+    if os.path.lexists(text) and text not in house_bots:
+        return _entry(text, Path())
+    return read_bot(text, house_bots, kinds=(Kind.PYTHON, Kind.STDIO))
+
+
 def split_name(text: str) -> tuple[str, str]:
     """The name in NAME=BOT, which is empty if there is none, and the bot."""
     named = _NAMED.fullmatch(text)
@@ -95,30 +103,33 @@ def write_entrant(entrant: Entrant) -> str:
 
 def _read(text: str, house_bots: Collection[str], directory: Path) -> list[tuple[str, Entrant]]:
     """Each bot, after the name that it was given, if any."""
-    is_path = _is_python(text, directory, must_exist=True) or _is_folder(text, directory)
+    is_path = _is_python(text, directory, must_exist=True) or _is_packed(text, directory)
     label, text = ("", text) if is_path else split_name(text)
-    if text in house_bots or not _is_folder(text, directory):
+    if text in house_bots or not _is_packed(text, directory):
         return [(label, read_bot(text, house_bots, directory))]
-    if is_bot_folder(directory / text):
-        label = label or fit_name((directory / text).resolve().name)
-        return [(label, submitted(label, Path(text), directory))]
-    if label:
-        raise invalid_request(
-            f"{text} has no bot.py and no executable run, so it is not one bot that can be named"
-        )
+    if label or main_file(directory / text) or (directory / text).is_file():
+        entry = _entry(text, directory, label)
+        return [(entry.name, entry)]
     return _bots_in(Path(text), directory)
+
+
+def _entry(text: str, directory: Path, name: str = "") -> Entrant:
+    path = (directory / text).resolve()
+    return submitted(name or fit_name(path.name if path.is_dir() else path.stem), Path(text), directory)
 
 
 def _bots_in(folder: Path, directory: Path) -> list[tuple[str, Entrant]]:
     found = find_submissions(folder, directory)
     if not found:
-        raise invalid_request(f"{folder} holds no .py file, and no folder with a bot.py or an executable run")
+        raise invalid_request(f"{folder} holds no bot: no .py file, folder or zip")
     return [(bot.name, bot) for bot in found]
 
 
-def _is_folder(text: str, directory: Path) -> bool:
+def _is_packed(text: str, directory: Path) -> bool:
+    """Whether it is a folder or a zip."""
+    path = directory / text
     # Unlike pathlib, os.path does not raise for a command that is too long to be a file's name.
-    return bool(text) and os.path.isdir(directory / text)  # noqa: PTH112
+    return bool(text) and (os.path.isdir(path) or (path.suffix.lower() == ".zip" and os.path.isfile(path)))  # noqa: PTH112, PTH113
 
 
 def _is_python(text: str, directory: Path, must_exist: bool) -> bool:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from arbiter.core.randomness import seed_from_text
-from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.core.refusal import invalid_request
 from arbiter.entrants.base import TAIL_BYTES
 from arbiter.entrants.kinds import load_errors
-from arbiter.entrants.misconduct import NoBot
+from arbiter.entrants.misconduct import Misconduct, NoBot
 from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.job import JobContext, PlayedJob
 from arbiter.offline.runner import Pool, Runner
@@ -36,7 +36,7 @@ def with_private_copies(context: JobContext, directory: Path, hidden: Sequence[P
         programs, refusals = {}, []
         for number, copy in copies.items():
             program = context.programs[number]
-            if isinstance(copy, Refusal):
+            if isinstance(copy, Misconduct):
                 refusals.append(f"cannot sandbox {program.entrant.name}: {copy}")
             else:
                 programs[number] = replace(program, entrant=copy.entrant)

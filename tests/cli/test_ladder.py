@@ -63,7 +63,7 @@ def term(tmp_path_factory):
     (bots / "shell/run").chmod(0o755)
     (bots / "shell/answer.sed").write_text(r's/.*"legalMoves": ?\["([A-Z_0-9]+)".*/\1/')
     write_bot(bots / f"{ODD}.py", 'print("hush"); raise KeyError("hush " + __file__)')
-    for ignored in (".git/bot.py", "__pycache__/bot.py", "._ann.py", "notes/draft.py"):
+    for ignored in (".git/bot.py", "__pycache__/bot.py", "._ann.py", "notes.txt"):
         write_bot(bots / ignored)
     (bots / "typo.py").write_text("class Bot:\n    def act(self, hush\n")
     write_bot(bots / "needy.py", top="import no_such_module  # hush")
@@ -82,7 +82,7 @@ def test_each_file_and_bot_folder_plays_and_the_broken_are_listed_with_their_err
     assert first["played"] == first["matches"] == 2 * 10
     assert [(faults["name"], faults["cause"]) for faults in first["faults"]] == [(ODD, "crash")]
     errors = {broken["name"]: broken["error"] for broken in first["broken"]}
-    assert list(errors) == ["link", "needy", "typo"]
+    assert list(errors) == ["link", "needy", "notes", "typo"]
     assert (
         "symbolic link" in errors["link"]
         and "no_such_module" in errors["needy"]

@@ -16,7 +16,12 @@ TRACE = 'Traceback (most recent call last):\n  File "/home/ann/bot.py", line 12,
         (TRACE + "OSError: one\nprint: two\nhush", "It raised OSError at line 12."),
         (
             TRACE + "ModuleNotFoundError: No module named 'torch'",
-            "It raised ModuleNotFoundError for torch at line 12.",
+            "It raised ModuleNotFoundError for torch at line 12. "
+            "Send the module in a folder with bot.py, or ask the organizer to install it.",
+        ),
+        (
+            TRACE + '  File "/home/ann/bot.py", line 3\n  File "/lib/random.py", line 7\nIndexError',
+            "It raised IndexError at line 3.",
         ),
         (TRACE + "ImportError: No module named '/home/ann'", "It raised ImportError at line 12."),
     ],

@@ -10,11 +10,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.core.refusal import invalid_request
 from arbiter.entrants.loading import split_reference
+from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.sandbox.bubblewrap import BOT_FOLDER, PROGRAM_PATH, Sandbox, shared_folder_of
-from arbiter.entrants.sandbox.files import copy_files
+from arbiter.entrants.sandbox.files import LINK, copy_files
+from arbiter.entrants.unpacking import unpack
 from arbiter.tournament.plan import Entrant, Kind
+from arbiter.tournament.results import Cause
 
 
 class _Files(NamedTuple):
@@ -39,7 +42,7 @@ def private_copies(
     sandbox: Sandbox | None,
     secrets: Collection[Path],
     within: Path | None = None,
-) -> Iterator[dict[int, Copy | Refusal]]:
+) -> Iterator[dict[int, Copy | Misconduct]]:
     """By number, for each user's bot. No copy holds any of `secrets`, or another bot's files.
 
     The entrants' paths start from `directory`. It refuses if the sandbox does not work, or cannot hide those.
@@ -51,15 +54,18 @@ def private_copies(
         sandbox.check(directory, *secrets, *map(_real, everyones))
     with TemporaryDirectory(prefix="arbiter-bots-", dir=within) as temporary:
         private = {path.resolve() for path in (*secrets, Path(temporary))}
-        copies: dict[int, Copy | Refusal] = {}
+        copies: dict[int, Copy | Misconduct] = {}
         for number, own in files.items():
-            folder = Path(temporary, str(number)).absolute()
+            entrant, folder = entrants[number], Path(temporary, str(number)).absolute()
             try:
                 _check(own, directory, private | set(map(_real, everyones - own.paths)))
-                copied = replace(entrants[number], source=own.source, folder=str(folder))
-                copies[number] = Copy(copied, _copy(own, folder))
-            except Refusal as refusal:
-                copies[number] = refusal
+                if entrant.folder:
+                    copies[number] = Copy(*unpack(entrant.name, own.base, folder))
+                else:
+                    copied = replace(entrant, source=own.source, folder=str(folder))
+                    copies[number] = Copy(copied, _copy(own, folder))
+            except Misconduct as misconduct:
+                copies[number] = misconduct
         yield copies
 
 
@@ -117,10 +123,11 @@ def _check(files: _Files, directory: Path, private: set[Path]) -> None:
         # The links above the directory are the organizer's own.
         for part in path.parents:
             if directory in part.parents and part.is_symlink():
-                raise invalid_request(f"{part} is a symbolic link; put the file itself there")
+                raise Misconduct(Cause.NO_START, f"{part} {LINK}", f"Its folder {LINK}")
         real = _real(path)
         if held := [other for other in private if other.is_relative_to(real)]:
-            raise invalid_request(f"giving it {path} would let it read {min(held)}")
+            detail = f"giving it {path} would let it read {min(held)}"
+            raise Misconduct(Cause.NO_START, detail, "Its folder holds files that are not its own")
 
 
 def _copy(files: _Files, folder: Path) -> str:

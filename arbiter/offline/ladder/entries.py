@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from arbiter.core.refusal import Refusal
+from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.offline.ladder.state import LadderState
 from arbiter.tournament.plan import Entrant
@@ -39,8 +39,8 @@ def copied(entrants: list[Entrant], folder: Path, state: LadderState) -> Iterato
     within.mkdir()
     with private_copies(entrants, folder, None, [state.path], within) as copies:
         yield [
-            Broken(entrant.name, copy.message, copy.message)
-            if isinstance(copy, Refusal)
+            Broken(entrant.name, copy.detail, copy.public)
+            if isinstance(copy, Misconduct)
             else Playing(copy.entrant, state.version_id(entrant.name, copy.digest))
             for entrant, copy in zip(entrants, copies.values(), strict=True)
         ]

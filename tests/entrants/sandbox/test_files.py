@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from arbiter.core.refusal import Refusal
+from arbiter.entrants.misconduct import Misconduct
 from arbiter.entrants.sandbox import files
 from arbiter.entrants.sandbox.files import copy_files
 
@@ -15,11 +15,15 @@ def bot(tmp_path):
     return tmp_path / "ann"
 
 
-def test_a_copy_keeps_contents_and_executable_bits_and_leaves_out_hidden_files(bot, tmp_path):
+def test_a_copy_keeps_contents_and_executable_bits_and_leaves_out_litter(bot, tmp_path):
     (bot / "run").chmod(0o700)
     digest = copy_files(bot, tmp_path / "before")
     (bot / "__pycache__").mkdir()
     (bot / ".venv").symlink_to(tmp_path)
+    (bot / "env").mkdir()
+    (bot / "env/python").symlink_to("/bin/sh")
+    for name in ("env/pyvenv.cfg", "Thumbs.db", "run~", "data/desktop.ini"):
+        (bot / name).touch()
     copy = tmp_path / "after"
     assert copy_files(bot, copy) == digest
     assert sorted(path.name for path in copy.rglob("*")) == ["data", "run", "weights"]
@@ -58,5 +62,6 @@ def test_what_cannot_be_copied_safely_is_refused_by_name(bot, tmp_path, monkeypa
     monkeypatch.setattr(files, "MAX_BOT_BYTES", 1 << 20)
     monkeypatch.setattr(files, "MAX_BOT_FILES", 30)
     spoil(bot)
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(Misconduct, match=message) as raised:
         copy_files(bot, tmp_path / "copy")
+    assert "ann" not in raised.value.public.replace("cannot", "")
