@@ -15,7 +15,7 @@ from statistics import fmean
 from arbiter.match.outcome import Result
 from arbiter.match.rating import Rating, rate
 from arbiter.runtime.lobby.groups import groups_by_rating
-from arbiter.store.tickets import Ticket
+from arbiter.store.tickets import Standing, Ticket
 
 PLAYERS = 20
 MATCHES_EACH = 10, 30, 100, 300
@@ -29,18 +29,21 @@ def ladder(players: int, best_beats_worst: float, seed: int, seats: int = 2) -> 
     step = math.log(best_beats_worst / (1 - best_beats_worst)) / (players - 1)
     ratings = [Rating()] * players
     asks_at = {player: rng.uniform(0, SECONDS_AWAY[1]) for player in range(players)}
+    last_met = [frozenset[str]()] * players
     for now in count():
         waiting = [
-            Ticket("", str(player), "", None, None, int((now - since) * 1000), ratings[player].mu)
+            Ticket("", str(player), "", None, None, int((now - since) * 1000))
             for player, since in sorted(asks_at.items(), key=lambda item: item[1])
             if since <= now
         ]
-        for group in groups_by_rating(waiting, seats):
+        standings = {str(n): Standing(rating.mu, "", last_met[n]) for n, rating in enumerate(ratings)}
+        for group in groups_by_rating(waiting, seats, standings):
             seated = [int(ticket.player_id) for ticket in group]
             [winner] = rng.choices(range(seats), [math.exp(player * step) for player in seated])
             after = rate(Result(winner), [ratings[player] for player in seated])
             for player, rating in zip(seated, after, strict=True):
                 ratings[player], asks_at[player] = rating, now + rng.uniform(*SECONDS_AWAY)
+                last_met[player] = frozenset(map(str, seated))
             yield list(ratings)
 
 

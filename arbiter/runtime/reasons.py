@@ -32,5 +32,8 @@ class Access(Reason):
         "A rated match needs a clock, no seed, distinct non-guest players.",
     )
     NOT_INVITED = Code.PERMISSION_DENIED, "No invitation to the match is addressed to the caller's player."
-    NO_REMATCH = Code.FAILED_PRECONDITION, "A seat of the match had no player for a rematch to invite."
+    NO_REMATCH = Code.FAILED_PRECONDITION, "A seat had no player to invite, or the mode's seats have changed."
+    MODE_NOT_FOUND = Code.NOT_FOUND, "No mode has this name, or an operator has deleted it."
+    TERMS_NOT_OFFERED = Code.INVALID_ARGUMENT, "The terms are not the named mode's, or no rated mode's."
+    ALREADY_PLAYING = Code.FAILED_PRECONDITION, "The player is in a rated quick match that is not over."
     NO_OPPONENT = Code.ABORTED, "Nobody else asked for such a quick match in time."

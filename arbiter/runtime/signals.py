@@ -1,4 +1,4 @@
-"""News that is not about one match in memory: a player's seats, a quick-match pool, a tournament."""
+"""News that is not about one match in memory: a player's seats, a quick-match queue, a tournament."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -15,9 +15,9 @@ from arbiter.rpc.services.clash import ClashService
 from arbiter.rpc.services.color_clash import ColorClashService
 from arbiter.rpc.services.lobby import LobbyService
 from arbiter.rpc.services.match import MatchService
+from arbiter.rpc.services.mode import ModeService
 from arbiter.rpc.services.player import PlayerService
 from arbiter.rpc.services.rating import RatingService
-from arbiter.rpc.services.requests import SetupReader
 from arbiter.rpc.services.tournament import TournamentService
 from arbiter.server.replica import Replica
 from arbiter.store.leaderboards import Leaderboards
@@ -34,7 +34,7 @@ class Api:
     ) -> None:
         self._replica = replica
         matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
-        self._setups = setups = SetupReader(replica.setups)
+        modes = replica.modes
         self.set_house_settings(house_settings)
         self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, replica.policy.public)
         gate.set_operator_keys(operator_keys)
@@ -42,7 +42,7 @@ class Api:
         signing_key = SigningKeyStore(replica.database)
         services: list[Service] = [
             MatchService(
-                matches, replica.results, factory, setups, replica.presence, replica.time, signing_key
+                matches, replica.results, factory, modes, replica.presence, replica.time, signing_key
             ),
             BotService(matches, gate, replica.signals, replica.presence, replica.time, call_log, limits),
             LobbyService(
@@ -52,13 +52,14 @@ class Api:
                 replica.quick_match,
                 replica.invitations,
                 replica.rematches,
-                setups,
+                modes,
             ),
+            ModeService(modes, factory),
             PlayerService(replica.players, replica.eraser, gate, limits, guests),
             RatingService(replica.ratings, Leaderboards(replica.database), replica.policy.private_matches),
             ColorClashService(),
-            ClashService(setups, matches, replica.workers),
-            TournamentService(replica.tournaments, setups, verdict_of),
+            ClashService(modes, matches, replica.workers),
+            TournamentService(replica.tournaments, modes, verdict_of),
         ]
         self.dispatcher = Dispatcher(services, gate, call_log, replica.health, replica.metrics)
 
@@ -66,7 +67,7 @@ class Api:
         """Sets each game's settings, such as the catalog, that new matches start from."""
         settings = {name: game.load_settings(plain.get(name, {})) for name, game in GAMES.items()}
         self.catalog_digest = self._replica.setups.of(CLASH.name, settings[CLASH.name]).catalog_digest
-        self._setups.house_settings = settings
+        self._replica.modes.house_settings = settings
         info = self._replica.metrics.info
         info.clear()
         info.labels(build.version(), str(build.is_compiled()).lower(), self.catalog_digest).set(1)

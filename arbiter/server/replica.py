@@ -19,6 +19,7 @@ from arbiter.runtime.health import StoreHealth
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.lobby.quick_match import QuickMatch
 from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
@@ -43,6 +44,7 @@ from arbiter.store.database import Database, StoreError
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.invitations import InvitationStore
 from arbiter.store.matches import MatchStore
+from arbiter.store.modes import ModeStore
 from arbiter.store.players import PlayerStore
 from arbiter.store.presence import PresenceStore
 from arbiter.store.ratings import RatingStore
@@ -113,16 +115,18 @@ class Replica:
             matches, sequencer, self._driver, seat_tokens, players, addressed, house_bots, time, policy
         )
         self.invitations = invitations = Invitations(addressed, matches, sequencer, seat_tokens)
-        self.rematches = Rematches(matches, factory, invitations, seat_tokens)
-        self.quick_match = QuickMatch(TicketStore(database), matches, factory, signals, background)
+        setup_of = partial(setups.fetch, read_text=store.setup)
+        self.modes = modes = Modes(ModeStore(database), setups, setup_of, signals)
+        self.rematches = Rematches(modes, matches, factory, invitations, seat_tokens)
+        self.quick_match = QuickMatch(TicketStore(database), modes, matches, factory, signals, background)
 
-        stored, setup_of = TournamentStore(database), partial(setups.fetch, read_text=store.setup)
+        stored = TournamentStore(database)
         self.ledgers = ledgers = WorkerPool(1)
         self._tournament_driver = TournamentDriver(
             name, stored, setup_of, matches, factory, players, ledgers, signals, background, metrics
         )
         self.tournaments = Tournaments(
-            stored, self._tournament_driver, setup_of, matches, factory, players, signals
+            stored, self._tournament_driver, setup_of, modes, matches, factory, players, signals
         )
         self.eraser = Eraser(ErasureStore(database), stored, players, invitations, matches, cache, signals)
 

@@ -13,6 +13,7 @@ from arbiter.store.invitations import add_invitations, close_invitations, within
 from arbiter.store.options import OPTION_COLUMNS
 from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
 from arbiter.store.setups import add_setups
+from arbiter.store.tickets import seat_tickets
 
 MAX_TOKENS_PER_SEAT: Final = 8
 # A timeout that the store kept waiting this long is dropped, since the seat's action may be waiting too.
@@ -78,7 +79,7 @@ def _unleased(sql: Sql, batch: Batch) -> set[str]:
 
 def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     creations = within_senders_limits(sql, creations)
-    creations = [new for new in creations if not new.tickets or _take_tickets(sql, new)]
+    creations = seat_tickets(sql, creations)
     if not creations:
         return {}
     add_setups(sql, {new.setup_digest: new.setup for new in creations})
@@ -105,26 +106,6 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.options.labels)])
     add_invitations(sql, creations, created)
     return created
-
-
-def _take_tickets(sql: Sql, new: NewMatch) -> bool:
-    for seat, ticket in sorted(enumerate(new.tickets), key=lambda pair: pair[1]):
-        taken = sql.run(
-            "UPDATE tickets SET match_id = ?, seat = ? WHERE token_hash = ? AND match_id IS NULL"
-            " AND expires_ms > ? RETURNING pool",
-            *(new.id, seat, ticket, NOW),
-        )
-        if not taken:
-            sql.send_with(
-                "wanted",
-                [(token_hash,) for token_hash in new.tickets],
-                "UPDATE tickets SET match_id = NULL, seat = NULL FROM given"
-                " WHERE token_hash = wanted AND match_id = ?",
-                new.id,
-            )
-            return False
-    sql.notify(Topic.POOL, taken[0])
-    return True
 
 
 def _add_owners(sql: Sql, rows: Sequence[tuple[str, str]]) -> None:

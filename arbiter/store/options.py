@@ -26,6 +26,8 @@ class MatchOptions:
     creator: str = ""
     labels: dict[str, str] = field(default_factory=dict)
     no_spectators: bool = False
+    # The name of the mode that gave the match its terms.
+    mode: str = ""
     rated: bool = False
     # Whose ratings a rated match moves. Empty: the game's main pool.
     rating_pool: str = ""

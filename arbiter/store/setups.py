@@ -8,6 +8,7 @@ from arbiter.match.setup_parts import SetupParts, parts_of
 from arbiter.store.database import Database, Row, Sql
 
 SWEEP_ROWS: Final = 1000
+_NOT_KEPT: Final = "EXCEPT SELECT setup FROM tournaments EXCEPT SELECT setup_digest FROM modes"
 
 
 def add_setups(sql: Sql, texts: Mapping[str, str]) -> None:
@@ -31,7 +32,7 @@ def read_setup(sql: Sql, digest: str) -> str | None:
 
 
 async def delete_unused_setups(database: Database) -> None:
-    """Deletes the setups and catalogs that no match or tournament has, a few at a time.
+    """Deletes the setups and catalogs that no match, tournament or mode has, a few at a time.
 
     An index on the matches' setups would cost every creation, so this reads the matches instead,
     newest first, until it has met every setup.
@@ -53,7 +54,7 @@ async def delete_unused_setups(database: Database) -> None:
             "unused",
             digests,
             "DELETE FROM setups WHERE digest IN (SELECT unused FROM given"
-            " EXCEPT SELECT setup_digest FROM matches WHERE number > ? EXCEPT SELECT setup FROM tournaments)",
+            f" EXCEPT SELECT setup_digest FROM matches WHERE number > ? {_NOT_KEPT})",
             read_up_to,
         )
         sql.send(
@@ -61,9 +62,7 @@ async def delete_unused_setups(database: Database) -> None:
             " WHERE NOT EXISTS (SELECT 1 FROM setups WHERE catalog_digest = catalogs.digest)"
         )
 
-    rows = await database.read(
-        lambda sql: sql.last().run("SELECT digest FROM setups EXCEPT SELECT setup FROM tournaments")
-    )
+    rows = await database.read(lambda sql: sql.last().run(f"SELECT digest FROM setups {_NOT_KEPT}"))
     unused = {digest for (digest,) in rows}
     newest = below = await database.write(newest_number) if unused else 0
     while unused and (met := await database.read(partial(_setups_up_to, number=below))):

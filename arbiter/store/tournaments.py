@@ -1,7 +1,7 @@
 """Stored tournaments: their terms, pairings, fixtures and results, and who drives them."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple
@@ -159,19 +159,24 @@ class TournamentStore:
         return [StoredTournament(*row) for row in rows]
 
     async def change(
-        self, id: str, decide: Callable[[StoredTournament, int], StoredTournament]
+        self,
+        id: str,
+        decide: Callable[[StoredTournament, int], StoredTournament],
+        setups: Mapping[str, str] = {},
     ) -> StoredTournament | None:
-        """Stores what `decide` makes of the locked row and the time. The terms never change."""
+        """Stores what `decide` makes of the locked row and the time. `setups` has any new one's text."""
 
         def work(sql: Sql) -> StoredTournament | None:
+            add_setups(sql, setups)
             sql.run("UPDATE tournaments SET revision = revision WHERE id = ?", id)
             old = _find(sql, "id", id)
             if old is None or (new := decide(old, sql.now_ms())) == old:
                 return old
             sql.run(
                 "UPDATE tournaments SET entrants = ?, state = ?, driver = ?, step = ?, ended_ms = ?,"
-                " revision = revision + 1, changed_ms = ? WHERE id = ?",
-                *(new.entrants, new.state, new.driver, new.step, new.ended_ms, sql.now_ms(), id),
+                " setup = ?, terms = ?, revision = revision + 1, changed_ms = ? WHERE id = ?",
+                *(new.entrants, new.state, new.driver, new.step, new.ended_ms),
+                *(new.setup_digest, new.terms, sql.now_ms(), id),
             )
             sql.notify(Topic.TOURNAMENT, [id])
             return _find(sql, "id", id)

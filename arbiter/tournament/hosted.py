@@ -33,6 +33,10 @@ class Hosted:
     admission: Admission = Admission.PLAYERS
     # In hex. Empty: the deals derive from the tournament's secret.
     chosen_seed: str = field(default="", repr=False)
+    # The mode's name, and those of its terms that a plan lacks.
+    mode: str = ""
+    reserve_ms: int = 0
+    owned_cards_only: bool = False
 
     def __post_init__(self) -> None:
         check_name(self.name)

@@ -126,7 +126,7 @@ class ClashSettings(_message.Message):
 
     @_builtins.property
     def catalog(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardDefinition]:
-        """The cards that decks are made of. Set only in a record; a request that sets it is refused."""
+        """The cards that decks are made of. Set only in a record and in a Mode; any other request is refused."""
 
     def __init__(
         self,

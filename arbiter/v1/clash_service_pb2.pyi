@@ -93,22 +93,26 @@ class ListCatalogRequest(_message.Message):
     PAGE_SIZE_FIELD_NUMBER: _builtins.int
     PAGE_TOKEN_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     page_size: _builtins.int
     """The most cards to return. 0 means 100. A number over 200 counts as 200."""
     page_token: _builtins.str
     """The `next_page_token` of the page before. Empty: the first page."""
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     def __init__(
         self,
         *,
         page_size: _builtins.int = ...,
         page_token: _builtins.str = ...,
         match_id: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "mode", b"mode", "page_size", b"page_size", "page_token", b"page_token"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -280,8 +284,11 @@ class ValidateDeckRequest(_message.Message):
     DECK_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def deck(self) -> _clash_pb2.Deck:
         """The deck. Unset: one with no cards yet. One of over 100 cards is refused outright."""
@@ -296,10 +303,11 @@ class ValidateDeckRequest(_message.Message):
         deck: _clash_pb2.Deck | None = ...,
         format: _clash_pb2.ClashFormat | None = ...,
         match_id: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format", "match_id", b"match_id", "mode", b"mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -468,8 +476,11 @@ class GetFacesRequest(_message.Message):
 
     CARDS_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___LineUpCard]:
         """Up to 200 cards. A card may appear more than once, such as at several levels."""
@@ -479,10 +490,11 @@ class GetFacesRequest(_message.Message):
         *,
         cards: _abc.Iterable[Global___LineUpCard] | None = ...,
         match_id: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards", "match_id", b"match_id", "mode", b"mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -520,8 +532,11 @@ class GetLinksRequest(_message.Message):
 
     LINE_UP_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def line_up(self) -> Global___LineUp:
         """The line-up. Required."""
@@ -531,10 +546,11 @@ class GetLinksRequest(_message.Message):
         *,
         line_up: Global___LineUp | None = ...,
         match_id: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up", "match_id", b"match_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["line_up", b"line_up", "match_id", b"match_id", "mode", b"mode"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -575,12 +591,15 @@ class ResolveBattleRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     seed: _builtins.str
     """A text seed of at most 256 bytes. Empty: the server picks one."""
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     collapse: _clash_pb2.CollapseTiming.ValueType
     """When survivors close up. Unspecified: as in the match, or else at once."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """Side A. Required."""
@@ -597,10 +616,11 @@ class ResolveBattleRequest(_message.Message):
         seed: _builtins.str = ...,
         match_id: _builtins.str = ...,
         collapse: _clash_pb2.CollapseTiming.ValueType = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "collapse", b"collapse", "match_id", b"match_id", "mode", b"mode", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -706,6 +726,7 @@ class EstimateOddsRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     battles: _builtins.int
     """How many battles to fight, at most 20,000. 0 means 1,000."""
     seed: _builtins.str
@@ -714,6 +735,8 @@ class EstimateOddsRequest(_message.Message):
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     collapse: _clash_pb2.CollapseTiming.ValueType
     """When survivors close up. Unspecified: as in the match, or else at once."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """Side A. Required."""
@@ -731,10 +754,11 @@ class EstimateOddsRequest(_message.Message):
         seed: _builtins.str = ...,
         match_id: _builtins.str = ...,
         collapse: _clash_pb2.CollapseTiming.ValueType = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles", b"battles", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles", b"battles", "collapse", b"collapse", "match_id", b"match_id", "mode", b"mode", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -776,6 +800,7 @@ class FindBestOrderRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     battles_per_order: _builtins.int
     """How many battles to fight with each of the up to 120 orders, at most 200. 0 means 50."""
     seed: _builtins.str
@@ -784,6 +809,8 @@ class FindBestOrderRequest(_message.Message):
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     collapse: _clash_pb2.CollapseTiming.ValueType
     """When survivors close up. Unspecified: as in the match, or else at once."""
+    mode: _builtins.str
+    """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
     @_builtins.property
     def a(self) -> Global___LineUp:
         """The line-up to reorder. Required."""
@@ -801,10 +828,11 @@ class FindBestOrderRequest(_message.Message):
         seed: _builtins.str = ...,
         match_id: _builtins.str = ...,
         collapse: _clash_pb2.CollapseTiming.ValueType = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles_per_order", b"battles_per_order", "collapse", b"collapse", "match_id", b"match_id", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["a", b"a", "b", b"b", "battles_per_order", b"battles_per_order", "collapse", b"collapse", "match_id", b"match_id", "mode", b"mode", "seed", b"seed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

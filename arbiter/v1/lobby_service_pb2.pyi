@@ -71,22 +71,28 @@ class QuickMatchRequest(_message.Message):
     HOUSE_BOT_AFTER_MS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
     STAND_IN_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     seat_count: _builtins.int
     """The number of seats. 0 means two."""
     name: _builtins.str
     """The name for the caller's seat. Empty: the player's name, if any."""
     wait_for_joins: _builtins.bool
-    """True: deal only when every player has called JoinMatch. The match is aborted if that takes over 30 seconds."""
+    """True: deal only when every player has called JoinMatch. The match is aborted if that takes over 30 seconds.
+    In a mode that has no joins, the match has them only if all its players ask.
+    """
     house_bot: _builtins.str
     """The house bot that fills the empty seats after `house_bot_after_ms`. Empty: wait for people."""
     house_bot_after_ms: _builtins.int
     """How long to wait before house bots take the empty seats, in milliseconds, at most 600,000. 0: no wait."""
     rated: _builtins.bool
     """True: play a rated match, against the nearest ratings among those who also ask for one. It needs the key of
-    a player who is not a guest, and no `house_bot`. False: first come, first seated, and not rated.
+    a player who is not a guest, and terms that a rated mode has: with none set, those of the game's built-in
+    mode. False: first come, first seated, and not rated, unless `mode` is.
     """
     stand_in: _builtins.str
     """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
+    mode: _builtins.str
+    """The mode to play, which gives every term and says whether the match is rated. Empty: the terms above."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash."""
@@ -112,10 +118,11 @@ class QuickMatchRequest(_message.Message):
         house_bot_after_ms: _builtins.int = ...,
         rated: _builtins.bool = ...,
         stand_in: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "name", b"name", "rated", b"rated", "seat_count", b"seat_count", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "house_bot", b"house_bot", "house_bot_after_ms", b"house_bot_after_ms", "mode", b"mode", "name", b"name", "rated", b"rated", "seat_count", b"seat_count", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -168,6 +175,7 @@ class CreateTableRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
     STAND_IN_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     wait_for_joins: _builtins.bool
     """True: deal only when every seat that is not a house bot has called JoinMatch."""
     no_spectators: _builtins.bool
@@ -178,6 +186,8 @@ class CreateTableRequest(_message.Message):
     """True: anyone may watch, even on a server with `--private-matches`. False: the server's default."""
     stand_in: _builtins.str
     """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
+    mode: _builtins.str
+    """The mode that gives the game, the clock and the number of seats. A table is never rated. Empty: none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -209,10 +219,11 @@ class CreateTableRequest(_message.Message):
         request_id: _builtins.str = ...,
         allow_spectators: _builtins.bool = ...,
         stand_in: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "mode", b"mode", "no_spectators", b"no_spectators", "request_id", b"request_id", "seats", b"seats", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -89,7 +89,8 @@ class LobbyServiceServicer:
     """
 
     def QuickMatch(self, request, context):
-        """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
+        """Waits for others who want the same mode, or else the same game, settings, seats, clock and joins. Close the
+        stream to cancel.
 
         It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
         server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find

@@ -36,7 +36,8 @@ class LobbyServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> LobbyServiceAsyncStub: ...
     QuickMatch: _grpc.UnaryStreamMultiCallable[_lobby_service_pb2.QuickMatchRequest, _lobby_service_pb2.QuickMatchResponse]
-    """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
+    """Waits for others who want the same mode, or else the same game, settings, seats, clock and joins. Close the
+    stream to cancel.
 
     It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
     server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
@@ -72,7 +73,8 @@ class LobbyServiceAsyncStub(LobbyServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     QuickMatch: _aio.UnaryStreamMultiCallable[_lobby_service_pb2.QuickMatchRequest, _lobby_service_pb2.QuickMatchResponse]  # type: ignore[assignment]
-    """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
+    """Waits for others who want the same mode, or else the same game, settings, seats, clock and joins. Close the
+    stream to cancel.
 
     It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
     server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find
@@ -111,7 +113,8 @@ class LobbyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _lobby_service_pb2.QuickMatchRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_lobby_service_pb2.QuickMatchResponse], _abc.AsyncIterator[_lobby_service_pb2.QuickMatchResponse]]:
-        """Waits for others who want the same game, settings, seats, clock and joins. Close the stream to cancel.
+        """Waits for others who want the same mode, or else the same game, settings, seats, clock and joins. Close the
+        stream to cancel.
 
         It takes no `request_id`: a place in the queue lasts only as long as its stream, or 5 seconds more if the
         server dies, so after a broken stream just ask again. If the stream broke just as a seat was assigned, find

@@ -191,6 +191,9 @@ class Match(_message.Message):
     LABELS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
     STAND_IN_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
+    RATING_POOL_FIELD_NUMBER: _builtins.int
+    OWNED_CARDS_ONLY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The match's id, which the server picks."""
     state: Global___MatchState.ValueType
@@ -213,6 +216,12 @@ class Match(_message.Message):
     """True if the result counts towards its players' ratings, unless the match is aborted. It is in no record."""
     stand_in: _builtins.str
     """The house bot that plays for a seat from its first timeout, until DismissStandIn. Empty: none does."""
+    mode: _builtins.str
+    """The mode that gave the match its terms, as they were then. Empty: it had none."""
+    rating_pool: _builtins.str
+    """The ratings that a `rated` match counts towards. Empty: the game's main pool, or it is not rated."""
+    owned_cards_only: _builtins.bool
+    """True if a player's deck must be within their collection."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """A match of Color Clash."""
@@ -267,10 +276,13 @@ class Match(_message.Message):
         labels: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         rated: _builtins.bool = ...,
         stand_in: _builtins.str = ...,
+        mode: _builtins.str = ...,
+        rating_pool: _builtins.str = ...,
+        owned_cards_only: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "no_spectators", b"no_spectators", "origin", b"origin", "rated", b"rated", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "stand_in", b"stand_in", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["catalog_digest", b"catalog_digest", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "commitment", b"commitment", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "id", b"id", "labels", b"labels", "mode", b"mode", "no_spectators", b"no_spectators", "origin", b"origin", "owned_cards_only", b"owned_cards_only", "rated", b"rated", "rating_pool", b"rating_pool", "result", b"result", "seats", b"seats", "seed_chosen", b"seed_chosen", "stand_in", b"stand_in", "state", b"state", "strict", b"strict", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

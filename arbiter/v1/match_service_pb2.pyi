@@ -61,6 +61,7 @@ class CreateMatchRequest(_message.Message):
     ALLOW_SPECTATORS_FIELD_NUMBER: _builtins.int
     RATED_FIELD_NUMBER: _builtins.int
     STAND_IN_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     seed: _builtins.str
     """A text seed of at most 256 bytes, for tests: whoever knows it knows every card. Empty: a secret one."""
     wait_for_joins: _builtins.bool
@@ -79,6 +80,10 @@ class CreateMatchRequest(_message.Message):
     """
     stand_in: _builtins.str
     """In unrated Color Clash with a clock, the house bot that plays for a seat that times out. Empty: none."""
+    mode: _builtins.str
+    """The mode that gives the game, the clock and the number of seats. In a rated mode, a match with a
+    `player_id` in every seat is rated. Empty: none.
+    """
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 10 seats."""
@@ -116,10 +121,11 @@ class CreateMatchRequest(_message.Message):
         allow_spectators: _builtins.bool = ...,
         rated: _builtins.bool = ...,
         stand_in: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "no_spectators", b"no_spectators", "rated", b"rated", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["allow_spectators", b"allow_spectators", "clash", b"clash", "clock", b"clock", "color_clash", b"color_clash", "game", b"game", "labels", b"labels", "mode", b"mode", "no_spectators", b"no_spectators", "rated", b"rated", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "stand_in", b"stand_in", "wait_for_joins", b"wait_for_joins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

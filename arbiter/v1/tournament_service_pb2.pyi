@@ -204,6 +204,7 @@ class Tournament(_message.Message):
     REVISION_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The tournament's id, which the server picks."""
     state: Global___TournamentState.ValueType
@@ -228,6 +229,8 @@ class Tournament(_message.Message):
     """True if the creator chose the seed, and so may know every card."""
     revision: _builtins.int
     """Rises from 1 with every change to this message. It falls back if a failover loses the last changes."""
+    mode: _builtins.str
+    """The mode that gives its terms. Empty: it has none."""
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash."""
@@ -278,10 +281,11 @@ class Tournament(_message.Message):
         revision: _builtins.int = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
         end_time: _timestamp_pb2.Timestamp | None = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "end_time", b"end_time", "game", b"game", "report", b"report", "sprt", b"sprt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "decision_ms", b"decision_ms", "end_time", b"end_time", "entrants", b"entrants", "game", b"game", "id", b"id", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "report", b"report", "revision", b"revision", "rounds", b"rounds", "seats", b"seats", "seed_chosen", b"seed_chosen", "sprt", b"sprt", "state", b"state", "system", b"system"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "create_time", b"create_time", "decision_ms", b"decision_ms", "end_time", b"end_time", "entrants", b"entrants", "game", b"game", "id", b"id", "matches", b"matches", "matches_at_once", b"matches_at_once", "mode", b"mode", "name", b"name", "report", b"report", "revision", b"revision", "rounds", b"rounds", "seats", b"seats", "seed_chosen", b"seed_chosen", "sprt", b"sprt", "state", b"state", "system", b"system"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015
@@ -820,6 +824,7 @@ class CreateTournamentRequest(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     ENTRANTS_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
+    MODE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A name to show, of at most 64 characters. Empty: none."""
     system: Global___TournamentSystem.ValueType
@@ -840,6 +845,10 @@ class CreateTournamentRequest(_message.Message):
     """A text seed of at most 256 bytes, for tests: whoever knows it knows every card. Empty: a secret one."""
     request_id: _builtins.str
     """Makes a retry safe, as in MatchService.CreateMatch. Empty: always a new tournament."""
+    mode: _builtins.str
+    """The mode that gives the game, the seats, the clock if it has one, and `owned_cards_only`. They are read
+    again at the start, and then stay, so that all play on the same terms. No match is rated. Empty: none.
+    """
     @_builtins.property
     def color_clash(self) -> _color_clash_pb2.ColorClashSettings:
         """Color Clash, for 2 to 4 seats."""
@@ -873,10 +882,11 @@ class CreateTournamentRequest(_message.Message):
         seed: _builtins.str = ...,
         entrants: _abc.Iterable[Global___Entrant] | None = ...,
         request_id: _builtins.str = ...,
+        mode: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["clash", b"clash", "color_clash", b"color_clash", "game", b"game", "sprt", b"sprt"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "decision_ms", b"decision_ms", "entrants", b"entrants", "game", b"game", "matches", b"matches", "matches_at_once", b"matches_at_once", "name", b"name", "request_id", b"request_id", "rounds", b"rounds", "seats", b"seats", "seed", b"seed", "sprt", b"sprt", "system", b"system"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["admission", b"admission", "clash", b"clash", "color_clash", b"color_clash", "decision_ms", b"decision_ms", "entrants", b"entrants", "game", b"game", "matches", b"matches", "matches_at_once", b"matches_at_once", "mode", b"mode", "name", b"name", "request_id", b"request_id", "rounds", b"rounds", "seats", b"seats", "seed", b"seed", "sprt", b"sprt", "system", b"system"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_game: _TypeAlias = _typing.Literal["color_clash", "clash"]  # noqa: Y015
     _WhichOneofArgType_game: _TypeAlias = _typing.Literal["game", b"game"]  # noqa: Y015

@@ -44,6 +44,7 @@ def write_terms(hosted: Hosted, out: _WithTerms) -> None:
     """All but the game, the seed and the entrants."""
     plan = hosted.plan
     out.name, out.matches_at_once = hosted.name, hosted.matches_at_once
+    out.mode = hosted.mode
     out.admission = write_enum(pb.Admission, hosted.admission)
     out.system = write_enum(pb.TournamentSystem, plan.system)
     out.matches, out.seats, out.rounds = plan.matches, plan.seats, plan.rounds
@@ -70,7 +71,9 @@ def read_terms(message: _WithTerms, chosen_seed: bytes = b"") -> Hosted:
         else None,
     )
     admission = read_enum(pb.Admission, Admission, message.admission or pb.ADMISSION_PLAYERS, "admission")
-    return Hosted(plan, message.name, message.matches_at_once or 1, admission, chosen_seed.hex())
+    return Hosted(
+        plan, message.name, message.matches_at_once or 1, admission, chosen_seed.hex(), message.mode
+    )
 
 
 def write_entrant(entrant: Entrant, out: pb.Entrant) -> None:

@@ -5,24 +5,24 @@ from arbiter.store.tickets import TicketStore
 from tests.store.filling import MINUTE, new_match
 
 
-async def add(tickets, *names, life_ms=MINUTE, pool="pool"):
+async def add(tickets, *names, life_ms=MINUTE, queue="queue"):
     for name in names:
-        await tickets.add(pool, name, "", f"hash of {name}", life_ms)
+        await tickets.add(queue, name, "", False, f"hash of {name}", life_ms)
     return [f"hash of {name}" for name in names]
 
 
 async def seats(tickets):
-    return {ticket.name: (ticket.match_id, ticket.seat) for ticket in await tickets.in_pool("pool", "game")}
+    return {ticket.name: (ticket.match_id, ticket.seat) for ticket in await tickets.in_queue("queue")}
 
 
-async def test_a_ticket_waits_in_its_own_pool_until_it_runs_out_or_is_removed(database):
+async def test_a_ticket_waits_in_its_own_queue_until_it_runs_out_or_is_removed(database):
     tickets = TicketStore(database)
     ann, _ = await add(tickets, "ann", "bo")
     late = await add(tickets, "late", life_ms=-1)
-    await add(tickets, "elsewhere", pool="other")
+    await add(tickets, "elsewhere", queue="other")
     assert list(await seats(tickets)) == ["ann", "bo"]
     assert await tickets.renew([*late, "lost"], MINUTE) == {"lost"}
-    await tickets.remove("pool", [ann])
+    await tickets.remove("queue", [ann])
     assert list(await seats(tickets)) == ["bo", "late"]
 
 

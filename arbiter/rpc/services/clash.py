@@ -24,8 +24,9 @@ from arbiter.games.clash.combat.odds import (
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.pages import MAX_PAGE_SIZE, unknown_page_token
-from arbiter.rpc.services.requests import SetupReader, chosen_seed_of
+from arbiter.rpc.services.requests import chosen_seed_of
 from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.v1 import clash_service_pb2 as pb
@@ -47,13 +48,13 @@ SLICE_EVENTS: Final = 200
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, setups: SetupReader, matches: Matches, workers: WorkerPool) -> None:
-        self._setups = setups
+    def __init__(self, modes: Modes, matches: Matches, workers: WorkerPool) -> None:
+        self._modes = modes
         self._matches = matches
         self._workers = workers
 
     async def list_catalog(self, request: pb.ListCatalogRequest, caller: Caller) -> pb.ListCatalogResponse:
-        catalog = (await self._settings(request.match_id, caller)).catalog
+        catalog = (await self._settings(request, caller)).catalog
         # A token is the id of its page's first card, so it holds on any replica with this catalog.
         cards, start = catalog.cards, 0
         if request.page_token:
@@ -70,24 +71,24 @@ class ClashService:
         return tools.rules_response()
 
     async def validate_deck(self, request: pb.ValidateDeckRequest, caller: Caller) -> pb.ValidateDeckResponse:
-        settings, deck = await self._settings(request.match_id, caller), read_deck(request.deck)
+        settings, deck = await self._settings(request, caller), read_deck(request.deck)
         caps = read_format(request.format) if request.HasField("format") else settings.format
         faults = faults_of(deck, settings.catalog, caps)
         return tools.verdict_response(faults, caps, usage_of(deck, settings.catalog))
 
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
         _at_most(len(request.cards), MAX_FACES, "the number of cards")
-        settings, cards = await self._settings(request.match_id, caller), tools.read_cards(request.cards)
+        settings, cards = await self._settings(request, caller), tools.read_cards(request.cards)
         return tools.faces_response(field_cards(cards, settings.catalog, "cards"))
 
     async def get_links(self, request: pb.GetLinksRequest, caller: Caller) -> pb.GetLinksResponse:
-        settings = await self._settings(request.match_id, caller)
+        settings = await self._settings(request, caller)
         return tools.links_response(links_of(_field(request.line_up, settings.catalog, "line_up")))
 
     async def resolve_battle(
         self, request: pb.ResolveBattleRequest, caller: Caller
     ) -> pb.ResolveBattleResponse:
-        sides = _sides(request, await self._settings(request.match_id, caller))
+        sides = _sides(request, await self._settings(request, caller))
         text = request.seed or secrets.token_hex(8)
         events: list[Any] = []
         battle = Battle(sides.a, sides.b, sides.collapse)
@@ -99,7 +100,7 @@ class ClashService:
         return response
 
     async def estimate_odds(self, request: pb.EstimateOddsRequest, caller: Caller) -> pb.EstimateOddsResponse:
-        sides = _sides(request, await self._settings(request.match_id, caller))
+        sides = _sides(request, await self._settings(request, caller))
         battles = _at_most(request.battles or DEFAULT_BATTLES, MAX_BATTLES, "battles")
         series = replace(sides, seed=_odds_seed(request.seed), battles=battles)
         return tools.odds_response(await self._fight(series))
@@ -107,7 +108,7 @@ class ClashService:
     async def find_best_order(
         self, request: pb.FindBestOrderRequest, caller: Caller
     ) -> pb.FindBestOrderResponse:
-        settings = await self._settings(request.match_id, caller)
+        settings = await self._settings(request, caller)
         given = replace(_sides(request, settings), seed=_odds_seed(request.seed))
         battles = request.battles_per_order or DEFAULT_BATTLES_PER_ORDER
         trials = order_trials(given, _at_most(battles, MAX_BATTLES_PER_ORDER, "battles_per_order"))
@@ -115,16 +116,22 @@ class ClashService:
         odds, given_odds = await self._fight(replace(given, a=best)), await self._fight(given)
         return tools.order_response(best, settings.catalog, odds, given_odds)
 
-    async def _settings(self, match_id: str, caller: Caller) -> ClashSettings:
-        """Those of the match, or with no id the server's own."""
-        if not match_id:
-            house: ClashSettings = self._setups.house_settings[CLASH.name]
-            return house
-        match = await self._matches.read(match_id)
-        caller.require_sight_of(match)
-        setup = match.referee.header.setup
+    async def _settings(self, request: Any, caller: Caller) -> ClashSettings:
+        """Those of the match or the mode that the request names, or else the server's own."""
+        if request.match_id and request.mode:
+            raise Refusal(General.INVALID_REQUEST, "set only one of match_id and mode")
+        if request.match_id:
+            match = await self._matches.read(request.match_id)
+            caller.require_sight_of(match)
+            setup = match.header.setup
+        elif request.mode:
+            caller.require_key_unless_public()
+            setup = (await self._modes.get(request.mode)).setup
+        else:
+            setup = self._modes.house_setup(CLASH.name)
         if setup.game is not CLASH:
-            raise Refusal(General.INVALID_REQUEST, f"match_id names a {setup.game.name} match")
+            named = "mode" if request.mode else "match"
+            raise Refusal(General.INVALID_REQUEST, f"that is a {setup.game.name} {named}")
         settings: ClashSettings = setup.settings
         return settings
 

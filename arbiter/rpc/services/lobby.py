@@ -9,12 +9,13 @@ from arbiter.match.header import Seat
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.services.match_messages import write_match
 from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
-from arbiter.rpc.services.requests import SetupReader, request_id_of
+from arbiter.rpc.services.requests import request_id_of
+from arbiter.rpc.services.terms import quick_terms_of, terms_of
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
-from arbiter.runtime.lobby.match_plan import MatchPlan
-from arbiter.runtime.lobby.quick_match import DEFAULT_CLOCK, QuickMatch, QuickTerms, Seated
+from arbiter.runtime.lobby.modes import Modes
+from arbiter.runtime.lobby.quick_match import QuickMatch, Seated
 from arbiter.runtime.lobby.rematches import Rematches
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.listing import Listing
@@ -25,7 +26,6 @@ from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.rows import Addressed
 from arbiter.v1 import lobby_service_pb2 as pb
-from arbiter.wire.values import read_clock
 
 
 def _seating(match: LiveMatch, seat: int, token: str) -> pb.Seating:
@@ -51,7 +51,7 @@ class LobbyService:
         quick_match: QuickMatch,
         invitations: Invitations,
         rematches: Rematches,
-        setups: SetupReader,
+        modes: Modes,
     ) -> None:
         self._matches = matches
         self._factory = factory
@@ -59,18 +59,14 @@ class LobbyService:
         self._quick_match = quick_match
         self._invitations = invitations
         self._rematches = rematches
-        self._setups = setups
+        self._modes = modes
 
     async def quick_match(
         self, request: pb.QuickMatchRequest, caller: Caller
     ) -> AsyncIterator[pb.QuickMatchResponse]:
-        seat, clock = _seat_for(caller, request.name), read_clock(request) or DEFAULT_CLOCK
-        setup = self._setups.read(request)
-        terms = QuickTerms(setup, request.seat_count or 2, clock, request.wait_for_joins, request.rated)
+        seat, mode = _seat_for(caller, request.name), await quick_terms_of(request, self._modes)
         self._factory.check_room(caller.creator, limited=caller.limited)
-        waiting = self._quick_match.wait(
-            terms, seat, request.house_bot, request.house_bot_after_ms, caller.wakeup
-        )
+        waiting = self._quick_match.wait(mode, seat, request.wait_for_joins, caller.wakeup)
         async with aclosing(waiting) as updates:
             async for update in updates:
                 if isinstance(update, Seated):
@@ -79,8 +75,8 @@ class LobbyService:
                     yield pb.QuickMatchResponse(waiting=update)
 
     async def create_table(self, request: pb.CreateTableRequest, caller: Caller) -> pb.CreateTableResponse:
-        own, setup = _seat_for(caller, ""), self._setups.read(request)
-        setup.check_seats(len(request.seats))
+        own, mode = _seat_for(caller, ""), await terms_of(request, self._modes)
+        mode.setup.check_seats(len(request.seats))
         if any(seat.HasField("fixed_deck") for seat in request.seats):
             raise Refusal(Access.OPERATOR_ONLY, "only an operator fixes a deck, with CreateMatch")
         # An addressee has no name in the match until it accepts, since DeletePlayer could not find one.
@@ -100,19 +96,13 @@ class LobbyService:
         # Or the sender could not withdraw it, and deleting the sender would leave it open.
         if addressees and all(seat.house_bot or seat.invited for seat in seats):
             raise Refusal(General.INVALID_REQUEST, "to invite a player by id, keep a seat for yourself")
-        plan = MatchPlan(
-            setup,
+        plan = mode.plan(
             tuple(
                 seat if seat.house_bot or seat.invited else replace(own, name=seat.name or own.name)
                 for seat in seats
             ),
-            clock=read_clock(request),
-            wait_for_joins=request.wait_for_joins,
-            options=MatchOptions(
-                origin=Origin.LOBBY, creator=caller.creator, no_spectators=request.no_spectators
-            ),
+            MatchOptions(origin=Origin.LOBBY, creator=caller.creator, no_spectators=request.no_spectators),
             allow_spectators=request.allow_spectators,
-            stand_in=request.stand_in,
             addressed=Addressed(addressees, own.player_id),
             request_id=request_id_of(request, caller),
         )

@@ -17,7 +17,6 @@ from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.services.records import key_in, write_signed_record
 from arbiter.rpc.services.requests import (
-    SetupReader,
     chosen_seed_of,
     game_name_of,
     join_of,
@@ -25,11 +24,13 @@ from arbiter.rpc.services.requests import (
     request_id_of,
     seats_of,
 )
+from arbiter.rpc.services.terms import terms_of
 from arbiter.rpc.services.timeline import write_entries
 from arbiter.runtime.costs.paying import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Order
@@ -42,7 +43,7 @@ from arbiter.store.options import MatchOptions
 from arbiter.store.signing_key import SigningKeyStore
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.wire.replay import replay_steps
-from arbiter.wire.values import STATE_OF, read_clock
+from arbiter.wire.values import STATE_OF
 
 MAX_MATCHES_AT_ONCE: Final = 256
 # A watcher that is further behind takes turns with other long work.
@@ -101,7 +102,7 @@ class MatchService:
         matches: Matches,
         results: ResultsFeed,
         factory: MatchFactory,
-        setups: SetupReader,
+        modes: Modes,
         presence: Presence,
         time: FairTime,
         signing_key: SigningKeyStore,
@@ -109,20 +110,20 @@ class MatchService:
         self._matches = matches
         self._results = results
         self._factory = factory
-        self._setups = setups
+        self._modes = modes
         self._presence = presence
         self._time = time
         self._signing_key = signing_key
 
     async def create_match(self, request: pb.CreateMatchRequest, caller: Caller) -> pb.CreateMatchResponse:
         response = pb.CreateMatchResponse()
-        _write_created(*await self._factory.create(self._plan(request, caller)), response)
+        _write_created(*await self._factory.create(await self._plan(request, caller)), response)
         return response
 
     async def create_matches(
         self, request: pb.CreateMatchesRequest, caller: Caller
     ) -> pb.CreateMatchesResponse:
-        template, request_id = self._plan(request.template, caller), request_id_of(request, caller)
+        template, request_id = await self._plan(request.template, caller), request_id_of(request, caller)
         if template.chosen_seed or template.request_id:
             raise Refusal(General.INVALID_REQUEST, "the template takes no seed and no request_id")
         if not 1 <= request.count <= MAX_MATCHES_AT_ONCE:
@@ -275,23 +276,20 @@ class MatchService:
         await write_entries(match, await self._matches.input_times(match), response)
         return response
 
-    def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
-        setup, seed = self._setups.read(request), chosen_seed_of(request)
-        plan = MatchPlan(
-            setup,
-            seats_of(request, setup),
-            clock=read_clock(request),
-            chosen_seed=seed,
-            wait_for_joins=request.wait_for_joins,
-            options=MatchOptions(
+    async def _plan(self, request: pb.CreateMatchRequest, caller: Caller) -> MatchPlan:
+        mode, seed = await terms_of(request, self._modes), chosen_seed_of(request)
+        seats = seats_of(request, mode.setup)
+        plan = mode.plan(
+            seats,
+            MatchOptions(
                 creator=caller.creator,
                 labels=labels_of(request),
                 no_spectators=request.no_spectators,
-                rated=request.rated,
+                rated=request.rated or (mode.rated and all(seat.player_id for seat in seats)),
                 deal=hash_of(caller.creator, seed.hex()) if seed and caller.operator else "",
             ),
+            chosen_seed=seed,
             allow_spectators=request.allow_spectators,
-            stand_in=request.stand_in,
             request_id=request_id_of(request, caller),
         )
         if any(seat.invited for seat in plan.seats):

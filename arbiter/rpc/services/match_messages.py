@@ -28,7 +28,10 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
     out.seed_chosen = bool(header.chosen_seed)
     out.wait_for_joins = header.wait_for_joins
     out.no_spectators = options.no_spectators
+    out.mode = options.mode
     out.rated = options.rated
+    out.rating_pool = options.rating_pool
+    out.owned_cards_only = options.owned_cards_only
     out.strict = header.strict
     out.stand_in = header.stand_in
     if listing.result is not None:

@@ -1,6 +1,5 @@
 """Checks of the fields that several requests share."""
 
-from collections.abc import Mapping
 from typing import Any, Final
 
 from arbiter.core.randomness import seed_from_text
@@ -8,10 +7,9 @@ from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Header, Seat, Setup, check_name
 from arbiter.match.inputs import Join
-from arbiter.match.setup_cache import SetupCache
 from arbiter.rpc.caller import Caller
 from arbiter.wire.alike import read_hex
-from arbiter.wire.codecs import CODECS, codec_of
+from arbiter.wire.codecs import CODECS
 from arbiter.wire.seats import read_seats
 
 MAX_SEED_BYTES: Final = 256
@@ -19,21 +17,6 @@ MAX_REQUEST_ID_CHARS: Final = 128
 MIN_KEYLESS_REQUEST_ID_CHARS: Final = 22
 MAX_LABELS: Final = 16
 MAX_LABEL_VALUE_CHARS: Final = 256
-
-
-class SetupReader:
-    def __init__(self, setups: SetupCache) -> None:
-        self._setups = setups
-        # Each game's own settings object, with this server's catalog in it. A reload replaces them.
-        self.house_settings: Mapping[str, Any] = {}
-
-    def read(self, request: Any) -> Setup:
-        """The game and settings in a request's `game` oneof."""
-        codec = codec_of(request)
-        game = codec.game.name
-        return self._setups.of(
-            game, codec.read_settings(getattr(request, codec.field), self.house_settings[game])
-        )
 
 
 def request_id_of(request: Any, caller: Caller) -> str:

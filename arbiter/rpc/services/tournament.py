@@ -12,8 +12,10 @@ from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.match.header import Seat
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.pages import Page
-from arbiter.rpc.services.requests import SetupReader, chosen_seed_of, request_id_of
+from arbiter.rpc.services.requests import chosen_seed_of, request_id_of
+from arbiter.rpc.services.terms import tournament_terms_of
 from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.tournaments.matches import fixture_of
 from arbiter.runtime.tournaments.registry import Tournaments, hosted_of, reading
 from arbiter.store.tournaments import Revision, StoredFixture, StoredTournament, TournamentState
@@ -54,10 +56,10 @@ class TournamentService:
     descriptor = pb.DESCRIPTOR.services_by_name["TournamentService"]
 
     def __init__(
-        self, tournaments: Tournaments, setups: SetupReader, verdict_of: Callable[[Report, Plan], str]
+        self, tournaments: Tournaments, modes: Modes, verdict_of: Callable[[Report, Plan], str]
     ) -> None:
         self._tournaments = tournaments
-        self._setups = setups
+        self._modes = modes
         self._verdict_of = verdict_of
         # The latest message of each, so that a report is read and converted once for all who follow it.
         self._cache: dict[str, tuple[Revision, pb.WatchTournamentResponse]] = {}
@@ -69,7 +71,7 @@ class TournamentService:
         if len(request.entrants) > MAX_ENTRANTS:
             raise invalid_request(f"a server tournament has at most {MAX_ENTRANTS} entrants")
         row = await self._tournaments.create(
-            self._setups.read(request),
+            lambda: tournament_terms_of(request, self._modes),
             read_terms(request, chosen_seed_of(request)),
             [_seat_of(entrant) for entrant in request.entrants],
             hash_of(caller.creator, request_id) if request_id else None,

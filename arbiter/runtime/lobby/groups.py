@@ -1,13 +1,18 @@
 """Who sits with whom, of those who wait for a quick match. Tickets come oldest first."""
 
 from bisect import bisect_left
-from typing import Final
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Final, TypeAlias
 
-from arbiter.store.tickets import Ticket
+from arbiter.store.tickets import Standing, Ticket
 
 # How far apart the ratings in one group may be at once, and how much further for each second of waiting.
 FIRST_REACH: Final = 2.0
 REACH_A_SECOND: Final = 1.0
+
+# A rating, and its ticket's place in the order of arrival.
+_Place: TypeAlias = tuple[float, int]
 
 
 def groups_by_arrival(waiting: list[Ticket], size: int) -> list[list[Ticket]]:
@@ -27,27 +32,46 @@ def groups_by_arrival(waiting: list[Ticket], size: int) -> list[list[Ticket]]:
     return full + filling
 
 
-def groups_by_rating(waiting: list[Ticket], size: int) -> list[list[Ticket]]:
+def groups_by_rating(
+    waiting: list[Ticket], size: int, standings: Mapping[str, Standing]
+) -> list[list[Ticket]]:
     """Each player in turn gets the nearest ratings, if they are within its reach. Only full groups.
 
-    A player who waits twice has its later ticket looked at once the earlier one is seated.
+    The players of someone's last match meet again only if nobody else waits. A player who waits twice has
+    only its earlier ticket looked at.
     """
     oldest: dict[str, Ticket] = {}
     for ticket in waiting:
         oldest.setdefault(ticket.player_id, ticket)
     tickets = list(oldest.values())
-    unseated = sorted((ticket.rating, arrival) for arrival, ticket in enumerate(tickets))
+    unseated = sorted((standings[ticket.player_id].rating, n) for n, ticket in enumerate(tickets))
+
+    def runs_around(at: int, length: int) -> list[list[_Place]]:
+        starts = range(max(0, at - length + 1), min(at, len(unseated) - length) + 1)
+        return [unseated[start : start + length] for start in starts]
+
+    def is_repeat(places: Sequence[_Place]) -> bool:
+        players = {tickets[n].player_id for _, n in places}
+        return any(standings[player].last_players == players for player in players)
+
     groups = []
     for arrival, ticket in enumerate(tickets):
-        at = bisect_left(unseated, (ticket.rating, arrival))
-        if len(unseated) < size or unseated[at : at + 1] != [(ticket.rating, arrival)]:
+        own = standings[ticket.player_id].rating, arrival
+        at = bisect_left(unseated, own)
+        if len(unseated) < size or unseated[at : at + 1] != [own]:
             continue
-        # Of the runs of `size` neighbours that hold this ticket, the narrowest.
-        spread, start = min(
-            (unseated[start + size - 1][0] - unseated[start][0], start)
-            for start in range(max(0, at - size + 1), min(at, len(unseated) - size) + 1)
-        )
-        if spread <= FIRST_REACH + REACH_A_SECOND * ticket.waited_ms / 1000:
-            groups.append([tickets[n] for n in sorted(n for _, n in unseated[start : start + size])])
-            del unseated[start : start + size]
+        best: Sequence[_Place] = min(runs_around(at, size), key=_spread)
+        if len(unseated) > size and is_repeat(best):
+            others = (some for run in runs_around(at, size + 1) for some in combinations(run, size))
+            best = min(
+                (some for some in others if own in some and not is_repeat(some)), key=_spread, default=()
+            )
+        if best and _spread(best) <= FIRST_REACH + REACH_A_SECOND * ticket.waited_ms / 1000:
+            groups.append([tickets[n] for n in sorted(n for _, n in best)])
+            for place in best:
+                del unseated[bisect_left(unseated, place)]
     return groups
+
+
+def _spread(places: Sequence[_Place]) -> float:
+    return places[-1][0] - places[0][0]

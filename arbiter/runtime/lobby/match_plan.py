@@ -30,6 +30,10 @@ def check_stand_in(setup: Setup, clock: Clock | None, rated: bool) -> None:
         raise invalid_request("a stand_in needs a clock, since it takes over at a timeout")
 
 
+def rematch_request(earlier_id: str, request_id: str) -> str:
+    return hash_of(f"rematch:{earlier_id}", request_id)
+
+
 @dataclass(frozen=True, repr=False)
 class MatchPlan:
     setup: Setup
@@ -66,8 +70,9 @@ class MatchPlan:
     @property
     def request(self) -> str:
         """What the store knows `request_id` by. All of a match's players share those of its rematch."""
-        earlier = self.addressed.rematch_of
-        return hash_of(f"rematch:{earlier}" if earlier else self.options.creator, self.request_id)
+        if earlier := self.addressed.rematch_of:
+            return rematch_request(earlier, self.request_id)
+        return hash_of(self.options.creator, self.request_id)
 
     def another(self, request_id: str) -> "MatchPlan":
         """The same plan, with a secret of its own."""

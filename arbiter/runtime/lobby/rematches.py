@@ -12,7 +12,9 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
-from arbiter.runtime.lobby.match_plan import MatchPlan
+from arbiter.runtime.lobby.match_plan import MatchPlan, rematch_request
+from arbiter.runtime.lobby.mode import Mode
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
@@ -27,8 +29,14 @@ MAX_OFFERS: Final = 5
 
 class Rematches:
     def __init__(
-        self, matches: Matches, factory: MatchFactory, invitations: Invitations, seat_tokens: SeatTokens
+        self,
+        modes: Modes,
+        matches: Matches,
+        factory: MatchFactory,
+        invitations: Invitations,
+        seat_tokens: SeatTokens,
     ) -> None:
+        self._modes = modes
         self._matches = matches
         self._factory = factory
         self._invitations = invitations
@@ -36,11 +44,12 @@ class Rematches:
 
     async def seat(self, match_id: str, player: StoredPlayer, limited: bool) -> tuple[LiveMatch, int, str]:
         """The rematch, the player's first seat in it, and that seat's token."""
-        plan = _plan(await self._matches.read(match_id), player)
+        earlier = await self._matches.read(match_id)
+        _check_played(earlier, player)
         # A guest has no name but the one on its seat.
-        name = next(seat.name for seat in plan.seats if seat.player_id == player.id) or player.name
+        name = next(seat.name for seat in earlier.referee.seats if seat.player_id == player.id) or player.name
         for offer in range(MAX_OFFERS):
-            match = await self._find_or_create(replace(plan, request_id=str(offer)), limited)
+            match = await self._find_or_create(earlier, player, str(offer), limited)
             never_started = match.referee.result is not None and match.referee.position is None
             if never_started:
                 continue
@@ -50,23 +59,49 @@ class Rematches:
             return await self._invitations.accept(match.id, name, player.id)
         raise Refusal(General.LIMIT_REACHED, f"a match's rematch may be offered {MAX_OFFERS} times at most")
 
-    async def _find_or_create(self, plan: MatchPlan, limited: bool) -> LiveMatch:
-        match_id = await self._matches.id_of_request(plan.request)
+    async def _find_or_create(
+        self, earlier: LiveMatch, player: StoredPlayer, offer: str, limited: bool
+    ) -> LiveMatch:
+        request = rematch_request(earlier.id, offer)
+        match_id = await self._matches.id_of_request(request)
         if match_id is None:
             try:
-                return (await self._factory.create(plan, limited))[0]
+                return (await self._factory.create(await self._plan(earlier, player, offer), limited))[0]
             except Refusal:
                 # Another player may have asked at the same moment.
-                if (match_id := await self._matches.id_of_request(plan.request)) is None:
+                if (match_id := await self._matches.id_of_request(request)) is None:
                     raise
         return await self._matches.read(match_id)
 
+    async def _plan(self, earlier: LiveMatch, player: StoredPlayer, offer: str) -> MatchPlan:
+        """On the terms that the earlier match would get today."""
+        header, (seats, addressed) = earlier.header, _seating(earlier, player)
+        mode = await self._modes.renewed(
+            Mode(
+                earlier.options.mode,
+                header.setup,
+                seat_count=len(seats),
+                clock=header.clock,
+                stand_in=header.stand_in,
+            )
+        )
+        if (mode.setup.game, mode.seat_count) != (earlier.game, len(seats)):
+            raise Refusal(Access.NO_REMATCH, f"the mode {mode.name} now has another game or number of seats")
+        mode = replace(mode, wait_for_joins=mode.wait_for_joins or header.wait_for_joins)
+        options = MatchOptions(
+            origin=Origin.LOBBY, creator=player.id, no_spectators=earlier.options.no_spectators
+        )
+        return mode.plan(seats, options, addressed=addressed, request_id=offer)
 
-def _plan(earlier: LiveMatch, player: StoredPlayer) -> MatchPlan:
+
+def _check_played(earlier: LiveMatch, player: StoredPlayer) -> None:
     if not earlier.seats_of(player.id):
         raise Refusal(Access.NOT_YOUR_SEAT, "you had no seat in this match")
     if earlier.referee.result is None:
         raise Refusal(Refereeing.MATCH_NOT_OVER, "a rematch waits for the match's end")
+
+
+def _seating(earlier: LiveMatch, player: StoredPlayer) -> tuple[tuple[Seat, ...], Addressed]:
     old = earlier.referee.seats
     seats: list[Seat] = []
     addressees: dict[int, str] = {}
@@ -83,13 +118,4 @@ def _plan(earlier: LiveMatch, player: StoredPlayer) -> MatchPlan:
             raise Refusal(
                 Access.NO_REMATCH, "a seat had no player to invite; use CreateTable and share a code"
             )
-    return MatchPlan(
-        earlier.header.setup,
-        tuple(seats),
-        clock=earlier.header.clock,
-        wait_for_joins=earlier.header.wait_for_joins,
-        options=MatchOptions(
-            origin=Origin.LOBBY, creator=player.id, no_spectators=earlier.options.no_spectators
-        ),
-        addressed=Addressed(addressees, player.id, earlier.id),
-    )
+    return tuple(seats), Addressed(addressees, player.id, earlier.id)

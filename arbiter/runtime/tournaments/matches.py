@@ -213,10 +213,15 @@ class PendingMatches:
         return MatchPlan(
             self._setup,
             tuple(seats),
-            Clock(self.hosted.plan.decision_ms),
+            Clock(self.hosted.plan.decision_ms, self.hosted.reserve_ms),
             chosen_seed=fixture.seed(chosen) if chosen else b"",
             strict=True,
-            options=MatchOptions(origin=Origin.TOURNAMENT, creator=self._creator),
+            options=MatchOptions(
+                origin=Origin.TOURNAMENT,
+                creator=self._creator,
+                mode=self.hosted.mode,
+                owned_cards_only=self.hosted.owned_cards_only,
+            ),
             request_id=fixture.key,
             secret=fixture.secret(self._secret),
         )

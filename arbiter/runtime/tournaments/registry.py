@@ -11,9 +11,11 @@ import structlog
 from arbiter.core.credentials import is_id
 from arbiter.core.randomness import SEED_BYTES
 from arbiter.core.refusal import Code, General, Reason, Refusal
-from arbiter.match.header import Seat, Setup
+from arbiter.match.header import Clock, Seat, Setup
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.lobby.match_factory import MatchFactory
+from arbiter.runtime.lobby.mode import Mode
+from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.reasons import Access
@@ -91,6 +93,12 @@ def _with_entrant(entrants: Sequence[Entrant], new: Entrant) -> list[Entrant]:
     return [*entrants, new]
 
 
+def _in_mode(hosted: Hosted, mode: Mode) -> Hosted:
+    clock = mode.clock or Clock(hosted.plan.decision_ms)
+    plan = replace(hosted.plan, seats=mode.seat_count, decision_ms=clock.decision_ms)
+    return replace(hosted, plan=plan, reserve_ms=clock.reserve_ms, owned_cards_only=mode.owned_cards_only)
+
+
 class Tournaments:
     """An entrant is asked for as a Seat, which has a name and a house bot or a player."""
 
@@ -99,6 +107,7 @@ class Tournaments:
         store: TournamentStore,
         driver: TournamentDriver,
         setup_of: Callable[[str], Awaitable[Setup]],
+        modes: Modes,
         matches: Matches,
         factory: MatchFactory,
         players: Players,
@@ -107,19 +116,26 @@ class Tournaments:
         self.store = store
         self._driver = driver
         self._setup_of = setup_of
+        self._modes = modes
         self._matches = matches
         self._factory = factory
         self._players = players
         self._signals = signals
 
     async def create(
-        self, setup: Setup, hosted: Hosted, wanted: Sequence[Seat], request: str | None, fingerprint: str
+        self,
+        read_mode: Callable[[], Awaitable[Mode]],
+        hosted: Hosted,
+        wanted: Sequence[Seat],
+        request: str | None,
+        fingerprint: str,
     ) -> StoredTournament:
         """`request` names the caller's request, if it may be retried, and `fingerprint` all that it asked."""
-        setup.check_seats(hosted.plan.seats)
-        # A retry must succeed even if one of its players has been revoked since.
+        # A retry must succeed even if one of its players has been revoked since, or its mode deleted.
         row = await self.store.of_request(request) if request else None
         if row is None:
+            mode = await read_mode()
+            setup, hosted = mode.setup, _in_mode(hosted, mode)
             entrants: list[Entrant] = []
             for seat in wanted:
                 entrants = _with_entrant(entrants, await self._entrant(setup, hosted, seat))
@@ -172,9 +188,12 @@ class Tournaments:
         return await self._change(id, decide)
 
     async def start(self, id: str) -> StoredTournament:
-        driver = self._driver.name
+        driver, mode = self._driver.name, await self._mode_to_start(await self.get(id))
 
         def decide(row: StoredTournament, now_ms: int) -> StoredTournament:
+            if mode and row.state == TournamentState.OPEN:
+                terms = _in_mode(hosted_of(row), mode).dump_terms()
+                row = replace(row, setup_digest=mode.setup.digest, terms=terms)
             plan = hosted_of(row).plan
             fewest, count = plan.fewest_entrants, len(plan.entrants)
             if row.state == TournamentState.CANCELLED:
@@ -187,9 +206,18 @@ class Tournaments:
             running = replace(row, state=TournamentState.RUNNING.value, driver=driver)
             return running if row.state == TournamentState.OPEN else row
 
-        row = await self._change(id, decide)
+        row = await self._change(id, decide, mode.setup if mode else None)
         self._driver.wakeup.wake()
         return row
+
+    async def _mode_to_start(self, row: StoredTournament) -> Mode | None:
+        """An open tournament's mode, as it is now."""
+        if row.state != TournamentState.OPEN or not (name := hosted_of(row).mode):
+            return None
+        mode = await self._modes.get(name)
+        if mode.setup.game is not (await self.setup_of(row)).game:
+            raise Refusal(Access.TERMS_NOT_OFFERED, f"the mode {name} is now of another game")
+        return mode
 
     async def cancel(self, id: str) -> StoredTournament:
         """Its driver then writes the last report, and aborts any match that it was just creating."""
@@ -245,9 +273,13 @@ class Tournaments:
         return Entrant(seat.name or player.name.strip() or player.id, Kind.REMOTE, player.id)
 
     async def _change(
-        self, id: str, decide: Callable[[StoredTournament, int], StoredTournament]
+        self, id: str, decide: Callable[[StoredTournament, int], StoredTournament], setup: Setup | None = None
     ) -> StoredTournament:
-        row = await self.store.change(id, decide) if is_id(id) else None
+        row = (
+            await self.store.change(id, decide, {setup.digest: setup.text} if setup else {})
+            if is_id(id)
+            else None
+        )
         if row is None:
             raise _not_found()
         self._signals.send(Topic.TOURNAMENT, id)

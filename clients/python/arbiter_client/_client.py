@@ -17,6 +17,7 @@ from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Action, Match, MatchView
+from arbiter.v1.mode_service_pb2 import Mode
 from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
 from arbiter.v1.rating_service_pb2 import GetLeaderboardResponse, PlayerRating, RatingPool
 from arbiter.v1.record_pb2 import Record
@@ -129,6 +130,22 @@ class Client:
 
     async def revoke_key(self, player_id: str, key_id: str) -> None:
         await self.call("RevokeKey", player_id=player_id, key_id=key_id)
+
+    async def set_mode(self, mode: Mode | None = None, /, **fields: Any) -> Mode:
+        """Takes a Mode, such as one from `get_mode`, or else its fields. It replaces all of the old terms."""
+        if mode is not None and fields:
+            raise TypeError("give a Mode or its fields, not both")
+        return (await self.call("SetMode", mode=fields if mode is None else mode)).mode
+
+    async def get_mode(self, name: str) -> Mode:
+        """With its own catalog, if it has one."""
+        return (await self.call("GetMode", name=name)).mode
+
+    async def list_modes(self) -> list[Mode]:
+        return list((await self.call("ListModes")).modes)
+
+    async def delete_mode(self, name: str) -> None:
+        await self.call("DeleteMode", name=name)
 
     async def create_match(self, /, **fields: Any) -> pb.CreateMatchResponse:
         """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""

@@ -5,6 +5,7 @@ from contextlib import aclosing, nullcontext
 from typing import Any, Final
 
 import click
+from click.core import ParameterSource
 
 from arbiter.cli.options.connection import ConnectionOptions, connection_options
 from arbiter.cli.options.text import check_text
@@ -23,9 +24,13 @@ from arbiter.text.terminal import escaped
 from arbiter.tournament.hosted import MAX_PENDING, Admission, Hosted
 from arbiter.tournament.plan import Plan, System
 from arbiter.v1 import tournament_service_pb2 as pb
+from arbiter.wire.codecs import CODECS
 from arbiter_client import Client
 
 _PAGE_SIZE: Final = 200
+_OPTIONS_OF_FIELDS: Final = {"seats": ["seats"], "decision_ms": ["decision_time"]} | {
+    codec.field: ["game", "settings"] for codec in CODECS.values()
+}
 
 _id_argument = click.argument("id", callback=check_text)
 _bot_option = click.option(
@@ -52,6 +57,9 @@ def commands() -> None:
     help="Matches for each pairing. Elimination is best of N, and --sprt stops at N at the latest.",
 )
 @_bot_option
+@click.option(
+    "--mode", callback=check_text, help="A mode of the server, which gives the game, seats and clock."
+)
 @click.option("--name", default="", callback=check_text, show_default=False, help="A name to show.")
 @click.option(
     "--admission",
@@ -85,7 +93,13 @@ def create(
     )
     hosted = Hosted(plan, given["name"], given["matches_at_once"], Admission(given["admission"]))
     fields = creation_fields(hosted, game, read_settings(given["settings"]))
-    fields.update(seed=seed, entrants=entrants_of(bots))
+    if given["mode"]:
+        # What the user left out is the mode's to say.
+        source = click.get_current_context().get_parameter_source
+        for field, options in _OPTIONS_OF_FIELDS.items():
+            if all(source(option) is ParameterSource.DEFAULT for option in options):
+                fields.pop(field, None)
+    fields.update(mode=given["mode"], seed=seed, entrants=entrants_of(bots))
     tournament = connection.run(lambda client: client.call("CreateTournament", **fields)).tournament
     _say_where_it_stands(tournament)
     click.echo(tournament.id)
