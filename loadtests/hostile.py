@@ -7,31 +7,28 @@ this script's own, on 127.0.0.1, with keys and --guests.
 
 import asyncio
 import multiprocessing
-import random
 import resource
 import secrets
 import sqlite3
 import sys
-import time
 from collections import Counter
-from collections.abc import Coroutine
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from operator import or_
 from pathlib import Path
-from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import Any, Final, TextIO
+from typing import Final, TextIO
 
 import click
 import grpc
 import psutil
 import timed_arbiter
 import uvloop
-from costly_calls import METHODS, RpcClient, Stock, costly_requests, flood, post
-from floods import FLOODS, GUESTS, Flood, run_flood
+from costly_calls import METHODS, RpcClient, Stock, costly_requests, flood, request_of
+from floods import FLOODS, GUESTS, PLAY, Flood, Guest, run_flood
+from good_players import GoodPlayers, Play
 from own_server import Server, own_server, read_metric
 
 from arbiter.core.randomness import seed_from_text
@@ -45,44 +42,30 @@ from arbiter.runtime.worker_pool import MAX_WORKERS
 from arbiter.store.leaderboards import MAX_RANK_COUNTED
 
 GOOD_MATCHES: Final = 20
-DECISION_MS: Final = 2_000
-THINK_SECONDS: Final = 0.2
 LONG_MATCHES: Final = 12
 MAX_P99_MS: Final = 250
 MAX_MEMORY_RATIO: Final = 2
 MAX_STEP_MS: Final = 50
 MAX_FLOOD_MB: Final = 200
 MEMORY_CAP_MB: Final = 700
-SILENT_SECONDS: Final = 0.5
-# How many times its allowance a seat may get from a flood.
-MAX_GAIN: Final = 3
+# How much thinking time a flood may add to a decision.
+MAX_GAIN_SECONDS: Final = 10
 _SEED: Final = "long"
 
 
 @dataclass
 class Phase:
-    move_seconds: list[float] = field(default_factory=list)
+    play: Play = field(default_factory=Play)
     peak_bytes: int = 0
     # Of a "step" and of a "pass" of the server's loop.
     longest_ms: Counter[str] = field(default_factory=Counter)
-    refused: int = 0
-    timeouts: int = 0
     outcomes: Counter[str] = field(default_factory=Counter)
-    # How long each seat that never moves took to run out of time.
-    silent_seconds: list[float] = field(default_factory=list)
 
-    @property
-    def p99_ms(self) -> float:
-        return 1000 * sorted(self.move_seconds or [0.0])[int(0.99 * len(self.move_seconds))]
-
-    @property
-    def answers(self) -> str:
-        return ", ".join(f"{count} {code}" for code, count in (+self.outcomes).most_common())
-
-    def row(self, name: str) -> str:
-        moves, megabytes = len(self.move_seconds), self.peak_bytes / 2**20
-        longest = f"{self.longest_ms['step']:9}{self.longest_ms['pass']:9}"
-        return f"{name:22}{moves:6}{self.p99_ms:8.0f}{longest}{megabytes:6.0f}  {self.answers}"
+    def row(self, name: str, middle: str = "") -> str:
+        moves, megabytes = len(self.play.move_seconds), self.peak_bytes / 2**20
+        middle = middle or f"{self.longest_ms['step']:9}{self.longest_ms['pass']:9}"
+        answers = ", ".join(f"{count} {code}" for code, count in (+self.outcomes).most_common())
+        return f"{name:22}{moves:6}{self.play.p99_ms:8.0f}{middle}{megabytes:6.0f}  {answers}"
 
 
 @cache
@@ -153,64 +136,6 @@ def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:
     return len(lines)
 
 
-async def play_well(operator: RpcClient, phases: list[Phase]) -> None:
-    while True:
-        try:
-            await _play_a_match(operator, phases)
-        except grpc.aio.AioRpcError as error:
-            phases[-1].refused += 1
-            click.echo(f"A good player was refused: {error.details()}")
-            await asyncio.sleep(THINK_SECONDS)
-
-
-async def _play_a_match(operator: RpcClient, phases: list[Phase]) -> None:
-    terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": DECISION_MS}}
-    created = await operator.call("CreateMatch", **terms)
-    match_id, tokens = created.match.id, created.seat_tokens
-    view = (await operator.call("GetMatch", tokens[0], matchId=match_id)).view
-    while view.to_act:
-        token = tokens[view.to_act[0]]
-        decision, view = view.decision, (await operator.call("GetMatch", token, matchId=match_id)).view
-        if view.decision != decision:
-            # The server's metric would also count the floods' own abandoned matches.
-            phases[-1].timeouts += 1
-            return
-        await asyncio.sleep(random.uniform(0, 2 * THINK_SECONDS))
-        action = {"decision": view.decision, "action": {"move": view.color_clash.legal_moves[0]}}
-        began = time.perf_counter()
-        view = (await operator.call("SubmitAction", token, matchId=match_id, **action)).view
-        phases[-1].move_seconds.append(time.perf_counter() - began)
-
-
-async def stay_silent(operator: RpcClient, phase: Phase) -> None:
-    terms = {"colorClash": {}, "seats": [{}, {}], "clock": {"decisionMs": int(SILENT_SECONDS * 1000)}}
-    while True:
-        created = await operator.call("CreateMatch", **terms)
-        began = time.perf_counter()
-        phase.silent_seconds.append(0)
-        while (await operator.call("GetMatch", matchId=created.match.id)).view.to_act:
-            await asyncio.sleep(0.05)
-            phase.silent_seconds[-1] = time.perf_counter() - began
-
-
-async def come_anew(server: Server, operator: RpcClient, phase: Phase) -> None:
-    """Players that connect during the flood, to both ports."""
-    created = await operator.call("CreateMatch", colorClash={}, seats=[{}, {}])
-    match_id, token = created.match.id, created.seat_tokens[0]
-    while True:
-        await asyncio.sleep(0.5)
-        newcomer = RpcClient(server.grpc, token)
-        try:
-            await newcomer.call("GetMatch", matchId=match_id)
-            body = f'{{"matchId": "{match_id}"}}'.encode()
-            phase.refused += await post(server.web, "GetMatch", token, body) != 200
-        except (grpc.aio.AioRpcError, OSError, ValueError) as error:
-            phase.refused += 1
-            click.echo(f"A newcomer was refused: {error!r}")
-        finally:
-            await newcomer.channel.close()
-
-
 async def watch_memory(server: Server, phases: list[Phase]) -> None:
     """Of the server and the workers that it has now. Looking for new ones would hold up the good players."""
     processes = [serving := psutil.Process(server.pid), *serving.children(recursive=True)]
@@ -245,13 +170,17 @@ async def measure(
 ) -> list[Phase]:
     """The quiet phase, and then one for each RPC."""
     operator, phases, loop = RpcClient(server.grpc, key), [Phase()], asyncio.get_running_loop()
+    players = GoodPlayers(server, operator)
+    players.play = phases[0].play
     # An ordinary server has started its workers, so the quiet run counts them too.
     odds = costly_requests("ResolveBattle", stock)[0]
     await asyncio.gather(*[operator.call("EstimateOdds", **odds, battles=100) for _ in range(MAX_WORKERS)])
     # The floods have a process of their own, so that they do not slow the good players' side of a call.
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as flooder:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(play_well(operator, phases)) for _ in range(GOOD_MATCHES)]
+            tasks = [
+                group.create_task(players.keep_playing(players.by_unary_calls)) for _ in range(GOOD_MATCHES)
+            ]
             tasks.append(group.create_task(watch_memory(server, phases)))
             # Those of the server's start do not count.
             longest_ms(log)
@@ -263,6 +192,7 @@ async def measure(
                 invited = "Invitation" in name or name == "ListMyMatches"
                 guest = stock.invitee if invited else (await operator.call("CreateGuest")).key
                 phases.append(phase := Phase())
+                players.play = phase.play
                 job = server, guest, name, stock, at_once, seconds
                 phase.outcomes = await loop.run_in_executor(flooder, flood_as_both, *job)
                 phase.longest_ms = longest_ms(log)
@@ -272,16 +202,28 @@ async def measure(
     return phases
 
 
-def flood_apart(server: Server, flood: Flood, guests: list[str], seconds: float) -> Counter[str]:
+def flood_apart(server: Server, flood: Flood, guests: list[Guest], seconds: float) -> Counter[str]:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     return _runner().run(run_flood(server, flood, guests, seconds))
 
 
+async def _guest_with_a_move(operator: RpcClient) -> Guest:
+    key = (await operator.call("CreateGuest")).key
+    match_id = (await operator.call("CreateTable", key, colorClash={}, seats=[{}, {}])).match.id
+    move = {"matchId": match_id, "seat": 0, "decision": 1, "action": {"move": "MOVE_DRAW"}}
+    return Guest(key, request_of("SubmitAction", move))
+
+
 async def measure_flood(server: Server, key: str, flood: Flood, seconds: float) -> Phase:
     """Its `peak_bytes` is what the flood added."""
     operator, phase, loop = RpcClient(server.grpc, key), Phase(), asyncio.get_running_loop()
-    guests = [(await operator.call("CreateGuest")).key for _ in range(GUESTS)]
+    guests = [await _guest_with_a_move(operator) for _ in range(GUESTS)]
+    players = GoodPlayers(server, operator)
+    phase.play = players.play
+    means = [players.by_unary_calls, players.by_unary_calls, players.on_a_socket]
+    # Nothing tells a stream with no credentials from a flood of them.
+    means += [] if flood.path == PLAY and not flood.as_guests else [players.on_a_stream]
     process = psutil.Process(server.pid)
     if sys.platform == "linux":
         process.rlimit(psutil.RLIMIT_DATA, (MEMORY_CAP_MB << 20,) * 2)
@@ -289,12 +231,8 @@ async def measure_flood(server: Server, key: str, flood: Flood, seconds: float) 
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as flooder:
         # Its start would dilute the figures.
         await loop.run_in_executor(flooder, flood_apart, server, flood._replace(connections=0), guests, 0)
-        work: list[Coroutine[Any, Any, None]] = [play_well(operator, [phase]) for _ in range(GOOD_MATCHES)]
-        work += (
-            stay_silent(operator, phase),
-            come_anew(server, operator, phase),
-            watch_memory(server, [phase]),
-        )
+        work = [players.keep_playing(means[number % len(means)]) for number in range(GOOD_MATCHES)]
+        work += players.stay_silent(), players.come_anew(), watch_memory(server, [phase])
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(each) for each in work]
             phase.outcomes = await loop.run_in_executor(flooder, flood_apart, server, flood, guests, seconds)
@@ -310,7 +248,7 @@ def try_floods(
 ) -> list[str]:
     """Returns the targets that were missed."""
     missed = []
-    click.echo(f"{'Beside':22} Moves  p99 ms  Timeouts  Refused  Clock   +MB  Answers to the flood")
+    click.echo(f"{'Beside':22} Moves  p99 ms  Timeouts  Refused  Gain s   +MB  Answers to the flood")
     for name in names:
         flood = FLOODS[name]
         if small:
@@ -318,17 +256,13 @@ def try_floods(
         (own := folder / name).mkdir()
         with own_server(own, *flags) as server:
             phase = _runner().run(measure_flood(server, key, flood, seconds))
-        megabytes, moves = phase.peak_bytes / 2**20, len(phase.move_seconds)
-        gain = fmean(max(1, each / SILENT_SECONDS) for each in phase.silent_seconds or [0])
-        click.echo(
-            f"{name:22}{moves:6}{phase.p99_ms:8.0f}{phase.timeouts:10}{phase.refused:9}"
-            f"{gain:6.1f}x{megabytes:6.0f}  {phase.answers}"
-        )
+        play = phase.play
+        click.echo(phase.row(name, f"{play.timeouts:10}{play.refused:9}{play.gained_seconds:8.1f}"))
         targets = {
-            "no timeout": not phase.timeouts,
-            "others are served": not phase.refused and (moves > 0 or small),
-            f"at most {MAX_FLOOD_MB} MB": megabytes <= MAX_FLOOD_MB,
-            f"clocks last under {MAX_GAIN} times as long": gain < MAX_GAIN or small,
+            "no timeout": not play.timeouts,
+            "others are served": not play.refused and (bool(play.move_seconds) or small),
+            f"at most {MAX_FLOOD_MB} MB": phase.peak_bytes <= MAX_FLOOD_MB << 20,
+            f"a seat gains under {MAX_GAIN_SECONDS} s": play.gained_seconds < MAX_GAIN_SECONDS,
         }
         missed += [f"{target}, beside {name}" for target, is_met in targets.items() if not is_met]
     return missed
@@ -354,9 +288,9 @@ def try_rpcs(
     ):
         quiet, *phases = _runner().run(measure(server, log, key, stock, rpcs, at_once, seconds))
         restarts = read_metric(server.metrics, "arbiter_stalls_total")
-    timeouts = sum(phase.timeouts for phase in phases)
+    timeouts = sum(phase.play.timeouts for phase in phases)
     whole = Phase(
-        [each for phase in phases for each in phase.move_seconds],
+        Play([each for phase in phases for each in phase.play.move_seconds]),
         max(phase.peak_bytes for phase in phases),
         reduce(or_, [phase.longest_ms for phase in phases]),
     )
@@ -365,13 +299,13 @@ def try_rpcs(
     click.echo(f"{restarts} clock restarts, {timeouts} timeouts, {ratio:.2f} times the quiet run's memory.")
     targets = {
         "no timeout": not timeouts,
-        "others are served": not any(phase.refused for phase in phases),
+        "others are served": not any(phase.play.refused for phase in phases),
         "no fault": not any({"INTERNAL", "UNKNOWN", "HTTP 500"} & each.outcomes.keys() for each in phases),
     }
     if not small:
         targets |= {
             "no clock restart": not restarts,
-            f"a p99 under {MAX_P99_MS} ms": whole.p99_ms < MAX_P99_MS,
+            f"a p99 under {MAX_P99_MS} ms": whole.play.p99_ms < MAX_P99_MS,
             f"no step over {MAX_STEP_MS} ms": whole.longest_ms["step"] <= MAX_STEP_MS,
             f"under {MAX_MEMORY_RATIO} times the memory": ratio < MAX_MEMORY_RATIO,
         }
@@ -395,7 +329,7 @@ def main(
         folder = Path(name)
         (folder / "keys").write_text(key)
         flags = ["--operator-keys", f"{folder}/keys", "--guests", "--web", "127.0.0.1:0"]
-        flags += [f"--limit={limit}" for limit in limits]
+        flags += [f"--limit={limit}" for limit in (f"caller_guests_per_minute={10 * GUESTS}", *limits)]
         if floods := [name for name in chosen if name in FLOODS]:
             missed += try_floods(folder, flags, key, floods, seconds or 15, small)
         if rpcs := [name for name in chosen if name in METHODS]:

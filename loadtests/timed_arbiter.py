@@ -36,7 +36,9 @@ def _read_clock() -> float:
 
 
 def _time_step(account: Account, seconds: float) -> None:
-    _log("step", _last_readings[1] - _last_readings[0])
+    # A listener's work is charged for with no reading.
+    if len(_last_readings) == 2:
+        _log("step", _last_readings.pop() - _last_readings.pop())
     _charge_time(account, seconds)
 
 

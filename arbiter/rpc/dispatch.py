@@ -52,6 +52,7 @@ class Method:
         self.audience = AUDIENCES[self.label]
         self.bound = BOUNDS[self.label]
         self.is_move = descriptor.name == "SubmitAction"
+        self.is_play = descriptor.name == "Play"
         self.request_class = GetMessageClass(descriptor.input_type)
         self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
         self.succeeded = metrics.calls.labels(self.label, "OK")
@@ -146,13 +147,13 @@ class Dispatcher:
         """The listener must close this when its client goes, so that the stream's place is freed at once."""
         about: dict[str, Any] = {}
         try:
-            caller = await self._begin(request, authorization, arrival, about)
+            caller = await self._begin(request, authorization, arrival, about, method.is_play)
             method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
                 responses = self._responses(method, request, caller)
                 if beating:
-                    responses = with_heartbeats(responses, method.empty, caller.account)
-                async with aclosing(paced(responses, caller.account)) as messages:
+                    responses = with_heartbeats(responses, method.empty)
+                async with aclosing(paced(responses, caller)) as messages:
                     async for response in messages:
                         yield response
                         del response
@@ -182,7 +183,7 @@ class Dispatcher:
         try:
             caller = await self._begin(request, "", arrival, {})
             with self._gate.streaming(caller):
-                async with aclosing(paced(responses(caller), caller.account)) as messages:
+                async with aclosing(paced(responses(caller), caller)) as messages:
                     async for response in messages:
                         yield response
         except Refusal as refusal:
@@ -190,18 +191,25 @@ class Dispatcher:
             raise
 
     async def _begin(
-        self, request: object, authorization: str, arrival: Arrival, about: dict[str, Any]
+        self,
+        request: object,
+        authorization: str,
+        arrival: Arrival,
+        about: dict[str, Any],
+        plays: bool = False,
     ) -> Caller:
         if isinstance(request, bytes) and len(request) > arrival.read + _SHORT_BYTES:
             arrival.hold_read(len(request))
-        caller = await self._admit(authorization, arrival, about)
+        caller = await self._admit(authorization, arrival, about, plays)
         arrival.begin()
         return caller
 
-    async def _admit(self, authorization: str, arrival: Arrival, about: dict[str, Any]) -> Caller:
+    async def _admit(
+        self, authorization: str, arrival: Arrival, about: dict[str, Any], plays: bool = False
+    ) -> Caller:
         """Even a refusal waits its turn. A flood that is answered at once only comes back the sooner."""
         try:
-            caller = await self._gate.admit(authorization, arrival.address, about)
+            caller = await self._gate.admit(authorization, arrival.address, about, plays)
         except Refusal as refusal:
             if refusal.reason is not General.SHUTTING_DOWN:
                 await self.pace(arrival)
@@ -234,7 +242,7 @@ class Dispatcher:
                 parsed = await method.read(request)
                 note_match(caller.about, parsed)
             else:
-                parsed = _requests(method, request, caller.account)
+                parsed = _requests(method, request, caller)
             async with aclosing(method.handler(parsed, caller)) as responses:
                 first = True
                 async for response in responses:
@@ -288,10 +296,10 @@ async def _take_turn(account: Account, arrival: Arrival) -> None:
         account.charge_time(LISTENER_SECONDS)
 
 
-async def _requests(method: Method, stream: AsyncIterator[bytes], account: Account) -> AsyncIterator[Message]:
+async def _requests(method: Method, stream: AsyncIterator[bytes], caller: Caller) -> AsyncIterator[Message]:
     """Each is parsed only when it is the caller's turn, and is charged for until the next is asked for."""
     async for request in stream:
-        with holding_request(request, account):
+        with holding_request(request, account := caller.account):
             await account.wait_for_calls()
             await account.wait_turn()
             yield await method.read(request)

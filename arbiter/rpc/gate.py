@@ -21,6 +21,7 @@ from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 
 _SLICE_STREAMS: Final = 2_000
+_UNSEATED: Final = "unseated:"
 
 
 def _wrong_token() -> Refusal:
@@ -60,15 +61,20 @@ class Gate:
             if caller.operator and caller.key_hash not in self._operators:
                 wakeup.fail(_wrong_token())
 
-    async def admit(self, authorization: str, address: str, about: dict[str, Any]) -> Caller:
+    async def admit(
+        self, authorization: str, address: str, about: dict[str, Any], plays: bool = False
+    ) -> Caller:
         """From here on, the caller pays for what the running task does.
 
         `address` is the peer's host, which stands in for a caller with no valid credentials. `about` is
-        told whom the credentials name, even if they are refused.
+        told whom the credentials name, even if they are refused. A stream that `plays` may bring its
+        tokens later, so until then it is kept apart from its address's other calls, which may be a flood.
         """
         if self._closed is not None:
             raise Refusal(self._closed.reason, self._closed.message)
         anonymous, address = self.account_of(address), _network_of(address)
+        if plays and not authorization:
+            anonymous = self._accounts.of(f"{_UNSEATED}{address}")
         caller = Caller(address, anonymous, self._accounts.keyless, self._public, about)
         if authorization:
             PAYER.set(anonymous)
@@ -108,12 +114,23 @@ class Gate:
             raise self._limits.reached("streams")
         if self._closed is not None:
             caller.wakeup.fail(self._closed)
-        with caller.account.streaming():
-            self._streams[caller.wakeup] = caller
-            try:
-                yield
-            finally:
-                del self._streams[caller.wakeup]
+        caller.account.open_stream()
+        self._streams[caller.wakeup] = caller
+        try:
+            yield
+        finally:
+            del self._streams[caller.wakeup]
+            caller.account.close_stream()
+
+    def charge_seat_for(self, caller: Caller, match: LiveMatch, seat: int) -> None:
+        """A Play stream that opened with no credentials becomes the caller of its first token."""
+        if caller.account.name.startswith(_UNSEATED):
+            account = self._account_of_seat(match, seat)
+            with suppress(Refusal):
+                account.open_stream()
+                caller.account.close_stream()
+                caller.account = account
+                PAYER.set(account)
 
     def close(self) -> None:
         """Refuses new calls and ends the open streams, so that their clients go to another replica."""
@@ -164,7 +181,10 @@ class Gate:
         else:
             match, seat = caller.token_match, caller.token_seat = await self.seat_of(credential)
             caller.about |= seat_fields(match, seat)
-            caller.account = self._accounts.of(match.referee.seats[seat].player_id or f"{match.id}/{seat}")
+            caller.account = self._account_of_seat(match, seat)
+
+    def _account_of_seat(self, match: LiveMatch, seat: int) -> Account:
+        return self._accounts.of(match.referee.seats[seat].player_id or f"{match.id}/{seat}")
 
     def _misses_of(self, address: str) -> Account:
         """Counts wrong credentials apart, so that calls with none cannot keep a good key unchecked."""

@@ -4,26 +4,24 @@ import asyncio
 from collections.abc import AsyncGenerator
 from typing import Final
 
-from arbiter.runtime.costs.accounts import LISTENER_SECONDS, Account
-from arbiter.runtime.costs.paying import spawn
+from arbiter.runtime.costs.accounts import LISTENER_SECONDS
+from arbiter.runtime.costs.paying import PAYER, spawn
 
 HEARTBEAT_SECONDS: Final = 4.0
 # A stream with this header gets heartbeats. A WebSocket always does.
 HEARTBEAT_HEADER: Final = "arbiter-heartbeat"
 
 
-async def with_heartbeats(
-    responses: AsyncGenerator[bytes], empty: bytes, account: Account
-) -> AsyncGenerator[bytes]:
+async def with_heartbeats(responses: AsyncGenerator[bytes], empty: bytes) -> AsyncGenerator[bytes]:
     async def take() -> bytes | None:
         return await anext(responses, None)
 
     while True:
-        coming = spawn(take(), account)
+        coming = spawn(take())
         try:
             while not (await asyncio.wait([coming], timeout=HEARTBEAT_SECONDS))[0]:
-                if account.limited:
-                    account.charge_time(LISTENER_SECONDS)
+                if (payer := PAYER.get()) and payer.limited:
+                    payer.charge_time(LISTENER_SECONDS)
                 yield empty
             if coming.result() is None:
                 return

@@ -8,6 +8,7 @@ from typing import Final
 from google.protobuf.message import Message
 
 from arbiter.core.refusal import General, Refusal
+from arbiter.rpc.caller import Caller
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import metered
 
@@ -53,19 +54,20 @@ def hold_until_sent(response: bytes, account: Account) -> None:
         task.add_done_callback(lambda _: account.note_unsent(-size))
 
 
-def paced(responses: AsyncGenerator[bytes], account: Account) -> AsyncGenerator[bytes]:
+def paced(responses: AsyncGenerator[bytes], caller: Caller) -> AsyncGenerator[bytes]:
     """Each is made when it is the caller's turn, and is charged for until it has been sent."""
 
     async def at_a_cost() -> AsyncGenerator[bytes]:
         async with aclosing(responses):
-            await account.wait_turn()
-            while (response := await metered(account, anext(responses, None))) is not None:
+            await caller.account.wait_turn()
+            while (response := await metered(caller.account, anext(responses, None))) is not None:
+                account = caller.account
                 account.note_unsent(size := len(response) * UNSENT_RESPONSE_FACTOR)
                 try:
                     yield response
                 finally:
                     account.note_unsent(-size)
                 del response
-                await account.wait_turn()
+                await caller.account.wait_turn()
 
-    return at_a_cost() if account.limited else responses
+    return at_a_cost() if caller.limited else responses

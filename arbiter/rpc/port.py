@@ -83,14 +83,14 @@ class Port:
             try:
                 for _ in range(_ACCEPTS_A_PASS):
                     self._take(*self._socket.accept())
-                    accepted.append(self._loop.time())
+                    accepted.append(self._arrivals.now())
             except BlockingIOError:
                 accepted.clear()
                 await self._wait_for_client()
             except OSError:
                 await asyncio.sleep(_RETRY_SECONDS)
             else:
-                self._arrivals.note_wait(self._loop.time() - accepted[0])
+                self._arrivals.note_wait(accepted[0])
                 await asyncio.sleep(0)
 
     async def _wait_for_client(self) -> None:

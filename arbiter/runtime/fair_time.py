@@ -1,12 +1,12 @@
 """The time that seats are charged.
 
-It stands still while the arbiter lags, or its store is slow or down. While calls wait to be accepted, it runs
-so slowly that each wait takes about one tick.
+It stands still while the arbiter lags, or its store is slow or down. While calls wait to be accepted, open
+decisions get extra time. Slowing the clocks instead would let a flooder think for as long as it floods.
 """
 
 import asyncio
-from collections import deque
-from math import inf
+from bisect import bisect_left
+from math import ceil, inf
 from typing import Final
 
 TICK_SECONDS: Final = 0.025
@@ -14,8 +14,8 @@ TICK_SECONDS: Final = 0.025
 _TOLERANCE_SECONDS: Final = 0.005
 # A bot's next batch waits while its last one waits for the store, so a longer wait is not charged.
 SLOW_STORE_SECONDS: Final = 0.05
-# gRPC takes several passes of the loop to hand over one call, so a wait is remembered for this many ticks.
-_WAIT_TICKS: Final = 4
+# A decision may wait for this many calls in a row: one that learns of it, one for its view, and the move.
+CALLS_A_DECISION: Final = 3
 
 
 class FairTime:
@@ -24,9 +24,9 @@ class FairTime:
         self._ticked_at = self._real()
         self._elapsed = 0.0
         self._held = False
-        # The longest wait in each of the last ticks.
-        self._waits: deque[float] = deque([0.0], _WAIT_TICKS)
-        self.speed = 1.0
+        # When a wait ended, and its length, for each that is longer than all after it.
+        self._wait_ends: list[float] = []
+        self._waits: list[float] = []
         self.paused = False
         # The real time at which the sequencer began to wait for the store, while it does.
         self.waiting_since = inf
@@ -35,12 +35,27 @@ class FairTime:
         if self.paused or self._held:
             return self._elapsed
         passed = min(self._real() - self._ticked_at, TICK_SECONDS + _TOLERANCE_SECONDS)
-        return self._elapsed + passed * self.speed
+        return self._elapsed + passed
 
     def note_wait(self, seconds: float) -> None:
         """A call waited this long for the arbiter. Whoever made it, a move may be waiting behind it."""
-        if seconds > self._waits[-1]:
-            self._waits[-1] = seconds
+        if seconds > TICK_SECONDS:
+            ends, waits = self._wait_ends, self._waits
+            # Whole ticks, so that the lists stay short.
+            seconds = TICK_SECONDS * ceil(seconds / TICK_SECONDS)
+            while waits and waits[-1] <= seconds:
+                del ends[-1], waits[-1]
+            ends.append(self.now())
+            waits.append(seconds)
+
+    def longest_wait(self, since: float) -> float:
+        if not self._waits or self._wait_ends[-1] < since:
+            return 0.0
+        return self._waits[bisect_left(self._wait_ends, since)]
+
+    def extra_seconds(self, opened_at: float) -> float:
+        """What a decision that opened then is not charged."""
+        return CALLS_A_DECISION * self.longest_wait(opened_at)
 
     async def tick(self) -> float:
         """Sleeps for a tick, and returns how many seconds late it woke."""
@@ -48,6 +63,4 @@ class FairTime:
         await asyncio.sleep(TICK_SECONDS)
         self._elapsed, self._ticked_at = self.now(), self._real()
         self._held = self._ticked_at - self.waiting_since > SLOW_STORE_SECONDS
-        self.speed = TICK_SECONDS / max(TICK_SECONDS, *self._waits)
-        self._waits.append(0.0)
         return max(0.0, self._ticked_at - began - TICK_SECONDS)

@@ -76,8 +76,8 @@ class Metrics:
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")
         throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
         self.throttled = _series(throttled, ["calls", "loop", "rows"])
-        self.queue_seconds = histogram("queue", "How long calls waited to be accepted. Clocks slow to match.")
-        self.clock_speed = gauge("clock_speed", "How fast seats' clocks run: 1, or less while calls wait.")
+        self.queue_seconds = histogram("queue", "How long calls waited to be accepted.")
+        self.extra_seconds = gauge("extra_seconds", "The most time that waits gave a decision of late.")
         self.waiting_calls = gauge("waiting_calls", "Calls that wait for their caller's allowance.")
         self.arriving_bytes = gauge(
             "arriving_bytes", "Memory held for requests that are arriving or waiting."

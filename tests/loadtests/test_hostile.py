@@ -1,7 +1,13 @@
 async def test_it_plays_good_matches_beside_floods_and_reports_each(run_script):
-    rpcs = "CreateTable", "GetRecord", "WatchMatch"
-    _, output = await run_script("hostile.py", "--small", "--seconds", 0.5, "--at-once", 4, *rpcs)
+    names = "sockets-pings", "CreateTable", "GetRecord", "WatchMatch"
+    status, output = await run_script("hostile.py", "--small", "--seconds", 0.5, "--at-once", 4, *names)
     rows = {line.split()[0]: line for line in output.splitlines()}
-    assert "UNAUTHENTICATED" in rows["CreateTable"] and all(rpc in rows for rpc in rpcs), output
-    # Its exit code is not judged, since a busy machine can make it miss a target.
-    assert "times the quiet run's memory" in output and "INTERNAL" not in output, output
+    assert status == 0 and "Every target was met" in output, output
+    assert "UNAUTHENTICATED" in rows["CreateTable"] and all(name in rows for name in names), output
+
+
+async def test_it_exits_with_1_and_names_a_target_that_is_missed(run_script):
+    status, output = await run_script(
+        "hostile.py", "--small", "--seconds", 1, "--limit", "streams=1", "calls-1"
+    )
+    assert status == 1 and "Missed: others are served, beside calls-1." in output, output

@@ -169,7 +169,7 @@ async def test_play_streams_that_were_sent_huge_batches_keep_none_of_them(limite
         await stream.read()
     await streams[0].write(PlayRequest(actions=[{}] * 100_000))
     assert (await next_with(streams[0], "refusals")).refusals[0].reason == "LIMIT_REACHED"
-    account = server.replica.accounts.of("address:127.0.0.1")
+    account = server.replica.accounts.of("unseated:127.0.0.1")
     # The list and getrefcount's own argument are the only holders.
     await eventually(lambda: sys.getrefcount(parsed[0]) == 2 and account.held_bytes == 0)
     # The address is now in debt for a while, so its next batches wait unparsed, as far as its memory goes.

@@ -12,7 +12,6 @@ import struct
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
-from time import perf_counter
 from typing import Final, cast
 
 from arbiter.runtime.costs.arrivals import Arrival, Arrivals
@@ -23,8 +22,9 @@ MAX_FRAME_BYTES: Final = 16 * 1024
 QUEUED_CALLS: Final = 16
 # While the queue is this long, each connection may have only one call in it.
 _LONG_QUEUE: Final = 128
-# What a call that waits here takes besides its frames.
-_HELD_CALL_BYTES: Final = 300
+# What a call that waits here counts as, besides its frames. It takes less, but this also bounds the wait:
+# the room for arriving calls holds a few seconds' worth, and just over the default limit of streams.
+_HELD_CALL_BYTES: Final = 2_000
 
 _PREFACE_BYTES: Final = 24
 # The length and type in one number, the flags, and the stream.
@@ -65,7 +65,7 @@ class Core:
         """For a call that the core has handed over. None if it has ended, or did not come through a relay."""
         if (call := self.queued.get(ticket)) is None:
             return None
-        self.arrivals.note_wait(perf_counter() - call.came_at)
+        self.arrivals.note_wait(call.came_at)
         call.relay.leave_queue(call)
         return call.arrival
 
@@ -77,7 +77,7 @@ class _Call:
         self.relay = relay
         self.stream = stream
         self.ticket = ticket
-        self.came_at = perf_counter()
+        self.came_at = 0.0
         # Until it is passed to the core: its frames, and what they say of its request.
         self.held = bytearray()
         self.unread = 0
@@ -195,7 +195,7 @@ class Relay(asyncio.Protocol):
             frame[4] &= ~_END_HEADERS
             ticket = _TICKET_NAME + bytes([len(call.ticket)]) + call.ticket.encode()
             frame += _frame(_CONTINUATION, _END_HEADERS, stream, ticket)
-            self._opening, call.came_at = None, perf_counter()
+            self._opening, call.came_at = None, self._core.arrivals.now()
             self._held.append(call)
         size = len(frame) - _HEADER.size if kind == _DATA else 0
         is_last = kind in (_DATA, _HEADERS) and bool(flags & _END_STREAM)

@@ -138,6 +138,7 @@ class BatchReader:
                 refused.seat_token = attachment.seat_token[:200]
             else:
                 seats.append((match, seat, attachment.after_revision))
+                self._gate.charge_seat_for(self._caller, match, seat)
         await self.attach(seats)
 
     async def _read_joins(self, joins: Iterable[Any], batch: _Batch) -> None:

@@ -44,8 +44,12 @@ def write_match(listing: Listing, out: match_pb2.Match, with_labels: bool = Fals
         out.labels.update(options.labels)
 
 
+def charged_ms(match: LiveMatch, time: FairTime, now: float) -> int:
+    return match.elapsed_ms(now - time.extra_seconds(match.opened_at)) if match.referee.decision_ms else 0
+
+
 def write_view(match: LiveMatch, seat: int, time: FairTime, out: match_pb2.MatchView) -> None:
-    elapsed_ms = match.elapsed_ms(time.now()) if match.referee.decision_ms else 0
+    elapsed_ms = charged_ms(match, time, time.now())
     out.MergeFromString(pack_view(match.referee, CODECS[match.game_name], seat, elapsed_ms))
 
 

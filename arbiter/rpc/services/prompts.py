@@ -13,7 +13,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.refusals import message_of
-from arbiter.rpc.services.match_messages import write_match
+from arbiter.rpc.services.match_messages import charged_ms, write_match
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -212,7 +212,7 @@ class Prompter:
         referee = match.referee
         latest = len(referee.events)
         until = held.revision = min(latest, after + MAX_EVENTS_PER_MESSAGE)
-        elapsed_ms = match.elapsed_ms(now) if referee.decision_ms else 0
+        elapsed_ms = charged_ms(match, self._time, now)
         prompt = pack_prompt(match.id, referee, held.codec, held.seat, after, until, elapsed_ms)
         if until == latest:
             held.prompted, held.inputs = referee.decision, len(match.revisions)

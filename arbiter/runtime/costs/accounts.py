@@ -15,7 +15,7 @@ import structlog
 from arbiter.core.credentials import is_id
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.costs.turns import Turns
-from arbiter.runtime.fair_time import FairTime
+from arbiter.runtime.fair_time import TICK_SECONDS, FairTime
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.metrics import Metrics
 
@@ -36,9 +36,16 @@ LISTENER_SECONDS: Final = 0.0002
 REFUSAL_SECONDS: Final = 0.001
 # While calls wait to be accepted, time costs callers up to this many times as much.
 _MOST_CROWDING: Final = 10
+# gRPC takes several passes of the loop to hand over one call, so a wait counts as crowding for this long.
+_CROWDED_SECONDS: Final = 0.1
 # A caller with this many calls in its line is flooding, and its own time goes half as far.
 _LONG_LINE: Final = 20
+# More calls than a player's matches can need.
+_FLOODED_LINE: Final = 100
+# A caller can lengthen its own line, so no more of a wait there is excused.
+_MOST_EXCUSED_SECONDS: Final = 3.0
 _FLOOD_LOG_SECONDS: Final = 10
+_SCRAPE_SECONDS: Final = 30
 
 log = structlog.get_logger()
 
@@ -71,7 +78,7 @@ class Accounts:
         self.arrivals = 0
         self._flood_lines = Rate(1 / _FLOOD_LOG_SECONDS, 1)
         self._open: WeakValueDictionary[str, Account] = WeakValueDictionary()
-        metrics.clock_speed.set_function(lambda: time.speed)
+        metrics.extra_seconds.set_function(lambda: time.extra_seconds(time.now() - _SCRAPE_SECONDS))
         metrics.waiting_calls.set_function(lambda: sum(each.in_line for each in self._open.values()))
 
     def of(self, name: str, operator: bool = False) -> "Account":
@@ -132,9 +139,10 @@ class Account:
         return not self.limited or self._all.abandoned_moves.admit(self.name)
 
     def charge_time(self, seconds: float) -> None:
-        accounts, ms = self._all, min(seconds * 1000, MAX_STEP_MS)
+        accounts, time, ms = self._all, self._all.time, min(seconds * 1000, MAX_STEP_MS)
         # Enough callers could fill the loop with their allowances, so those shrink while others wait.
-        crowded_ms = min(ms * min(1 / accounts.time.speed, _MOST_CROWDING), MAX_STEP_MS)
+        crowding = min(time.longest_wait(time.now() - _CROWDED_SECONDS) / TICK_SECONDS, _MOST_CROWDING)
+        crowded_ms = min(ms * crowding, MAX_STEP_MS) if crowding else ms
         if accounts.own_time.debt_seconds(self.name):
             accounts.shared_time.spend("", crowded_ms)
             accounts.turns.charge(self.name, ms / 1000)
@@ -142,9 +150,9 @@ class Account:
             accounts.own_time.spend(self.name, min(crowded_ms * (1 + self.in_line / _LONG_LINE), MAX_STEP_MS))
 
     def excuse_move(self, seconds: float) -> None:
-        """For an accepted move that took this long. If others made it wait in line, clocks slow to match."""
-        if self.in_line and self._all.turns.is_wanted_by_others(self.name):
-            self._all.time.note_wait(seconds)
+        """For an accepted move that took this long. If others made it wait in line, clocks allow for it."""
+        if 0 < self.in_line <= _FLOODED_LINE and self._all.turns.is_wanted_by_others(self.name):
+            self._all.time.note_wait(min(seconds, _MOST_EXCUSED_SECONDS))
 
     async def wait_turn(self) -> None:
         """Returns when the caller may do a little more. Never wait here while holding what others need."""
@@ -158,7 +166,7 @@ class Account:
         if accounts.own_time.debt_seconds(self.name):
             accounts.metrics.throttled["loop"].inc()
             self.in_line += 1
-            if self.in_line > 5 * _LONG_LINE:
+            if self.in_line > _FLOODED_LINE:
                 accounts.report_flood("line", caller=self.name)
             try:
                 async with self.place("line", 1):
@@ -229,15 +237,13 @@ class Account:
             await self.rest()
             yield
 
-    @contextmanager
-    def streaming(self) -> Iterator[None]:
+    def open_stream(self) -> None:
         if self.limited and self._streams >= self._all.limits.caller_streams:
             raise self._all.limits.reached("caller_streams")
         self._streams += 1
-        try:
-            yield
-        finally:
-            self._streams -= 1
+
+    def close_stream(self) -> None:
+        self._streams -= 1
 
     async def _wait_for_time(self) -> None:
         """For shared time. A lone call takes its own if that comes first, so nobody adds to its wait."""

@@ -25,6 +25,8 @@ _LONG_WAIT_SECONDS: Final = 0.5
 class Arrivals:
     def __init__(self, accounts: Accounts) -> None:
         self.accounts = accounts
+        # The loop's lag is off the clocks already, so waits are timed without it.
+        self.now = accounts.time.now
         self.held_bytes = 0
         # Those that hold anything, oldest first.
         self.weights: dict[Arrival, int] = {}
@@ -33,8 +35,9 @@ class Arrivals:
         self._callers_most = accounts.limits.caller_arriving_megabytes << 20
         accounts.metrics.arriving_bytes.set_function(lambda: self.held_bytes)
 
-    def note_wait(self, seconds: float) -> None:
-        """For a call or a connection that has come out of a listener's queue."""
+    def note_wait(self, came_at: float) -> None:
+        """For a call or a connection that has come out of a listener's queue. `came_at` is from `now`."""
+        seconds = self.now() - came_at
         self.accounts.time.note_wait(seconds)
         self.accounts.metrics.queue_seconds.observe(seconds)
         if seconds > _LONG_WAIT_SECONDS:

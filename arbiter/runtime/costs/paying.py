@@ -17,6 +17,7 @@ PAYER: Final[ContextVar[Account | None]] = ContextVar("payer", default=None)
 
 def metered(account: Account, work: Awaitable[T]) -> Awaitable[T]:
     """Charges the time that `work` takes on the event loop, but not the time that it waits."""
+    PAYER.set(account)
     return _step_by_step(account, work) if account.limited else work
 
 
@@ -35,7 +36,8 @@ def _step_by_step(account: Account, work: Awaitable[T]) -> Generator[Any, Any, T
         finally:
             # A thrown error would otherwise keep this frame, and the frame the error.
             value = None
-            account.charge_time(perf_counter() - began)
+            # The work may have passed itself on to another payer.
+            (PAYER.get() or account).charge_time(perf_counter() - began)
         try:
             resume, value = steps.send, (yield awaited)
         except BaseException as error:
@@ -47,7 +49,6 @@ def spawn(work: Coroutine[Any, Any, T], account: Account | None = None) -> async
     payer = account or PAYER.get()
 
     async def run() -> T:
-        PAYER.set(payer)
         return await (metered(payer, work) if payer else work)
 
     task = asyncio.create_task(run())

@@ -153,12 +153,15 @@ class Timekeeper:
     def _idle_at(self, match: LiveMatch, seconds: float) -> float:
         return max(match.active_at + seconds, self._back_at + IDLE_SHARE_KEPT * seconds)
 
-    @staticmethod
-    def _deadline(match: LiveMatch, seat: int) -> float:
+    def _deadline(self, match: LiveMatch, seat: int) -> float:
         # A house bot's thinking is the arbiter's own time.
         if match.referee.house_bot_at(seat):
             return _NEVER
-        return match.opened_at + match.referee.allowance_ms(seat) / 1000
+        return (
+            match.opened_at
+            + self._time.extra_seconds(match.opened_at)
+            + match.referee.allowance_ms(seat) / 1000
+        )
 
     def _decide(self, match: LiveMatch) -> Input | None:
         referee, now = match.referee, self._time.now()

@@ -256,9 +256,8 @@ class Sequencer:
         referee.check(entry)
         if type(entry) is Act:
             if referee.decision_ms and not referee.house_bot_at(entry.seat):
-                entry.charged_ms = min(
-                    match.elapsed_ms(order.waiter.arrived_at), referee.allowance_ms(entry.seat)
-                )
+                sent_at = order.waiter.arrived_at - self._time.extra_seconds(match.opened_at)
+                entry.charged_ms = min(match.elapsed_ms(sent_at), referee.allowance_ms(entry.seat))
             return entry.line(match.game)
         order.add_to(batch)
         return dump_input(entry, match.game)

@@ -72,11 +72,12 @@ class Play:
         self, tokens: Iterable[str] | AsyncIterable[str] | None
     ) -> AsyncGenerator[SeatResult, None]:
         try:
-            self._spawn(self._stay_connected(self._key_for(tokens)))
+            key = self._key_for(tokens)
             if tokens is None:
                 self._by_key = True
             else:
                 self._spawn(self._add_all(tokens))
+            self._spawn(self._stay_connected(key))
             while True:
                 self._news.clear()
                 while self._results:
@@ -145,10 +146,19 @@ class Play:
 
     async def _stay_connected(self, key: str) -> None:
         outage = self._connection.outage()
+        shows_token = not key
         while True:
+            # With no credentials, the stream would wait behind any flood of strangers at our address.
+            tokens = (token for each in self._matches.values() for token in each.tokens)
+            token = next(tokens, "") if shows_token else ""
             try:
-                await self._play_stream(key, outage)
+                await self._play_stream(key or token, outage)
             except ArbiterError as error:
+                # The fault may be that one token's, which an attachment will then report.
+                if token and not may_pass(error):
+                    shows_token = False
+                    continue
+                shows_token = not key
                 # When many bots come back at once, some may meet a limit on calls or streams.
                 if self._connection.closed or not (may_pass(error) or error.reason == "LIMIT_REACHED"):
                     raise

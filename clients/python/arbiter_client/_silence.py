@@ -21,6 +21,7 @@ async def messages_of(
 ) -> AsyncGenerator[Any, None]:
     """Always ends with an ArbiterError that says why. Only a message that `is_alive` ends a silence."""
     loop, reading, quiet_ticks = asyncio.get_running_loop(), False, 0
+    timer: asyncio.TimerHandle
 
     def tick() -> None:
         nonlocal timer, quiet_ticks
