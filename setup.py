@@ -75,6 +75,7 @@ COMPILED = [
     "arbiter/runtime/matches/sequencer.py",
     "arbiter/runtime/wakeup.py",
     "arbiter/store/commit.py",
+    "arbiter/store/database/checksums.py",
     "arbiter/store/database/input_text.py",
     "arbiter/store/database/sqlite/journal.py",
     "arbiter/store/database/sqlite/packing.py",

@@ -39,6 +39,7 @@ from arbiter.match.inputs import dump_input
 from arbiter.match.referee import Referee
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.worker_pool import MAX_WORKERS
+from arbiter.store.database.checksums import input_checksum
 from arbiter.store.leaderboards import MAX_RANK_COUNTED
 
 GOOD_MATCHES: Final = 20
@@ -128,11 +129,13 @@ def lengthen(store: Path, ids: list[str], seats: int, hands: int) -> int:
         referee.apply(Act(seat, referee.decision, move))
     lines = [dump_input(entry, game) for entry in referee.inputs]
     with closing(sqlite3.connect(store)) as database, database:
-        database.executemany(
-            "INSERT INTO inputs (match_number, position, line, at_ms)"
-            " SELECT number, ?, ?, created_ms FROM matches WHERE id = ?",
-            [(position, line, id) for id in ids for position, line in enumerate(lines)],
-        )
+        for id in ids:
+            [(number, at_ms)] = database.execute("SELECT number, created_ms FROM matches WHERE id = ?", (id,))
+            rows = [(number, position, at_ms, line) for position, line in enumerate(lines)]
+            database.executemany(
+                "INSERT INTO inputs (match_number, position, at_ms, line, checksum) VALUES (?, ?, ?, ?, ?)",
+                [(*row, input_checksum(*row)) for row in rows],
+            )
     return len(lines)
 
 

@@ -135,6 +135,7 @@ class Replica:
         self.database.listen(self._notifications.hear)
         spawn = self.background.spawn
         spawn(self.sequencer.run(self._reactions))
+        await self.store.fold_tallies()
         await self.eraser.update_copies()
         await self._driver.renew_lease()
         spawn(self.health.settle_doubts(self.store.probe))
@@ -147,6 +148,7 @@ class Replica:
         spawn(self.eraser.make_last_passes())
         spawn(self.eraser.follow_erasures())
         spawn(count_results(self.ratings, self.signals, self.metrics))
+        spawn(retention.fold_tallies(self.store))
         spawn(retention.delete_old_guests(self.players))
         if seconds := self.policy.retention_seconds:
             spawn(retention.delete_ended(self.store, seconds))

@@ -5,13 +5,13 @@ import time
 from collections.abc import Sequence
 from typing import Final
 
-from arbiter.store.database import NOW, Sql, Topic
+from arbiter.store.database import NOW, Row, Sql, Topic
+from arbiter.store.database.checksums import checksum_of, seats_checksum, summary_checksum
 from arbiter.store.database.heads import HEAD_COLUMNS
 from arbiter.store.feed import publish
 from arbiter.store.history import label_tags, player_tag
 from arbiter.store.invitations import add_invitations, close_invitations, within_senders_limits
-from arbiter.store.options import OPTION_COLUMNS
-from arbiter.store.rows import Batch, NewMatch, Receipt, Tokens
+from arbiter.store.rows import HEADER_COLUMNS, Batch, NewMatch, Receipt, Tokens
 from arbiter.store.setups import add_setups
 from arbiter.store.tickets import seat_tickets
 
@@ -20,10 +20,7 @@ MAX_TOKENS_PER_SEAT: Final = 8
 MAX_TIMEOUT_DELAY_SECONDS: Final = 1.0
 # Given rows of some text and a match's id, each with the match's number in place of its id.
 _WITH_NUMBERS: Final = "SELECT word, number FROM given CROSS JOIN matches WHERE id = wanted"
-_NEW_COLUMNS: Final = [
-    *("id", "game", "setup_digest", "terms", "secret", "commitment", "tokens", "state", "request"),
-    *OPTION_COLUMNS,
-]
+_NEW_COLUMNS: Final = [*HEADER_COLUMNS, "state", "summary_checksum"]
 # The indexes of these two leave out a NULL.
 _NEW_VALUES: Final = ", ".join(
     f"nullif({column}, '')" if column in ("request", "deal") else column for column in _NEW_COLUMNS
@@ -58,10 +55,17 @@ def add_tokens(sql: Sql, id: str, fresh: Tokens) -> Tokens:
     """Returns the match's tokens now. A seat's oldest make way for new ones."""
     # An update, to lock the row on every database.
     stored = sql.run("UPDATE matches SET tokens = tokens WHERE id = ? RETURNING tokens", id)
-    pairs = [*(json.loads(stored[0][0]) if stored else []), *fresh.items()]
+    old = stored[0][0] if stored else "[]"
+    try:
+        pairs = [*dict(json.loads(old)).items(), *fresh.items()]
+    except (ValueError, TypeError):
+        # Damage must not fail the other matches' commit.
+        return fresh
     seats = [seat for _, seat in pairs]
     kept = [pair for place, pair in enumerate(pairs) if seats[place:].count(pair[1]) <= MAX_TOKENS_PER_SEAT]
-    sql.send("UPDATE matches SET tokens = ? WHERE id = ?", json.dumps(kept), id)
+    text = json.dumps(kept)
+    change = checksum_of([("tokens", text)]) - checksum_of([("tokens", old)])
+    sql.send("UPDATE matches SET tokens = ?, checksum = checksum + ? WHERE id = ?", text, change, id)
     return dict(kept)
 
 
@@ -83,20 +87,16 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     if not creations:
         return {}
     add_setups(sql, {new.setup_digest: new.setup for new in creations})
-    rows = [
-        (
-            *(new.id, new.game, new.setup_digest, new.terms, new.secret, new.commitment),
-            *(json.dumps(list(new.tokens.items())), new.state, new.request, *new.options.dump()),
-        )
-        for new in creations
-    ]
+    columns = ", ".join(_NEW_COLUMNS)
     created: dict[str, int] = dict(
         sql.run_with(
-            ", ".join(_NEW_COLUMNS),
-            rows,
-            f"INSERT INTO matches ({', '.join(_NEW_COLUMNS)}, rating_due, created_ms, driver)"
-            f" SELECT {_NEW_VALUES}, rated, ?, ? FROM given WHERE true"
-            " ON CONFLICT DO NOTHING RETURNING id, number",
+            f"{columns}, header_checksum",
+            [_new_row(new) for new in creations],
+            f", numbered AS MATERIALIZED (SELECT *, {sql.next_match_number()} AS new_number FROM given)"
+            f" INSERT INTO matches ({columns}, rating_due, number, checksum, created_ms, driver)"
+            f" SELECT {_NEW_VALUES}, rated, new_number, header_checksum + new_number + ?, ?, ?"
+            " FROM numbered WHERE true ON CONFLICT DO NOTHING RETURNING id, number",
+            NOW,
             NOW,
             driver,
         )
@@ -106,6 +106,16 @@ def _create(sql: Sql, creations: list[NewMatch], driver: str) -> dict[str, int]:
     _add_tags(sql, [(tag, new.id) for new in creations for tag in label_tags(new.options.labels)])
     add_invitations(sql, creations, created)
     return created
+
+
+def _new_row(new: NewMatch) -> Row:
+    """Its _NEW_COLUMNS, and what its checksum has of them."""
+    header = (
+        *(new.id, new.game, new.setup_digest, new.terms, new.secret, new.commitment),
+        *(json.dumps(list(new.tokens.items())), new.request, *new.options.dump()),
+    )
+    checksum = checksum_of(zip(HEADER_COLUMNS, header, strict=True))
+    return (*header, new.state, summary_checksum(0, 0, new.state, ""), checksum)
 
 
 def _add_owners(sql: Sql, rows: Sequence[tuple[str, str]]) -> None:
@@ -123,11 +133,23 @@ def _add_tags(sql: Sql, rows: Sequence[tuple[str, str]]) -> None:
 def _summarize(sql: Sql, batch: Batch) -> None:
     summaries = sorted(batch.summaries)
     sql.send_with(
-        f"{HEAD_COLUMNS}, new_state, new_seats, new_result",
-        [(*head, *rest) for head, *rest in summaries],
+        f"{HEAD_COLUMNS}, new_state, new_seats, new_result, new_checksum, new_seats_checksum",
+        [
+            (
+                *head,
+                state,
+                seats,
+                result,
+                summary_checksum(head[2], head[3], state, result),
+                seats_checksum(seats),
+            )
+            for head, state, seats, result in summaries
+        ],
         "UPDATE matches SET summarized_inputs = head_inputs, last_input_ms = head_ms, state = new_state,"
         # The copy that was summarized may still have an erased name.
         " claimed_seats = CASE WHEN erased_ms IS NULL THEN nullif(new_seats, '') ELSE claimed_seats END,"
+        " seats_checksum = CASE WHEN erased_ms IS NULL THEN new_seats_checksum ELSE seats_checksum END,"
+        " summary_checksum = new_checksum,"
         " result = nullif(new_result, ''), ended_ms = CASE WHEN new_result <> '' THEN ? END"
         # A match of two fixed decks ends with no input.
         " FROM given WHERE number = head_number"

@@ -11,6 +11,7 @@ from arbiter.match.header import Seat
 from arbiter.match.inputs import Claim
 from arbiter.match.terms import canonical, commitment_to, without_names
 from arbiter.store.database import NOW, Database, Row, Sql, Topic
+from arbiter.store.database.checksums import INPUT_MODULUS, checksum_of, input_checksum, seats_checksum
 from arbiter.store.history import player_tag
 
 # The rows that go with a player: each table, and its column that holds the player's id.
@@ -124,11 +125,11 @@ def delete_rows_of(sql: Sql, player_ids: Sequence[Row]) -> None:
 def _erase_from_match(sql: Sql, row: Sequence[Any], player_id: str, unowned: Collection[int]) -> None:
     """A seat's name is in the terms and, if it was invited, in its claim and the summary too."""
     number, text, secret, commitment = row
-    terms = json.loads(text)
+    terms, old_checksum = json.loads(text), checksum_of([("terms", text), ("commitment", commitment)])
     dealt = [Seat(*seat) for seat in terms["seats"]]
-    claims = _claims(sql, number, len(dealt)) if any(seat.invited for seat in dealt) else {}
+    claims = _claims(sql, number, len(dealt)) if any(seat.invited for seat in dealt) else []
     seats = list(dealt)
-    for claim in claims.values():
+    for _, _, claim in claims:
         seats[claim.seat] = Seat(claim.name or dealt[claim.seat].name, "", claim.player_id)
     named = [
         place
@@ -146,20 +147,28 @@ def _erase_from_match(sql: Sql, row: Sequence[Any], player_id: str, unowned: Col
         if commitment == commitment_to(terms, bytes.fromhex(secret)):
             commitment = commitment_to(erased, bytes.fromhex(secret))
     claimed = json.dumps([seat.plain for seat in seats]) if claims else None
+    text = canonical(erased)
+    change = checksum_of([("terms", text), ("commitment", commitment)]) - old_checksum
     sql.send(
-        "UPDATE matches SET terms = ?, commitment = ?, claimed_seats = ?, erased_ms = ? WHERE number = ?",
-        *(canonical(erased), commitment, claimed, NOW, number),
+        "UPDATE matches SET terms = ?, commitment = ?, checksum = checksum + ?, claimed_seats = ?,"
+        " seats_checksum = ?, erased_ms = ? WHERE number = ?",
+        *(text, commitment, change, claimed, seats_checksum(claimed), NOW, number),
     )
-    for position, claim in claims.items():
+    for position, old, claim in claims:
         if claim.seat in named:
-            statement = "UPDATE inputs SET line = ? WHERE match_number = ? AND position = ?"
-            sql.send(statement, replace(claim, name="").line(), number, position)
+            new = replace(claim, name="").line()
+            change = input_checksum(number, position, 0, new) - input_checksum(number, position, 0, old)
+            sql.send(
+                "UPDATE inputs SET line = ?, checksum = (checksum + ?) % ?"
+                " WHERE match_number = ? AND position = ?",
+                *(new, change % INPUT_MODULUS, INPUT_MODULUS, number, position),
+            )
 
 
-def _claims(sql: Sql, number: int, seat_count: int) -> dict[int, Claim]:
-    """By position. Nothing comes before a claim but other seats' claims and joins."""
+def _claims(sql: Sql, number: int, seat_count: int) -> list[tuple[int, str, Claim]]:
+    """Each with its position and its line. Nothing comes before a claim but other seats' claims and joins."""
     rows = sql.run(
         "SELECT position, line FROM inputs WHERE match_number = ? AND position < ? AND line LIKE 'claim %'",
         *(number, 2 * seat_count),
     )
-    return {position: Claim.load(line) for position, line in rows}
+    return [(position, line, Claim.load(line)) for position, line in rows]

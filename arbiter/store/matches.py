@@ -2,20 +2,40 @@
 
 import json
 from collections.abc import Sequence
-from typing import Final
+from contextlib import suppress
+from functools import partial
+from itertools import count, takewhile
+from typing import Final, TypeAlias
 
 from arbiter.store.commit import add_tokens, commit
-from arbiter.store.database import NOW, Database, Sql, Topic
+from arbiter.store.damage import drop_strays, write_off
+from arbiter.store.database import NOW, Database, Row, Sql, Topic
 from arbiter.store.database.heads import Head, Loss
-from arbiter.store.database.input_text import TimedInput
+from arbiter.store.database.input_text import DAMAGED, TimedInput
+from arbiter.store.database.tallies import fold_tallies
 from arbiter.store.feed import Cursor, FeedPage, Gap, note_deleted, read_feed
 from arbiter.store.history import MatchFilter, MatchPage, read_page
-from arbiter.store.rows import MATCH_COLUMNS, Batch, Receipt, Renewal, StoredInput, StoredMatch, Tokens
+from arbiter.store.rows import (
+    MATCH_COLUMNS,
+    Batch,
+    Damaged,
+    Receipt,
+    Renewal,
+    StoredInput,
+    StoredMatch,
+    Tokens,
+)
 from arbiter.store.setups import delete_unused_setups, read_setup
 
 MAX_ADOPTED: Final = 1000
 PAGE_INPUTS: Final = 500
 _ALL_INPUTS: Final = 2**40
+_LOADED_COLUMNS: Final = (
+    f"? - created_ms, (SELECT inputs FROM input_counts WHERE match_number = number), {MATCH_COLUMNS}"
+)
+
+# A match, with its first PAGE_INPUTS inputs.
+Loaded: TypeAlias = tuple[StoredMatch, list[StoredInput]]
 
 # It hops along the index from one driver to the next, so its cost does not grow with their matches.
 _ORPHANING_DRIVER: Final = (
@@ -37,20 +57,26 @@ class MatchStore:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        # This process has written tallies since it last folded them.
+        self.has_tallies = False
 
     async def commit(self, batch: Batch) -> Receipt:
+        self.has_tallies |= bool(batch.inputs)
         return await self._database.write(lambda sql: commit(sql, batch))
 
     async def add_tokens(self, id: str, fresh: Tokens) -> Tokens:
         return await self._database.write(lambda sql: add_tokens(sql, id, fresh))
 
     async def tokens(self, id: str) -> Tokens:
-        rows = await self._database.read(
-            lambda sql: sql.last().run("SELECT tokens FROM matches WHERE id = ?", id)
-        )
-        return dict(json.loads(rows[0][0])) if rows else {}
+        """A damaged match has none, since one could open another seat."""
+        for row in await self.rows([id]):
+            with suppress(Damaged):
+                row.check()
+                return dict(json.loads(row.tokens))
+        return {}
 
-    async def setup(self, digest: str) -> str | None:
+    async def setup(self, digest: str) -> str:
+        """Raises Damaged."""
         return await self._database.read(lambda sql: read_setup(sql, digest))
 
     async def id_of_request(self, request: str) -> str | None:
@@ -59,21 +85,18 @@ class MatchStore:
         )
         return rows[0][0] if rows else None
 
-    async def load(self, ids: Sequence[str]) -> list[tuple[StoredMatch, list[StoredInput]]]:
-        """Those of the matches that exist, each with its first PAGE_INPUTS inputs."""
+    async def load(self, ids: Sequence[str]) -> list[Loaded]:
+        """Those of the matches that exist."""
+        statement = f"SELECT {_LOADED_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
+        wanted = [(id,) for id in ids]
+        return await self._database.read(
+            lambda sql: _load(sql, sql.run_with("wanted", wanted, statement, NOW))
+        )
 
-        def work(sql: Sql) -> list[tuple[StoredMatch, list[StoredInput]]]:
-            statement = (
-                f"SELECT ? - created_ms, {MATCH_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
-            )
-            rows = sql.run_with("wanted", [(id,) for id in ids], statement, NOW)
-            stored = [StoredMatch.of(row[1:], age_ms=row[0]) for row in rows]
-            matches = {(match.id, match.number, 0, 0): match for match in stored}
-            found = _inputs_after(sql, list(matches), PAGE_INPUTS)
-            loaded = [(match, found.get(head, [])) for head, match in matches.items()]
-            return [(match, inputs) for match, inputs in loaded if not isinstance(inputs, Loss)]
-
-        return await self._database.read(work)
+    async def load_after(self, number: int, size: int) -> list[Loaded]:
+        """The matches that come next by number."""
+        statement = f"SELECT {_LOADED_COLUMNS} FROM matches WHERE number > ? ORDER BY number LIMIT ?"
+        return await self._database.read(lambda sql: _load(sql, sql.run(statement, NOW, number, size)))
 
     async def rows(self, ids: Sequence[str]) -> list[StoredMatch]:
         statement = f"SELECT {MATCH_COLUMNS} FROM given CROSS JOIN matches WHERE id = wanted"
@@ -82,14 +105,56 @@ class MatchStore:
         return [StoredMatch.of(row) for row in rows]
 
     async def inputs_page(self, head: Head) -> list[StoredInput] | None:
-        """Up to PAGE_INPUTS inputs that follow the head, or None if the store no longer holds the head."""
+        """Up to PAGE_INPUTS sound inputs that follow the head, or None if the store has lost the head."""
         found = await self._database.read(lambda sql: _inputs_after(sql, [head], PAGE_INPUTS))
         inputs = found.get(head, [])
-        return None if isinstance(inputs, Loss) else inputs
+        return None if isinstance(inputs, Loss) else _unbroken(inputs, head[2])
 
     async def inputs_after(self, heads: Sequence[Head]) -> dict[Head, list[StoredInput] | Loss]:
-        """For each head, the inputs that follow it, if there are any; or what the store has lost."""
-        return await self._database.read(lambda sql: _inputs_after(sql, heads, _ALL_INPUTS))
+        """For each head, the inputs that follow it, if there are any; or what the store has lost.
+
+        Inputs that are damaged do not follow on from the head, and so fail a replay.
+        """
+        read = partial(_inputs_after, heads=heads, most=_ALL_INPUTS)
+        found = await self._database.read(read)
+        doubted = [
+            head[1] for head, news in found.items() if isinstance(news, Loss) or news[0][:1] == DAMAGED[:1]
+        ]
+        if not doubted:
+            return found
+        # The tallies tell damage from a failover, which loses them too, and from another match's stray row.
+        await self.fold_tallies()
+        await self._database.write(lambda sql: drop_strays(sql, doubted))
+        return await self._database.read(read)
+
+    async def fold_tallies(self) -> None:
+        self.has_tallies = False
+        while await self._database.write(fold_tallies):
+            pass
+
+    async def write_off(self, number: int) -> bool:
+        """Aborts a damaged match, unless it has ended."""
+        return await self._database.write(lambda sql: write_off(sql, number))
+
+    async def damaged_among(self, ids: Sequence[str]) -> dict[str, Damaged]:
+        """By id. This tests every checksum and count, but replays nothing."""
+        loaded, found = await self.load(ids), {}
+        sound_setups = set()
+        for row, first in loaded:
+            try:
+                row.check()
+                if row.setup_digest not in sound_setups:
+                    await self.setup(row.setup_digest)
+                    sound_setups.add(row.setup_digest)
+                page: list[StoredInput] | None = first
+                total = len(first)
+                while page and len(page) == PAGE_INPUTS:
+                    page = await self.inputs_page((row.id, row.number, total, page[-1].at_ms))
+                    total += len(page or ())
+                row.check_input_count(total)
+            except Damaged as damage:
+                found[row.id] = damage
+        return found | {id: Damaged("its id is damaged") for id in {*ids} - {row.id for row, _ in loaded}}
 
     async def page(self, wanted: MatchFilter, before: int, size: int) -> MatchPage:
         """Newest first, from the match numbered below `before`."""
@@ -177,7 +242,7 @@ class MatchStore:
                 *(NOW, age_ms, limit),
             )
             old = [row[:1] for row in rows]
-            for table in "matches", "inputs", "tags", "invitations":
+            for table in "matches", "inputs", "input_counts", "tags", "invitations":
                 column = "number" if table == "matches" else "match_number"
                 sql.send_with("old", old, f"DELETE FROM {table} WHERE {column} IN (SELECT old FROM given)")
             if rows:
@@ -188,6 +253,27 @@ class MatchStore:
 
     async def delete_unused_setups(self) -> None:
         await delete_unused_setups(self._database)
+
+
+def _load(sql: Sql, rows: list[Row]) -> list[Loaded]:
+    """From rows of _LOADED_COLUMNS."""
+    stored = [StoredMatch.of(row[2:], age_ms=row[0], counted_inputs=row[1] or 0) for row in rows]
+    matches = {(str(match.id), match.number, 0, 0): match for match in stored}
+    found = _inputs_after(sql, list(matches), PAGE_INPUTS)
+    loaded = [(match, found.get(head, [])) for head, match in matches.items()]
+    # PostgreSQL holds no head of a match that is written off. On SQLite, the match has just been deleted.
+    return [
+        (match, [] if isinstance(inputs, Loss) else _unbroken(inputs, 0))
+        for match, inputs in loaded
+        if not (isinstance(inputs, Loss) and sql.packs_inputs)
+    ]
+
+
+def _unbroken(inputs: list[StoredInput], first: int) -> list[StoredInput]:
+    """Those before any gap. Whether more are owed is for `StoredMatch.check_input_count` to say."""
+    positions = count(first)
+    sound = (each for each in inputs if each.position >= 0)
+    return list(takewhile(lambda each: each.position == next(positions), sound))
 
 
 def _leases(sql: Sql) -> dict[str, int]:

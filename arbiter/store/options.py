@@ -1,6 +1,7 @@
 """A match's options: what is fixed at its creation, but is in neither its commitment nor its record.
 
-To add one, give MatchOptions a field, and give `matches` a column of that name in a migration.
+To add one, give MatchOptions a field, and give `matches` a column of that name in a migration. The column's
+default must be NULL, '' or 0, or the matches already stored would fail their checksums.
 """
 
 import json

@@ -1,6 +1,8 @@
 """Players' ratings, and the transaction that counts each rated result into them exactly once."""
 
 import json
+from collections.abc import Mapping
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 import structlog
@@ -9,6 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.outcome import Result
 from arbiter.match.rating import Rating, rate
 from arbiter.store.database import NOW, Database, Sql
+from arbiter.store.matches import MatchStore
 
 # Ratings are stored as whole numbers of this part, so that every database orders and returns them alike.
 PARTS: Final = 10**9
@@ -53,7 +56,13 @@ class RatingStore:
 
     async def count(self, limit: int) -> list[str]:
         """Counts the next `limit` results. Returns the game of each that changed ratings."""
-        return await self._database.write(lambda sql: _count(sql, limit))
+        rows = await self._database.read(lambda sql: sql.last().run(f"SELECT id {_DUE} LIMIT ?", limit))
+        damaged = await MatchStore(self._database).damaged_among([str(id) for (id,) in rows])
+        for id, damage in damaged.items():
+            log.error("rated match is damaged", match_id=id, cause=str(damage))
+        return await self._database.write(
+            lambda sql: _count(sql, {id: str(id) not in damaged for (id,) in rows})
+        )
 
     async def reset(self, pool: Pool, player_id: str) -> bool:
         """Makes the player new to the pool. False if there is no such player."""
@@ -66,16 +75,27 @@ class RatingStore:
         return await self._database.write(work)
 
 
-def _count(sql: Sql, limit: int) -> list[str]:
-    """Clears each match's `rating_due` in the commit that stores its ratings, so neither can happen alone."""
-    rows = sql.run(f"SELECT id, game, rating_pool, terms, claimed_seats, result {_DUE} LIMIT ?", limit)
-    due = [one for row in rows if (one := decided(*row))]
+def _count(sql: Sql, is_sound: Mapping[str, bool]) -> list[str]:
+    """Clears each match's `rating_due` in the commit that stores its ratings, so neither can happen alone.
+
+    `is_sound` has the matches that have been checked for damage, by id.
+    """
+    statement = f"SELECT id, game, rating_pool, terms, claimed_seats, result, number {_DUE} LIMIT ?"
+    rows = list(takewhile(lambda row: row[0] in is_sound, sql.run(statement, len(is_sound))))
+    due = [one for row in rows if is_sound[row[0]] and (one := decided(*row[:-1]))]
     players = sorted({(id,) for one in due for id in one.player_ids})
     # Whether each is revoked. A deleted player is missing.
     revoked: dict[str, int] = dict(sql.run_with("wanted", players, _LOCK_PLAYERS))
     # Another replica may have counted some while we waited.
-    take = "UPDATE matches SET rating_due = 0 FROM given WHERE id = wanted AND rating_due = 1 RETURNING id"
-    taken = {id for (id,) in sql.run_with("wanted", sorted(row[:1] for row in rows), take)}
+    take = (
+        "UPDATE matches SET rating_due = 0 FROM given WHERE number = wanted AND rating_due > 0 RETURNING id"
+    )
+    taken = {
+        id
+        for (id,) in sql.run_with(
+            "wanted", [row[-1:] for row in sorted(rows, key=lambda row: str(row[0]))], take
+        )
+    }
     due = [one for one in due if one.match_id in taken]
 
     stored = sql.run_with(

@@ -1,11 +1,14 @@
 """The plain values that go into and come out of the match store."""
 
+import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple, TypeAlias
 
 from arbiter.store.database import InputRow, Row
+from arbiter.store.database.checksums import checksum_of, seats_checksum, summary_checksum
 from arbiter.store.database.heads import Head
 from arbiter.store.options import OPTION_COLUMNS, MatchOptions
 
@@ -47,31 +50,69 @@ class NewMatch:
     addressed: Addressed = UNADDRESSED
 
 
+class Damaged(ValueError):
+    """The store does not hold what was stored. The message names the part, and never quotes it."""
+
+
 class StoredMatch(NamedTuple):
-    number: int
+    # From here to `request`, as in HEADER_COLUMNS.
     id: str
+    game: str
     setup_digest: str
     terms: str
     secret: str
     commitment: str
     tokens: str
+    request: str | None
+    number: int
     created_ms: int
+    summarized_inputs: int
     state: str
     claimed_seats: str | None
     result: str | None
     last_input_ms: int | None
     erased_ms: int | None
+    checksum: int
+    summary_checksum: int
+    seats_checksum: int
     # For MatchOptions.load, which is left to the reader so that damage fails only this match.
     options: Row
     age_ms: int
+    # How many inputs its tallies have shown. Only a match that is loaded with its inputs has these two.
+    counted_inputs: int
 
     @classmethod
-    def of(cls, row: Row, age_ms: int = 0) -> "StoredMatch":
+    def of(cls, row: Row, age_ms: int = 0, counted_inputs: int = 0) -> "StoredMatch":
         """From a row of MATCH_COLUMNS."""
-        return cls._make((*row[: len(_OWN_COLUMNS)], row[len(_OWN_COLUMNS) :], age_ms))
+        return cls._make((*row[: len(_OWN_COLUMNS)], row[len(_OWN_COLUMNS) :], age_ms, counted_inputs))
+
+    def check(self) -> None:
+        if not self._has_its_header():
+            raise Damaged("its header fails its checksum")
+        summary = summary_checksum(self.summarized_inputs, self.last_input_ms, self.state, self.result)
+        if (self.summary_checksum, self.seats_checksum) != (summary, seats_checksum(self.claimed_seats)):
+            raise Damaged("its summary fails its checksum")
+
+    def check_input_count(self, count: int) -> None:
+        if count < max(self.summarized_inputs, self.counted_inputs):
+            raise Damaged(f"input {count + 1} is damaged or missing")
+
+    def true_id(self) -> str:
+        """The terms have the id too, in case that is what was damaged."""
+        with suppress(ValueError, LookupError, TypeError):
+            if (mended := self._replace(id=json.loads(self.terms)["match_id"]))._has_its_header():
+                return mended.id
+        return str(self.id)
+
+    def _has_its_header(self) -> bool:
+        header = checksum_of(zip(HEADER_COLUMNS, self[:_HEADER_FIELDS] + self.options, strict=True))
+        return self.checksum == header + self.number + self.created_ms
 
 
-_OWN_COLUMNS: Final = StoredMatch._fields[:-2]
+_OWN_COLUMNS: Final = StoredMatch._fields[:-3]
+_HEADER_FIELDS: Final = _OWN_COLUMNS.index("number")
+# With the number and the time of creation, what a match's `checksum` covers.
+HEADER_COLUMNS: Final = [*_OWN_COLUMNS[:_HEADER_FIELDS], *OPTION_COLUMNS]
 MATCH_COLUMNS: Final = ", ".join([*_OWN_COLUMNS, *OPTION_COLUMNS])
 
 

@@ -2,33 +2,49 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from hashlib import sha256
 from typing import Final
 
 from arbiter.match.setup_parts import SetupParts, parts_of
 from arbiter.store.database import Database, Row, Sql
+from arbiter.store.rows import Damaged
 
 SWEEP_ROWS: Final = 1000
 _NOT_KEPT: Final = "EXCEPT SELECT setup FROM tournaments EXCEPT SELECT setup_digest FROM modes"
 
 
 def add_setups(sql: Sql, texts: Mapping[str, str]) -> None:
-    """`texts` is by digest."""
+    """`texts` is by digest. A stored one that is damaged is mended, or it would take new matches with it."""
     setups = {digest: parts_of(text) for digest, text in sorted(texts.items())}
-    for digest, (body, catalog_digest, _) in setups.items():
-        statement = "INSERT INTO setups VALUES (?, ?, nullif(?, '')) ON CONFLICT DO NOTHING"
-        sql.send(statement, digest, body, catalog_digest)
-    catalogs = {parts.catalog_digest: parts.catalog for parts in setups.values() if parts.catalog}
-    for digest, catalog in sorted(catalogs.items()):
-        sql.send("INSERT INTO catalogs VALUES (?, ?) ON CONFLICT DO NOTHING", digest, catalog)
+    sql.send_with(
+        "wanted, its_body, its_catalog",
+        [(digest, body, catalog_digest) for digest, (body, catalog_digest, _) in setups.items()],
+        # A row that is already right is left out, since an update would lock it.
+        "INSERT INTO setups SELECT wanted, its_body, nullif(its_catalog, '') FROM given WHERE (SELECT 1 FROM"
+        " setups WHERE digest = wanted AND body = its_body AND coalesce(catalog_digest, '') = its_catalog)"
+        " IS NULL ON CONFLICT (digest) DO UPDATE SET body = excluded.body,"
+        " catalog_digest = excluded.catalog_digest",
+    )
+    sql.send_with(
+        "wanted, its_body",
+        sorted({(parts.catalog_digest, parts.catalog) for parts in setups.values() if parts.catalog}),
+        "INSERT INTO catalogs SELECT wanted, its_body FROM given"
+        " WHERE (SELECT 1 FROM catalogs WHERE digest = wanted AND body = its_body) IS NULL"
+        " ON CONFLICT (digest) DO UPDATE SET body = excluded.body",
+    )
 
 
-def read_setup(sql: Sql, digest: str) -> str | None:
+def read_setup(sql: Sql, digest: str) -> str:
+    """Raises Damaged."""
     rows = sql.last().run(
         "SELECT setups.body, coalesce(catalog_digest, ''), coalesce(catalogs.body, '') FROM setups"
         " LEFT JOIN catalogs ON catalogs.digest = catalog_digest WHERE setups.digest = ?",
         digest,
     )
-    return SetupParts(*rows[0]).joined() if rows else None
+    text = SetupParts(*map(str, rows[0])).joined() if rows else ""
+    if sha256(text.encode()).hexdigest() != digest:
+        raise Damaged("its settings or its catalog are damaged or missing")
+    return text
 
 
 async def delete_unused_setups(database: Database) -> None:

@@ -6,6 +6,7 @@ import pytest
 import arbiter_client
 from arbiter.runtime.matches import match_cache
 from arbiter.runtime.players import registry
+from arbiter.store.database.checksums import checksum_of, summary_checksum
 from arbiter.store.database.postgres.sql import PostgresSql
 from tests.client.bots import collect
 from tests.postgres import query
@@ -17,11 +18,18 @@ async def server(start_server, postgres_url):
     return await start_server(postgres_url)
 
 
+def lose_inputs(url, first=0, and_then=""):
+    """Their tallies go with them, or the loss would be damage."""
+    lose = f"DELETE FROM tallies; DELETE FROM input_counts; DELETE FROM inputs WHERE position >= {first}"
+    query(url, f"{lose}; {and_then}")
+
+
 def lose_the_ends(url):
-    query(
+    checksum = summary_checksum(0, 0, "live", "")
+    lose_inputs(
         url,
-        "DELETE FROM inputs; UPDATE matches SET state = 'live', result = NULL, ended_ms = NULL,"
-        " summarized_inputs = 0, feed_position = NULL",
+        and_then="UPDATE matches SET state = 'live', result = NULL, ended_ms = NULL, summarized_inputs = 0,"
+        f" last_input_ms = NULL, feed_position = NULL, summary_checksum = {checksum}",
     )
 
 
@@ -30,7 +38,7 @@ async def test_a_lost_action_is_not_acknowledged_again_from_memory(server, postg
     view = await server.view(match_id, tokens[0])
     move = {"matchId": match_id, "decision": 1, "action": {"move": view.color_clash.legal_moves[0]}}
     await server.SubmitAction(tokens[0], **move)
-    query(postgres_url, "DELETE FROM inputs")
+    lose_inputs(postgres_url)
     try:
         await server.SubmitAction(tokens[0], **move)
     except grpc.RpcError as error:
@@ -58,7 +66,7 @@ async def test_the_sdks_bots_start_again_with_the_history_that_stands(server, po
         def act(self, view):
             asked.append(len(view.history))
             if len(asked) == 10:
-                query(postgres_url, "DELETE FROM inputs WHERE position > 2")
+                lose_inputs(postgres_url, 3)
             return view.legal_moves[len(view.history) % 2 % len(view.legal_moves)]
 
     async with arbiter_client.Client(server.address, key=player.key if by_key else "") as client:
@@ -88,7 +96,11 @@ async def test_a_failover_empties_the_caches_of_tokens_and_players(server, postg
     monkeypatch.setattr(registry, "CACHE_SECONDS", 3600)
     player = await server.CreatePlayer()
     match_id, tokens = await server.create()
-    query(postgres_url, "UPDATE matches SET tokens = '[]'; DELETE FROM players")
+    [(tokens_text,)] = query(postgres_url, "SELECT tokens FROM matches")
+    change = checksum_of([("tokens", "[]")]) - checksum_of([("tokens", tokens_text)])
+    query(
+        postgres_url, f"UPDATE matches SET tokens = '[]', checksum = checksum + {change}; DELETE FROM players"
+    )
     monkeypatch.setattr(PostgresSql, "server_start", lambda _: "'another server'")
     await server.replica._driver.renew_lease()
     for secret in tokens[0], player.key:

@@ -19,6 +19,7 @@ from arbiter.server.api import Api
 from arbiter.server.house_bots import ServerHouseBots
 from arbiter.server.replica import Replica
 from arbiter.store.database import StoreError
+from arbiter.store.database.checksums import input_checksum
 from arbiter.store.database.sqlite.database import SqliteDatabase
 from tests.servers import Calls
 
@@ -148,7 +149,8 @@ class World:
         """Runs the statement once every input has a row in the `inputs` table."""
         journal, writer = self.sqlite.journal, self.sqlite.writer
         for row in journal.all_inputs():
-            writer.run("INSERT INTO inputs (match_number, position, at_ms, line) VALUES (?, ?, ?, ?)", *row)
+            columns = "match_number, position, at_ms, line, checksum"
+            writer.run(f"INSERT INTO inputs ({columns}) VALUES (?, ?, ?, ?, ?)", *row, input_checksum(*row))
         writer.run("DELETE FROM journal")
         writer.run(statement)
         journal.recover(writer)

@@ -1,16 +1,19 @@
 """Puts rows in a store, with no referee behind them."""
 
+from hashlib import sha256
+
 from arbiter.store.options import OPTION_COLUMNS, MatchOptions
 from arbiter.store.rows import Batch, NewMatch, Summary
 
 MINUTE = 60_000
 LAST = 10**18
 SETUP = '{"settings":{}}'
+DIGEST = sha256(SETUP.encode()).hexdigest()
 
 
 def new_match(id, **fields):
     options = MatchOptions(**{name: fields.pop(name) for name in OPTION_COLUMNS if name in fields})
-    plain = {"game": "game", "options": options, "setup_digest": "digest", "setup": SETUP}
+    plain = {"game": "game", "options": options, "setup_digest": DIGEST, "setup": SETUP}
     plain |= {"terms": "terms", "secret": "secret", "commitment": "commitment", "state": "live", "tokens": {}}
     return NewMatch(id, **plain | fields)
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from hashlib import sha256
 
 import pytest
 
@@ -15,7 +16,20 @@ from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.rows import Batch, Grant, Summary
 from arbiter.store.tournaments import NewTournament, TournamentStore
-from tests.store.filling import LAST, MINUTE, SETUP, append, create, end, extend, heads, lines, new_match, run
+from tests.store.filling import (
+    DIGEST,
+    LAST,
+    MINUTE,
+    SETUP,
+    append,
+    create,
+    end,
+    extend,
+    heads,
+    lines,
+    new_match,
+    run,
+)
 
 AWKWARD = "'); DROP TABLE inputs; -- ? $1 %s \\u0000 \\ \" {a,b} é 🃏"
 
@@ -24,7 +38,10 @@ async def test_a_match_comes_back_as_it_was_stored(store):
     fields = {"creator": "me", "deal": "deal", "start_limit_ms": 2**40, "no_spectators": True}
     fields |= {"origin": Origin.LOBBY, "rated": True, "labels": {"text": AWKWARD}}
     setup = json.dumps({"settings": {"text": AWKWARD}}, ensure_ascii=False)
-    [(_, number, _, _)] = await create(store, "m", terms=AWKWARD, setup=setup, tokens={"hash": 1}, **fields)
+    digest = sha256(setup.encode()).hexdigest()
+    [(_, number, _, _)] = await create(
+        store, "m", terms=AWKWARD, setup=setup, setup_digest=digest, tokens={"hash": 1}, **fields
+    )
     for index in range(12):
         await extend(store, "m", line=f"{index} {AWKWARD}")
     [(match, inputs)] = await store.load(["m", "missing"])
@@ -32,7 +49,7 @@ async def test_a_match_comes_back_as_it_was_stored(store):
     assert (match.number, match.terms, match.state, match.result) == (number, AWKWARD, "live", None)
     assert abs(match.created_ms - time.time() * 1000) < MINUTE and 0 <= match.age_ms < MINUTE
     assert [row[:2] for row in inputs] == [(index, f"{index} {AWKWARD}") for index in range(12)]
-    assert await store.setup("digest") == setup
+    assert await store.setup(digest) == setup
     assert await store.tokens("m") == {"hash": 1}
 
 
@@ -202,9 +219,9 @@ async def test_a_setup_is_deleted_once_nothing_has_it_and_comes_back_with_its_ne
     assert await store.delete_ended(-MINUTE, 9) == 4
     await store.delete_unused_setups()
     kept = await run(database, "SELECT digest FROM setups")
-    assert sorted(kept) == [("a tournament's",), ("digest",), ("rare",)]
+    assert sorted(kept) == [(DIGEST,), ("a tournament's",), ("rare",)]
     await create(store, "again", setup_digest="gone")
-    assert await store.setup("gone") == SETUP
+    assert await run(database, "SELECT body FROM setups WHERE digest = 'gone'") == [(SETUP,)]
 
 
 async def test_a_catalog_is_stored_once_for_all_its_setups_and_goes_with_the_last(database, store):

@@ -27,7 +27,9 @@ FILL = [
     " CASE WHEN n % 2 = 0 THEN 'finished' ELSE 'live' END, CASE WHEN n % 2 = 0 THEN n END,"
     " CASE WHEN n % 2 = 0 THEN n END FROM given",
     "INSERT INTO tags SELECT 'player p' || (n % 2), n FROM given",
-    "INSERT INTO inputs (match_number, position, line, at_ms) SELECT n / 3, n % 3, 'line', 0 FROM given",
+    "INSERT INTO inputs (match_number, position, line, at_ms, checksum)"
+    " SELECT n / 3, n % 3, 'line', 0, 0 FROM given",
+    "INSERT INTO input_counts SELECT n, 3 FROM given",
     "INSERT INTO owners SELECT 'p' || n, n FROM given",
     "INSERT INTO players (id, name, external_id, guest, created_ms)"
     " SELECT 'p' || n, '', 'e' || n, n % 2, n FROM given",
@@ -43,7 +45,7 @@ FILL = [
     "INSERT INTO deleted_players (id) SELECT 'd' || n FROM given",
     "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms, ended_ms)"
     " SELECT 't' || n, '', '', '', '', '', 'finished', 0, n FROM given",
-    "INSERT INTO fixtures (tournament, table_number, match_index, seating, request, result)"
+    "INSERT INTO fixtures (tournament, pairing, match_index, seating, request, result)"
     " SELECT n / 3, 0, 0, '', 'r' || n, '' FROM given",
 ]
 FILTERS = [
@@ -108,6 +110,8 @@ def calls(database):
         (matches.commit, batch),
         (matches.load, ["m11", "m12"]),
         (matches.inputs_after, [("m11", 11, 1, 0), ("m12", 12, 3, 0), ("m13", 13, 9, 0)]),
+        (matches.fold_tallies,),
+        (matches.load_after, 3000, 5),
         (matches.tokens, "m11"),
         (matches.id_of_request, "r11"),
         *[(matches.page, wanted, LAST, 5) for wanted in FILTERS],

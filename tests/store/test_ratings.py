@@ -72,6 +72,8 @@ async def test_a_count_that_fails_before_or_after_its_commit_is_safe_to_repeat(
     database, store, ratings, committed
 ):
     class Failing:
+        read = database.read
+
         async def write(self, work):
             def all_but_the_commit(sql):
                 work(sql)
@@ -96,10 +98,18 @@ async def test_retention_keeps_a_result_until_it_is_counted(database, store, rat
     assert list(await board(database)) == ["a", "b"]
 
 
-async def test_a_damaged_match_holds_up_no_other(database, store, ratings):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE matches SET terms = 'junk' WHERE number = 1",
+        "UPDATE matches SET result = replace(result, '[0', '[1') WHERE number = 1",
+        "UPDATE inputs SET line = 'lime' WHERE match_number = 1",
+    ],
+)
+async def test_a_damaged_match_is_not_rated_and_holds_up_no_other(database, store, ratings, damage):
     await play(store, "damaged", "cd")
     await play(store, "won", "ab")
-    await run(database, "UPDATE matches SET terms = 'junk' WHERE id = 'damaged'")
+    await run(database, damage)
     await ratings.count(10)
     assert (list(await board(database)), await ratings.delay_ms()) == (["a", "b"], None)
 

@@ -42,6 +42,7 @@ from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions
 from arbiter.store.signing_key import SigningKeyStore
 from arbiter.v1 import match_service_pb2 as pb
+from arbiter.v1.match_pb2 import MATCH_STATE_ABORTED, Match
 from arbiter.wire.replay import replay_steps
 from arbiter.wire.values import STATE_OF
 
@@ -194,7 +195,9 @@ class MatchService:
         return response
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
-        match = await self._matches.get(request.match_id)
+        match = await self._matches.get_or_write_off(request.match_id)
+        if match is None:
+            return pb.AbortMatchResponse(match=Match(id=request.match_id, state=MATCH_STATE_ABORTED))
         caller.require_sight_of(match)
         await self._matches.settle(Order(match, Abort(AbortCause.OPERATOR)))
         response = pb.AbortMatchResponse()

@@ -160,6 +160,9 @@ class Driver:
 
     async def _resume(self, ids: list[str]) -> None:
         resumed = 0
+        if ids:
+            # Their last driver's memory no longer vouches for their last inputs.
+            await self._store.fold_tallies()
         async for some in slices(ids, RESUMED_AT_ONCE):
             for match in await self._cache.get_many(some):
                 if match.referee.result is not None:

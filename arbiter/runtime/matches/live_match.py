@@ -15,7 +15,7 @@ from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Listener
 from arbiter.store.database.heads import Head, Loss
 from arbiter.store.options import MatchOptions
-from arbiter.store.rows import StoredInput, Summary, Tokens
+from arbiter.store.rows import Damaged, StoredInput, Summary, Tokens
 
 # The memory that an input and its events take, measured on Color Clash.
 BYTES_PER_INPUT: Final = 150
@@ -26,7 +26,7 @@ def not_found() -> Refusal:
 
 
 def damaged() -> Refusal:
-    return Refusal(Access.MATCH_SET_ASIDE, "the match cannot be replayed, and is set aside")
+    return Refusal(Access.MATCH_SET_ASIDE, "the stored match is damaged, and is set aside")
 
 
 class LiveMatch:
@@ -107,7 +107,7 @@ class LiveMatch:
         """Checks and applies inputs that another process committed. Raises if one does not follow."""
         for position, line, stored_ms, age_ms in inputs:
             if position != len(self.revisions):
-                raise ValueError(f"input {len(self.revisions)} is missing")
+                raise Damaged(f"input {len(self.revisions) + 1} is damaged or missing")
             entry = load_input(line, self.game)
             self.referee.check(entry)
             self.apply(entry, stored_ms, now - age_ms / 1000)

@@ -1,7 +1,6 @@
 """The matches that this replica has in memory, and the way to fetch any other."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -11,8 +10,6 @@ import structlog
 
 from arbiter.core.credentials import is_id
 from arbiter.core.refusal import General, Refusal
-from arbiter.match.header import Header
-from arbiter.match.outcome import Result
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.costs.accounts import Account
 from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn
@@ -20,11 +17,11 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.finished_matches import FinishedMatches
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import BYTES_PER_INPUT, LiveMatch, damaged, not_found
+from arbiter.runtime.matches.restoring import before_inputs, cause_of, check_replayed, header_of
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
 from arbiter.store.matches import PAGE_INPUTS, MatchStore
-from arbiter.store.options import MatchOptions
 from arbiter.store.rows import StoredInput, StoredMatch
 
 # A match that another replica drives is forgotten when nobody here has used it for this long.
@@ -160,11 +157,11 @@ class MatchCache:
         listings = []
         for row in rows:
             try:
-                listings.append(Listing.of_row(row, await self._header(row)))
+                listings.append(Listing.of_row(row, await header_of(row, self._setups, self._store)))
             except StoreError:
                 raise
             except Exception as error:
-                self.report(row.id, error)
+                self.report(row.true_id(), error)
         return listings
 
     async def reread_names(self, ids: Sequence[str]) -> None:
@@ -176,29 +173,29 @@ class MatchCache:
                     stored.header, [number for number, seat in enumerate(stored.seats) if not seat.name]
                 )
 
+    def try_again(self, match_id: str) -> None:
+        """Forgets that the match was damaged, since it may have been mended."""
+        self._damaged.discard(match_id)
+
     def report(self, match_id: str, error: Exception, inputs_applied: int = 0) -> None:
-        # The error's message is left out, since it could name a card.
-        cause = error.reason.name if isinstance(error, Refusal) else type(error).__name__
-        log.error("match set aside", match_id=match_id, cause=cause, inputs_applied=inputs_applied)
+        log.error("match set aside", match_id=match_id, cause=cause_of(error), inputs_applied=inputs_applied)
         self._metrics.matches_set_aside.inc()
 
     async def _rebuild(self, row: StoredMatch, inputs: list[StoredInput]) -> LiveMatch | None:
         match = None
         try:
-            header = await self._header(row)
+            header = await header_of(row, self._setups, self._store)
             now = self._time.now()
-            match = LiveMatch(header, MatchOptions.load(row.options), dict(json.loads(row.tokens)), now)
-            match.note_stored(row.number, row.created_ms, now - row.age_ms / 1000)
+            match = before_inputs(row, header, now)
             match.replay(inputs, now)
             if len(inputs) == PAGE_INPUTS and not await self._replay_rest(match):
                 again = await self._store.load([row.id])
                 return await self._rebuild(*again[0]) if again else None
-            if row.result and match.referee.result != Result.load(row.result):
-                raise ValueError("the inputs do not give the stored result")
+            check_replayed(row, match)
         except (StoreError, MemoryError):
             raise
         except Exception as error:
-            self.report(row.id, error, len(match.revisions) if match else 0)
+            self.report(row.true_id(), error, len(match.revisions) if match else 0)
             if len(self._damaged) >= MAX_DAMAGED:
                 self._damaged.pop()
             self._damaged.add(row.id)
@@ -225,10 +222,3 @@ class MatchCache:
                 await rest()
                 match.replay(inputs, self._time.now())
         return inputs is not None
-
-    async def _header(self, row: StoredMatch) -> Header:
-        setup = await self._setups.fetch(row.setup_digest, self._store.setup)
-        header = Header.load(row.terms, setup, bytes.fromhex(row.secret))
-        if header.commitment != row.commitment:
-            raise ValueError("the stored header does not match its commitment")
-        return header

@@ -4,23 +4,29 @@ import asyncio
 from collections.abc import Iterable, Sequence
 from typing import Final
 
+import structlog
+
 from arbiter.core.log import log_of
+from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, check_over, record_of
 from arbiter.runtime.costs.paying import charge_rows, rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
-from arbiter.runtime.matches.live_match import LiveMatch
+from arbiter.runtime.matches.live_match import LiveMatch, damaged
 from arbiter.runtime.matches.match_cache import MatchCache
 from arbiter.runtime.matches.orders import Order
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.reasons import Access
 from arbiter.store.database import StoreError
+from arbiter.store.database.heads import WRITTEN_OFF
 from arbiter.store.history import MatchFilter, MatchPage
 from arbiter.store.matches import MatchStore
-from arbiter.store.rows import StoredMatch
+from arbiter.store.rows import Damaged, StoredMatch
 
 SLICE_EVENTS: Final = 2_000
+
+log = structlog.get_logger()
 
 
 class Matches:
@@ -81,6 +87,21 @@ class Matches:
         order.match.check_usable()
         return order.index
 
+    async def get_or_write_off(self, match_id: str) -> LiveMatch | None:
+        """As `read`, but a damaged match is aborted, and gives None."""
+        self._cache.try_again(match_id)
+        try:
+            return await self.read(match_id)
+        except Refusal as refusal:
+            if refusal.reason is not Access.MATCH_SET_ASIDE:
+                raise
+        for row in await self._store.rows([match_id]):
+            if await self._store.write_off(row.number):
+                log.info("match aborted", match_id=match_id, cause="damaged")
+            elif row.summarized_inputs != WRITTEN_OFF:
+                raise Refusal(Refereeing.MATCH_OVER, "the match is damaged, but had already ended")
+        return None
+
     async def settle_or_skip(self, orders: Sequence[Order]) -> None:
         """Commits those of the inputs that their matches will take."""
         await self.submit(list(orders))
@@ -94,10 +115,10 @@ class Matches:
 
     async def record(self, match: LiveMatch) -> Record:
         await self.check_released(match)
-        log: list[str] = []
+        lines: list[str] = []
         async for events in slices(match.referee.events, SLICE_EVENTS):
-            log += log_of(events)
-        return record_of(match.referee, log)
+            lines += log_of(events)
+        return record_of(match.referee, lines)
 
     async def check_released(self, match: LiveMatch) -> None:
         """Refuses unless the match's record, and so every card of it, may be shown."""
@@ -122,8 +143,11 @@ class Matches:
             page = await self._store.inputs_page(
                 (match.id, match.number, len(times), times[-1] if times else 0)
             )
-            if not page:
+            if page is None:
                 raise Refusal(Access.MATCH_REWOUND, "the store lost the match's moves; read it again")
+            if not page:
+                self._cache.report(match.id, Damaged(f"input {len(times) + 1} is damaged or missing"))
+                raise damaged()
             times += [stored.at_ms for stored in page]
             await rest()
         return times[:count]

@@ -1,4 +1,4 @@
-"""Deletes what the server no longer keeps: old guests and, with a retention time, old matches."""
+"""Deletes what the server no longer keeps: old guests, tallies and, with a retention time, old matches."""
 
 import asyncio
 from contextlib import suppress
@@ -9,6 +9,7 @@ from arbiter.store.database import StoreError
 from arbiter.store.matches import MatchStore
 
 _DELETE_AT_ONCE: Final = 200
+_FOLD_SECONDS: Final = 2.0
 
 
 class Expiring(Protocol):
@@ -20,6 +21,14 @@ async def delete_old_guests(players: Players) -> None:
         await asyncio.sleep(60)
         with suppress(StoreError):
             await players.delete_old_guests()
+
+
+async def fold_tallies(store: MatchStore) -> None:
+    while True:
+        await asyncio.sleep(_FOLD_SECONDS)
+        with suppress(StoreError):
+            if store.has_tallies:
+                await store.fold_tallies()
 
 
 async def delete_ended(store: Expiring, retention_seconds: float) -> None:

@@ -41,6 +41,10 @@ class Topic(StrEnum):
 class Sql(Protocol):
     """One transaction. Statements mark parameters with `?`, and keep to what SQLite and PostgreSQL share."""
 
+    @property
+    def packs_inputs(self) -> bool:
+        """Whether there is a journal, and a row of `inputs` may carry `earlier` ones."""
+
     def run(self, statement: str, *params: object) -> list[Row]: ...
 
     def run_with(self, columns: str, rows: Sequence[Row], statement: str, *params: object) -> list[Row]:
@@ -61,7 +65,7 @@ class Sql(Protocol):
         """Lets `work`, which may only send, wait until just before the commit, to keep its locks brief."""
 
     def append_inputs(self, rows: list[InputRow], ended: Sequence[Head] = ()) -> set[str]:
-        """Stores at most one input for each match, and notifies. A transaction may do this only once.
+        """Stores at most one input for each match, with their tally, and notifies. Once a transaction.
 
         Returns the ids of the matches whose input was left out, since the store's head is not the row's.
         The matches in `ended` will have no more inputs, so theirs may be packed.
@@ -70,11 +74,15 @@ class Sql(Protocol):
     def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
         """For each head, up to `most` inputs that follow it, if there are any; or what the store has lost.
 
+        DAMAGED comes first if a row fails its checksum.
         It is the transaction's last statement, and may see later commits than the others did.
         """
 
     def head_is_stored(self) -> str:
         """An SQL test of a row with HEAD_COLUMNS: whether the store holds that head, and perhaps more."""
+
+    def next_match_number(self) -> str:
+        """An SQL expression that gives each row a number that no match has had."""
 
     def lines_of(self, expression: str) -> str:
         """An SQL aggregate that joins `expression` with newlines, in no set order."""

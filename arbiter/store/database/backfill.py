@@ -14,6 +14,7 @@ import structlog
 from arbiter.match.setup_parts import parts_of
 from arbiter.match.terms import commitment_to
 from arbiter.store.database import Row, Sql
+from arbiter.store.database.backfill_checksums import add_checksums
 from arbiter.store.database.backfill_ratings import rate_again
 from arbiter.store.database.backfill_tournaments import fill_tournaments
 from arbiter.store.history import player_tag
@@ -126,4 +127,5 @@ BACKFILLS: Final[Mapping[int, Callable[[Sql], None]]] = {
     7: prepare_signed_records,
     8: fill_tournaments,
     9: rate_again,
+    10: add_checksums,
 }

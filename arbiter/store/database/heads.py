@@ -14,8 +14,12 @@ from typing import Final, TypeAlias
 Head: TypeAlias = tuple[str, int, int, int]
 
 HEAD_COLUMNS: Final = "head_id, head_number, head_inputs, head_ms"
+# The `summarized_inputs` of a damaged match that has been aborted. No copy can reach it, or add to the match.
+WRITTEN_OFF: Final = 10**15
 # True of a row with those columns, if the store has that match. `Sql.head_is_stored` is the whole test.
-MATCH_IS_STORED: Final = "(SELECT id FROM matches WHERE number = head_number) = head_id"
+MATCH_IS_STORED: Final = (
+    f"(SELECT id FROM matches WHERE number = head_number AND summarized_inputs <> {WRITTEN_OFF}) = head_id"
+)
 
 
 class Loss(StrEnum):

@@ -5,15 +5,18 @@ Each is a line: its position in its match, when it was stored, and the input's o
 
 from typing import Final, TypeAlias
 
+from arbiter.store.database.checksums import input_checksum
+
 TimedInput: TypeAlias = tuple[int, int, str]
 
-# An SQL expression for the line of a row of `inputs`.
-ROW_AS_TEXT: Final = "position || ' ' || at_ms || ' ' || line"
+# Stands for a row that fails its checksum. It may even be another match's.
+DAMAGED: Final[TimedInput] = (-1, 0, "")
+# An SQL expression for a row of `inputs`: its checksum, a space, and its line.
+ROW_AS_TEXT: Final = "checksum || ' ' || position || ' ' || at_ms || ' ' || line"
 
 
 def parse_inputs(text: str) -> list[TimedInput]:
-    """In order of position."""
-    return sorted(parse_input(line) for line in text.split("\n") if line)
+    return [parse_input(line) for line in text.split("\n") if line]
 
 
 def parse_input(text: str) -> TimedInput:
@@ -21,5 +24,11 @@ def parse_input(text: str) -> TimedInput:
         position, at_ms, line = text.split(" ", 2)
         return int(position), int(at_ms), line
     except ValueError:
-        # A damaged line fails its own match's replay, and not the read of all the others.
-        return -1, 0, text
+        return DAMAGED
+
+
+def checked_input(number: int, row_text: str, earlier: bytes = b"") -> TimedInput:
+    """The input of one of that match's rows, or DAMAGED."""
+    checksum, _, text = row_text.partition(" ")
+    position, at_ms, line = timed = parse_input(text)
+    return timed if checksum == str(input_checksum(number, position, at_ms, line, earlier)) else DAMAGED

@@ -31,7 +31,7 @@ def pending(sql: Sql) -> list[tuple[int, str]]:
 
 
 def migrate(sql: Sql, dialect: Mapping[str, str]) -> None:
-    """`dialect` has the database's `name`, and spells the scripts' `{serial}` and `{clustered}`."""
+    """`dialect` has the database's `name`, and spells the scripts' `{serial}` and the like."""
     for number, script in pending(sql):
         for statement in _statements(script, dialect):
             sql.run(statement)

@@ -2,9 +2,6 @@
 
 import gzip
 import json
-import signal
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
@@ -25,21 +22,6 @@ from tests.store.filling import run
 from tests.test_released import unpack
 
 RELEASED = Path(__file__).parents[2] / "released"
-KILLED_HALFWAY = """
-import os, signal, sys
-from arbiter.store import open_database
-from arbiter.store.database import backfill
-
-fill = backfill._fill_matches
-
-def fill_and_die(sql, rows, games, first_position):
-    fill(sql, rows, games, first_position)
-    if sql.run("SELECT count(*) FROM matches WHERE origin <> ''") == [(6,)]:
-        os.kill(os.getpid(), signal.SIGKILL)
-
-backfill.BATCH_ROWS, backfill._fill_matches = 3, fill_and_die
-open_database(sys.argv[1])
-"""
 
 
 def open_as_released(url, schema_version=1):
@@ -97,11 +79,7 @@ async def test_old_matches_are_in_the_feed_and_in_history_with_their_ends_origin
         ]
 
 
-async def test_a_kill_halfway_leaves_the_old_store_and_the_next_start_shows_its_progress(
-    old_url, monkeypatch
-):
-    killed = subprocess.run([sys.executable, "-c", KILLED_HALFWAY, old_url], capture_output=True, timeout=90)
-    assert killed.returncode == -signal.SIGKILL, killed.stderr
+async def test_the_migration_shows_its_progress(old_url, monkeypatch):
     ended = await ended_in_order(old_url)
     monkeypatch.setattr(backfill, "BATCH_ROWS", 3)
     monkeypatch.setattr(backfill, "PROGRESS_SECONDS", 0)

@@ -54,7 +54,8 @@ async def add(url, tables, counted, due=(), aborted=()):
                 "INSERT INTO matches (id, setup_digest, terms, secret, commitment, no_spectators, creator,"
                 " start_limit_ms, tokens, created_ms, driver, state, result, ended_ms, game, feed_position,"
                 " rated, rating_due)"
-                " VALUES (?, '', ?, '', '', 0, '', 0, '[]', 0, '', '', ?, 1, 'clash', ?, 1, ?)",
+                " VALUES (?, (SELECT min(digest) FROM setups), ?, '', '', 0, '', 0, '[]', 0, '', '', ?, 1,"
+                " 'clash', ?, 1, ?)",
                 f"m{number}",
                 json.dumps({"seats": [["", "", id, False] for id in table]}),
                 '[null, [], "operator"]' if number in aborted else "[0, [], null]",

@@ -67,7 +67,7 @@ async def test_nothing_is_stored_or_read_for_a_head_that_the_store_does_not_hold
     )
     assert receipt.conflicts == {"m"} and await lines(store, "bystander") == ["fine"]
     [(match, inputs)], [(old_match, old_inputs)] = await store.load([holder]), before
-    assert (match[:-1], len(inputs)) == (old_match[:-1], len(old_inputs))
+    assert (match._replace(age_ms=0), len(inputs)) == (old_match._replace(age_ms=0), len(old_inputs))
     assert await store.ids_of_player("ann") == (await store.results(None, 9)).matches == []
     assert await store.inputs_after([head]) == {head: loss}
 

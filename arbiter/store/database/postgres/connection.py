@@ -9,7 +9,8 @@ from collections.abc import Sequence
 from typing import Any, Final, NamedTuple
 
 import psycopg
-from psycopg.adapt import Transformer
+from psycopg.abc import Buffer
+from psycopg.adapt import Loader, Transformer
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import DiagnosticField, ExecStatus
 from psycopg.pq.abc import PGresult
@@ -128,6 +129,13 @@ class Connector:
         return " ".join(text.split())
 
 
+class _LenientText(Loader):
+    """Damaged text then fails the checksum of its own match, and not the read of every other."""
+
+    def load(self, data: Buffer) -> str:
+        return str(data, errors="replace")
+
+
 class PostgresConnection:
     """For one thread at a time. After Unreachable it is only good for closing."""
 
@@ -137,6 +145,7 @@ class PostgresConnection:
         self._connector = connector
         self._pq = self.psycopg.pgconn
         self._socket = self._pq.socket
+        self.psycopg.adapters.register_loader("text", _LenientText)
         self._loader = Transformer(self.psycopg)
         try:
             configure = Statement(_CONFIGURE.encode(), [b"%d" % connector.known_schema], [0])

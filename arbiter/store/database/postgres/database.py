@@ -12,7 +12,7 @@ from typing import Final, TypeVar
 
 import psycopg
 
-from arbiter.store.database import Sql, StoreError, Topic
+from arbiter.store.database import Sql, StoreError, Topic, schema
 from arbiter.store.database.postgres.connection import (
     Connector,
     PostgresConnection,
@@ -49,12 +49,14 @@ _TOPICS: Final = {topic.value: topic for topic in Topic}
 class PostgresDatabase:
     shared = True
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, migrate: bool = True) -> None:
         self._connector = Connector(url)
         self._connector.refuse_shared_sessions()
         self._sender = os.urandom(6).hex()
         with closing(PostgresConnection(self._connector)) as connection:
             sql = PostgresSql(connection, BEGIN_WRITE, self._sender)
+            if not migrate and schema.pending(sql):
+                raise StoreError("the database is not a store of this release: start a server on it first")
             prepare(connection, sql)
             sql.commit()
         self._writing = ThreadPoolExecutor(WRITERS, "store-write")

@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Final, Self
 
 from arbiter.store.database import NOW, InputRow, Row, Sql, Topic
+from arbiter.store.database.checksums import INPUT_MODULUS, input_checksum
 from arbiter.store.database.heads import HEAD_COLUMNS, MATCH_IS_STORED, Head, Loss
-from arbiter.store.database.input_text import ROW_AS_TEXT, TimedInput, parse_inputs
+from arbiter.store.database.input_text import ROW_AS_TEXT, TimedInput, checked_input
 from arbiter.store.database.postgres.connection import PostgresConnection, Statement, Unreachable
 
 CHANNEL: Final = "arbiter"
@@ -31,20 +32,28 @@ _INPUTS_AFTER: Final = (
     f" ELSE coalesce((SELECT '{Loss.INPUTS}' FROM matches WHERE id = head_id), '{Loss.MATCH}')"
     " END AS answer FROM given) SELECT * FROM answers WHERE answer IS NOT NULL"
 )
+_NEW_INPUT: Final = f"{_NOW}, head_inputs, (new_sum + {_NOW}) % {INPUT_MODULUS}, new_line FROM given"
+_TALLY: Final = (
+    "INSERT INTO tallies (positions, checksum) SELECT listed, md5(listed) FROM"
+    " (SELECT string_agg(match_number || ' ' || position, ' ') AS listed FROM stored) AS tally"
+    " WHERE listed IS NOT NULL"
+)
 # This fails as a whole if any input does not fit. The careful form names those, but costs more for each row.
 _APPEND: Final = (
-    f"INSERT INTO inputs SELECT CASE WHEN {_HEAD_IS_STORED} THEN head_number END, head_inputs, new_line, ?"
-    " FROM given"
+    f", stored AS (INSERT INTO inputs SELECT CASE WHEN {_HEAD_IS_STORED} THEN head_number END, {_NEW_INPUT}"
+    f" RETURNING match_number, position) {_TALLY}"
 )
 _APPEND_CAREFULLY: Final = (
-    ", stored AS (INSERT INTO inputs SELECT head_number, head_inputs, new_line, ? FROM given"
-    f" WHERE {_HEAD_IS_STORED} ON CONFLICT DO NOTHING RETURNING match_number)"
+    f", stored AS (INSERT INTO inputs SELECT head_number, {_NEW_INPUT} WHERE {_HEAD_IS_STORED}"
+    f" ON CONFLICT DO NOTHING RETURNING match_number, position), tallied AS ({_TALLY})"
     " SELECT head_id FROM given EXCEPT SELECT id FROM stored JOIN matches ON number = match_number"
 )
 _json: Final = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class PostgresSql:
+    packs_inputs = False
+
     def __init__(
         self, connection: PostgresConnection, begin: Statement, sender: str, careful: bool = False
     ) -> None:
@@ -88,19 +97,24 @@ class PostgresSql:
 
     def append_inputs(self, rows: list[InputRow], ended: Sequence[Head] = ()) -> set[str]:
         # Every replica takes its locks in the same order.
-        rows = sorted(rows)
-        self.notify(Topic.MATCH, [row[0] for row in rows])
-        return {id for (id,) in self.run_with(f"{HEAD_COLUMNS}, new_line", rows, self._append, NOW)}
+        summed = [(*row, input_checksum(row[1], row[2], 0, row[4])) for row in sorted(rows)]
+        self.notify(Topic.MATCH, [row[0] for row in summed])
+        return {id for (id,) in self.run_with(f"{HEAD_COLUMNS}, new_line, new_sum", summed, self._append)}
 
     def inputs_after(self, heads: Sequence[Head], most: int) -> dict[Head, list[TimedInput] | Loss]:
         rows = self.last().run_with(HEAD_COLUMNS, heads, _INPUTS_AFTER, most)
         return {
-            (id, number, count, ms): Loss(text) if text.isalpha() else parse_inputs(text)
+            (id, number, count, ms): Loss(text)
+            if text.isalpha()
+            else sorted(checked_input(number, row) for row in text.split("\n"))
             for id, number, count, ms, text in rows
         }
 
     def head_is_stored(self) -> str:
         return _HEAD_IS_STORED
+
+    def next_match_number(self) -> str:
+        return "nextval('matches_number_seq')"
 
     def server_start(self) -> str:
         return "pg_postmaster_start_time()::text"

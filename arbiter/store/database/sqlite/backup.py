@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from arbiter.store.database import StoreError
-from arbiter.store.database.sqlite.database import APPLICATION_ID
+from arbiter.store.database.sqlite.database import APPLICATION_ID, SqliteDatabase
 
 _SIDE_FILES: Final = ("-wal", "-shm", "-journal", ".lock")
 
@@ -38,6 +38,20 @@ def back_up(store: Path, backup: Path) -> int:
             cause = getattr(error, "strerror", None) or error
             raise StoreError(f"cannot back up {store} to {backup}: {cause}") from error
     return matches
+
+
+@contextmanager
+def scratch_copy(store: Path) -> Iterator[SqliteDatabase]:
+    """Opens a temporary copy, so that the store may be in use, and is not migrated."""
+    with tempfile.TemporaryDirectory(prefix="arbiter-check-") as folder:
+        copy = Path(folder, "copy")
+        try:
+            with reading(store) as source, closing(sqlite3.connect(copy)) as target:
+                source.backup(target)
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot copy {store} to {folder} to check it: {error}") from error
+        with closing(SqliteDatabase(copy)) as database:
+            yield database
 
 
 @contextmanager

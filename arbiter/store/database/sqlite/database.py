@@ -24,7 +24,10 @@ APPLICATION_ID: Final = int.from_bytes(b"Clsh")
 _DIALECT: Final = {
     "name": "SQLite",
     "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    # Unlike a serial, it may come round again, and so needs no write of its own.
+    "rising": "INTEGER PRIMARY KEY",
     "clustered": "WITHOUT ROWID",
+    "packed": "earlier BLOB,",
 }
 _BUSY_SECONDS: Final = 5
 # Commits wait while the file is rewritten, so only a small one is, and for a small share of the time.
@@ -143,7 +146,9 @@ def _lock(path: Path) -> int:
     except OSError as error:
         os.close(descriptor)
         if isinstance(error, BlockingIOError):
-            raise StoreError("another arbiter is using it; replicas need PostgreSQL") from None
+            raise StoreError(
+                "another arbiter is using it; stop that first, or use PostgreSQL for replicas"
+            ) from None
         raise
     return descriptor
 

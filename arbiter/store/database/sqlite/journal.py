@@ -9,12 +9,15 @@ journal holds. As part of a later commit, a tail moves out to one packed row of 
 - when it has been in the journal for KEPT_INPUTS inputs.
 
 The journal's rows from before the oldest tail are then deleted. Opening the store reads the rest.
+
+Each entry ends in a checksum of its own, so that damage to a row costs only one match its input.
 """
 
+import re
 import sqlite3
+from binascii import crc_hqx
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import dropwhile
 from typing import Final
 
 import structlog
@@ -25,11 +28,20 @@ from arbiter.store.database.heads import Head
 from arbiter.store.database.input_text import parse_inputs
 from arbiter.store.database.sqlite import packing
 from arbiter.store.database.sqlite.packing import BLOCK_INPUTS, CLAIM, block_start
+from arbiter.store.database.tallies import tally_checksum
 
 # A commit moves out twice as many overdue inputs as it adds, so the journal stays within about twice this.
 KEPT_INPUTS: Final = 100_000
+_NEWLINE: Final = 10
+# Wherever an entry could begin.
+_ENTRY_START: Final = re.compile(rb"(?=\d+ \d+ \d+ )")
 
 log = structlog.get_logger()
+
+
+def entry_checksum(entry: bytes) -> bytes:
+    """A CRC-16, which notices every change to one byte."""
+    return b"%04x" % crc_hqx(entry, 0xFFFF)
 
 
 class _Tail:
@@ -63,12 +75,12 @@ class Journal:
         counts = packing.stored_counts(sql, list(found))
         self._tails = {}
         for number, (place, texts) in found.items():
-            if number in counts and (texts := _from_position(counts[number], texts)):
+            if number in counts and (texts := [t for t in texts if _position(t) >= counts[number]]):
                 tail = self._tails[number] = _Tail(number, place, _position(texts[0]))
                 tail.next = _position(texts[-1]) + 1
                 tail.text.write(b"\n".join(texts) + b"\n")
         if rows:
-            self._start, self._end = rows[0][0], rows[-1][0] + rows[-1][1].count(b"\n") + 1
+            self._start, self._end = rows[0][0], rows[-1][0] + (rows[-1][1] or b"").count(b"\n") + 1
 
     def tail(self, number: int) -> bytes:
         """A copy of its text, which any thread may take."""
@@ -91,23 +103,28 @@ class Journal:
         complete = {number: block_start(count - 1) for _, number, count, _ in ended}
         leaving = dict.fromkeys([*complete, *self._overdue(2 * len(rows))], b"")
         staying: list[tuple[_Tail, bytes]] = []
-        entries = BytesWriter()
+        entries, tally = BytesWriter(), BytesWriter()
         conflicts: set[str] = set()
         for id, number, position, _, line in rows:
             tail = tails.get(number) or new_tails.get(number)
             if tail is None or position != tail.next:
                 conflicts.add(id)
                 continue
-            text = f"{position} {now_ms} {line}\n".encode()
+            place = f"{position} ".encode()
+            text = place + f"{now_ms} {line}".encode()
+            tally.write(tail.prefix)
+            tally.write(place)
             if (position + 1) % BLOCK_INPUTS == 0:
                 complete[number] = block_start(position)
-                leaving[number] = text
+                leaving[number] = text + b"\n"
             elif number in leaving or line.startswith(CLAIM):
-                leaving[number] = text
+                leaving[number] = text + b"\n"
             else:
                 staying.append((tail, text))
-                entries.write(tail.prefix)
-                entries.write(text)
+                entry = tail.prefix + text
+                entries.write(entry)
+                entries.write(entry_checksum(entry))
+                entries.append(_NEWLINE)
 
         if leaving:
             older = packing.take_out(sql, [block for block in complete.items() if not self._has_all(*block)])
@@ -118,6 +135,8 @@ class Journal:
             sql.send("DELETE FROM journal WHERE place < ?", start)
         if staying:
             sql.send("INSERT INTO journal VALUES (?, ?)", self._end, entries.getvalue())
+        if positions := tally.getvalue().decode():
+            sql.send("INSERT INTO tallies VALUES (NULL, ?, ?)", positions, tally_checksum(positions))
         return conflicts, partial(self._note_commit, staying, leaving, start)
 
     def _has_all(self, number: int, first: int) -> bool:
@@ -140,30 +159,31 @@ class Journal:
                 self._tails[tail.number] = tail
             tail.next += 1
             tail.text.write(text)
+            tail.text.append(_NEWLINE)
         self._start, self._end = start, self._end + len(stayed)
 
 
 def _by_match(rows: Sequence[Row]) -> dict[int, tuple[int, list[bytes]]]:
     """By match number: the place of the first of these rows that has the match, and each input's text."""
-    found: dict[bytes, tuple[int, list[bytes]]] = {}
+    found: dict[int, tuple[int, list[bytes]]] = {}
     for place, entries in rows:
-        for entry in entries.removesuffix(b"\n").split(b"\n"):
-            number, _, text = entry.partition(b" ")
-            if number in found:
-                found[number][1].append(text)
-            elif number.isdigit():
-                found[number] = place, [text]
-            else:
-                # Its match is left without it, and the others go on.
-                log.error("journal entry damaged", place=place)
-    return {int(number): each for number, each in found.items()}
+        for line in (entries or b"").removesuffix(b"\n").split(b"\n"):
+            if entry := line[:-4] if _is_sound(line) else _salvage(line, place):
+                number, _, text = entry.partition(b" ")
+                found.setdefault(int(number), (place, []))[1].append(text)
+    return found
 
 
-def _from_position(first: int, texts: list[bytes]) -> list[bytes]:
-    """A damaged text is kept, so that it fails its match's replay."""
-    return list(dropwhile(lambda text: 0 <= _position(text) < first, texts))
+def _is_sound(line: bytes) -> bool:
+    return line[-4:] == entry_checksum(line[:-4]) and _ENTRY_START.match(line) is not None
+
+
+def _salvage(line: bytes, place: int) -> bytes:
+    """If a line's end was damaged, the next entry has joined it. The tally shows who lost an input."""
+    log.error("journal entry damaged", place=place)
+    ends = [line[found.start() :] for found in _ENTRY_START.finditer(line)]
+    return next((end[:-4] for end in ends if _is_sound(end)), b"")
 
 
 def _position(text: bytes) -> int:
-    word = text.partition(b" ")[0]
-    return int(word) if word.isdigit() else -1
+    return int(text.partition(b" ")[0])

@@ -8,9 +8,9 @@ from typing import Self, TypeVar
 
 from arbiter.store.database import NOW, InputRow, Row, Sql, StoreError, Topic
 from arbiter.store.database.heads import MATCH_IS_STORED, Head, Loss
-from arbiter.store.database.input_text import TimedInput, parse_inputs
+from arbiter.store.database.input_text import DAMAGED, TimedInput, parse_inputs
 from arbiter.store.database.sqlite.journal import Journal
-from arbiter.store.database.sqlite.packing import read_texts
+from arbiter.store.database.sqlite.packing import read_inputs
 
 T = TypeVar("T")
 
@@ -23,6 +23,8 @@ def _given(columns: str) -> str:
 
 class SqliteSql:
     """Rows travel in bulk as JSON, because every row stepped gives up the GIL to a busy event loop."""
+
+    packs_inputs = True
 
     def __init__(
         self, connection: sqlite3.Connection, journal: Journal, clock: Callable[[], float], *, writes: bool
@@ -64,20 +66,23 @@ class SqliteSql:
             self.run("COMMIT")
             self.run("BEGIN")
         found: dict[Head, list[TimedInput] | Loss] = {}
-        texts = read_texts(self, [(number, count) for _, number, count, _ in heads], most)
-        for head, text, tail in zip(heads, texts, tails, strict=True):
-            if text is None:
+        stored = read_inputs(self, [(number, count) for _, number, count, _ in heads], most)
+        for head, packed, tail in zip(heads, stored, tails, strict=True):
+            if packed is None:
                 found[head] = Loss.MATCH
                 continue
             # The table may have the tail's inputs too by now.
-            inputs = dict.fromkeys(parse_inputs(f"{text}\n{tail.decode(errors='replace')}"))
+            inputs = sorted(dict.fromkeys(packed + parse_inputs(tail.decode(errors="replace"))))
             if newer := [each for each in inputs if not 0 <= each[0] < head[2]]:
-                found[head] = newer[:most]
+                found[head] = newer[: most + (newer[0] == DAMAGED)]
         return found
 
     def head_is_stored(self) -> str:
         """This store cannot fail over, so it has every input of a match that it has at all."""
         return MATCH_IS_STORED
+
+    def next_match_number(self) -> str:
+        return "coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'matches'), 0) + row_number() OVER ()"
 
     def lines_of(self, expression: str) -> str:
         return f"group_concat({expression}, char(10))"

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from arbiter.cli.store import command
 from arbiter.store import open_database
 from arbiter.store.database import StoreError, schema
-from arbiter.store.database.postgres.copy import copy_store
+from arbiter.store.database.postgres import copy
 from arbiter.store.matches import MatchStore
 from tests.postgres import query
 from tests.rpc.services.test_bot import next_with, play_out
@@ -17,6 +17,11 @@ from tests.servers import eventually, free_port, serving
 from tests.store.filling import MINUTE, append, create, end, extend, run
 
 TABLES = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+
+
+def copy_store(path, url):
+    """Leaves nothing out, although these matches have no referee behind them."""
+    return copy.copy_store(path, url, lambda _: ())
 
 
 @pytest.fixture
@@ -104,7 +109,7 @@ async def test_inputs_arrive_with_their_times_from_packed_rows_and_from_the_jour
 
 def test_a_bad_row_leaves_the_target_untouched(filled, path, postgres_url):
     with closing(sqlite3.connect(path)) as source, source:
-        source.execute("INSERT INTO inputs VALUES (1, 1, 'line', 'no number', NULL)")
+        source.execute("INSERT INTO deleted_players VALUES ('ann', 'no number')")
     with pytest.raises(StoreError, match=r"nothing was copied.*bigint"):
         copy_store(path, postgres_url)
     assert query(postgres_url, TABLES) == []

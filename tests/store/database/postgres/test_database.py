@@ -11,6 +11,7 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.store import open_database
 from arbiter.store.database import StoreError, Topic
+from arbiter.store.database.checksums import input_checksum
 from arbiter.store.database.postgres import connection as postgres_connection
 from arbiter.store.database.postgres.connection import PostgresConnection
 from arbiter.store.history import MatchFilter
@@ -18,7 +19,7 @@ from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Summary
 from tests.postgres import Cluster, query
 from tests.servers import eventually, free_port
-from tests.store.filling import SETUP, append, create, end, extend, lines, run
+from tests.store.filling import DIGEST, SETUP, append, create, end, extend, lines, run
 
 OURS = "FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'arbiter'"
 
@@ -139,7 +140,8 @@ async def test_a_replica_that_is_ahead_of_a_restored_database_leaves_no_gap(stor
 async def test_losing_a_race_at_the_last_instant_does_not_fail_the_group(url, store):
     one, two = await create(store, "one", "two")
     with psycopg.connect(url) as rival:
-        rival.execute("INSERT INTO inputs VALUES (%s, 0, 'first', 0)", [one[1]])
+        checksum = input_checksum(one[1], 0, 0, "first")
+        rival.execute("INSERT INTO inputs VALUES (%s, 0, 0, %s, 'first')", [one[1], checksum])
         appending = asyncio.create_task(append(store, (one, "late"), (two, "fine")))
         await eventually(lambda: query(url, f"SELECT 1 {OURS} AND wait_event_type = 'Lock'"))
     assert (await appending).conflicts == {"one"}
@@ -151,15 +153,16 @@ async def test_a_sweep_waits_for_a_creation_that_has_found_its_setup_in_place(ur
     await end(store, "old")
     await store.delete_ended(-1000, 1)
     with psycopg.connect(url) as rival:
-        rival.execute("INSERT INTO setups VALUES ('digest', 'setup') ON CONFLICT DO NOTHING")
+        rival.execute("INSERT INTO setups VALUES (%s, 'setup') ON CONFLICT DO NOTHING", [DIGEST])
         sweeping = asyncio.create_task(store.delete_unused_setups())
         await eventually(lambda: query(url, f"SELECT 1 {OURS} AND wait_event_type = 'Lock'"))
         rival.execute(
             "INSERT INTO tournaments (id, fingerprint, setup, terms, secret, entrants, state, created_ms)"
-            " VALUES ('cup', '', 'digest', '', '', '', 'open', 0)"
+            " VALUES ('cup', '', %s, '', '', '', 'open', 0)",
+            [DIGEST],
         )
     await sweeping
-    assert await store.setup("digest") == SETUP
+    assert await store.setup(DIGEST) == SETUP
 
 
 async def test_huge_numbers_and_broken_text_are_only_values(store):
@@ -259,7 +262,7 @@ async def test_a_replica_paused_halfway_through_sending_is_cut_off(url, store):
     [head] = await create(store, "m")
     with closing(psycopg.connect(url, application_name="arbiter")) as paused:
         paused.pgconn.enter_pipeline_mode()
-        paused.pgconn.send_query_params(b"INSERT INTO inputs VALUES (%d, 0, 'paused', 0)" % head[1], [])
+        paused.pgconn.send_query_params(b"INSERT INTO inputs VALUES (%d, 0, 0, 0, 'paused')" % head[1], [])
         paused.pgconn.send_flush_request()
         paused.pgconn.flush()
         assert paused.pgconn.get_result().command_tuples == 1

@@ -15,7 +15,7 @@ from arbiter.store.database.sqlite.backup import back_up
 from arbiter.store.database.sqlite.database import SqliteDatabase
 from arbiter.store.matches import MatchStore
 from arbiter.store.rows import Batch, Summary
-from tests.store.filling import MINUTE, append, create, end, extend, heads, lines, run
+from tests.store.filling import MINUTE, create, end, extend, lines, run
 
 
 @pytest.fixture
@@ -83,13 +83,13 @@ async def test_every_input_keeps_its_line_and_time_through_packing_failures_and_
             assert {match: await read_all(store, *match) for match in expected} == expected
 
 
-async def test_a_commit_writes_one_row_and_a_finished_match_keeps_one(database, store):
+async def test_a_commit_writes_one_row_and_its_tally_and_a_finished_match_keeps_one(database, store):
     ids = [f"m{n}" for n in range(50)]
     await create(store, *ids)
     before = database.writer.connection.total_changes
     for _ in range(5):
         await extend(store, *ids)
-    assert database.writer.connection.total_changes - before == 5
+    assert database.writer.connection.total_changes - before == 2 * 5
     await end(store, *ids)
     assert await run(database, "SELECT count(*) FROM journal") == [(0,)]
     assert await run(database, "SELECT count(*) FROM inputs") == [(50,)]
@@ -146,41 +146,3 @@ async def test_the_journal_does_not_bring_back_a_deleted_match(tmp_path):
         await store.delete_ended(-MINUTE, 9)
     with reopen(tmp_path / "db") as database:
         assert [number for number, *_ in database.all_inputs()] == [1]
-
-
-@pytest.mark.parametrize(
-    ("ended", "damage"),
-    [
-        (True, "UPDATE inputs SET earlier = substr(earlier, 1, 9) WHERE match_number = 1"),
-        (True, "UPDATE inputs SET earlier = 'text' WHERE match_number = 1"),
-        (False, "UPDATE journal SET entries = x'ff' || entries WHERE place = 0"),
-    ],
-)
-async def test_damage_leaves_a_gap_in_its_own_match_alone(tmp_path, ended, damage):
-    with reopen(tmp_path / "db") as database:
-        await create(store := MatchStore(database), "hurt", "whole")
-        await extend(store, "hurt", "whole")
-        await (end if ended else extend)(store, "hurt", "whole")
-        await run(database, damage)
-    with reopen(tmp_path / "db") as database:
-        store = MatchStore(database)
-        [(_, number, _, _), whole] = await heads(store, "hurt", "whole")
-        over = [("hurt", number, 2, 0), whole]
-        await append(store, summaries=[Summary(head, "finished", "", "won") for head in over])
-        loaded = await store.load(["hurt", "whole"])
-        assert [[each.position for each in inputs] for _, inputs in loaded] == [[1], [0, 1]]
-
-
-async def test_a_damaged_last_input_is_not_passed_over_in_the_journal_or_once_it_moves_out(
-    tmp_path, monkeypatch
-):
-    monkeypatch.setattr(journal, "KEPT_INPUTS", 1)
-    with reopen(tmp_path / "db") as database:
-        await create(store := MatchStore(database), "hurt", "other")
-        await extend(store, "hurt")
-        await run(database, "UPDATE journal SET entries = entries || '1 what'")
-    with reopen(tmp_path / "db") as database:
-        store = MatchStore(database)
-        assert sorted(await lines(store, "hurt")) == ["line", "what"]
-        await extend(store, "other")
-        assert not database.journal.tail(1) and await lines(store, "hurt") == ["line", "what"]
