@@ -1,11 +1,13 @@
-"""A catalog as a file that reads back equal."""
+"""A catalog or a collection as a file that reads back equal."""
 
 import csv
 import io
 import json
 
+from arbiter.cards.entry import TRAIT_FIELDS
 from arbiter.games.clash.decks.cards import CARD_FIELDS, dump_card
 from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.collection import Collection
 from arbiter.text.cells import guard_cell
 
 
@@ -22,3 +24,8 @@ def catalog_csv(catalog: Catalog) -> str:
 def catalog_json(catalog: Catalog) -> str:
     cards = [f"  {json.dumps(dump_card(card), ensure_ascii=False)}" for card in catalog]
     return "[\n" + ",\n".join(cards) + "\n]\n"
+
+
+def collection_csv(collection: Collection) -> str:
+    rows = [(guard_cell(card_id), level, *traits) for card_id, level, traits in collection.values()]
+    return "".join(",".join(map(str, row)) + "\n" for row in [("id", "level", *TRAIT_FIELDS), *rows])

@@ -1,4 +1,4 @@
-"""Catalogs, decks and line-ups from files. A fault is a Refusal that names the file, row and column."""
+"""Catalogs, decks and collections from files. A fault is a Refusal that names the file, row and column."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +22,7 @@ from arbiter.games.clash.decks.cards import (
     quote,
 )
 from arbiter.games.clash.decks.catalog import MAX_CATALOG_CARDS, Catalog
+from arbiter.games.clash.decks.collection import MAX_COLLECTION_CARDS, Collection
 from arbiter.games.clash.decks.deck import DECK_SIZE, MAX_CARDS_CHECKED, Deck, DeckCard
 from arbiter.text.files import read_text, refuse
 
@@ -49,6 +50,12 @@ def read_deck(path: str | Path, catalog: Catalog) -> Deck:
     cards, entries = _read(Path(path), partial(_deck_card, catalog), MAX_CARDS_CHECKED, "a deck file")
     _check_lanes_rise(entries)
     return Deck(cards)
+
+
+def read_collection(path: str | Path) -> Collection:
+    cards, entries = _read(Path(path), _trained_card, MAX_COLLECTION_CARDS, "a collection")
+    _check_ids_differ(entries)
+    return {card.card_id: card for card in cards}
 
 
 def _read(
@@ -96,6 +103,10 @@ def _fighter(catalog: Catalog, entry: CardEntry) -> Fighter:
 def _deck_card(catalog: Catalog, entry: CardEntry) -> DeckCard:
     if card := catalog.get(_value(entry, "id")):
         _check_agrees(entry, card, "a match takes a card's stats from the catalog")
+    return _trained_card(entry)
+
+
+def _trained_card(entry: CardEntry) -> DeckCard:
     return DeckCard(_value(entry, "id"), *_training(entry))
 
 

@@ -9,7 +9,7 @@ import click
 from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
-from arbiter.cards import read_deck, read_line_up
+from arbiter.cards import read_collection, read_deck, read_line_up
 from arbiter.cli.options.battles import DECK_FILE, collapse_option
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
@@ -24,6 +24,7 @@ from arbiter.games.clash.combat.odds import (
     order_trials,
 )
 from arbiter.games.clash.combat.row import CollapseTiming
+from arbiter.games.clash.decks.collection import unowned
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.games.clash.decks.formats import FORMATS, Format, load_format
 from arbiter.reports.clash.deck_tools import CAP_NAMES, links_text, odds_text, rules_text, verdict_text
@@ -70,9 +71,17 @@ def command() -> None:
     help="The format whose caps apply.",
 )
 @_cap_options
+@click.option("--collection", type=DECK_FILE, help="Also hold the deck to the owned cards in this file.")
 @_output_option
 @catalog_option
-def check(deck: Path, match_format: str, output: str, catalog_path: Path | None, **own_caps: Any) -> None:
+def check(
+    deck: Path,
+    match_format: str,
+    collection: Path | None,
+    output: str,
+    catalog_path: Path | None,
+    **own_caps: Any,
+) -> None:
     """List every rule that a deck breaks.
 
     The exit status is 1 if the deck is not legal.
@@ -81,6 +90,8 @@ def check(deck: Path, match_format: str, output: str, catalog_path: Path | None,
     caps = load_format({"name": match_format} | {cap: n for cap, n in own_caps.items() if n is not None})
     cards = read_deck(deck, catalog)
     faults, usage = faults_of(cards, catalog, caps), usage_of(cards, catalog)
+    if collection:
+        faults += unowned(cards, read_collection(collection))
     found = faults, caps, usage
     click.echo(_json(tools.verdict_response(*found)) if output == "json" else verdict_text(*found))
     if faults:

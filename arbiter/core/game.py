@@ -5,7 +5,7 @@ These are protocols because an interpreted class cannot subclass a compiled one.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar
+from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar, runtime_checkable
 
 from arbiter.core.errors import ArbiterError
 from arbiter.core.position import Position
@@ -79,6 +79,14 @@ class Game(Protocol[SettingsT, ActionT]):
 
     def dump_action(self, action: ActionT) -> str:
         """A checked action as one line of ASCII."""
+
+
+@runtime_checkable
+class Collectible(Protocol):
+    """A game whose players own some of its cards."""
+
+    def check_owned(self, action: Any, collection: str) -> None:
+        """Refuses a legal action that is beyond a collection. That is the game's own text, or empty."""
 
 
 class Bot(Protocol[ViewT_contra, ActionT_co]):

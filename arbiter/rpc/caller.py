@@ -82,19 +82,19 @@ class Caller:
 
     def players(self) -> set[str]:
         """The players that this caller's stream acts for."""
-        return {self._own_id(), *(self.held.owners() if self.held else ())} - {""}
+        return {self.own_id(), *(self.held.owners() if self.held else ())} - {""}
 
     def lose(self, player_ids: Collection[str], refusal: Refusal) -> None:
         """Its stream stops acting for them. It ends with its own credentials, unless it has others' seats."""
         if self.held:
             self.held.take_from(player_ids, refusal)
-        if self._own_id() in player_ids:
+        if self.own_id() in player_ids:
             if self.held and self.held.owners().difference(player_ids):
                 self.player = self.token_match = None
             else:
                 self.wakeup.fail(refusal)
 
-    def _own_id(self) -> str:
+    def own_id(self) -> str:
         if self.token_match is not None:
             return self.token_match.referee.seats[self.token_seat].player_id
         return self.player.id if self.player else ""

@@ -55,10 +55,10 @@ class Api:
                 modes,
             ),
             ModeService(modes, factory),
-            PlayerService(replica.players, replica.eraser, gate, limits, guests),
+            PlayerService(replica.players, replica.collections, replica.eraser, gate, limits, guests),
             RatingService(replica.ratings, Leaderboards(replica.database), replica.policy.private_matches),
             ColorClashService(),
-            ClashService(modes, matches, replica.workers),
+            ClashService(modes, matches, replica.players, replica.collections, replica.workers),
             TournamentService(replica.tournaments, modes, verdict_of),
         ]
         self.dispatcher = Dispatcher(services, gate, call_log, replica.health, replica.metrics)

@@ -40,6 +40,7 @@ from arbiter.runtime.signals import Signals
 from arbiter.runtime.tournaments.driver import TournamentDriver
 from arbiter.runtime.tournaments.registry import Tournaments
 from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.store.collections import CollectionStore
 from arbiter.store.database import Database, StoreError
 from arbiter.store.erasure import ErasureStore
 from arbiter.store.invitations import InvitationStore
@@ -80,6 +81,7 @@ class Replica:
         self.signals = signals = Signals(policy.poll_seconds, shared)
         self.players = players = Players(PlayerStore(database))
 
+        self.collections = CollectionStore(database)
         self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
         self.cache = cache = MatchCache(store, shared, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)

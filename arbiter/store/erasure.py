@@ -16,6 +16,7 @@ from arbiter.store.history import player_tag
 
 # The rows that go with a player: each table, and its column that holds the player's id.
 PLAYER_ROWS: Final = (
+    ("collections", "player_id"),
     ("invitations", "player_id"),
     ("player_keys", "player_id"),
     ("ratings", "player_id"),

@@ -478,6 +478,7 @@ class ClashView(_message.Message):
     CATALOG_FIELD_NUMBER: _builtins.int
     DECKS_FIELD_NUMBER: _builtins.int
     COLLAPSE_FIELD_NUMBER: _builtins.int
+    COLLECTION_FIELD_NUMBER: _builtins.int
     collapse: Global___CollapseTiming.ValueType
     """When survivors close up. Unset: at once."""
     @_builtins.property
@@ -492,6 +493,12 @@ class ClashView(_message.Message):
     def decks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Deck]:
         """The decks of seats 0 and 1. Empty until both are in."""
 
+    @_builtins.property
+    def collection(self) -> Global___Collection:
+        """The seat's own collection, as it was when the seat was attached. Set only in a `Play` prompt that asks for a
+        deck, in a match that takes only owned cards.
+        """
+
     def __init__(
         self,
         *,
@@ -499,16 +506,41 @@ class ClashView(_message.Message):
         catalog: _abc.Iterable[Global___CardDefinition] | None = ...,
         decks: _abc.Iterable[Global___Deck] | None = ...,
         collapse: Global___CollapseTiming.ValueType | None = ...,
+        collection: Global___Collection | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "collapse", b"collapse", "format", b"format"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "collapse", b"collapse", "collection", b"collection", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "catalog", b"catalog", "collapse", b"collapse", "decks", b"decks", "format", b"format"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_collapse", b"_collapse", "catalog", b"catalog", "collapse", b"collapse", "collection", b"collection", "decks", b"decks", "format", b"format"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__collapse: _TypeAlias = _typing.Literal["collapse"]  # noqa: Y015
     _WhichOneofArgType__collapse: _TypeAlias = _typing.Literal["_collapse", b"_collapse"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__collapse) -> _WhichOneofReturnType__collapse | None: ...
 
 Global___ClashView: _TypeAlias = ClashView  # noqa: Y015
+
+@_typing.final
+class Collection(_message.Message):
+    """The cards that a player owns."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CARDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def cards(self) -> _containers.RepeatedCompositeFieldContainer[Global___DeckCard]:
+        """Each card, with the highest level and trait ranks that the player may field."""
+
+    def __init__(
+        self,
+        *,
+        cards: _abc.Iterable[Global___DeckCard] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cards", b"cards"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Collection: _TypeAlias = Collection  # noqa: Y015
 
 @_typing.final
 class ClashEvent(_message.Message):

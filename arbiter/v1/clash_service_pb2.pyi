@@ -285,10 +285,15 @@ class ValidateDeckRequest(_message.Message):
     FORMAT_FIELD_NUMBER: _builtins.int
     MATCH_ID_FIELD_NUMBER: _builtins.int
     MODE_FIELD_NUMBER: _builtins.int
+    PLAYER_ID_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """A Clash match that the caller may see, whose catalog to use. Empty: the server's catalog."""
     mode: _builtins.str
     """In place of `match_id`, a Clash mode whose terms to use. It needs a key, or `--public`. Empty: none."""
+    player_id: _builtins.str
+    """Also hold the deck to this player's collection. For operators, and for a player that gives its own id.
+    Empty: the caller's own, if the match or mode takes only owned cards, and otherwise none.
+    """
     @_builtins.property
     def deck(self) -> _clash_pb2.Deck:
         """The deck. Unset: one with no cards yet. One of over 100 cards is refused outright."""
@@ -304,10 +309,11 @@ class ValidateDeckRequest(_message.Message):
         format: _clash_pb2.ClashFormat | None = ...,
         match_id: _builtins.str = ...,
         mode: _builtins.str = ...,
+        player_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format", "match_id", b"match_id", "mode", b"mode"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deck", b"deck", "format", b"format", "match_id", b"match_id", "mode", b"mode", "player_id", b"player_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -381,6 +387,8 @@ class DeckFault(_message.Message):
         """It is over `max_total_level`."""
         KIND_OVER_TOTAL_TRAIT_RANKS: DeckFault._Kind.ValueType  # 9
         """It is over `max_total_trait_ranks`."""
+        KIND_NOT_OWNED: DeckFault._Kind.ValueType  # 10
+        """A card, its level or one of its ranks is beyond the player's collection."""
 
     class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
         """The rules that a deck can break."""
@@ -405,6 +413,8 @@ class DeckFault(_message.Message):
     """It is over `max_total_level`."""
     KIND_OVER_TOTAL_TRAIT_RANKS: DeckFault.Kind.ValueType  # 9
     """It is over `max_total_trait_ranks`."""
+    KIND_NOT_OWNED: DeckFault.Kind.ValueType  # 10
+    """A card, its level or one of its ranks is beyond the player's collection."""
 
     KIND_FIELD_NUMBER: _builtins.int
     LANE_FIELD_NUMBER: _builtins.int

@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from arbiter.v1 import clash_pb2 as arbiter_dot_v1_dot_clash__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x01\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x65xternal_id\x18\x06 \x01(\t\"w\n\x07KeyInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x03 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"\x19\n\x17GetCurrentPlayerRequest\">\n\x18GetCurrentPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\":\n\x10GetPlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x02 \x01(\t\"7\n\x11GetPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"6\n\x13RenamePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\":\n\x14RenamePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"(\n\x13\x44\x65letePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\x16\n\x14\x44\x65letePlayerResponse\"R\n\x0fIssueKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"`\n\x10IssueKeyResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"$\n\x0fListKeysRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"5\n\x10ListKeysResponse\x12!\n\x04keys\x18\x01 \x03(\x0b\x32\x13.arbiter.v1.KeyInfo\"5\n\x10RevokeKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\"\x13\n\x11RevokeKeyResponse2\xfc\x06\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12]\n\x10GetCurrentPlayer\x12#.arbiter.v1.GetCurrentPlayerRequest\x1a$.arbiter.v1.GetCurrentPlayerResponse\x12H\n\tGetPlayer\x12\x1c.arbiter.v1.GetPlayerRequest\x1a\x1d.arbiter.v1.GetPlayerResponse\x12Q\n\x0cRenamePlayer\x12\x1f.arbiter.v1.RenamePlayerRequest\x1a .arbiter.v1.RenamePlayerResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponse\x12Q\n\x0c\x44\x65letePlayer\x12\x1f.arbiter.v1.DeletePlayerRequest\x1a .arbiter.v1.DeletePlayerResponse\x12\x45\n\x08IssueKey\x12\x1b.arbiter.v1.IssueKeyRequest\x1a\x1c.arbiter.v1.IssueKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.arbiter.v1.ListKeysRequest\x1a\x1c.arbiter.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.arbiter.v1.RevokeKeyRequest\x1a\x1d.arbiter.v1.RevokeKeyResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1f\x61rbiter/v1/player_service.proto\x12\narbiter.v1\x1a\x16\x61rbiter/v1/clash.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x88\x01\n\x06Player\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\r\n\x05guest\x18\x03 \x01(\x08\x12\x0f\n\x07revoked\x18\x04 \x01(\x08\x12/\n\x0b\x63reate_time\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x13\n\x0b\x65xternal_id\x18\x06 \x01(\t\"w\n\x07KeyInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12/\n\x0b\x63reate_time\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"L\n\x13\x43reatePlayerRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x03 \x01(\t\"G\n\x14\x43reatePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"6\n\x12\x43reateGuestRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"F\n\x13\x43reateGuestResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\x12\x0b\n\x03key\x18\x02 \x01(\t\"\x19\n\x17GetCurrentPlayerRequest\">\n\x18GetCurrentPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\":\n\x10GetPlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x13\n\x0b\x65xternal_id\x18\x02 \x01(\t\"7\n\x11GetPlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"6\n\x13RenamePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\":\n\x14RenamePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\";\n\x12ListPlayersRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"S\n\x13ListPlayersResponse\x12#\n\x07players\x18\x01 \x03(\x0b\x32\x12.arbiter.v1.Player\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"(\n\x13RevokePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\":\n\x14RevokePlayerResponse\x12\"\n\x06player\x18\x01 \x01(\x0b\x32\x12.arbiter.v1.Player\"(\n\x13\x44\x65letePlayerRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"\x16\n\x14\x44\x65letePlayerResponse\"R\n\x0fIssueKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x18\n\x10lifetime_seconds\x18\x02 \x01(\r\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"`\n\x10IssueKeyResponse\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\x12/\n\x0b\x65xpire_time\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"$\n\x0fListKeysRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"5\n\x10ListKeysResponse\x12!\n\x04keys\x18\x01 \x03(\x0b\x32\x13.arbiter.v1.KeyInfo\"5\n\x10RevokeKeyRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12\x0e\n\x06key_id\x18\x02 \x01(\t\"\x13\n\x11RevokeKeyResponse\"N\n\x14SetCollectionRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\x12#\n\x05\x63\x61rds\x18\x02 \x03(\x0b\x32\x14.arbiter.v1.DeckCard\"\x17\n\x15SetCollectionResponse\")\n\x14GetCollectionRequest\x12\x11\n\tplayer_id\x18\x01 \x01(\t\"<\n\x15GetCollectionResponse\x12#\n\x05\x63\x61rds\x18\x01 \x03(\x0b\x32\x14.arbiter.v1.DeckCard2\xa8\x08\n\rPlayerService\x12Q\n\x0c\x43reatePlayer\x12\x1f.arbiter.v1.CreatePlayerRequest\x1a .arbiter.v1.CreatePlayerResponse\x12N\n\x0b\x43reateGuest\x12\x1e.arbiter.v1.CreateGuestRequest\x1a\x1f.arbiter.v1.CreateGuestResponse\x12]\n\x10GetCurrentPlayer\x12#.arbiter.v1.GetCurrentPlayerRequest\x1a$.arbiter.v1.GetCurrentPlayerResponse\x12H\n\tGetPlayer\x12\x1c.arbiter.v1.GetPlayerRequest\x1a\x1d.arbiter.v1.GetPlayerResponse\x12Q\n\x0cRenamePlayer\x12\x1f.arbiter.v1.RenamePlayerRequest\x1a .arbiter.v1.RenamePlayerResponse\x12N\n\x0bListPlayers\x12\x1e.arbiter.v1.ListPlayersRequest\x1a\x1f.arbiter.v1.ListPlayersResponse\x12Q\n\x0cRevokePlayer\x12\x1f.arbiter.v1.RevokePlayerRequest\x1a .arbiter.v1.RevokePlayerResponse\x12Q\n\x0c\x44\x65letePlayer\x12\x1f.arbiter.v1.DeletePlayerRequest\x1a .arbiter.v1.DeletePlayerResponse\x12\x45\n\x08IssueKey\x12\x1b.arbiter.v1.IssueKeyRequest\x1a\x1c.arbiter.v1.IssueKeyResponse\x12\x45\n\x08ListKeys\x12\x1b.arbiter.v1.ListKeysRequest\x1a\x1c.arbiter.v1.ListKeysResponse\x12H\n\tRevokeKey\x12\x1c.arbiter.v1.RevokeKeyRequest\x1a\x1d.arbiter.v1.RevokeKeyResponse\x12T\n\rSetCollection\x12 .arbiter.v1.SetCollectionRequest\x1a!.arbiter.v1.SetCollectionResponse\x12T\n\rGetCollection\x12 .arbiter.v1.GetCollectionRequest\x1a!.arbiter.v1.GetCollectionResponseB\x16Z\x14\x61rbiter/v1;arbiterv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,54 +34,62 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'arbiter.v1.player_service_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z\024arbiter/v1;arbiterv1'
-  _globals['_PLAYER']._serialized_start=81
-  _globals['_PLAYER']._serialized_end=217
-  _globals['_KEYINFO']._serialized_start=219
-  _globals['_KEYINFO']._serialized_end=338
-  _globals['_CREATEPLAYERREQUEST']._serialized_start=340
-  _globals['_CREATEPLAYERREQUEST']._serialized_end=416
-  _globals['_CREATEPLAYERRESPONSE']._serialized_start=418
-  _globals['_CREATEPLAYERRESPONSE']._serialized_end=489
-  _globals['_CREATEGUESTREQUEST']._serialized_start=491
-  _globals['_CREATEGUESTREQUEST']._serialized_end=545
-  _globals['_CREATEGUESTRESPONSE']._serialized_start=547
-  _globals['_CREATEGUESTRESPONSE']._serialized_end=617
-  _globals['_GETCURRENTPLAYERREQUEST']._serialized_start=619
-  _globals['_GETCURRENTPLAYERREQUEST']._serialized_end=644
-  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_start=646
-  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_end=708
-  _globals['_GETPLAYERREQUEST']._serialized_start=710
-  _globals['_GETPLAYERREQUEST']._serialized_end=768
-  _globals['_GETPLAYERRESPONSE']._serialized_start=770
-  _globals['_GETPLAYERRESPONSE']._serialized_end=825
-  _globals['_RENAMEPLAYERREQUEST']._serialized_start=827
-  _globals['_RENAMEPLAYERREQUEST']._serialized_end=881
-  _globals['_RENAMEPLAYERRESPONSE']._serialized_start=883
-  _globals['_RENAMEPLAYERRESPONSE']._serialized_end=941
-  _globals['_LISTPLAYERSREQUEST']._serialized_start=943
-  _globals['_LISTPLAYERSREQUEST']._serialized_end=1002
-  _globals['_LISTPLAYERSRESPONSE']._serialized_start=1004
-  _globals['_LISTPLAYERSRESPONSE']._serialized_end=1087
-  _globals['_REVOKEPLAYERREQUEST']._serialized_start=1089
-  _globals['_REVOKEPLAYERREQUEST']._serialized_end=1129
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=1131
-  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=1189
-  _globals['_DELETEPLAYERREQUEST']._serialized_start=1191
-  _globals['_DELETEPLAYERREQUEST']._serialized_end=1231
-  _globals['_DELETEPLAYERRESPONSE']._serialized_start=1233
-  _globals['_DELETEPLAYERRESPONSE']._serialized_end=1255
-  _globals['_ISSUEKEYREQUEST']._serialized_start=1257
-  _globals['_ISSUEKEYREQUEST']._serialized_end=1339
-  _globals['_ISSUEKEYRESPONSE']._serialized_start=1341
-  _globals['_ISSUEKEYRESPONSE']._serialized_end=1437
-  _globals['_LISTKEYSREQUEST']._serialized_start=1439
-  _globals['_LISTKEYSREQUEST']._serialized_end=1475
-  _globals['_LISTKEYSRESPONSE']._serialized_start=1477
-  _globals['_LISTKEYSRESPONSE']._serialized_end=1530
-  _globals['_REVOKEKEYREQUEST']._serialized_start=1532
-  _globals['_REVOKEKEYREQUEST']._serialized_end=1585
-  _globals['_REVOKEKEYRESPONSE']._serialized_start=1587
-  _globals['_REVOKEKEYRESPONSE']._serialized_end=1606
-  _globals['_PLAYERSERVICE']._serialized_start=1609
-  _globals['_PLAYERSERVICE']._serialized_end=2501
+  _globals['_PLAYER']._serialized_start=105
+  _globals['_PLAYER']._serialized_end=241
+  _globals['_KEYINFO']._serialized_start=243
+  _globals['_KEYINFO']._serialized_end=362
+  _globals['_CREATEPLAYERREQUEST']._serialized_start=364
+  _globals['_CREATEPLAYERREQUEST']._serialized_end=440
+  _globals['_CREATEPLAYERRESPONSE']._serialized_start=442
+  _globals['_CREATEPLAYERRESPONSE']._serialized_end=513
+  _globals['_CREATEGUESTREQUEST']._serialized_start=515
+  _globals['_CREATEGUESTREQUEST']._serialized_end=569
+  _globals['_CREATEGUESTRESPONSE']._serialized_start=571
+  _globals['_CREATEGUESTRESPONSE']._serialized_end=641
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_start=643
+  _globals['_GETCURRENTPLAYERREQUEST']._serialized_end=668
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_start=670
+  _globals['_GETCURRENTPLAYERRESPONSE']._serialized_end=732
+  _globals['_GETPLAYERREQUEST']._serialized_start=734
+  _globals['_GETPLAYERREQUEST']._serialized_end=792
+  _globals['_GETPLAYERRESPONSE']._serialized_start=794
+  _globals['_GETPLAYERRESPONSE']._serialized_end=849
+  _globals['_RENAMEPLAYERREQUEST']._serialized_start=851
+  _globals['_RENAMEPLAYERREQUEST']._serialized_end=905
+  _globals['_RENAMEPLAYERRESPONSE']._serialized_start=907
+  _globals['_RENAMEPLAYERRESPONSE']._serialized_end=965
+  _globals['_LISTPLAYERSREQUEST']._serialized_start=967
+  _globals['_LISTPLAYERSREQUEST']._serialized_end=1026
+  _globals['_LISTPLAYERSRESPONSE']._serialized_start=1028
+  _globals['_LISTPLAYERSRESPONSE']._serialized_end=1111
+  _globals['_REVOKEPLAYERREQUEST']._serialized_start=1113
+  _globals['_REVOKEPLAYERREQUEST']._serialized_end=1153
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_start=1155
+  _globals['_REVOKEPLAYERRESPONSE']._serialized_end=1213
+  _globals['_DELETEPLAYERREQUEST']._serialized_start=1215
+  _globals['_DELETEPLAYERREQUEST']._serialized_end=1255
+  _globals['_DELETEPLAYERRESPONSE']._serialized_start=1257
+  _globals['_DELETEPLAYERRESPONSE']._serialized_end=1279
+  _globals['_ISSUEKEYREQUEST']._serialized_start=1281
+  _globals['_ISSUEKEYREQUEST']._serialized_end=1363
+  _globals['_ISSUEKEYRESPONSE']._serialized_start=1365
+  _globals['_ISSUEKEYRESPONSE']._serialized_end=1461
+  _globals['_LISTKEYSREQUEST']._serialized_start=1463
+  _globals['_LISTKEYSREQUEST']._serialized_end=1499
+  _globals['_LISTKEYSRESPONSE']._serialized_start=1501
+  _globals['_LISTKEYSRESPONSE']._serialized_end=1554
+  _globals['_REVOKEKEYREQUEST']._serialized_start=1556
+  _globals['_REVOKEKEYREQUEST']._serialized_end=1609
+  _globals['_REVOKEKEYRESPONSE']._serialized_start=1611
+  _globals['_REVOKEKEYRESPONSE']._serialized_end=1630
+  _globals['_SETCOLLECTIONREQUEST']._serialized_start=1632
+  _globals['_SETCOLLECTIONREQUEST']._serialized_end=1710
+  _globals['_SETCOLLECTIONRESPONSE']._serialized_start=1712
+  _globals['_SETCOLLECTIONRESPONSE']._serialized_end=1735
+  _globals['_GETCOLLECTIONREQUEST']._serialized_start=1737
+  _globals['_GETCOLLECTIONREQUEST']._serialized_end=1778
+  _globals['_GETCOLLECTIONRESPONSE']._serialized_start=1780
+  _globals['_GETCOLLECTIONRESPONSE']._serialized_end=1840
+  _globals['_PLAYERSERVICE']._serialized_start=1843
+  _globals['_PLAYERSERVICE']._serialized_end=2907
 # @@protoc_insertion_point(module_scope)

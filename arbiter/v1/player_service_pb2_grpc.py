@@ -91,6 +91,16 @@ class PlayerServiceStub:
                 request_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.SerializeToString,
                 response_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.FromString,
                 _registered_method=True)
+        self.SetCollection = channel.unary_unary(
+                '/arbiter.v1.PlayerService/SetCollection',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.SetCollectionRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.SetCollectionResponse.FromString,
+                _registered_method=True)
+        self.GetCollection = channel.unary_unary(
+                '/arbiter.v1.PlayerService/GetCollection',
+                request_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCollectionRequest.SerializeToString,
+                response_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCollectionResponse.FromString,
+                _registered_method=True)
 
 
 class PlayerServiceServicer:
@@ -149,8 +159,8 @@ class PlayerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeletePlayer(self, request, context):
-        """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
-        that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+        """Forfeits a player's unfinished seats, and erases its name, external id, keys, ratings and collection.
+        Each result and record stays, without the name. A repeat changes nothing. On a server with
         keys, for operators only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -175,6 +185,21 @@ class PlayerServiceServicer:
     def RevokeKey(self, request, context):
         """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
         go on working. A repeat changes nothing. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetCollection(self, request, context):
+        """Replaces the Clash cards that a player owns. It holds at once, on every replica, for each deck that is not
+        in yet. On a server with keys, for operators only.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetCollection(self, request, context):
+        """Gives the Clash cards that a player owns. For operators, and for the player itself.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -237,6 +262,16 @@ def add_PlayerServiceServicer_to_server(servicer, server):
                     servicer.RevokeKey,
                     request_deserializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.FromString,
                     response_serializer=arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.SerializeToString,
+            ),
+            'SetCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetCollection,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.SetCollectionRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.SetCollectionResponse.SerializeToString,
+            ),
+            'GetCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetCollection,
+                    request_deserializer=arbiter_dot_v1_dot_player__service__pb2.GetCollectionRequest.FromString,
+                    response_serializer=arbiter_dot_v1_dot_player__service__pb2.GetCollectionResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -538,6 +573,60 @@ class PlayerService:
             '/arbiter.v1.PlayerService/RevokeKey',
             arbiter_dot_v1_dot_player__service__pb2.RevokeKeyRequest.SerializeToString,
             arbiter_dot_v1_dot_player__service__pb2.RevokeKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/SetCollection',
+            arbiter_dot_v1_dot_player__service__pb2.SetCollectionRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.SetCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/arbiter.v1.PlayerService/GetCollection',
+            arbiter_dot_v1_dot_player__service__pb2.GetCollectionRequest.SerializeToString,
+            arbiter_dot_v1_dot_player__service__pb2.GetCollectionResponse.FromString,
             options,
             channel_credentials,
             insecure,

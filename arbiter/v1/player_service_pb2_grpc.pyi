@@ -52,8 +52,8 @@ class PlayerServiceStub:
     nothing. On a server with keys, for operators only.
     """
     DeletePlayer: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]
-    """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
-    that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+    """Forfeits a player's unfinished seats, and erases its name, external id, keys, ratings and collection.
+    Each result and record stays, without the name. A repeat changes nothing. On a server with
     keys, for operators only.
     """
     IssueKey: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]
@@ -66,6 +66,12 @@ class PlayerServiceStub:
     """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
     go on working. A repeat changes nothing. On a server with keys, for operators only.
     """
+    SetCollection: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.SetCollectionRequest, _player_service_pb2.SetCollectionResponse]
+    """Replaces the Clash cards that a player owns. It holds at once, on every replica, for each deck that is not
+    in yet. On a server with keys, for operators only.
+    """
+    GetCollection: _grpc.UnaryUnaryMultiCallable[_player_service_pb2.GetCollectionRequest, _player_service_pb2.GetCollectionResponse]
+    """Gives the Clash cards that a player owns. For operators, and for the player itself."""
 
 @_typing.type_check_only
 class PlayerServiceAsyncStub(PlayerServiceStub):
@@ -91,8 +97,8 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     nothing. On a server with keys, for operators only.
     """
     DeletePlayer: _aio.UnaryUnaryMultiCallable[_player_service_pb2.DeletePlayerRequest, _player_service_pb2.DeletePlayerResponse]  # type: ignore[assignment]
-    """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
-    that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+    """Forfeits a player's unfinished seats, and erases its name, external id, keys, ratings and collection.
+    Each result and record stays, without the name. A repeat changes nothing. On a server with
     keys, for operators only.
     """
     IssueKey: _aio.UnaryUnaryMultiCallable[_player_service_pb2.IssueKeyRequest, _player_service_pb2.IssueKeyResponse]  # type: ignore[assignment]
@@ -105,6 +111,12 @@ class PlayerServiceAsyncStub(PlayerServiceStub):
     """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
     go on working. A repeat changes nothing. On a server with keys, for operators only.
     """
+    SetCollection: _aio.UnaryUnaryMultiCallable[_player_service_pb2.SetCollectionRequest, _player_service_pb2.SetCollectionResponse]  # type: ignore[assignment]
+    """Replaces the Clash cards that a player owns. It holds at once, on every replica, for each deck that is not
+    in yet. On a server with keys, for operators only.
+    """
+    GetCollection: _aio.UnaryUnaryMultiCallable[_player_service_pb2.GetCollectionRequest, _player_service_pb2.GetCollectionResponse]  # type: ignore[assignment]
+    """Gives the Clash cards that a player owns. For operators, and for the player itself."""
 
 class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Keeps players and their keys. A key is shown once, and only its hash is stored. A change reaches every
@@ -175,8 +187,8 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _player_service_pb2.DeletePlayerRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_player_service_pb2.DeletePlayerResponse, _abc.Awaitable[_player_service_pb2.DeletePlayerResponse]]:
-        """Forfeits a player's unfinished seats, and erases its name, external id, keys and ratings, and the records
-        that bear its name. Each result stays, without the name. A repeat changes nothing. On a server with
+        """Forfeits a player's unfinished seats, and erases its name, external id, keys, ratings and collection.
+        Each result and record stays, without the name. A repeat changes nothing. On a server with
         keys, for operators only.
         """
 
@@ -207,5 +219,23 @@ class PlayerServiceServicer(metaclass=_abc_1.ABCMeta):
         """Revokes one key, and ends the streams that were opened with it. The player's other keys and its seat tokens
         go on working. A repeat changes nothing. On a server with keys, for operators only.
         """
+
+    @_abc_1.abstractmethod
+    def SetCollection(
+        self,
+        request: _player_service_pb2.SetCollectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.SetCollectionResponse, _abc.Awaitable[_player_service_pb2.SetCollectionResponse]]:
+        """Replaces the Clash cards that a player owns. It holds at once, on every replica, for each deck that is not
+        in yet. On a server with keys, for operators only.
+        """
+
+    @_abc_1.abstractmethod
+    def GetCollection(
+        self,
+        request: _player_service_pb2.GetCollectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_player_service_pb2.GetCollectionResponse, _abc.Awaitable[_player_service_pb2.GetCollectionResponse]]:
+        """Gives the Clash cards that a player owns. For operators, and for the player itself."""
 
 def add_PlayerServiceServicer_to_server(servicer: PlayerServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

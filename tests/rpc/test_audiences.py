@@ -20,7 +20,7 @@ LISTS |= {"ListTournaments", "GetTournament", "WatchTournament", "ListTournament
 MOVES = {"JoinMatch", "DismissStandIn", "SubmitAction", "Resign"}
 OWN = {"QuickMatch", "CreateTable", "Rematch", "RetakeSeat", "ListMyMatches", "GetCurrentPlayer"}
 OWN |= {"GetInvitation", "ListInvitations", "AcceptInvitation", "DeclineInvitation"}
-OWN_OR_OPERATOR = {"GetPlayer", "RenamePlayer", "EnterTournament"}
+OWN_OR_OPERATOR = {"GetPlayer", "GetCollection", "RenamePlayer", "EnterTournament"}
 
 
 async def answer(server, name, credential, known):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from arbiter.core.game import Event
+from arbiter.games.clash.decks.collection import check_owned
 from arbiter.games.clash.decks.deck import Deck, deck_equal_to, dump_deck, load_deck
 from arbiter.games.clash.position import ClashPosition
 from arbiter.games.clash.settings import ClashSettings, dump_settings, load_settings
@@ -30,6 +31,9 @@ class Clash:
 
     def dump_action(self, action: Deck) -> str:
         return dump_deck(action)
+
+    def check_owned(self, action: Deck, collection: str) -> None:
+        check_owned(action, collection)
 
 
 CLASH = Clash()

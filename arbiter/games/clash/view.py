@@ -16,6 +16,7 @@ from arbiter.games.clash.combat.line_up import LineUpCard, field_line_up
 from arbiter.games.clash.combat.odds import DEFAULT_BATTLES, DEFAULT_SEED, Odds, Series
 from arbiter.games.clash.combat.row import CollapseTiming
 from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.collection import Collection, unowned
 from arbiter.games.clash.decks.deck import Deck, deck_equal_to, faults_of
 from arbiter.games.clash.decks.formats import Format
 
@@ -33,13 +34,19 @@ class ClashView:
     rng: Rng = field(default_factory=lambda: Rng(b""), compare=False, repr=False)
     collapse: CollapseTiming = CollapseTiming.AT_ONCE
     time_left_ms: int | None = field(default=None, compare=False, repr=False)
+    # The seat's own, if the match takes only owned cards.
+    collection: Collection | None = field(default=None, repr=False)
 
     def faults(self, deck: Deck) -> list[str]:
         """Every reason why this match would refuse `deck`."""
         try:
-            return [fault.message for fault in faults_of(deck_equal_to(deck), self.catalog, self.format)]
+            deck = deck_equal_to(deck)
         except Refusal as refusal:
             return [refusal.message]
+        faults = faults_of(deck, self.catalog, self.format)
+        if self.collection is not None:
+            faults += unowned(deck, self.collection)
+        return [fault.message for fault in faults]
 
     def fight(self, deck: Deck, opponent: Deck, seed: str | int) -> int | None:
         """One battle, as `arbiter battle` fights it: 0 if `deck` wins, 1 if it loses, and None for a draw."""

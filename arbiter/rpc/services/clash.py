@@ -21,6 +21,7 @@ from arbiter.games.clash.combat.odds import (
     best_order,
     order_trials,
 )
+from arbiter.games.clash.decks.collection import load_collection, unowned
 from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.pages import MAX_PAGE_SIZE, unknown_page_token
@@ -28,7 +29,9 @@ from arbiter.rpc.services.requests import chosen_seed_of
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.players.registry import Players
 from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.store.collections import CollectionStore, Owner
 from arbiter.v1 import clash_service_pb2 as pb
 from arbiter.wire.clash import tools
 from arbiter.wire.clash.cards import read_collapse, read_deck, read_format
@@ -48,9 +51,18 @@ SLICE_EVENTS: Final = 200
 class ClashService:
     descriptor = pb.DESCRIPTOR.services_by_name["ClashService"]
 
-    def __init__(self, modes: Modes, matches: Matches, workers: WorkerPool) -> None:
+    def __init__(
+        self,
+        modes: Modes,
+        matches: Matches,
+        players: Players,
+        collections: CollectionStore,
+        workers: WorkerPool,
+    ) -> None:
         self._modes = modes
         self._matches = matches
+        self._players = players
+        self._collections = collections
         self._workers = workers
 
     async def list_catalog(self, request: pb.ListCatalogRequest, caller: Caller) -> pb.ListCatalogResponse:
@@ -71,9 +83,16 @@ class ClashService:
         return tools.rules_response()
 
     async def validate_deck(self, request: pb.ValidateDeckRequest, caller: Caller) -> pb.ValidateDeckResponse:
-        settings, deck = await self._settings(request, caller), read_deck(request.deck)
+        (settings, owned_only), deck = await self._terms(request, caller), read_deck(request.deck)
         caps = read_format(request.format) if request.HasField("format") else settings.format
         faults = faults_of(deck, settings.catalog, caps)
+        player_id = caller.own_id() if owned_only else ""
+        if request.player_id:
+            caller.require_operator_or(request.player_id)
+            player_id = (await self._players.get(request.player_id)).id
+        if player_id:
+            [stored] = (await self._collections.read([Owner(player_id, CLASH.name)])).values()
+            faults += unowned(deck, load_collection(stored, [card.card_id for card in deck.cards]))
         return tools.verdict_response(faults, caps, usage_of(deck, settings.catalog))
 
     async def get_faces(self, request: pb.GetFacesRequest, caller: Caller) -> pb.GetFacesResponse:
@@ -117,23 +136,26 @@ class ClashService:
         return tools.order_response(best, settings.catalog, odds, given_odds)
 
     async def _settings(self, request: Any, caller: Caller) -> ClashSettings:
-        """Those of the match or the mode that the request names, or else the server's own."""
+        return (await self._terms(request, caller))[0]
+
+    async def _terms(self, request: Any, caller: Caller) -> tuple[ClashSettings, bool]:
+        """The settings of the request's match or mode, or the server's; and if it takes only owned cards."""
         if request.match_id and request.mode:
             raise Refusal(General.INVALID_REQUEST, "set only one of match_id and mode")
         if request.match_id:
             match = await self._matches.read(request.match_id)
             caller.require_sight_of(match)
-            setup = match.header.setup
+            setup, owned_only = match.header.setup, match.options.owned_cards_only
         elif request.mode:
             caller.require_key_unless_public()
-            setup = (await self._modes.get(request.mode)).setup
+            mode = await self._modes.get(request.mode)
+            setup, owned_only = mode.setup, mode.owned_cards_only
         else:
-            setup = self._modes.house_setup(CLASH.name)
+            setup, owned_only = self._modes.house_setup(CLASH.name), False
         if setup.game is not CLASH:
             named = "mode" if request.mode else "match"
             raise Refusal(General.INVALID_REQUEST, f"that is a {setup.game.name} {named}")
-        settings: ClashSettings = setup.settings
-        return settings
+        return setup.settings, owned_only
 
     async def _fight(self, series: Series) -> Odds:
         odds = Odds()

@@ -2,6 +2,8 @@
 
 from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
+from arbiter.games.clash import CLASH
+from arbiter.games.clash.decks.collection import MAX_COLLECTION_CARDS, dump_collection, load_collection
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.pages import Page
@@ -10,10 +12,12 @@ from arbiter.runtime.costs.paying import charge_rows
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.players.erasure import Eraser
-from arbiter.runtime.players.registry import Players
+from arbiter.runtime.players.registry import Players, no_such_player
 from arbiter.runtime.reasons import Access
+from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.players import NEVER, StoredKey, StoredPlayer
 from arbiter.v1 import player_service_pb2 as pb
+from arbiter.wire.clash.cards import read_deck_cards, write_deck_cards
 
 
 def _message(player: StoredPlayer) -> pb.Player:
@@ -40,9 +44,16 @@ class PlayerService:
     descriptor = pb.DESCRIPTOR.services_by_name["PlayerService"]
 
     def __init__(
-        self, players: Players, eraser: Eraser, gate: Gate, limits: Limits, admits_guests: bool
+        self,
+        players: Players,
+        collections: CollectionStore,
+        eraser: Eraser,
+        gate: Gate,
+        limits: Limits,
+        admits_guests: bool,
     ) -> None:
         self._players = players
+        self._collections = collections
         self._eraser = eraser
         self._gate = gate
         self._limits = limits
@@ -121,6 +132,30 @@ class PlayerService:
         await self._players.revoke_key(request.player_id, request.key_id)
         await self._gate.end_revoked_streams()
         return pb.RevokeKeyResponse()
+
+    async def set_collection(
+        self, request: pb.SetCollectionRequest, caller: Caller
+    ) -> pb.SetCollectionResponse:
+        if (count := len(request.cards)) > MAX_COLLECTION_CARDS:
+            too_many = f"a collection has at most {MAX_COLLECTION_CARDS} cards, not {count}"
+            raise Refusal(General.INVALID_REQUEST, too_many)
+        text = dump_collection(read_deck_cards(request.cards))
+        owner = Owner((await self._players.get(request.player_id)).id, CLASH.name)
+        if not await self._collections.replace(owner, text):
+            raise no_such_player()
+        return pb.SetCollectionResponse()
+
+    async def get_collection(
+        self, request: pb.GetCollectionRequest, caller: Caller
+    ) -> pb.GetCollectionResponse:
+        player_id = request.player_id or caller.require_player().id
+        caller.require_operator_or(player_id)
+        owner = Owner((await self._players.get(player_id)).id, CLASH.name)
+        response = pb.GetCollectionResponse()
+        write_deck_cards(
+            load_collection((await self._collections.read([owner]))[owner]).values(), response.cards
+        )
+        return response
 
     async def _create(
         self,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Final
 
 from arbiter.core.credentials import hash_of
+from arbiter.core.game import Collectible
 from arbiter.core.refusal import invalid_request
 from arbiter.match.header import Clock, Seat, Setup
 from arbiter.match.setup_parts import parts_of
@@ -42,7 +43,7 @@ class Mode:
             raise cannot_be_rated("is between players, so it takes no house_bot")
         if self.stand_in:
             check_stand_in(self.setup, self.clock or DEFAULT_CLOCK, self.rated)
-        if self.owned_cards_only and not self.setup.catalog_digest:
+        if self.owned_cards_only and not isinstance(self.setup.game, Collectible):
             raise invalid_request(f"{self.setup.game.name} has no cards to own")
 
     @property

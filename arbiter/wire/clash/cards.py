@@ -7,9 +7,10 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash.combat.row import CollapseTiming
 from arbiter.games.clash.decks.cards import NO_TRAITS, CardDefinition, Traits, quote
 from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.collection import Collection, load_collection
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
 from arbiter.games.clash.decks.formats import Format, load_format
-from arbiter.v1 import clash_pb2
+from arbiter.v1 import bot_service_pb2, clash_pb2
 from arbiter.wire import alike
 
 # One message can hold half a million empty cards, and reading them would hold up the server.
@@ -63,8 +64,28 @@ def read_traits(message: clash_pb2.Traits) -> Traits:
 
 def write_deck(deck: Deck, out: clash_pb2.Deck) -> None:
     out.SetInParent()
-    for card in deck.cards:
-        write_traits(card.traits, out.cards.add(card_id=card.card_id, level=card.level).traits)
+    write_deck_cards(deck.cards, out.cards)
+
+
+def write_deck_cards(cards: Iterable[DeckCard], out: Any) -> None:
+    for card in cards:
+        write_traits(card.traits, out.add(card_id=card.card_id, level=card.level).traits)
+
+
+def read_deck_cards(messages: Iterable[clash_pb2.DeckCard]) -> list[DeckCard]:
+    return [DeckCard(card.card_id, card.level, read_traits(card.traits)) for card in messages]
+
+
+def read_collection(messages: Iterable[clash_pb2.DeckCard]) -> Collection:
+    return {card.card_id: card for card in read_deck_cards(messages)}
+
+
+def pack_collection(stored: str) -> bytes:
+    """A Prompt with only its view's collection."""
+    out = bot_service_pb2.Prompt()
+    out.view.clash.collection.SetInParent()
+    write_deck_cards(load_collection(stored).values(), out.view.clash.collection.cards)
+    return out.SerializeToString()
 
 
 def read_deck(message: clash_pb2.Deck) -> Deck:
@@ -72,4 +93,4 @@ def read_deck(message: clash_pb2.Deck) -> Deck:
         raise invalid_deck(
             "the deck is not legal", [f"a deck has {DECK_SIZE} cards, not {len(message.cards)}"]
         )
-    return Deck([DeckCard(card.card_id, card.level, read_traits(card.traits)) for card in message.cards])
+    return Deck(read_deck_cards(message.cards))

@@ -15,6 +15,7 @@ from arbiter.wire import alike
 from arbiter.wire.clash.cards import (
     read_catalog,
     read_collapse,
+    read_collection,
     read_deck,
     read_format,
     write_collapse,
@@ -79,7 +80,11 @@ class ClashCodec:
         # The caps, and not the name, which may be that of a format newer than this version.
         caps = Format(*[getattr(view.format, cap) for cap in Format._fields])
         return ClashView(
-            caps, catalog, tuple(map(read_deck, view.decks)), collapse=read_collapse(view.collapse)
+            caps,
+            catalog,
+            tuple(map(read_deck, view.decks)),
+            collapse=read_collapse(view.collapse),
+            collection=read_collection(view.collection.cards) if view.HasField("collection") else None,
         )
 
     def pack_event(self, event: events.ClashEvent) -> bytes:

@@ -97,6 +97,8 @@ class BlockingClient:
     issue_key = _waiting(Client.issue_key)
     list_keys = _waiting(Client.list_keys)
     revoke_key = _waiting(Client.revoke_key)
+    set_collection = _waiting(Client.set_collection)
+    get_collection = _waiting(Client.get_collection)
     set_mode = _waiting(Client.set_mode)
     get_mode = _waiting(Client.get_mode)
     list_modes = _waiting(Client.list_modes)

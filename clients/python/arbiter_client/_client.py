@@ -3,7 +3,7 @@
 # `call` gives Any, and each method's annotation says what it is.
 # mypy: disable-error-code="no-any-return"
 
-from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterable, Mapping
 from contextlib import aclosing
 from functools import partial
 from typing import Any, Self
@@ -11,18 +11,26 @@ from typing import Any, Self
 import grpc
 
 from arbiter.core.errors import ArbiterError, refused
-from arbiter.core.refusal import Refusal
-from arbiter.games.clash import Deck
+from arbiter.core.refusal import Refusal, invalid_request
+from arbiter.games.clash import Deck, DeckCard
+from arbiter.games.clash.decks.deck import deck_equal_to
 from arbiter.games.color_clash import Move
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1.lobby_service_pb2 import CreateTableResponse, GetInvitationResponse, Invitation, Seating
 from arbiter.v1.match_pb2 import Action, Match, MatchView
 from arbiter.v1.mode_service_pb2 import Mode
-from arbiter.v1.player_service_pb2 import CreatePlayerResponse, IssueKeyResponse, KeyInfo, Player
+from arbiter.v1.player_service_pb2 import (
+    CreatePlayerResponse,
+    IssueKeyResponse,
+    KeyInfo,
+    Player,
+    SetCollectionRequest,
+)
 from arbiter.v1.rating_service_pb2 import GetLeaderboardResponse, PlayerRating, RatingPool
 from arbiter.v1.record_pb2 import Record
 from arbiter.v1.tournament_service_pb2 import Tournament
 from arbiter.wire.clash import codec as clash
+from arbiter.wire.clash.cards import read_collection, write_deck_cards
 from arbiter.wire.codec import Codec
 from arbiter.wire.color_clash import codec as color_clash
 from arbiter_client._connection import Connection
@@ -146,6 +154,20 @@ class Client:
 
     async def delete_mode(self, name: str) -> None:
         await self.call("DeleteMode", name=name)
+
+    async def set_collection(self, player_id: str, cards: Iterable[DeckCard | str]) -> None:
+        """Replaces the Clash cards that the player owns, each at the highest level and ranks it may field."""
+        request = SetCollectionRequest()
+        try:
+            write_deck_cards(deck_equal_to(Deck(cards)).cards, request.cards)
+        except (Refusal, ValueError):
+            wrong = "a collection holds ids and DeckCards, whose levels and ranks are whole numbers from 0"
+            raise refused(invalid_request(wrong)) from None
+        await self.call("SetCollection", player_id=player_id, cards=request.cards)
+
+    async def get_collection(self, player_id: str = "") -> Mapping[str, DeckCard]:
+        """The Clash cards that a player owns, by id. With no id, those of the client's player."""
+        return read_collection((await self.call("GetCollection", player_id=player_id)).cards)
 
     async def create_match(self, /, **fields: Any) -> pb.CreateMatchResponse:
         """Takes the fields of a CreateMatchRequest. However often it is retried, it creates one match."""

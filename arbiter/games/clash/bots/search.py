@@ -4,6 +4,7 @@ from typing import Final
 
 from arbiter.core.randomness import Rng
 from arbiter.games.clash.bots.strategist import linked_deck
+from arbiter.games.clash.bots.training import choice_of
 from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard
 from arbiter.games.clash.view import ClashView
@@ -43,16 +44,16 @@ class SearchBot:
         self._candidates = candidates
 
     def act(self, view: ClashView) -> Deck:
-        opponents = _Opponents(view)
-        best = linked_deck(view.catalog, view.format, view.rng)
+        opponents, choice = _Opponents(view), choice_of(view)
+        best = linked_deck(choice, view.format, view.rng, view.collection)
         least = opponents.points_dropped(best, 2 * FIELD_SIZE)
         for number in range(1, self._candidates):
             if least == 0 or opponents.swings > MAX_SWINGS:
                 break
             if number < self._candidates // 6:
-                deck = linked_deck(view.catalog, view.format, view.rng)
+                deck = linked_deck(choice, view.format, view.rng, view.collection)
             else:
-                deck = _vary(best, view.catalog, view.rng)
+                deck = _vary(best, choice, view.rng)
                 if deck == best or view.faults(deck):
                     continue
             dropped = opponents.points_dropped(deck, least)

@@ -5,10 +5,11 @@ from math import isqrt
 from typing import Final
 
 from arbiter.core.randomness import Rng
-from arbiter.games.clash.bots.training import train
+from arbiter.games.clash.bots.training import choice_of, train
 from arbiter.games.clash.combat.fighter import Fighter
 from arbiter.games.clash.decks.cards import Affinity, CardDefinition
 from arbiter.games.clash.decks.catalog import Catalog
+from arbiter.games.clash.decks.collection import Collection
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck
 from arbiter.games.clash.decks.draft import DeckDraft
 from arbiter.games.clash.decks.formats import Format
@@ -48,10 +49,10 @@ class StrategistBot:
     """Fields one link of five, or links of three and two. It varies, so that no one deck counters it."""
 
     def act(self, view: ClashView) -> Deck:
-        return linked_deck(view.catalog, view.format, view.rng)
+        return linked_deck(choice_of(view), view.format, view.rng, view.collection)
 
 
-def linked_deck(catalog: Catalog, caps: Format, rng: Rng) -> Deck:
+def linked_deck(catalog: Catalog, caps: Format, rng: Rng, owned: Collection | None = None) -> Deck:
     appraisal = _appraise(catalog)
     shortlists = appraisal.shortlists.copy()
     rng.shuffle(shortlists)
@@ -72,7 +73,7 @@ def linked_deck(catalog: Catalog, caps: Format, rng: Rng) -> Deck:
     if rng.below(2):
         cards.reverse()
     favorites = sorted(range(DECK_SIZE), key=lambda lane: -appraisal.worth[cards[lane].id])
-    return train(cards, favorites, caps)
+    return train(cards, favorites, caps, owned)
 
 
 def _bargains(cards: list[CardDefinition], taste: dict[str, int], price: int) -> list[CardDefinition]:

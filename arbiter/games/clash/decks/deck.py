@@ -19,7 +19,7 @@ MAX_CARDS_CHECKED: Final = 10
 # Less than what the server can send of a refusal's message.
 MAX_MESSAGE_BYTES: Final = 1350
 
-_STORED_CARD: Final = re.compile(r"([a-z0-9_-]{1,64}):(0|[1-9][0-9]{0,2}):([0-5]{6})")
+STORED_CARD: Final = re.compile(r"([a-z0-9_-]{1,64}):(0|[1-9][0-9]{0,2}):([0-5]{6})")
 
 
 class DeckCard(NamedTuple):
@@ -49,6 +49,7 @@ class FaultKind(Enum):
     OVER_TOTAL_TIER = auto()
     OVER_TOTAL_LEVEL = auto()
     OVER_TOTAL_TRAIT_RANKS = auto()
+    NOT_OWNED = auto()
 
 
 class DeckFault(NamedTuple):
@@ -173,12 +174,13 @@ def dump_deck(deck: Deck) -> str:
     return " ".join([f"{card.card_id}:{card.level}:{''.join(map(str, card.traits))}" for card in deck.cards])
 
 
+def stored_card(parts: re.Match[str]) -> DeckCard:
+    return DeckCard(parts[1], int(parts[2]), Traits(*map(int, parts[3])))
+
+
 def load_deck(text: str) -> Deck:
-    cards = []
     words = text.split(" ", DECK_SIZE - 1)
-    for word in words:
-        if parts := _STORED_CARD.fullmatch(word):
-            cards.append(DeckCard(parts[1], int(parts[2]), Traits(*map(int, parts[3]))))
+    cards = [stored_card(parts) for parts in map(STORED_CARD.fullmatch, words) if parts]
     if len(cards) != len(words):
         raise Refusal(General.INVALID_ACTION, f"{quote(text)} is not a stored deck")
     return Deck(cards)

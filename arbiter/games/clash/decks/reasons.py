@@ -10,3 +10,7 @@ class ClashReason(Reason):
         Code.INVALID_ARGUMENT,
         "The deck or line-up breaks the rules. The message lists every fault.",
     )
+    CARD_NOT_OWNED = (
+        Code.INVALID_ARGUMENT,
+        "The deck is beyond its player's collection. The message names each card.",
+    )
