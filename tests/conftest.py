@@ -55,3 +55,10 @@ def start_process(store_url, tmp_path):
             return stack.enter_context(ServerProcess(tmp_path, store, *flags, **options))
 
         yield start
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_state_in_the_users_home(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
@@ -27,8 +28,8 @@ _OUR_FILES: Final = ("ladder.db", "cross-table.html", "tournament.db")
 def submitted(name: str, path: Path, directory: Path) -> Entrant:
     """The entry at a path from `directory`. Only its private copy shows for certain what it is."""
     if _is_python_file(directory / path):
-        return Entrant(name, Kind.PYTHON, str(path))
-    return running(name, main_file(directory / path) or "bot.py", path)
+        return Entrant(name, Kind.PYTHON, str(path), entry=True)
+    return replace(running(name, main_file(directory / path) or "bot.py", path), entry=True)
 
 
 def find_submissions(within: Path, directory: Path = Path(), ours: Collection[Path] = ()) -> list[Entrant]:

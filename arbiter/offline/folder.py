@@ -2,27 +2,23 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
+from dataclasses import replace
 from pathlib import Path
-from typing import Final
 
 import msgspec
 
-from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import invalid_request
 from arbiter.match.record import Record, record_of
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import JobContext, PlayedJob
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
-from arbiter.offline.resuming import Beginning, differences
+from arbiter.offline.resuming import DATABASE, Beginning, differences
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.report import Report
 from arbiter.tournament.results import ResultBatch
 from arbiter.tournament.schedule import Draw, Schedule
-
-DATABASE: Final = "tournament.db"
 
 
 @contextmanager
@@ -54,11 +50,6 @@ class Folder:
                     raise ValueError("its pairings do not fit its terms")
 
     @property
-    def seed(self) -> str | None:
-        """The seed of the tournament that is here, if one is."""
-        return self.beginning.seed if self.beginning else None
-
-    @property
     def final_report(self) -> Report | None:
         """Once one is kept, no change to how results are rated or ranked can alter it."""
         with self.store.reading():
@@ -70,22 +61,22 @@ class Folder:
     def keep_final_report(self, report: Report) -> None:
         self.store.keep("report", msgspec.to_builtins(report, str_keys=True))
 
-    def begin(self, context: JobContext, seed: str) -> None:
-        """Stores the terms, or checks them against those of the tournament that is being resumed."""
-        files = {
-            program.entrant.name: sha256(program.code).hexdigest()
-            for program in context.programs.values()
-            if program.code is not None
-        }
-        wanted = Beginning(context.plan, context.setup_text, seed, files)
-        if self.beginning is None:
-            self.store.keep("terms", msgspec.to_builtins(wanted))
-            self.beginning = wanted
-        elif difference := next(differences(self.beginning, wanted), None):
+    def begin(self, wanted: Beginning) -> Beginning:
+        """Stores the terms, or checks them against those that are stored. Gives the ones that hold."""
+        stored = self.beginning or wanted
+        if stored.code is None or not any(self.store.jobs.values()):
+            stored = replace(stored, code=wanted.code, sandboxed=wanted.sandboxed)
+        if difference := next(differences(stored, wanted), None):
             raise invalid_request(
                 f"{self.path} holds a different tournament: {difference}. "
-                "Give the same options to resume it, or another --out folder."
+                "Give the same options and bots to resume it, or another --out folder."
             )
+        self.keep_beginning(stored)
+        return stored
+
+    def keep_beginning(self, beginning: Beginning) -> None:
+        self.beginning = beginning
+        self.store.keep("terms", msgspec.to_builtins(beginning))
 
     def results(self) -> Iterator[ResultBatch]:
         """In the order of their matches."""
@@ -114,7 +105,7 @@ class Folder:
         """Those matches' records, or with no key all released ones. Each is checked against its result."""
         if (began := self.beginning) is None:
             raise invalid_request(f"there is no tournament in {self.path}")
-        context = JobContext(began.plan, began.setup, seed_from_text(began.seed))
+        context = JobContext(began.plan, began.setup, began.secret)
         with self.store.reading():
             schedule, headers = Schedule(began.plan, self.draws), Headers(context)
         for results in self.results():

@@ -12,7 +12,7 @@ class Headers:
     def __init__(self, context: JobContext) -> None:
         self._context = context
         self._setup = context.setup
-        if context.plan.duplicate and self._setup.game is COLOR_CLASH:
+        if context.plan.duplicate is not False and self._setup.game is COLOR_CLASH:
             self._setup = Setup(RepeatedDeals(), self._setup.settings)
         self._clock = Clock(context.plan.decision_ms)
         self._seats: dict[tuple[int, ...], tuple[Seat, ...]] = {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
 from arbiter.entrants.program import Program
+from arbiter.entrants.sandbox.bubblewrap import Sandbox
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.setup_cache import SetupCache
@@ -31,6 +32,10 @@ class JobContext:
     @property
     def setup(self) -> Setup:
         return _SETUPS.load(self.setup_text)
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        return next((program.sandbox for program in self.programs.values()), None)
 
     def program(self, entrant: int) -> Program:
         return self.programs.get(entrant) or Program(self.plan.entrants[entrant], self.plan.decision_ms)

@@ -26,8 +26,7 @@ class Pairing:
         """`sharing` has all the pairings that play this one's deals, if others do."""
         self.number = number
         self.entrants = entrants
-        trusted = plan.same_deals or all(plan.entrants[entrant].forgets for entrant in entrants)
-        self.fixtures = Fixtures(number, entrants, plan.duplicate and trusted, plan.same_deals)
+        self.fixtures = Fixtures(number, entrants, plan.repeats_deals(entrants), plan.same_deals)
         self.test = SequentialTest(plan.sprt) if plan.sprt else None
         # The matches that count, from index 0 with no gap. One that is not rated is VOID.
         self.winners = bytearray()

@@ -1,7 +1,8 @@
 """What a tournament is to be: its entrants, its system and its length, checked against the limits."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final
 
@@ -48,15 +49,12 @@ class Entrant:
     source: str
     # A folder that is all this bot's own, where it is started and its source is looked for. It may be empty.
     folder: str = ""
+    # Whether it was handed in, as a folder, a zip or a file in a folder of bots, and so is a stranger's.
+    entry: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         _require("bots", bool(self.name.strip()), "a bot's name is empty")
         check_name(self.name, "a bot's name")
-
-    @property
-    def forgets(self) -> bool:
-        """True if it is made anew for each match, and so may be dealt cards that it has seen."""
-        return self.kind in (Kind.HOUSE, Kind.PYTHON)
 
 
 @dataclass(frozen=True)
@@ -97,8 +95,8 @@ class Plan:
     seats: int = 2
     # Swiss only. 0: enough to leave one entrant unbeaten.
     rounds: int = 0
-    # Whether a pairing of entrants that forget plays each deal once from every seat.
-    duplicate: bool = True
+    # Whether house and Python bots play each deal from every seat. None: only house bots, which forget it.
+    duplicate: bool | None = None
     decision_ms: int = DEFAULT_DECISION_MS
     sprt: Sprt | None = None
     # Gauntlet only. Every pairing gets the same deals from the same seats, so its bots must be trusted.
@@ -109,12 +107,12 @@ class Plan:
     enrolling: bool = False
 
     def __post_init__(self) -> None:
-        field = self._field
+        size = self._size
         _require("seats", 2 <= self.seats <= MAX_SEATS, f"seats runs from 2 to {MAX_SEATS}, not {self.seats}")
         _require(
             "bots",
-            self.seats <= field <= MAX_ENTRANTS,
-            f"matches of {self.seats} seats need from {self.seats} to {MAX_ENTRANTS} bots, not {field}",
+            self.seats <= size <= MAX_ENTRANTS,
+            f"matches of {self.seats} seats need from {self.seats} to {MAX_ENTRANTS} bots, not {size}",
         )
         _require("bots", len(set(self.names)) == len(self.entrants), "two bots have the same name")
         _require("matches", self.matches >= 1, f"matches must be at least 1, not {self.matches}")
@@ -126,11 +124,11 @@ class Plan:
         if self.system in (System.SWISS, System.ELIMINATION):
             _require("seats", self.seats == 2, f"{self.system} is played with 2 seats, not {self.seats}")
         if self.system is System.SWISS:
-            most = field - 1 + field % 2
+            most = size - 1 + size % 2
             _require(
                 "rounds",
                 0 <= self.rounds <= most,
-                f"{field} bots can play 1 to {most} rounds, not {self.rounds}",
+                f"{size} bots can play 1 to {most} rounds, not {self.rounds}",
             )
         else:
             _require("rounds", not self.rounds, "rounds is only for the swiss system")
@@ -142,7 +140,7 @@ class Plan:
         if self.sprt:
             _require(
                 "sprt",
-                field == 2 and self.system in (System.ROUND_ROBIN, System.GAUNTLET),
+                size == 2 and self.system in (System.ROUND_ROBIN, System.GAUNTLET),
                 "the sequential test is for exactly two bots, in a round robin or a gauntlet",
             )
         _require(
@@ -160,27 +158,34 @@ class Plan:
     def names(self) -> list[str]:
         return [entrant.name for entrant in self.entrants]
 
+    def repeats_deals(self, entrants: Iterable[int]) -> bool:
+        """Whether a pairing of these plays each deal from every seat."""
+        if self.duplicate is False:
+            return False
+        trusted = (Kind.HOUSE, Kind.PYTHON) if self.duplicate else (Kind.HOUSE,)
+        return self.same_deals or all(self.entrants[entrant].kind in trusted for entrant in entrants)
+
     @property
     def fewest_entrants(self) -> int:
         # An odd field plays as many rounds as the even one above it.
         return min(MAX_ENTRANTS, max(2, self.seats, self.rounds | 1))
 
     @property
-    def _field(self) -> int:
+    def _size(self) -> int:
         return max(len(self.entrants), self.fewest_entrants if self.enrolling else 0)
 
     @property
     def round_count(self) -> int:
         if self.system in (System.SWISS, System.ELIMINATION):
-            return self.rounds or (self._field - 1).bit_length()
+            return self.rounds or (self._size - 1).bit_length()
         return 1
 
     @property
     def pairing_count(self) -> int:
-        field = self._field
+        size = self._size
         return {
-            System.ROUND_ROBIN: math.comb(field, self.seats),
-            System.GAUNTLET: math.comb(field - 1, self.seats - 1),
-            System.SWISS: field // 2 * self.round_count,
-            System.ELIMINATION: field - 1,
+            System.ROUND_ROBIN: math.comb(size, self.seats),
+            System.GAUNTLET: math.comb(size - 1, self.seats - 1),
+            System.SWISS: size // 2 * self.round_count,
+            System.ELIMINATION: size - 1,
         }[self.system]

@@ -12,7 +12,7 @@ import pytest
 from arbiter.offline.folder import open_folder
 from arbiter.reports.tournament.named import as_json, with_names
 from arbiter.tournament.schedule import Schedule
-from tests.offline.runs import result_of
+from tests.offline.runs import arbiter, result_of
 from tests.released.tournaments.capture import folder_options, write_bots
 from tests.released.tournaments.opening import RELEASES, less_the_winner, unpack_release
 
@@ -63,3 +63,13 @@ def test_a_half_played_tournament_keeps_the_rounds_that_it_began(release, name, 
         kept = [[[names[entrant] for entrant in group] for group in draw] for draw in folder.draws]
         assert kept == [[bout["names"] for bout in bouts] for bouts in before["rounds"][:2]]
         assert folder.final_report is None
+
+
+def test_a_half_played_folder_with_duplicates_for_python_bots_names_the_flag_that_finishes_it(tmp_path):
+    before = unpack_release("1.1", tmp_path)["folders"]["elimination"]
+    with closing(sqlite3.connect(tmp_path / "elimination/tournament.db")) as database, database:
+        database.execute("DELETE FROM jobs WHERE table_number > 3")
+    write_bots(tmp_path)
+    refused = arbiter("tournament", *folder_options("elimination"), cwd=tmp_path)
+    assert refused.returncode == 1 and "which now need --duplicate" in refused.stderr
+    assert result_of(*folder_options("elimination"), "--duplicate", cwd=tmp_path)["rounds"] == before["rounds"]

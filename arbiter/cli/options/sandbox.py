@@ -17,7 +17,7 @@ _CAPS: Final = (
 _MAX_CAP: Final = 1 << 20
 
 
-def sandbox_options(default: bool) -> Callable[[F], F]:
+def sandbox_options(default: bool | None) -> Callable[[F], F]:
     """The command passes the four values to `chosen_sandbox`."""
 
     def decorate(command: F) -> F:

@@ -11,7 +11,13 @@ import click
 from arbiter.cli.options.catalog import catalog_option
 from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.sandbox import sandbox_options
-from arbiter.cli.tournament.options import DEFAULT_BEST_OF, DEFAULT_MATCHES, DEFAULT_SPRT_MATCHES, Options
+from arbiter.cli.tournament.options import (
+    DEFAULT_BEST_OF,
+    DEFAULT_MATCHES,
+    DEFAULT_SPRT_MATCHES,
+    NOT_BETTER,
+    Options,
+)
 from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
 from arbiter.match.header import check_name
@@ -27,7 +33,7 @@ Examples:
   arbiter tournament --bot my_bot.py --bot strategist
   arbiter tournament --bot new.py --bot old.py --sprt 0 10
   arbiter tournament --bot 'stdio:node bot.js' --bot random --bot search --out cup
-  arbiter tournament students/ --sandbox
+  arbiter tournament students/
 
 \b
 On a server, each with its own --help:
@@ -103,8 +109,8 @@ class _Command(click.Command):
 @click.option(
     "--duplicate/--no-duplicate",
     default=None,
-    help="Play each deal once from every seat, in pairings of house and Python bots. It is the default, "
-    "except with --sandbox.",
+    help="Play each deal once from every seat, to compare versions of a Python bot that you trust to forget "
+    "it. By default only house bots do.",
 )
 @click.option(
     "--same-deals",
@@ -146,7 +152,7 @@ class _Command(click.Command):
     help="Run trusted Python bots in the referee's process: faster and open to a debugger, but with no clock "
     "and no secrecy. It uses one worker unless --workers says otherwise.",
 )
-@sandbox_options(default=False)
+@sandbox_options(default=None)
 @click.option(
     "--workers",
     type=click.IntRange(1, MAX_WORKERS),
@@ -166,6 +172,11 @@ class _Command(click.Command):
     default="text",
     help="The form of the result on standard output.",
 )
+@click.option(
+    "--require-better",
+    is_flag=True,
+    help=f"Exit with status {NOT_BETTER} unless the first bot is shown to be better, or passes --sprt.",
+)
 @click.option("--metrics", metavar="HOST:PORT", help="Serve Prometheus metrics during the run.")
 @click.option(
     "--record",
@@ -180,10 +191,10 @@ class _Command(click.Command):
 def command(file: Path | None, **values: Any) -> None:
     """Play bots against each other and rate them. It needs no server.
 
-    FOLDER holds bots: each .py file, and each subfolder with a bot.py or an executable `run`.
+    FOLDER holds bots: each .py file, and each subfolder or zip with a bot.py or an executable `run`.
 
     FILE is a TOML file with these options as its keys; --bot is the list `bots`, and --set the table
-    `settings`. Bots run as you, unless you give --sandbox.
+    `settings`. Bots run as you, unless you give a folder or --sandbox.
     """
     # It needs Unix, and the commands for a server, which share these options, do not.
     from arbiter.cli.tournament.run import run

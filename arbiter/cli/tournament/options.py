@@ -24,6 +24,8 @@ from arbiter.tournament.plan import DEFAULT_DECISION_MS, Kind, Plan, System
 DEFAULT_MATCHES: Final = 1000
 DEFAULT_BEST_OF: Final = 7
 DEFAULT_SPRT_MATCHES: Final = 100_000
+# An exit status. 1 is for errors, and 2 for misuse.
+NOT_BETTER: Final = 3
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Options:
     decision_time: float
     seed: str | None
     in_process: bool
-    sandbox: bool
+    sandbox: bool | None
     sandbox_memory: int | None
     sandbox_processes: int | None
     sandbox_scratch: int | None
@@ -52,6 +54,7 @@ class Options:
     dask: str | None
     out: Path | None
     format: str
+    require_better: bool
     metrics: str | None
     record: str | None
     deal: str | None
@@ -61,7 +64,7 @@ class Options:
     # The file that these options came from.
     file: Path | None = None
 
-    def context(self) -> JobContext:
+    def context(self, confine_entries: bool = True) -> JobContext:
         """With no secret yet, since a run that resumes finds its seed in the folder."""
         self._check()
         plan = self._plan()
@@ -70,7 +73,7 @@ class Options:
         setup = read_setup(self.game, self.settings, self.catalog_path)
         with about("seats"):
             setup.check_seats(plan.seats)
-        sandbox, here = self._sandbox(plan), self.directory.absolute()
+        sandbox, here = self._sandbox(plan, confine_entries), self.directory.absolute()
         programs = {
             number: Program(entrant, plan.decision_ms, sandbox, here, code_of(entrant, here), self.in_process)
             for number, entrant in enumerate(plan.entrants)
@@ -90,8 +93,8 @@ class Options:
             words += ["--decision-time", f"{self.decision_time:g}"]
         if self.in_process:
             words.append("--in-process")
-        if self.sandbox:
-            words.append("--sandbox")
+        if context.sandbox or self.sandbox is False:
+            words.append("--sandbox" if context.sandbox else "--no-sandbox")
         for cap in ("memory", "processes", "scratch"):
             if value := getattr(self, f"sandbox_{cap}"):
                 words += [f"--sandbox-{cap}", str(value)]
@@ -122,7 +125,9 @@ class Options:
                     "--deal plays one match, so leave out --out, --matches, --system and --sprt"
                 )
 
-    def _sandbox(self, plan: Plan) -> Sandbox | None:
+    def _sandbox(self, plan: Plan, confine_entries: bool) -> Sandbox | None:
+        by_default = confine_entries and any(entrant.entry for entrant in plan.entrants)
+        wanted = by_default if self.sandbox is None else self.sandbox
         unprotected = {
             "--in-process, where a bot shares the referee's memory": self.in_process,
             "--duplicate, where a bot meets a deal again": self.duplicate,
@@ -133,9 +138,10 @@ class Options:
             ),
         }
         for what, is_asked in unprotected.items():
-            if self.sandbox and is_asked:
-                raise misuse("sandbox", f"--sandbox cannot protect a run with {what}")
-        return chosen_sandbox(self.sandbox, self.sandbox_memory, self.sandbox_processes, self.sandbox_scratch)
+            if wanted and is_asked:
+                advice = "" if self.sandbox else ". A folder gets it unless you give --no-sandbox"
+                raise misuse("sandbox", f"--sandbox cannot protect a run with {what}{advice}")
+        return chosen_sandbox(wanted, self.sandbox_memory, self.sandbox_processes, self.sandbox_scratch)
 
     def _plan(self) -> Plan:
         system = System(self.system)
@@ -150,8 +156,7 @@ class Options:
             system=system,
             seats=self.seats,
             rounds=self.rounds or 0,
-            # A bot that keeps its globals would recognise a deal.
-            duplicate=not self.sandbox if self.duplicate is None else self.duplicate,
+            duplicate=self.duplicate,
             same_deals=self.same_deals,
             luck=self.luck,
             decision_ms=read_decision_ms(self.decision_time),

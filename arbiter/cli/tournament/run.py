@@ -1,5 +1,6 @@
 """Runs `arbiter tournament`, and says how it goes. What only some runs need is imported when they do."""
 
+import sys
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -7,15 +8,18 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arbiter.cli.tournament.options import Options
+from arbiter.cli.tournament.options import NOT_BETTER, Options
 from arbiter.cli.tournament.output import print_report
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import misuse
+from arbiter.offline.admission import admit, gathered, readmit
 from arbiter.offline.pools import dask_pool, local_pool
-from arbiter.offline.run import Run, try_bots, with_private_copies
+from arbiter.offline.resuming import DATABASE, as_begun
+from arbiter.offline.run import Run
 from arbiter.text.terminal import escaped
 
 if TYPE_CHECKING:
+    from arbiter.offline.folder import Folder
     from arbiter.reports.tournament.named import NamedReport
     from arbiter.rpc.listening import Address
 
@@ -24,42 +28,52 @@ def run(options: Options) -> None:
     if options.record is not None:
         _write_records(options.out, options.record)
         return
-    context = options.context()
     metrics = _address(options.metrics) if options.metrics else None
     with ExitStack() as stack:
-        context = stack.enter_context(with_private_copies(context, options.directory, _secrets(options)))
-        for line in try_bots(context, options.workers or cores()):
-            _say(escaped(line))
-        folder = None
-        if options.out:
-            from arbiter.offline.exports import OUTPUTS
-            from arbiter.offline.folder import open_folder
-
-            folder = stack.enter_context(open_folder(options.out, to_play=True, outputs=OUTPUTS))
-        tournament = Run(context, options.seed or options.deal, folder)
+        tournament = _begin(options, stack)
         if metrics:
             from arbiter.offline.metrics import serve_metrics
 
             port = stack.enter_context(serve_metrics(*metrics, tournament.schedule, options.game))
             _say(f"Metrics at http://{metrics._replace(port=port)}/metrics")
         _play(tournament, options)
-        report = tournament.conclude(partial(options.rerun, tournament.context))
-        print_report(report, options.format)
-        _say_where_to_look(report, options)
+        report = tournament.report()
+        named = tournament.publish(report, partial(options.rerun, tournament.context))
+        print_report(named, options.format)
+        _say_where_to_look(named, options)
+    if (dealt_from := tournament.beginning.private_seed) not in ("", tournament.beginning.seed):
+        _say(f"Bots could guess that seed, so it was mixed with a key. Elsewhere, give --seed {dealt_from}")
+    if options.require_better and not report.first_is_better:
+        _say(f"{tournament.context.plan.names[0]} was not shown to be better.")
+        sys.exit(NOT_BETTER)
+
+
+def _begin(options: Options, stack: ExitStack) -> Run:
+    """A new folder is made only once the bots have been found."""
+    database = options.out / DATABASE if options.out else None
+    folder = _open(options, stack) if database and database.exists() else None
+    stored, is_over = (folder.beginning, bool(folder.final_report)) if folder else (None, False)
+    # If no bot will run, none needs confining.
+    context = options.context(confine_entries=not (stored and is_over and not stored.sandboxed))
+    context = as_begun(context, stored, is_over) if stored else context
+    # These may hold the seed.
+    hidden = [file for file in (options.file, database) if file]
+    field = stack.enter_context(gathered(context, options.directory, hidden))
+    field = readmit(field, stored.broken) if stored else admit(field, options.workers or cores(), _say)
+    return Run(field, options.seed or options.deal, folder or _open(options, stack))
+
+
+def _open(options: Options, stack: ExitStack) -> "Folder | None":
+    if not options.out:
+        return None
+    from arbiter.offline.exports import OUTPUTS
+    from arbiter.offline.folder import open_folder
+
+    return stack.enter_context(open_folder(options.out, to_play=True, outputs=OUTPUTS))
 
 
 def _say(text: str) -> None:
-    click.echo(text, err=True)
-
-
-def _secrets(options: Options) -> list[Path]:
-    """The files that may hold the seed."""
-    files = [options.file] if options.file else []
-    if options.out:
-        from arbiter.offline.folder import DATABASE
-
-        files.append(options.out / DATABASE)
-    return files
+    click.echo(escaped(text), err=True)
 
 
 def _play(tournament: Run, options: Options) -> None:

@@ -1,6 +1,14 @@
+import csv
+import json
 import shlex
+import shutil
 
+import pytest
+
+from tests.client import commands
 from tests.offline.runs import arbiter, result_of, row_of, write_bot
+
+SHORT = "--matches", 2, "--workers", 1
 
 
 def test_a_folders_bots_join_the_others_and_a_fault_in_a_subfolder_can_be_played_again(tmp_path):
@@ -10,27 +18,67 @@ def test_a_folders_bots_join_the_others_and_a_fault_in_a_subfolder_can_be_played
     write_bot(tmp_path / "class/random.py")
     write_bot(tmp_path / "class/bo/bot.py", "raise KeyError(open('beside').read())")
     (tmp_path / "class/bo/beside").write_text("its own file")
-    result = result_of("class", "--bot", "random", "--matches", 2, "--workers", 1, cwd=tmp_path)
+    result = result_of("class", "--bot", "random", *SHORT, cwd=tmp_path)
     kinds = {row["name"]: row["kind"] for row in result["standings"]}
     assert kinds == {"random": "house", "random#2": "python", "bo": "python"}
     assert row_of(result, "bo")["forfeits"] == 4
-    again = arbiter(*shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:], cwd=tmp_path)
-    assert "KeyError: 'its own file'" in again.stdout
+    again = shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:]
+    assert "--sandbox" in again and "KeyError: 'its own file'" in arbiter(*again, cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "forfeits"),
+    [("class", 0), ("--bot class --bot random", 0), ("cup.toml", 0), ("class --no-sandbox", 2)],
+)
+def test_a_folders_bot_cannot_see_the_organizers_files_however_the_folder_is_given(words, forfeits, tmp_path):
+    (tmp_path / "class").mkdir()
+    (tmp_path / "cup.toml").write_text('bots = ["class", "random"]')
+    write_bot(tmp_path / "class/nosy.py", f"assert not os.path.exists({str(tmp_path / 'cup.toml')!r})")
+    rival = ["--bot", "random"] if words.startswith("class") else []
+    assert row_of(result_of(*words.split(), *rival, *SHORT, cwd=tmp_path), "nosy")["forfeits"] == forfeits
+
+
+def test_an_option_that_the_sandbox_cannot_allow_names_the_way_out(tmp_path):
+    write_bot(tmp_path / "ann.py")
+    ran = commands.run("tournament", tmp_path, "--bot", "random", "--duplicate")
+    assert ran.exit_code == 2 and "--no-sandbox" in ran.stderr
+
+
+@pytest.mark.parametrize("confined", ["--sandbox", "--no-sandbox"])
+def test_an_entry_that_cannot_play_is_listed_with_no_place_and_a_change_to_one_is_named(confined, tmp_path):
+    (tmp_path / "class/cy").mkdir(parents=True)
+    write_bot(tmp_path / "class/cy/bot.py")
+    shutil.make_archive(tmp_path / "class/cy", "zip", tmp_path / "class/cy")
+    shutil.rmtree(tmp_path / "class/cy")
+    write_bot(tmp_path / "class/fine.py")
+    write_bot(tmp_path / "class/needy.py", top="import no_such_module")
+    (tmp_path / "class/helper.py").touch()
+    (tmp_path / "class/fay.js").touch()
+    command = "tournament", "class", confined, *SHORT, "--system", "elimination", "--out", "cup"
+    run = arbiter(*command, "--format", "json", cwd=tmp_path)
+    assert "needy cannot load: ModuleNotFoundError" in run.stderr
+    result = json.loads(run.stdout)
+    assert sorted(result["rounds"][0][0]["names"]) == ["cy", "fine"]
+    assert [entry["name"] for entry in result["broken"]] == ["fay", "helper", "needy"]
+    rows = list(csv.DictReader(arbiter(*command, "--format", "csv", cwd=tmp_path).stdout.splitlines()))
+    assert [(row["name"], row["rank"], row["rating"]) for row in rows[2:]] == [
+        (entry["name"], "", "") for entry in result["broken"]
+    ]
+    (tmp_path / "class/cy").mkdir()
+    write_bot(tmp_path / "class/cy/bot.py", top="CHANGED = 1")
+    shutil.make_archive(tmp_path / "class/cy", "zip", tmp_path / "class/cy")
+    shutil.rmtree(tmp_path / "class/cy")
+    assert "the files of cy have changed" in arbiter(*command, cwd=tmp_path).stderr
 
 
 def test_every_bot_that_cannot_load_is_named_at_once_and_only_a_missing_bot_stops_the_run(tmp_path):
-    write_bot(tmp_path / "fine.py")
     write_bot(tmp_path / "needy.py", top="import no_such_module")
-    run = arbiter("tournament", "--bot", ".", "--matches", 1, "--workers", 1, cwd=tmp_path)
-    assert run.returncode == 0 and run.stderr.startswith("needy cannot load: ModuleNotFoundError")
-
     (tmp_path / "typo.py").write_text("class Bot")
-    (tmp_path / "empty.py").touch()
-    run = arbiter("tournament", ".", "--bot", "gone.py", cwd=tmp_path)
+    run = arbiter("tournament", ".", "--bot", "gone.py", "--no-sandbox", cwd=tmp_path)
     named = [line.partition(" cannot load: ")[0] for line in run.stderr.removeprefix("Error: ").splitlines()]
-    assert (run.returncode, run.stdout, named) == (1, "", ["gone.py", "empty", "needy", "typo"])
+    assert (run.returncode, run.stdout, named) == (1, "", ["gone.py", "needy", "typo"])
 
 
 def test_a_folder_with_no_bot_is_refused(tmp_path):
     run = arbiter("tournament", tmp_path)
-    assert run.returncode == 1 and "holds no .py file" in run.stderr
+    assert run.returncode == 1 and "holds no bot" in run.stderr
