@@ -17,6 +17,7 @@ COMMANDS = {
         "arbiter.cli.ladder",
         "Keep a standing ladder of the bots in FOLDER, and publish it as a static site.",
     ),
+    "check": ("arbiter.cli.check", "Run one entry as a ladder would, and say what is wrong with it."),
     "bot": ("arbiter.cli.bot.command", "Play on a server with a bot, and print a line for each result."),
     "battle": ("arbiter.cli.battle", "Fight one Clash battle between two deck files."),
     "deck": ("arbiter.cli.deck", "Check a Clash deck, and see its faces, links, odds and best order."),

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any, Final
@@ -21,26 +21,20 @@ from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
 from arbiter.offline.ladder.result import conclude, history_of
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
+from arbiter.reports.ladder.private_pages import write_private_pages
 from arbiter.reports.ladder.site import prepare_site, write_site
+from arbiter.reports.ladder.terminal import trouble_lines
 from arbiter.reports.tournament.named import NamedReport, as_json
 from arbiter.reports.tournament.terminal import console_of, standings_table
-from arbiter.text.terminal import escaped
 from arbiter.tournament.plan import Entrant
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
+# Within the state.
+_PRIVATE: Final = "private"
 
 
-@tournament_options("game", "settings", "catalog_path", "workers")
-@click.command("ladder")
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--out", "site", type=_FOLDER, required=True, metavar="SITE", help="Write the site here.")
-@click.option(
-    "--state",
-    "state_path",
-    type=_FOLDER,
-    metavar="FOLDER",
-    help="Keep the ladder's private state here, and not in FOLDER/.ladder.",
-)
+@tournament_options("game", "settings", "catalog_path")
+@click.command()
 @click.option("--matches", type=click.IntRange(1), metavar="N", default=100, help="Matches for each pairing.")
 @click.option("--anchor", metavar="BOT", default="strategist", help="The house bot that is rated 0.")
 @click.option(
@@ -51,6 +45,27 @@ _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
     help="A bot that takes longer over one decision forfeits the match.",
 )
 @sandbox_options(default=True)
+def _terms() -> None:
+    """Holds the options that `read_terms` takes."""
+
+
+def ladder_options(other: click.Command) -> click.Command:
+    other.params += _terms.params
+    return other
+
+
+@ladder_options
+@tournament_options("workers")
+@click.command("ladder")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--out", "site", type=_FOLDER, required=True, metavar="SITE", help="Write the site here.")
+@click.option(
+    "--state",
+    "state_path",
+    type=_FOLDER,
+    metavar="FOLDER",
+    help="Keep the ladder's private state here, and not in FOLDER/.ladder.",
+)
 @click.option(
     "--format",
     "form",
@@ -66,8 +81,7 @@ def command(
     Each .py file is a bot, and so is each subfolder or zip with a bot.py or an executable `run`. Run the
     command again whenever they change: it plays only the matches that are missing.
     """
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    terms, state_path = _terms(**options), state_path or folder / ".ladder"
+    terms, state_path = read_terms(**options), state_path or folder / ".ladder"
     submissions = find_submissions(Path(), folder, ours=[site, state_path])
     _check_places(folder, site, state_path, submissions)
     if terms.sandbox:
@@ -79,17 +93,18 @@ def command(
     ):
         prepare_site(site)
         ladder = Ladder(state, terms, entries)
-        _play(ladder, workers or cores())
+        play(ladder, workers or cores())
         schedule = ladder.schedule()
         report = conclude(ladder, schedule)
         write_site(site, history_of(ladder), schedule, report)
+        write_private_pages(state_path / _PRIVATE, report.data, report.output)
     if form == "json":
         click.echo(as_json(report), nl=False)
     else:
-        _show(report, site)
+        _show(report, site, state_path / _PRIVATE)
 
 
-def _terms(
+def read_terms(
     game: str,
     settings: tuple[str, ...],
     catalog_path: Path | None,
@@ -113,7 +128,7 @@ def _terms(
 
 
 def _check_places(folder: Path, site: Path, state: Path, submissions: list[Entrant]) -> None:
-    for private in (folder, state):
+    for private in (folder, state, state / _PRIVATE):
         if private.resolve().is_relative_to(site.resolve()):
             raise click.UsageError(f"a site in {site} would publish {private}; give another --out folder")
     for ours in (site, state):
@@ -122,32 +137,26 @@ def _check_places(folder: Path, site: Path, state: Path, submissions: list[Entra
                 raise click.UsageError(f"{ours} would be among the files of the bot {submission.name}")
 
 
-def _play(ladder: Ladder, workers: int) -> None:
+def play(ladder: Ladder, workers: int, tick: Callable[[], None] | None = None) -> None:
+    """`tick` is called often, in place of showing live standings."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     ladder.drop_broken(workers)
     # Its processes start with the first job, if there is one.
     with local_pool(workers) as pool:
         for runner in ladder.runners():
-            with progress(runner.schedule, anchor=ANCHOR) as tick:
-                runner.run(pool, partial(ladder.store, runner), tick, keep_inputs=True)
+            with progress(runner.schedule, not tick, ANCHOR) as redraw:
+                runner.run(pool, partial(ladder.store, runner), tick or redraw, keep_inputs=True)
 
 
-def _show(report: NamedReport, site: Path) -> None:
+def _show(report: NamedReport, site: Path, private: Path) -> None:
     result = report.data
     click.echo(
         f"{result['game']} ladder: this run played {result['played']:,} of {result['matches']:,} matches"
     )
     if result["standings"]:
         console_of(sys.stdout).print(standings_table(report))
-    for line in _troubles(result):
-        click.echo(escaped(line))
+    for line in trouble_lines(report):
+        click.echo(line)
     click.echo(f"Its records verify with --public-key {result['public_key']}")
     click.echo(f"The site is {site / 'index.html'}")
-
-
-def _troubles(result: dict[str, Any]) -> Iterator[str]:
-    for faults in result["faults"]:
-        yield "{name} forfeited {matches:,} ({cause}):".format(**faults)
-        yield from (f"    {line}" for line in faults["detail"].splitlines())
-    for broken in result["broken"]:
-        yield f"{broken['name']} cannot play:"
-        yield from (f"    {line}" for line in broken["error"].splitlines())
+    click.echo(f"Each entrant's errors and output are on its own page in {private}, for you to pass on")

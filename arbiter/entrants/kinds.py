@@ -60,7 +60,8 @@ def _load_error(program: Program, setup: Setup) -> Misconduct | None:
     except Misconduct as misconduct:
         if misconduct.cause is not Cause.NO_START:
             return None
-        if not is_python and (log := entrant.take_output().strip()):
+        misconduct.output = entrant.take_output()
+        if not is_python and (log := misconduct.output.strip()):
             misconduct.detail += f"; it printed {log[-_MAX_QUOTED_CHARS:]!r}"
         return misconduct
     finally:

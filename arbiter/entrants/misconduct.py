@@ -22,6 +22,8 @@ class Misconduct(Exception):
         self.detail = detail.encode(errors="replace").decode()
         self.public = public
         self.out_of_step = out_of_step
+        # The end of what it printed, if it failed to load.
+        self.output = ""
 
     def __str__(self) -> str:
         return self.detail

@@ -1,7 +1,7 @@
 """Plays a job's matches. This is what runs in a worker, on this machine or on a Dask cluster."""
 
 import time
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from typing import Final
 
 from arbiter.analysis.luck import luck_of
@@ -19,8 +19,8 @@ from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Job, PlayedJob
 from arbiter.offline.packed_inputs import inputs_text, pack_inputs
+from arbiter.tournament.fault_tally import FaultTally
 from arbiter.tournament.fixtures import Fixture
-from arbiter.tournament.pairing import FAULT_EXAMPLES
 from arbiter.tournament.plan import Kind
 from arbiter.tournament.results import Cause, Fault, ResultBatch, Thinking, winner_of
 from arbiter.tournament.strikes import WITHDRAWAL, strikes_for
@@ -70,7 +70,7 @@ class _JobRun:
         self._results = ResultBatch(job.fixtures.pairing, job.matches.start)
         self._output = dict.fromkeys(self._users, "")
         self._began = time.monotonic()
-        self._faults: Counter[tuple[int, Cause]] = Counter()
+        self._faults = FaultTally()
         self._struck = False
 
     def play(self) -> PlayedJob:
@@ -167,11 +167,12 @@ class _JobRun:
         if strikes_for(cause, misconduct.out_of_step):
             self._entrants[number].stop()
             self._struck = True
-        fault = Fault(fixture.match, number, cause, out_of_step=misconduct.out_of_step)
+        fault = Fault(
+            fixture.match, number, cause, public=misconduct.public, out_of_step=misconduct.out_of_step
+        )
         output = self._take_output(number)
-        self._faults[number, cause] += 1
-        if self._faults[number, cause] <= FAULT_EXAMPLES:
-            fault = fault._replace(detail=misconduct.detail, output=output, public=misconduct.public)
+        if self._faults.add(fault):
+            fault = fault._replace(detail=misconduct.detail, output=output)
         self._results.faults.append(fault)
 
     def _take_output(self, number: int) -> str:

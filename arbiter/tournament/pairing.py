@@ -1,10 +1,11 @@
 """One pairing of entrants, and its results so far."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from functools import cache
 from typing import Final
 
 from arbiter.tournament.backlog import Backlog
+from arbiter.tournament.fault_tally import FaultTally
 from arbiter.tournament.fixtures import Fixtures
 from arbiter.tournament.plan import Plan, System
 from arbiter.tournament.results import DRAW, VOID, Cause, Fault, ResultBatch, Thinking
@@ -13,8 +14,6 @@ from arbiter.tournament.strikes import Strikes
 
 # A level best-of-N goes on until one match is won, for at most this many more.
 MAX_TIE_BREAKS: Final = 10
-# Every fault is counted, and this many for each entrant and cause are kept whole.
-FAULT_EXAMPLES: Final = 3
 
 
 class Pairing:
@@ -37,7 +36,8 @@ class Pairing:
         self.actions = 0
         self.wins = dict.fromkeys(entrants, 0)
         self.draws = 0
-        self.fault_counts: Counter[tuple[int, Cause]] = Counter()
+        self.tally = FaultTally()
+        self.fault_counts = self.tally.counts
         self.faults: list[Fault] = []
         # By index, for the matches of those faults. Only a server's matches have an id.
         self.match_ids: dict[int, str] = {}
@@ -151,8 +151,7 @@ class Pairing:
         self.forfeited += bytes(self.played - first)
         for fault in counted.faults:
             self.forfeited[fault.match] = 1
-            self.fault_counts[fault.entrant, fault.cause] += 1
-            if self.fault_counts[fault.entrant, fault.cause] <= FAULT_EXAMPLES:
+            if self.tally.add(fault):
                 self.faults.append(fault)
                 self.match_ids[fault.match] = results.match_id
         for entrant, spent in counted.thinking.items():

@@ -81,6 +81,14 @@ class FaultExample:
 
 
 @dataclass(frozen=True)
+class FaultKind:
+    # What may be published of each.
+    summary: str
+    matches: int
+    first: FaultExample
+
+
+@dataclass(frozen=True)
 class EntrantFaults:
     """One entrant's forfeits of one cause."""
 
@@ -88,6 +96,8 @@ class EntrantFaults:
     cause: Cause
     matches: int
     examples: list[FaultExample]
+    # The commonest first. A server cannot tell them apart.
+    kinds: list[FaultKind] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,20 @@ from functools import partial
 from itertools import permutations
 from typing import TypeAlias
 
-from arbiter.tournament.pairing import FAULT_EXAMPLES, Pairing
+from arbiter.tournament.fault_tally import FAULT_EXAMPLES, MAX_KINDS
+from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import System
 from arbiter.tournament.ratings import DealScores, Ratings, Sample
-from arbiter.tournament.report import Bout, EntrantFaults, FaultExample, Report, SprtReport, Standing, Tally
+from arbiter.tournament.report import (
+    Bout,
+    EntrantFaults,
+    FaultExample,
+    FaultKind,
+    Report,
+    SprtReport,
+    Standing,
+    Tally,
+)
 from arbiter.tournament.results import VOID, Cause
 from arbiter.tournament.schedule import Schedule, advancing
 from arbiter.tournament.sequential import SequentialTest
@@ -131,20 +141,29 @@ def _winners(system: System, standings: list[Standing], rounds: list[list[Bout]]
 
 
 def _faults(schedule: Schedule, standings: list[Standing]) -> list[EntrantFaults]:
-    counts: Counter[tuple[int, Cause]] = Counter()
-    examples: defaultdict[tuple[int, Cause], list[FaultExample]] = defaultdict(list)
+    counts: defaultdict[tuple[int, Cause], Counter[str]] = defaultdict(Counter)
+    kept: defaultdict[tuple[int, Cause], list[tuple[str, FaultExample]]] = defaultdict(list)
     for pairing in schedule.pairings:
-        counts.update(pairing.fault_counts)
+        for key, kinds in pairing.tally.kinds.items():
+            counts[key].update(kinds)
         for fault in pairing.faults:
-            found = examples[fault.entrant, fault.cause]
-            # One withdrawal is just like the next.
-            if len(found) < (1 if fault.cause is Cause.WITHDRAWN else FAULT_EXAMPLES):
-                fixture, match_id = pairing.fixtures.at(fault.match), pairing.match_ids[fault.match]
-                seat = fixture.entrants.index(fault.entrant)
-                found.append(FaultExample(fixture.key, seat, fault.detail, fault.output, match_id))
-    return [
-        EntrantFaults(row.entrant, cause, counts[row.entrant, cause], examples[row.entrant, cause])
-        for row in standings
-        for cause in Cause
-        if counts[row.entrant, cause]
+            fixture, match_id = pairing.fixtures.at(fault.match), pairing.match_ids[fault.match]
+            seat = fixture.entrants.index(fault.entrant)
+            example = FaultExample(fixture.key, seat, fault.detail, fault.output, match_id)
+            kept[fault.entrant, fault.cause].append((fault.public, example))
+    keys = [(row.entrant, cause) for row in standings for cause in Cause if (row.entrant, cause) in counts]
+    return [_entrant_faults(*key, counts[key], kept[key]) for key in keys]
+
+
+def _entrant_faults(
+    entrant: int, cause: Cause, counts: Counter[str], kept: list[tuple[str, FaultExample]]
+) -> EntrantFaults:
+    # One withdrawal is just like the next.
+    examples = [example for _, example in kept[: 1 if cause is Cause.WITHDRAWN else FAULT_EXAMPLES]]
+    firsts = dict(reversed(kept))
+    kinds = [
+        FaultKind(kind, count, firsts[kind])
+        for kind, count in counts.most_common()
+        if kind and kind in firsts
     ]
+    return EntrantFaults(entrant, cause, counts.total(), examples, kinds[:MAX_KINDS])

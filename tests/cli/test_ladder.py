@@ -10,6 +10,7 @@ from contextlib import closing
 from html import unescape
 from pathlib import Path
 from urllib.parse import urlparse
+from zipfile import ZipFile
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -217,6 +218,7 @@ def test_an_empty_folder_gets_a_site_and_later_runs_must_keep_its_rules(bots, tm
     [
         (["--out", "."], "would publish bots"),
         (["--state", "site/state"], "would publish site/state"),
+        (["--state", "state", "--out", "state/private"], "would publish state/private"),
         (["--out", "bots/ann/site"], "among the files of the bot ann"),
         (["--out", "mine"], "its index.html would be overwritten"),
         (["--anchor", "ann"], "takes a house bot"),
@@ -254,3 +256,33 @@ def test_a_script_that_does_not_start_is_listed_with_the_cause(bots, tmp_path):
     assert crlf == mark and "save it with LF line endings" in crlf and "it printed 'hush'" in quits
     index = (tmp_path / "site/index.html").read_text()
     assert "LF line endings" in index and "Its process ended with status 0." in index and "hush" not in index
+
+
+def test_each_entrant_has_a_private_page_with_its_own_errors_and_output_alone(term):
+    pages = {page.name.partition("~")[0]: page.read_text() for page in term[0].glob("bots/.ladder/private/*")}
+    assert pages.keys() == {f"{name}.html" for name in ("ann", "link", "notes", "shell", "typo")} | {
+        "ann_",
+        ODD,
+    }
+    assert {name for name, page in pages.items() if "hush" in page} == {ODD}
+    assert "Traceback" in pages[ODD] and "<pre>hush\n" in pages[ODD] and "<b>" not in pages[ODD]
+    assert "was never closed" in pages["typo.html"]
+
+
+def test_untidy_entries_play_or_are_listed_everywhere_and_each_kind_of_error_is_counted(bots, tmp_path):
+    write_bot(tmp_path / "bot.py", "seen.add(self); [][0] if len(seen) < 5 else {}[0]", top="seen = set()")
+    with ZipFile(bots / "cy.zip", "w") as archive:
+        archive.write(tmp_path / "bot.py", "my bot/bot.py")
+    (bots / "fay.js").touch()
+    printed = arbiter(*UNSANDBOXED, "--matches", 6, cwd=tmp_path).stdout
+    result = climb(tmp_path, *UNSANDBOXED, "--matches", 6)
+    [faults], [broken] = result["faults"], result["broken"]
+    kinds = [(kind["matches"], kind["summary"], kind["detail"].splitlines()[-1]) for kind in faults["kinds"]]
+    assert kinds == [
+        (4, "It raised IndexError at line 5", "IndexError: list index out of range"),
+        (2, "It raised KeyError at line 5", "KeyError: 0"),
+    ]
+    assert "cy forfeited 2 (crash): It raised KeyError" in printed
+    assert "2 forfeited: crash.</strong> It raised KeyError" in page_of(tmp_path / "site", "cy").read_text()
+    assert broken["name"] == "fay" and "an executable named run" in broken["summary"]
+    assert broken["summary"] in printed and broken["summary"] in (tmp_path / "site/index.html").read_text()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from arbiter.entrants.misconduct import Misconduct
-from arbiter.entrants.sandbox.private_copies import private_copies
+from arbiter.entrants.sandbox.private_copies import Copy, private_copies
 from arbiter.offline.ladder.state import LadderState
 from arbiter.tournament.plan import Entrant
 
@@ -22,10 +22,7 @@ class Playing:
 @dataclass(frozen=True)
 class Broken:
     name: str
-    # For the organiser. It may hold a traceback, lines of source and local paths.
-    error: str
-    # What the site says of it.
-    public_error: str
+    why: Misconduct
     # The id of its version, unless its files were refused.
     version: int | None = None
 
@@ -38,10 +35,11 @@ def copied(entrants: list[Entrant], folder: Path, state: LadderState) -> Iterato
     shutil.rmtree(within, ignore_errors=True)
     within.mkdir()
     with private_copies(entrants, folder, None, [state.path], within) as copies:
-        yield [
-            Broken(entrant.name, copy.detail, copy.public)
-            if isinstance(copy, Misconduct)
-            else Playing(copy.entrant, state.version_id(entrant.name, copy.digest))
-            for entrant, copy in zip(entrants, copies.values(), strict=True)
-        ]
+        yield [_entry(each.name, copies.get(n, Copy(each, "")), state) for n, each in enumerate(entrants)]
     within.rmdir()
+
+
+def _entry(name: str, copy: Copy | Misconduct, state: LadderState) -> Playing | Broken:
+    if isinstance(copy, Misconduct):
+        return Broken(name, copy)
+    return Playing(copy.entrant, state.version_id(name, copy.digest))

@@ -58,10 +58,8 @@ class Ladder:
             due = {entrant: self._program(entrant) for entrant in self._due(have_played)}
             errors = load_errors(due, self.terms.setup, at_once)
             for entrant in sorted(errors, reverse=True):
-                entry, error = self.entries.pop(entrant), errors[entrant]
-                self.broken.append(
-                    Broken(entry.entrant.name, error.detail, error.public or "It failed", entry.version)
-                )
+                entry = self.entries.pop(entrant)
+                self.broken.append(Broken(entry.entrant.name, errors[entrant], entry.version))
         self.broken.sort(key=lambda broken: broken.name)
 
     def runners(self) -> Iterator[Runner]:
@@ -80,6 +78,8 @@ class Ladder:
         terms = JobTerms(runner.context.secret.hex(), self.terms.decision_ms)
         self.state.append(list(versions.values()), renumbered(done.results, versions), done.inputs, terms)
         self.played += len(done.results.winners)
+        for entrant, text in done.output.items():
+            self.state.add_output(versions[entrant], text)
 
     def schedule(self) -> Schedule | None:
         """Every pairing, with its stored results. None while the anchor is alone."""

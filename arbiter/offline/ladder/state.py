@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
+from arbiter.entrants.base import TAIL_BYTES
 from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
 from arbiter.tournament.results import ResultBatch
 
@@ -82,6 +83,14 @@ class LadderState:
         for found in standings.keys() - {ANCHOR_ID}:
             self._versions[found] = self._versions[found]._replace(standing=dict(standings[found]))
         self.store.keep("versions", list(self._versions.values()))
+
+    def output(self, version: int) -> str:
+        """The end of what it has printed."""
+        return str(self.store.facts.get(f"output of {version}", ""))
+
+    def add_output(self, version: int, text: str) -> None:
+        if (tail := (self.output(version) + text)[-TAIL_BYTES:]) != self.output(version):
+            self.store.keep(f"output of {version}", tail)
 
     def jobs(self, pair: Sequence[int]) -> list[StoredJob]:
         """Their results have the ids of versions in place of entrants."""

@@ -28,21 +28,14 @@ _MARK: Final = '<meta name="generator" content="arbiter ladder">'
 _OURS: Final = re.compile(r"[a-z0-9_-]*-[0-9a-f]{12}\.(html|json)")
 
 
-class BotHistory(NamedTuple):
-    # The oldest first, each with its `number`, `first_seen` and `standing`, and whether it is `present`.
-    versions: list[dict[str, Any]]
-    # What may be published of why it cannot play.
-    error: str | None
-
-
 class LadderHistory(NamedTuple):
     """What the site shows beside the result."""
 
     # For each pairing.
     matches: int
     decision_ms: int
-    # By name.
-    bots: dict[str, BotHistory]
+    # By name, oldest first, each with its `number`, `first_seen` and `standing`, and whether it is `present`.
+    versions: dict[str, list[dict[str, Any]]]
     replay: Callable[[Schedule, Fixture], Referee]
     signing_key: SigningKey
 
@@ -61,7 +54,7 @@ def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, rep
     for name, text in shared_files().items():
         replace_text(site / "replays" / name, text)
     replays = _write_replays(site, ladder, schedule) if schedule else {}
-    bots = _bots(ladder, schedule, report)
+    bots = _bots(ladder, report)
     environment = templates(Path(__file__).with_name("templates"))
     environment.filters.update(page=_page)
     environment.globals.update(
@@ -93,30 +86,21 @@ def _digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:12]
 
 
-def _bots(ladder: LadderHistory, schedule: Schedule | None, report: NamedReport) -> dict[str, dict[str, Any]]:
+def _bots(ladder: LadderHistory, report: NamedReport) -> dict[str, dict[str, Any]]:
     """By name, all that a bot's page may show. Nothing that a bot said or printed gets past here."""
     rows = {row["name"]: row for row in report.data["standings"]}
-    errors = {name: bot.error for name, bot in ladder.bots.items() if bot.error}
-    entrants = schedule.plan.entrants if schedule else ()
-    first_errors = {
-        (entrants[fault.entrant].name, fault.cause): fault.public
-        for pairing in reversed(schedule.pairings if schedule else [])
-        for fault in reversed(pairing.faults)
-    }
+    errors = {broken["name"]: broken["summary"] for broken in report.data["broken"]}
     return {
         name: {
             "standing": rows.get(name),
             "error": errors.get(name),
-            "versions": ladder.bots[name].versions[-MAX_VERSIONS_SHOWN:],
+            "versions": ladder.versions[name][-MAX_VERSIONS_SHOWN:],
             "thinking": report.thinking.get(name),
             "faults": [
-                {
-                    "cause": faults["cause"],
-                    "matches": faults["matches"],
-                    "error": first_errors[name, faults["cause"]],
-                }
+                {"cause": faults["cause"], "matches": kind["matches"], "error": kind["summary"]}
                 for faults in report.data["faults"]
                 if faults["name"] == name
+                for kind in faults["kinds"]
             ],
         }
         for name in [*rows, *errors]

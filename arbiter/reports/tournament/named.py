@@ -10,7 +10,7 @@ from typing import Any, Final
 from arbiter.reports.tournament.verdict import verdict_of
 from arbiter.text.cells import guard_cell
 from arbiter.tournament.plan import Plan
-from arbiter.tournament.report import EntrantFaults, Estimate, Report, Standing
+from arbiter.tournament.report import EntrantFaults, Estimate, FaultExample, FaultKind, Report, Standing
 from arbiter.tournament.results import Cause, Thinking
 
 FORMAT_VERSION: Final = 1
@@ -111,8 +111,8 @@ def _standing(row: Standing, plan: Plan) -> dict[str, Any]:
 
 
 def _faults(faults: EntrantFaults, name: str, rerun: Callable[[str], str | None]) -> dict[str, Any]:
-    examples = [
-        {
+    def shown(example: FaultExample) -> dict[str, Any]:
+        return {
             "match_key": example.match_key,
             "seat": example.seat,
             "detail": example.detail,
@@ -120,6 +120,12 @@ def _faults(faults: EntrantFaults, name: str, rerun: Callable[[str], str | None]
             "reproduce": None if faults.cause is Cause.WITHDRAWN else rerun(example.match_key),
             **({"match_id": example.match_id} if example.match_id else {}),
         }
-        for example in faults.examples
-    ]
-    return {"name": name, "cause": faults.cause, "matches": faults.matches, "examples": examples}
+
+    kinds = faults.kinds or [FaultKind("", faults.matches, faults.examples[0])]
+    return {
+        "name": name,
+        "cause": faults.cause,
+        "matches": faults.matches,
+        "examples": list(map(shown, faults.examples)),
+        "kinds": [{"summary": kind.summary, "matches": kind.matches, **shown(kind.first)} for kind in kinds],
+    }

@@ -60,22 +60,28 @@ def show(report: NamedReport, stream: TextIO) -> None:
 
 def fault_lines(report: NamedReport) -> Iterator[str]:
     for faults in report.data["faults"]:
-        example = faults["examples"][0]
-        yield "{name} forfeited {matches:,} ({cause}), first in {match_key}:".format(**faults, **example)
-        lines = example["detail"].splitlines()
-        lines += [f"| {line[-200:]}" for line in example["output"].splitlines()[-_OUTPUT_LINES:]]
-        if example["reproduce"]:
-            lines.append(f"To play it again: {example['reproduce']}")
-        if "match_id" in example:
-            lines.append(f"The match's id is {example['match_id']}")
-        yield from (f"    {escaped(line.expandtabs())}" for line in lines)
-        yield ""
+        for kind in faults["kinds"]:
+            first = f", first in {kind['match_key']}" if "match_key" in kind else ""
+            said = kind["summary"] and f" {kind['summary']}."
+            yield escaped(f"{faults['name']} forfeited {kind['matches']:,} ({faults['cause']}){first}:{said}")
+            lines = kind["detail"].splitlines() if kind["detail"].lower() != kind["summary"].lower() else []
+            lines += [f"| {line[-200:]}" for line in kind["output"].splitlines()[-_OUTPUT_LINES:]]
+            if kind.get("reproduce"):
+                lines.append(f"To play it again: {kind['reproduce']}")
+            if "match_id" in kind:
+                lines.append(f"The match's id is {kind['match_id']}")
+            yield from indented(lines)
+            yield ""
 
 
 def output_lines(report: NamedReport) -> Iterator[str]:
     for name, output in report.output.items():
         yield f"The end of what {name} printed:"
-        yield from (f"    | {escaped(line.expandtabs())}" for line in output.splitlines())
+        yield from indented(output.splitlines(), "    | ")
+
+
+def indented(lines: list[str], margin: str = "    ") -> Iterator[str]:
+    return (margin + escaped(line.expandtabs()) for line in lines)
 
 
 @contextmanager
