@@ -46,6 +46,8 @@ COMPILED = [
     "arbiter/games/clash/bots/strategist.py",
     "arbiter/games/clash/bots/training.py",
     "arbiter/analysis/luck.py",
+    "arbiter/analysis/balance/climbing.py",
+    "arbiter/analysis/balance/random_battles.py",
     "arbiter/games/color_clash/bots/quick.py",
     "arbiter/games/color_clash/observation.py",
     "arbiter/games/color_clash/bots/random.py",

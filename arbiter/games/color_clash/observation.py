@@ -6,7 +6,8 @@ from librt.strings import BytesWriter
 from mypy_extensions import i64, u8
 
 from arbiter.games.color_clash.cards import Card, Color, Move
-from arbiter.games.color_clash.events import MAX_PENALTY, MAX_SEATS, Opened, Played
+from arbiter.games.color_clash.events import MAX_PENALTY, MAX_SEATS
+from arbiter.games.color_clash.position import ColorClashPosition
 from arbiter.games.color_clash.view import ColorClashView
 
 _COPIES: Final = [card.copies for card in Card]
@@ -30,6 +31,8 @@ PARTS: Final = {
     "hands_to_win": [_MOST_HANDS],
 }
 HIGH: Final = [most for part in PARTS.values() for most in part]
+# A whole position is seat 0's observation, and then the other seats' hands.
+STATE_HIGH: Final = HIGH + _COPIES * (MAX_SEATS - 1)
 ACTIONS: Final = len(Move)
 _NO_ENTRIES: Final = bytes(len(HIGH))
 
@@ -52,17 +55,6 @@ _HAS_DRAWN: Final = _start_of("has_drawn")
 _REVERSED: Final = _start_of("reversed")
 _DRAW_PILE_SIZE: Final = _start_of("draw_pile_size")
 _HANDS_TO_WIN: Final = _start_of("hands_to_win")
-
-
-def discards_of(view: ColorClashView) -> list[int]:
-    """The discard pile, top first, from the view's history."""
-    cards: list[int] = []
-    for event in reversed(view.history):
-        if len(cards) == view.discard_pile_size:
-            break
-        if isinstance(event, (Played, Opened)):
-            cards.append(event.card)
-    return cards
 
 
 def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
@@ -89,6 +81,15 @@ def encode(view: ColorClashView, seat: int, discards: list[int]) -> bytearray:
     entries[_DRAW_PILE_SIZE] = u8(view.draw_pile_size)
     entries[_HANDS_TO_WIN] = view.hands_to_win
     return bytearray(entries.getvalue())
+
+
+def encode_state(position: ColorClashPosition) -> bytearray:
+    entries = encode(position.view(0), 0, position.discards)
+    entries.extend(bytes(len(STATE_HIGH) - len(HIGH)))
+    for place, hand in enumerate(position.hands[1:]):
+        for card in hand.cards():
+            entries[len(HIGH) + place * len(_COPIES) + card - 1] += 1
+    return entries
 
 
 def _count(entries: BytesWriter, start: i64, cards: list[int]) -> None:

@@ -1,15 +1,17 @@
 """What one seat may know of a Color Clash position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Final, final
+from typing import TYPE_CHECKING, Any, Final, SupportsIndex, final
 
 from mypy_extensions import i64, mypyc_attr
 
 from arbiter.core.game import Event
 from arbiter.core.randomness import Generator, Rng, as_rng
 from arbiter.games.color_clash.cards import Card, Color, Move
-from arbiter.games.color_clash.hand import Hand
+from arbiter.games.color_clash.codes import DECK
+from arbiter.games.color_clash.events import Opened, Played
+from arbiter.games.color_clash.hand import Hand, hand_of
 
 if TYPE_CHECKING:
     from arbiter.games.color_clash.lookahead.sampling import Sampler
@@ -128,14 +130,35 @@ class ColorClashView:
         direction = FALLING if self.reversed else RISING
         return seat_after(self.turn, direction, len(self.hand_sizes), self.left_seats)
 
-    def sample(self, rng: Rng | Generator) -> "State":
-        """A whole position that fits all that the seat has seen. Its later shuffles come from `rng` too."""
+    @property
+    def unseen_cards(self) -> list[Card]:
+        """Those in other hands and the draw pile, in deck order; and any discards that `history` lacks."""
+        unseen = hand_of(DECK)
+        for card in [*self.held.cards(), *(discards_of(self) or [self.top])]:
+            unseen = unseen.minus(card)
+        return unseen.cards()
+
+    def sample(
+        self,
+        rng: Rng | Generator,
+        *,
+        hands: Mapping[int, Iterable[SupportsIndex]] | None = None,
+        draw_pile: Iterable[SupportsIndex] | None = None,
+    ) -> "State":
+        """A whole position that fits all that the seat has seen. Its later shuffles come from `rng` too.
+
+        `hands` and `draw_pile` are a guess: some or all of a seat's cards, and the top of the pile. One that
+        contradicts the view is an ArbiterError.
+        """
         if self._sampler is None:
             # The forward model is built on the rules and the house bots, so it is imported after them.
             from arbiter.games.color_clash.lookahead.sampling import Sampler
 
             self._sampler = Sampler(self)
-        return self._sampler.sample(as_rng(rng))
+        if hands is None and draw_pile is None:
+            return self._sampler.sample(as_rng(rng))
+        on_top = () if draw_pile is None else draw_pile
+        return self._sampler.sample_with(self, {} if hands is None else hands, on_top, as_rng(rng))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColorClashView) and all(
@@ -165,6 +188,17 @@ def _restored(
     if rng is not None:
         view.rng = rng
     return view
+
+
+def discards_of(view: ColorClashView) -> list[int]:
+    """The discard pile, top first, from the view's history."""
+    cards: list[int] = []
+    for event in reversed(view.history):
+        if len(cards) == view.discard_pile_size:
+            break
+        if isinstance(event, (Played, Opened)):
+            cards.append(event.card)
+    return cards
 
 
 def seat_after(seat: i64, direction: i64, seats: i64, left_seats: tuple[int, ...]) -> i64:

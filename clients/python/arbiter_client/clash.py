@@ -26,6 +26,7 @@ from arbiter.games.clash.combat.events import (
     Round,
 )
 from arbiter.games.clash.combat.odds import Odds
+from arbiter_client._clash_view import new_view
 
 __all__ = [
     "AFFINITY_BONUSES",
@@ -50,4 +51,5 @@ __all__ = [
     "Odds",
     "Round",
     "Traits",
+    "new_view",
 ]

@@ -5,10 +5,13 @@ from collections import Counter
 from hashlib import sha256
 from itertools import accumulate
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from pettingzoo.test import api_test, render_test, seed_test
+from pettingzoo.test.state_test import test_state as check_state
+from pettingzoo.test.state_test import test_state_space as check_state_space
 
 from arbiter.games.color_clash.observation import PARTS
 from arbiter_client import ArbiterError, house_bot, new_state, play_locally
@@ -40,6 +43,29 @@ def test_it_passes_pettingzoos_checks(seats):
 )
 def test_it_passes_gymnasiums_checks(options):
     check_env(color_clash_v0.gym_env(**options), skip_render_check=True)
+
+
+def test_gymnasium_makes_it_by_its_id_alone_or_in_a_vector():
+    made = gymnasium.make("arbiter_client.envs.color_clash_v0:ColorClash-v0", opponent="strategist", seats=3)
+    check_env(made.unwrapped)
+    shown, info = made.reset(seed=1)
+    assert shown.tolist() == color_clash_v0.gym_env("strategist", 3).reset(seed=1)[0].tolist()
+    assert made.get_wrapper_attr("action_masks")().tolist() == info["action_mask"].tolist()
+    assert gymnasium.make_vec("ColorClash-v0", 2).reset(seed=1)[1]["action_mask"].shape == (2, 66)
+
+
+@pytest.mark.parametrize("seats", [2, 10])
+def test_the_state_is_the_first_seats_observation_and_every_other_hand(seats):
+    env = color_clash_v0.env(seats=seats)
+    check_state_space(env)
+    check_state(env, num_cycles=10)
+    env.reset(seed=3)
+    for _ in range(40):
+        first, *others = [env.observe(agent)["observation"].tolist() for agent in env.agents]
+        hands = [count for shown in others for count in shown[:58]]
+        assert env.state().tolist() == first + hands + [0] * 58 * (10 - seats)
+        assert env.state_space.contains(env.state())
+        env.step(np.flatnonzero(env.last()[0]["action_mask"])[-1])
 
 
 def test_an_agent_observes_what_a_bot_in_its_seat_would_encode():

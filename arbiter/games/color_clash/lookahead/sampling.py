@@ -1,9 +1,9 @@
 """Whole positions that fit what one seat has seen. They come from its view alone, so they leak nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
-from typing import Final, final
+from typing import Final, SupportsIndex, final
 
 from arbiter.core.game import SPECTATOR, Event
 from arbiter.core.randomness import Rng
@@ -19,6 +19,7 @@ from arbiter.games.color_clash.events import (
     Played,
 )
 from arbiter.games.color_clash.hand import hand_of
+from arbiter.games.color_clash.lookahead.guesses import checked_guess, contradiction
 from arbiter.games.color_clash.lookahead.simulation import position_without_cards, reseed
 from arbiter.games.color_clash.lookahead.slots import Slot, Slots
 from arbiter.games.color_clash.lookahead.state import State
@@ -39,19 +40,37 @@ class Sampler:
         if not layout.follow(self._history[self._hand_start :], view):
             # With no history, or only part of it, the view alone must do.
             layout, self._hand_start = _Layout(len(view.hand_sizes)), len(self._history)
-            layout.guess(view)
+            layout.fit(view)
         self._layout: Final = layout
-        self._held: Final = [
-            [] if seat in view.left_seats else layout.slots.unclaimed(received)
-            for seat, received in enumerate(layout.received)
+        self._received: Final = [
+            [] if seat in view.left_seats else received for seat, received in enumerate(layout.received)
         ]
+        self._held: Final = [layout.slots.unclaimed(received) for received in self._received]
         self._position: Final = position_without_cards(view, layout.starter, layout.actions)
 
     def sample(self, rng: Rng) -> State:
-        layout = self._layout
-        cards = layout.slots.fill(rng)
-        position = self._position.copy()
-        position.hands = [hand_of([cards[slot] for slot in held]) for held in self._held]
+        return self._state(self._layout.slots.fill(rng), self._held, rng)
+
+    def sample_with(
+        self,
+        view: ColorClashView,
+        hands: Mapping[int, Iterable[SupportsIndex]],
+        draw_pile: Iterable[SupportsIndex],
+        rng: Rng,
+    ) -> State:
+        """A sample in which the seats hold at least `hands`, and the draw pile starts with `draw_pile`."""
+        held, on_top = checked_guess(view, hands, draw_pile)
+        guesses = [(card, self._received[seat]) for seat, cards in held.items() for card in cards]
+        guesses += [(card, [self._layout.draw_pile[place]]) for place, card in enumerate(on_top)]
+        slots = self._layout.slots.supposing(guesses)
+        if slots is None:
+            raise contradiction(view, held, on_top)
+        in_hands = [slots.unclaimed(each) + slots.guessed(len(guesses), each) for each in self._received]
+        return self._state(slots.fill(rng), in_hands, rng)
+
+    def _state(self, cards: list[int], in_hands: list[list[Slot]], rng: Rng) -> State:
+        layout, position = self._layout, self._position.copy()
+        position.hands = [hand_of([cards[slot] for slot in held]) for held in in_hands]
         position.draw_pile = [cards[slot] for slot in layout.draw_pile]
         position.discards = [cards[slot] for slot in layout.discards]
         position.drawn_card = cards[layout.just_drawn[0]] if layout.just_drawn else NONE
@@ -105,7 +124,7 @@ class _Layout:
         self.draw_pile = self._draw(self._pile_size)
         return self.slots.settle()
 
-    def guess(self, view: ColorClashView) -> None:
+    def fit(self, view: ColorClashView) -> None:
         """Takes every card that the view does not show to be equally likely anywhere."""
         for seat, size in enumerate(view.hand_sizes):
             self._give(seat, size, view.hand if seat == view.seat else ())

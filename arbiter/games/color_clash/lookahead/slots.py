@@ -13,6 +13,8 @@ from arbiter.games.color_clash.card_sets import NUMBERS, contains
 from arbiter.games.color_clash.codes import NONE
 
 Slot: TypeAlias = int
+# A card, and the slots of which one holds it.
+Sighting: TypeAlias = tuple[int, list[Slot]]
 # What it costs to take a chain of slots from the sightings that have them, and the chain.
 _Chain: TypeAlias = tuple[int, list[Slot]]
 
@@ -34,7 +36,8 @@ class Slots:
         self._disputes: list[int] = []
         # For each shuffle, the slots that went in and those drawn from it, top first.
         self._shuffles: list[tuple[list[Slot], list[Slot]]] = []
-        self._sightings: list[tuple[int, list[Slot]]] = []
+        self._sightings: list[Sighting] = []
+        self._chains: list[list[Slot]] = []
         # For each shuffle, those of its slots that no sighting claims.
         self._unclaimed: list[tuple[list[Slot], list[Slot]]] = []
         self._under_pile_odds: list[tuple[float, int]] = []
@@ -56,13 +59,14 @@ class Slots:
         self._sightings.append((card, among))
 
     def settle(self) -> bool:
-        """Gives each sighting a chain of its own. False if it finds no way to.
+        """Gives each new sighting a chain of its own. False if it finds no way to.
 
         After a reshuffle, a card may have come by either of two chains, and only later sightings tell which.
         So a sighting that finds no free chain takes the least disputed one, and the losers look again.
         """
-        chains: list[list[Slot]] = [[] for _ in self._sightings]
-        waiting = deque(range(len(self._sightings)))
+        chains = self._chains
+        waiting = deque(range(len(chains), len(self._sightings)))
+        chains += [[] for _ in waiting]
         for _ in range(_MAX_CLAIMS_PER_SIGHTING * len(chains)):
             if not waiting:
                 break
@@ -77,6 +81,8 @@ class Slots:
                     self._disputes[slot] += 1
                     for lost in chains[loser]:
                         self._claims[lost] = _UNCLAIMED
+                        if self._origins[lost]:
+                            self._cards[lost] = NONE
                     waiting.appendleft(loser)
                 self._claims[slot] = sighting
         if waiting:
@@ -87,6 +93,19 @@ class Slots:
         self._unclaimed = [(self.unclaimed(given), self.unclaimed(drawn)) for given, drawn in self._shuffles]
         self._weigh_cards_under_pile()
         return True
+
+    def supposing(self, guesses: list[Sighting]) -> "Slots | None":
+        """A settled copy that also takes `guesses` as seen, or None if they cannot all be true."""
+        twin = Slots()
+        twin._origins, twin._shuffles = self._origins, self._shuffles
+        twin._cards, twin._claims = self._cards.copy(), self._claims.copy()
+        twin._disputes, twin._chains = self._disputes.copy(), self._chains.copy()
+        twin._sightings = self._sightings + guesses
+        return twin if twin.settle() else None
+
+    def guessed(self, count: int, among: list[Slot]) -> list[Slot]:
+        """Those of `among` that hold the last `count` sightings."""
+        return [slot for slot in among if self._claims[slot] >= len(self._sightings) - count]
 
     def unclaimed(self, slots: list[Slot]) -> list[Slot]:
         return [slot for slot in slots if self._claims[slot] == _UNCLAIMED]

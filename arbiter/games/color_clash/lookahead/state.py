@@ -1,11 +1,11 @@
 """The forward model: a whole Color Clash position on the real engine, for a bot to look ahead with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from operator import index
-from typing import Final, SupportsIndex, final
+from typing import Any, Final, SupportsIndex, TypeAlias, final
 
 from arbiter.core.errors import refused
-from arbiter.core.game import Event, make_house_bot
+from arbiter.core.game import AnyBot, Event, make_house_bot
 from arbiter.core.randomness import Generator, Rng, as_rng, bot_key
 from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import Refusal, invalid_request
@@ -15,6 +15,9 @@ from arbiter.games.color_clash.cards import Move
 from arbiter.games.color_clash.game import COLOR_CLASH
 from arbiter.games.color_clash.position import NOBODY, ColorClashPosition
 from arbiter.games.color_clash.view import ColorClashView
+
+# A house bot's name, a bot, or what makes one, such as its class.
+Player: TypeAlias = str | AnyBot | Callable[[], AnyBot]
 
 
 @final
@@ -80,13 +83,17 @@ class State:
         return view
 
     def play_out(
-        self, bot: str, rng: Rng | Generator | None = None, max_moves: SupportsIndex | None = None
+        self,
+        bot: Player | Sequence[Player],
+        rng: Rng | Generator | None = None,
+        max_moves: SupportsIndex | None = None,
     ) -> int | None:
-        """Has a house bot play every seat to the end, or for `max_moves`, and returns `winner`.
+        """Has `bot` play every seat, or one of a list each, to the end or for `max_moves`. Returns `winner`.
 
         The bot's random choices come from `rng` if it is given, and otherwise from each seat's own.
         """
-        player, position = make_house_bot(BOTS, bot), self.position
+        position = self.position
+        players = _seated(bot, position.seats)
         rngs: list[Rng | None] = [None if rng is None else as_rng(rng)] * position.seats
         last = None if max_moves is None else self._decision + index(max_moves)
         while position.turn != NOBODY and (last is None or self._decision < last):
@@ -95,12 +102,13 @@ class State:
                 seat_rng = rngs[position.turn] = self._rng(position.turn)
             if rng is None:
                 seat_rng.start(self._decision)
+            player = players[position.turn]
             if isinstance(player, QuickBot):
                 self._make(player.move_at(position, seat_rng))
             else:
                 view = self.view(position.turn)
                 view.rng = seat_rng
-                self._make(player.act(view))
+                self.apply(player.act(view))
         return position.winner
 
     def _make(self, move: Move) -> None:
@@ -134,3 +142,24 @@ class State:
     def __repr__(self) -> str:
         hands = [" ".join([str(card) for card in hand.cards()]) for hand in self.position.hands]
         return f"<State turn={self.turn} winner={self.winner} hands={hands}>"
+
+
+def _seated(bot: object, seats: int) -> list[AnyBot]:
+    if isinstance(bot, str):
+        # A house bot keeps no state, so one serves every seat.
+        return [make_house_bot(BOTS, bot)] * seats
+    bots = list(bot) if isinstance(bot, (list, tuple)) else [bot] * seats
+    if len(bots) != seats:
+        raise refused(invalid_request(f"the match has {seats} seats, and the list has {len(bots)} bots"))
+    return [_bot_from(each) for each in bots]
+
+
+def _bot_from(given: Any) -> AnyBot:
+    if isinstance(given, str):
+        return make_house_bot(BOTS, given)
+    is_maker = isinstance(given, type) or (callable(given) and not hasattr(given, "act"))
+    bot: AnyBot = given() if is_maker else given
+    if not hasattr(bot, "act"):
+        advice = "give a house bot's name, an object with an `act` method, or its class"
+        raise refused(invalid_request(f"{advice}, not {given!r:.40}"))
+    return bot

@@ -8,7 +8,9 @@ from gymnasium.spaces import Box, Discrete, Space
 from numpy.typing import NDArray
 
 from arbiter.games.color_clash import ColorClashView, Move
-from arbiter.games.color_clash.observation import ACTIONS, HIGH, discards_of, encode, mask
+from arbiter.games.color_clash.observation import ACTIONS, HIGH, STATE_HIGH, encode, encode_state, mask
+from arbiter.games.color_clash.position import ColorClashPosition
+from arbiter.games.color_clash.view import discards_of
 
 Array: TypeAlias = NDArray[np.int8]
 
@@ -25,6 +27,10 @@ def observation(view: ColorClashView) -> Array:
 
 def observation_with(view: ColorClashView, seat: int, discards: list[int]) -> Array:
     return np.frombuffer(encode(view, seat, discards), _INT8)
+
+
+def whole_state(position: ColorClashPosition) -> Array:
+    return np.frombuffer(encode_state(position), _INT8)
 
 
 def action_mask(view: ColorClashView) -> Array:
@@ -48,6 +54,10 @@ def action_of(move: Move) -> int:
 
 def observation_space() -> Space[Any]:
     return Box(0, np.array(HIGH), dtype=np.int8)
+
+
+def state_space() -> Space[Any]:
+    return Box(0, np.array(STATE_HIGH), dtype=np.int8)
 
 
 def mask_space() -> Space[Any]:

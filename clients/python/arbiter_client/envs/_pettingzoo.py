@@ -5,7 +5,14 @@ from typing import Any, SupportsIndex
 from gymnasium.spaces import Dict, Space
 from pettingzoo import AECEnv
 
-from arbiter_client.envs._encoding import Array, action_space, mask_space, observation_space
+from arbiter_client.envs._encoding import (
+    Array,
+    action_space,
+    mask_space,
+    observation_space,
+    state_space,
+    whole_state,
+)
 from arbiter_client.envs._episodes import RENDER_MODES, Episodes
 
 
@@ -19,6 +26,7 @@ class AllSeats(AECEnv[str, Any, SupportsIndex | None]):
         self._seats = {f"player_{seat}": seat for seat in range(seats)}
         self.render_mode = render_mode
         self.possible_agents = list(self._seats)
+        self.state_space = state_space()
         self.action_spaces = {agent: action_space() for agent in self._seats}
         self.observation_spaces = {
             agent: Dict(observation=observation_space(), action_mask=mask_space()) for agent in self._seats
@@ -43,6 +51,10 @@ class AllSeats(AECEnv[str, Any, SupportsIndex | None]):
     def observe(self, agent: str) -> dict[str, Array]:
         observation, action_mask = self._episodes.observe(self._seats[agent])
         return {"observation": observation, "action_mask": action_mask}
+
+    def state(self) -> Array:
+        """Every seat's cards, for a critic in training. No agent may act on it."""
+        return whole_state(self._episodes.state.position)
 
     def step(self, action: SupportsIndex | None) -> None:
         episodes = self._episodes

@@ -97,6 +97,45 @@ def test_a_bot_that_needs_views_plays_out_too():
     assert log(state) == log(by_hand)
 
 
+class First:
+    def __init__(self):
+        self.seats = set()
+
+    def act(self, view):
+        self.seats.add(view.seat)
+        return view.rng.choice(view.legal_moves[:2])
+
+
+@pytest.mark.parametrize(
+    ("given", "seated"),
+    [
+        (First, [First] * 3),
+        (First(), [First] * 3),
+        (lambda: First(), [First] * 3),
+        (house_bot("color-clash", "strategist"), ["strategist"] * 3),
+        (["random", First, First()], ["random", First, First]),
+    ],
+)
+def test_any_bot_plays_out_as_it_plays_the_match(given, seated):
+    state, match = new_state("color-clash", 3, "any"), play_locally("color-clash", seated, seed="any")
+    assert (state.play_out(given), log(state)) == (match.winner, match.log)
+
+
+def test_each_seat_gets_its_own_bot_from_a_class():
+    made = []
+    new_state("color-clash", 3, "own").play_out(lambda: made.append(First()) or made[-1])
+    assert [bot.seats for bot in made] == [{0}, {1}, {2}]
+
+
+def test_a_playout_refuses_an_illegal_move_and_what_is_no_bot():
+    state = new_state("color-clash", seed="cheat")
+    before, passer = log(state), type("Passer", (), {"act": lambda self, view: Move.PASS})
+    assert refusal(state.play_out, passer).reason == "NOTHING_DRAWN_YET"
+    assert "2 seats, and the list has 1" in refusal(state.play_out, [First]).message
+    assert all("`act` method" in refusal(state.play_out, bot).message for bot in (None, object))
+    assert log(state) == before
+
+
 def test_an_illegal_move_gets_the_referees_reason_and_changes_nothing():
     state = new_state("color-clash", seed="illegal")
     before, reasons = log(state), set()

@@ -1,0 +1,1 @@
+"""What `arbiter balance` found, as text, JSON, CSV and a page."""
