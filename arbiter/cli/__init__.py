@@ -22,6 +22,9 @@ COMMANDS = {
     "battle": ("arbiter.cli.battle", "Fight one Clash battle between two deck files."),
     "deck": ("arbiter.cli.deck", "Check a Clash deck, and see its faces, links, odds and best order."),
     "cards": ("arbiter.cli.cards", "List or export the Clash catalog."),
+    "balance": ("arbiter.cli.balance", "Find which Clash cards are too strong, and which decks are best."),
+    "modes": ("arbiter.cli.modes", "List, set and delete a server's modes."),
+    "collection": ("arbiter.cli.collection", "Read or set the cards that a player owns."),
     "replay": (
         "arbiter.cli.replay.command",
         "Replay a match's record, with every card shown.",
@@ -33,7 +36,7 @@ COMMANDS = {
         "Create operator keys, and manage players, their keys, and the key that signs records.",
     ),
     "ratings": ("arbiter.cli.ratings", "Read a server's leaderboards, and reset a player's rating."),
-    "store": ("arbiter.cli.store", "Back up a store, or move it to PostgreSQL."),
+    "store": ("arbiter.cli.store", "Check a store for damage, back it up, or move it to PostgreSQL."),
 }
 # What the server and the bots' processes need, and Windows lacks.
 UNIX_ONLY = {"fcntl", "resource", "termios", "uvloop"}

@@ -1,6 +1,5 @@
 """`arbiter deck`: tools for building a Clash deck. Their JSON is that of ClashService's responses."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from google.protobuf.json_format import MessageToJson
 from google.protobuf.message import Message
 
 from arbiter.cards import read_collection, read_deck, read_line_up
-from arbiter.cli.options.battles import DECK_FILE, collapse_option
+from arbiter.cli.options.battles import DECK_FILE, chosen_format, collapse_option, format_options
 from arbiter.cli.options.catalog import catalog_option, chosen_catalog
 from arbiter.cli.options.text import check_text
 from arbiter.cli.options.values import output_option
@@ -26,8 +25,7 @@ from arbiter.games.clash.combat.odds import (
 from arbiter.games.clash.combat.row import CollapseTiming
 from arbiter.games.clash.decks.collection import unowned
 from arbiter.games.clash.decks.deck import faults_of, usage_of
-from arbiter.games.clash.decks.formats import FORMATS, Format, load_format
-from arbiter.reports.clash.deck_tools import CAP_NAMES, links_text, odds_text, rules_text, verdict_text
+from arbiter.reports.clash.deck_tools import links_text, odds_text, rules_text, verdict_text
 from arbiter.reports.clash.faces import print_faces
 from arbiter.wire.clash import tools
 
@@ -41,13 +39,6 @@ _seed_option = click.option(
     callback=check_text,
     help="The text that every battle's seed is made from.",
 )
-
-
-def _cap_options(function: Callable[..., None]) -> Callable[..., None]:
-    for cap, name in reversed(list(zip(Format._fields, CAP_NAMES, strict=True))):
-        flag = "--" + cap.replace("_", "-")
-        function = click.option(flag, type=int, help=f"Override the format's cap on {name}.")(function)
-    return function
 
 
 def _json(message: Message) -> str:
@@ -64,30 +55,23 @@ def command() -> None:
 
 @command.command()
 @click.argument("deck", type=DECK_FILE)
-@click.option(
-    "--match-format",
-    type=click.Choice(list(FORMATS)),
-    default="standard",
-    help="The format whose caps apply.",
-)
-@_cap_options
+@format_options
 @click.option("--collection", type=DECK_FILE, help="Also hold the deck to the owned cards in this file.")
 @_output_option
 @catalog_option
 def check(
     deck: Path,
-    match_format: str,
     collection: Path | None,
     output: str,
     catalog_path: Path | None,
-    **own_caps: Any,
+    **format_choice: Any,
 ) -> None:
     """List every rule that a deck breaks.
 
     The exit status is 1 if the deck is not legal.
     """
     catalog = chosen_catalog(catalog_path)
-    caps = load_format({"name": match_format} | {cap: n for cap, n in own_caps.items() if n is not None})
+    caps = chosen_format(**format_choice)
     cards = read_deck(deck, catalog)
     faults, usage = faults_of(cards, catalog, caps), usage_of(cards, catalog)
     if collection:

@@ -12,20 +12,22 @@ import click
 from arbiter.bots import HOUSE_BOTS
 from arbiter.cli.options.durations import Seconds
 from arbiter.cli.options.sandbox import chosen_sandbox, sandbox_options
+from arbiter.cli.options.values import output_option
 from arbiter.cli.tournament.command import tournament_options
 from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import read_decision_ms, read_setup
 from arbiter.entrants.submissions import find_submissions
 from arbiter.offline.ladder.entries import copied
 from arbiter.offline.ladder.ladder import ANCHOR, Ladder, LadderTerms
+from arbiter.offline.ladder.records import write_records
 from arbiter.offline.ladder.result import conclude, history_of
 from arbiter.offline.ladder.state import open_state
 from arbiter.offline.pools import local_pool
 from arbiter.reports.ladder.private_pages import write_private_pages
 from arbiter.reports.ladder.site import prepare_site, write_site
 from arbiter.reports.ladder.terminal import trouble_lines
-from arbiter.reports.tournament.named import NamedReport, as_json
-from arbiter.reports.tournament.terminal import console_of, standings_table
+from arbiter.reports.tournament.named import NamedReport, as_csv, as_json
+from arbiter.reports.tournament.terminal import closeness_note, console_of, standings_table
 from arbiter.tournament.plan import Entrant
 
 _FOLDER: Final = click.Path(file_okay=False, path_type=Path)
@@ -66,15 +68,24 @@ def ladder_options(other: click.Command) -> click.Command:
     metavar="FOLDER",
     help="Keep the ladder's private state here, and not in FOLDER/.ladder.",
 )
+@click.option("--final", is_flag=True, help="Play the current versions afresh, and count only those matches.")
 @click.option(
-    "--format",
-    "form",
-    type=click.Choice(["text", "json"], False),
-    default="text",
-    help="The form of the result on standard output.",
+    "--record",
+    "recorded",
+    multiple=True,
+    metavar="BOT",
+    help="Save the signed record of each of that bot's matches in SITE/records. 'all' saves every match.",
 )
+@output_option("json", "csv", help="The form of the result on standard output.")
 def command(
-    folder: Path, site: Path, state_path: Path | None, workers: int | None, form: str, **options: Any
+    folder: Path,
+    site: Path,
+    state_path: Path | None,
+    final: bool,
+    recorded: tuple[str, ...],
+    workers: int | None,
+    output: str,
+    **options: Any,
 ) -> None:
     """Keep a standing ladder of the bots in FOLDER, and publish it as a static site.
 
@@ -84,6 +95,8 @@ def command(
     terms, state_path = read_terms(**options), state_path or folder / ".ladder"
     submissions = find_submissions(Path(), folder, ours=[site, state_path])
     _check_places(folder, site, state_path, submissions)
+    for name in set(recorded) - {"all", terms.anchor, *(each.name for each in submissions)}:
+        raise click.UsageError(f"--record takes 'all' or a bot's name, and {folder} has no bot {name!r}")
     if terms.sandbox:
         terms.sandbox.check(folder, site, state_path)
     with (
@@ -92,16 +105,19 @@ def command(
         copied(submissions, folder, state) as entries,
     ):
         prepare_site(site)
-        ladder = Ladder(state, terms, entries)
+        ladder = Ladder(state, terms, entries, final)
         play(ladder, workers or cores())
         schedule = ladder.schedule()
         report = conclude(ladder, schedule)
         write_site(site, history_of(ladder), schedule, report)
         write_private_pages(state_path / _PRIVATE, report.data, report.output)
-    if form == "json":
-        click.echo(as_json(report), nl=False)
-    else:
+        if recorded and schedule:
+            count = write_records(site / "records", ladder, schedule, recorded)
+            click.echo(f"There are {count:,} records in {site / 'records'}", err=True)
+    if output == "text":
         _show(report, site, state_path / _PRIVATE)
+    else:
+        click.echo((as_json if output == "json" else as_csv)(report).encode(), nl=False)
 
 
 def read_terms(
@@ -151,10 +167,12 @@ def play(ladder: Ladder, workers: int, tick: Callable[[], None] | None = None) -
 def _show(report: NamedReport, site: Path, private: Path) -> None:
     result = report.data
     click.echo(
-        f"{result['game']} ladder: this run played {result['played']:,} of {result['matches']:,} matches"
+        f"{result['game']} {'final' if result['final'] else 'ladder'}: "
+        f"this run played {result['played']:,} of {result['matches']:,} matches"
     )
     if result["standings"]:
         console_of(sys.stdout).print(standings_table(report))
+        click.echo(closeness_note(result["standings"]))
     for line in trouble_lines(report):
         click.echo(line)
     click.echo(f"Its records verify with --public-key {result['public_key']}")

@@ -23,7 +23,7 @@ from typing import Final
 from arbiter.entrants.loading import MAX_SOURCE_BYTES, split_reference
 from arbiter.entrants.program import Program
 from arbiter.entrants.sandbox.bubblewrap import shared_folder_of
-from arbiter.entrants.sandbox.files import MAX_FILES
+from arbiter.entrants.sandbox.files import MAX_BOT_FILES
 from arbiter.tournament.plan import Kind
 
 # A larger file is known by its size and time.
@@ -60,7 +60,7 @@ def fingerprint_of(program: Program) -> Fingerprint:
             path = os.path.relpath(file, program.directory)
             (found.code if is_code else found.data)[path] = _digest(file)
         for named in _files(_names_in(file) if is_code else (), {file.parent, home}):
-            if named not in seen and len(seen) < MAX_FILES:
+            if named not in seen and len(seen) < MAX_BOT_FILES:
                 seen.add(named)
                 waiting.append(named)
     return found
@@ -126,7 +126,7 @@ def _files(names: Iterable[str], folders: Iterable[Path]) -> Iterator[Path]:
     """A name may lack its suffix, and a folder stands for the code in it."""
     for path in [_whole(folder / name) for name in names for folder in folders]:
         if _is_dir(path):
-            yield from filter(_is_code, islice(_within(path), 10 * MAX_FILES))
+            yield from filter(_is_code, islice(_within(path), 10 * MAX_BOT_FILES))
         for suffix in ("", EXTENSION_SUFFIXES[0], *_CODE):
             if _is_file(f"{path}{suffix}"):
                 yield Path(f"{path}{suffix}")
@@ -156,7 +156,7 @@ def _digest(file: Path) -> str:
     return ""
 
 
-@lru_cache(10 * MAX_FILES)
+@lru_cache(10 * MAX_BOT_FILES)
 def _hash(file: Path, *status: int) -> str:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -5,8 +5,10 @@ from typing import Final, NamedTuple
 
 from arbiter.store.database import Database, Sql
 
-_READ: Final = "SELECT player_id, game, body FROM given CROSS JOIN collections"
+_READ: Final = (
+    "SELECT player_id, game, body FROM given CROSS JOIN collections"
     " WHERE player_id = wanted AND game = its_game"
+)
 
 
 class Owner(NamedTuple):

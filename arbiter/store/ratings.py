@@ -12,9 +12,8 @@ from arbiter.match.outcome import Result
 from arbiter.match.rating import Rating, rate
 from arbiter.store.database import NOW, Database, Sql
 from arbiter.store.matches import MatchStore
+from arbiter.store.rows import RATING_PARTS
 
-# Ratings are stored as whole numbers of this part, so that every database orders and returns them alike.
-PARTS: Final = 10**9
 # The rated matches that have ended and are yet to be counted, in the order of the results feed.
 # Sorting by the flag too keeps PostgreSQL from walking the whole feed.
 _DUE: Final = (
@@ -138,10 +137,10 @@ def decided(id: str, game: str, pool: str, terms: str, claimed: str | None, resu
 
 
 def rating_of(mu: int | None, sigma: int, matches: int) -> Rating:
-    return Rating() if mu is None else Rating(mu / PARTS, sigma / PARTS, matches)
+    return Rating() if mu is None else Rating(mu / RATING_PARTS, sigma / RATING_PARTS, matches)
 
 
 def columns_of(rating: Rating) -> tuple[int, int, int, int]:
     """mu, sigma, score and matches. The score is that of the rounded two, as `rating_of` gives it."""
-    mu, sigma = round(rating.mu * PARTS), round(rating.sigma * PARTS)
+    mu, sigma = round(rating.mu * RATING_PARTS), round(rating.sigma * RATING_PARTS)
     return mu, sigma, mu - 3 * sigma, rating.matches

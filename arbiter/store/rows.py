@@ -12,6 +12,8 @@ from arbiter.store.database.checksums import checksum_of, seats_checksum, summar
 from arbiter.store.database.heads import Head
 from arbiter.store.options import OPTION_COLUMNS, MatchOptions
 
+# Ratings are stored as whole numbers of this part, so that every database orders and returns them alike.
+RATING_PARTS: Final = 10**9
 # The hash of a seat token or an invitation code, to its seat.
 Tokens: TypeAlias = dict[str, int]
 

@@ -9,8 +9,7 @@ from typing import Final, NamedTuple
 from arbiter.match.rating import Rating
 from arbiter.store.database import NOW, Database, Row, Sql, Topic
 from arbiter.store.history import player_tag
-from arbiter.store.ratings import PARTS
-from arbiter.store.rows import NewMatch
+from arbiter.store.rows import RATING_PARTS, NewMatch
 
 _PLAYING: Final = "SELECT matches.id FROM matches WHERE matches.id = last_rated_match AND ended_ms IS NULL"
 
@@ -78,7 +77,7 @@ class TicketStore:
 
         return {
             id: Standing(
-                Rating().mu if mu is None else mu / PARTS,
+                Rating().mu if mu is None else mu / RATING_PARTS,
                 playing or "",
                 frozenset(tag.removeprefix(player_tag("")) for tag in (tags or "").splitlines()),
             )

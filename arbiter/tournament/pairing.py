@@ -8,7 +8,7 @@ from arbiter.tournament.backlog import Backlog
 from arbiter.tournament.fault_tally import FaultTally
 from arbiter.tournament.fixtures import Fixtures
 from arbiter.tournament.plan import Plan, System
-from arbiter.tournament.results import DRAW, VOID, Cause, Fault, ResultBatch, Thinking
+from arbiter.tournament.results import DRAW, VOID, Fault, ResultBatch, Thinking
 from arbiter.tournament.sequential import Finding, SequentialTest
 from arbiter.tournament.strikes import Strikes
 

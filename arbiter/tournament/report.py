@@ -44,6 +44,10 @@ class Standing(Tally):
     rating: Estimate
     # From 1, and shared by equals. None if it never played, and then its rating means nothing.
     rank: int | None = None
+    # Whether the matches cannot tell it from the next in the standings. If so, about how many more for each
+    # pairing would, unless the two are level.
+    too_close: bool = False
+    more_matches: int | None = None
     forfeits: int = 0
     # Its matches that were aborted, or that no seat could play.
     unrated: int = 0
@@ -129,6 +133,13 @@ class Report:
     # The same with the luck of the cards taken out, if the plan asks for it.
     lead_without_luck: Estimate | None = None
     sprt: SprtReport | None = None
+
+    @property
+    def first_is_better(self) -> bool:
+        """Whether the first entrant passed the sequential test, or else is clearly above all the others."""
+        if self.sprt:
+            return self.sprt.finding is Finding.UPPER
+        return self.compared[0] == 0 and (self.lead_without_luck or self.lead).low > 0
 
     def standing_of(self, entrant: int) -> Standing:
         return next(row for row in self.standings if row.entrant == entrant)

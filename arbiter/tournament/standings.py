@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import partial
-from itertools import permutations
+from itertools import pairwise, permutations
+from math import ceil
 from typing import TypeAlias
 
 from arbiter.tournament.fault_tally import FAULT_EXAMPLES, MAX_KINDS
 from arbiter.tournament.pairing import Pairing
-from arbiter.tournament.plan import System
+from arbiter.tournament.plan import MAX_MATCHES, System
 from arbiter.tournament.ratings import DealScores, Ratings, Sample
 from arbiter.tournament.report import (
     Bout,
     EntrantFaults,
+    Estimate,
     FaultExample,
     FaultKind,
     Report,
@@ -63,6 +65,10 @@ def report_of(schedule: Schedule, anchor: int | None = None, rank: Ranking = ran
                     rows[entrant].rounds_survived = number + (entrant == bout.winner)
     standings = rank(schedule, rows)
 
+    for upper, lower in pairwise(row for row in standings if row.rank):
+        lead = ratings.lead(upper.entrant, lower.entrant)
+        if lead.low <= 0 <= lead.high:
+            upper.too_close, upper.more_matches = True, _more_matches(lead, plan.matches)
     # The first bot named is the one on trial, except in a system that exists to find a winner.
     first = standings[0].entrant if in_rounds else 0
     compared = first, next(row.entrant for row in standings if row.entrant != first)
@@ -98,6 +104,14 @@ def rate(schedule: Schedule, without_luck: bool = False) -> Ratings:
         if any(scores)
     ]
     return Ratings(len(schedule.plan.entrants), samples, series if schedule.plan.same_deals else ())
+
+
+def _more_matches(lead: Estimate, played: int) -> int | None:
+    """A margin shrinks with the square root of the matches, and these bring it down to the lead."""
+    if played * lead.margin**2 >= MAX_MATCHES * lead.elo**2:
+        return None
+    more = ceil(played * ((lead.margin / lead.elo) ** 2 - 1))
+    return max(1, int(float(f"{more:.2g}")))
 
 
 def _enter(pairing: Pairing, rows: list[Standing]) -> None:

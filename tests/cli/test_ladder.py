@@ -1,5 +1,6 @@
 """`arbiter ladder`, as a teacher runs it."""
 
+import csv
 import json
 import os
 import re
@@ -286,3 +287,43 @@ def test_untidy_entries_play_or_are_listed_everywhere_and_each_kind_of_error_is_
     assert "2 forfeited: crash.</strong> It raised KeyError" in page_of(tmp_path / "site", "cy").read_text()
     assert broken["name"] == "fay" and "an executable named run" in broken["summary"]
     assert broken["summary"] in printed and broken["summary"] in (tmp_path / "site/index.html").read_text()
+
+
+def test_going_back_to_an_old_file_brings_no_old_results_back(bots, tmp_path):
+    results = []
+    for content in ("A = 1", "A = 2", "A = 1"):
+        write_bot(bots / "ann.py", top=content)
+        results.append(climb(tmp_path, *UNSANDBOXED))
+    assert [(versions(result)["ann"], result["played"]) for result in results] == [(1, 2), (2, 2), (3, 2)]
+
+
+def test_a_final_counts_no_earlier_match_and_begins_again_if_anyone_resubmits(bots, tmp_path):
+    write_bot(bots / "ann.py")
+    write_bot(bots / "bo.py")
+    standing = climb(tmp_path, *UNSANDBOXED, "--matches", 10)
+    final, again = (climb(tmp_path, *UNSANDBOXED, "--final") for _ in range(2))
+    assert (final["final"], final["played"], final["matches"]) == (True, 6, 6)
+    assert again == final | {"played": 0}
+    assert "Final standings" in (tmp_path / "site/index.html").read_text()
+    assert climb(tmp_path, *UNSANDBOXED, "--matches", 10) == standing | {"played": 0}
+    write_bot(bots / "bo.py", top="A = 1")
+    assert climb(tmp_path, *UNSANDBOXED, "--final")["played"] == 6
+
+
+def test_the_marks_have_every_entry_and_an_entrant_can_verify_a_match_and_rerun_a_decision(bots, tmp_path):
+    for name in ("ann", "=bo"):
+        write_bot(bots / f"{name}.py")
+    (bots / "fay.js").touch()
+    printed = arbiter(*UNSANDBOXED, "--final", "--record", "ann", "--format", "csv", cwd=tmp_path).stdout
+    *placed, broken = csv.DictReader(printed.splitlines())
+    assert {row["name"] for row in placed if row["rank"]} == {"ann", "'=bo", "strategist"}
+    assert {row["too_close"] for row in placed} == {"True", "False"}
+    assert (broken["name"], broken["rank"], broken["rating"]) == ("fay", "", "")
+    assert "an executable named run" in broken["cannot_play"]
+    assert len([*tmp_path.glob("site/records/final-1/*/*.json")]) == 4
+    record = tmp_path / "site/records/final-1/ann.1-vs-strategist/2.json"
+    assert (
+        arbiter("verify", record, "--public-key", climb(tmp_path, *UNSANDBOXED)["public_key"]).returncode == 0
+    )
+    assert arbiter("replay", record, "--decision", 1, "--bot", bots / "ann.py").returncode == 0
+    assert "has no bot 'al'" in arbiter(*UNSANDBOXED, "--record", "al", cwd=tmp_path).stderr

@@ -72,4 +72,6 @@ def test_a_half_played_folder_with_duplicates_for_python_bots_names_the_flag_tha
     write_bots(tmp_path)
     refused = arbiter("tournament", *folder_options("elimination"), cwd=tmp_path)
     assert refused.returncode == 1 and "which now need --duplicate" in refused.stderr
-    assert result_of(*folder_options("elimination"), "--duplicate", cwd=tmp_path)["rounds"] == before["rounds"]
+    assert (
+        result_of(*folder_options("elimination"), "--duplicate", cwd=tmp_path)["rounds"] == before["rounds"]
+    )

@@ -3,7 +3,9 @@ import pytest
 from arbiter.offline.seeds import new_seed, private_seed
 
 
-@pytest.mark.parametrize("typed", ["1", "the spring final of the chess club", "0" * 32, "0123456789abcdef" * 2])
+@pytest.mark.parametrize(
+    "typed", ["1", "the spring final of the chess club", "0" * 32, "0123456789abcdef" * 2]
+)
 def test_a_typed_seed_deals_the_same_only_for_the_same_user_and_bots(typed, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "one"))
     seed = private_seed(typed, "bots")

@@ -16,7 +16,7 @@ def best_seed_scores(wins, of):
 def test_fifty_five_bots_with_one_score_share_one_rank_and_no_number_of_matches_would_part_them():
     level = report(plan_of(55, 2), lambda fixture: 0)
     assert {row.rank for row in level.standings} == {1}
-    assert [pair.more_matches for pair in level.too_close] == [None] * 54
+    assert [(row.too_close, row.more_matches) for row in level.standings[:-1]] == [(True, None)] * 54
 
 
 def test_the_rank_after_a_shared_one_counts_all_who_are_above():
@@ -27,13 +27,11 @@ def test_the_rank_after_a_shared_one_counts_all_who_are_above():
 
 
 def test_neighbors_that_are_too_close_are_told_apart_by_about_as_many_more_matches_as_is_said():
-    def close(matches):
-        return report(plan_of(2, matches), best_seed_scores(11, of=20)).too_close
+    def leader(matches):
+        return report(plan_of(2, round(matches / 20) * 20), best_seed_scores(11, of=20)).standings[0]
 
-    [pair] = close(100)
-    needed = 100 + pair.more_matches
-    assert (pair.upper, pair.lower) == (0, 1) and pair.lead.low < 0 < pair.lead.elo
-    assert close(round(needed * 0.8 / 20) * 20) and not close(round(needed * 1.2 / 20) * 20)
+    needed = 100 + leader(100).more_matches
+    assert leader(needed * 0.8).too_close and not leader(needed * 1.2).too_close
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,10 @@ class LadderTerms:
 
 
 class Ladder:
-    def __init__(self, state: LadderState, terms: LadderTerms, entries: list[Playing | Broken]) -> None:
+    def __init__(
+        self, state: LadderState, terms: LadderTerms, entries: list[Playing | Broken], final: bool = False
+    ) -> None:
+        """A `final` counts no match that was played before it."""
         self.state = state
         self.terms = terms
         self.broken = [entry for entry in entries if isinstance(entry, Broken)]
@@ -50,6 +53,8 @@ class Ladder:
         anchor = Playing(Entrant(name, Kind.HOUSE, terms.anchor), ANCHOR_ID)
         # By entrant.
         self.entries = [anchor, *sorted(playing, key=lambda entry: entry.version)]
+        if final:
+            state.begin_final([entry.version for entry in self.entries])
 
     def drop_broken(self, at_once: int) -> None:
         """Tries to load each bot that has matches to play, and sets aside those that fail."""
@@ -87,13 +92,19 @@ class Ladder:
         return self._runner(pairs).schedule if pairs else None
 
     def replay(self, schedule: Schedule, fixture: Fixture) -> Referee:
-        store, pair = self.state.store, self._versions(schedule.pairings[fixture.pairing].entrants).values()
-        job = next(job for job in self.state.jobs(list(pair)) if fixture.match < job.end_match)
-        with store.reading():
-            terms, pairing = JobTerms.of(job), store.results(job, schedule.plan, pair).pairing
-            plan = replace(schedule.plan, decision_ms=terms.decision_ms)
-            headers = Headers(JobContext(plan, self.terms.setup.text, bytes.fromhex(terms.secret)))
-            return next(store.replay(job, [(fixture.match, headers.of(fixture._replace(pairing=pairing)))]))
+        return next(self.replays(schedule, fixture.pairing, range(fixture.match, fixture.match + 1)))
+
+    def replays(self, schedule: Schedule, pairing: int, matches: range) -> Iterator[Referee]:
+        store, fixtures = self.state.store, schedule.pairings[pairing].fixtures
+        pair = self._versions(fixtures.entrants).values()
+        for job in self.state.jobs(list(pair)):
+            if wanted := range(max(job.first_match, matches.start), min(job.end_match, matches.stop)):
+                with store.reading():
+                    terms, played_as = JobTerms.of(job), store.results(job, schedule.plan, pair).pairing
+                    plan = replace(schedule.plan, decision_ms=terms.decision_ms)
+                    headers = Headers(JobContext(plan, self.terms.setup.text, bytes.fromhex(terms.secret)))
+                seated = [(n, headers.of(fixtures.at(n)._replace(pairing=played_as))) for n in wanted]
+                yield from store.replay(job, seated)
 
     def _context(self) -> JobContext:
         """Each has a secret of its own, so not even a match that was cut short is dealt again."""

@@ -21,6 +21,7 @@ def conclude(ladder: Ladder, schedule: Schedule | None) -> NamedReport:
         "game": game,
         "anchor": ladder.entries[ANCHOR].entrant.name,
         "public_key": ladder.state.store.signing_key.public_key,
+        "final": bool(ladder.state.final),
         "played": ladder.played,
         "matches": 0,
         "standings": [],

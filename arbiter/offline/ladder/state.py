@@ -64,10 +64,14 @@ class LadderState:
         self.path = path
         self.store = store
         self._versions = {row[0]: _checked(Version(*row)) for row in store.facts.get("versions", [])}
+        # Each final's field, as the ids of its versions.
+        self._finals: list[list[int]] = [list(field) for field in store.facts.get("finals", [])]
+        # Whose matches are read and stored: a final's, by its number from 1, or with 0 the standing ladder's.
+        self.final = 0
 
     def version_id(self, name: str, digest: str) -> int:
-        """A content that the bot has had before is the version that it was then."""
-        for version in self.versions(name):
+        """An earlier content comes back as a new version, so that nobody can pick their luckiest."""
+        for version in self.versions(name)[-1:]:
             if version.digest == digest:
                 return version.id
         new = max(self._versions, default=ANCHOR_ID) + 1
@@ -78,6 +82,13 @@ class LadderState:
     def versions(self, name: str) -> list[Version]:
         """The oldest first."""
         return [version for version in self._versions.values() if version.name == name]
+
+    def begin_final(self, field: list[int]) -> None:
+        """Carries on with the last final if it had just these versions. Any change begins a whole new one."""
+        if self._finals[-1:] != [field]:
+            self._finals.append(field)
+            self.store.keep("finals", self._finals)
+        self.final = len(self._finals)
 
     def keep_standings(self, standings: Mapping[int, dict[str, Any]]) -> None:
         for found in standings.keys() - {ANCHOR_ID}:
@@ -94,15 +105,18 @@ class LadderState:
 
     def jobs(self, pair: Sequence[int]) -> list[StoredJob]:
         """Their results have the ids of versions in place of entrants."""
-        return self.store.jobs[_pairing(pair)]
+        return self.store.jobs[self._pairing(pair)]
 
     def append(self, pair: Sequence[int], results: ResultBatch, inputs: bytes, terms: JobTerms) -> None:
-        self.store.append(_pairing(pair), results, inputs, terms._asdict())
+        self.store.append(self._pairing(pair), results, inputs, terms._asdict())
 
     def name_of(self, job: StoredJob) -> str:
         names = {ANCHOR_ID: "the anchor"} | {each.id: repr(each.name) for each in self._versions.values()}
-        bots = " against ".join(names[int(version)] for version in job.pairing.split())
+        bots = " against ".join(names[int(version)] for version in job.pairing.split()[:2])
         return f"matches {job.first_match + 1:d} to {job.end_match:d} of {bots}"
+
+    def _pairing(self, pair: Sequence[int]) -> str:
+        return " ".join(map(str, pair)) + (f" in final {self.final}" if self.final else "")
 
 
 def renumbered(results: ResultBatch, entrants: Mapping[int, int]) -> ResultBatch:
@@ -111,10 +125,6 @@ def renumbered(results: ResultBatch, entrants: Mapping[int, int]) -> ResultBatch
         faults=[fault._replace(entrant=entrants[fault.entrant]) for fault in results.faults],
         thinking={entrants[entrant]: spent for entrant, spent in results.thinking.items()},
     )
-
-
-def _pairing(pair: Sequence[int]) -> str:
-    return " ".join(map(str, pair))
 
 
 def _checked(version: Version) -> Version:

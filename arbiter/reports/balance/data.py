@@ -62,7 +62,7 @@ def as_json(data: Data) -> str:
 
 def as_csv(data: Data) -> str:
     """The cards, to go beside the designer's own spreadsheet."""
-    return spreadsheet(data["cards"][0], (card.values() for card in data["cards"]))
+    return spreadsheet(data["cards"][0], data["cards"])
 
 
 def _rated_cards(balance: Balance) -> set[str]:

@@ -14,7 +14,7 @@ def write_private_pages(folder: Path, result: dict[str, Any], output: Mapping[st
     """`output` has the end of what each entrant printed, by name."""
     folder.mkdir(0o700, exist_ok=True)
     template = templates(Path(__file__).with_name("templates")).get_template("private.html")
-    files = {name: folder / _file_name(name) for name in output}
+    files = {name: folder / f"{file_stem(name)}.html" for name in output}
     for name, file in files.items():
         own = {
             key: [row for row in result[key] if row["name"] == name]
@@ -25,8 +25,8 @@ def write_private_pages(folder: Path, result: dict[str, Any], output: Mapping[st
         stale.unlink()
 
 
-def _file_name(name: str) -> str:
+def file_stem(name: str) -> str:
     """The digest keeps apart names that a file system would not."""
     if re.fullmatch(r"[a-z0-9_][a-z0-9_-]*", name):
-        return f"{name}.html"
-    return f"{re.sub(r'[/:]', '_', name)[:40]}~{sha256(name.encode()).hexdigest()[:8]}.html"
+        return name
+    return f"{re.sub(r'[/:]', '_', name)[:40]}~{sha256(name.encode()).hexdigest()[:8]}"

@@ -11,7 +11,7 @@ from typing import Any, Final, NamedTuple
 from arbiter.core.refusal import invalid_request
 from arbiter.core.signing import SigningKey
 from arbiter.match.inputs import Leave
-from arbiter.match.record import Record, record_of
+from arbiter.match.record import record_of
 from arbiter.match.referee import Referee
 from arbiter.reports.replay.page import replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
@@ -58,7 +58,7 @@ def write_site(site: Path, ladder: LadderHistory, schedule: Schedule | None, rep
     environment = templates(Path(__file__).with_name("templates"))
     environment.filters.update(page=_page)
     environment.globals.update(
-        {key: report.data[key] for key in ("game", "anchor", "matches", "standings", "cross_table")},
+        {key: report.data[key] for key in ("game", "anchor", "final", "matches", "standings", "cross_table")},
         bots=bots,
         public_key=ladder.signing_key.public_key,
         each=ladder.matches,
@@ -119,7 +119,7 @@ def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dic
             replace_text(site / page, replay_html(record_of(referee), shared=True))
         record = f"replays/match-{_digest(referee.header.commitment + ladder.signing_key.public_key)}.json"
         if not (site / record).exists():
-            replace_text(site / record, record_to_json(_without_notes(referee), ladder.signing_key))
+            replace_text(site / record, published_record(referee, ladder.signing_key))
         (opponent,) = set(example.fixture.entrants) - {entrant}
         return {"kind": example.kind, "opponent": names[opponent], "page": page, "record": record}
 
@@ -129,7 +129,7 @@ def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dic
     }
 
 
-def _without_notes(referee: Referee) -> Record:
-    """A forfeit's note may quote the bot."""
+def published_record(referee: Referee, key: SigningKey) -> str:
+    """Without the note of any forfeit, which may quote the bot."""
     inputs = [replace(entry, note="") if isinstance(entry, Leave) else entry for entry in referee.inputs]
-    return replace(record_of(referee), inputs=tuple(inputs))
+    return record_to_json(replace(record_of(referee), inputs=tuple(inputs)), key)

@@ -1,14 +1,12 @@
 """A report with its entrants' names, as it is shown. docs/tournaments.md lists the keys of its JSON."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
 
 from arbiter.reports.tournament.verdict import verdict_of
-from arbiter.text.cells import guard_cell
+from arbiter.text.cells import spreadsheet
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.report import EntrantFaults, Estimate, FaultExample, FaultKind, Report, Standing
 from arbiter.tournament.results import Cause, Thinking
@@ -35,8 +33,9 @@ def with_names(
     seed: str | None = None,
     output: Mapping[int, str] = {},
     rerun: Callable[[str], str | None] = lambda _: None,
+    broken: Mapping[str, str] = {},
 ) -> NamedReport:
-    """`rerun` gives the command that plays the match with that key again."""
+    """`rerun` gives the command that plays a match again, and `broken` why each entry left out cannot play."""
     names = plan.names
     comparison = {"name": names[report.compared[0]], "opponent": names[report.compared[1]]}
     data = {
@@ -69,6 +68,7 @@ def with_names(
             for bouts in report.rounds
         ],
         "faults": [_faults(faults, names[faults.entrant], rerun) for faults in report.faults],
+        "broken": [{"name": name, "error": error} for name, error in broken.items()],
     }
     if report.lead_without_luck:
         data["luck_adjusted"] = comparison | _interval("elo", report.lead_without_luck)
@@ -82,12 +82,15 @@ def as_json(report: NamedReport) -> str:
 
 
 def as_csv(report: NamedReport) -> str:
-    """The standings."""
-    rows, text = report.data["standings"], io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows({key: guard_cell(value) for key, value in row.items()} for row in rows)
-    return text.getvalue()
+    """The standings, and then the entries that cannot play."""
+    rows = report.data["standings"]
+    broken = [{"name": each["name"], "cannot_play": summary_of(each)} for each in report.data["broken"]]
+    return spreadsheet([*(rows[0] if rows else ["name"]), "cannot_play"], rows + broken)
+
+
+def summary_of(broken: Mapping[str, str]) -> str:
+    """Of a traceback, its last line."""
+    return broken.get("summary") or broken["error"].strip().rpartition("\n")[2]
 
 
 def _interval(key: str, estimate: Estimate) -> dict[str, float]:
@@ -107,6 +110,8 @@ def _standing(row: Standing, plan: Plan) -> dict[str, Any]:
         "forfeits": row.forfeits,
         **(rating if row.rank else dict.fromkeys(rating)),
         **(row.swiss._asdict() if row.swiss else {}),
+        "too_close": row.too_close,
+        "more_matches": row.more_matches,
     }
 
 

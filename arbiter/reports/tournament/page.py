@@ -8,7 +8,7 @@ import jinja2
 
 from arbiter.reports.tournament.examples import Example
 from arbiter.reports.tournament.named import NamedReport
-from arbiter.reports.tournament.terminal import duration, mean_thinking
+from arbiter.reports.tournament.terminal import closeness, closeness_note, duration, mean_thinking
 
 
 def templates(*folders: Path) -> jinja2.Environment:
@@ -26,6 +26,8 @@ def templates(*folders: Path) -> jinja2.Environment:
         interval=_interval,
         duration=duration,
         mean=mean_thinking,
+        closeness=closeness,
+        closeness_note=closeness_note,
         game_title=lambda game: game.replace("-", " ").title(),
         ticks=_ticks,
         # A margin at each end leaves room for the outer labels.

@@ -2,9 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Final, TextIO
+from typing import Any, Final, TextIO
 
 from rich import box, progress
 from rich.console import Console, Group
@@ -12,7 +12,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from arbiter.reports.tournament.named import NamedReport, with_names
+from arbiter.reports.tournament.named import NamedReport, summary_of, with_names
 from arbiter.text.terminal import escaped
 from arbiter.tournament.results import Thinking
 from arbiter.tournament.schedule import Schedule
@@ -44,6 +44,11 @@ def show(report: NamedReport, stream: TextIO) -> None:
         heading += f", seed {data['seed']}"
     console.print(Text(escaped(heading)), soft_wrap=True)
     console.print(standings_table(report))
+    # Of two bots, the verdict says as much.
+    if data["standings"][2:]:
+        console.print(Text(closeness_note(data["standings"])), soft_wrap=True)
+    for each in data["broken"]:
+        console.print(Text(escaped(f"{each['name']} cannot play: {summary_of(each)}")), soft_wrap=True)
     if data["system"] == "elimination":
         for number, bouts in enumerate(data["rounds"], 1):
             scores = [
@@ -56,6 +61,22 @@ def show(report: NamedReport, stream: TextIO) -> None:
     for line in fault_lines(report):
         console.print(Text(line), soft_wrap=True)
     console.print(Text(data["verdict"], style="bold"), soft_wrap=not stream.isatty())
+
+
+def closeness(row: Mapping[str, Any]) -> str:
+    """What it would take to tell a row of the standings from the next."""
+    if not row["too_close"]:
+        return ""
+    return f"{row['more_matches']:,} more" if row["more_matches"] else "level"
+
+
+def closeness_note(rows: Iterable[Mapping[str, Any]]) -> str:
+    if not any(row["too_close"] for row in rows):
+        return "The matches tell each bot apart from the next."
+    return (
+        "Too close: the matches cannot tell that bot from the next one down. "
+        "About so many more for each pairing would, if the gap is real."
+    )
 
 
 def fault_lines(report: NamedReport) -> Iterator[str]:
@@ -135,11 +156,17 @@ def standings_table(report: NamedReport, most_rows: int | None = None) -> Table:
     counts = [key for key in counts if key in ("wins", "losses") or any(row[key] for row in rows)]
     if "points" in rows[0]:
         counts = ["points", "buchholz", *counts]
-    timed = bool(report.thinking)
+    timed, close = bool(report.thinking), len(rows) > 2 and any(row["too_close"] for row in rows)
     table = Table(box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
     table.add_column("#", justify="right", no_wrap=True)
     table.add_column("Bot", overflow="fold")
-    for heading in ("Elo", "95%", *map(str.capitalize, counts), *(["Thinking"] if timed else [])):
+    for heading in (
+        "Elo",
+        "95%",
+        *map(str.capitalize, counts),
+        *["Thinking"] * timed,
+        *["Too close"] * close,
+    ):
         table.add_column(heading, justify="right", no_wrap=True)
     for row in rows[:most_rows]:
         table.add_row(
@@ -149,5 +176,6 @@ def standings_table(report: NamedReport, most_rows: int | None = None) -> Table:
             f"±{row['rating_high'] - row['rating']:.0f}" if row["rank"] else "-",
             *[f"{row[key]:,}".removesuffix(".0") for key in counts],
             *([mean_thinking(report.thinking[row["name"]])] if timed else []),
+            *[closeness(row)] * close,
         )
     return table

@@ -4,7 +4,7 @@ import uuid
 import pytest
 
 from arbiter.runtime.policy import Policy
-from arbiter.store.ratings import PARTS
+from arbiter.store.rows import RATING_PARTS
 from tests.rpc.services.test_lobby import seated, waiting
 from tests.rpc.web.callers import ANY_PORT, PROTOCOLS, WebClient
 from tests.servers import OPERATOR_KEY, eventually, refused
@@ -217,7 +217,7 @@ async def test_rated_quick_match_pairs_the_nearest_and_reaches_further_with_the_
     one, other = replicas
     far, ann, near, late, unrated = await sign_up(one, "far", "ann", "near", "late", "unrated")
     for player, mu in (far, 500), (near, 26):
-        row = player.player.id, GAME, mu * PARTS
+        row = player.player.id, GAME, mu * RATING_PARTS
         await run(one.replica.database, "INSERT INTO ratings VALUES (?, ?, ?, 1, 1, 1, '')", *row)
 
     async def ask(server, player, rated=True):

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from arbiter.store.ratings import PARTS
+from arbiter.store.rows import RATING_PARTS
 from tests.rpc.services.test_lobby import seated, waiting
 from tests.rpc.services.test_mode import CLOCK, cards, server, set_mode  # noqa: F401
 from tests.rpc.services.test_rating import KEYED, replicas, sign_up  # noqa: F401
@@ -106,7 +106,7 @@ async def test_two_players_do_not_meet_again_while_another_waits(replicas):
     await run(
         one.replica.database,
         "INSERT INTO ratings (player_id, game, mu, sigma, matches) VALUES (?, 'color-clash', ?, 1, 1)",
-        *(far.player.id, 500 * PARTS),
+        *(far.player.id, 500 * RATING_PARTS),
     )
     calls = []
     for count, (replica, player) in enumerate([(one, far), (other, ann), (one, bo)], 1):

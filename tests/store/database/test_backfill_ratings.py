@@ -12,7 +12,8 @@ import pytest
 from arbiter.store import open_database
 from arbiter.store.database import backfill_ratings
 from arbiter.store.leaderboards import TOP, Leaderboards
-from arbiter.store.ratings import PARTS, Pool, RatingStore
+from arbiter.store.ratings import Pool, RatingStore
+from arbiter.store.rows import RATING_PARTS
 from tests.postgres import restore
 from tests.store.database.test_backfill import RELEASED, open_as_released
 from tests.store.filling import run
@@ -63,7 +64,12 @@ async def add(url, tables, counted, due=(), aborted=()):
             )
         for id, matches in counted.items():
             await run(database, "INSERT INTO players (id, name, guest, created_ms) VALUES (?, '', 0, 0)", id)
-            row = id, *(int(value * PARTS) for value in WRONG), matches, None if id == "r" else 34 * PARTS
+            row = (
+                id,
+                *(int(value * RATING_PARTS) for value in WRONG),
+                matches,
+                None if id == "r" else 34 * RATING_PARTS,
+            )
             await run(database, "INSERT INTO ratings VALUES (?, 'clash', ?, ?, ?, ?)", *row)
 
 
@@ -81,7 +87,9 @@ async def test_results_are_rated_again_in_order_and_a_kill_halfway_changes_nothi
     killed = subprocess.run([sys.executable, "-c", KILLED_HALFWAY, old_url], capture_output=True, timeout=90)
     assert killed.returncode == -signal.SIGKILL, killed.stderr
     with open_as_released(old_url, 6) as database:
-        assert await run(database, "SELECT DISTINCT mu FROM ratings WHERE game = 'clash'") == [(40 * PARTS,)]
+        assert await run(database, "SELECT DISTINCT mu FROM ratings WHERE game = 'clash'") == [
+            (40 * RATING_PARTS,)
+        ]
     monkeypatch.setattr(backfill_ratings, "BATCH_ROWS", 2)
     assert list((await upgraded(old_url)).items()) == [
         ("b", (26.757, 7.887, 2)),
