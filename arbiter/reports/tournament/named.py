@@ -35,7 +35,7 @@ def with_names(
     rerun: Callable[[str], str | None] = lambda _: None,
     broken: Mapping[str, str] = {},
 ) -> NamedReport:
-    """`rerun` gives the command that plays a match again, and `broken` why each entry left out cannot play."""
+    """`rerun` gives the command that plays a match again, and `broken` the entries that cannot play."""
     names = plan.names
     comparison = {"name": names[report.compared[0]], "opponent": names[report.compared[1]]}
     data = {
