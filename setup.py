@@ -73,6 +73,7 @@ COMPILED = [
     "arbiter/runtime/matches/registry.py",
     "arbiter/runtime/matches/notifications.py",
     "arbiter/runtime/matches/orders.py",
+    "arbiter/runtime/matches/owned_cards.py",
     "arbiter/runtime/matches/reactions.py",
     "arbiter/runtime/matches/sequencer.py",
     "arbiter/runtime/wakeup.py",

@@ -24,7 +24,7 @@ def test_a_folder_keeps_what_it_played(tmp_path):
     write_bots(tmp_path)
     (tmp_path / "out").mkdir()
     unpack(HERE, "tournament.db", tmp_path / "out")
-    run = arbiter("tournament", *OPTIONS, "--workers", 1, "--out", "out", cwd=tmp_path)
+    run = arbiter("tournament", *OPTIONS, "--duplicate", "--workers", 1, "--out", "out", cwd=tmp_path)
     assert "Resuming out after" in run.stderr
     resumed = json.loads(run.stdout)
     assert_it_went_on(resumed["rounds"], kept["rounds"], 3)

@@ -24,10 +24,9 @@ _BIDI_OVERRIDES: Final = frozenset(map(chr, [*range(0x202A, 0x202F), *range(0x20
 def check_name(name: str, field: str = "name", max_chars: int = MAX_NAME_CHARS) -> str:
     if len(name) > max_chars:
         raise invalid_request(f"{field} has over {max_chars} characters")
-    if not name.isprintable() and any(
-        unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _BIDI_OVERRIDES for char in name
-    ):
-        raise invalid_request(f"{field} holds a control character")
+    for char in "" if name.isprintable() else name:
+        if unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _BIDI_OVERRIDES:
+            raise invalid_request(f"{field} holds a control character, U+{ord(char):04X}")
     return name
 
 

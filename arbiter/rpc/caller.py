@@ -34,6 +34,8 @@ class Caller:
     keyless: bool
     # The server shows everyone who plays: it has `--public`, or no keys.
     public: bool
+    # Only operators give names.
+    fixed_names: bool
     # The call's match, seat and player, for the log. Each is added when it becomes known.
     about: dict[str, Any]
     # One of these is set, or none for an anonymous caller.
@@ -79,6 +81,13 @@ class Caller:
         return (
             self.may_list_all or not player_ids or (self.player is not None and self.player.id in player_ids)
         )
+
+    def chosen_name(self, name: str, even_if_empty: bool = False) -> str:
+        """A name from its request. With fixed names, it may only repeat its own."""
+        is_new = (name or even_if_empty) and not (self.player and self.player.name == name)
+        if self.fixed_names and is_new and not self.operator:
+            raise Refusal(Access.FIXED_NAMES, "only this server's operator gives names, so leave `name` out")
+        return name
 
     def players(self) -> set[str]:
         """The players that this caller's stream acts for."""

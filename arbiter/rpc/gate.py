@@ -16,6 +16,7 @@ from arbiter.runtime.costs.paying import PAYER, slices
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.players.registry import Players
+from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
@@ -39,14 +40,15 @@ def _network_of(host: str) -> str:
 
 
 class Gate:
-    def __init__(self, players: Players, seat_tokens: SeatTokens, accounts: Accounts, public: bool) -> None:
+    def __init__(self, players: Players, seat_tokens: SeatTokens, accounts: Accounts, policy: Policy) -> None:
         self._players = players
         self._seat_tokens = seat_tokens
         # The name of each operator key's account, by the key's hash.
         self._operators: dict[str, str] = {}
         self._accounts = accounts
         self._limits = accounts.limits
-        self._public = public or accounts.keyless
+        self._public = policy.public or accounts.keyless
+        self._fixed_names = policy.fixed_names
         self._streams: dict[Wakeup, Caller] = {}
         self._closed: Refusal | None = None
 
@@ -75,7 +77,7 @@ class Gate:
         anonymous, address = self.account_of(address), _network_of(address)
         if plays and not authorization:
             anonymous = self._accounts.of(f"{_UNSEATED}{address}")
-        caller = Caller(address, anonymous, self._accounts.keyless, self._public, about)
+        caller = Caller(address, anonymous, self._accounts.keyless, self._public, self._fixed_names, about)
         if authorization:
             PAYER.set(anonymous)
             try:

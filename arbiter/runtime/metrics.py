@@ -54,6 +54,7 @@ class Metrics:
         self.open_streams = gauge("open_streams", "Streams that are open.", "method")
         self.refusals = counter("refusals", "Refused calls, and refused items of a Play batch.", "reason")
         self.actions = by_game("actions", "Accepted actions, without repeats or fallbacks.")
+        self.house_actions = by_game("house_actions", "Those of the actions that house bots made.")
         self.timeouts = by_game("timeouts", "Times that a seat's clock ran out.")
         self.matches_started = by_game("matches_started", "Matches that were dealt.")
         self.matches_finished = by_game("matches_finished", "Matches that ended in a win or a draw.")

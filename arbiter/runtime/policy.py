@@ -18,3 +18,5 @@ class Policy:
     public: bool = False
     # New matches have no spectators, unless their creator allows them.
     private_matches: bool = False
+    # Players go by the names that an operator gave them, and choose none.
+    fixed_names: bool = False

@@ -7,7 +7,7 @@ class Access(Reason):
     """Reasons about who is calling, and what exists."""
 
     MATCH_NOT_FOUND = Code.NOT_FOUND, "No match has this id, or retention has deleted it."
-    MATCH_SET_ASIDE = Code.DATA_LOSS, "The stored match cannot be replayed. The server's log says why."
+    MATCH_SET_ASIDE = Code.DATA_LOSS, "The stored match is damaged. The server's log says why."
     MATCH_REWOUND = Code.ABORTED, "A failover lost the match's last moves. Read it again from the start."
     PLAYER_NOT_FOUND = Code.NOT_FOUND, "No player has this id or external id."
     PLAYER_REVOKED = Code.FAILED_PRECONDITION, "The player has been revoked, and gets no more keys."
@@ -22,6 +22,7 @@ class Access(Reason):
     OPERATOR_ONLY = Code.PERMISSION_DENIED, "The call needs an operator key."
     PLAYER_ONLY = Code.PERMISSION_DENIED, "The call needs a player key."
     GUESTS_OFF = Code.PERMISSION_DENIED, "The server was not started with `--guests`."
+    FIXED_NAMES = Code.PERMISSION_DENIED, "The server has `--fixed-names`, so only an operator gives a name."
     NO_SPECTATORS = Code.PERMISSION_DENIED, "Only the match's seats and operators may see it."
     REQUEST_ID_REUSED = Code.ALREADY_EXISTS, "The `request_id` was used for a different request."
     DEAL_IN_PLAY = Code.FAILED_PRECONDITION, "The record waits for other matches that share its seed."

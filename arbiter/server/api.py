@@ -36,7 +36,7 @@ class Api:
         matches, factory, limits = replica.matches, replica.factory, replica.policy.limits
         modes = replica.modes
         self.set_house_settings(house_settings)
-        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, replica.policy.public)
+        self.gate = gate = Gate(replica.players, replica.seat_tokens, replica.accounts, replica.policy)
         gate.set_operator_keys(operator_keys)
         self.call_log = call_log = CallLog(replica.metrics)
         signing_key = SigningKeyStore(replica.database)
@@ -44,7 +44,16 @@ class Api:
             MatchService(
                 matches, replica.results, factory, modes, replica.presence, replica.time, signing_key
             ),
-            BotService(matches, gate, replica.signals, replica.presence, replica.time, call_log, limits),
+            BotService(
+                matches,
+                replica.collections,
+                gate,
+                replica.signals,
+                replica.presence,
+                replica.time,
+                call_log,
+                limits,
+            ),
             LobbyService(
                 matches,
                 factory,

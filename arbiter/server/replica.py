@@ -82,7 +82,7 @@ class Replica:
         self.players = players = Players(PlayerStore(database))
 
         self.collections = CollectionStore(database)
-        self.sequencer = sequencer = Sequencer(store, shared, name, time, health, metrics)
+        self.sequencer = sequencer = Sequencer(store, self.collections, shared, name, time, health, metrics)
         self.cache = cache = MatchCache(store, shared, setups, sequencer, time, metrics)
         self.matches = matches = Matches(store, shared, cache, sequencer, time)
         self.results = ResultsFeed(store, signals, metrics)

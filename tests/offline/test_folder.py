@@ -11,6 +11,7 @@ from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
+from arbiter.offline.resuming import Beginning
 from arbiter.tournament.plan import Sprt, System
 from arbiter.wire.record import record_from_json
 from tests.client import commands
@@ -124,9 +125,9 @@ def test_a_finished_folder_says_that_its_result_is_an_old_one(tmp_path, finished
 def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
     tournament = JobContext(plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
     with open_folder(tmp_path, True) as folder:
-        folder.begin(tournament, "a")
+        folder.begin(Beginning.of(tournament, "a"))
         with pytest.raises(Refusal, match=f"began with --{next(iter(change)).removesuffix('_ms')}"):
-            folder.begin(replace(tournament, plan=replace(tournament.plan, **change)), "a")
+            folder.begin(Beginning.of(replace(tournament, plan=replace(tournament.plan, **change)), "a"))
 
 
 def test_a_new_folder_has_a_format_that_older_releases_refuse(tmp_path):

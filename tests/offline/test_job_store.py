@@ -17,6 +17,7 @@ from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
 from arbiter.offline.job_store import open_jobs
 from arbiter.offline.ladder.state import open_state
+from arbiter.offline.resuming import Beginning
 from arbiter.offline.runner import Pool, Runner
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from tests.offline.ladder.test_ladder import SETUP, run
@@ -31,7 +32,7 @@ def play(out):
     """Returns how many matches were missing."""
     tournament, played = JobContext(PLAN, SETUP.text, seed_from_text("a")), []
     with open_folder(out, to_play=True) as folder, ThreadPoolExecutor(1) as executor:
-        folder.begin(tournament, "a")
+        folder.begin(Beginning.of(tournament, "a"))
         resumed = Runner(tournament)
         for results in folder.results():
             resumed.count(results)

@@ -26,6 +26,13 @@ open_folder(pathlib.Path(sys.argv[1]), to_play=True).__enter__()
 """
 
 
+def within(new, old):
+    """Less the keys that have been added since."""
+    if isinstance(old, dict):
+        return {key: within(new[key], old[key]) for key in old}
+    return [within(*pair) for pair in zip(new, old, strict=True)] if isinstance(old, list) else new
+
+
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_finished_tournament_of_each_system_shows_what_it_showed(release, tmp_path):
     for name, before in unpack_release(release, tmp_path)["folders"].items():
@@ -38,7 +45,7 @@ def test_a_finished_tournament_of_each_system_shows_what_it_showed(release, tmp_
         for example in (example for faults in before["faults"] for example in faults["examples"]):
             example["reproduce"] = None
         after["verdict"] = less_the_winner(after["verdict"], after["system"])
-        assert {key: after[key] for key in before} == before and before["faults"]
+        assert within(after, before) == before and before["faults"]
 
 
 def test_a_kill_halfway_leaves_the_old_folder_and_the_same_command_then_gives_its_standings(tmp_path):
@@ -49,7 +56,7 @@ def test_a_kill_halfway_leaves_the_old_folder_and_the_same_command_then_gives_it
         assert database.execute("PRAGMA user_version").fetchone() == (1,)
     write_bots(tmp_path)
     after = result_of(*folder_options("long-swiss"), cwd=tmp_path)
-    assert (after["standings"], after["rounds"]) == (before["standings"], before["rounds"])
+    assert (within(after, before)["standings"], after["rounds"]) == (before["standings"], before["rounds"])
 
 
 @pytest.mark.parametrize("release", RELEASES)

@@ -51,7 +51,7 @@ def test_a_sandboxed_run_does_not_deal_what_its_typed_seed_would_and_can_be_repe
         options = "--bot", write_bot(tmp_path / "bot.py"), *SHORT, "--out", out, *flags
         said = arbiter("tournament", *options, cwd=tmp_path).stderr
         record = arbiter("tournament", "--out", out, "--record", "t1m1", cwd=tmp_path).stdout
-        return json.loads(record)["seed"], said.split()[-1]
+        return json.loads(record)["chosenSeed"], said.split()[-1]
 
     hidden, portable = deal("hidden", "--seed", 1, "--sandbox")
     assert deal("open", "--seed", 1)[0] != hidden == deal("elsewhere", "--seed", portable)[0]

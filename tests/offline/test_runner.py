@@ -14,6 +14,7 @@ from arbiter.match.record import verify
 from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
 from arbiter.offline.pools import local_pool
+from arbiter.offline.resuming import Beginning
 from arbiter.offline.runner import Pool, Runner
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS
 from arbiter.tournament.plan import Entrant, Kind, Plan
@@ -40,7 +41,7 @@ def pool_that_knows_sticks():
 def test_a_third_game_is_played_rated_and_recorded_with_no_change_to_the_tournament_code(tmp_path):
     runner = Runner(TOURNAMENT)
     with open_folder(tmp_path, to_play=True) as folder, pool_that_knows_sticks() as pool:
-        folder.begin(TOURNAMENT, "a")
+        folder.begin(Beginning.of(TOURNAMENT, "a"))
         runner.run(pool, lambda done: folder.append(done, runner.schedule.draws), keep_inputs=True)
         winners = [verify(record).result.winner for record in folder.records()]
     report = report_of(runner.schedule)

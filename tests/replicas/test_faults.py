@@ -164,7 +164,7 @@ async def test_while_postgresql_is_down_calls_are_unavailable_and_then_play_goes
         await asyncio.to_thread(postgres.crash)
         try:
             for client in play.direct:
-                for call in client.create(KEY), client.view(play.clocked[0]), client.ListMatches():
+                for call in client.create(KEY), client.view(play.clocked[0]), client.ListMatches(KEY):
                     with refused("STORE_UNAVAILABLE", "UNAVAILABLE"):
                         await call
                 await eventually(lambda client=client: health_of(client.address) == "NOT_SERVING")

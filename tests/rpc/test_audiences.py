@@ -27,7 +27,8 @@ async def answer(server, name, credential, known):
     """The first response as text, or the reason for the refusal. The request has the fields in `known`."""
     method = METHODS[name]
     fields = {field: value for field, value in known.items() if field in method.input_type.fields_by_name}
-    call = getattr(server, name)(credential, **fields)
+    # It is open to all only for a deck that is held to nobody's collection.
+    call = getattr(server, name)(credential, **({} if name == "ValidateDeck" else fields))
     try:
         return MessageToJson(await (call.read() if method.server_streaming else call))
     except grpc.RpcError as error:

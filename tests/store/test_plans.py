@@ -135,7 +135,8 @@ def calls(database):
         (boards.below, Pool("g1"), Place(1, 1, 1, "p103"), 5),
         (boards.above, Pool("g1"), Place(1, 1, 1, "p103"), 5),
         (boards.around, Pool("g1"), Place(1, 1, 30, "p3001"), 5),
-        (TicketStore(database).in_pool, "pool", "g1"),
+        (TicketStore(database).in_queue, "pool"),
+        (TicketStore(database).standings, ["p1"], "g1", ""),
         (players.load, ["p1", "p2"]),
         (players.page, LAST, 5),
         (players.create, NewPlayer("new", "", "new", request="r"), "hash"),
@@ -177,7 +178,7 @@ async def test_no_call_reads_a_whole_table(database, statistics, monkeypatch):
         )
         if statistics == moment:
             await run(database, "ANALYZE")
-    await TicketStore(database).add("pool", "", "", "hash", MINUTE)
+    await TicketStore(database).add("pool", "", "", False, "hash", MINUTE)
     counting = Counting(database)
     costly = []
     for call, *arguments in calls(counting):

@@ -42,9 +42,9 @@ def test_a_duplicate_deal_is_played_once_from_every_seat_and_neighbors_vary(seat
 
 
 def test_a_bot_that_could_remember_gets_fresh_deals_and_balanced_seats():
-    kinds = Kind.HOUSE, Kind.PYTHON, Kind.COMMAND, Kind.REMOTE
-    _, played = play_out(Plan(tuple(Entrant(kind, kind, "") for kind in kinds), 6), by_chance)
-    for pair in combinations(range(4), 2):
+    kinds = Kind.HOUSE, Kind.HOUSE, Kind.PYTHON, Kind.COMMAND, Kind.REMOTE
+    _, played = play_out(Plan(tuple(Entrant(str(n), kind, "") for n, kind in enumerate(kinds)), 6), by_chance)
+    for pair in combinations(range(5), 2):
         pairing = [fixture for fixture in played if set(fixture.entrants) == set(pair)]
         assert len({fixture.seed(b"s") for fixture in pairing}) == (3 if pair == (0, 1) else 6)
         assert Counter(fixture.entrants[0] for fixture in pairing) == dict.fromkeys(pair, 3)

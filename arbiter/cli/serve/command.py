@@ -92,6 +92,7 @@ def _read_origins(_: click.Context, __: click.Parameter, texts: tuple[str, ...])
 @_option("--guests", is_flag=True, help="Give anyone a rate-limited player key, for a public frontend.")
 @_option("--public", is_flag=True, help="Let anyone list matches, ratings and tournaments, with no key.")
 @_option("--private-matches", is_flag=True, help="By default, hide new matches from spectators.")
+@_option("--fixed-names", is_flag=True, help="Let only operators name players and seats. It needs keys.")
 @_option("--allow-keyless", is_flag=True, help="Serve beyond loopback with no keys: everyone is an operator.")
 @_option(
     "--trusted-network",
@@ -145,6 +146,7 @@ def command(
     guests: bool,
     public: bool,
     private_matches: bool,
+    fixed_names: bool,
     allow_keyless: bool,
     trusted_network: bool,
     tls_cert: Path | None,
@@ -191,7 +193,14 @@ def command(
         operator_keys=read_operator_keys(operator_keys) if operator_keys else {},
         guests=guests,
         house_settings=house_settings(catalog_path),
-        policy=Policy(limits, idle_time, retention, public=public, private_matches=private_matches),
+        policy=Policy(
+            limits,
+            idle_time,
+            retention,
+            public=public,
+            private_matches=private_matches,
+            fixed_names=fixed_names,
+        ),
         workers=workers or 0,
         drain_seconds=drain_time,
     )

@@ -2,8 +2,6 @@
 
 import difflib
 import json
-import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,20 +11,10 @@ import click
 from click.core import ParameterSource
 
 from arbiter.core.refusal import Refusal
-from arbiter.text.documents import TOO_DEEP, check_document
-from arbiter.text.files import read_text, refuse
+from arbiter.text.files import refuse
+from arbiter.text.toml import read_toml
 
-MAX_FILE_BYTES: Final = 1 << 20
-MAX_DOTS: Final = 50_000
-_KEY_PART: Final = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
-# It matches in comments and strings too, so it allows far more parts than check_document will.
-_DEEP_KEY: Final = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{100}}")
 _NOT_IN_A_FILE: Final = ("file", "record", "deal")
-_LOOKALIKES: Final = {
-    "\N{NO-BREAK SPACE}": "a no-break space, so type a plain one",
-    "\r": "a carriage return, so save the file with LF or CRLF line endings",
-    **dict.fromkeys("\u2018\u2019\u201c\u201d", "a curly quote, so type a straight one"),
-}
 
 
 def file_keys(command: click.Command) -> dict[str, click.Parameter]:
@@ -47,7 +35,7 @@ def merged_file(path: Path, context: click.Context) -> Iterator[dict[str, Any]]:
     seen: set[str] = set()
     # By option, the keys whose values are used.
     keys: dict[str, str] = {}
-    for key, value in _parse(path).items():
+    for key, value in read_toml(path).items():
         name = key.lower().replace("-", "_")
         if name not in parameters:
             guesses = difflib.get_close_matches(name, parameters, 1)
@@ -73,32 +61,6 @@ def merged_file(path: Path, context: click.Context) -> Iterator[dict[str, Any]]:
         for option in keys.keys() & getattr(error, "__notes__", ()):
             raise refuse(path, f"{keys[option]}: {error}") from None
         raise
-
-
-def _parse(path: Path) -> dict[str, Any]:
-    text = read_text(path, MAX_FILE_BYTES)
-    # The parser's memory grows with the dots in keys, and with the square of those in one key.
-    if _DEEP_KEY.search(text):
-        raise refuse(path, TOO_DEEP)
-    if text.count(".") > MAX_DOTS:
-        raise refuse(path, f"it has over {MAX_DOTS:,} dots")
-    try:
-        document = tomllib.loads(text)
-        check_document(document)
-    except tomllib.TOMLDecodeError as error:
-        raise refuse(path, f"it is not valid TOML: {error!s:.300}{_lookalike(text, str(error))}") from None
-    except RecursionError:
-        raise refuse(path, TOO_DEEP) from None
-    except ValueError as error:
-        raise refuse(path, str(error)) from None
-    return document
-
-
-def _lookalike(text: str, error: str) -> str:
-    """Names the character at the error's place, if it only looks like one that TOML allows."""
-    place = re.search(r"at line (\d+), column (\d+)\)$", error)
-    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
-    return f"; that is {_LOOKALIKES[found]}" if found in _LOOKALIKES else ""
 
 
 def _as_typed(value: Any, parameter: click.Parameter) -> str | list[str]:

@@ -20,10 +20,12 @@ from arbiter.runtime.health import unavailable
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Order, refusals_of
+from arbiter.runtime.matches.owned_cards import owner_of
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.database import StoreError, Topic
 from arbiter.v1 import bot_service_pb2 as pb
 
@@ -48,6 +50,7 @@ class BatchReader:
         caller: Caller,
         prompter: Prompter,
         matches: Matches,
+        collections: CollectionStore,
         gate: Gate,
         signals: Signals,
         call_log: CallLog,
@@ -56,6 +59,7 @@ class BatchReader:
         self._caller = caller
         self._prompter = prompter
         self._matches = matches
+        self._collections = collections
         self._gate = gate
         self._signals = signals
         self._call_log = call_log
@@ -86,17 +90,24 @@ class BatchReader:
         ids = await self._matches.ids_of_player(player_id)
         async for some in slices(ids, MAX_BATCH_ITEMS):
             new = [id for id in some if not prompter.has_all_of(id, player_id)]
-            for match in await self._matches.read_many(new):
+            matches = await self._matches.read_many(new)
+            owned = await self._collections_of([(m, seat) for m in matches for seat in m.seats_of(player_id)])
+            for match in matches:
                 # The stream may have outlived its key.
                 if self._caller.player and match.id not in prompter.ended:
                     for seat in match.seats_of(player_id):
                         if prompter.has_room() and seat not in prompter.seats.get(match.id, ()):
-                            prompter.attach(match, seat, 0)
+                            prompter.attach(match, seat, 0, owned)
 
     async def attach(self, seats: list[tuple[LiveMatch, int, int]]) -> None:
         await self._matches.refresh([match for match, _, _ in seats])
+        owned = await self._collections_of([(match, seat) for match, seat, _ in seats])
         for match, seat, revision in seats:
-            self._prompter.attach(match, seat, min(revision, len(match.referee.events)))
+            self._prompter.attach(match, seat, min(revision, len(match.referee.events)), owned)
+
+    async def _collections_of(self, seats: list[tuple[LiveMatch, int]]) -> dict[Owner, str]:
+        owners = {owner for match, seat in seats if (owner := owner_of(match, seat))}
+        return await self._collections.read(owners) if owners else {}
 
     async def _read_next(self, requests: AsyncIterator[pb.PlayRequest]) -> bool:
         """False at the end. It is a method of its own so that an idle stream keeps no parsed request."""

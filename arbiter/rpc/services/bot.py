@@ -14,6 +14,7 @@ from arbiter.runtime.limits import Limits
 from arbiter.runtime.matches.presence import Presence
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.signals import Signals
+from arbiter.store.collections import CollectionStore
 from arbiter.v1 import bot_service_pb2 as pb
 
 
@@ -23,6 +24,7 @@ class BotService:
     def __init__(
         self,
         matches: Matches,
+        collections: CollectionStore,
         gate: Gate,
         signals: Signals,
         presence: Presence,
@@ -31,6 +33,7 @@ class BotService:
         limits: Limits,
     ) -> None:
         self._matches = matches
+        self._collections = collections
         self._gate = gate
         self._signals = signals
         self._presence = presence
@@ -43,7 +46,14 @@ class BotService:
             caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._call_log
         )
         reader = BatchReader(
-            caller, prompter, self._matches, self._gate, self._signals, self._call_log, self._limits
+            caller,
+            prompter,
+            self._matches,
+            self._collections,
+            self._gate,
+            self._signals,
+            self._call_log,
+            self._limits,
         )
         caller.held = prompter
         tasks: list[asyncio.Task[None]] = []

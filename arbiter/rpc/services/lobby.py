@@ -26,6 +26,7 @@ from arbiter.store.history import MatchFilter
 from arbiter.store.options import MatchOptions, Origin
 from arbiter.store.rows import Addressed
 from arbiter.v1 import lobby_service_pb2 as pb
+from arbiter.v1 import match_pb2
 
 
 def _seating(match: LiveMatch, seat: int, token: str) -> pb.Seating:
@@ -36,8 +37,16 @@ def _seating(match: LiveMatch, seat: int, token: str) -> pb.Seating:
 
 def _seat_for(caller: Caller, name: str) -> Seat:
     """A seat that is the caller's. Only a server without keys seats the anonymous."""
-    player = caller.player
+    player, name = caller.player, caller.chosen_name(name)
     return Seat(name or player.name, player_id=player.id) if player else Seat(name)
+
+
+def _name_of(seat: match_pb2.Seat, caller: Caller) -> str:
+    if seat.house_bot and seat.name == seat.house_bot:
+        return seat.name
+    name = caller.chosen_name(seat.name)
+    # Its own name would pass, but is not for another's seat.
+    return "" if caller.fixed_names and (seat.house_bot or seat.invited) else name
 
 
 class LobbyService:
@@ -81,7 +90,7 @@ class LobbyService:
             raise Refusal(Access.OPERATOR_ONLY, "only an operator fixes a deck, with CreateMatch")
         # An addressee has no name in the match until it accepts, since DeletePlayer could not find one.
         seats = [
-            Seat("" if seat.player_id else seat.name, seat.house_bot, invited=seat.invited)
+            Seat("" if seat.player_id else _name_of(seat, caller), seat.house_bot, invited=seat.invited)
             for seat in request.seats
         ]
         addressees = {number: seat.player_id for number, seat in enumerate(request.seats) if seat.player_id}
@@ -161,7 +170,8 @@ class LobbyService:
         return pb.DeclineInvitationResponse()
 
     async def rematch(self, request: pb.RematchRequest, caller: Caller) -> pb.RematchResponse:
-        taken = await self._rematches.seat(request.match_id, caller.require_player(), caller.limited)
+        player = caller.require_player()
+        taken = await self._rematches.seat(request.match_id, player, caller.limited, caller.fixed_names)
         return pb.RematchResponse(seating=_seating(*taken))
 
     async def list_my_matches(

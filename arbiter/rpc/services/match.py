@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager, nullcontext
 from itertools import islice
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 import structlog
 
@@ -12,7 +12,7 @@ from arbiter.core.game import SPECTATOR
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.inputs import Abort, AbortCause, DismissStandIn, Leave
 from arbiter.rpc.caller import Caller
-from arbiter.rpc.services.match_messages import write_events, write_match, write_view
+from arbiter.rpc.services.match_messages import pack_update, write_match
 from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
 from arbiter.rpc.services.prompts import MAX_EVENTS_PER_MESSAGE, action_order
 from arbiter.rpc.services.records import key_in, write_signed_record
@@ -51,8 +51,6 @@ MAX_MATCHES_AT_ONCE: Final = 256
 _FEW_EVENTS: Final = 100
 _STEPS_PER_MESSAGE: Final = 20
 
-Response = TypeVar("Response", pb.SubmitActionResponse, pb.ResignResponse)
-
 log = structlog.get_logger()
 
 
@@ -72,9 +70,11 @@ def _following(match: LiveMatch, caller: Caller) -> Iterator[None]:
             match.remove_listener(caller.wakeup)
 
 
-def _news_of(presence: PresenceWatch) -> pb.Presence | None:
-    seats = presence.news()
-    return None if seats is None else pb.Presence(connected_seats=seats)
+def _news_of(presence: PresenceWatch | None) -> bytes:
+    """A WatchMatchResponse, which is empty unless the presence has changed."""
+    if presence is None or (seats := presence.news()) is None:
+        return b""
+    return pb.WatchMatchResponse(presence=pb.Presence(connected_seats=seats)).SerializeToString()
 
 
 def _filter_of(request: pb.ListMatchesRequest, caller: Caller) -> MatchFilter:
@@ -137,14 +137,14 @@ class MatchService:
             _write_created(match, tokens, response.created.add())
         return response
 
-    async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
+    async def get_match(self, request: pb.GetMatchRequest, caller: Caller) -> bytes:
         match = await self._matches.read(request.match_id)
+        view = pack_update(pb.GetMatchResponse, match, caller.viewpoint_in(match, request), self._time)
         response = pb.GetMatchResponse()
-        write_view(match, caller.viewpoint_in(match, request), self._time, response.view)
         write_match(Listing.of(match), response.match, caller.stands_for_operator)
         if request.with_presence and caller.may_see_presence:
             response.presence.CopyFrom(pb.Presence(connected_seats=await self._presence.read(match)))
-        return response
+        return view + response.SerializeToString()
 
     async def list_matches(self, request: pb.ListMatchesRequest, caller: Caller) -> pb.ListMatchesResponse:
         asked, response = Page(request), pb.ListMatchesResponse()
@@ -169,30 +169,27 @@ class MatchService:
                                 write_match(listing, out, caller.stands_for_operator)
                 yield response
 
-    async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> pb.JoinMatchResponse:
+    async def join_match(self, request: pb.JoinMatchRequest, caller: Caller) -> bytes:
         match, seat = await self._seat(request, caller)
         await self._matches.settle(Order(match, join_of(request, match.header, seat)))
-        response = pb.JoinMatchResponse()
-        write_view(match, seat, self._time, response.view)
-        return response
+        return pack_update(pb.JoinMatchResponse, match, seat, self._time)
 
-    async def submit_action(self, request: pb.SubmitActionRequest, caller: Caller) -> pb.SubmitActionResponse:
+    async def submit_action(self, request: pb.SubmitActionRequest, caller: Caller) -> bytes:
         match, seat = await self._seat(request, caller)
-        return await self._play(action_order(match, seat, request), seat, pb.SubmitActionResponse())
+        index = await self._matches.settle(action_order(match, seat, request))
+        return pack_update(pb.SubmitActionResponse, match, seat, self._time, *match.revisions_of(index))
 
-    async def resign(self, request: pb.ResignRequest, caller: Caller) -> pb.ResignResponse:
+    async def resign(self, request: pb.ResignRequest, caller: Caller) -> bytes:
         match, seat = await self._seat(request, caller)
-        return await self._play(Order(match, Leave(seat)), seat, pb.ResignResponse())
+        index = await self._matches.settle(Order(match, Leave(seat)))
+        return pack_update(pb.ResignResponse, match, seat, self._time, *match.revisions_of(index))
 
-    async def dismiss_stand_in(
-        self, request: pb.DismissStandInRequest, caller: Caller
-    ) -> pb.DismissStandInResponse:
+    async def dismiss_stand_in(self, request: pb.DismissStandInRequest, caller: Caller) -> bytes:
         match = await self._matches.read(request.match_id)
-        seat, response = caller.seat_in(match, request), pb.DismissStandInResponse()
+        seat = caller.seat_in(match, request)
         if seat in match.referee.stood_in and match.referee.result is None:
             await self._matches.settle(Order(match, DismissStandIn(seat)))
-        write_view(match, seat, self._time, response.view)
-        return response
+        return pack_update(pb.DismissStandInResponse, match, seat, self._time)
 
     async def abort_match(self, request: pb.AbortMatchRequest, caller: Caller) -> pb.AbortMatchResponse:
         match = await self._matches.get_or_write_off(request.match_id)
@@ -204,9 +201,7 @@ class MatchService:
         write_match(Listing.of(match), response.match, caller.stands_for_operator)
         return response
 
-    async def watch_match(
-        self, request: pb.WatchMatchRequest, caller: Caller
-    ) -> AsyncIterator[pb.WatchMatchResponse]:
+    async def watch_match(self, request: pb.WatchMatchRequest, caller: Caller) -> AsyncIterator[bytes]:
         match = await self._matches.read(request.match_id)
         seat, referee, seen = caller.viewpoint_in(match, request), match.referee, request.after_revision
         if seen > len(referee.events):
@@ -226,15 +221,18 @@ class MatchService:
                     await rest()
                     caller.wakeup.check()
                 after, seen = seen, min(len(referee.events), seen + MAX_EVENTS_PER_MESSAGE)
-                yield self._update(match, seat, after, seen, presence)
+                time = self._time if seen == len(referee.events) else None
+                yield pack_update(pb.WatchMatchResponse, match, seat, time, after, seen) + _news_of(presence)
                 while seen == len(referee.events):
                     if referee.result is not None:
                         return
-                    if presence and (news := _news_of(presence)) is not None:
+                    if news := _news_of(presence):
                         # With no view, since a client may answer each one that names its turn.
-                        yield pb.WatchMatchResponse(presence=news)
+                        yield news
                     else:
                         await caller.wakeup.wait()
+                        # One move can wake all of a caller's streams at once.
+                        await caller.account.wait_turn()
                         match.check_usable()
 
     async def get_record(self, request: pb.GetRecordRequest, caller: Caller) -> pb.GetRecordResponse:
@@ -299,16 +297,6 @@ class MatchService:
             raise Refusal(General.INVALID_REQUEST, "invited seats are for LobbyService.CreateTable")
         return plan
 
-    def _update(
-        self, match: LiveMatch, seat: int, after: int, until: int, presence: PresenceWatch | None
-    ) -> pb.WatchMatchResponse:
-        """Made here, so that a stream does not keep the message while its bytes wait to be sent."""
-        response = pb.WatchMatchResponse(presence=_news_of(presence) if presence else None)
-        write_events(match, seat, after, until, response.events)
-        if until == len(match.referee.events):
-            write_view(match, seat, self._time, response.view)
-        return response
-
     async def _seat(self, request: Any, caller: Caller) -> tuple[LiveMatch, int]:
         match = caller.token_match
         if match is None or match.id != request.match_id:
@@ -317,9 +305,3 @@ class MatchService:
                 # Another replica may just have given the caller a seat.
                 await self._matches.refresh([match])
         return match, caller.seat_in(match, request)
-
-    async def _play(self, order: Order, seat: int, response: Response) -> Response:
-        match, index = order.match, await self._matches.settle(order)
-        write_view(match, seat, self._time, response.view)
-        write_events(match, seat, *match.revisions_of(index), response.events)
-        return response

@@ -2,6 +2,8 @@
 
 from typing import Any, Final
 
+from librt.strings import BytesWriter
+
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -9,6 +11,7 @@ from arbiter.store.options import Origin
 from arbiter.v1 import match_pb2
 from arbiter.wire import alike
 from arbiter.wire.codecs import CODECS
+from arbiter.wire.packing import put_sized
 from arbiter.wire.seats import write_seats
 from arbiter.wire.values import STATES, write_clock
 from arbiter.wire.viewpoint import pack_event, pack_view
@@ -48,13 +51,14 @@ def charged_ms(match: LiveMatch, time: FairTime, now: float) -> int:
     return match.elapsed_ms(now - time.extra_seconds(match.opened_at)) if match.referee.decision_ms else 0
 
 
-def write_view(match: LiveMatch, seat: int, time: FairTime, out: match_pb2.MatchView) -> None:
-    elapsed_ms = charged_ms(match, time, time.now())
-    out.MergeFromString(pack_view(match.referee, CODECS[match.game_name], seat, elapsed_ms))
-
-
-def write_events(match: LiveMatch, seat: int, after: int, until: int, out: Any) -> None:
-    """Adds the events with revisions above `after`, up to `until`, as `seat` may know them."""
-    codec = CODECS[match.game_name]
+def pack_update(
+    kind: Any, match: LiveMatch, seat: int, time: FairTime | None, after: int = 0, until: int = 0
+) -> bytes:
+    """A response of that kind, with the seat's `view` unless `time` is None, and `events` up to `until`."""
+    fields, codec, out = kind.DESCRIPTOR.fields_by_name, CODECS[match.game_name], BytesWriter()
+    if time is not None:
+        view = pack_view(match.referee, codec, seat, charged_ms(match, time, time.now()))
+        put_sized(out, fields["view"].number, view)
     for revision in range(after + 1, until + 1):
-        out.add().MergeFromString(pack_event(match.referee, codec, seat, revision))
+        put_sized(out, fields["events"].number, pack_event(match.referee, codec, seat, revision))
+    return out.getvalue()

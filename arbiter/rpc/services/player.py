@@ -3,7 +3,7 @@
 from arbiter.core.credentials import hash_of
 from arbiter.core.refusal import General, Refusal
 from arbiter.games.clash import CLASH
-from arbiter.games.clash.decks.collection import MAX_COLLECTION_CARDS, dump_collection, load_collection
+from arbiter.games.clash.decks.collection import MAX_COLLECTION_CARDS, dump_collection
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
 from arbiter.rpc.services.pages import Page
@@ -17,7 +17,7 @@ from arbiter.runtime.reasons import Access
 from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.players import NEVER, StoredKey, StoredPlayer
 from arbiter.v1 import player_service_pb2 as pb
-from arbiter.wire.clash.cards import read_deck_cards, write_deck_cards
+from arbiter.wire.clash.cards import read_deck_cards, write_collection
 
 
 def _message(player: StoredPlayer) -> pb.Player:
@@ -97,7 +97,7 @@ class PlayerService:
     async def rename_player(self, request: pb.RenamePlayerRequest, caller: Caller) -> pb.RenamePlayerResponse:
         caller.require_operator_or(request.player_id)
         charge_rows(1)
-        player = await self._players.rename(request.player_id, request.name)
+        player = await self._players.rename(request.player_id, caller.chosen_name(request.name, True))
         return pb.RenamePlayerResponse(player=_message(player))
 
     async def list_players(self, request: pb.ListPlayersRequest, caller: Caller) -> pb.ListPlayersResponse:
@@ -152,9 +152,7 @@ class PlayerService:
         caller.require_operator_or(player_id)
         owner = Owner((await self._players.get(player_id)).id, CLASH.name)
         response = pb.GetCollectionResponse()
-        write_deck_cards(
-            load_collection((await self._collections.read([owner]))[owner]).values(), response.cards
-        )
+        write_collection((await self._collections.read([owner]))[owner], response)
         return response
 
     async def _create(
@@ -166,5 +164,5 @@ class PlayerService:
     ) -> tuple[pb.Player, str]:
         request_id = request_id_of(request, caller)
         scoped = hash_of(caller.creator, str(guest), request_id) if request_id else None
-        player, key = await self._players.create(request.name, external_id, guest, scoped)
+        player, key = await self._players.create(caller.chosen_name(request.name), external_id, guest, scoped)
         return _message(player), key

@@ -18,9 +18,12 @@ from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import Order
+from arbiter.runtime.matches.owned_cards import owner_of
 from arbiter.runtime.matches.presence import Presence
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.collections import Owner
 from arbiter.v1 import bot_service_pb2 as pb
+from arbiter.wire.clash.cards import write_collection
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.packing import put_number, put_sized
 from arbiter.wire.viewpoint import pack_prompt
@@ -48,7 +51,18 @@ def action_order(match: LiveMatch, seat: int, item: Any) -> Order:
 
 
 class _HeldSeat:
-    __slots__ = ("codec", "due", "follows", "inputs", "match", "prompted", "revision", "seat", "wakeup")
+    __slots__ = (
+        "codec",
+        "due",
+        "follows",
+        "inputs",
+        "match",
+        "owned",
+        "prompted",
+        "revision",
+        "seat",
+        "wakeup",
+    )
 
     def __init__(
         self, match: LiveMatch, seat: int, revision: int, due: dict["_HeldSeat", None], wakeup: Wakeup
@@ -62,6 +76,8 @@ class _HeldSeat:
         # How many inputs the match had by then.
         self.inputs = -1
         self.follows = False
+        # Its player's collection, if the match holds it to that.
+        self.owned: str | None = None
         self.due = due
         self.wakeup = wakeup
 
@@ -114,7 +130,7 @@ class Prompter:
         seats = next(iter(held.values())).match.referee.seats
         return all(n in held for n, seat in enumerate(seats) if seat.invited or seat.player_id == player_id)
 
-    def attach(self, match: LiveMatch, seat: int, revision: int) -> None:
+    def attach(self, match: LiveMatch, seat: int, revision: int, owned: dict[Owner, str]) -> None:
         """Attaching a seat again has it prompted again, from `revision`."""
         if old := self.seats.get(match.id, {}).get(seat):
             self._detach(old)
@@ -125,6 +141,8 @@ class Prompter:
         match.add_listener(held)
         self._presence.opened(match, seat)
         held.follows = self._follows
+        if owner := owner_of(match, seat):
+            held.owned = owned.get(owner, "")
         held.wake()
 
     def follow(self) -> None:
@@ -223,6 +241,10 @@ class Prompter:
                 to_join = pb.Prompt()
                 write_match(Listing.of(match), to_join.match)
                 prompt += to_join.SerializeToString()
+            elif held.owned is not None and held.seat in referee.to_act:
+                with_cards = pb.Prompt.FromString(prompt)
+                write_collection(held.owned, with_cards.view.clash.collection)
+                prompt = with_cards.SerializeToString()
         return prompt
 
     def _end(self, held: _HeldSeat) -> None:

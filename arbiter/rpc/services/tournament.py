@@ -87,6 +87,7 @@ class TournamentService:
             caller.require_player()
         elif player is None or entrant.player_id != player.id:
             caller.require_operator()
+        caller.chosen_name(entrant.name)
         wanted = _seat_of(entrant, player.id if player else "")
         row = await self._tournaments.enter(request.tournament_id, wanted, player)
         return pb.EnterTournamentResponse(tournament=await self._message(row))

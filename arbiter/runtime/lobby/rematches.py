@@ -42,12 +42,16 @@ class Rematches:
         self._invitations = invitations
         self._seat_tokens = seat_tokens
 
-    async def seat(self, match_id: str, player: StoredPlayer, limited: bool) -> tuple[LiveMatch, int, str]:
+    async def seat(
+        self, match_id: str, player: StoredPlayer, limited: bool, fixed_names: bool
+    ) -> tuple[LiveMatch, int, str]:
         """The rematch, the player's first seat in it, and that seat's token."""
         earlier = await self._matches.read(match_id)
         _check_played(earlier, player)
-        # A guest has no name but the one on its seat.
-        name = next(seat.name for seat in earlier.referee.seats if seat.player_id == player.id) or player.name
+        if not fixed_names:
+            # A guest may have no name but the one on its seat.
+            sat_as = earlier.referee.seats[earlier.seats_of(player.id)[0]].name
+            player = player._replace(name=sat_as or player.name)
         for offer in range(MAX_OFFERS):
             match = await self._find_or_create(earlier, player, str(offer), limited)
             never_started = match.referee.result is not None and match.referee.position is None
@@ -56,7 +60,7 @@ class Rematches:
             seats = match.seats_of(player.id)
             if seats and not match.header.seats[seats[0]].invited:
                 return match, seats[0], await self._seat_tokens.new_token(match, seats[0])
-            return await self._invitations.accept(match.id, name, player.id)
+            return await self._invitations.accept(match.id, player.name, player.id)
         raise Refusal(General.LIMIT_REACHED, f"a match's rematch may be offered {MAX_OFFERS} times at most")
 
     async def _find_or_create(
@@ -110,7 +114,10 @@ def _seating(earlier: LiveMatch, player: StoredPlayer) -> tuple[tuple[Seat, ...]
         if seat.house_bot:
             seats.append(seat)
         elif seat.player_id == player.id:
-            seats.append(Seat(seat.name, player_id=player.id))
+            # A player with several seats has named each.
+            seats.append(
+                Seat(seat.name if earlier.seats_of(player.id)[1:] else player.name, player_id=player.id)
+            )
         elif seat.player_id:
             addressees[len(seats)] = seat.player_id
             seats.append(Seat(invited=True))

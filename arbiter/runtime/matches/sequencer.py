@@ -18,8 +18,10 @@ from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.matches.commit_delay import CommitDelay
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.orders import ClockOrder, Creation, Draft, Order, Waiter
+from arbiter.runtime.matches.owned_cards import check_owned, owner_behind
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.wakeup import Wakeup
+from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.database import StoreError
 from arbiter.store.database.heads import Loss
 from arbiter.store.matches import MatchStore
@@ -54,6 +56,7 @@ class Sequencer:
     def __init__(
         self,
         store: MatchStore,
+        collections: CollectionStore,
         shared: bool,
         driver: str,
         time: FairTime,
@@ -63,6 +66,7 @@ class Sequencer:
         # The matches on their way into the store, by creator. Each leaves as the observer is told of it.
         self.creating: Counter[str] = Counter()
         self._store = store
+        self._collections = collections
         self._shared = shared
         self._driver = driver
         self._time = time
@@ -141,17 +145,21 @@ class Sequencer:
         behind, self._behind = self._behind, set()
         summarized: set[LiveMatch] = set()
         readable = True
+        owned: dict[Owner, str] = {}
         try:
             if behind:
                 await self._read_newer_inputs(behind)
+            if owners := {owner for order in orders if (owner := owner_behind(order))}:
+                owned = await self._health.wait_for(self._collections.read(owners))
         except StoreError as error:
             self._health.doubt(error)
-            self._fail([order for order in orders if order.match in behind], [], behind)
-            orders = [order for order in orders if order.match not in behind]
+            unread = {order for order in orders if order.match in behind or owner_behind(order)}
+            self._fail(list(unread), [], behind)
+            orders = [order for order in orders if order not in unread]
             readable = False
         try:
             batch = Batch(self._driver, creations=[draft.row for each in creations for draft in each.drafts])
-            orders = self._check(orders, behind, batch)
+            orders = self._check(orders, behind, batch, owned)
             behind = {order.match for order in orders}
             summarized, self._unsummarized = self._unsummarized, set()
             for match in summarized:
@@ -193,7 +201,9 @@ class Sequencer:
             else:
                 self._observer.changed(match, was_waiting, None)
 
-    def _check(self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch) -> list[Order]:
+    def _check(
+        self, orders: list[Order], caught_up: set[LiveMatch], batch: Batch, owned: dict[Owner, str]
+    ) -> list[Order]:
         """Settles what needs no commit, requeues what must wait, and returns the orders put in `batch`."""
         taken: dict[str, Order] = {}
         later: list[Order] = []
@@ -209,7 +219,7 @@ class Sequencer:
                 later.append(order)
             else:
                 try:
-                    line = self._line_for(order, batch)
+                    line = self._line_for(order, batch, owned)
                 except Refusal as refusal:
                     # Another replica may have moved the match on, so look before refusing.
                     stale = match.referee.result is None and self._catch_up_if_unsure(match, caught_up)
@@ -242,7 +252,7 @@ class Sequencer:
             self.catch_up(match)
         return unsure
 
-    def _line_for(self, order: Order, batch: Batch) -> str | None:
+    def _line_for(self, order: Order, batch: Batch, owned: dict[Owner, str]) -> str | None:
         """The line to store for an order, or None if it changes nothing. Raises its Refusal."""
         match, entry = order.match, order.entry
         referee = match.referee
@@ -255,6 +265,8 @@ class Sequencer:
             return None
         referee.check(entry)
         if type(entry) is Act:
+            if owned:
+                check_owned(match, entry, owned)
             if referee.decision_ms and not referee.house_bot_at(entry.seat):
                 sent_at = order.waiter.arrived_at - self._time.extra_seconds(match.opened_at)
                 entry.charged_ms = min(match.elapsed_ms(sent_at), referee.allowance_ms(entry.seat))
@@ -269,7 +281,9 @@ class Sequencer:
         if not order.match.header.strict or type(entry) is not Act or isinstance(refusal.reason, Refereeing):
             return False
         order.refusal = refusal
-        order.entry = Leave(entry.seat, LeaveCause.ILLEGAL_ACTION, f"{refusal.reason.name}: {refusal}")
+        # The record will show this note to others, who must learn nothing of a collection.
+        note = refusal.reason.name + ("" if order.match.options.owned_cards_only else f": {refusal}")
+        order.entry = Leave(entry.seat, LeaveCause.ILLEGAL_ACTION, note)
         return True
 
     async def _apply(self, orders: list[Order], receipt: Receipt) -> None:
@@ -282,6 +296,7 @@ class Sequencer:
         now, stop_at, place = self._time.now(), perf_counter() + APPLY_SECONDS, start
         again: list[Order] = []
         actions: dict[str, int] = {}
+        by_house: dict[str, int] = {}
         while place < len(orders) and (place == start or place % 8 or perf_counter() < stop_at):
             order = orders[place]
             place += 1
@@ -297,6 +312,8 @@ class Sequencer:
                 # Settled first, so that a stream can send its acknowledgement and its next prompt as one.
                 order.settle()
                 was_waiting = match.referee.position is None
+                if type(entry) is Act and match.referee.house_bot_at(entry.seat):
+                    by_house[match.game_name] = by_house.get(match.game_name, 0) + 1
                 try:
                     match.apply(entry, receipt.now_ms, now)
                 except Exception as error:
@@ -307,6 +324,8 @@ class Sequencer:
                 self._observer.changed(match, was_waiting, entry)
         for game, count in actions.items():
             self._metrics.actions[game].inc(count)
+        for game, count in by_house.items():
+            self._metrics.house_actions[game].inc(count)
         if again:
             self._metrics.commit_conflicts.inc(len(again))
             self._orders[:0] = again

@@ -10,7 +10,7 @@ from arbiter.games.clash.decks.catalog import Catalog
 from arbiter.games.clash.decks.collection import Collection, load_collection
 from arbiter.games.clash.decks.deck import DECK_SIZE, Deck, DeckCard, invalid_deck
 from arbiter.games.clash.decks.formats import Format, load_format
-from arbiter.v1 import bot_service_pb2, clash_pb2
+from arbiter.v1 import clash_pb2
 from arbiter.wire import alike
 
 # One message can hold half a million empty cards, and reading them would hold up the server.
@@ -76,16 +76,14 @@ def read_deck_cards(messages: Iterable[clash_pb2.DeckCard]) -> list[DeckCard]:
     return [DeckCard(card.card_id, card.level, read_traits(card.traits)) for card in messages]
 
 
+def write_collection(text: str, out: Any) -> None:
+    """From its stored form, into a message with `cards`."""
+    out.SetInParent()
+    write_deck_cards(load_collection(text).values(), out.cards)
+
+
 def read_collection(messages: Iterable[clash_pb2.DeckCard]) -> Collection:
     return {card.card_id: card for card in read_deck_cards(messages)}
-
-
-def pack_collection(stored: str) -> bytes:
-    """A Prompt with only its view's collection."""
-    out = bot_service_pb2.Prompt()
-    out.view.clash.collection.SetInParent()
-    write_deck_cards(load_collection(stored).values(), out.view.clash.collection.cards)
-    return out.SerializeToString()
 
 
 def read_deck(message: clash_pb2.Deck) -> Deck:

@@ -114,6 +114,7 @@ class BlockingClient:
     get_match = _waiting(Client.get_match)
     submit = _waiting(Client.submit)
     resign = _waiting(Client.resign)
+    dismiss_stand_in = _waiting(Client.dismiss_stand_in)
     watch = _iterating(Client.watch)
     watch_results = _iterating(Client.watch_results)
     list_matches = _iterating(Client.list_matches)

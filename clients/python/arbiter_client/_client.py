@@ -126,7 +126,7 @@ class Client:
         return (await self.call("RevokePlayer", player_id=player_id)).player
 
     async def delete_player(self, player_id: str) -> None:
-        """Forfeits the player's seats, and erases it and the records that bear its name, for good."""
+        """Forfeits the player's seats, and erases it and its name in every match, for good."""
         await self.call("DeletePlayer", player_id=player_id)
 
     async def issue_key(self, player_id: str, *, lifetime_seconds: int = 0) -> IssueKeyResponse:

@@ -35,4 +35,6 @@ def test_the_manuals_competition_runs_from_its_entries_to_its_final(tmp_path):
     printed = shell(script.replace(" --out", " --matches 2 --decision-time 30 --workers 1 --out"), tmp_path)
     assert "played 6 of 6 matches" in printed and "played 4 of 6 matches" in printed
     assert "forfeited" not in printed
-    assert (tmp_path / "site/index.html").exists() and (tmp_path / "final/report.html").exists()
+    assert (tmp_path / "site/index.html").exists() and (
+        tmp_path / "final/records/final-1/ann.2-vs-bo.1/1.json"
+    ).exists()

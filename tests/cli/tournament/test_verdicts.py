@@ -31,5 +31,8 @@ def test_under_same_deals_two_bots_that_play_alike_are_rated_alike():
     bots = "--bot=strategist", "--bot=random", "--bot=random"
     result = result_of(*bots, "--system=gauntlet", "--same-deals", "--matches=51", "--seed=a", "--workers=1")
     one, other = row_of(result, "random"), row_of(result, "random#2")
-    assert 0 < one["wins"] < 51 and one | {"rank": 0, "name": ""} == other | {"rank": 0, "name": ""}
+    assert (
+        0 < one["wins"] < 51
+        and one | {key: other[key] for key in ("name", "too_close", "more_matches")} == other
+    )
     assert "needs --system gauntlet" in arbiter("tournament", *bots, "--same-deals").stderr

@@ -35,7 +35,7 @@ def test_bots_that_share_a_process_give_the_result_that_they_give_apart(tmp_path
     )
     apart, together = result_of(tmp_path / "cup.toml"), result_of(tmp_path / "cup.toml", "--in-process")
     for fault in together["faults"]:
-        for example in fault["examples"]:
+        for example in fault["examples"] + fault["kinds"]:
             example["reproduce"] = example["reproduce"].replace(" --in-process", "")
     assert together == apart
     assert 0 < sum(fault["matches"] for fault in apart["faults"]) < 12

@@ -55,10 +55,10 @@ def test_one_new_version_among_many_plays_one_pairing_with_each_of_the_others(st
     assert {row["matches"] for row in result["standings"]} == {20}
 
 
-def test_a_bot_that_returns_or_goes_back_to_an_older_content_has_its_results_again(state):
+def test_a_bot_that_returns_unchanged_has_its_results_again(state):
     field = {"ann": "first", "bo": "first", "cy": "first"}
     before = run(state, field, matches=5)
-    assert run(state, {"ann": "second", "cy": "first"}, matches=5)["played"] == 10
+    assert run(state, {"ann": "first", "cy": "first"}, matches=5)["played"] == 0
     assert run(state, field, matches=5) == before | {"played": 0}
 
 

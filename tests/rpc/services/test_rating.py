@@ -4,6 +4,7 @@ import uuid
 import pytest
 
 from arbiter.runtime.policy import Policy
+from arbiter.store.database.checksums import checksum_of
 from arbiter.store.rows import RATING_PARTS
 from tests.rpc.services.test_lobby import seated, waiting
 from tests.rpc.web.callers import ANY_PORT, PROTOCOLS, WebClient
@@ -56,7 +57,8 @@ async def rating_after(server, player, matches, game=GAME, pool=""):
 async def test_a_result_of_a_game_that_only_a_newer_replica_knows_is_counted_like_any_other(server):
     ann, bo = await sign_up(server, "ann", "bo")
     match_id, tokens = await server.create(OPERATOR_KEY, seats(ann, bo), **RATED)
-    await server.replica.database.write(lambda sql: sql.run("UPDATE matches SET game = 'newer'"))
+    change = checksum_of([("game", "newer")]) - checksum_of([("game", GAME)])
+    await run(server.replica.database, "UPDATE matches SET game = 'newer', checksum = checksum + ?", change)
     await server.Resign(tokens[1], matchId=match_id)
     await beat(server, ann, bo)
     await eventually(lambda: server.metric("arbiter_rated_results_total") == 2)

@@ -85,9 +85,10 @@ async def test_only_an_operator_has_the_feed_and_the_labels(server):
     match_id, tokens = await server.create(KEY, seats=[{"playerId": ann.player.id}, {}], labels=LABELS)
     await server.Resign(ann.key, matchId=match_id)
     for key, reason in ("", "TOKEN_REQUIRED"), (ann.key, "OPERATOR_ONLY"), (tokens[1], "OPERATOR_ONLY"):
-        for call in server.WatchResults(key).read(), server.ListMatches(key, labels=LABELS):
-            with refused(reason):
-                await call
+        with refused(reason):
+            await server.WatchResults(key).read()
+        with refused("PLAYER_ONLY" if key == tokens[1] else reason):
+            await server.ListMatches(key, labels=LABELS)
         for call in server.GetMatch, server.GetRecord:
             assert "winter" not in str(await call(key, matchId=match_id))
         assert ids(page := await server.ListMatches(key)) == [match_id] and "winter" not in str(page)

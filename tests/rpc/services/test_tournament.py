@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from arbiter.runtime.policy import Policy
 from arbiter.runtime.tournaments import registry
 from arbiter.v1 import match_pb2
 from arbiter.v1 import tournament_service_pb2 as pb
@@ -18,7 +19,7 @@ TWO = house("random", "random")
 
 @pytest.fixture
 async def keyed(start_server):
-    return await start_server(operator_keys={OPERATOR_KEY: ""}, guests=True)
+    return await start_server(operator_keys={OPERATOR_KEY: ""}, guests=True, policy=Policy(public=True))
 
 
 async def test_a_player_enters_and_plays_and_a_watch_follows_it_from_entry_to_the_end(keyed):
@@ -137,7 +138,7 @@ async def test_bad_terms_are_refused_with_their_cause_and_create_nothing(server)
         ({"seats": 4_000_000_000}, "INVALID_REQUEST", "seats runs from 2 to 4"),
         ({"clash": {}, "seats": 3}, "INVALID_SETTINGS", "takes 2 seats"),
         ({"system": SWISS, "seats": 3}, "INVALID_REQUEST", "with 2 seats"),
-        ({"system": SWISS, "rounds": 64}, "INVALID_REQUEST", "1 to 63 rounds"),
+        ({"system": SWISS, "rounds": 64}, "INVALID_REQUEST", "a server's limit is 2,016"),
         ({"rounds": 2}, "INVALID_REQUEST", "only for the swiss"),
         ({"system": 99}, "INVALID_REQUEST", "no system"),
         ({"admission": 99}, "INVALID_REQUEST", "no admission"),

@@ -228,7 +228,7 @@ async def test_tournaments_keep_their_results_under_the_players_id(here, there, 
     finished = await steps.begin(
         there, entrants, KEY, matches=5, decisionMs=100, system="TOURNAMENT_SYSTEM_SWISS"
     )
-    before = await steps.ended(there, finished)
+    before = await steps.ended(there, finished, KEY)
     running = await steps.begin(there, entrants, KEY, matches=3, decisionMs=60_000)
     await eventually(lambda: steps.matches_of(there, running))
     taken = await steps.create(there, [entrants[0], {"name": player_id, "houseBot": "random"}], KEY)
@@ -237,12 +237,12 @@ async def test_tournaments_keep_their_results_under_the_players_id(here, there, 
     assert (NAME, "") in [(seat.name, seat.player_id) for seat in seats]
 
     await here.DeletePlayer(KEY, playerId=player_id)
-    assert str(await steps.get(there, finished)) == str(before).replace(NAME, player_id).replace(
+    assert str(await steps.get(there, finished, KEY)) == str(before).replace(NAME, player_id).replace(
         f"revision: {before.revision}", f"revision: {before.revision + 1}"
     )
-    standings = (await steps.ended(there, running)).report.standings
+    standings = (await steps.ended(there, running, KEY)).report.standings
     assert [(row.name, row.wins) for row in standings] == [("Zelda", 3), (player_id, 0)]
-    assert len({entrant.name for entrant in (await steps.get(there, taken)).entrants}) == 2
+    assert len({entrant.name for entrant in (await steps.get(there, taken, KEY)).entrants}) == 2
     # The driver may have made one more match before it heard.
     await here.DeletePlayer(KEY, playerId=player_id)
     for match in (await here.ListMatches(KEY)).matches:

@@ -28,12 +28,12 @@ async def begin(server, entrants, key="", **fields):
     return id
 
 
-async def get(server, id):
-    return (await server.GetTournament(tournamentId=id)).tournament
+async def get(server, id, key=""):
+    return (await server.GetTournament(key, tournamentId=id)).tournament
 
 
-async def ended(server, id):
-    return [update.tournament async for update in server.WatchTournament(tournamentId=id)][-1]
+async def ended(server, id, key=""):
+    return [update.tournament async for update in server.WatchTournament(key, tournamentId=id)][-1]
 
 
 async def matches_of(server, id, page_size=200):

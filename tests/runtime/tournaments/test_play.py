@@ -67,7 +67,11 @@ async def test_every_system_gives_the_offline_runners_result_for_the_same_seed(s
         assert tournament.seed_chosen
         assert (report["matches"], tournament.report.actions) == (expected["matches"], expected["actions"])
         assert (report["verdict"], report["comparison"]) == (expected["verdict"], expected["comparison"])
-        assert [row | {"kind": "house"} for row in report["standings"]] == expected["standings"]
+        rows = [
+            row | {"kind": "house", "more_matches": row["more_matches"] or None}
+            for row in report["standings"]
+        ]
+        assert rows == expected["standings"]
         cells = {(cell.pop("name"), cell.pop("opponent")): cell for cell in report["cross_table"]}
         assert cells == {
             (a, b): cell for a, row in expected["cross_table"].items() for b, cell in row.items()

@@ -186,8 +186,8 @@ async def tell(database, topic, keys):
 
 async def reach(teller, heard):
     async def arrived():
-        await tell(teller, Topic.POOL, ["hello"])
-        return (Topic.POOL, ["hello"]) in heard
+        await tell(teller, Topic.QUEUE, ["hello"])
+        return (Topic.QUEUE, ["hello"]) in heard
 
     heard.clear()
     await eventually(arrived)
@@ -203,7 +203,7 @@ async def test_others_hear_any_number_of_keys_and_nobody_hears_itself(url, datab
     keys = [str(10**12 + n) for n in range(4096)]
     await tell(other, Topic.MATCH, [*keys[:9], "x" * 9000, *keys[9:]])
     await eventually(lambda: heard[-1][1][-1] == keys[-1])
-    assert [key for topic, got in heard if topic is not Topic.POOL for key in got] == keys
+    assert [key for topic, got in heard if topic is not Topic.QUEUE for key in got] == keys
 
 
 async def test_a_restart_between_calls_fails_none_and_listening_resumes(postgres, database, store, other):
