@@ -28,8 +28,9 @@ class Credential(NamedTuple):
     hash: str
 
     @classmethod
-    def mint(cls, kind: str, subject: str = "") -> "Credential":
-        random = os.urandom(16).hex()
+    def mint(cls, kind: str, subject: str = "", origin: str = "") -> "Credential":
+        """The same `origin` gives the same one again, for a retry. It must be a secret that is not stored."""
+        random = hash_of("minted", kind, subject, origin)[:32] if origin else os.urandom(16).hex()
         return cls(kind, subject, random, hash_of(kind, random))
 
     @classmethod

@@ -49,6 +49,11 @@ class Setup:
     def catalog_digest(self) -> str:
         return parts_of(self.text).catalog_digest
 
+    @cached_property
+    def without_catalog(self) -> str:
+        """The same for setups that differ only in their cards."""
+        return parts_of(self.text).body.replace(self.catalog_digest, "")
+
     def check_seats(self, seats: int) -> None:
         counts = self.game.seat_counts
         if seats not in counts:

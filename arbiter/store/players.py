@@ -113,12 +113,15 @@ class PlayerStore:
     async def add_key(
         self, id: str, key_hash: str, lifetime_ms: int
     ) -> tuple[StoredPlayer | None, StoredKey | None]:
-        """A revoked player gets no key. A lifetime of 0 has no end."""
+        """A revoked player gets no key. A lifetime of 0 has no end. A repeat changes nothing."""
 
         def work(sql: Sql) -> tuple[StoredPlayer | None, StoredKey | None]:
             player = _lock(sql, "id", id)
             if player is None or player.revoked:
                 return player, None
+            known = "SELECT created_ms, expires_ms FROM player_keys WHERE player_id = ? AND hash = ?"
+            for times in sql.run(known, id, key_hash):
+                return player, StoredKey(key_hash[:_KEY_ID_CHARS], *times)
             key = _add_key(sql, id, key_hash, sql.now_ms() + lifetime_ms if lifetime_ms else NEVER)
             return _find(sql.last(), "id", id), key
 

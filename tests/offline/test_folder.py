@@ -62,6 +62,7 @@ def test_a_run_that_is_interrupted_and_then_killed_resumes_to_the_same_result(tm
 def finished(tmp_path):
     bot = write_bot(tmp_path / "shaky.py", "assert view.rng.below(40)")
     options = "--bot", bot, "--bot", "random", "--matches", 9, "--seed", "a", "--workers", 1, "--out", "out"
+    options += ("--duplicate",)
     return options, result_of(*options, cwd=tmp_path)
 
 

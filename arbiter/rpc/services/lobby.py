@@ -156,7 +156,10 @@ class LobbyService:
     ) -> pb.AcceptInvitationResponse:
         own = _seat_for(caller, request.name)
         if not request.match_id:
-            taken = await self._seat_tokens.accept(request.invitation_code, own.name, own.player_id)
+            request_id = "" if own.player_id else request_id_of(request, caller)
+            taken = await self._seat_tokens.accept(
+                request.invitation_code, own.name, own.player_id, request_id
+            )
         elif not request.invitation_code:
             taken = await self._invitations.accept(request.match_id, own.name, caller.require_player().id)
         else:

@@ -118,7 +118,9 @@ class PlayerService:
         return pb.DeletePlayerResponse()
 
     async def issue_key(self, request: pb.IssueKeyRequest, caller: Caller) -> pb.IssueKeyResponse:
-        stored, key = await self._players.issue_key(request.player_id, request.lifetime_seconds * 1000)
+        request_id, lifetime_ms = request_id_of(request, caller), request.lifetime_seconds * 1000
+        origin = request_id and caller.key_hash + request_id
+        stored, key = await self._players.issue_key(request.player_id, lifetime_ms, origin)
         response = pb.IssueKeyResponse(key=key, key_id=stored.id)
         if request.lifetime_seconds:
             response.expire_time.FromMilliseconds(stored.expires_ms)

@@ -163,13 +163,9 @@ class MatchFactory:
         if not match_id:
             return None
         match = await self._matches.read(match_id)
-        if (
-            not plan.has_terms_of(match.header)
-            or self._with_policy(plan).options != match.options
-            or (
-                any(seat.invited for seat in plan.seats)
-                and plan.addressed.players != await self._invitations.addressees(match.id)
-            )
+        if not self._with_policy(plan).gave(match) or (
+            any(seat.invited for seat in plan.seats)
+            and plan.addressed.players != await self._invitations.addressees(match.id)
         ):
             raise Refusal(Access.REQUEST_ID_REUSED, "this request_id has already created a different match")
         # Codes for a seat that is taken would be useless, and would push out its player's tokens.

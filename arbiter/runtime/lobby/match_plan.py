@@ -92,9 +92,20 @@ class MatchPlan:
             self.stand_in,
         )
 
-    def has_terms_of(self, header: Header) -> bool:
-        """But for the salts of its names, which are new each time."""
-        return replace(self.header(header.match_id, b""), name_seals=header.name_seals).terms == header.terms
+    def gave(self, match: LiveMatch) -> bool:
+        """Whether the same request made that match. What the server supplies may have changed since."""
+        plan, header, options = self, match.header, match.options
+        if self.options.mode:
+            own = {name: getattr(options, name) for name in ("rated", "rating_pool", "owned_cards_only")}
+            terms = {name: getattr(header, name) for name in ("setup", "clock", "wait_for_joins", "stand_in")}
+            if replace(self.options, **own) != options:
+                return False
+            plan = replace(self, options=options, **terms)
+        elif self.setup.without_catalog == header.setup.without_catalog:
+            plan = replace(self, setup=header.setup)
+        # The salts of its names are new each time.
+        wanted = replace(plan.header(header.match_id, b""), name_seals=header.name_seals)
+        return (wanted.terms, plan.options) == (header.terms, options)
 
     def draft(self, tokens: Tokens, tickets: tuple[str, ...], now: float) -> Draft:
         header = self.header(new_id(), self.secret)

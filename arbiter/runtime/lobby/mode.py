@@ -8,7 +8,6 @@ from arbiter.core.credentials import hash_of
 from arbiter.core.game import Collectible
 from arbiter.core.refusal import invalid_request
 from arbiter.match.header import Clock, Seat, Setup
-from arbiter.match.setup_parts import parts_of
 from arbiter.runtime.lobby.match_plan import MatchPlan, cannot_be_rated, check_stand_in
 from arbiter.store.modes import StoredMode, queue_of
 from arbiter.store.options import MatchOptions
@@ -51,10 +50,8 @@ class Mode:
         """The same for callers who may be paired, whatever becomes of the mode or the server's catalog."""
         if self.name:
             return queue_of(self.name)
-        settings = parts_of(self.setup.text).body.replace(self.setup.catalog_digest, "")
-        return hash_of(
-            settings, repr((self.seat_count, self.clock or DEFAULT_CLOCK, self.wait_for_joins, self.stand_in))
-        )
+        terms = self.seat_count, self.clock or DEFAULT_CLOCK, self.wait_for_joins, self.stand_in
+        return hash_of(self.setup.without_catalog, repr(terms))
 
     def plan(self, seats: tuple[Seat, ...], options: MatchOptions, **rest: Any) -> MatchPlan:
         """`rest` is for the plan's other fields. Whether the match is rated is up to `options`."""

@@ -48,15 +48,21 @@ class SeatTokens:
             match.referee.check(claim)
         return match, seat
 
-    async def accept(self, code: str, name: str, player_id: str) -> tuple[LiveMatch, int, str]:
+    async def accept(
+        self, code: str, name: str, player_id: str, request_id: str
+    ) -> tuple[LiveMatch, int, str]:
         """The match and seat of a code, once this player has taken it, and the seat's token."""
         match, seat = await self._seat_of_code(code)
-        return match, seat, await self.claim(match, seat, name, player_id)
+        return match, seat, await self.claim(match, seat, name, player_id, request_id and code + request_id)
 
-    async def claim(self, match: LiveMatch, seat: int, name: str, player_id: str) -> str:
-        """Takes an invited seat, and returns its token."""
-        token = Credential.mint(SEAT, match.id)
-        await self._matches.settle(ClaimOrder(match, Claim(seat, name, player_id), token.hash))
+    async def claim(self, match: LiveMatch, seat: int, name: str, player_id: str, origin: str = "") -> str:
+        """Takes an invited seat, and returns its token. With no player, only `origin` can show a repeat."""
+        token = Credential.mint(SEAT, match.id, origin)
+        try:
+            await self._matches.settle(ClaimOrder(match, Claim(seat, name, player_id), token.hash))
+        except Refusal:
+            if not origin or token.hash not in await self._store.tokens(match.id):
+                raise
         match.set_tokens(
             await self._store.tokens(match.id) if player_id else match.tokens | {token.hash: seat}
         )

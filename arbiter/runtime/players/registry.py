@@ -79,9 +79,9 @@ class Players:
         log.info("player revoked", player_id=player_id)
         return player
 
-    async def issue_key(self, player_id: str, lifetime_ms: int) -> tuple[StoredKey, str]:
+    async def issue_key(self, player_id: str, lifetime_ms: int, origin: str = "") -> tuple[StoredKey, str]:
         """What is public of the new key, and the key itself. A lifetime of 0 has no end."""
-        key = Credential.mint(PLAYER, player_id)
+        key = Credential.mint(PLAYER, player_id, origin and f"{lifetime_ms} {origin}")
         player, stored = await self.store.add_key(player_id, key.hash, lifetime_ms)
         self._changed(player)
         if stored is None:
