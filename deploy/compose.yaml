@@ -9,6 +9,8 @@ x-replica: &replica
     ARBITER_STORE: postgresql://arbiter@postgres:5432/arbiter
     PGPASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-secrets.sh}
     ARBITER_OPERATOR_KEYS: /run/secrets/operator-keys
+    ARBITER_WEB: 0.0.0.0:8080
+    ARBITER_UI: "true"
     # Only this stack is on its network, and its ports are published on loopback alone.
     ARBITER_TRUSTED_NETWORK: "true"
     # Longer than HAProxy takes to see a failed check.
@@ -54,8 +56,11 @@ services:
       BALANCER_BIND: 0.0.0.0:50051
       REPLICA_1: 172.29.51.11:50051
       REPLICA_2: 172.29.51.12:50051
+      WEB_BIND: 0.0.0.0:8080
+      WEB_1: 172.29.51.11:8080
+      WEB_2: 172.29.51.12:8080
     volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
-    ports: ["127.0.0.1:50051:50051"]
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8080:8080"]
     # HAProxy sizes its memory by this limit, which some engines leave at a billion.
     ulimits: {nofile: 65536}
     restart: unless-stopped

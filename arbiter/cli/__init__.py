@@ -24,7 +24,7 @@ COMMANDS = {
     "cards": ("arbiter.cli.cards", "List or export the Clash catalog."),
     "balance": ("arbiter.cli.balance", "Find which Clash cards are too strong, and which decks are best."),
     "modes": ("arbiter.cli.modes", "List, set and delete a server's modes."),
-    "collection": ("arbiter.cli.collection", "Read or set the cards that a player owns."),
+    "collection": ("arbiter.cli.collection", "Set and read the Clash cards that a player owns."),
     "replay": (
         "arbiter.cli.replay.command",
         "Replay a match's record, with every card shown.",

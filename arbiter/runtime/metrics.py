@@ -1,6 +1,6 @@
 """The server's Prometheus metrics. Every label takes its values from a fixed set, never from a caller."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from typing import Final, TypeVar
 
@@ -13,6 +13,7 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
+from arbiter.match.inputs import LeaveCause
 from arbiter.runtime.limits import Limits
 from arbiter.store.database.heads import Loss
 from arbiter.tournament.results import Cause
@@ -42,8 +43,10 @@ class Metrics:
         def gauge(name: str, meaning: str, *labels: str) -> Gauge:
             return Gauge(f"arbiter_{name}", meaning, labels, registry=registry)
 
-        def histogram(name: str, meaning: str, *labels: str) -> Histogram:
-            return Histogram(f"arbiter_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=registry)
+        def histogram(
+            name: str, meaning: str, *labels: str, buckets: Sequence[float] = _SECONDS
+        ) -> Histogram:
+            return Histogram(f"arbiter_{name}_seconds", meaning, labels, buckets=buckets, registry=registry)
 
         def by_game(name: str, meaning: str) -> dict[str, Counter]:
             return _series(counter(name, meaning, "game"), games)
@@ -59,6 +62,17 @@ class Metrics:
         self.matches_started = by_game("matches_started", "Matches that were dealt.")
         self.matches_finished = by_game("matches_finished", "Matches that ended in a win or a draw.")
         self.matches_aborted = by_game("matches_aborted", "Matches that ended with no result.")
+        departures = counter("departures", "Seats that left a match before its end.", "cause")
+        self.departures = _series(departures, [cause.value for cause in LeaveCause])
+        self.connected_seats = gauge("connected_seats", "Seats that have a stream open to this replica.")
+        self.quick_match_seconds = histogram(
+            "quick_match_wait",
+            "How long players waited for a seat.",
+            buckets=(0.1, 1, 5, 15, 30, 60, 180, 600),
+        )
+        self.quick_match_stuck = gauge(
+            "quick_match_stuck_seconds", "The longest wait in a queue that has enough players for a match."
+        )
         self.results_sent = counter("results_sent", "Results that WatchResults has read for its callers.")
         self.rated_results = counter("rated_results", "Results that were counted into ratings.", "game")
         # The store may have results of a game that only a newer replica knows, so this takes any label.
@@ -77,7 +91,7 @@ class Metrics:
         self.stalls = counter("stalls", "Stalls and outages after which the open clocks were restarted.")
         throttled = counter("throttled", "Times that a caller waited for its allowance.", "resource")
         self.throttled = _series(throttled, ["calls", "loop", "rows"])
-        self.queue_seconds = histogram("queue", "How long calls waited to be accepted.")
+        self.call_wait_seconds = histogram("call_wait", "How long calls waited to be accepted.")
         self.extra_seconds = gauge("extra_seconds", "The most time that waits gave a decision of late.")
         self.waiting_calls = gauge("waiting_calls", "Calls that wait for their caller's allowance.")
         self.arriving_bytes = gauge(

@@ -107,6 +107,7 @@ class Replica:
         )
         self._reactions = Reactions(cache, sequencer, self._driver, signals, metrics)
         self.presence = presence = Presence(PresenceStore(database, name), shared, policy.poll_seconds)
+        metrics.connected_seats.set_function(presence.count_here)
         self._driver.on_doubt.append(presence.doubt_store)
         self._driver.on_failover.append(players.forget_all)
         self._notifications = Notifications(cache, sequencer, signals, presence, roll_call, time)
@@ -120,7 +121,9 @@ class Replica:
         setup_of = partial(setups.fetch, read_text=store.setup)
         self.modes = modes = Modes(ModeStore(database), setups, setup_of, signals)
         self.rematches = Rematches(modes, matches, factory, invitations, seat_tokens)
-        self.quick_match = QuickMatch(TicketStore(database), modes, matches, factory, signals, background)
+        self.quick_match = QuickMatch(
+            TicketStore(database), modes, matches, factory, signals, background, metrics
+        )
 
         stored = TournamentStore(database)
         self.ledgers = ledgers = WorkerPool(1)

@@ -46,6 +46,8 @@ spec:
             # read the cluster's traffic, set ARBITER_TLS_CERT and ARBITER_TLS_KEY in place of this.
             - name: ARBITER_TRUSTED_NETWORK
               value: "true"
+            - name: ARBITER_WEB
+              value: 0.0.0.0:8080
             # Serve on while the Service stops sending calls, so no preStop hook is needed.
             - name: ARBITER_DRAIN_TIME
               value: 5s
@@ -57,6 +59,7 @@ spec:
               value: live_matches=20000 streams=10000 caller_megabytes=32
           ports:
             - {name: grpc, containerPort: 50051}
+            - {name: web, containerPort: 8080}
             - {name: metrics, containerPort: 9464}
           # The port opens once the store is migrated.
           startupProbe:
@@ -107,6 +110,7 @@ spec:
   selector: *labels
   ports:
     - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+    - {name: web, port: 8080, targetPort: web, appProtocol: kubernetes.io/ws}
 ---
 # How prometheus/kubernetes.yml finds each pod.
 apiVersion: v1

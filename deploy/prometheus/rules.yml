@@ -110,7 +110,7 @@ groups:
         expr: count(count by (catalog_digest) (arbiter_info{job="arbiter"})) > 1
         for: 5m
         labels: {severity: warning}
-        annotations: {summary: The replicas have different catalogs. That splits the quick-match queue.}
+        annotations: {summary: The replicas have different catalogs. New matches may get either.}
       - alert: ArbiterRatingsBehind
         expr: arbiter_rating_delay_seconds{job="arbiter"} > 60
         for: 5m
@@ -126,3 +126,19 @@ groups:
         for: 10m
         labels: {severity: warning}
         annotations: {summary: Over ten jobs wait for a worker. Slow bots and simulations are late.}
+      - alert: ArbiterQueueStuck
+        expr: arbiter_quick_match_stuck_seconds{job="arbiter"} > 120
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: Enough players wait for a quick match but none is made.}
+      # A replica serves on one core, however many it has.
+      - alert: ArbiterLittleHeadroom
+        expr: rate(process_cpu_seconds_total{job="arbiter"}[5m]) > 0.7
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: The replica uses over 70% of its core. Add another before moves slow down.}
+      - alert: ArbiterFlooded
+        expr: arbiter_extra_seconds{job="arbiter"} > 1 or rate(arbiter_dropped_total{job="arbiter"}[5m]) > 1
+        for: 2m
+        labels: {severity: warning}
+        annotations: {summary: Calls wait to be accepted or are dropped. The log names the callers.}

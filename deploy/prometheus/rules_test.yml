@@ -305,7 +305,7 @@ tests:
         eval_time: 6m
         exp_alerts:
           - exp_labels: {severity: warning}
-            exp_annotations: {summary: The replicas have different catalogs. That splits the quick-match queue.}
+            exp_annotations: {summary: The replicas have different catalogs. New matches may get either.}
       - {alertname: ArbiterCatalogsDiffer, eval_time: 11m, exp_alerts: []}
 
   - name: ratings fall behind
@@ -352,3 +352,45 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: arbiter, instance: bad}
             exp_annotations: {summary: Over ten jobs wait for a worker. Slow bots and simulations are late.}
+
+  - name: a queue has enough players and makes no match
+    interval: 1m
+    input_series:
+      - series: 'arbiter_quick_match_stuck_seconds{job="arbiter", instance="bad"}'
+        values: 0+60x10
+      - series: 'arbiter_quick_match_stuck_seconds{job="arbiter", instance="good"}'
+        values: 30x10
+    alert_rule_test:
+      - alertname: ArbiterQueueStuck
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: arbiter, instance: bad}
+            exp_annotations: {summary: Enough players wait for a quick match but none is made.}
+
+  - name: a replica nears the end of its core
+    interval: 1m
+    input_series:
+      - series: 'process_cpu_seconds_total{job="arbiter", instance="bad"}'
+        values: 0+48x30
+      - series: 'process_cpu_seconds_total{job="arbiter", instance="good"}'
+        values: 0+30x30
+    alert_rule_test:
+      - alertname: ArbiterLittleHeadroom
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: arbiter, instance: bad}
+            exp_annotations: {summary: The replica uses over 70% of its core. Add another before moves slow down.}
+
+  - name: a flood lasts
+    interval: 1m
+    input_series:
+      - series: 'arbiter_extra_seconds{job="arbiter", instance="bad"}'
+        values: 3x10
+      - series: 'arbiter_extra_seconds{job="arbiter", instance="good"}'
+        values: 3 0x10
+    alert_rule_test:
+      - alertname: ArbiterFlooded
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: arbiter, instance: bad}
+            exp_annotations: {summary: Calls wait to be accepted or are dropped. The log names the callers.}

@@ -39,7 +39,7 @@ class Arrivals:
         """For a call or a connection that has come out of a listener's queue. `came_at` is from `now`."""
         seconds = self.now() - came_at
         self.accounts.time.note_wait(seconds)
-        self.accounts.metrics.queue_seconds.observe(seconds)
+        self.accounts.metrics.call_wait_seconds.observe(seconds)
         if seconds > _LONG_WAIT_SECONDS:
             self.accounts.report_flood("queue", seconds=round(seconds, 3))
 

@@ -18,6 +18,7 @@ from arbiter.runtime.lobby.mode import DEFAULT_CLOCK, MAX_WAIT_MS, Mode
 from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
+from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.reasons import Access
 from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
@@ -43,6 +44,8 @@ class _WaitingCaller:
     mode: Mode
     since: float
     waiting: int = 0
+    # When there were last too few for a match.
+    enough_since: float = 0.0
     seated: Ticket | None = None
     hung_up: bool = False
 
@@ -75,7 +78,10 @@ class QuickMatch:
         factory: MatchFactory,
         signals: Signals,
         background: Background,
+        metrics: Metrics,
     ) -> None:
+        self._metrics = metrics
+        metrics.quick_match_stuck.set_function(self._stuck_seconds)
         self._tickets = tickets
         self._modes = modes
         self._matches = matches
@@ -110,10 +116,16 @@ class QuickMatch:
                 await wakeup.wait_up_to(left)
             assert ticket.match_id is not None and ticket.seat is not None
             match = await self._matches.get(ticket.match_id)
+            self._metrics.quick_match_seconds.observe(self._now() - started)
             yield Seated(match, ticket.seat, token.text(match.id))
         finally:
             caller.hung_up = True
             adding.add_done_callback(self._leave)
+
+    def _stuck_seconds(self) -> float:
+        callers = [caller for queue in self._queues.values() for caller in queue.callers.values()]
+        enough = [one for one in callers if one.waiting >= one.mode.seat_count and not one.seated]
+        return max((self._now() - one.enough_since for one in enough), default=0.0)
 
     async def _enter(
         self, seat: Seat, joins: bool, token: Credential, caller: _WaitingCaller
@@ -216,6 +228,8 @@ class QuickMatch:
         players = len({ticket.player_id or ticket.token_hash for ticket in waiting})
         for ticket in waiting:
             if caller := queue.callers.get(ticket.token_hash):
+                if caller.waiting < mode.seat_count:
+                    caller.enough_since = self._now()
                 caller.waiting = players
                 caller.mode = mode if mode.name else caller.mode
                 caller.wakeup.wake()

@@ -71,6 +71,9 @@ class Presence:
         self._note_change(match.id)
         self._log.write("stream closed", **seat_fields(match, seat))
 
+    def count_here(self) -> int:
+        return sum(len(set(seats)) for seats in self._here.values())
+
     async def read(self, match: LiveMatch) -> list[int]:
         """The seats that are connected now."""
         return self._connected(match, (await self._elsewhere([match.id]))[match.id])

@@ -97,6 +97,7 @@ class Reactions:
                 self._log.write("seat timed out", **seat_fields(match, seat), decision=entry.decision)
         for event in match.referee.events[match.revisions[-1] :]:
             if isinstance(event, Departure):
+                self._metrics.departures[event.cause.value].inc()
                 self._log.write("seat left", **seat_fields(match, event.seat), cause=event.cause.value)
 
     def _changed_state(self, match: LiveMatch, was_waiting: bool, entry: Input | None) -> None:
