@@ -42,7 +42,7 @@ def create(*words):
 
 
 def test_the_manuals_example_runs(tmp_path):
-    printed = shell(blocks("docs/served-tournaments.md", "sh")[0], tmp_path)
+    printed = shell(blocks("docs/server-tournaments.md", "sh")[0], tmp_path)
     assert "clash, round-robin: 10 matches\n" in printed
     assert "<h2>Cross-table</h2>" in (tmp_path / "report.html").read_text()
 

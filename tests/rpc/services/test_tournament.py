@@ -224,7 +224,7 @@ async def test_cancelling_aborts_the_live_matches_and_names_no_winner(server):
 
 async def test_the_manuals_example_runs(server):
     require("grpcurl", "micromamba install -c conda-forge grpcurl")
-    page = (Path(__file__).parents[3] / "docs/served-tournaments.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/server-tournaments.md").read_text()
     script, environment = page.split("```sh\n")[2].split("```")[0], os.environ | {"ADDRESS": server.address}
     shell = await asyncio.create_subprocess_exec("sh", "-ec", script, env=environment, stdout=subprocess.PIPE)
     output = (await shell.communicate())[0].decode()
