@@ -22,11 +22,12 @@ COPY --from=build /opt/arbiter /opt/arbiter
 # and it has ARBITER_TLS_CERT and ARBITER_TLS_KEY, or else ARBITER_TRUSTED_NETWORK=true.
 ENV PATH=/opt/arbiter/bin:$PATH \
     ARBITER_GRPC=0.0.0.0:50051 \
+    ARBITER_WEB=0.0.0.0:8080 \
     ARBITER_METRICS=0.0.0.0:9464 \
     ARBITER_STORE=sqlite:////data/arbiter.db
 USER 10001:10001
 WORKDIR /data
 VOLUME /data
-EXPOSE 50051 9464
+EXPOSE 50051 8080 9464
 ENTRYPOINT ["arbiter"]
 CMD ["serve"]

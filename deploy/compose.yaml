@@ -9,7 +9,6 @@ x-replica: &replica
     ARBITER_STORE: postgresql://arbiter@postgres:5432/arbiter
     PGPASSWORD: ${POSTGRES_PASSWORD:?run deploy/new-secrets.sh}
     ARBITER_OPERATOR_KEYS: /run/secrets/operator-keys
-    ARBITER_WEB: 0.0.0.0:8080
     ARBITER_UI: "true"
     # Only this stack is on its network, and its ports are published on loopback alone.
     ARBITER_TRUSTED_NETWORK: "true"

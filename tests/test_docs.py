@@ -94,7 +94,7 @@ def test_the_verification_pages_program_checks_real_records(played):  # noqa: F8
 def test_the_api_pages_first_match_plays(start_process, tmp_path):
     require("grpcurl", "micromamba install -c conda-forge grpcurl")
     require("jq", "apt-get install jq")
-    [script] = blocks("docs/api.md", "sh")
+    script = blocks("docs/api.md", "sh")[0]
     assert "seat 1 won" in shell(script.replace("127.0.0.1:50051", start_process().address), tmp_path)
 
 

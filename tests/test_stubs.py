@@ -1,4 +1,4 @@
-"""Runs the commands of docs/stubs.md."""
+"""Runs the commands of docs/api.md."""
 
 from tests.programs import require
 from tests.servers import METHODS
@@ -7,9 +7,9 @@ from tests.test_docs import ROOT, blocks, shell
 
 def test_the_go_and_java_commands_generate_every_rpc(tmp_path):
     for program in "protoc", "protoc-gen-go", "protoc-gen-go-grpc", "grpc_java_plugin":
-        require(program, "the apt-get command of docs/stubs.md")
+        require(program, "the apt-get command of docs/api.md")
     (tmp_path / "protos").symlink_to(ROOT / "protos")
-    shell("".join(blocks("docs/stubs.md", "sh")), tmp_path)
+    shell("".join(blocks("docs/api.md", "sh")[1:]), tmp_path)
     go, java = (
         [file.read_text() for file in (tmp_path / "out" / language / "arbiter/v1").iterdir()]
         for language in ("go", "java")

@@ -16,20 +16,21 @@ MATCHES: Final = "matches.csv"
 # report.html links to the pages in it.
 REPLAYS: Final = "replays"
 REPORT: Final = "report.html"
-OUTPUTS: Final = ("result.json", "standings.csv", REPORT, MATCHES, REPLAYS)
+OUTPUTS: Final = ("result.json", "standings.csv", "public-key.txt", REPORT, MATCHES, REPLAYS)
 
 
 def write_reports(folder: Folder, schedule: Schedule, report: NamedReport) -> None:
     folder.write("result.json", as_json(report))
+    folder.write("public-key.txt", report.public_key + "\n")
     folder.write("standings.csv", as_csv(report))
     folder.write(REPORT, as_html(report, _write_matches(folder, schedule)))
 
 
 def write_records(folder: Folder) -> int:
     """Gives how many there were."""
-    count = 0
+    count, key = 0, folder.store.signing_key
     for record in folder.records():
-        folder.write(f"records/{record.header.match_id}.json", record_to_json(record))
+        folder.write(f"records/{record.header.match_id}.json", record_to_json(record, key))
         count += 1
     return count
 

@@ -73,6 +73,7 @@ class Run:
         if self._folder:
             from arbiter.offline.exports import write_reports
 
+            named = replace(named, public_key=self._folder.store.signing_key.public_key)
             write_reports(self._folder, self.schedule, named)
         return named
 

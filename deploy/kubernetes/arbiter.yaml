@@ -46,8 +46,6 @@ spec:
             # read the cluster's traffic, set ARBITER_TLS_CERT and ARBITER_TLS_KEY in place of this.
             - name: ARBITER_TRUSTED_NETWORK
               value: "true"
-            - name: ARBITER_WEB
-              value: 0.0.0.0:8080
             # Serve on while the Service stops sending calls, so no preStop hook is needed.
             - name: ARBITER_DRAIN_TIME
               value: 5s

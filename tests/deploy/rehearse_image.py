@@ -78,6 +78,7 @@ def rehearse(scratch, python):
     variables = image_settings() | {
         "PATH": f"{scratch}/opt/arbiter/bin",
         "ARBITER_GRPC": "127.0.0.1:0",
+        "ARBITER_WEB": "127.0.0.1:0",
         "ARBITER_METRICS": "127.0.0.1:0",
         "ARBITER_STORE": image_settings()["ARBITER_STORE"].replace("/data/", f"{scratch}/data/"),
         "ARBITER_OPERATOR_KEYS": str(scratch / "keys"),

@@ -53,7 +53,7 @@ def compose(folder):
 async def container(settings, folder):
     """The image's start command with only these variables, moved to 127.0.0.1. Gives a client, once ready."""
     assert {name for name in settings if "ARBITER" in name} <= {option.envvar for option in serve.params}
-    loopback = {name: f"127.0.0.1:{free_port()}" for name in ("ARBITER_GRPC", "ARBITER_METRICS")}
+    loopback = {f"ARBITER_{port}": f"127.0.0.1:{free_port()}" for port in ("GRPC", "METRICS", "WEB")}
     variables = image_settings() | settings | loopback | {"PATH": str(Path(sys.executable).parent)}
     with subprocess.Popen(start_command(), env=variables, cwd=folder) as process:
         try:

@@ -16,8 +16,7 @@ from tests.servers import OPERATOR_KEY, Client, eventually, refused
 from tests.test_docs import blocks, text_of
 
 PAGE = text_of("docs/operations.md")
-FIRST_STEPS, RUNBOOK = blocks("docs/operations.md", "sh")
-SQLITE_BACKUP, POSTGRES_BACKUP = blocks("docs/backups.md", "sh")
+FIRST_STEPS, RUNBOOK, SQLITE_BACKUP, POSTGRES_BACKUP = blocks("docs/operations.md", "sh")
 
 
 def rows(page, start):

@@ -69,6 +69,11 @@ def finished(tmp_path):
 def test_every_record_verifies_and_none_is_released_while_its_deal_is_in_play(tmp_path, finished):
     (_, result), out = finished, tmp_path / "out"
     assert arbiter("tournament", "--out", out, "--record", "all").returncode == 0
+    key = (out / "public-key.txt").read_text().strip()
+    assert key in (out / "report.html").read_text()
+    for record in out / "records/t1m1.json", tmp_path / "one.json":
+        (tmp_path / "one.json").write_text(arbiter("tournament", "--out", out, "--record", "t1m2").stdout)
+        assert commands.run("verify", record, "--public-key", key).exit_code == 0
     referees = [verify(record_from_json(file.read_bytes())) for file in (out / "records").iterdir()]
     winners = [referee.seats[referee.result.winner].name for referee in referees]
     assert {row["name"]: row["wins"] for row in result["standings"]} == {

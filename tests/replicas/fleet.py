@@ -31,7 +31,8 @@ def health_of(address, service=""):
 class Fleet:
     """Serving at `address` once this is made."""
 
-    def __init__(self, folder, url, count=2):
+    def __init__(self, folder, url, count=2, flags=()):
+        self._flags = flags
         haproxy = require("haproxy", "apt-get install haproxy", ["/usr/sbin"])
         self.url = url
         self._folder = folder
@@ -45,6 +46,8 @@ class Fleet:
                 self.replicas = list(threads.map(self._start, ["127.0.0.1:0"] * count))
             self.address = f"127.0.0.1:{free_port()}"
             addresses = {f"REPLICA_{n}": replica.address for n, replica in enumerate(self.replicas, 1)}
+            self.web = addresses["WEB_BIND"] = f"127.0.0.1:{free_port()}"
+            addresses |= {f"WEB_{n}": one.addresses["web"] for n, one in enumerate(self.replicas, 1)}
             balancer = subprocess.Popen(
                 [haproxy, "-db", "-f", CONFIGURATION],
                 env={"PATH": os.defpath, "BALANCER_BIND": self.address, **addresses},
@@ -58,12 +61,13 @@ class Fleet:
                 time.sleep(0.05)
             self._stack = self._stack.pop_all()
 
-    def _start(self, address):
-        flags = "--operator-keys", self._keys, "--grpc", address
+    def _start(self, address, web="127.0.0.1:0"):
+        flags = "--operator-keys", self._keys, "--grpc", address, "--web", web, *self._flags
         return self._stack.enter_context(ServerProcess(self._folder, self.url, *flags))
 
     def restart(self, number):
-        self.replicas[number] = self._start(self.replicas[number].address)
+        old = self.replicas[number]
+        self.replicas[number] = self._start(old.address, old.addresses["web"])
 
     def balancer_log(self):
         return (self._folder / "haproxy.log").read_text()

@@ -102,6 +102,7 @@ def _say_where_to_look(report: "NamedReport", options: Options) -> None:
     if options.out:
         from arbiter.offline.exports import REPORT
 
+        _say(f"Its records verify with --public-key {report.public_key}")
         _say(f"The report is {options.out / REPORT}")
     elif report.output and options.deal:
         from arbiter.reports.tournament.terminal import output_lines
@@ -122,7 +123,7 @@ def _write_records(out: Path | None, key: str) -> None:
         if key == "all":
             _say(f"Wrote {write_records(folder):,} records to {out / 'records'}")
         else:
-            click.echo(record_to_json(next(folder.records(key))))
+            click.echo(record_to_json(next(folder.records(key)), folder.store.signing_key))
 
 
 def _address(text: str) -> "Address":

@@ -24,6 +24,8 @@ class NamedReport:
     # A server tournament's name, and a sentence if it has not been played to its end.
     title: str = ""
     notice: str = ""
+    # What verifies the records in its folder, if it has one.
+    public_key: str = ""
 
 
 def with_names(
