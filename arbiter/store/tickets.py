@@ -69,8 +69,8 @@ class TicketStore:
         def work(sql: Sql) -> list[Row]:
             statement = (
                 "SELECT wanted, (SELECT mu FROM ratings WHERE player_id = wanted AND game = ? AND pool = ?),"
-                f" ({_PLAYING}), (SELECT {sql.lines_of('tag')} FROM matches CROSS JOIN tags"
-                " WHERE matches.id = last_rated_match AND match_number = matches.number)"
+                f" ({_PLAYING}), (SELECT {sql.lines_of('tag')} FROM tags"
+                " WHERE match_number = (SELECT number FROM matches WHERE matches.id = last_rated_match))"
                 " FROM given CROSS JOIN players WHERE players.id = wanted AND guest = 0"
             )
             return sql.last().run_with("wanted", wanted, statement, game, pool)

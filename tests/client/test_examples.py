@@ -113,3 +113,25 @@ async def test_a_bot_on_bare_stubs_sends_its_key_only_where_nobody_can_read_it(
     # Only a server can say that the key is unknown.
     assert "unknown" in await said(elsewhere, ARBITER_TRUSTED_NETWORK="1", **proxies())
     assert "unknown" in await said(secure.address, ARBITER_CA=str(cert))
+
+
+def test_the_mix_fields_legal_decks_that_beat_the_strategist():
+    bot = run_path(BOTS / "best_mix.py")["BestMix"]
+    assert sum(play_locally("clash", [bot, "strategist"], seed=n).winner == 0 for n in range(20)) >= 15
+
+
+def test_the_inferring_bot_rules_out_what_would_have_fitted_when_a_seat_passes():
+    module, asked = run_path(BOTS / "inference.py"), []
+
+    class Watching:
+        def act(self, view):
+            hand = module["unlikely_cards"](view, 1)
+            assert len(hand) == view.hand_sizes[1]
+            if isinstance(view.history[-1], module["Passed"]):
+                assert all(view.top in cards for cards in hand)
+                asked.append(module["Inference"]().act(view) if not asked and view.legal_moves[2:] else None)
+            return view.legal_moves[0]
+
+    for seed in range(5):
+        play_locally("color-clash", [Watching, "strategist"], seed=seed)
+    assert asked

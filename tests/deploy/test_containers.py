@@ -69,7 +69,7 @@ def test_the_image_ends_as_a_numbered_user_with_only_the_installed_arbiter():
     _, final = stages()
     assert dict(final)["USER"] == "{runAsUser}:{runAsGroup}".format(**POD["securityContext"]) == "10001:10001"
     assert [value for step, value in final if step == "COPY"] == ["--from=build /opt/arbiter /opt/arbiter"]
-    assert dict(final)["EXPOSE"] == f"{image_port('GRPC')} {image_port('METRICS')}"
+    assert dict(final)["EXPOSE"] == f"{image_port('GRPC')} {image_port('WEB')} {image_port('METRICS')}"
 
 
 def test_no_file_turns_keys_off():
@@ -106,7 +106,7 @@ def test_new_secrets_are_private_and_distinct_and_never_replaced(folder):
 def test_compose_publishes_only_on_loopback_and_its_parts_find_each_other(compose):
     services = compose["services"]
     published = [port for service in services.values() for port in service.get("ports", [])]
-    assert [port["host_ip"] for port in published] == ["127.0.0.1"] * 3
+    assert [port["host_ip"] for port in published] == ["127.0.0.1"] * 4
     mounts = [mount for service in services.values() for mount in service.get("volumes", [])]
     assert all(Path(mount["source"]).exists() for mount in mounts if mount["type"] == "bind")
 
@@ -207,7 +207,7 @@ def test_the_service_and_the_budget_select_the_pods_on_the_images_ports():
     labels = DEPLOYMENT["spec"]["template"]["metadata"]["labels"]
     assert SERVICE["spec"]["selector"] == BUDGET["spec"]["selector"]["matchLabels"] == labels
     ports = {port["name"]: port["containerPort"] for port in CONTAINER["ports"]}
-    assert ports == {"grpc": image_port("GRPC"), "metrics": image_port("METRICS")}
+    assert ports == {name: image_port(name.upper()) for name in ("grpc", "web", "metrics")}
     assert [port["targetPort"] for port in SERVICE["spec"]["ports"]] == ["grpc"]
 
 

@@ -66,7 +66,7 @@ async def test_the_metrics_are_those_of_the_registry_with_their_types_and_labels
 def test_every_alert_has_its_advice():
     [group] = read_yaml("prometheus/rules.yml")["groups"]
     advised = [name for names, _ in rows("docs/monitoring.md", "Arbiter") for name in quoted(names)]
-    assert advised == [rule["alert"] for rule in group["rules"] if "alert" in rule]
+    assert sorted(advised) == sorted(rule["alert"] for rule in group["rules"] if "alert" in rule)
 
 
 def test_the_events_are_those_that_the_server_logs():

@@ -132,7 +132,7 @@ def test_a_changed_term_is_refused_under_its_options_name(tmp_path, change):
     tournament = JobContext(plan_of(2, 10, sprt=Sprt(0, 5)), "", b"")
     with open_folder(tmp_path, True) as folder:
         folder.begin(Beginning.of(tournament, "a"))
-        with pytest.raises(Refusal, match=f"began with --{next(iter(change)).removesuffix('_ms')}"):
+        with pytest.raises(Refusal, match=f"began with (no )?--{next(iter(change)).removesuffix('_ms')}"):
             folder.begin(Beginning.of(replace(tournament, plan=replace(tournament.plan, **change)), "a"))
 
 

@@ -10,7 +10,7 @@ SHORT = "--bot", "random", "--matches", 4, "--workers", 1
 # It prints its first hand of each match, and a throw of its dice.
 TELLING = """
     if not hasattr(self, "told"):
-        self.told = print(sorted(map(str, view.hand)), view.rng.random(), file=open("seen.txt", "a"))
+        self.told = print(sorted(map(str, view.hand)), view.rng.below(10**9), file=open("seen.txt", "a"))
 """
 
 

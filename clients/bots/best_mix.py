@@ -1,0 +1,15 @@
+"""A Clash bot that draws its deck from the mix that `arbiter balance --effort 12 --format json` found."""
+
+import json
+import random
+from pathlib import Path
+
+from arbiter_client.clash import ClashView, Deck, DeckCard, Traits
+
+DECKS = json.loads(Path(__file__).with_name("best_mix.json").read_text())["decks"]
+
+
+class BestMix:
+    def act(self, view: ClashView) -> Deck:
+        [deck] = random.Random(view.rng.below(10**9)).choices(DECKS, [deck["weight"] for deck in DECKS])
+        return Deck([DeckCard(card["id"], card["level"], Traits(**card["traits"])) for card in deck["cards"]])
