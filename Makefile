@@ -5,6 +5,8 @@ BIN := .venv/bin
 READY := .venv/.ready
 # Only what the product needs, unless the rest is there already.
 PRODUCT := $(or $(wildcard $(READY)),.venv/.product)
+# The TypeScript client, and what builds and tests the web client.
+NODE_PACKAGES := clients/js/dist/index.js clients/web/node_modules/.package-lock.json
 
 .PHONY: demo serve test lint generate lock loadtest bench
 
@@ -19,7 +21,7 @@ serve: $(PRODUCT)
 
 # Many tests wait on clocks, so three at a time keep two cores busy. They start hundreds of
 # interpreters, and without the cache of bytecode each would compile all that it imports.
-test: $(READY)
+test: $(READY) $(NODE_PACKAGES)
 	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
 
 lint: $(READY)
@@ -45,14 +47,18 @@ bench: $(READY)
 
 # These two need Node. The built client is committed, so that serving it does not.
 .PHONY: web web-check
-web: $(READY) clients/web/node_modules/.package-lock.json
+web: $(NODE_PACKAGES)
 	cd clients/web && npm run --silent build
 
-web-check: $(READY) clients/web/node_modules/.package-lock.json
+web-check: $(NODE_PACKAGES)
+	cd clients/js && npm run --silent check
 	cd clients/web && npm run --silent check
 
-clients/web/node_modules/.package-lock.json: clients/web/package-lock.json
-	cd clients/web && npm ci --no-audit --no-fund
+clients/js/dist/index.js: clients/js/node_modules/.package-lock.json $(wildcard clients/js/src/*.ts protos/*/*/*)
+	cd clients/js && npm run --silent prepare
+
+clients/%/node_modules/.package-lock.json: clients/%/package-lock.json
+	cd clients/$* && npm ci --ignore-scripts --no-audit --no-fund
 
 # Needs uv, which nothing else here does.
 lock:

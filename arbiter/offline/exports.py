@@ -42,9 +42,11 @@ def _write_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example
     examples = examples_of(schedule)
     for name, text in shared_files().items():
         folder.write(f"{REPLAYS}/{name}", text)
-    keys = {fixture.key for own in examples for _, fixture in own}
+    keys = {example.fixture.key for own in examples for example in own}
     for record in folder.records(*keys) if keys else ():
+        key = record.header.match_id
+        folder.write(f"{REPLAYS}/{key}.json", record_to_json(record, folder.store.signing_key))
+        links = {"Back to the report": f"../{REPORT}", "The signed record": f"{key}.json"}
         # Whoever asked for luck has paid for such playouts in every match.
-        page = replay_html(record, shared=True, with_chances=schedule.plan.luck)
-        folder.write(f"{REPLAYS}/{record.header.match_id}.html", page)
+        folder.write(f"{REPLAYS}/{key}.html", replay_html(record, links, with_chances=schedule.plan.luck))
     return dict(zip(schedule.plan.names, examples, strict=True))

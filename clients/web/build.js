@@ -7,10 +7,10 @@ import { build } from "esbuild";
 const BANNER = "// Built from clients/web by `make web`.";
 
 function licenses() {
-  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  const notices = Object.keys(dependencies).map((name) => {
-    const folder = join("node_modules", name);
-    const { version, license, repository } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const notices = ["../js/node_modules/@bufbuild/protobuf", "node_modules/preact"].map((folder) => {
+    const { name, version, license, repository } = JSON.parse(
+      readFileSync(join(folder, "package.json"), "utf8"),
+    );
     const text = existsSync(join(folder, "LICENSE")) ? readFileSync(join(folder, "LICENSE"), "utf8") : "";
     return `${name} ${version}, ${license}, ${repository.url ?? repository}\n${text}`;
   });

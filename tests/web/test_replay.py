@@ -47,7 +47,7 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
     page = await visit("about:blank", viewport=PHONE)
     for number, (ending, record) in enumerate(endings.items()):
         file = tmp_path / f"{number}.html"
-        file.write_text(html := replay_html(record, shared=True))
+        file.write_text(html := replay_html(record, {"Back": "index.html"}))
         assert len(html) < len(shared_files()["replay.js"]) / 2
         assert "/home" not in html + str([b64decode(step) for step in page_data(html)["steps"]])
         await page.goto(file.as_uri())

@@ -109,23 +109,22 @@ def _bots(ladder: LadderHistory, report: NamedReport) -> dict[str, dict[str, Any
 
 def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dict[str, list[dict[str, str]]]:
     """Returns the links for each bot's page. A replay that is already there is left as it is."""
-    names = [entrant.name for entrant in schedule.plan.entrants]
     script = _digest("".join(shared_files().values()))
 
-    def link(entrant: int, example: Example) -> dict[str, str]:
+    def link(example: Example) -> dict[str, str]:
         referee = ladder.replay(schedule, example.fixture)
-        page = f"replays/match-{_digest(referee.header.commitment + script)}.html"
-        if not (site / page).exists():
-            replace_text(site / page, replay_html(record_of(referee), shared=True))
-        record = f"replays/match-{_digest(referee.header.commitment + ladder.signing_key.public_key)}.json"
+        name = referee.header.commitment + ladder.signing_key.public_key
+        page, record = f"replays/match-{_digest(name + script)}.html", f"replays/match-{_digest(name)}.json"
         if not (site / record).exists():
             replace_text(site / record, published_record(referee, ladder.signing_key))
-        (opponent,) = set(example.fixture.entrants) - {entrant}
-        return {"kind": example.kind, "opponent": names[opponent], "page": page, "record": record}
+        if not (site / page).exists():
+            links = {"Back to the leaderboard": "../index.html", "The signed record": f"../{record}"}
+            replace_text(site / page, replay_html(record_of(referee), links))
+        return {"kind": example.kind, "opponent": example.opponents[0], "page": page, "record": record}
 
     return {
-        names[entrant]: [link(entrant, example) for example in examples]
-        for entrant, examples in enumerate(examples_of(schedule))
+        name: [link(example) for example in examples]
+        for name, examples in zip(schedule.plan.names, examples_of(schedule), strict=True)
     }
 
 

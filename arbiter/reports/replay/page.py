@@ -43,8 +43,11 @@ def shared_files() -> dict[str, str]:
     return {name: (built / name).read_text("utf-8") for name in ("replay.js", "replay.css")}
 
 
-def replay_html(record: Record, shared: bool = False, with_chances: bool = False) -> str:
-    """The page of a verified record. With `shared`, it loads `shared_files()` from its own folder.
+def replay_html(record: Record, links: dict[str, str] | None = None, with_chances: bool = False) -> str:
+    """The page of a verified record.
+
+    With `links`, which are addresses by their texts, it is part of a site, and loads `shared_files()` from
+    its own folder.
 
     It is safe to publish: it holds the seats' names and the play, and no seed, player id or forfeit's note.
     `with_chances` charts Color Clash's winning chances, which costs far more than the rest of the page.
@@ -61,8 +64,9 @@ def replay_html(record: Record, shared: bool = False, with_chances: bool = False
         "rules": _encoded(rules_response()),
         "steps": [_encoded(step) for step in replay_steps(record)],
         "swings": swings(record) if with_chances and len(record.inputs) <= MAX_CHARTED_INPUTS else [],
+        "links": links or {},
     }
-    if shared:
+    if links:
         style, script = '<link rel="stylesheet" href="replay.css">', '<script src="replay.js"></script>'
     else:
         files = shared_files()

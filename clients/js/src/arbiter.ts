@@ -3,7 +3,11 @@ import { Connection, type CallOptions, type Method, type Settings } from "./conn
 import { BotService, type Prompt } from "./gen/arbiter/v1/bot_service_pb.js";
 import { ClashService } from "./gen/arbiter/v1/clash_service_pb.js";
 import { ColorClashService } from "./gen/arbiter/v1/color_clash_service_pb.js";
-import { LobbyService, type QuickMatchRequestSchema, type Seating } from "./gen/arbiter/v1/lobby_service_pb.js";
+import {
+  LobbyService,
+  type QuickMatchRequestSchema,
+  type Seating,
+} from "./gen/arbiter/v1/lobby_service_pb.js";
 import { MatchOrigin, type Result } from "./gen/arbiter/v1/match_pb.js";
 import { MatchService } from "./gen/arbiter/v1/match_service_pb.js";
 import { ModeService } from "./gen/arbiter/v1/mode_service_pb.js";
@@ -86,11 +90,13 @@ export class Arbiter extends EventTarget {
         opened: (socket) => socket.send(request),
         received({ update }, socket) {
           if (update.case === "waiting") options.onWaiting?.(update.value);
-          if (update.case === "seating") (seating = update.value), socket.close();
+          if (update.case === "seating") ((seating = update.value), socket.close());
         },
         // The stream may have broken just as it was given a seat.
         mayEndFirst: async () => {
-          const given = (await ownMatches()).find(({ id, origin }) => origin === MatchOrigin.QUICK_MATCH && !before.has(id));
+          const given = (await ownMatches()).find(
+            ({ id, origin }) => origin === MatchOrigin.QUICK_MATCH && !before.has(id),
+          );
           seating = given && (await this.lobby.retakeSeat({ matchId: given.id }, options)).seating;
           return Boolean(seating);
         },
@@ -101,7 +107,11 @@ export class Arbiter extends EventTarget {
   }
 
   /** Joins with fresh entropy if the match waits for that, and calls `onTurn` at every change until its end. */
-  play(seatToken: string, onTurn: (turn: Turn) => void, options: { signal?: AbortSignal } = {}): Promise<Result> {
+  play(
+    seatToken: string,
+    onTurn: (turn: Turn) => void,
+    options: { signal?: AbortSignal } = {},
+  ): Promise<Result> {
     return play(this.#connection, seatToken, onTurn, options.signal);
   }
 
@@ -118,7 +128,10 @@ export class Arbiter extends EventTarget {
    * Gives how each of the player's unfinished seats stands, and then every change, until the signal is aborted.
    * `onConnect` is called before each such round, since a match may have ended while the stream was broken.
    */
-  watchOwnSeats(onPrompt: (prompt: Prompt) => void, options: CallOptions & { onConnect?: () => void } = {}): Promise<void> {
+  watchOwnSeats(
+    onPrompt: (prompt: Prompt) => void,
+    options: CallOptions & { onConnect?: () => void } = {},
+  ): Promise<void> {
     return this.#connection.stream(
       BotService.method.play,
       {

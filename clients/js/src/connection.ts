@@ -25,7 +25,10 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-export type Method<Input extends DescMessage, Output extends DescMessage> = Omit<DescMethod, "input" | "output"> & {
+export type Method<Input extends DescMessage, Output extends DescMessage> = Omit<
+  DescMethod,
+  "input" | "output"
+> & {
   input: Input;
   output: Output;
 };
@@ -56,7 +59,10 @@ export class Connection {
     const body = toBinary(method.input, request);
     let patience = PATIENCE_MS / 2;
     return this.#retrying(async () => {
-      const stop = AbortSignal.any([AbortSignal.timeout((patience = Math.min(2 * patience, 60_000))), ...(signal ? [signal] : [])]);
+      const stop = AbortSignal.any([
+        AbortSignal.timeout((patience = Math.min(2 * patience, 60_000))),
+        ...(signal ? [signal] : []),
+      ]);
       let reply: Response, bytes: Uint8Array;
       try {
         reply = await fetch(this.#address(method), { method: "POST", headers, body, signal: stop });

@@ -51,7 +51,11 @@ export async function play(
   function send(request: Request, decision: number): Promise<void> {
     return new Promise((resolve, reject) => {
       const batch = { ...request, batchId: ++batches };
-      unsettled.set(batches, { request: batch, decision, settle: (error) => (error ? reject(error) : resolve()) });
+      unsettled.set(batches, {
+        request: batch,
+        decision,
+        settle: (error) => (error ? reject(error) : resolve()),
+      });
       socket?.send(batch);
     });
   }
@@ -67,10 +71,14 @@ export async function play(
     }
     const { decision } = view;
     function act(answer: Answer) {
-      const kind = typeof answer === "number" ? ({ case: "move", value: answer } as const) : ({ case: "deck", value: answer } as const);
+      const kind =
+        typeof answer === "number"
+          ? ({ case: "move", value: answer } as const)
+          : ({ case: "deck", value: answer } as const);
       return send({ actions: [{ matchId, seat, decision, action: { kind } }] }, decision);
     }
-    const isOpen = view.toAct.includes(seat!) && ![...unsettled.values()].some((one) => one.decision === decision);
+    const isOpen =
+      view.toAct.includes(seat!) && ![...unsettled.values()].some((one) => one.decision === decision);
     const turn = { ...news, view, joined, act: isOpen ? act : undefined };
     [news, result] = [{ events: [], rewound: false }, view.result];
     onTurn(turn);
@@ -85,13 +93,16 @@ export async function play(
       unsettled.delete(id!);
       refused.settle(error);
     }
-    for (const [id, one] of unsettled) if (id <= settledBatchId) unsettled.delete(id), one.settle();
+    for (const [id, one] of unsettled) if (id <= settledBatchId) (unsettled.delete(id), one.settle());
     prompts.forEach(prompted);
     if (result && !unsettled.size) socket!.close();
   }
 
   function opened(fresh: Socket<typeof PlayRequestSchema>) {
-    (socket = fresh).send({ follow: true, attachments: [{ seatToken, afterRevision: cursor.afterRevision }] });
+    (socket = fresh).send({
+      follow: true,
+      attachments: [{ seatToken, afterRevision: cursor.afterRevision }],
+    });
     for (const { request } of unsettled.values()) socket.send(request);
   }
 

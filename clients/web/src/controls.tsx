@@ -1,7 +1,7 @@
 // Small controls that several pages share.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import { messageOf } from "./failures";
+import { messageOf, reasonOf } from "./failures";
 import { links } from "./links";
 
 export function Problem({ error }: { error: unknown }) {
@@ -19,7 +19,13 @@ export function Pending({ error }: { error?: unknown }) {
     <section class="panel narrow">
       <Problem error={error} />
       <div class="row">
-        <button onClick={() => location.reload()}>Try again</button>
+        {["NO_SPECTATORS", "TOKEN_REQUIRED", "CANNOT_BE_RATED"].includes(reasonOf(error)) ? (
+          <a class="button primary" href={links.signIn}>
+            Sign in with a key
+          </a>
+        ) : (
+          <button onClick={() => location.reload()}>Try again</button>
+        )}
         <a class="button" href={links.home}>
           Back to the lobby
         </a>
@@ -70,14 +76,15 @@ export function Choice<T>({ label, value, options, text = String, onChange }: Ch
   );
 }
 
+/** `onChange` is called when the player has finished typing. */
 export function NameField(props: { label: string; value: string; onChange: (name: string) => void }) {
   return (
     <label class="field">
       <span>{props.label}</span>
       <input
         maxLength={64}
-        value={props.value}
-        onInput={(event) => props.onChange(event.currentTarget.value)}
+        defaultValue={props.value}
+        onChange={(event) => props.onChange(event.currentTarget.value)}
       />
     </label>
   );

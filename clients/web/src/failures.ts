@@ -1,25 +1,24 @@
-// What a failed call means.
-import { BinaryReader } from "@bufbuild/protobuf/wire";
-import { Code, ConnectError } from "@connectrpc/connect";
+// What a failed call means, in a player's words.
+import { ArbiterError } from "clash-arbiter";
 
-/** The refusal's stable reason. Empty: the arbiter did not answer. */
+const WORDS: Record<string, string> = {
+  INVITATION_USED: "Someone has already used this invitation.",
+  NO_SPECTATORS: "This match is private. If you play in it, sign in to see it.",
+  TOKEN_REQUIRED: "Sign in to see this.",
+  FIXED_NAMES: "On this server, only its operator gives names.",
+  ALREADY_PLAYING: "Finish your rated match before you start another.",
+  CANNOT_BE_RATED: "Guests cannot play rated matches. Sign in with a player key.",
+};
+
 export function reasonOf(error: unknown): string {
-  for (const detail of ConnectError.from(error).details) {
-    if ("type" in detail && detail.type === "google.rpc.ErrorInfo") {
-      const reader = new BinaryReader(detail.value as Uint8Array);
-      if (reader.tag()[0] === 1) return reader.string();
-    }
-  }
-  return "";
+  return error instanceof ArbiterError ? error.reason : "";
 }
 
 export function messageOf(error: unknown): string {
-  if (!(error instanceof ConnectError)) return String(error);
-  if (!reasonOf(error)) return "The arbiter cannot be reached.";
-  if (reasonOf(error) === "INVITATION_USED") return "Someone has already used this invitation.";
-  return `${error.rawMessage.charAt(0).toUpperCase()}${error.rawMessage.slice(1)}.`;
-}
-
-export function mayPass(error: unknown): boolean {
-  return error instanceof ConnectError && (error.code === Code.Unavailable || !reasonOf(error));
+  if (!(error instanceof ArbiterError)) return error instanceof Error ? error.message : String(error);
+  // The arbiter counts lanes from 0, which would read as blaming the card before.
+  const text = error.message.replace(/\blanes? (\d+)(?: and (\d+))?/g, (_, one, two) =>
+    two ? `cards ${+one + 1} and ${+two + 1}` : `card ${+one + 1}`,
+  );
+  return WORDS[error.reason] ?? `${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 }

@@ -1,9 +1,47 @@
 // Calls and kept choices as component state.
-import { useEffect, useState } from "preact/hooks";
-import { retrying, sleep } from "./connection";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { load, save } from "./storage";
 
 const REFRESH_MS = 3000;
+
+/** Ends early if `target` sends an event of that type. */
+export function sleep(ms: number, target?: EventTarget, type = "change"): Promise<void> {
+  return new Promise((resolve) => {
+    function wake() {
+      target?.removeEventListener(type, wake);
+      resolve();
+    }
+    setTimeout(wake, ms);
+    target?.addEventListener(type, wake);
+  });
+}
+
+/** Draws the component again whenever `target` sends an event of that type. */
+export function useRedraw(target: EventTarget, type: string): void {
+  const [, redraw] = useState({});
+  useLayoutEffect(() => {
+    const stop = new AbortController();
+    target.addEventListener(type, () => redraw({}), stop);
+    return () => stop.abort();
+  }, []);
+}
+
+/** A value that several components show. */
+export class Shared<T> extends EventTarget {
+  constructor(public value: T) {
+    super();
+  }
+
+  set(value: T): void {
+    this.value = value;
+    this.dispatchEvent(new Event("change"));
+  }
+}
+
+export function useShared<T>(shared: Shared<T>): T {
+  useRedraw(shared, "change");
+  return shared.value;
+}
 
 export interface Loaded<T> {
   /** While a newer one loads, the last. */
@@ -16,7 +54,7 @@ export interface Loaded<T> {
  * While `mayChange` says so of the last value, it is loaded again every few seconds that the tab is in view.
  */
 export function useLoaded<T>(
-  load: (signal: AbortSignal, answered: () => void) => Promise<T>,
+  load: (signal: AbortSignal) => Promise<T>,
   inputs: unknown[],
   mayChange?: (value?: T) => boolean,
 ): Loaded<T> {
@@ -24,7 +62,7 @@ export function useLoaded<T>(
 
   async function follow(signal: AbortSignal) {
     while (!signal.aborted) {
-      const latest: Loaded<T> = await retrying((answered) => load(signal, answered), signal).then(
+      const latest: Loaded<T> = await load(signal).then(
         (value) => ({ value }),
         (error) => ({ error }),
       );
@@ -44,7 +82,8 @@ export function useLoaded<T>(
 }
 
 export interface Task {
-  run(work: () => Promise<unknown>): void;
+  /** The signal is aborted when the user leaves the page. */
+  run(work: (signal: AbortSignal) => Promise<unknown>): void;
   busy: boolean;
   /** It lasts until the user next types or presses a button. */
   error?: unknown;
@@ -53,10 +92,12 @@ export interface Task {
 /** Work that the user starts, one piece at a time. */
 export function useTask(): Task {
   const [state, setState] = useState<Omit<Task, "run">>({ busy: false });
-  function run(work: () => Promise<unknown>) {
+  const page = useMemo(() => new AbortController(), []);
+  useLayoutEffect(() => () => page.abort(), []);
+  function run(work: (signal: AbortSignal) => Promise<unknown>) {
     if (state.busy) return;
     setState({ busy: true });
-    work().then(
+    work(page.signal).then(
       () => setState({ busy: false }),
       (error) => setState({ busy: false, error }),
     );

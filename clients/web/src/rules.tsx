@@ -1,6 +1,7 @@
 // Each game's rules in a few lines. docs/color-clash.md and docs/clash.md have them whole.
 import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
+import { Anatomy } from "./clash/anatomy";
 import { Dialog } from "./controls";
 
 const RULES = {
@@ -18,8 +19,6 @@ const RULES = {
   clash: {
     "The aim":
       "Line up five different cards within the format's limits. Both decks stay sealed until both are in, and then the battle plays itself. The last side standing wins; after 100 rounds, the one with more HP.",
-    "A card":
-      "HP is its life, and Armor is worn away first. ATK is the strength of its hit, with SPD already counted in. Range is how many lanes aside it reaches: at 0, only the card that it faces. Tier (rarity) and stage (evolution) count only against the format's limits.",
     Training:
       "A level adds 1% to a card's HP and ATK, and a trait rank 8% to one stat. The hexagon shows the six ranks.",
     "A round":
@@ -50,6 +49,7 @@ export function Rules({ game, children }: { game: Game; children?: ComponentChil
               <strong>{topic}</strong> {rule}
             </p>
           ))}
+          {game === "clash" && <Anatomy />}
           {children}
         </Dialog>
       )}

@@ -1,86 +1,78 @@
-// Gets the player's key: the saved one, a new guest's, or one that they type. Signing out forgets it.
+// Says who the player is, and signs them in: with the saved key, as a new guest, or with one that they type.
 import { useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import type { Match } from "@arbiter/match_pb";
-import { players, withKey } from "./api";
 import { Confirmed, Headline, Pending, Problem } from "./controls";
 import { reasonOf } from "./failures";
-import { useLoaded, useTask } from "./hooks";
+import { useLoaded, useShared, useTask } from "./hooks";
 import { links } from "./links";
-import { forget, load, save } from "./storage";
+import { session, signIn, signOut, type Me } from "./session";
+import { playerName } from "./words";
 
-export interface Me {
-  id: string;
-  key: string;
-  guest: boolean;
-}
+const NOTICES = {
+  expired: ["Your key no longer works", "It has run out, or was revoked. Sign in with another."],
+  "signed-out": ["You are signed out", "Sign in with a player key, which this browser will keep."],
+} as const;
 
-export function seatsOf(me: Me | undefined, match: Match): number[] {
-  return match.seats.flatMap(({ playerId }, seat) => (playerId === me?.id ? [seat] : []));
-}
-
-async function holderOf(key: string): Promise<Me> {
-  const { player } = await players.getCurrentPlayer({}, withKey(key));
-  save("key", key);
-  if (player!.name && !load("name")) save("name", player!.name);
-  return { id: player!.id, key, guest: player!.guest };
-}
-
-/** Null: the server gives no guest keys, and no good key is saved. */
-async function signIn(): Promise<Me | null> {
-  const saved = load("key");
-  try {
-    if (saved) return await holderOf(saved);
-  } catch (error) {
-    if (reasonOf(error) !== "WRONG_TOKEN") throw error;
-  }
-  try {
-    const { player, key } = await players.createGuest({});
-    save("key", key);
-    return { id: player!.id, key, guest: true };
-  } catch (error) {
-    if (reasonOf(error) === "GUESTS_OFF") return null;
-    throw error;
-  }
-}
-
-export function SignedIn({ page }: { page: (me: Me) => ComponentChildren }) {
-  const found = useLoaded(signIn, []);
-  const [typed, setTyped] = useState<Me>();
-  const me = typed ?? found.value;
-  if (me) return <>{page(me)}</>;
-  if (me !== null) return <Pending error={found.error} />;
+export function WhoYouAre() {
+  const me = useShared(session);
+  if (me === "unknown") return null;
   return (
-    <KeyForm onSignIn={setTyped}>
-      <Headline>This server needs a key</Headline>
-      <p class="muted">It admits no guests. Ask its operator for a player key; this browser will keep it.</p>
-    </KeyForm>
+    <nav class="you" aria-label="Your account">
+      {typeof me !== "string" && (
+        <span>
+          <bdi>{playerName(me.name, me.id)}</bdi> {me.guest && <span class="badge">Guest</span>}
+        </span>
+      )}
+      {(typeof me === "string" || me.guest) && <a href={links.signIn}>Sign in</a>}
+    </nav>
   );
 }
 
-interface ListProps {
-  /** Reads the list with no key. */
-  probe: () => Promise<unknown>;
-  page: (key?: string) => ComponentChildren;
+/** A first visitor becomes a guest unasked. Anyone whose key has gone is told so. */
+export function SignedIn({ page }: { page: (me: Me) => ComponentChildren }) {
+  const me = useShared(session);
+  const { error } = useLoaded(async () => me === "nobody" && signIn(""), [me === "nobody"]);
+  if (typeof me !== "string") return <Own key={me.id}>{page(me)}</Own>;
+  if (me === "expired" || me === "signed-out")
+    return <KeyForm title={NOTICES[me][0]} text={NOTICES[me][1]} orGuest />;
+  if (reasonOf(error) !== "GUESTS_OFF") return <Pending error={error} />;
+  const advice = "It admits no guests. Ask its operator for a player key; this browser will keep it.";
+  return <KeyForm title="This server needs a key" text={advice} />;
 }
 
-/** A public server shows its lists to a visitor who has no key. Any other has the visitor sign in. */
-export function SignedInUnlessPublic({ probe, page }: ListProps) {
-  const { value: open, error } = useLoaded(async () => !load("key") && Boolean(await probe()), []);
-  if (open) return <>{page()}</>;
-  if (open === false || reasonOf(error) === "TOKEN_REQUIRED") return <SignedIn page={(me) => page(me.key)} />;
-  return <Pending error={error} />;
+/** Its key starts the page afresh for another player. */
+function Own({ children }: { children: ComponentChildren }) {
+  return <>{children}</>;
+}
+
+/** For what a stranger may be able to read. `probe` tries that, and if it is refused the visitor signs in. */
+export function OpenToAll({
+  probe,
+  page,
+}: {
+  probe: () => Promise<unknown>;
+  page: (me?: Me) => ComponentChildren;
+}) {
+  const me = useShared(session);
+  const isStranger = typeof me === "string" && me !== "unknown";
+  const { value: open, error } = useLoaded(async () => isStranger && Boolean(await probe()), [isStranger]);
+  if (!isStranger || reasonOf(error) === "TOKEN_REQUIRED") return <SignedIn page={page} />;
+  return open ? <>{page()}</> : <Pending error={error} />;
+}
+
+/** `from` is the address to go back to. */
+export function SignInPage({ from }: { from: string }) {
+  const me = useShared(session);
+  const loss = typeof me !== "string" && me.guest ? " You will lose this guest's matches and deck." : "";
+  const back = () => location.replace(from);
+  return <KeyForm title="Sign in" text={`This browser will keep your player key.${loss}`} onSignIn={back} />;
 }
 
 export function SignOut({ me }: { me: Me }) {
-  function signOut() {
-    forget();
-    location.replace(links.signedOut);
-  }
   return (
     <Confirmed action="Sign out" question="Sign out?" onConfirm={signOut}>
       <p>
-        This browser will forget your key, name, deck and saved commitments.{" "}
+        This browser will forget your key, deck and saved commitments.{" "}
         {me.guest
           ? "You are a guest, so you cannot come back to your matches."
           : "Your key signs you in again."}
@@ -89,28 +81,17 @@ export function SignOut({ me }: { me: Me }) {
   );
 }
 
-export function SignedOut() {
-  return (
-    <KeyForm onSignIn={() => location.replace(links.home)}>
-      <Headline>You are signed out</Headline>
-      <p class="muted">
-        Sign in with a player key, or <a href={links.home}>play as a new guest</a> if this server admits
-        guests.
-      </p>
-    </KeyForm>
-  );
-}
-
-function KeyForm({ onSignIn, children }: { onSignIn: (me: Me) => void; children: ComponentChildren }) {
+function KeyForm(props: { title: string; text: string; orGuest?: boolean; onSignIn?: () => void }) {
   const [key, setKey] = useState("");
   const task = useTask();
   function submit(event: Event) {
     event.preventDefault();
-    task.run(async () => onSignIn(await holderOf(key.trim())));
+    task.run(() => signIn(key.trim()).then(props.onSignIn));
   }
   return (
     <form class="panel narrow" onSubmit={submit}>
-      {children}
+      <Headline>{props.title}</Headline>
+      <p class="muted">{props.text}</p>
       <label class="field">
         <span>Player key</span>
         <input
@@ -124,6 +105,11 @@ function KeyForm({ onSignIn, children }: { onSignIn: (me: Me) => void; children:
       </label>
       <Problem error={task.error} />
       <button class="primary">Sign in</button>
+      {props.orGuest && (
+        <button type="button" onClick={() => task.run(() => signIn(""))}>
+          Play as a new guest
+        </button>
+      )}
     </form>
   );
 }

@@ -1,5 +1,5 @@
 // What the browser keeps between visits. Where it keeps nothing, values last as long as the page.
-import type { JsonValue } from "@bufbuild/protobuf";
+import type { JsonValue } from "clash-arbiter/protobuf";
 
 const PREFIX = "arbiter.v1.";
 const MAX_MATCHES = 100;
@@ -10,19 +10,27 @@ export interface MatchNotes {
   /** By seat. */
   entropy?: Record<number, string>;
   invitationCodes?: string[];
-  /** The deck that was chosen before the match began. */
-  deck?: JsonValue;
+  /** The player has built a deck for it, so the saved one is fielded without asking. */
+  deckIsReady?: boolean;
+  /** By seat, who a rematch is waiting for. */
+  invitees?: string[];
   battleStep?: number;
 }
 
 interface Stored {
   key: string;
-  name: string;
+  playerId: string;
+  /** The ids of the matches that the lobby last listed. */
+  listed: string[];
   deck: JsonValue;
   colorClashChoices: object;
   clashChoices: object;
   matches: [string, MatchNotes][];
 }
+
+/** Sends an event named after each value that changes, in this tab or another. */
+export const stored = new EventTarget();
+addEventListener("storage", ({ key }) => stored.dispatchEvent(new Event(key?.slice(PREFIX.length) ?? "key")));
 
 let unsaved: Partial<Stored> = {};
 
@@ -41,6 +49,7 @@ export function save<Name extends keyof Stored>(name: Name, value: Stored[Name])
   } catch {
     unsaved[name] = value;
   }
+  stored.dispatchEvent(new Event(name));
 }
 
 /** Leaves nothing of this player for the next one. */
@@ -51,11 +60,6 @@ export function forget(): void {
   } catch {
     // Nothing was kept.
   }
-}
-
-/** Calls back when another tab forgets the player. */
-export function onForgotten(listener: () => void): void {
-  addEventListener("storage", ({ key, newValue }) => key === `${PREFIX}key` && !newValue && listener());
 }
 
 export function notesOn(matchId: string): MatchNotes {

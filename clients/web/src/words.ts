@@ -1,5 +1,5 @@
 // Wording that both games share.
-import type { Match } from "@arbiter/match_pb";
+import { MatchOrigin, type Match } from "clash-arbiter/v1/match_pb";
 
 /** "EMBER" as "Ember". Empty for a value that this client does not know. */
 export function titled(name: string | undefined): string {
@@ -19,6 +19,16 @@ export function gameName({ game }: Pick<Match, "game">): string {
   return game.case === "clash" ? "Clash" : "Color Clash";
 }
 
+/** As the API names it. */
+export function gameId({ game }: Pick<Match, "game">): string {
+  return game.case === "clash" ? "clash" : "color-clash";
+}
+
+/** A player with no name goes by the start of their id, which is the same in every match and seat. */
+export function playerName(name: string, playerId: string): string {
+  return name.trim() || `Player ${playerId.slice(0, 4).toUpperCase()}`;
+}
+
 /** So that a name written right to left does not reorder the sentence around it. */
 export function isolated(name: string): string {
   return `\u2068${name}\u2069`;
@@ -26,7 +36,13 @@ export function isolated(name: string): string {
 
 /** Seats that share a name are told apart by their number. */
 export function seatName(match: Match, seat = 0): string {
-  const names = match.seats.map(({ name }, at) => name.trim() || `Player ${at + 1}`);
+  const computers = match.seats.filter(({ houseBot }) => houseBot);
+  const names = match.seats.map((one, at) => {
+    if (one.houseBot && match.origin === MatchOrigin.QUICK_MATCH) {
+      return computers[1] ? `Computer ${computers.indexOf(one) + 1}` : "Computer";
+    }
+    return playerName(one.name || one.houseBot, one.playerId || `${at + 1}`);
+  });
   const shared = names.some((name, at) => at !== seat && name === names[seat]);
   return `${isolated(names[seat]!)}${shared ? ` (${seat + 1})` : ""}`;
 }

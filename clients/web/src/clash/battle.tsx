@@ -1,5 +1,6 @@
 // Steps through a battle.
-import { Side, type ClashEvent } from "@arbiter/clash_pb";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { Side, type ClashEvent } from "clash-arbiter/v1/clash_pb";
 import type { Scene } from "../match/scene";
 import { Stepper } from "../match/stepper";
 import { affinityClass, AffinityMark, CardName, Links } from "./face";
@@ -8,7 +9,7 @@ import { Hexagon } from "./hexagon";
 import { Initiative, LineUp } from "./line-ups";
 import { Arithmetic, ownerOf, tell } from "./story";
 
-export function wasFought({ events }: Scene): boolean {
+export function wasFought({ events }: Pick<Scene, "events">): boolean {
   return events.some(({ kind }) => kind.case === "clash" && kind.value.kind.case === "fielded");
 }
 
@@ -22,13 +23,18 @@ export function Battle(props: { scene: Scene; step: number; onStep: (step: numbe
   const step = Math.min(props.step, last);
   const event = events[first + step]!;
   const field = new Field(events.slice(0, first + step + 1));
+  const story = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const ending = step === last ? document.querySelector(".ending h2") : null;
+    (ending ?? story.current)?.scrollIntoView({ block: "nearest" });
+  }, [step]);
   const [far, near] = scene.view.seat === 1 ? [Side.A, Side.B] : [Side.B, Side.A];
   const row = (side: Side) => <Row side={side} field={field} event={event} name={ownerOf(match, side)} />;
   return (
     <>
       <section class="battle felt" aria-label="Battle">
         {row(far)}
-        <div class="step" role="status">
+        <div class="step" role="status" ref={story}>
           <p class="prompt">{tell(event, field, match)}</p>
           {event.kind.case === "hit" && <Arithmetic hit={event.kind.value} />}
         </div>
@@ -79,7 +85,7 @@ function Row({ side, field, event, name }: { side: Side; field: Field; event: Cl
       <ol class="fighters">
         {field.of(side).map((fighter) => (
           <li key={fighter.face.cardId} class={classOf(fighter)}>
-            <div class="marks">
+            <div class="marks" data-tier={fighter.face.tier}>
               <AffinityMark affinity={fighter.face.affinity} />
               <Hexagon traits={fighter.traits} />
               <small>Lv {fighter.face.level}</small>

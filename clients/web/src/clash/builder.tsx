@@ -1,39 +1,60 @@
 // Builds a deck. Faces, links, limits and faults all come from ClashService.
-import { create } from "@bufbuild/protobuf";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { create } from "clash-arbiter/protobuf";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ComponentChildren } from "preact";
-import { Affinity, DeckCardSchema, DeckSchema } from "@arbiter/clash_pb";
-import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "@arbiter/clash_pb";
-import { DeckFault_Kind } from "@arbiter/clash_service_pb";
+import { Affinity, DeckCardSchema, DeckSchema } from "clash-arbiter/v1/clash_pb";
+import type { CardDefinition, CardFace, ClashFormat, Deck, DeckCard } from "clash-arbiter/v1/clash_pb";
+import { DeckFault_Kind } from "clash-arbiter/v1/clash_service_pb";
+import { players } from "../api";
 import { Choice, Headline, Pending, Problem } from "../controls";
-import { useLoaded } from "../hooks";
-import { baseFaces, LANES, review, savedDeck, saveDeck, type Awaiting, type Review } from "./deck";
+import { useLoaded, useRedraw } from "../hooks";
+import { stored } from "../storage";
+import { baseFaces, LANES, review, savedDeck, saveDeck, type DeckTerms, type Review } from "./deck";
 import { affinityClass, affinityName, Face, Links } from "./face";
 import { Lane } from "./lane";
 
 interface Props {
   catalog: CardDefinition[];
   format: ClashFormat;
-  /** The match that is waiting for the deck. The actions then come first, where a phone shows them. */
-  awaiting?: Awaiting;
+  /** If a match is waiting for the deck, the actions come first, where a phone shows them. */
+  terms?: DeckTerms;
   /** The device is another player's, so their saved deck is neither shown nor replaced. */
   borrowed?: boolean;
   /** `deck` is unset while a field holds what is no number. */
   actions: (deck: Deck | undefined, legal: boolean) => ComponentChildren;
 }
 
-export function Builder({ catalog, format, awaiting, borrowed, actions }: Props) {
-  const [deck, setDeck] = useState(() => (borrowed ? create(DeckSchema) : savedDeck(catalog)));
+/** The same object for as long as its content is the same. */
+function useStable<T>(value: T): T {
+  return useMemo(() => value, [JSON.stringify(value)]);
+}
+
+export function Builder({ terms = {}, borrowed, actions, ...latest }: Props) {
+  const [catalog, format, awaiting] = [useStable(latest.catalog), useStable(latest.format), terms.matchId];
+  const firstCatalog = useRef(catalog);
+  const [borrowedDeck, setBorrowedDeck] = useState(() => create(DeckSchema));
+  useRedraw(stored, "deck");
+  const whole = borrowed ? borrowedDeck : savedDeck();
+  const offered = ({ cardId }: DeckCard) => catalog.some(({ id }) => id === cardId);
+  const deck = useStable({ ...whole, cards: whole.cards.filter(offered) });
+  const withdrawn = whole.cards.filter((card) => !offered(card)).map(({ cardId }) => cardId);
+  const owned = useLoaded(
+    async (signal) =>
+      terms.ownedCardsOnly ? (await players.getCollection({}, { signal })).cards : undefined,
+    [],
+    Boolean,
+  ).value;
   const lanes = useRef<HTMLOListElement>(null);
   const [mistyped, setMistyped] = useState(false);
   const checkFields = () => setMistyped(Boolean(lanes.current?.querySelector(":invalid")));
   useLayoutEffect(checkFields, [deck]);
-  const base = useLoaded((signal) => baseFaces(catalog, signal), []);
+  const base = useLoaded((signal) => baseFaces(catalog, signal), [catalog]);
   const { value: reviewed, error } = useLoaded(
-    (signal) => review(deck, catalog, format, awaiting, signal),
-    [deck, format],
+    (signal) => review(deck, catalog, format, terms, signal),
+    [deck, format, catalog, useStable(owned)],
   );
-  if (!base.value) return <Pending error={base.error} />;
+  const known = deck.cards.every((card) => base.value?.some(({ cardId }) => cardId === card.cardId));
+  if (!base.value || !known || (terms.ownedCardsOnly && !owned)) return <Pending error={base.error} />;
 
   const faces = [...(reviewed?.faces ?? []), ...base.value];
   const legal = reviewed?.deck === deck && reviewed.format === format && reviewed.faults.length === 0;
@@ -47,13 +68,13 @@ export function Builder({ catalog, format, awaiting, borrowed, actions }: Props)
   }
 
   function setCards(cards: DeckCard[]) {
-    setDeck({ ...deck, cards });
-    if (!borrowed) saveDeck({ ...deck, cards });
+    (borrowed ? setBorrowedDeck : saveDeck)({ ...deck, cards });
   }
 
   function toggle(cardId: string) {
     const others = deck.cards.filter((card) => card.cardId !== cardId);
-    setCards(others.length < deck.cards.length ? others : [...others, create(DeckCardSchema, { cardId })]);
+    const picked = owned?.find((card) => card.cardId === cardId) ?? create(DeckCardSchema, { cardId });
+    setCards(others.length < deck.cards.length ? others : [...others, picked]);
   }
 
   function swap(lane: number, other: number) {
@@ -65,6 +86,12 @@ export function Builder({ catalog, format, awaiting, borrowed, actions }: Props)
     <>
       <section class="panel">
         <Headline>{awaiting ? "The match is waiting for your deck" : "Your deck"}</Headline>
+        {(withdrawn.length > 0 || catalog !== firstCatalog.current) && (
+          <p role="status">
+            {catalog !== firstCatalog.current && "The cards have been updated. "}
+            {withdrawn.length > 0 && `Not offered here, and so left out: ${withdrawn.join(", ")}.`}
+          </p>
+        )}
         {awaiting && buttons}
         <ol class="lanes" aria-label="Lanes" ref={lanes} onInput={checkFields}>
           {LANES.map((lane) => {
@@ -96,7 +123,12 @@ export function Builder({ catalog, format, awaiting, borrowed, actions }: Props)
         {!awaiting && buttons}
       </section>
       {reviewed && <Limits {...reviewed} />}
-      <Catalog faces={base.value} deck={deck} onToggle={toggle} />
+      <Catalog
+        title={owned ? "Your cards" : "Cards"}
+        faces={base.value.filter((face) => owned?.some(({ cardId }) => cardId === face.cardId) ?? true)}
+        deck={deck}
+        onToggle={toggle}
+      />
     </>
   );
 }
@@ -135,10 +167,12 @@ function Limits({ deck, usage, format, faults }: Review) {
 }
 
 function Catalog({
+  title,
   faces,
   deck,
   onToggle,
 }: {
+  title: string;
   faces: CardFace[];
   deck: Deck;
   onToggle: (id: string) => void;
@@ -147,7 +181,7 @@ function Catalog({
   return (
     <section class="panel">
       <div class="row spread">
-        <h2>Cards</h2>
+        <h2>{title}</h2>
         <Choice
           label="Affinity"
           value={shown}
@@ -156,6 +190,7 @@ function Catalog({
           onChange={setShown}
         />
       </div>
+      {!faces.length && <p class="muted">You own none of this mode's cards yet.</p>}
       <div class="catalog">
         {faces
           .filter(({ affinity }) => !shown || affinity === shown)

@@ -1,17 +1,16 @@
 // The deck being built, and what the arbiter says of it.
-import { create, fromJson, toJson } from "@bufbuild/protobuf";
-import { DeckSchema, type CardDefinition, type ClashFormat, type Deck } from "@arbiter/clash_pb";
-import { clash, withKey } from "../api";
+import { create, fromJson, toJson } from "clash-arbiter/protobuf";
+import { DeckSchema, type CardDefinition, type ClashFormat, type Deck } from "clash-arbiter/v1/clash_pb";
+import { clash } from "../api";
 import { load, save } from "../storage";
 
 export const LANES = [0, 1, 2, 3, 4];
 const FACES_PER_CALL = 200;
 
-/** Without any card that the catalog no longer has. */
-export function savedDeck(catalog: CardDefinition[], saved = load("deck")): Deck {
+/** The player has one deck, which every tab shows and every match fields. */
+export function savedDeck(): Deck {
   try {
-    const deck = fromJson(DeckSchema, saved ?? {});
-    return { ...deck, cards: deck.cards.filter(({ cardId }) => catalog.some(({ id }) => id === cardId)) };
+    return fromJson(DeckSchema, load("deck") ?? {});
   } catch {
     return create(DeckSchema);
   }
@@ -35,22 +34,23 @@ export async function baseFaces(catalog: CardDefinition[], signal: AbortSignal) 
   return faces;
 }
 
-/** A match keeps the catalog that it began with, so its deck is checked against that one. */
-export interface Awaiting {
-  matchId: string;
-  playerKey?: string;
+/** The match or the mode that a deck is for, which may have cards of its own. */
+export interface DeckTerms {
+  matchId?: string;
+  mode?: string;
+  ownedCardsOnly?: boolean;
 }
 
 export async function review(
   deck: Deck,
   catalog: CardDefinition[],
   format: ClashFormat,
-  awaiting: Awaiting | undefined,
+  { matchId, mode }: DeckTerms,
   signal: AbortSignal,
 ) {
   const plain = deck.cards.map(({ cardId }) => whole(catalog.find(({ id }) => id === cardId)!));
   const [{ faults, usage }, links] = await Promise.all([
-    clash.validateDeck({ deck, format, matchId: awaiting?.matchId }, withKey(awaiting?.playerKey, signal)),
+    clash.validateDeck({ deck, format, matchId, mode }, { signal }),
     plain.length ? clash.getLinks({ lineUp: { cards: plain } }, { signal }).then(({ links }) => links) : [],
   ]);
   // A level or rank out of range has no face, so a card at fault is shown untrained.

@@ -1,5 +1,5 @@
 // How a Clash card and a link look.
-import { Affinity, type CardFace, type Link } from "@arbiter/clash_pb";
+import { Affinity, type CardFace, type Link } from "clash-arbiter/v1/clash_pb";
 import { titled } from "../words";
 
 const ICONS: Partial<Record<Affinity, string>> = {
@@ -42,7 +42,9 @@ export function AffinityMark({ affinity }: { affinity: Affinity }) {
   );
 }
 
-export function Face({ face }: { face: CardFace }) {
+/** `lit` names a part to light up. */
+export function Face({ face, lit }: { face: CardFace; lit?: string }) {
+  const part = (name: string) => (name === lit ? "lit" : undefined);
   const stats = {
     HP: face.hp,
     ATK: face.atk,
@@ -52,17 +54,18 @@ export function Face({ face }: { face: CardFace }) {
     Range: face.range,
   };
   return (
-    <span class="face">
-      <strong>
+    <span class="face" data-tier={face.tier}>
+      <strong class={part("Affinity")}>
         <AffinityMark affinity={face.affinity} />
         <CardName face={face} />
       </strong>
       <span class="muted">
-        Tier {face.tier} · Stage {face.stage}
+        <span class={part("Tier")}>Tier {face.tier}</span> ·{" "}
+        <span class={part("Stage")}>Stage {face.stage}</span>
       </span>
       <span class="stats">
         {Object.entries(stats).map(([name, value]) => (
-          <span>
+          <span class={part(name)}>
             <small>{name}</small> {value}
           </span>
         ))}

@@ -1,5 +1,5 @@
 // The field after some of a battle's events. Every number is copied from an event; none is worked out.
-import type { CardFace, ClashEvent, ClashEvent_Place, Link, Side, Traits } from "@arbiter/clash_pb";
+import type { CardFace, ClashEvent, ClashEvent_Place, Link, Side, Traits } from "clash-arbiter/v1/clash_pb";
 
 export interface Fighter {
   side: Side;

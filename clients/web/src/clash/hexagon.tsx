@@ -1,5 +1,5 @@
 // A card's six trait ranks, each drawn out along its own spoke.
-import type { Traits } from "@arbiter/clash_pb";
+import type { Traits } from "clash-arbiter/v1/clash_pb";
 
 export const TRAITS = [
   ["hp", "HP"],

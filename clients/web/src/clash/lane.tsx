@@ -1,7 +1,7 @@
 // One card of the deck being built, with its level, traits and place.
-import { create } from "@bufbuild/protobuf";
+import { create } from "clash-arbiter/protobuf";
 import { useState } from "preact/hooks";
-import { TraitsSchema, type CardFace, type DeckCard } from "@arbiter/clash_pb";
+import { TraitsSchema, type CardFace, type DeckCard } from "clash-arbiter/v1/clash_pb";
 import { affinityClass, Face, nameOf } from "./face";
 import { Hexagon, TRAITS } from "./hexagon";
 

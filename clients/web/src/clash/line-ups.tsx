@@ -1,6 +1,6 @@
 // What stands under a battle: the round's order of initiative, and every card as it was fielded.
-import type { Side } from "@arbiter/clash_pb";
-import type { Match } from "@arbiter/match_pb";
+import type { Side } from "clash-arbiter/v1/clash_pb";
+import type { Match } from "clash-arbiter/v1/match_pb";
 import { affinityClass, Face, nameOf } from "./face";
 import type { Field, Fighter } from "./field";
 import { Hexagon } from "./hexagon";

@@ -1,6 +1,6 @@
 // A match of Clash: the decks are sealed, and then the battle is stepped through.
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { ClashView, Deck } from "@arbiter/clash_pb";
+import type { ClashView, Deck } from "clash-arbiter/v1/clash_pb";
 import { Headline } from "../controls";
 import { Clock } from "../match/clock";
 import { Presence } from "../match/presence";
@@ -17,10 +17,9 @@ interface Props {
   clash: ClashView;
   /** The seat is the second player's at one device. */
   borrowed: boolean;
-  playerKey?: string;
 }
 
-export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
+export function ClashMatch({ scene, clash, borrowed }: Props) {
   const { match, view, act } = scene;
   // Every view brings new copies of these, though they never change.
   const { catalog, format, collapse } = useMemo(() => clash, [view.seat]);
@@ -33,13 +32,13 @@ export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
   }
 
   // A deck that was chosen in the lobby is not asked for again. If it is refused, the builder is there.
-  const [chosen, setChosen] = useState(() => notesOn(match.id).deck);
+  const [chosen, setChosen] = useState(() => notesOn(match.id).deckIsReady);
   const fielding = chosen && !borrowed;
   const sent = useRef(false);
   useEffect(() => {
     if (!act || !fielding) return;
-    if (sent.current) setChosen(undefined);
-    else field(savedDeck(catalog, chosen));
+    if (sent.current) setChosen(false);
+    else field(savedDeck());
     sent.current = true;
   }, [Boolean(act)]);
 
@@ -72,7 +71,7 @@ export function ClashMatch({ scene, clash, borrowed, playerKey }: Props) {
       key={view.seat}
       catalog={catalog}
       format={format!}
-      awaiting={{ matchId: match.id, playerKey }}
+      terms={{ matchId: match.id, ownedCardsOnly: match.ownedCardsOnly }}
       borrowed={borrowed}
       actions={(deck) => (
         <div class="row middle">

@@ -1,6 +1,6 @@
 // The affinity table and the table of link effects, as DescribeRules gives them.
-import type { Affinity } from "@arbiter/clash_pb";
-import type { DescribeRulesResponse, LinkEffect } from "@arbiter/clash_service_pb";
+import type { Affinity } from "clash-arbiter/v1/clash_pb";
+import type { DescribeRulesResponse, LinkEffect } from "clash-arbiter/v1/clash_service_pb";
 import { signed } from "../words";
 import { affinityClass, AffinityMark, affinityName } from "./face";
 

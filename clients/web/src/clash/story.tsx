@@ -1,7 +1,7 @@
 // Tells one step of a battle.
-import { ClashEvent_EndCause, ClashEvent_LinkChange, Side } from "@arbiter/clash_pb";
-import type { ClashEvent, ClashEvent_Hit, ClashEvent_Place } from "@arbiter/clash_pb";
-import type { Match } from "@arbiter/match_pb";
+import { ClashEvent_EndCause, ClashEvent_LinkChange, Side } from "clash-arbiter/v1/clash_pb";
+import type { ClashEvent, ClashEvent_Hit, ClashEvent_Place } from "clash-arbiter/v1/clash_pb";
+import type { Match } from "clash-arbiter/v1/match_pb";
 import { seatName } from "../words";
 import { affinityName, nameOf } from "./face";
 import type { Field } from "./field";

@@ -1,5 +1,5 @@
 // While moves are spaced out, the events shown run ahead of the view. This brings the table up to them.
-import type { ColorClashView } from "@arbiter/color_clash_pb";
+import type { ColorClashView } from "clash-arbiter/v1/color_clash_pb";
 import type { Scene } from "../match/scene";
 
 /** It only counts what the events say. Nobody has the turn until a view says who does. */

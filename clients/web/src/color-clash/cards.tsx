@@ -1,6 +1,6 @@
 // How cards look and read. What each one is comes from DescribeCards.
-import { Color, Shape, Symbol, type Card, type Move } from "@arbiter/color_clash_pb";
-import type { DescribeCardsResponse } from "@arbiter/color_clash_service_pb";
+import { Color, Shape, Symbol, type Card, type Move } from "clash-arbiter/v1/color_clash_pb";
+import type { DescribeCardsResponse } from "clash-arbiter/v1/color_clash_service_pb";
 import icon from "../icon.svg";
 import { titled } from "../words";
 

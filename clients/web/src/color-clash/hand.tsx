@@ -1,7 +1,7 @@
 // The viewer's cards. A card glows if, and only if, one of the arbiter's legal moves plays it.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Move, type ColorClashView } from "@arbiter/color_clash_pb";
-import type { DescribeCardsResponse_MoveDescription as Play } from "@arbiter/color_clash_service_pb";
+import { Move, type ColorClashView } from "clash-arbiter/v1/color_clash_pb";
+import type { DescribeCardsResponse_MoveDescription as Play } from "clash-arbiter/v1/color_clash_service_pb";
 import { Dialog } from "../controls";
 import { counted } from "../words";
 import { CardFace, colorClass, colorName, ShapeMark, type Cards } from "./cards";
@@ -19,16 +19,17 @@ export function Hand({ cards, table, play }: Props) {
   const legal = play ? table.legalMoves.map((move) => cards.move(move)) : [];
   const other = legal.find(({ card }) => !card)?.move;
 
-  // A played card takes the focus away with it, so each decision starts on its first move.
+  // A played card takes the focus away with it. It goes to the hand and not to a move, which a stray key would play.
   useLayoutEffect(() => {
     setNaming(undefined);
-    if (!document.activeElement?.closest("footer")) {
-      section.current?.querySelector<HTMLElement>("button:enabled")?.focus({ preventScroll: true });
+    if (play && !document.activeElement?.closest("footer")) {
+      section.current?.focus({ preventScroll: true });
+      section.current?.scrollIntoView({ block: "nearest" });
     }
   }, [Boolean(play), table]);
 
   return (
-    <section class="hand" aria-label="Your hand" ref={section}>
+    <section class="hand" aria-label="Your hand" tabIndex={-1} ref={section}>
       <div class="cards">
         {table.hand.map((card, index) => {
           const plays = legal.filter((move) => move.card === card);

@@ -1,5 +1,5 @@
 // A match of Color Clash, as one seat or a spectator sees it.
-import type { ColorClashView, Move } from "@arbiter/color_clash_pb";
+import type { ColorClashView, Move } from "clash-arbiter/v1/color_clash_pb";
 import { colorClash } from "../api";
 import { Pending } from "../controls";
 import { useLoaded } from "../hooks";

@@ -1,5 +1,5 @@
 // Each seat's cards, score, clock and last-card mark.
-import type { ColorClashView } from "@arbiter/color_clash_pb";
+import type { ColorClashView } from "clash-arbiter/v1/color_clash_pb";
 import { Clock } from "../match/clock";
 import { Presence } from "../match/presence";
 import type { Scene } from "../match/scene";
@@ -41,6 +41,7 @@ export function Seats({ scene, table }: { scene: Scene; table: ColorClashView })
               )}
               <Clock scene={scene} seat={seat} />
             </div>
+            {scene.view.standInSeats.includes(seat) && <small>A computer is standing in</small>}
             {!left && <Presence scene={scene} seat={seat} />}
           </li>
         );

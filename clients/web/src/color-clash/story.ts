@@ -1,6 +1,6 @@
 // Tells a table's events, and sets their pace.
-import type { ColorClashEvent } from "@arbiter/color_clash_pb";
-import type { Event, Match } from "@arbiter/match_pb";
+import type { ColorClashEvent } from "clash-arbiter/v1/color_clash_pb";
+import type { Event, Match } from "clash-arbiter/v1/match_pb";
 import { tellDeparture } from "../match/outcome";
 import { counted, seatName } from "../words";
 import { colorName, type Cards } from "./cards";
@@ -36,6 +36,10 @@ export function tell({ kind }: Event, match: Match, cards: Cards): string {
       return tellTable(kind.value, match, cards);
     case "timedOut":
       return `${seatName(match, kind.value.seat)} ran out of time.`;
+    case "standInSeated":
+      return `A computer stands in for ${seatName(match, kind.value.seat)}.`;
+    case "standInDismissed":
+      return `${seatName(match, kind.value.seat)} is back.`;
     case "departure":
       return tellDeparture(match, kind.value);
     default:

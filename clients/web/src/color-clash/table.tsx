@@ -1,6 +1,6 @@
 // A Color Clash table.
 import type { ComponentChildren } from "preact";
-import { Move, type ColorClashView } from "@arbiter/color_clash_pb";
+import { Move, type ColorClashView } from "clash-arbiter/v1/color_clash_pb";
 import icon from "../icon.svg";
 import type { Scene } from "../match/scene";
 import { counted, seatName } from "../words";

@@ -2,10 +2,10 @@
 import { Choice, NameField, Problem } from "../controls";
 import { useChoices, useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
-import type { Me } from "../sign-in";
+import type { Me } from "../session";
 import { titled } from "../words";
 import { PairingChoices, queueUp } from "./quick-match";
-import { computerSeats, HOUSE_BOTS, openTable, ownSeat } from "./tables";
+import { computerSeats, HOUSE_BOTS, openTable } from "./tables";
 
 const MODES = {
   computer: { text: "Play the computer", computers: [1, 2, 3] },
@@ -14,6 +14,8 @@ const MODES = {
   device: { text: "2 players, 1 device", computers: [0, 1, 2] },
 };
 type Mode = keyof typeof MODES;
+// At a table of more than two people, one who walks away must not keep the others waiting.
+const CROWD_SECONDS = 30;
 
 export function ColorClashForm({ me }: { me: Me }) {
   const { form, choose, bound } = useChoices("colorClashChoices", {
@@ -26,10 +28,14 @@ export function ColorClashForm({ me }: { me: Me }) {
     rated: false,
     fill: 0,
     seconds: 0,
+    crowdSeconds: CROWD_SECONDS,
+    standIn: true,
     partner: "",
   });
   const task = useTask();
   const { mode } = form;
+  const isCrowd = mode === "friends" && form.friends > 1;
+  const seconds = isCrowd ? form.crowdSeconds : form.seconds;
 
   function start(event: Event) {
     event.preventDefault();
@@ -41,13 +47,13 @@ export function ColorClashForm({ me }: { me: Me }) {
       friends: Array.from({ length: form.friends }, () => ({ invited: true })),
       device: [{ name: form.partner.trim() || "Player 2" }],
     }[mode];
-    task.run(() =>
-      openTable(me, {
-        game: { case: "colorClash", value: { handsToWin: form.hands } },
-        seats: [ownSeat(), ...others, ...computerSeats(form.computers, form.houseBot)],
-        clock: form.seconds ? { decisionMs: form.seconds * 1000 } : undefined,
-      }),
-    );
+    const table = {
+      game: { case: "colorClash", value: { handsToWin: form.hands } } as const,
+      seats: [{}, ...others, ...computerSeats(form.computers, form.houseBot)],
+      clock: seconds ? { decisionMs: seconds * 1000 } : undefined,
+      standIn: isCrowd && seconds && form.standIn ? "strategist" : "",
+    };
+    task.run((signal) => openTable(table, signal));
   }
 
   return (
@@ -85,8 +91,16 @@ export function ColorClashForm({ me }: { me: Me }) {
               label="Clock"
               options={[0, 15, 30, 60]}
               text={(seconds) => (seconds ? `${seconds} s a turn` : "None")}
-              {...bound("seconds")}
+              {...bound(isCrowd ? "crowdSeconds" : "seconds")}
             />
+            {isCrowd && seconds > 0 && (
+              <Choice
+                label="If someone is late"
+                options={[true, false]}
+                text={(standIn) => (standIn ? "Computer stands in" : "They draw and pass")}
+                {...bound("standIn")}
+              />
+            )}
           </>
         )}
         <Choice label="Hands to win" options={[1, 3, 5]} {...bound("hands")} />

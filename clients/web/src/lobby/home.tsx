@@ -1,21 +1,27 @@
 // The lobby's front page.
-import { useState } from "preact/hooks";
-import { NameField } from "../controls";
+import { NameField, Problem } from "../controls";
+import { useTask } from "../hooks";
 import { HowToPlay } from "../how-to-play";
 import { links } from "../links";
-import { SignOut, type Me } from "../sign-in";
-import { load, save } from "../storage";
+import { rename, type Me } from "../session";
+import { SignOut } from "../sign-in";
 import { ColorClashForm } from "./color-clash-form";
 import { Inbox } from "./inbox";
+import { Modes } from "./modes";
 import { MyMatches } from "./my-matches";
 
-export function YourName() {
-  const [name, setName] = useState(load("name") ?? "");
-  function rename(name: string) {
-    setName(name);
-    save("name", name);
-  }
-  return <NameField label="Your name" value={name} onChange={rename} />;
+export function YourName({ me }: { me: Me }) {
+  const task = useTask();
+  return (
+    <>
+      <NameField
+        label="Your name"
+        value={me.name}
+        onChange={(name) => task.run(() => rename(me, name.trim()))}
+      />
+      <Problem error={task.error} />
+    </>
+  );
 }
 
 export function Home({ me }: { me: Me }) {
@@ -23,9 +29,9 @@ export function Home({ me }: { me: Me }) {
     <div class="home">
       <section class="welcome">
         <p>Two card games, and a referee whose every deal you can check afterwards.</p>
-        <YourName />
+        <YourName me={me} />
       </section>
-      <Inbox me={me} />
+      <Inbox />
       <ColorClashForm me={me} />
       <div class="stack">
         <section class="panel clash-banner">
@@ -34,12 +40,13 @@ export function Home({ me }: { me: Me }) {
             Line up five cards, link their affinities, and watch the battle play out hit by hit.
           </p>
           <div class="row even">
-            <a class="button primary" href={links.deck}>
+            <a class="button primary" href={links.deck()}>
               Build a deck
             </a>
             <HowToPlay game="clash" />
           </div>
         </section>
+        <Modes me={me} />
         <MyMatches me={me} />
         <div class="row even">
           <a class="button" href={links.tournaments()}>

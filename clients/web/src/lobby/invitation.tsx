@@ -1,11 +1,11 @@
 // Says what an invitation is to. It takes the seat on a click, so that a chat's link preview does not.
-import type { Match } from "@arbiter/match_pb";
-import { lobby, withKey } from "../api";
+import type { Match } from "clash-arbiter/v1/match_pb";
+import { lobby } from "../api";
 import { Headline, Pending, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
 import { tellClock, tellSettings } from "../match/terms";
-import { seatsOf, type Me } from "../sign-in";
+import { seatsOf, type Me } from "../session";
 import { seatName } from "../words";
 import { YourName } from "./home";
 import { acceptInvitation } from "./tables";
@@ -13,7 +13,7 @@ import { acceptInvitation } from "./tables";
 export function Invitation({ me, code }: { me: Me; code: string }) {
   const task = useTask();
   const { value, error } = useLoaded(
-    (signal) => lobby.getInvitation({ invitationCode: code }, withKey(me.key, signal)),
+    (signal) => lobby.getInvitation({ invitationCode: code }, { signal }),
     [],
   );
   if (!value) return <Pending error={error} />;
@@ -22,7 +22,7 @@ export function Invitation({ me, code }: { me: Me; code: string }) {
 
   function accept(event: Event) {
     event.preventDefault();
-    task.run(() => acceptInvitation(me, { invitationCode: code }));
+    task.run((signal) => acceptInvitation({ invitationCode: code }, signal));
   }
 
   return (
@@ -43,7 +43,7 @@ export function Invitation({ me, code }: { me: Me; code: string }) {
           </a>
         </>
       ) : (
-        <YourName />
+        <YourName me={me} />
       )}
       <Problem error={task.error} />
       <button class={seated ? "" : "primary"}>Take the seat{seated && " anyway"}</button>

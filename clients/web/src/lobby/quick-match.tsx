@@ -1,19 +1,19 @@
 // Waits for opponents. Leaving the page hangs up, which gives up the place.
-import { create } from "@bufbuild/protobuf";
+import { create } from "clash-arbiter/protobuf";
 import { useState } from "preact/hooks";
-import { ClashSettingsSchema } from "@arbiter/clash_pb";
-import { ColorClashSettingsSchema } from "@arbiter/color_clash_pb";
-import type { Match } from "@arbiter/match_pb";
-import { lobby, withKey } from "../api";
+import { ClashSettingsSchema } from "clash-arbiter/v1/clash_pb";
+import { ColorClashSettingsSchema } from "clash-arbiter/v1/color_clash_pb";
+import type { Match } from "clash-arbiter/v1/match_pb";
+import { arbiter, modes } from "../api";
 import { Choice, Headline, Pending } from "../controls";
 import { useLoaded } from "../hooks";
 import icon from "../icon.svg";
 import { links } from "../links";
 import { tellClock, tellSettings } from "../match/terms";
-import type { Me } from "../sign-in";
-import { load, note } from "../storage";
-import { counted } from "../words";
-import { ownSeat } from "./tables";
+import type { Me } from "../session";
+import { named } from "../session";
+import { note } from "../storage";
+import { counted, gameId } from "../words";
 
 const CLOCK = { decisionMs: 60_000, reserveMs: 0 };
 
@@ -37,7 +37,7 @@ export function PairingChoices(props: {
           label="Quick match is"
           value={value.rated}
           options={[false, true]}
-          text={(rated) => (rated ? "Rated" : "Unrated")}
+          text={(rated) => (rated ? "Rated, on the usual terms" : "Unrated")}
           onChange={(rated) => onChange({ rated })}
         />
       )}
@@ -59,7 +59,7 @@ export function queueUp(me: Me, { rated, fill }: Pairing, settings: Record<strin
   location.assign(links.quick({ ...settings, ...pairing }));
 }
 
-export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams }) {
+export function QuickMatch({ settings }: { settings: URLSearchParams }) {
   const [waiting, setWaiting] = useState(0);
   const number = (name: string) => Number(settings.get(name)) >>> 0;
 
@@ -73,31 +73,25 @@ export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams
           }),
         }
       : { case: "colorClash", value: create(ColorClashSettingsSchema, { handsToWin: number("hands") }) };
-  const terms = {
-    game,
-    seatCount: number("seats") || 2,
-    clock: CLOCK,
-    waitForJoins: true,
-    rated: number("rated") > 0,
-  };
+  const own = { game, seatCount: number("seats") || 2, clock: CLOCK };
+  // Rated play is on the server's terms, which the game's built-in mode has.
+  const mode = settings.get("mode") ?? (number("rated") ? gameId(own) : "");
+  const fill = number("fill")
+    ? { houseBot: "strategist", houseBotAfterMs: (number("fill") * 1000) >>> 0 }
+    : {};
+  const offered = useLoaded(
+    async (signal) => (mode ? (await modes.getMode({ name: mode }, { signal })).mode : undefined),
+    [],
+  );
+  const terms = offered.value ?? own;
 
-  async function wait(signal: AbortSignal, answered: () => void) {
-    const deck = game.case === "clash" ? load("deck") : undefined;
-    const fill = {
-      houseBot: number("fill") ? "strategist" : "",
-      houseBotAfterMs: (number("fill") * 1000) >>> 0,
-    };
-    const news = lobby.quickMatch({ ...terms, ...fill, name: ownSeat().name }, withKey(me.key, signal));
-    for await (const { update } of news) {
-      answered();
-      if (update.case === "waiting") setWaiting(update.value);
-      if (update.case === "seating") {
-        note(update.value.match!.id, { deck });
-        return location.replace(links.play(update.value.match!.id));
-      }
-    }
+  async function wait(signal: AbortSignal) {
+    await named();
+    const request = { ...(mode ? { mode } : { ...own, ...fill }), waitForJoins: true };
+    const { match } = await arbiter.quickMatch(request, { signal, onWaiting: setWaiting });
+    note(match!.id, { deckIsReady: true });
+    location.replace(links.play(match!.id));
   }
-
   const { error } = useLoaded(wait, []);
   if (error) return <Pending error={error} />;
   return (
@@ -107,17 +101,16 @@ export function QuickMatch({ me, settings }: { me: Me; settings: URLSearchParams
       <p class="muted" role="status">
         {waiting ? `${counted(waiting, "player")} waiting, you included.` : "Asking the lobby…"}
       </p>
-      <p>
-        An opponent must ask for the same:{" "}
-        <strong>
-          {tellSettings(terms)}, with {terms.seatCount} players
-        </strong>
-        . {tellClock(terms)}
-      </p>
-      <p class="muted">
-        All the tabs of this browser are one player, who is never paired with themselves. A bot must also set{" "}
-        <code>waitForJoins</code>.
-      </p>
+      {(offered.value || !mode) && (
+        <p>
+          An opponent must ask for the same:{" "}
+          <strong>
+            {tellSettings(terms)}, with {terms.seatCount} players
+          </strong>
+          . {tellClock({ ...terms, clock: terms.clock ?? CLOCK })}
+        </p>
+      )}
+      <p class="muted">All the tabs of this browser are one player, who is never paired with themselves.</p>
       <a class="button" href={links.home}>
         Cancel
       </a>

@@ -1,19 +1,19 @@
 // Gets a seat at a table, and goes to it.
-import type { MessageInitShape } from "@bufbuild/protobuf";
-import type { CreateTableRequestSchema } from "@arbiter/lobby_service_pb";
-import { lobby, randomHex, withKey } from "../api";
-import { retrying } from "../connection";
+import type { MessageInitShape } from "clash-arbiter/protobuf";
+import type { CreateTableRequest, CreateTableRequestSchema } from "clash-arbiter/v1/lobby_service_pb";
+import type { Match } from "clash-arbiter/v1/match_pb";
+import { lobby } from "../api";
+import { reasonOf } from "../failures";
 import { links } from "../links";
-import type { Me } from "../sign-in";
-import { load, note, type MatchNotes } from "../storage";
+import { named } from "../session";
+import { note, type MatchNotes } from "../storage";
+import { playerName } from "../words";
 
-type Table = MessageInitShape<typeof CreateTableRequestSchema>;
+type Table = Exclude<MessageInitShape<typeof CreateTableRequestSchema>, CreateTableRequest>;
 
 export const HOUSE_BOTS = ["random", "strategist", "search"];
 
-export function ownSeat() {
-  return { name: load("name")?.trim() ?? "" };
-}
+const MAX_REMATCHES_FOLLOWED = 100;
 
 export function computerSeats(count: number, houseBot: string) {
   return Array.from({ length: count }, (_, index) => ({
@@ -22,25 +22,37 @@ export function computerSeats(count: number, houseBot: string) {
   }));
 }
 
-export async function openTable(me: Me, table: Table, notes: MatchNotes = {}): Promise<void> {
-  const request = { ...table, waitForJoins: true, requestId: randomHex() };
-  const { match, invitationCodes } = await retrying(() => lobby.createTable(request, withKey(me.key)));
+export async function openTable(table: Table, signal: AbortSignal, notes: MatchNotes = {}): Promise<void> {
+  const create = (seats = table.seats) =>
+    lobby.createTable({ ...table, seats, waitForJoins: true }, { signal });
+  await named();
+  const { match, invitationCodes } = await create().catch((error) => {
+    if (reasonOf(error) !== "FIXED_NAMES") throw error;
+    return create(table.seats!.map((seat) => ({ ...seat, name: "" })));
+  });
   note(match!.id, { ...notes, invitationCodes });
   location.assign(links.play(match!.id));
 }
 
 export async function acceptInvitation(
-  me: Me,
   invitation: { invitationCode: string } | { matchId: string },
+  signal: AbortSignal,
 ): Promise<void> {
-  const request = { ...invitation, name: ownSeat().name };
-  const { seating } = await retrying(() => lobby.acceptInvitation(request, withKey(me.key)));
+  await named();
+  const { seating } = await lobby.acceptInvitation(invitation, { signal });
   // A code is now used up, so Back must not return to its page.
   location["matchId" in invitation ? "assign" : "replace"](links.play(seating!.match!.id));
 }
 
 /** The first player to ask invites the others. For them, asking accepts. */
-export async function askForRematch(me: Me, matchId: string): Promise<void> {
-  const { seating } = await retrying(() => lobby.rematch({ matchId }, withKey(me.key)));
-  location.assign(links.play(seating!.match!.id));
+export async function askForRematch(earlier: Match, signal: AbortSignal): Promise<void> {
+  let match = earlier;
+  // A rematch that is over leads to its own.
+  for (let count = 0; match.result && count < MAX_REMATCHES_FOLLOWED; count++) {
+    [earlier, match] = [match, (await lobby.rematch({ matchId: match.id }, { signal })).seating!.match!];
+  }
+  // Everyone has moved up one seat.
+  const [first, ...rest] = earlier.seats.map(({ name, playerId }) => playerName(name, playerId));
+  note(match.id, { invitees: [...rest, first!] });
+  location.assign(links.play(match.id));
 }

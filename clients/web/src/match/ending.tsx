@@ -1,30 +1,31 @@
 // The result, the ways to play on, and the files that let a player check it.
-import { toJsonString } from "@bufbuild/protobuf";
-import type { Match, Result } from "@arbiter/match_pb";
-import { RecordSchema } from "@arbiter/record_pb";
-import { matches, withKey } from "../api";
-import { retrying } from "../connection";
+import { AbortCause, type Event, type Match, type Result } from "clash-arbiter/v1/match_pb";
+import { matches } from "../api";
 import { Copyable, Problem } from "../controls";
 import { useLoaded, useTask } from "../hooks";
 import { links } from "../links";
 import { Inbox } from "../lobby/inbox";
 import { OwnRating } from "../lobby/leaderboard";
 import { askForRematch } from "../lobby/tables";
-import type { Me } from "../sign-in";
 import { notesOn } from "../storage";
+import { gameId, seatName } from "../words";
+import { download, downloadRecord } from "./downloads";
 import { fetchMatch } from "./fetching";
 import { Outcome } from "./outcome";
 
-function download(name: string, text: string) {
-  const href = URL.createObjectURL(new Blob([text]));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+/** The seats that a match was called off for. */
+function absentFrom(match: Match, result: Result, events: Event[]): number[] {
+  const joined = events.flatMap(({ kind }) => (kind.case === "seatJoined" ? [kind.value.seat] : []));
+  if (result.abortCause !== AbortCause.IDLE || !match.waitForJoins) return [];
+  return match.seats.flatMap(({ houseBot, fixedDeck }, seat) =>
+    houseBot || fixedDeck || joined.includes(seat) ? [] : [seat],
+  );
 }
 
-export function Ending(props: { match: Match; result: Result; own: number[]; me?: Me }) {
-  const { match, result, own, me } = props;
+export function Ending(props: { match: Match; result: Result; own: number[]; events: Event[] }) {
+  const { match, result, own, events } = props;
   // Only the arbiter knows who took a seat since the page was opened.
-  const { value: ended } = useLoaded((signal) => fetchMatch(match.id, me?.key, signal), []);
+  const { value: ended } = useLoaded((signal) => fetchMatch(match.id, signal), []);
   const { value: signer } = useLoaded((signal) => matches.getPublicKey({}, { signal }), []);
   const mayRematch =
     own.length > 0 && ended?.seats.every((seat) => !seat.invited && (seat.houseBot || seat.playerId));
@@ -38,24 +39,25 @@ export function Ending(props: { match: Match; result: Result; own: number[]; me?
     ownEntropy ? ` --entropy ${ownEntropy}` : "",
   ].join("");
 
-  async function downloadRecord() {
-    const { record } = await retrying(() => matches.getRecord({ matchId: match.id }, withKey(me?.key)));
-    download(`${file}.json`, toJsonString(RecordSchema, record!, { prettySpaces: 1 }));
-  }
-
   return (
     <Outcome match={match} result={result} own={own}>
-      {match.rated && own.length > 0 && (
-        <OwnRating game={match.game.case === "clash" ? "clash" : "color-clash"} playerKey={me?.key} />
-      )}
-      {mayRematch && <Inbox me={me!} rematchOf={match.id} />}
+      {absentFrom(match, result, events).map((seat) => (
+        <p class="muted">{own.includes(seat) ? "You" : seatName(match, seat)} did not turn up.</p>
+      ))}
+      {match.rated && own.length > 0 && <OwnRating game={gameId(match)} pool={match.ratingPool} />}
+      {mayRematch && <Inbox rematchOf={match.id} />}
       <div class="row">
         {mayRematch && (
-          <button class="primary" onClick={() => task.run(() => askForRematch(me!, match.id))}>
-            Rematch
+          <button class="primary" onClick={() => task.run((signal) => askForRematch(ended!, signal))}>
+            {match.rated ? "Rematch, unrated" : "Rematch"}
           </button>
         )}
-        <a class="button" href={match.game.case === "clash" ? links.deck : links.home}>
+        <a
+          class="button"
+          href={
+            match.game.case === "clash" ? links.deck(match.mode === "clash" ? "" : match.mode) : links.home
+          }
+        >
           Play again
         </a>
         {match.game.case === "colorClash" && (
@@ -63,7 +65,7 @@ export function Ending(props: { match: Match; result: Result; own: number[]; me?
             Replay with every hand
           </a>
         )}
-        <button onClick={() => task.run(downloadRecord)}>Download the record</button>
+        <button onClick={() => task.run(() => downloadRecord(match.id))}>Download the record</button>
         {commitment && (
           <button onClick={() => download(`${file}.txt`, `${command}\n`)}>Download my commitment</button>
         )}

@@ -1,11 +1,11 @@
 // A match as the page shows it. House bots answer at once, so their moves are spaced out to be followed.
 import { useEffect, useState } from "preact/hooks";
-import type { Event, Match, MatchView } from "@arbiter/match_pb";
-import type { WatchMatchResponse } from "@arbiter/match_service_pb";
+import type { Event, Match, MatchView } from "clash-arbiter/v1/match_pb";
+import type { Update } from "clash-arbiter";
+import { arbiter } from "../api";
 import { isDeal, pauseBefore } from "../color-clash/story";
-import { sleep } from "../connection";
+import { sleep } from "../hooks";
 import { dropSecrets } from "./spectating";
-import { watch } from "./watch";
 
 // With more events than this still to show, the page catches up at once.
 const MAX_BACKLOG = 40;
@@ -21,7 +21,7 @@ export interface Following {
   error?: unknown;
 }
 
-export function useFollowing(match: Match, key: string | undefined, ownSeats: number[]): Following {
+export function useFollowing(match: Match, ownSeats: number[]): Following {
   const [following, setFollowing] = useState<Following>({ events: [], viewTime: 0 });
 
   useEffect(() => {
@@ -30,14 +30,16 @@ export function useFollowing(match: Match, key: string | undefined, ownSeats: nu
     const shown: Event[] = [];
     let received = 0;
     let lastShownAt = 0;
-    // The viewer's clock runs whatever the page is showing, so then it catches up at once.
-    let onTheClock = false;
+    // While the viewer's clock runs, or once they have left the match, the page catches up at once.
+    let hurried = false;
+    const left = new Set<number>();
     const hurry = new EventTarget();
 
-    async function show({ events, view }: WatchMatchResponse, viewTime: number, live: boolean) {
+    async function show({ events, view, rewound }: Update, viewTime: number, live: boolean) {
+      if (rewound) shown.length = 0;
       for (const event of events) {
         const paced =
-          live && !onTheClock && !calm.matches && !document.hidden && received - shown.length < MAX_BACKLOG;
+          live && !hurried && !calm.matches && !document.hidden && received - shown.length < MAX_BACKLOG;
         const pause = paced ? lastShownAt + pauseBefore(event, ownSeats) - performance.now() : 0;
         if (pause > 0 && !stop.signal.aborted) {
           update({ events: [...shown] });
@@ -56,21 +58,30 @@ export function useFollowing(match: Match, key: string | undefined, ownSeats: nu
     const sharing = ownSeats.length > 1;
     // A caller with no key may not see a private match, or whether a player elsewhere is connected.
     const elsewhere = match.seats.some(({ houseBot }, seat) => !houseBot && !ownSeats.includes(seat));
-    const asSeat = !sharing || match.noSpectators || elsewhere;
-    const place = { matchId: match.id, seat: asSeat ? ownSeats[0] : undefined };
-    watch(place, asSeat ? key : undefined, stop.signal, (news) => {
+    const withKey = match.noSpectators || (ownSeats.length > 0 && (!sharing || elsewhere));
+
+    function onUpdate(news: Update) {
+      const { view, events, connectedSeats, rewound } = news;
       if (sharing) dropSecrets(news);
-      if (news.presence) update({ connectedSeats: news.presence.connectedSeats });
-      if (!news.view && !news.events.length) return;
-      const [now, live, { view }] = [performance.now(), caughtUp, news];
-      received += news.events.length;
+      if (connectedSeats) update({ connectedSeats });
+      if (!view && !events.length) return;
+      const [now, live] = [performance.now(), caughtUp && !rewound];
+      received = events.at(-1)?.revision ?? received;
       caughtUp ||= Boolean(view);
-      onTheClock = ownSeats.some((seat) => view?.toAct.includes(seat) && view.timeLeft[seat]);
-      if (onTheClock) hurry.dispatchEvent(new Event("change"));
+      for (const { kind } of events) if (kind.case === "departure") left.add(kind.value.seat!);
+      hurried =
+        ownSeats.some((seat) => view?.toAct.includes(seat) && view.timeLeft[seat]) ||
+        (ownSeats.length > 0 && ownSeats.every((seat) => left.has(seat)));
+      if (hurried) hurry.dispatchEvent(new Event("change"));
       showing = showing.then(() => show(news, now, live));
-    }).catch((error) => update({ error }));
+    }
+
+    const request = { matchId: match.id, seat: withKey ? ownSeats[0] : undefined, withPresence: true };
+    arbiter
+      .watch(request, onUpdate, { key: withKey ? arbiter.key : "", signal: stop.signal })
+      .catch((error) => update({ error }));
     return () => stop.abort();
-  }, [match.id, key]);
+  }, [match.id]);
 
   return following;
 }

@@ -1,18 +1,13 @@
 // Several players at one device. The page watches as a spectator, and fetches a hand only when asked to.
 import { useLayoutEffect, useState } from "preact/hooks";
-import type { Match, MatchView } from "@arbiter/match_pb";
-import { matches, withKey } from "../api";
+import type { Match, MatchView } from "clash-arbiter/v1/match_pb";
+import { matches } from "../api";
 import { Headline } from "../controls";
 import { useLoaded } from "../hooks";
 import { seatName } from "../words";
 
 /** `due` is the device's seat that owes the decision. Its view is dropped as soon as that changes. */
-export function useHandOver(
-  match: Match,
-  key: string | undefined,
-  due: number | undefined,
-  revision: number,
-) {
+export function useHandOver(match: Match, due: number | undefined, revision: number) {
   // A new object at each asking, so that a fetch that failed is made again.
   const [asked, setAsked] = useState<{ seat: number }>();
   useLayoutEffect(() => setAsked(undefined), [due]);
@@ -20,7 +15,7 @@ export function useHandOver(
 
   async function fetchView(signal: AbortSignal): Promise<MatchView | undefined> {
     if (seat === undefined) return undefined;
-    return (await matches.getMatch({ matchId: match.id, seat }, withKey(key, signal))).view;
+    return (await matches.getMatch({ matchId: match.id, seat }, { signal })).view;
   }
 
   const { value, error } = useLoaded(fetchView, [seat, asked, revision]);

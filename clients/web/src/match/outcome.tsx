@@ -1,12 +1,12 @@
 // How a match ended, and why.
 import type { ComponentChildren } from "preact";
-import { AbortCause, LeaveCause, type Departure, type Match, type Result } from "@arbiter/match_pb";
+import { AbortCause, LeaveCause, type Departure, type Match, type Result } from "clash-arbiter/v1/match_pb";
 import { Headline } from "../controls";
 import { seatName } from "../words";
 
 const ABORTS: Partial<Record<AbortCause, string>> = {
   [AbortCause.OPERATOR]: "An operator ended the match",
-  [AbortCause.IDLE]: "The match was called off, since nobody acted in time",
+  [AbortCause.IDLE]: "The match was called off after too long a wait",
   [AbortCause.WITHDRAWN]: "The match was called off before it began",
 };
 const DEPARTURES: Partial<Record<LeaveCause, string>> = {
@@ -23,8 +23,10 @@ export function verdict(match: Match, { winner, abortCause }: Result, own: numbe
   return own.length === 1 && own[0] === winner ? "You win" : `${seatName(match, winner)} wins`;
 }
 
-export function tellDeparture(match: Match, { seat = 0, cause }: Departure): string {
-  if (match.seats[seat]?.invited) return "The invitation was declined.";
+export function tellDeparture(match: Match, { seat = 0, cause }: Departure, result?: Result): string {
+  const { invited, name } = match.seats[seat]!;
+  if (invited) return name ? `${seatName(match, seat)} declined.` : "The invitation was declined.";
+  if (result?.abortCause === AbortCause.WITHDRAWN) return `${seatName(match, seat)} called it off.`;
   return `${seatName(match, seat)} ${DEPARTURES[cause] ?? "forfeited"}.`;
 }
 
@@ -39,7 +41,7 @@ export function Outcome(props: {
     <section class="panel ending">
       <Headline>{verdict(match, result, own)}</Headline>
       {result.departures.map((departure) => (
-        <p class="muted">{tellDeparture(match, departure)}</p>
+        <p class="muted">{tellDeparture(match, departure, result)}</p>
       ))}
       {props.children}
     </section>

@@ -1,6 +1,6 @@
 // What a game's page is given.
-import type { MessageInitShape } from "@bufbuild/protobuf";
-import type { ActionSchema, Event, Match, MatchView } from "@arbiter/match_pb";
+import type { MessageInitShape } from "clash-arbiter/protobuf";
+import type { ActionSchema, Event, Match, MatchView } from "clash-arbiter/v1/match_pb";
 import type { ComponentChildren } from "preact";
 
 export type Answer = MessageInitShape<typeof ActionSchema>;

@@ -1,8 +1,8 @@
 // A private match has no spectator's place. Players at one device watch it from a seat, less its secrets.
-import { Card } from "@arbiter/color_clash_pb";
-import type { WatchMatchResponse } from "@arbiter/match_service_pb";
+import { Card } from "clash-arbiter/v1/color_clash_pb";
+import type { Update } from "clash-arbiter";
 
-export function dropSecrets({ view, events }: WatchMatchResponse): void {
+export function dropSecrets({ view, events }: Update): void {
   if (view) view.seat = view.sealedAction = undefined;
   if (view?.game.case === "colorClash") {
     Object.assign(view.game.value, { hand: [], legalMoves: [], drawnCard: Card.UNSPECIFIED });

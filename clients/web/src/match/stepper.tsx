@@ -24,7 +24,7 @@ export function Stepper({ step, last, label, onStep }: Props) {
     onStep(latest.current);
   }
 
-  useLayoutEffect(() => next.current?.focus(), []);
+  useLayoutEffect(() => next.current?.focus({ preventScroll: true }), []);
   useEffect(() => {
     if (step === last) return setPlaying(false);
     if (!playing) return;
@@ -35,6 +35,7 @@ export function Stepper({ step, last, label, onStep }: Props) {
   useLayoutEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -last, End: last }[event.key];
+      if (document.querySelector("dialog[open]")) return;
       if (!steps || event.altKey || event.metaKey || event.target instanceof HTMLInputElement) return;
       event.preventDefault();
       move(steps);
@@ -60,7 +61,9 @@ export function Stepper({ step, last, label, onStep }: Props) {
         <button class="primary" ref={next} onClick={() => move(1)}>
           Next
         </button>
-        <button onClick={() => setPlaying(!playing)}>{playing ? "Pause" : "Play"}</button>
+        <button onClick={() => (step === last && move(-last), setPlaying(!playing))}>
+          {playing ? "Pause" : "Play"}
+        </button>
         <button onClick={() => move(last)}>End</button>
       </div>
     </nav>

@@ -24,6 +24,11 @@ export function Waiting({ scene }: { scene: Scene }) {
           </p>
         );
       })}
+      {match.game.case === "clash" && notesOn(match.id).deckIsReady && (
+        <p class="muted">
+          You will field <a href={links.deck(match.mode)}>your deck</a> as it stands when the match begins.
+        </p>
+      )}
       {codes.some(Boolean) && <p class="muted">Each invitation admits one player, so send it to one.</p>}
     </section>
   );

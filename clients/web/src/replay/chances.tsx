@@ -1,5 +1,5 @@
 // Each seat's chance of winning through a replay. A change is split into a choice and the cards that followed.
-import type { Match } from "@arbiter/match_pb";
+import type { Match } from "clash-arbiter/v1/match_pb";
 import { seatName } from "../words";
 
 /** One step of a replay, by seat: the chance of winning, and how much of it has just come from the cards. */
@@ -8,6 +8,8 @@ export type Swing = [chances: number[], luck: number[]];
 interface Props {
   match: Match;
   swings: Swing[];
+  /** By step, the seat that is to choose. */
+  turns: (number | undefined)[];
   step: number;
   onStep: (step: number) => void;
 }
@@ -28,12 +30,18 @@ export function Chances(props: Props) {
   );
 }
 
-function SeatChart({ match, swings, step, onStep, seat }: Props & { seat: number }) {
+function SeatChart({ match, swings, turns, step, onStep, seat }: Props & { seat: number }) {
   const changes = swings.map(([chances, luck], index) => {
     const [after, chosen] = [chances[seat]!, chances[seat]! - luck[seat]!];
     return { before: swings[index - 1]?.[0][seat] ?? chosen, chosen, after };
   });
   const now = changes[step]!;
+  // A choice is made at one step, and changes the chances at the next.
+  const costs = changes.map((_, at) =>
+    changes[at + 1] ? changes[at + 1]!.chosen - changes[at + 1]!.before : 0,
+  );
+  const own = costs.map((cost, at) => (turns[at] === seat ? cost : 0));
+  const costliest = own.indexOf(Math.min(...own));
   const name = seatName(match, seat);
   // Each step is two units wide: the choice is drawn on its left, and the cards on its right.
   const path = (part: (change: (typeof changes)[0], x: number) => string) =>
@@ -42,15 +50,20 @@ function SeatChart({ match, swings, step, onStep, seat }: Props & { seat: number
 
   function jump(event: MouseEvent) {
     const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
-    onStep(Math.min(swings.length - 1, Math.floor(((event.clientX - left) / width) * swings.length)));
+    // The left half of a step is the choice that led to it.
+    const at = Math.floor(((event.clientX - left) / width) * swings.length - 0.5);
+    onStep(Math.max(0, Math.min(swings.length - 1, at)));
   }
 
   return (
     <figure>
       <figcaption>
         {name} <strong>{Math.round(100 * now.after)}%</strong>
-        <span class="by-choice">choice {points(now.chosen - now.before)}</span>
+        <span class="by-choice">this choice {points(costs[step]!)}</span>
         <span class="by-cards">cards {points(now.after - now.chosen)}</span>
+        {own[costliest]! < -0.005 && (
+          <button onClick={() => onStep(costliest)}>Costliest choice: {points(own[costliest]!)}</button>
+        )}
       </figcaption>
       <svg
         role="img"
@@ -59,7 +72,7 @@ function SeatChart({ match, swings, step, onStep, seat }: Props & { seat: number
         preserveAspectRatio="none"
         onClick={jump}
       >
-        <rect class="now" x={2 * step} width="2" height="100" />
+        <rect class="now" x={2 * step + 1} width="2" height="100" />
         <path class="even" d={`M0 ${y(1 / match.seats.length)}H${2 * swings.length}`} />
         <path d={path((c, x) => `M${x} ${y(c.before)}h.5V${y(c.chosen)}h1V${y(c.after)}h.5`)} />
         <path class="by-choice" d={path((c, x) => `M${x + 0.5} ${y(c.before)}V${y(c.chosen)}`)} />

@@ -1,20 +1,29 @@
 // The replay of a match on this server.
-import { clash, colorClash, matches, withKey } from "../api";
+import { arbiter, clash, colorClash } from "../api";
 import { Cards } from "../color-clash/cards";
-import { Pending } from "../controls";
-import { useLoaded } from "../hooks";
+import { Pending, Problem } from "../controls";
+import { useLoaded, useTask } from "../hooks";
+import { links } from "../links";
+import { downloadRecord } from "../match/downloads";
 import { fetchMatch } from "../match/fetching";
 import { Replay } from "./replay";
 
-export function ReplayPage({ matchId, playerKey }: { matchId: string; playerKey?: string }) {
+export function ReplayPage({ matchId, step }: { matchId: string; step: number }) {
+  const task = useTask();
   const { value, error } = useLoaded(async (signal) => {
-    const steps = [];
-    for await (const news of matches.replayMatch({ matchId }, withKey(playerKey, signal))) {
-      steps.push(...news.steps);
-    }
+    const steps = await arbiter.replay(matchId, { signal });
     const cards = new Cards(await colorClash.describeCards({}, { signal }));
     const rules = await clash.describeRules({}, { signal });
-    return { match: await fetchMatch(matchId, playerKey, signal), steps, cards, rules };
+    return { match: await fetchMatch(matchId, signal), steps, cards, rules };
   }, []);
-  return value ? <Replay {...value} /> : <Pending error={error} />;
+  if (!value) return <Pending error={error} />;
+  return (
+    <Replay {...value} first={step} linkTo={(step) => links.replay(matchId, step)}>
+      <button onClick={() => (history.length > 1 ? history.back() : location.assign(links.home))}>
+        Leave the replay
+      </button>
+      <button onClick={() => task.run(() => downloadRecord(matchId))}>Download the record</button>
+      <Problem error={task.error} />
+    </Replay>
+  );
 }

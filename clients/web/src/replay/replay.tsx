@@ -1,13 +1,13 @@
 // Steps through a finished match of either game, with every hand shown.
+import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import type { DescribeRulesResponse } from "@arbiter/clash_service_pb";
-import type { Match, MatchView } from "@arbiter/match_pb";
-import type { ReplayStep } from "@arbiter/record_pb";
+import type { DescribeRulesResponse } from "clash-arbiter/v1/clash_service_pb";
+import type { Match, MatchView } from "clash-arbiter/v1/match_pb";
+import type { ReplayStep } from "clash-arbiter/v1/record_pb";
 import { Battle, wasFought } from "../clash/battle";
 import { RuleTables } from "../clash/rule-tables";
 import { CardFace, type Cards } from "../color-clash/cards";
 import { Table } from "../color-clash/table";
-import { withClaims } from "../match/claims";
 import { Outcome } from "../match/outcome";
 import type { Scene } from "../match/scene";
 import { Stepper } from "../match/stepper";
@@ -23,12 +23,23 @@ interface Props {
   rules: DescribeRulesResponse;
   /** One for each step, or none. */
   swings?: Swing[];
+  /** The step that the address names, and the address of any step. */
+  first: number;
+  linkTo: (step: number) => string;
+  /** The way back, and to the record. */
+  children?: ComponentChildren;
 }
 
-export function Replay({ match: created, steps, cards, rules, swings }: Props) {
+export function Replay({ match, steps, cards, rules, swings, first, linkTo, children }: Props) {
   const events = useMemo(() => steps.flatMap((step) => step.events), [steps]);
-  const match = withClaims(created, events);
-  const [step, setStep] = useState(0);
+  const [wanted, setWanted] = useState(first >>> 0);
+  // A battle has steps of its own.
+  const step = match.game.case === "clash" ? wanted : Math.min(wanted, steps.length - 1);
+
+  function setStep(next: number) {
+    setWanted(next);
+    history.replaceState(null, "", linkTo(next));
+  }
 
   function sceneOf({ views }: ReplayStep): Scene {
     // A spectator's view, with no clock running.
@@ -40,8 +51,9 @@ export function Replay({ match: created, steps, cards, rules, swings }: Props) {
   function game() {
     const end = sceneOf(steps.at(-1)!);
     if (wasFought(end)) return <Battle scene={end} step={step} onStep={setStep} />;
-    const scene = sceneOf(steps[step]!);
+    const scene = sceneOf(steps[step] ?? steps[0]!);
     if (scene.view.game.case !== "colorClash") return end.ending;
+    const turns = steps.map(({ views }) => views[0]!.toAct[0]);
     const last = steps.length - 1;
     return (
       <>
@@ -57,16 +69,21 @@ export function Replay({ match: created, steps, cards, rules, swings }: Props) {
           label={step < last ? `Decision ${scene.view.decision} of ${last}` : "The end"}
           onStep={setStep}
         />
-        {swings?.[step] && <Chances match={match} swings={swings} step={step} onStep={setStep} />}
+        {swings?.[step] && (
+          <Chances match={match} swings={swings} turns={turns} step={step} onStep={setStep} />
+        )}
       </>
     );
   }
 
   return (
     <div class="stack">
-      <p class="muted">
-        Replay of match <bdi>{match.id}</bdi>: {tellSettings(match)}.
-      </p>
+      <div class="row spread">
+        <p class="muted">
+          Replay of match <bdi>{match.id}</bdi>: {tellSettings(match)}.
+        </p>
+        <div class="row">{children}</div>
+      </div>
       {game()}
       <footer class="row">
         {match.game.case && (
