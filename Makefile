@@ -45,8 +45,11 @@ loadtest: $(READY)
 bench: $(READY)
 	$(BIN)/python loadtests/benchmarks/bench.py $(ARGS)
 
-# These two need Node. The built client is committed, so that serving it does not.
-.PHONY: web web-check
+# These three need Node. The built web client is committed, so that serving it does not.
+.PHONY: package web web-check
+package: clients/js/dist/index.js
+	mkdir -p out && cd clients/js && npm pack --silent --ignore-scripts --pack-destination ../../out
+
 web: $(NODE_PACKAGES)
 	cd clients/web && npm run --silent build
 

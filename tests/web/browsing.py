@@ -17,7 +17,7 @@ from tests.programs import require
 
 DESKTOP = {"width": 1200, "height": 800}
 PHONE = {"width": 360, "height": 740}
-PATIENCE_MS = 60_000
+PATIENCE_MS = 12_000
 # A module's tests share a browser, and so an event loop.
 ONE_BROWSER = pytest.mark.asyncio(loop_scope="module")
 DECK = ["Cinder Pup", "Kiln Hound", "Wick Moth", "Clover Fawn", "Thicket Stag"]
@@ -156,6 +156,22 @@ async def double_tap(page, locator):
                 "Input.dispatchMouseEvent", press | {"type": kind, "timestamp": began + delay}
             )
         yield spot
+
+
+def first_frames(page):
+    """Collects each WebSocket's RPC, and the headers that the page sends on it."""
+    found = []
+
+    def opened(socket):
+        socket.once("framesent", lambda frame: found.append((socket.url.rpartition("/")[2], frame)))
+
+    page.on("websocket", opened)
+    return found
+
+
+async def sign_in(page, key):
+    await page.get_by_label("Player key").fill(key)
+    await page.keyboard.press("Enter")
 
 
 async def shows(page, revision):

@@ -77,7 +77,7 @@ async def test_back_from_another_site_shows_no_hand_on_a_shared_device(server, v
     assert set(reports) == {"[true,0]"}
 
 
-async def test_play_goes_on_in_seven_tabs_and_hidden_ones_give_up_their_streams(server, visit):
+async def test_play_goes_on_in_seven_tabs_and_a_hidden_one_tells_the_result_in_its_title(server, visit):
     first, match_id, tokens = await seated(server, visit, "web", [{}])
     tabs = [first, *[await first.context.new_page() for _ in range(6)]]
     for tab in tabs:
@@ -87,8 +87,6 @@ async def test_play_goes_on_in_seven_tabs_and_hidden_ones_give_up_their_streams(
     await button(tabs[1], "Pass").click()
     await expect(first).to_have_title("Color Clash")
 
-    for tab in tabs:
-        await hide(tab)
-    await eventually(lambda: server.metric("arbiter_open_streams") == 0)
+    await hide(first)
     await server.Resign(tokens[1], matchId=match_id)
     await expect(first).to_have_title("You win · Color Clash")

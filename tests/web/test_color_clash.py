@@ -1,4 +1,5 @@
 import asyncio
+import json
 import re
 import shlex
 import time
@@ -15,6 +16,7 @@ from tests.web.browsing import (
     PHONE,
     button,
     double_tap,
+    first_frames,
     fits,
     key_of,
     labels,
@@ -60,7 +62,7 @@ async def test_a_match_is_played_to_its_end_by_keyboard_on_a_phone(server, visit
             continue
         table = view.color_clash
         await shows(page, view.revision)
-        await expect(page.locator(MOVES).first).to_be_focused()
+        await expect(page.locator(".hand")).to_be_focused()
         shown = await page.evaluate(READ_TABLE)
         playable = {played_by[move] for move in table.legal_moves}
         assert all(SHAPES[name.split()[0]] == shape for name, shape in shown.pop("shapes"))
@@ -76,6 +78,7 @@ async def test_a_match_is_played_to_its_end_by_keyboard_on_a_phone(server, visit
         assert await fits(page)
         met |= {name for name in ("penalty", "last_card_seats", "has_drawn") if getattr(table, name)}
 
+        await page.keyboard.press("Tab")
         await page.keyboard.press("Enter")
         if Move.Name(table.legal_moves[0]).startswith(("MOVE_PRISM", "MOVE_STORM")):
             await expect(page.get_by_role("dialog").get_by_role("button")).to_have_text([*SHAPES, "Cancel"])
@@ -102,6 +105,7 @@ async def test_on_one_device_no_hand_reaches_the_page_until_its_player_asks(serv
     page = await visit(url_of(server))
     keyed = []
     page.on("request", lambda call: "authorization" in call.headers and keyed.append(call.url.split("/")[-1]))
+    sockets = first_frames(page)
     await page.get_by_label("Your name").fill("Ann")
     await page.get_by_label("2 players, 1 device").check()
     await page.get_by_label("Second player").fill("Bo")
@@ -110,7 +114,7 @@ async def test_on_one_device_no_hand_reaches_the_page_until_its_player_asks(serv
     await button(page, "Start").click()
     match_id, key = await match_id_of(page), await key_of(page)
     await button(page, "Show my cards").wait_for()
-    assert not {"WatchMatch", "GetMatch"} & set(keyed)
+    assert "GetMatch" not in keyed
 
     # The deal is random, but three turns are too few for a house bot to shed seven cards.
     for turn in range(3):
@@ -132,7 +136,7 @@ async def test_on_one_device_no_hand_reaches_the_page_until_its_player_asks(serv
         if not view.color_clash.penalty:
             await button(page, "Pass").click()
             await past(server, match_id, view.decision + 1)
-    assert "WatchMatch" not in keyed
+    assert {json.dumps(json.loads(first)) for path, first in sockets if path == "WatchMatch"} == {"{}"}
 
 
 async def test_two_browsers_meet_in_a_quick_match_whose_record_verifies(server, visit, tmp_path, monkeypatch):
@@ -209,7 +213,7 @@ async def test_winning_a_hand_shows_the_winner_and_the_score_before_the_next_dea
     await page.locator(".playable").wait_for()
     await page.clock.install(time=0)
     await page.clock.pause_at(60)
-    await page.keyboard.press("Enter")
+    await page.locator(".playable").press("Enter")
     await expect(page.locator(".last-hand")).to_contain_text("won hand 1. The score is 1\N{EN DASH}0")
     await expect(page.locator(".prompt")).to_have_text(re.compile("Ann.? won the hand"))
     assert await labels(page, ".score, .hand .card") == ["1 of 3 hands won", "0 of 3 hands won"]

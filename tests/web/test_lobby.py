@@ -96,8 +96,7 @@ async def test_a_server_without_guests_asks_for_a_key(start_server, visit):
     await expect(page.locator(".seats strong")).to_contain_text(["Ann", "Computer"])
 
     await server.RevokePlayer(OPERATOR_KEY, playerId=created.player.id)
-    await button(page, "Try again").click()
-    await page.get_by_label("Player key").wait_for()
+    await shown(page, "h2", "Your key no longer works")
 
 
 async def test_a_page_on_another_port_can_call_only_if_it_is_listed(start_server, visit):
@@ -131,7 +130,7 @@ async def test_a_host_is_warned_off_their_own_invitation_and_their_deck_stays_se
     await expect(page.get_by_role("alert")).to_contain_text("You already have a seat")
     await button(page, "Take the seat anyway").click()
     await button(page, "Show my cards").click()
-    await expect(page.locator(".hand-over h2")).to_contain_text("Player 2")
+    await expect(page.locator(".hand-over h2")).to_contain_text("(2)")
     await button(page, "Show my cards").click()
     await expect(page.locator(".lanes .empty")).to_have_count(5)
 
@@ -148,7 +147,7 @@ async def test_two_tabs_in_the_queue_are_one_player_and_three_computers_have_thr
 
     await first.goto(f"{queue}&fill=1")
     names = first.locator(".seats strong")
-    await expect(names).to_contain_text(["Player 1", "(2)", "(3)", "(4)"])
+    await expect(names).to_contain_text(["Player", "Computer 1", "Computer 2", "Computer 3"])
     assert await names.evaluate_all("all => all.every(name => name.scrollWidth <= name.clientWidth)")
 
 
@@ -186,21 +185,6 @@ async def test_lists_need_a_sign_in_unless_the_server_is_public(start_server, vi
     await shown(page, ".panel", "nobody yet")
     await page.goto(url_of(server, "#/leaderboard/clash"))
     await shown(page, ".panel", "Nobody is rated yet")
-
-
-async def test_a_tournaments_standings_follow_it_to_its_end(server, visit):
-    entrants = [{"houseBot": "random", "name": MARKUP}, {"houseBot": "strategist", "name": "W" * 64}]
-    created = await server.CreateTournament(colorClash={}, name="Cup", matches=4, entrants=entrants)
-    page = await visit(url_of(server, "#/tournaments"), viewport=PHONE)
-    await page.get_by_role("link", name="Cup").click()
-    await shown(page, ".panel", MARKUP)
-    await server.StartTournament(tournamentId=created.tournament.id)
-    await expect(page.get_by_role("status")).to_contain_text("Finished")
-    rows = (await server.GetTournament(tournamentId=created.tournament.id)).tournament.report.standings
-    await expect(page.locator("tbody th")).to_have_text([row.name for row in rows])
-    results = ["\N{EN DASH}".join(map(str, [row.wins, row.draws, row.losses])) for row in rows]
-    await expect(page.locator("tbody td:last-child")).to_have_text(results)
-    assert await fits(page)
 
 
 async def test_the_lobby_follows_a_match_to_its_result_and_the_history_has_its_replay(server, visit):

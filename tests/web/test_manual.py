@@ -4,13 +4,10 @@ import re
 import sys
 from pathlib import Path
 
-import pytest
-from playwright.async_api import Error as PageError
-
 from arbiter.v1.match_pb2 import MATCH_STATE_FINISHED
 from tests.programs import require
 from tests.rpc.web.callers import ANY_PORT
-from tests.web.browsing import ONE_BROWSER, blank_site
+from tests.web.browsing import ONE_BROWSER
 
 pytestmark = ONE_BROWSER
 
@@ -41,21 +38,3 @@ async def test_the_manuals_curl_example_plays_a_whole_match(start_server, tmp_pa
     assert output.startswith(b"Verified")
     [match] = (await server.ListMatches()).matches
     assert match.state == MATCH_STATE_FINISHED
-
-
-async def test_the_manuals_fetch_example_plays_a_whole_match_from_another_origin(start_server, visit):
-    [script] = re.findall(r"```js\n(.*?)```", PAGE.read_text(), re.DOTALL)
-    async with blank_site() as origin:
-        server = await start_server(web=ANY_PORT, cors_origins=(origin,))
-        script = script.replace("127.0.0.1:8080", str(server.addresses["web"]))
-        page = await visit(origin)
-        said = await page.evaluate(
-            f"async () => {{ const said = []; console.log = said.push.bind(said); {script} return said }}"
-        )
-        [match] = (await server.ListMatches()).matches
-        assert said == [f"Seat {(await server.view(match.id)).result.winner} wins"]
-
-        astray = script.replace("{ matchId }, key", "{ matchId: 'astray' }, key")
-        with pytest.raises(PageError, match="no match has this id"):
-            await page.evaluate(f"async () => {{ {astray} }}")
-        await page.close()

@@ -30,9 +30,9 @@ async def test_two_players_and_two_computers_play_to_the_end_and_each_sees_only_
             await button(page, "Show my cards").press("Enter")
             holder, hand_overs = seat, hand_overs + 1
         table = (await server.view(match_id, tokens[seat])).color_clash
-        await expect(page.locator(MOVES).first).to_be_focused()
+        await expect(page.locator(".hand")).to_be_focused()
         assert await labels(page, ".hand .card") == names_of(table.hand)
-        await page.keyboard.press("Enter")
+        await page.locator(MOVES).first.press("Enter")
         if Move.Name(table.legal_moves[0]).startswith(("MOVE_PRISM", "MOVE_STORM")):
             await page.get_by_role("dialog").get_by_role("button").first.press("Enter")
 
@@ -82,11 +82,14 @@ async def test_a_hand_that_failed_to_load_can_be_asked_for_again(server, visit):
     await expect(page.get_by_role("alert")).to_be_hidden()
 
 
-async def test_the_second_half_of_a_double_click_makes_no_move(server, visit):
+async def test_a_second_enter_a_space_and_the_second_half_of_a_double_click_make_no_move(server, visit):
     page, match_id, _ = await shared(server, visit, "web")
     moves = []
     page.on("request", lambda call: call.url.endswith("/SubmitAction") and moves.append(call))
-    await button(page, "Show my cards").click()
+    await button(page, "Show my cards").press("Enter")
+    await expect(page.locator(".hand")).to_be_focused()
+    for key in "Enter", "Space":
+        await page.keyboard.press(key)
     await button(page, "Draw").click()
     await expect(button(page, "Pass")).to_be_enabled()
     await button(page, "Pass").hover()

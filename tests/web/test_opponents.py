@@ -30,9 +30,10 @@ async def ann_and_bo(server):
 async def test_a_rated_quick_match_moves_the_rating_and_the_leaderboard(server, visit):
     ann, bo = await ann_and_bo(server)
     page = await visit(url_of(server), ann.key, viewport=PHONE)
+    await page.get_by_label("Your name").fill("Anna")
     await page.get_by_role("radio", name="Quick match").check()
     await page.get_by_label("If nobody comes").select_option("Computer after 10 s")
-    await page.get_by_label("Quick match is").select_option("Rated")
+    await page.get_by_label("Quick match is").select_option("Rated, on the usual terms")
     await expect(page.get_by_label("If nobody comes")).to_be_hidden()
     await button(page, "Start").click()
     await shown(page, ".panel", re.compile("1 player waiting.*Rated Color Clash"))
@@ -44,13 +45,14 @@ async def test_a_rated_quick_match_moves_the_rating_and_the_leaderboard(server, 
     await server.Resign(bo.key, matchId=last.seating.match.id)
 
     await expect(page.locator(".ending")).to_contain_text("after 1 rated match, in place 1.")
+    await button(page, "Rematch, unrated").wait_for()
     await page.get_by_role("link", name="Leaderboard").click()
     rows = (await server.GetLeaderboard(game="color-clash")).ratings
-    await expect(page.locator("tbody th")).to_have_text(["Ann", MARKUP])
+    await expect(page.locator("tbody th")).to_have_text(["Anna", MARKUP])
     await expect(page.locator("tbody td:nth-child(3)")).to_have_text(
         [f"{row.score:.1f}{row.rating:.1f} ± {row.uncertainty:.1f}" for row in rows]
     )
-    await expect(page.locator("[aria-current=true] th")).to_have_text("Ann")
+    await expect(page.locator("[aria-current=true] th")).to_have_text("Anna")
     assert await fits(page)
     await page.get_by_label("Game").select_option("Clash")
     await shown(page, ".panel", re.compile("no rating in this game.*Nobody is rated"))
@@ -66,8 +68,9 @@ async def test_a_rematch_is_offered_on_the_result_and_is_declined_or_taken_up_un
     await button(ann, "Rematch").click()
     await expect(bo.locator(".inbox")).to_contain_text(re.compile("Ann.? invites you to a rematch"))
     assert await fits(bo)
+    await shown(ann, ".panel p", re.compile("Bo.? Invited"))
     await button(bo, "Decline").click()
-    await expect(ann.locator(".ending")).to_contain_text("The invitation was declined.")
+    await expect(ann.locator(".ending")).to_contain_text(re.compile("Bo.? declined."))
     await expect(button(ann, "Rematch")).to_be_hidden()
     await expect(button(bo, "Decline")).to_be_hidden()
 
@@ -78,7 +81,28 @@ async def test_a_rematch_is_offered_on_the_result_and_is_declined_or_taken_up_un
     for page in ann, bo:
         await expect(page.locator(".hand .card")).to_have_count(7)
         await expect(page.locator(".seats strong")).to_contain_text(["Bo", "Ann"])
-    assert await match_id_of(ann) == await match_id_of(bo) != match_id
+    assert await match_id_of(ann) == (second := await match_id_of(bo)) != match_id
+
+    await resign(bo)
+    await ann.goto(url_of(server, f"#/play/{match_id}"))
+    await button(ann, "Rematch").click()
+    await shown(ann, "h2", "waiting for players")
+    assert await match_id_of(ann) not in (match_id, second)
+
+
+async def test_players_with_no_name_keep_theirs_in_a_rematch(server, visit):
+    other = await server.CreateGuest()
+    page, match_id, _ = await seated(server, visit, "web", [{"playerId": other.player.id}], name="")
+    names = page.locator(".seats strong")
+    await expect(names).to_have_count(2)
+    before = await names.all_inner_texts()
+    await resign(page)
+    await button(page, "Rematch").click()
+    await shown(page, "h2", "waiting for players")
+    rematch = (await server.Rematch(other.key, matchId=match_id)).seating.match
+    await server.JoinMatch(other.key, matchId=rematch.id)
+    await expect(names).to_have_text(before[::-1])
+    assert len(set(before)) == 2
 
 
 async def test_the_lobby_lists_invitations_and_a_table_says_who_is_connected(server, visit):
@@ -95,7 +119,7 @@ async def test_the_lobby_lists_invitations_and_a_table_says_who_is_connected(ser
     presence = page.locator(".presence")
     await expect(presence).to_have_text(["Not connected"])
     assert await fits(page)
-    other = await visit(page.url, bo.key)
+    other = await visit(url_of(server), bo.key)
     await expect(presence).to_have_text(["Connected"])
     await other.close()
     await expect(presence).to_have_text(["Not connected"])

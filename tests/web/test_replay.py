@@ -54,6 +54,7 @@ async def test_many_pages_share_one_script_and_none_holds_a_forfeits_note(visit,
         if ending != "its bot failed":
             await button(page, "End").click()
         await expect(page.locator(".ending")).to_contain_text(ending)
+        await expect(page.get_by_role("link", name="Back")).to_have_attribute("href", "index.html")
         assert await fits(page)
 
 
@@ -61,13 +62,18 @@ async def test_each_seats_chance_is_charted_and_a_click_goes_to_that_decision(vi
     record = played(names=(MARKUP, "bo"), then=Leave(1), after=6)
     page = await visit(saved(record_to_json(record), tmp_path), viewport=PHONE, offline=True)
     captions = page.locator(".chances figcaption")
-    chances, luck = swings(record)[0]
+    (chances, luck), (after, later_luck), *_ = swings(record)
     await expect(captions).to_contain_text([MARKUP, "bo"])
     shown = await captions.last.inner_text()
-    assert [int(number) for number in re.findall(r"-?\d+", shown)] == pytest.approx(
-        [100 * chances[1], 0, 100 * luck[1]], abs=0.51
+    assert [int(number) for number in re.findall(r"-?\d+", shown)[:3]] == pytest.approx(
+        [100 * chances[1], 100 * (after[1] - later_luck[1] - chances[1]), 100 * luck[1]], abs=0.51
     )
     chart = page.locator(".chances svg").last
     await chart.click(position={"x": (await chart.bounding_box())["width"] - 3, "y": 9})
-    await expect(captions.last).to_contain_text(re.compile(r"0%choice -\d+cards 0"))
+    await expect(captions.last).to_contain_text(re.compile(r"this choice -\d+"))
+    await page.keyboard.press("Home")
+    await page.get_by_role("button", name="Costliest choice").last.click()
+    await expect(page.locator(".progress")).to_contain_text("Decision 7 of")
+    await page.reload()
+    await expect(page.locator(".progress")).to_contain_text("Decision 7 of")
     assert await fits(page)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice, zip_longest
-from typing import Final, Literal, NamedTuple
+from typing import Final, NamedTuple
 
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.pairing import Pairing
