@@ -1,4 +1,4 @@
-# From the repository's root: docker build --file deploy/Dockerfile --tag clash-arbiter:1.1.0 .
+# From the repository's root: docker build --file deploy/Dockerfile --tag clash-arbiter:2.0.0 .
 
 # The full image, for its C compiler.
 FROM python:3.11-bookworm AS build

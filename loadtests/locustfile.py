@@ -3,9 +3,11 @@
 With none named, locust runs the mix, in the proportions of their weights.
 """
 
+import json
 import os
 import random
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Final
@@ -16,11 +18,13 @@ from gevent.queue import Queue
 from locust import events
 from locust.stats import print_error_report, print_stats
 from target import HELP, VARIABLE
-from visitor import ACTION, STREAM_SECONDS, Visitor, bearer
+from visitor import ACTION, CALL_SECONDS, STREAM_SECONDS, Visitor, bearer
+from websockets.sync.client import ClientConnection, connect
+from websockets.typing import Subprotocol
 
 from arbiter.core.randomness import SEED_BYTES, Rng
 from arbiter.games.clash.bots.random import RandomBot
-from arbiter.v1.bot_service_pb2 import PlayRequest, PlayResponse
+from arbiter.v1.bot_service_pb2 import Attachment, PlayRequest, PlayResponse
 from arbiter.v1.bot_service_pb2_grpc import BotServiceStub
 from arbiter.v1.match_pb2 import MATCH_STATE_LIVE, Action, Match, MatchView
 from arbiter.v1.match_service_pb2 import ListMatchesRequest, SubmitActionRequest
@@ -36,6 +40,7 @@ _on_show: dict[str, Match] = {}
 def _add_options(parser: Any) -> None:
     parser.add_argument("--key", default="", env_var="ARBITER_KEY", is_secret=True, help="An operator key")
     parser.add_argument("--trusted-network", action="store_true", env_var=VARIABLE, help=HELP)
+    parser.add_argument("--web", default="127.0.0.1:8080", help="The server's web port, for Browser")
     parser.add_argument("--think-seconds", type=float, default=0.2, help="A person's mean time for a move")
 
 
@@ -85,6 +90,51 @@ class Frontend(Visitor):
         finally:
             del _on_show[match.id]
         self.check_record(match, views[0], actions)
+
+
+class Browser(Visitor):
+    """Two people at Color Clash, each with one WebSocket that carries their moves and their news."""
+
+    weight = 10
+
+    def visit(self) -> None:
+        created = self.create("color_clash")
+        seats, actions = [Follower(0), Follower(1)], 0
+        with ExitStack() as stack:
+            sockets = [stack.enter_context(self._following(token)) for token in created.seat_tokens]
+            began = None
+            while True:
+                for socket, seat in zip(sockets, seats, strict=True):
+                    self._hear(socket, seat)
+                if began is not None:
+                    self.report(ACTION, "WebSocket", began)
+                if seats[0].is_over:
+                    break
+                self.think()
+                view = seats[seats[0].view.to_act[0]].view
+                request, began, actions = PlayRequest(), perf_counter(), actions + 1
+                expect(view.decision == actions, "a prompt is not for the next decision")
+                request.actions.add(
+                    match_id=created.match.id, seat=view.seat, decision=actions, action=_random_move(view)
+                )
+                sockets[view.seat].send(request.SerializeToString())
+        self.check_record(created.match, seats[0].view, actions)
+
+    @contextmanager
+    def _following(self, token: str) -> Iterator[ClientConnection]:
+        url, protocols = f"ws://{self.web}/arbiter.v1.BotService/Play", [Subprotocol("arbiter.proto")]
+        with connect(url, subprotocols=protocols, proxy=None) as socket:
+            socket.send(json.dumps(dict(bearer(self.key))))
+            socket.send(
+                PlayRequest(follow=True, attachments=[Attachment(seat_token=token)]).SerializeToString()
+            )
+            yield socket
+
+    def _hear(self, socket: ClientConnection, seat: Follower) -> None:
+        while not (response := PlayResponse.FromString(socket.recv(CALL_SECONDS, decode=False))).prompts:
+            expect(not response.refusals, "a move was refused")
+        for prompt in response.prompts:
+            seat.take(prompt.events, prompt.view)
 
 
 @dataclass

@@ -16,7 +16,7 @@ import click
 from own_server import own_server, read_metric
 from target import check_target, trusted_network_option
 
-SCENARIOS: Final = ("Frontend", "Bot", "Battler", "Spectator")
+SCENARIOS: Final = ("Frontend", "Bot", "Battler", "Spectator", "Browser")
 ACTIONS: Final = "arbiter_actions_total"
 # How long the matches under way get to finish when the time is up.
 STOP_SECONDS: Final = 120
@@ -30,6 +30,7 @@ STOP_SECONDS: Final = 120
     "--think-seconds", type=click.FloatRange(0, 5), default=0.2, help="A person's mean time to move."
 )
 @click.option("--target", metavar="HOST:PORT", help="Your own server. Put its operator key in ARBITER_KEY.")
+@click.option("--web", metavar="HOST:PORT", help="Its web port. Without it, the mix has no Browser.")
 @trusted_network_option
 @click.option("--metrics", metavar="HOST:PORT", help="Its metrics, if nobody else is playing on it.")
 @click.option("--report", type=click.Path(dir_okay=False, path_type=Path), default="out/loadtest.html")
@@ -39,19 +40,24 @@ def main(
     users: int,
     think_seconds: float,
     target: str | None,
+    web: str | None,
     trusted_network: bool,
     metrics: str | None,
     report: Path,
 ) -> None:
-    if metrics and not target:
-        raise click.UsageError("--metrics needs --target")
-    if target:
-        check_target(target, trusted_network)
+    if (metrics or web) and not target:
+        raise click.UsageError("--metrics and --web need --target")
+    if target and not web:
+        if "Browser" in scenarios:
+            raise click.UsageError("Browser needs --web")
+        scenarios = scenarios or SCENARIOS[:-1]
+    for given in filter(None, (target, web)):
+        check_target(given, trusted_network)
     report.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=report.parent) as folder, ExitStack() as stack:
         address = target
         if not target:
-            _, address, metrics, _ = stack.enter_context(own_server(Path(folder)))
+            _, address, metrics, web = stack.enter_context(own_server(Path(folder), "--web", "127.0.0.1:0"))
         before = read_metric(metrics, ACTIONS) if metrics else 0
         # In a process of its own, since importing locust patches the standard library for gevent.
         command: list[object] = [
@@ -59,6 +65,7 @@ def main(
             *("--headless", "--only-summary", "--host", address, "--think-seconds", think_seconds),
             *("--users", users, "--spawn-rate", min(users, 100), "--run-time", seconds),
             *("--stop-timeout", STOP_SECONDS, "--html", report, "--json-file", f"{folder}/stats", *scenarios),
+            *(["--web", web] if web else []),
             *(["--trusted-network"] if trusted_network else []),
         ]
         variables = os.environ if target else {**os.environ, "ARBITER_KEY": ""}

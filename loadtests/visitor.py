@@ -14,6 +14,7 @@ from locust import User, task
 from locust.env import Environment
 from locust.user.task import LOCUST_STATE_STOPPING
 from target import check_target
+from websockets.exceptions import WebSocketException
 
 from arbiter.v1.match_pb2 import Match, MatchView
 from arbiter.v1.match_service_pb2 import (
@@ -77,7 +78,9 @@ class Visitor(User):
         options: Any = environment.parsed_options
         self.key: str = options.key
         self.think_seconds: float = options.think_seconds
-        check_target(str(self.host), options.trusted_network)
+        self.web: str = options.web
+        for address in str(self.host), self.web:
+            check_target(address, options.trusted_network)
         self.channel = grpc.insecure_channel(str(self.host), _OPTIONS)
         self.matches = MatchServiceStub(self.channel)
 
@@ -90,7 +93,7 @@ class Visitor(User):
         began = perf_counter()
         try:
             self.visit()
-        except (WrongAnswer, grpc.RpcError) as error:
+        except (WrongAnswer, grpc.RpcError, OSError, WebSocketException) as error:
             cause = f"{error.code().name}: {error.details()}" if isinstance(error, grpc.RpcError) else error
             self.report("visit", type(self).__name__, began, WrongAnswer(cause))
             gevent.sleep(1)

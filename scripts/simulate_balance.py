@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import TypeVar
 
@@ -36,10 +37,8 @@ def coverage() -> float:
 def best_answer(seconds: float) -> float:
     """The score against the example's mix of the best deck that hill climbing finds in that time."""
     mix = {
-        Deck(DeckCard(card["id"], card["level"], Traits(**card["traits"])) for card in deck["cards"]): deck[
-            "weight"
-        ]
-        for deck in json.loads(MIX.read_text())["decks"]
+        Deck(DeckCard(card["id"], card["level"], Traits(**card["traits"])) for card in cards): weight
+        for cards, weight in map(itemgetter("cards", "weight"), json.loads(MIX.read_text())["decks"])
     }
     picking, scoring = (
         Gauntlet(SETTINGS, opponents_from(mix, 4000, key), key) for key in (b"pick", b"score")
@@ -55,6 +54,4 @@ def best_answer(seconds: float) -> float:
 
 if __name__ == "__main__":
     print(f"The 95% intervals held the true strength {coverage():.1%} of the time.")
-    print(
-        f"The best deck from a minute of hill climbing scores {best_answer(60):.1%} against the example's mix."
-    )
+    print(f"A minute of hill climbing finds a deck that scores {best_answer(60):.1%} against the mix.")

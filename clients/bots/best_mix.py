@@ -1,4 +1,4 @@
-"""A Clash bot that draws its deck from the mix that `arbiter balance --effort 12 --format json` found."""
+"""A Clash bot that draws its deck from a mix: the 150 heaviest of `arbiter balance --effort 12`."""
 
 import json
 import random

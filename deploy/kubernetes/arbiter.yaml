@@ -35,7 +35,7 @@ spec:
       containers:
         - name: arbiter
           # A reserved name, so that nobody else's image is pulled before you set your own.
-          image: registry.invalid/clash-arbiter:1.1.0
+          image: registry.invalid/clash-arbiter:2.0.0
           env:
             - name: ARBITER_STORE
               valueFrom:

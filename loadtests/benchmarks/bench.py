@@ -14,6 +14,8 @@ import scale
 from table import HEADER, Row, medians
 
 GROUPS: Final[dict[str, Callable[[], Iterator[Row]]]] = {
+    "frontends": partial(medians, remote.frontends),
+    "crowd": remote.crowd,
     "streams": partial(medians, remote.streams),
     "unary": partial(medians, remote.unary),
     "engine": partial(medians, offline.engine),

@@ -52,18 +52,14 @@ def learning() -> Iterator[Row]:
 
 
 def workers() -> Iterator[Row]:
-    yield _two_workers("A Python bot", BOT, OWN_PROCESS_MATCHES)
-    yield _two_workers("`random`", "random", IN_PROCESS_MATCHES)
-
-
-def _two_workers(name: str, bot: object, matches: int) -> Row:
+    bot, matches = "random", IN_PROCESS_MATCHES
     while (two := _tournament(bot, matches, workers=2)).wall_seconds < LONG_RUN_SECONDS:
         # Half as many again, since starting up took much of the short run.
         matches = math.ceil(1.5 * matches * LONG_RUN_SECONDS / two.wall_seconds)
     one = _tournament(bot, matches)
     assert one.output == two.output
-    return Row(
-        f"{name} on two workers, {matches:,} matches, in wall time",
+    yield Row(
+        f"`{bot}` on two workers, {matches:,} matches, in wall time",
         f"{two.wall_seconds:.1f} s",
         f"one worker: {one.wall_seconds:.1f} s",
         one.wall_seconds / two.wall_seconds,

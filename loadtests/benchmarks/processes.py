@@ -65,6 +65,14 @@ class Server:
     def resident_bytes(self) -> int:
         return sum(process.memory_info().rss for process in self._family())
 
+    def peak_bytes(self) -> int:
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+
+    def keep_to_one_core(self) -> None:
+        for thread in self._process.threads():
+            os.sched_setaffinity(thread.id, [min(os.sched_getaffinity(0))])
+
     def serve(self, *client: object) -> Run:
         """Runs a client to its end. The CPU time is the server's."""
         cpu_before, counted_before = self.cpu_seconds(), self._counted_actions()
@@ -106,13 +114,13 @@ def serving(*command: object) -> Iterator[Server]:
 
 
 @contextmanager
-def arbiter(folder: Path | None = None) -> Iterator[Server]:
+def arbiter(folder: Path | None = None, flags: Command = ()) -> Iterator[Server]:
     """`arbiter serve` with its defaults and metrics, on the store in `folder` or else a new one."""
     with (
         scratch() as fresh,
         serving(
             *(environments.ours() / "arbiter", "serve", "--grpc", "127.0.0.1:0", "--metrics", "127.0.0.1:0"),
-            *("--store", f"sqlite:///{folder or fresh}/arbiter.db", "--drain-time", "0s"),
+            *("--store", f"sqlite:///{folder or fresh}/arbiter.db", "--drain-time", "0s", *flags),
         ) as server,
     ):
         yield server

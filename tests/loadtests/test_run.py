@@ -9,8 +9,8 @@ from arbiter.rpc.services import records
 from tests.client.test_clear_text import unrecognized
 from tests.servers import OPERATOR_KEY, free_port
 
-# With 20 users, the mix has at least one of each scenario.
-SHORT_MIX = "--seconds", 2, "--users", 20, "--think-seconds", 0.01
+# With 30 users, the mix has at least one of each scenario.
+SHORT_MIX = "--seconds", 2, "--users", 30, "--think-seconds", 0.01
 
 
 async def test_a_short_mix_plays_every_scenario_and_counts_what_the_server_counts(run_script, tmp_path):
@@ -18,7 +18,7 @@ async def test_a_short_mix_plays_every_scenario_and_counts_what_the_server_count
     assert code == 0, output
     assert re.search(r"Locust counted [1-9]\d* actions, and so did the server", output)
     report = (tmp_path / "out" / "loadtest.html").read_text()
-    for scenario in "Frontend", "Bot", "Battler", "Spectator":
+    for scenario in "Frontend", "Browser", "Bot", "Battler", "Spectator":
         assert re.search(rf"^visit +{scenario} +[1-9]\d* +0\(", output, re.MULTILINE), output
         assert f'"name": "{scenario}"' in report
 

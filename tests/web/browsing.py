@@ -121,7 +121,7 @@ async def key_of(page):
 
 async def seated(server, visit, seed, others, name="Ann", page=None, **fields):
     """A page that plays seat 0 of a seeded match, the match's id, and its seat tokens."""
-    guest = await server.CreateGuest()
+    guest = await server.CreateGuest(name=name)
     seats = [{"name": name, "playerId": guest.player.id}, *others]
     match_id, tokens = await server.create(seats=seats, seed=seed, **fields)
     return await visit(url_of(server, f"#/play/{match_id}"), guest.key, **page or {}), match_id, tokens

@@ -4,7 +4,8 @@ import re
 
 from playwright.async_api import expect
 
-from arbiter.match.inputs import AbortCause
+from arbiter.match.inputs import Abort, AbortCause
+from arbiter.runtime.matches.orders import Order
 from tests.web.browsing import DECK, ONE_BROWSER, button, match_id_of, pick, resign, seated, shown, url_of
 
 pytestmark = ONE_BROWSER
@@ -57,8 +58,8 @@ async def test_a_table_that_is_called_off_and_a_player_who_never_came_are_named(
 
     page, match_id, _ = await seated(server, visit, "", [{"name": "Bo"}], waitForJoins=True)
     await shown(page, ".panel p", re.compile("Ann.? Ready"))
-    live = await server.replica.matches.find(match_id)
-    await live.abort(AbortCause.IDLE)
+    matches = server.replica.matches
+    await matches.settle(Order(await matches.get(match_id), Abort(AbortCause.IDLE)))
     await expect(page.locator(".ending")).to_contain_text(re.compile("Bo.? did not turn up"))
 
 
@@ -92,13 +93,15 @@ async def test_resigning_against_three_computers_goes_straight_to_the_result(ser
 async def test_a_table_of_three_people_has_a_stand_in_and_its_player_takes_the_seat_back(server, visit):
     page = await visit(url_of(server))
     await page.get_by_label("Invite friends").check()
-    await page.get_by_label("Friends", exact=True).select_option("2")
+    await page.get_by_role("combobox", name="Friends").select_option("2")
     await button(page, "Start").click()
     match = (await server.GetMatch(matchId=await match_id_of(page))).match
     assert (match.stand_in, match.clock.decision_ms) == ("strategist", 30_000)
 
-    terms = {"clock": {"decisionMs": 300, "reserveMs": 0}, "standIn": "strategist"}
-    page, match_id, tokens = await seated(server, visit, "web", [{}], **terms, waitForJoins=True)
+    terms = {"clock": {"decisionMs": 1000, "reserveMs": 0}, "standIn": "strategist"}
+    page, match_id, tokens = await seated(server, visit, "", [{}] * 5, **terms, waitForJoins=True)
+    await shown(page, ".panel p", re.compile("Ann.? Ready"))
     async with page.expect_response(lambda reply: reply.url.endswith("/DismissStandIn") and reply.ok):
-        await server.JoinMatch(tokens[1], matchId=match_id)
+        for token in tokens[1:]:
+            await server.JoinMatch(token, matchId=match_id)
         await button(page, "Take my seat back").click()

@@ -36,6 +36,7 @@ async def test_a_match_is_played_to_its_end_in_firefox(server, tmp_path):
     async with firefox(tmp_path / "profile") as send:
         await send("Navigate", url=url_of(server, "#/tournaments"))
         await send("ExecuteScript", script=f"localStorage['arbiter.v1.key'] = '{json.dumps(guest.key)}'")
+        await send("Refresh")
         await send("Navigate", url=url_of(server, f"#/play/{match_id}"))
         for _ in range(100):
             [element] = (await send("FindElement", using="css selector", value=NEXT)).values()

@@ -131,7 +131,7 @@ async def test_a_hidden_tab_fields_the_deck_chosen_for_a_quick_match_which_stays
     await button(page, "Quick match").click()
     await expect(page.get_by_text("60 s to field a deck")).to_contain_text("forfeits")
     await hide(page)
-    await expect(page.get_by_role("status")).to_contain_text("1 player waiting")
+    await expect(page.locator("main [role=status]")).to_contain_text("1 player waiting")
     *_, last = [news async for news in server.QuickMatch(clash={}, waitForJoins=True)]
     match_id, token = last.seating.match.id, last.seating.seat_token
     await server.JoinMatch(token, matchId=match_id)

@@ -147,9 +147,9 @@ async def test_two_browsers_meet_in_a_quick_match_whose_record_verifies(server, 
         await button(page, "Start").click()
 
     await queue(ann)
-    await expect(ann.get_by_role("status")).to_contain_text("1 player waiting")
+    await expect(ann.locator("main [role=status]")).to_contain_text("1 player waiting")
     await ann.get_by_role("link", name="Cancel").click()
-    await eventually(lambda: server.metric("arbiter_open_streams") == 0)
+    await eventually(lambda: server.metric("arbiter_calls_total", method="LobbyService/QuickMatch") == 1)
 
     await asyncio.gather(*map(queue, pages))
     match_id = await match_id_of(ann)

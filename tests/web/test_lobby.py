@@ -138,10 +138,10 @@ async def test_a_host_is_warned_off_their_own_invitation_and_their_deck_stays_se
 async def test_two_tabs_in_the_queue_are_one_player_and_three_computers_have_three_names(server, visit):
     queue = url_of(server, "#/quick/game=color-clash&hands=3&seats=4")
     first = await visit(queue, viewport=PHONE)
-    await expect(first.get_by_role("status")).to_contain_text("1 player waiting")
+    await expect(first.locator("main [role=status]")).to_contain_text("1 player waiting")
     second = await first.context.new_page()
     await second.goto(queue)
-    await expect(second.get_by_role("status")).to_contain_text("1 player waiting")
+    await expect(second.locator("main [role=status]")).to_contain_text("1 player waiting")
     await shown(second, ".panel", re.compile("3 hands won, with 4 players.*60 s a turn"))
     await second.close()
 

@@ -99,8 +99,7 @@ async def test_players_with_no_name_keep_theirs_in_a_rematch(server, visit):
     await resign(page)
     await button(page, "Rematch").click()
     await shown(page, "h2", "waiting for players")
-    rematch = (await server.Rematch(other.key, matchId=match_id)).seating.match
-    await server.JoinMatch(other.key, matchId=rematch.id)
+    await server.Rematch(other.key, matchId=match_id)
     await expect(names).to_have_text(before[::-1])
     assert len(set(before)) == 2
 

@@ -31,7 +31,7 @@ const say = (value) => console.log(JSON.stringify(value));
 const orders = createInterface(process.stdin)[Symbol.asyncIterator]();
 const arbiter = new Arbiter(process.argv[2]);
 await arbiter.signIn();
-const game = { case: "colorClash", value: { handsToWin: 2 } };
+const game = { case: "colorClash", value: { handsToWin: 3 } };
 const { seatToken, match } = await arbiter.quickMatch({ game, houseBot: "random", waitForJoins: true });
 let [revisions, entropy] = [[]];
 await arbiter.play(seatToken, async ({ view, events, act, joined }) => {

@@ -24,9 +24,9 @@ export function gameId({ game }: Pick<Match, "game">): string {
   return game.case === "clash" ? "clash" : "color-clash";
 }
 
-/** A player with no name goes by the start of their id, which is the same in every match and seat. */
+/** A player with no name goes by the end of their id, which is the same in every match and seat. */
 export function playerName(name: string, playerId: string): string {
-  return name.trim() || `Player ${playerId.slice(0, 4).toUpperCase()}`;
+  return name.trim() || `Player ${playerId.slice(-4).toUpperCase()}`;
 }
 
 /** So that a name written right to left does not reorder the sentence around it. */
@@ -38,7 +38,7 @@ export function isolated(name: string): string {
 export function seatName(match: Match, seat = 0): string {
   const computers = match.seats.filter(({ houseBot }) => houseBot);
   const names = match.seats.map((one, at) => {
-    if (one.houseBot && match.origin === MatchOrigin.QUICK_MATCH) {
+    if (one.houseBot && ["", one.houseBot].includes(one.name) && match.origin !== MatchOrigin.TOURNAMENT) {
       return computers[1] ? `Computer ${computers.indexOf(one) + 1}` : "Computer";
     }
     return playerName(one.name || one.houseBot, one.playerId || `${at + 1}`);

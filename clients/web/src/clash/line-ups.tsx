@@ -15,7 +15,7 @@ export function Initiative({ match, field, actor }: Props & { actor?: Fighter })
   if (!field.initiative.length) return null;
   return (
     <section class="panel">
-      <h3>Order of initiative in round {field.round}</h3>
+      <h2 class="minor">Order of initiative in round {field.round}</h2>
       <ol class="initiative">
         {field.initiative.map((fighter, turn) => {
           const name = nameOf(fighter.face);
@@ -35,7 +35,7 @@ export function Initiative({ match, field, actor }: Props & { actor?: Fighter })
 export function LineUp({ match, field, side }: Props & { side: Side }) {
   return (
     <section class="panel line-up">
-      <h3>{ownerOf(match, side)}'s cards, as fielded</h3>
+      <h2 class="minor">{ownerOf(match, side)}'s cards, as fielded</h2>
       <ol class="lanes">
         {field.of(side).map(({ face, traits }) => (
           <li class={`tile ${affinityClass(face.affinity)}`}>

@@ -17,7 +17,7 @@ interface Props {
 export function Chances(props: Props) {
   return (
     <section class="chances">
-      <h3>Chance of winning</h3>
+      <h2 class="minor">Chance of winning</h2>
       <p class="muted">
         With <code>strategist</code> playing on for every seat. It moves with{" "}
         <span class="by-cards">the cards</span> at a deal or a draw, and with{" "}

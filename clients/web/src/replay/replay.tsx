@@ -101,7 +101,7 @@ function OpenHand({ match, view, cards }: { match: Match; view: MatchView; cards
   const playable = legalMoves.map((move) => cards.move(move).card);
   return (
     <section class="open-hand">
-      <h3>{seatName(match, view.seat)}</h3>
+      <h2 class="minor">{seatName(match, view.seat)}</h2>
       <div class="cards">
         {hand.map((card) => (
           <span class={playable.includes(card) ? "playable" : ""}>
