@@ -18,10 +18,12 @@ from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
+from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 
-_SLICE_STREAMS: Final = 2_000
+_SLICE_STREAMS: Final = 250
+_STREAMS_A_SECOND: Final = 500
 _UNSEATED: Final = "unseated:"
 
 
@@ -151,9 +153,11 @@ class Gate:
                 if lost:
                     caller.lose(lost, _wrong_token())
 
-    async def run(self, poll_seconds: float) -> None:
+    async def run(self, signals: Signals) -> None:
+        """On a store of our own, this finds only keys that have run out, so a crowd is checked less often."""
         while True:
-            await asyncio.sleep(2 * poll_seconds)
+            for_crowd = min(len(self._streams) / _STREAMS_A_SECOND, signals.quiet_poll_seconds)
+            await asyncio.sleep(max(2 * signals.poll_seconds, for_crowd))
             with suppress(StoreError):
                 await self.end_revoked_streams()
 

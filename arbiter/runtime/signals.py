@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Final
 
 from arbiter.runtime.wakeup import Listener
 from arbiter.store.database import Topic
+
+_POLLS_A_SECOND: Final = 100
 
 
 class Signals:
@@ -12,9 +15,15 @@ class Signals:
 
     def __init__(self, poll_seconds: float, shared: bool) -> None:
         self.poll_seconds = poll_seconds
-        # How often to look when nothing is amiss. On a store of our own, no signal should be lost.
-        self.quiet_poll_seconds = poll_seconds * (1 if shared else 30)
+        self._shared = shared
         self._listeners: dict[tuple[Topic, str], list[Listener]] = {}
+
+    @property
+    def quiet_poll_seconds(self) -> float:
+        """How often to look when nothing is amiss. On a store of our own, no signal should be lost."""
+        if self._shared:
+            return self.poll_seconds
+        return max(30 * self.poll_seconds, len(self._listeners) / _POLLS_A_SECOND)
 
     def send(self, topic: Topic, key: str) -> None:
         for listener in self._listeners.get((topic, key), ()):

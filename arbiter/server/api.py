@@ -82,7 +82,7 @@ class Api:
         info.labels(build.version(), str(build.is_compiled()).lower(), self.catalog_digest).set(1)
 
     def start(self) -> None:
-        self._replica.background.spawn(self.gate.run(self._replica.policy.poll_seconds))
+        self._replica.background.spawn(self.gate.run(self._replica.signals))
 
     def close(self) -> None:
         """Refuses calls from now on, and so stops the clocks too."""

@@ -64,6 +64,7 @@ def frontends() -> Iterator[Row]:
     peer = _boardgame_io()
     rate, their_p99 = int(peer.output["actions_per_second"]), peer.output["p99_ms"]
     with _with_keys() as (_, play):
+        play("proto", seconds=PEER_WARM_UP_SECONDS)
         for protocol, work, target in (
             ("proto", "on a WebSocket, as protobuf", 2),
             ("json", "on a WebSocket, as JSON", 1),

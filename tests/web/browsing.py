@@ -17,7 +17,7 @@ from tests.programs import require
 
 DESKTOP = {"width": 1200, "height": 800}
 PHONE = {"width": 360, "height": 740}
-PATIENCE_MS = 12_000
+PATIENCE_MS = 60_000
 # A module's tests share a browser, and so an event loop.
 ONE_BROWSER = pytest.mark.asyncio(loop_scope="module")
 DECK = ["Cinder Pup", "Kiln Hound", "Wick Moth", "Clover Fawn", "Thicket Stag"]

@@ -57,6 +57,7 @@ class BotService:
         )
         caller.held = prompter
         tasks: list[asyncio.Task[None]] = []
+        ended: list[asyncio.Task[None]] = []
         try:
             if caller.token_match is not None:
                 await reader.attach([(caller.token_match, caller.token_seat, 0)])
@@ -65,12 +66,13 @@ class BotService:
                 tasks.append(spawn(reader.follow_player(caller.player.id)))
             tasks.append(spawn(reader.read(requests)))
             for task in tasks:
+                task.add_done_callback(ended.append)
                 task.add_done_callback(lambda _: caller.wakeup.wake())
             yield prompter.next_response()
             while True:
                 if prompter.has_news():
                     caller.wakeup.wake()
-                elif ended := [task for task in tasks if task.done()]:
+                elif ended:
                     ended[0].result()
                     return
                 await caller.wakeup.wait()

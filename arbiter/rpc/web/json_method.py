@@ -13,6 +13,7 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.dispatch import Method
 from arbiter.runtime.costs.paying import slices
 from arbiter.runtime.worker_pool import WorkerPool
+from arbiter.wire.json_reader import read_plain
 from arbiter.wire.json_writer import json_writer
 
 # A megabyte of tiny values would take a second to parse.
@@ -41,7 +42,7 @@ class JsonMethod(Method):
         if commas > MAX_COMMAS_ON_THE_LOOP:
             parsed = await self._workers.run(_parse, request, self.request_class)
         else:
-            parsed = _parse(request, self.request_class)
+            parsed = read_plain(request, self.request_class) or _parse(request, self.request_class)
         if isinstance(parsed, str):
             name = self.descriptor.input_type.name
             raise Refusal(General.INVALID_REQUEST, f"the JSON is no {name}: {parsed}")

@@ -31,8 +31,11 @@ _MAX_CLOSE_BYTES: Final = 131
 SILENT: Final = logging.Logger("websockets", logging.CRITICAL)
 
 
-class WebSocket(asyncio.Protocol):
-    """`pay` is awaited for each frame that ends no message, such as a ping. `task` ends with the socket."""
+class WebSocket:
+    """An asyncio protocol. It has no base class, so that it can be compiled.
+
+    `pay` is awaited for each frame that ends no message, such as a ping. `task` ends with the socket.
+    """
 
     def __init__(self, arrival: Arrival, opcode: Opcode, pay: Callable[[], Awaitable[None]]) -> None:
         self.task: asyncio.Task[None] | None = None
@@ -65,6 +68,9 @@ class WebSocket(asyncio.Protocol):
         elif len(data) <= _MAX_CLOSE_BYTES:
             self._transport.close()
 
+    def eof_received(self) -> None:
+        """Returning nothing closes the connection."""
+
     def pause_writing(self) -> None:
         self._drained = self._loop.create_future()
 
@@ -93,7 +99,8 @@ class WebSocket(asyncio.Protocol):
                     return bytes(frame.data)
                 self._fragments += frame.data
                 if frame.fin:
-                    message, self._fragments = bytes(self._fragments), bytearray()
+                    message = bytes(self._fragments)
+                    self._fragments.clear()
                     self._weigh()
                     return message
             elif frame.opcode is Opcode.CLOSE:
@@ -181,5 +188,6 @@ class WebSocket(asyncio.Protocol):
             self.task = None
         # The parser and its generator are in a cycle, which only a garbage collection would free.
         self._parser.parser.close()
-        for buffer in self._parser.reader.buffer, self._unparsed, self._fragments, self._frames:
+        self._frames.clear()
+        for buffer in self._parser.reader.buffer, self._unparsed, self._fragments:
             buffer.clear()

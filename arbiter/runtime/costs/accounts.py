@@ -6,7 +6,14 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, nullcontext, suppress
+from contextlib import (
+    AbstractAsyncContextManager,
+    AbstractContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from typing import Final
 from weakref import WeakValueDictionary
 
@@ -96,6 +103,21 @@ class Accounts:
             log.warning("flooded", sign=sign, **fields)
 
 
+class _Holding:
+    """Every request enters one, and a generator would take three times as long."""
+
+    __slots__ = ("_account", "_size")
+
+    def __init__(self, account: "Account", size: int) -> None:
+        self._account, self._size = account, size
+
+    def __enter__(self) -> None:
+        self._account.held_bytes += self._size
+
+    def __exit__(self, *_: object) -> None:
+        self._account.held_bytes -= self._size
+
+
 class Account:
     """It lives while something of the caller's is under way. Its rates outlive it."""
 
@@ -108,6 +130,7 @@ class Account:
         self._all = accounts
         self._calls = accounts.calls if limited else accounts.operator_calls
         self._streams = 0
+        self._uncharged_seconds = 0.0
         self._unsent_bytes = 0
         self._holders: dict[object, int] = {}
         self._places: dict[str, asyncio.Semaphore] = {}
@@ -139,6 +162,12 @@ class Account:
         return not self.limited or self._all.abandoned_moves.admit(self.name)
 
     def charge_time(self, seconds: float) -> None:
+        # A charge costs a tenth of what a stream's step does, so its small ones are added up first.
+        seconds += self._uncharged_seconds
+        if self._streams and seconds < LISTENER_SECONDS:
+            self._uncharged_seconds = seconds
+            return
+        self._uncharged_seconds = 0
         accounts, time, ms = self._all, self._all.time, min(seconds * 1000, MAX_STEP_MS)
         # Enough callers could fill the loop with their allowances, so those shrink while others wait.
         crowding = min(time.longest_wait(time.now() - _CROWDED_SECONDS) / TICK_SECONDS, _MOST_CROWDING)
@@ -199,15 +228,10 @@ class Account:
     def release(self, size: int) -> None:
         self.held_bytes -= size
 
-    @contextmanager
-    def holding(self, size: int) -> Iterator[None]:
+    def holding(self, size: int) -> AbstractContextManager[None]:
         """Refuses if that would take the caller past its limit."""
         self._check_room(size)
-        self.hold(size)
-        try:
-            yield
-        finally:
-            self.release(size)
+        return _Holding(self, size)
 
     @contextmanager
     def sharing(self, thing: object, size: int) -> Iterator[None]:

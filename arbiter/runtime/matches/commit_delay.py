@@ -1,4 +1,4 @@
-"""Delays a commit so that many unary calls can share it. A commit costs as much as several calls do."""
+"""Delays a commit so that many lone moves can share it. A commit costs as much as several calls do."""
 
 import asyncio
 from collections import deque

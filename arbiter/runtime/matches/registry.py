@@ -81,7 +81,7 @@ class Matches:
     async def settle(self, order: Order) -> int:
         """Commits one input and returns its index in the match, or raises its Refusal."""
         charge_rows(1)
-        await self._sequencer.submit_call(order)
+        await self._sequencer.submit([order])
         if order.refusal is not None:
             raise Refusal(order.refusal.reason, order.refusal.message)
         order.match.check_usable()

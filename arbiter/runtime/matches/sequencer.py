@@ -86,17 +86,14 @@ class Sequencer:
         waiter = Waiter(len(orders), self._time.now())
         for order in orders:
             order.waiter = waiter
+        if len(orders) == 1:
+            self._commit_delay.note_call(orders[0].match.id)
         if orders:
             self._orders += orders
             self._work.wake()
         else:
             waiter.done.set_result(None)
         return waiter.done
-
-    def submit_call(self, order: Order) -> asyncio.Future[None]:
-        """As `submit`, for the order of a unary call. Streams bring theirs in batches already."""
-        self._commit_delay.note_call(order.match.id)
-        return self.submit([order])
 
     def create(self, drafts: list[Draft]) -> asyncio.Future[list[LiveMatch | None]]:
         """The future must not be cancelled."""

@@ -123,13 +123,12 @@ class ConnectJson(Seat):
     async def open(self) -> None:
         self.calls = await asyncio.open_connection(*WEB.split(":"))
 
-    async def post(self, connection: Any, method: str, kind: str, body: bytes) -> bytes:
+    async def post(self, connection: Any, method: str, kind: str, body: bytes) -> None:
         head = f"POST /arbiter.v1.MatchService/{method} HTTP/1.1\r\nhost: {WEB}\r\n"
         head += f"{': '.join(self.headers[0])}\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n"
         connection[1].write(head.encode() + body)
         reply: bytes = await connection[0].readuntil(b"\r\n\r\n")
         assert reply.startswith(b"HTTP/1.1 200"), reply
-        return reply
 
     async def views(self, match_id: str) -> AsyncIterator[View]:
         reader, writer = connection = await asyncio.open_connection(*WEB.split(":"))
@@ -144,8 +143,8 @@ class ConnectJson(Seat):
             writer.close()
 
     async def move(self, action: dict[str, Any]) -> None:
-        reply = await self.post(self.calls, "SubmitAction", "application/json", msgspec.json.encode(action))
-        await self.calls[0].readexactly(int(reply.partition(b"content-length:")[2].split()[0]))
+        await self.post(self.calls, "SubmitAction", "application/json", msgspec.json.encode(action))
+        await self.calls[0].readuntil(b"\r\n0\r\n\r\n")
 
 
 class Table:
