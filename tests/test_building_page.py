@@ -10,7 +10,7 @@ from arbiter_client import BlockingClient
 from tests.servers import OPERATOR_KEY, eventually, free_port
 from tests.test_docs import blocks, shell
 
-[PROGRAM], [SCRIPT] = blocks("docs/building.md", "python"), blocks("docs/building.md", "sh")
+[PROGRAM], [_, SCRIPT] = blocks("docs/building.md", "python"), blocks("docs/building.md", "sh")
 SAVING_THE_CURSOR = 'db.execute("UPDATE feed'
 
 

@@ -52,14 +52,18 @@ def fingerprint_of(program: Program) -> Fingerprint:
     # The run holds a Python bot's own file in memory.
     seen = set(roots := _roots(program, home))
     held = roots[:1] if program.code is not None else []
-    waiting = list(roots)
+    waiting, tried = list(roots), set[str]()
     while waiting:
         file = waiting.pop()
         is_code = _is_code(file) or (file in roots[:1] and os.access(file, os.X_OK))
         if file not in held:
             path = os.path.relpath(file, program.directory)
             (found.code if is_code else found.data)[path] = _digest(file)
-        for named in _files(_names_in(file) if is_code else (), {file.parent, home}):
+        names = _names_in(file) if is_code and len(seen) < MAX_BOT_FILES else ()
+        # Many files name the same folder, which is walked only once.
+        places = {str(folder / name) for name in names for folder in (file.parent, home)} - tried
+        tried |= places
+        for named in _files(sorted(places), home):
             if named not in seen and len(seen) < MAX_BOT_FILES:
                 seen.add(named)
                 waiting.append(named)
@@ -77,11 +81,11 @@ def _roots(program: Program, home: Path) -> list[Path]:
         if isinstance(reference.place, Path):
             return [_whole(home / reference.place)]
         top = reference.place.partition(".")[0]
-        return list(_files([top], [home])) or list(_files(_installed(top), [home]))
+        return list(_files([top], home)) or list(_files(_installed(top), home))
     words = [word.rpartition("=")[2] for word in shlex.split(source)]
     words[0] = words[0] if "/" in words[0] else shutil.which(words[0]) or ""
     # A folder that is named from the root is likelier to be /tmp than the bot's.
-    files = list(_files([word for word in words if word and not (word[0] == "/" and _is_dir(word))], [home]))
+    files = list(_files([word for word in words if word and not (word[0] == "/" and _is_dir(word))], home))
     own = [file for file in files if not shared_folder_of(file)]
     # An interpreter may be upgraded without making it another bot.
     return own if any(map(_is_code, own)) else files
@@ -122,9 +126,9 @@ def _names_in_python(source: bytes) -> Iterator[str]:
                 yield text.lstrip("/")
 
 
-def _files(names: Iterable[str], folders: Iterable[Path]) -> Iterator[Path]:
+def _files(names: Iterable[str], home: Path) -> Iterator[Path]:
     """A name may lack its suffix, and a folder stands for the code in it."""
-    for path in [_whole(folder / name) for name in names for folder in folders]:
+    for path in [_whole(home / name) for name in names]:
         if _is_dir(path):
             yield from filter(_is_code, islice(_within(path), 10 * MAX_BOT_FILES))
         for suffix in ("", EXTENSION_SUFFIXES[0], *_CODE):

@@ -67,8 +67,10 @@ class TicketStore:
         wanted = [(id,) for id in player_ids]
 
         def work(sql: Sql) -> list[Row]:
+            # With a bare `game`, PostgreSQL may read the whole pool through the leaderboard's index.
             statement = (
-                "SELECT wanted, (SELECT mu FROM ratings WHERE player_id = wanted AND game = ? AND pool = ?),"
+                "SELECT wanted,"
+                " (SELECT mu FROM ratings WHERE player_id = wanted AND game || '' = ? AND pool || '' = ?),"
                 f" ({_PLAYING}), (SELECT {sql.lines_of('tag')} FROM tags"
                 " WHERE match_number = (SELECT number FROM matches WHERE matches.id = last_rated_match))"
                 " FROM given CROSS JOIN players WHERE players.id = wanted AND guest = 0"

@@ -530,6 +530,7 @@ class Standing(_message.Message):
     SONNEBORN_BERGER_FIELD_NUMBER: _builtins.int
     TOO_CLOSE_FIELD_NUMBER: _builtins.int
     MORE_MATCHES_FIELD_NUMBER: _builtins.int
+    UNRATED_FIELD_NUMBER: _builtins.int
     rank: _builtins.int
     """Its place, from 1, which equals share. 0: it has never played, so it has no place and no rating."""
     name: _builtins.str
@@ -562,6 +563,8 @@ class Standing(_message.Message):
     """Whether the matches cannot tell it from the next entrant in the standings."""
     more_matches: _builtins.int
     """About how many more matches for each pairing would tell them apart. 0: they are level, or not too close."""
+    unrated: _builtins.int
+    """Its matches that were aborted, or that no seat could play. They are not in `matches`. 0: none."""
     def __init__(
         self,
         *,
@@ -580,10 +583,11 @@ class Standing(_message.Message):
         sonneborn_berger: _builtins.float | None = ...,
         too_close: _builtins.bool = ...,
         more_matches: _builtins.int = ...,
+        unrated: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "_sonneborn_berger", b"_sonneborn_berger", "buchholz", b"buchholz", "points", b"points", "sonneborn_berger", b"sonneborn_berger"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "_sonneborn_berger", b"_sonneborn_berger", "buchholz", b"buchholz", "draws", b"draws", "forfeits", b"forfeits", "losses", b"losses", "matches", b"matches", "more_matches", b"more_matches", "name", b"name", "points", b"points", "rank", b"rank", "rating", b"rating", "rating_high", b"rating_high", "rating_low", b"rating_low", "sonneborn_berger", b"sonneborn_berger", "too_close", b"too_close", "wins", b"wins"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz", "_points", b"_points", "_sonneborn_berger", b"_sonneborn_berger", "buchholz", b"buchholz", "draws", b"draws", "forfeits", b"forfeits", "losses", b"losses", "matches", b"matches", "more_matches", b"more_matches", "name", b"name", "points", b"points", "rank", b"rank", "rating", b"rating", "rating_high", b"rating_high", "rating_low", b"rating_low", "sonneborn_berger", b"sonneborn_berger", "too_close", b"too_close", "unrated", b"unrated", "wins", b"wins"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__buchholz: _TypeAlias = _typing.Literal["buchholz"]  # noqa: Y015
     _WhichOneofArgType__buchholz: _TypeAlias = _typing.Literal["_buchholz", b"_buchholz"]  # noqa: Y015

@@ -99,7 +99,7 @@ def write_report(report: Report, names: Sequence[str], out: pb.TournamentReport)
         name = names[row.entrant]
         standing = out.standings.add(name=name, **(row.swiss._asdict() if row.swiss else {}))
         standing.wins, standing.draws, standing.losses = row.wins, row.draws, row.losses
-        standing.matches, standing.forfeits = row.matches, row.forfeits
+        standing.matches, standing.forfeits, standing.unrated = row.matches, row.forfeits, row.unrated
         standing.too_close, standing.more_matches = row.too_close, row.more_matches or 0
         if row.rank:
             standing.rank = row.rank
@@ -149,6 +149,7 @@ def _read_standing(row: pb.Standing, entrant: int) -> Standing:
         draws=row.draws,
         losses=row.losses,
         forfeits=row.forfeits,
+        unrated=row.unrated,
         too_close=row.too_close,
         more_matches=row.more_matches or None,
         swiss=SwissScore(row.points, row.buchholz, row.sonneborn_berger) if row.HasField("points") else None,

@@ -208,7 +208,7 @@ def test_the_service_and_the_budget_select_the_pods_on_the_images_ports():
     assert SERVICE["spec"]["selector"] == BUDGET["spec"]["selector"]["matchLabels"] == labels
     ports = {port["name"]: port["containerPort"] for port in CONTAINER["ports"]}
     assert ports == {name: image_port(name.upper()) for name in ("grpc", "web", "metrics")}
-    assert [port["targetPort"] for port in SERVICE["spec"]["ports"]] == ["grpc"]
+    assert [port["targetPort"] for port in SERVICE["spec"]["ports"]] == ["grpc", "web"]
 
 
 def test_the_clusters_scrape_job_has_the_rules_name_and_finds_every_pod_ready_or_not():

@@ -30,9 +30,9 @@ def test_a_command_plays_just_as_a_python_bot_with_the_same_moves_does(tmp_path)
     assert arbiter("verify", tmp_path / "record.json", "--rules-only").returncode == 0
 
 
-def test_a_command_that_hangs_times_out_until_it_is_withdrawn():
+def test_a_command_that_hangs_times_out_until_it_is_withdrawn(tmp_path):
     options = "--matches", 4, "--decision-time", 0.2, "--workers", 1
-    result = result_of("--bot", "random", "--bot", stub_bot("hangs"), *options)
+    result = result_of("--bot", "random", "--bot", stub_bot("hangs"), *options, cwd=tmp_path)
     assert row_of(result, "random")["wins"] == 4
     assert {faults["cause"]: faults["matches"] for faults in result["faults"]} == {
         "timeout": 3,
@@ -40,11 +40,12 @@ def test_a_command_that_hangs_times_out_until_it_is_withdrawn():
     }
 
 
-def test_commands_that_misbehave_lose_and_are_reported():
+def test_commands_that_misbehave_lose_and_are_reported(tmp_path):
     causes = {"exits": "exit", "floods": "flood", "cheats": "illegal-action"}
     bots = [word for conduct in causes for word in ("--bot", stub_bot(conduct))]
     options = "--system", "gauntlet", "--matches", 2, "--decision-time", 60, "--seed", "a", "--workers", 1
-    result = result_of("--bot", "random", *bots, "--bot", "quits=sh -c 'echo no node; exit 9'", *options)
+    bots += "--bot", "quits=sh -c 'echo no node; exit 9'"
+    result = result_of("--bot", "random", *bots, *options, cwd=tmp_path)
     assert row_of(result, "random")["wins"] == result["matches"] == 8
     first = {faults["name"]: faults for faults in reversed(result["faults"])}
     assert {name: faults["cause"] for name, faults in first.items()} == causes | {"quits": "no-start"}
@@ -57,8 +58,8 @@ def test_a_command_on_plain_stubs_reaches_the_referee_past_a_proxy_and_meets_a_b
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
     monkeypatch.setenv("no_proxy", "example.test")
     monkeypatch.delenv("no_grpc_proxy", raising=False)
-    bots = "--bot", stub_bot("plays"), "--bot", "tests.client.demanding:Demanding"
-    assert result_of(*bots, "--in-process", "--matches", 2, cwd=ROOT)["faults"] == []
+    bots = "--bot", stub_bot("plays"), "--bot", "demanding:Demanding"
+    assert result_of(*bots, "--in-process", "--matches", 2, cwd=ROOT / "tests/client")["faults"] == []
 
 
 def test_a_python_bot_that_crashes_against_a_command_is_the_one_blamed(tmp_path):

@@ -231,11 +231,10 @@ async def test_a_stream_that_waits_for_news_keeps_no_message_of_its_own(limited,
     for stream in streams:
         await stream.read()
     # The list and getrefcount's own argument are the only holders.
-    await eventually(lambda: sys.getrefcount(written[0]) == 2)
-    if rpc == "WatchMatch":
-        await eventually(lambda: sys.getrefcount(messages[0]) == 2)
-    else:
-        assert messages[0] is messages[1]
+    # A message that was packed already is in both lists.
+    holders = 2 + (messages[0] is written[0])
+    await eventually(lambda: sys.getrefcount(written[0]) == holders)
+    assert rpc == "WatchMatch" or messages[0] is messages[1]
 
 
 @pytest.mark.parametrize("rpc", ["GetMatch", "WatchMatch"])

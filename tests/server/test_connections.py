@@ -1,4 +1,5 @@
 import asyncio
+import selectors
 import socket
 from contextlib import ExitStack
 
@@ -16,11 +17,19 @@ FEW_DESCRIPTORS = under_limit("NOFILE", DESCRIPTORS)
 
 
 def flood(process, stack):
-    """Opens more idle connections to each port than the server has descriptors, and sees the last refused."""
+    """Opens more idle connections to each port than the server has descriptors, and sees some closed."""
     for port in "web", "grpc", "metrics":
-        for _ in range(DESCRIPTORS):
-            last = stack.enter_context(socket.create_connection(Address.parse(process.addresses[port]), 30))
-        assert last.recv(1) == b"", port
+        address = Address.parse(process.addresses[port])
+        opened = [stack.enter_context(socket.create_connection(address, 30)) for _ in range(DESCRIPTORS)]
+        with selectors.DefaultSelector() as selector:
+            for connection in opened:
+                selector.register(connection, selectors.EVENT_READ)
+            while len(selector.get_map()) > DESCRIPTORS - OWN_DESCRIPTORS:
+                ready = selector.select(15)
+                assert ready, port
+                for key, _ in ready:
+                    if not key.fileobj.recv(1024):
+                        selector.unregister(key.fileobj)
 
 
 @pytest.mark.parametrize("tls", [False, True])

@@ -110,6 +110,7 @@ def _standing(row: Standing, plan: Plan) -> dict[str, Any]:
         "draws": row.draws,
         "losses": row.losses,
         "forfeits": row.forfeits,
+        "unrated": row.unrated,
         **(rating if row.rank else dict.fromkeys(rating)),
         **(row.swiss._asdict() if row.swiss else {}),
         "too_close": row.too_close,

@@ -28,7 +28,8 @@ def test_a_planted_strong_card_comes_first_and_a_weak_one_last_and_their_twins_a
     strong, weak = found.pop("c"), found.pop("h")
     assert strong.elo - strong.margin > max(each.elo for each in found.values())
     assert weak.elo + weak.margin < min(each.elo for each in found.values())
-    assert sum(abs(each.elo) <= each.margin for each in found.values()) >= 9
+    # Twins still differ a little, since a card's id breaks ties in initiative.
+    assert max(abs(each.elo) for each in found.values()) < min(strong.elo, -weak.elo) / 2
 
 
 def test_only_the_patched_card_changes_beyond_noise():

@@ -179,4 +179,4 @@ def test_a_bot_that_answers_at_once_does_not_pay_for_the_workers_stall(tmp_path)
 @pytest.mark.parametrize("where", [(), ("--in-process",)])
 def test_a_demanding_bot_plays_without_a_fault(where):
     options = "--bot", "random", "--matches", 2, "--decision-time", 1, "--workers", 1, *where
-    assert result_of("--bot", "tests.client.demanding:Demanding", *options, cwd=ROOT)["faults"] == []
+    assert result_of("--bot", "demanding:Demanding", *options, cwd=ROOT / "tests/client")["faults"] == []

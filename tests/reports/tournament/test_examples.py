@@ -7,7 +7,7 @@ from tests.tournament.plans import best_seed_wins, plan_of, play_out
 def test_each_bot_gets_a_few_wins_and_losses_against_different_opponents():
     schedule, _ = play_out(plan_of(5, 4), best_seed_wins)
     against = [
-        [(kind, sum(fixture.entrants) - entrant) for kind, fixture in examples]
+        [(kind, sum(fixture.entrants) - entrant) for kind, fixture, _ in examples]
         for entrant, examples in enumerate(examples_of(schedule))
     ]
     assert against[0] == [("win", 1), ("win", 2), ("win", 3)]
@@ -19,7 +19,7 @@ def test_a_forfeit_is_a_fault_and_no_loss_and_waits_until_its_deal_is_over():
     schedule.add(ResultBatch(0, 0, [0], [1], [Fault(0, 1, Cause.CRASH)]))
     assert examples_of(schedule) == [[], []]
     schedule.add(ResultBatch(0, 1, [1], [1]))
-    assert [(kind, fixture.key) for kind, fixture in examples_of(schedule)[1]] == [
+    assert [(kind, fixture.key) for kind, fixture, _ in examples_of(schedule)[1]] == [
         ("loss", "t1m2"),
         ("fault", "t1m1"),
     ]
@@ -29,4 +29,4 @@ def test_forfeits_beyond_those_that_are_kept_as_examples_are_no_losses_either():
     schedule = Schedule(plan_of(2, 12))
     crashes = [Fault(match, 1, Cause.CRASH) for match in range(11)]
     schedule.add(ResultBatch(0, 0, [0, 1] * 6, [1] * 12, crashes))
-    assert [fixture.key for kind, fixture in examples_of(schedule)[1] if kind == "loss"] == ["t1m12"]
+    assert [fixture.key for kind, fixture, _ in examples_of(schedule)[1] if kind == "loss"] == ["t1m12"]

@@ -29,7 +29,7 @@ async def test_a_rematch_invites_the_others_to_the_same_terms_with_a_new_deal(he
     assert list(match.seats) == [
         pb.Seat(invited=True),
         pb.Seat(house_bot="random"),
-        pb.Seat(player_id=ann.id),
+        pb.Seat(name="ann", player_id=ann.id),
     ]
     assert (match.color_clash.hands_to_win, match.clock.decision_ms, match.no_spectators) == (3, 90_000, True)
     assert not match.seed_chosen

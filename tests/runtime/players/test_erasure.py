@@ -230,7 +230,7 @@ async def test_tournaments_keep_their_results_under_the_players_id(here, there, 
     )
     before = await steps.ended(there, finished, KEY)
     running = await steps.begin(there, entrants, KEY, matches=3, decisionMs=60_000)
-    await eventually(lambda: steps.matches_of(there, running))
+    await eventually(lambda: steps.matches_of(there, running, key=KEY))
     taken = await steps.create(there, [entrants[0], {"name": player_id, "houseBot": "random"}], KEY)
     assert NAME in before.report.verdict
     seats = [seat for match in (await there.ListMatches(KEY)).matches for seat in match.seats]

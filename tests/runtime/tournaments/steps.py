@@ -36,10 +36,10 @@ async def ended(server, id, key=""):
     return [update.tournament async for update in server.WatchTournament(key, tournamentId=id)][-1]
 
 
-async def matches_of(server, id, page_size=200):
+async def matches_of(server, id, page_size=200, key=""):
     found, token = [], ""
     while True:
-        page = await server.ListTournamentMatches(tournamentId=id, pageSize=page_size, pageToken=token)
+        page = await server.ListTournamentMatches(key, tournamentId=id, pageSize=page_size, pageToken=token)
         found += page.matches
         if not (token := page.next_page_token):
             return found

@@ -99,6 +99,7 @@ function Standings({ tournament: { report, system } }: { tournament: Tournament 
               <td>
                 {row.wins}–{row.draws}–{row.losses}
                 {row.forfeits > 0 && <small>{row.forfeits} forfeited</small>}
+                {row.unrated > 0 && <small>{row.unrated} unrated</small>}
               </td>
             </tr>
           ))}
