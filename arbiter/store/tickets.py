@@ -67,13 +67,14 @@ class TicketStore:
         wanted = [(id,) for id in player_ids]
 
         def work(sql: Sql) -> list[Row]:
-            # With a bare `game`, PostgreSQL may read the whole pool through the leaderboard's index.
+            # With a join, or `guest` in the WHERE, PostgreSQL may read every player.
             statement = (
-                "SELECT wanted,"
-                " (SELECT mu FROM ratings WHERE player_id = wanted AND game || '' = ? AND pool || '' = ?),"
+                "SELECT wanted, (SELECT mu FROM ratings WHERE player_id = wanted AND game = ? AND pool = ?),"
                 f" ({_PLAYING}), (SELECT {sql.lines_of('tag')} FROM tags"
                 " WHERE match_number = (SELECT number FROM matches WHERE matches.id = last_rated_match))"
-                " FROM given CROSS JOIN players WHERE players.id = wanted AND guest = 0"
+                " FROM (SELECT wanted, (SELECT CASE WHEN guest = 0 THEN last_rated_match END FROM players"
+                " WHERE id = wanted) AS last_rated_match FROM given) AS found"
+                " WHERE last_rated_match IS NOT NULL"
             )
             return sql.last().run_with("wanted", wanted, statement, game, pool)
 

@@ -91,5 +91,5 @@ def _blame(error: BaseException) -> BaseException:
         # The user has quit the debugger, and means to stop the run.
         return error
     if isinstance(error, SystemExit):
-        return Misconduct(Cause.EXIT, f"it called sys.exit({error.code!r:.200})")
-    return Misconduct(Cause.CRASH, traceback_of(error))
+        return Misconduct.reported(Cause.EXIT, f"it called sys.exit({error.code!r:.200})")
+    return Misconduct.reported(Cause.CRASH, traceback_of(error))

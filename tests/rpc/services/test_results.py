@@ -87,7 +87,7 @@ async def test_only_an_operator_has_the_feed_and_the_labels(server):
     for key, reason in ("", "TOKEN_REQUIRED"), (ann.key, "OPERATOR_ONLY"), (tokens[1], "OPERATOR_ONLY"):
         with refused(reason):
             await server.WatchResults(key).read()
-        with refused(reason):
+        with refused("OPERATOR_ONLY"):
             await server.ListMatches(key, labels=LABELS)
         for call in server.GetMatch, server.GetRecord:
             assert "winter" not in str(await call(key, matchId=match_id))
