@@ -15,6 +15,7 @@ import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
+from arbiter.runtime.policy import Policy
 from tests.offline.runs import HOUSE, arbiter, running, wait_for, write_bot
 from tests.postgres import Cluster, postgres_program
 from tests.released.filling import fill_backend, fill_store
@@ -33,7 +34,9 @@ def pack(database, folder):
 
 async def capture_store(url, folder):
     """Returns the surface, which needs a server too."""
-    async with serving(url, operator_keys={OPERATOR_KEY: ""}, guests=True) as server:
+    async with serving(
+        url, operator_keys={OPERATOR_KEY: ""}, guests=True, policy=Policy(public=True)
+    ) as server:
         kept = await fill_store(server, folder) | await fill_backend(server, folder)
         (folder / "kept.json").write_text(json.dumps(kept, indent=2) + "\n")
         return documented(surface(server))

@@ -47,6 +47,10 @@ def from_json(view: dict[str, Any]) -> View:
     return View(view.get("decision", 0), "result" in view, view["colorClash"].get("legalMoves"))
 
 
+def as_json(action: dict[str, Any]) -> dict[str, Any]:
+    return {"matchId": action.pop("match_id"), **action}
+
+
 class Seat:
     def __init__(self, key: str) -> None:
         self.headers = (("authorization", f"Bearer {key}"),)
@@ -101,7 +105,7 @@ class JsonSocket(ProtoSocket):
                     yield from_json(prompt["view"])
 
     async def move(self, action: dict[str, Any]) -> None:
-        await self.socket.send(msgspec.json.encode({"actions": [action]}), text=True)
+        await self.socket.send(msgspec.json.encode({"actions": [as_json(action)]}), text=True)
 
 
 class Grpc(Seat):
@@ -143,7 +147,7 @@ class ConnectJson(Seat):
             writer.close()
 
     async def move(self, action: dict[str, Any]) -> None:
-        await self.post(self.calls, "SubmitAction", "application/json", msgspec.json.encode(action))
+        await self.post(self.calls, "SubmitAction", "application/json", msgspec.json.encode(as_json(action)))
         await self.calls[0].readuntil(b"\r\n0\r\n\r\n")
 
 
