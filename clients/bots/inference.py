@@ -3,7 +3,7 @@
 import random
 from contextlib import suppress
 
-from arbiter_client import ArbiterError, house_bot
+from arbiter_client import ArbiterError, State, house_bot
 from arbiter_client.color_clash import (
     Card,
     ColorClashView,
@@ -17,7 +17,10 @@ from arbiter_client.color_clash import (
     Symbol,
 )
 
-SAMPLES = 200
+SAMPLES = 100
+# A longer playout adds more noise than knowledge.
+HORIZON = 15
+BURDEN = {card: 0.0 if card.is_wild else 1.0 if card.symbol <= Symbol.NINE else 0.5 for card in Card}
 ANSWERS = {card for card in Card if card.symbol in (Symbol.SURGE, Symbol.STORM, Symbol.MIRROR)}
 
 
@@ -43,6 +46,19 @@ def unlikely_cards(view: ColorClashView, seat: int) -> list[set[Card]]:
     return held
 
 
+def chance(state: State, seat: int, rival: int) -> float:
+    """A guess from the two hands, in which a card that acts weighs less than a number."""
+    if state.is_over:
+        return state.winner == seat
+    views = {each: state.view(each) for each in (seat, rival)}
+    own, theirs = (
+        (1.5 + sum(map(BURDEN.__getitem__, view.hand)) + (0.7 * view.penalty - 0.3) * (state.turn == each))
+        ** 2
+        for each, view in views.items()
+    )
+    return theirs / (own + theirs)
+
+
 class Inference:
     def act(self, view: ColorClashView) -> Move:
         usual: Move = house_bot("color-clash", "search").act(view)
@@ -53,7 +69,7 @@ class Inference:
         dice = random.Random(view.rng.below(10**9))
         weights = [[0.01 if card in unlikely else 1 for card in unseen] for unlikely in hand]
         # The usual move starts ahead, so that noise alone does not unseat it.
-        wins = {move: 0.02 * SAMPLES * (move == usual) for move in plays}
+        wins = {move: 0.008 * SAMPLES * (move == usual) for move in plays}
         for guess in zip(*[dice.choices(unseen, each, k=SAMPLES) for each in weights], strict=True):
             # The view refuses a guess with too many copies of a card.
             with suppress(ArbiterError):
@@ -61,5 +77,6 @@ class Inference:
                 for move in plays:
                     state = sample.copy()
                     state.apply(move)
-                    wins[move] += state.play_out("strategist") == view.seat
+                    state.play_out("strategist", max_moves=HORIZON)
+                    wins[move] += chance(state, view.seat or 0, seat)
         return max(plays, key=wins.__getitem__)
