@@ -3,7 +3,7 @@
 import random
 from contextlib import suppress
 
-from arbiter_client import ArbiterError, State, house_bot
+from arbiter_client import ArbiterError, house_bot
 from arbiter_client.color_clash import (
     Card,
     ColorClashView,
@@ -14,6 +14,7 @@ from arbiter_client.color_clash import (
     Passed,
     PenaltyTaken,
     Played,
+    State,
     Symbol,
 )
 
