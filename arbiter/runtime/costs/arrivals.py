@@ -14,6 +14,8 @@ from arbiter.runtime.costs.accounts import Account, Accounts
 ARRIVAL_BYTES: Final = 20 * 1024
 # A request's bytes are in buffers with room to spare, and are copied when they are read.
 _BYTES_FACTOR: Final = 2
+# gRPC's core frees a dropped call's bytes late and in pieces, so they take more.
+_CALL_BYTES_FACTOR: Final = 8
 # A request this small is never dropped for its caller's other requests.
 _SMALL_BYTES: Final = 16 * 1024
 # Choosing what to drop looks at everything, so each choice frees this share of the room.
@@ -117,7 +119,8 @@ class Arrival:
         if not within and change > 0 and unread > _SMALL_BYTES:
             self.drop("caller_arriving_megabytes")
         elif unread or self.is_pending:
-            self._all.weigh(self, ARRIVAL_BYTES + _BYTES_FACTOR * (unread + self.read))
+            factor = _CALL_BYTES_FACTOR if self._connection else _BYTES_FACTOR
+            self._all.weigh(self, ARRIVAL_BYTES + factor * (unread + self.read))
         else:
             self._all.weigh(self, 0)
 
