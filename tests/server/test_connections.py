@@ -10,7 +10,7 @@ from arbiter.rpc.listening import Address
 from arbiter.server.connections import OWN_DESCRIPTORS
 from tests.certificates import self_signed
 from tests.programs import under_limit
-from tests.servers import Client
+from tests.servers import Client, eventually
 
 DESCRIPTORS = 256
 FEW_DESCRIPTORS = under_limit("NOFILE", DESCRIPTORS)
@@ -33,13 +33,15 @@ def flood(process, stack):
 
 
 @pytest.mark.parametrize("tls", [False, True])
-def test_idle_connections_leave_the_server_descriptors_of_its_own(start_process, tmp_path, tls):
+async def test_idle_connections_leave_the_server_descriptors_of_its_own(start_process, tmp_path, tls):
     cert, key = self_signed(tmp_path, "server")
     flags = ["--tls-cert", cert, "--tls-key", key] if tls else []
     process = start_process("--web", "127.0.0.1:0", *flags, prefix=FEW_DESCRIPTORS)
     with ExitStack() as stack:
         flood(process, stack)
-        assert DESCRIPTORS - psutil.Process(process.process.pid).num_fds() > OWN_DESCRIPTORS // 2
+        # Those that it has hung up on take a moment to close, and the rest would idle for 20 seconds.
+        used = psutil.Process(process.process.pid).num_fds
+        await eventually(lambda: DESCRIPTORS - used() > OWN_DESCRIPTORS // 2, seconds=5)
 
 
 async def test_a_searching_house_bot_plays_on_while_connections_are_refused(start_process):

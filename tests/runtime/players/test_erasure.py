@@ -27,7 +27,7 @@ from tests.servers import OPERATOR_KEY as KEY
 from tests.servers import eventually, refused
 from tests.store.database.test_backfill import folder_of, old_url, open_as_released  # noqa: F401
 from tests.store.filling import run
-from tests.test_released import reopen, stored  # noqa: F401
+from tests.test_released import reopen  # noqa: F401
 
 NAME, EXTERNAL_ID = "Zelda Quux", "quux@example.com"
 ROOT = Path(__file__).parents[3]
@@ -298,6 +298,7 @@ async def test_a_player_of_release_1_0_keeps_its_key_and_can_be_erased(start_ser
     assert (match.seats[0].name, after.seats[0].name) == ("ann", "") and after.HasField("result")
 
 
+@pytest.mark.parametrize("stored", OLD_RELEASES, ids=lambda folder: folder.name)
 async def test_an_old_releases_record_survives_with_a_commitment_that_confirms_no_guess(stored, reopen):  # noqa: F811
     server, _ = await reopen(stored)
     kept = record_from_json((stored / "color-clash.record.json").read_bytes())

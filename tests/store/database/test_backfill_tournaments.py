@@ -73,6 +73,9 @@ async def test_an_ended_tournament_of_each_system_shows_what_it_showed_even_afte
             after = MessageToDict(await get(server, before["id"]))
             report, old = after.pop("report"), before.pop("report")
             assert after == before
+            # Neither release showed this count.
+            for row in report["standings"]:
+                row.pop("unrated", None)
             winners, verdict = report.pop("winners", []), report.pop("verdict")
             assert bool(winners) == (name not in ("gauntlet", "cancelled"))
             # Release 1.0 stored a verdict in fewer words.
