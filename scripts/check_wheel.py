@@ -26,6 +26,7 @@ TESTS += [
     "tests/rpc/test_access.py",
     "tests/rpc/test_limits.py::test_play_streams_that_were_sent_huge_batches_keep_none_of_them",
 ]
+TESTS += ["tests/rpc/web/test_socket_calls.py"]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += [
@@ -41,6 +42,7 @@ TEST_TOOLS = [
     "pytest",
     "pytest-asyncio",
     "pytest-timeout",
+    "wsproto",
 ]
 # Each folder of the checkout that the wheel carries whole, and its place there.
 SHIPPED = {

@@ -298,7 +298,9 @@ async def test_a_player_of_release_1_0_keeps_its_key_and_can_be_erased(start_ser
     assert (match.seats[0].name, after.seats[0].name) == ("ann", "") and after.HasField("result")
 
 
-@pytest.mark.parametrize("stored", OLD_RELEASES, ids=lambda folder: folder.name)
+@pytest.mark.parametrize(
+    "stored", sorted(Path(__file__).parents[2].glob("released/1.*")), ids=lambda folder: folder.name
+)
 async def test_an_old_releases_record_survives_with_a_commitment_that_confirms_no_guess(stored, reopen):  # noqa: F811
     server, _ = await reopen(stored)
     kept = record_from_json((stored / "color-clash.record.json").read_bytes())
