@@ -3,7 +3,7 @@
 from typing import Final
 
 from arbiter.offline.folder import Folder
-from arbiter.reports.replay.page import replay_html, shared_files
+from arbiter.reports.replay.page import published_record, replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
 from arbiter.reports.tournament.matches import write_matches
 from arbiter.reports.tournament.named import NamedReport, as_csv, as_json
@@ -45,7 +45,7 @@ def _write_matches(folder: Folder, schedule: Schedule) -> dict[str, list[Example
     keys = {example.fixture.key for own in examples for example in own}
     for record in folder.records(*keys) if keys else ():
         key = record.header.match_id
-        folder.write(f"{REPLAYS}/{key}.json", record_to_json(record, folder.store.signing_key))
+        folder.write(f"{REPLAYS}/{key}.json", published_record(record, folder.store.signing_key))
         links = {"Back to the report": f"../{REPORT}", "The signed record": f"{key}.json"}
         # Whoever asked for luck has paid for such playouts in every match.
         folder.write(f"{REPLAYS}/{key}.html", replay_html(record, links, with_chances=schedule.plan.luck))

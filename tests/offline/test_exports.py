@@ -2,7 +2,7 @@ import csv
 import re
 from collections import Counter
 
-from tests.offline.runs import result_of, row_of, write_bot
+from tests.offline.runs import arbiter, result_of, row_of, write_bot
 from tests.records import page_data
 
 
@@ -31,3 +31,14 @@ def test_a_folder_lists_every_match_and_its_report_links_replays_that_hold_no_tr
         assert not re.search("top secret|moody", page := (out / link).read_text())
         assert page_data(page)["swings"] == []
     assert (out / "replays/replay.js").exists()
+
+
+def test_a_replays_record_verifies_and_quotes_nothing_that_the_bot_said(tmp_path):
+    bot = write_bot(tmp_path / "bot.py", "raise ValueError('a private ' + 'remark')")
+    result_of("--bot", bot, "--bot", "random", "--matches", 2, "--workers", 1, "--out", "out", cwd=tmp_path)
+    key, records = (
+        (tmp_path / "out/public-key.txt").read_text().strip(),
+        [*tmp_path.glob("out/replays/*.json")],
+    )
+    assert records and not [file for file in records if "remark" in file.read_text()]
+    assert arbiter("verify", records[0], "--public-key", key).returncode == 0

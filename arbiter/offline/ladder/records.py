@@ -3,9 +3,10 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from arbiter.match.record import record_of
 from arbiter.offline.ladder.ladder import Ladder
 from arbiter.reports.ladder.private_pages import file_stem
-from arbiter.reports.ladder.site import published_record
+from arbiter.reports.replay.page import published_record
 from arbiter.text.files import replace_text
 from arbiter.tournament.schedule import Schedule
 
@@ -25,6 +26,8 @@ def write_records(folder: Path, ladder: Ladder, schedule: Schedule, names: Colle
             for number, referee in enumerate(
                 ladder.replays(schedule, pairing.number, range(pairing.played)), 1
             ):
-                replace_text(within / f"{number}.json", published_record(referee, state.store.signing_key))
+                replace_text(
+                    within / f"{number}.json", published_record(record_of(referee), state.store.signing_key)
+                )
             count += pairing.played
     return count

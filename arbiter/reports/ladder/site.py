@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -10,17 +9,15 @@ from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
 from arbiter.core.signing import SigningKey
-from arbiter.match.inputs import Leave
 from arbiter.match.record import record_of
 from arbiter.match.referee import Referee
-from arbiter.reports.replay.page import replay_html, shared_files
+from arbiter.reports.replay.page import published_record, replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
 from arbiter.reports.tournament.named import NamedReport
 from arbiter.reports.tournament.page import templates
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.schedule import Schedule
-from arbiter.wire.record import record_to_json
 
 MAX_VERSIONS_SHOWN: Final = 50
 _MARK: Final = '<meta name="generator" content="arbiter ladder">'
@@ -116,7 +113,7 @@ def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dic
         name = referee.header.commitment + ladder.signing_key.public_key
         page, record = f"replays/match-{_digest(name + script)}.html", f"replays/match-{_digest(name)}.json"
         if not (site / record).exists():
-            replace_text(site / record, published_record(referee, ladder.signing_key))
+            replace_text(site / record, published_record(record_of(referee), ladder.signing_key))
         if not (site / page).exists():
             links = {"Back to the leaderboard": "../index.html", "The signed record": f"../{record}"}
             replace_text(site / page, replay_html(record_of(referee), links))
@@ -126,9 +123,3 @@ def _write_replays(site: Path, ladder: LadderHistory, schedule: Schedule) -> dic
         name: [link(example) for example in examples]
         for name, examples in zip(schedule.plan.names, examples_of(schedule), strict=True)
     }
-
-
-def published_record(referee: Referee, key: SigningKey) -> str:
-    """Without the note of any forfeit, which may quote the bot."""
-    inputs = [replace(entry, note="") if isinstance(entry, Leave) else entry for entry in referee.inputs]
-    return record_to_json(replace(record_of(referee), inputs=tuple(inputs)), key)

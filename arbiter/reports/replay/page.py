@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Final
@@ -9,11 +10,14 @@ from typing import Final
 from google.protobuf.message import Message
 
 from arbiter.analysis.luck import swings
+from arbiter.core.signing import SigningKey
+from arbiter.match.inputs import Leave
 from arbiter.match.record import Record
 from arbiter.v1.match_pb2 import Match, Seat
 from arbiter.wire.clash.tools import rules_response
 from arbiter.wire.codecs import CODECS
 from arbiter.wire.color_clash.codec import describe_cards
+from arbiter.wire.record import record_to_json
 from arbiter.wire.replay import replay_steps
 
 MAX_CHARTED_INPUTS: Final = 2000
@@ -72,6 +76,12 @@ def replay_html(record: Record, links: dict[str, str] | None = None, with_chance
         files = shared_files()
         style, script = f"<style>{files['replay.css']}</style>", f"<script>{files['replay.js']}</script>"
     return _PAGE.format(style=style, script=script, data=json.dumps(data))
+
+
+def published_record(record: Record, key: SigningKey) -> str:
+    """For beside a page. It lacks the note of any forfeit, which may quote the bot."""
+    inputs = [replace(entry, note="") if isinstance(entry, Leave) else entry for entry in record.inputs]
+    return record_to_json(replace(record, inputs=tuple(inputs)), key)
 
 
 def _without_path(name: str) -> str:
