@@ -1,4 +1,4 @@
-"""Reads a small request's JSON about five times as fast as `json_format`, which a frontend's move needs."""
+"""Reads a small request's JSON faster than `json_format`, which a frontend's move needs."""
 
 from functools import cache
 from typing import Any

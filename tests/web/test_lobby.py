@@ -23,6 +23,7 @@ from tests.web.browsing import (
     seated,
     shown,
     shows,
+    sign_in,
     url_of,
 )
 
@@ -81,11 +82,9 @@ async def test_a_server_without_guests_asks_for_a_key(start_server, visit):
     created = await server.CreatePlayer(OPERATOR_KEY, name="Ann")
     page = await visit(url_of(server))
     for key, problem in ("wrong", "unknown"), (OPERATOR_KEY, "needs a player key"):
-        await page.get_by_label("Player key").fill(key)
-        await page.keyboard.press("Enter")
+        await sign_in(page, key)
         await expect(page.get_by_role("alert")).to_contain_text(problem)
-    await page.get_by_label("Player key").fill(f" {created.key} ")
-    await page.keyboard.press("Enter")
+    await sign_in(page, f" {created.key} ")
     await expect(page.get_by_label("Your name")).to_have_value("Ann")
     for _ in range(20):
         await page.keyboard.press("Tab")
@@ -168,8 +167,7 @@ async def test_each_game_says_how_to_play_and_signing_out_leaves_nothing_in_any_
     for tab in page, other:
         await expect(tab.get_by_role("heading", level=2)).to_have_text(["You are signed out"])
     assert await page.evaluate("localStorage.length") == 0
-    await page.get_by_label("Player key").fill(key)
-    await page.keyboard.press("Enter")
+    await sign_in(page, key)
     await expect(page.locator(".listing a")).to_contain_text("Live")
 
 
@@ -179,8 +177,7 @@ async def test_lists_need_a_sign_in_unless_the_server_is_public(start_server, vi
     await server.CreateTournament(OPERATOR_KEY, colorClash={}, name="Cup", matches=1)
     page = await visit(url_of(server, "#/tournaments"))
     if not config:
-        await page.get_by_label("Player key").fill((await server.CreatePlayer(OPERATOR_KEY)).key)
-        await page.keyboard.press("Enter")
+        await sign_in(page, (await server.CreatePlayer(OPERATOR_KEY)).key)
     await page.get_by_role("link", name="Cup").click()
     await shown(page, ".panel", "nobody yet")
     await page.goto(url_of(server, "#/leaderboard/clash"))

@@ -104,7 +104,7 @@ class Accounts:
 
 
 class _Holding:
-    """Every request enters one, and a generator would take three times as long."""
+    """Every request enters one, and this is cheaper than a generator."""
 
     __slots__ = ("_account", "_size")
 
@@ -112,10 +112,10 @@ class _Holding:
         self._account, self._size = account, size
 
     def __enter__(self) -> None:
-        self._account.held_bytes += self._size
+        self._account.hold(self._size)
 
     def __exit__(self, *_: object) -> None:
-        self._account.held_bytes -= self._size
+        self._account.release(self._size)
 
 
 class Account:
@@ -162,7 +162,7 @@ class Account:
         return not self.limited or self._all.abandoned_moves.admit(self.name)
 
     def charge_time(self, seconds: float) -> None:
-        # A charge costs a tenth of what a stream's step does, so its small ones are added up first.
+        # A stream takes several steps for each message, so its small charges are added up first.
         seconds += self._uncharged_seconds
         if self._streams and seconds < LISTENER_SECONDS:
             self._uncharged_seconds = seconds
