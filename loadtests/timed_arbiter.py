@@ -7,7 +7,6 @@ arbiter's own. Both are timed by the CPU time of the loop's thread, which other 
 import asyncio
 import sys
 import time
-from collections import deque
 from functools import partial
 from typing import Final
 from unittest.mock import patch
@@ -15,14 +14,12 @@ from unittest.mock import patch
 import uvloop
 
 from arbiter.runtime.costs import paying
-from arbiter.runtime.costs.accounts import Account
 
 PREFIX: Final = "loop ms: "
 SHORTEST_MS: Final = 5
 
-_charge_time: Final = Account.charge_time
-# The server reads its clock as a step begins and as it ends, and then charges for the step.
-_last_readings: Final[deque[float]] = deque(maxlen=2)
+# The server reads its clock as a step begins, and as it ends.
+_step_began: Final[list[float]] = []
 
 
 def _log(kind: str, seconds: float) -> None:
@@ -31,15 +28,11 @@ def _log(kind: str, seconds: float) -> None:
 
 
 def _read_clock() -> float:
-    _last_readings.append(time.thread_time())
+    if _step_began:
+        _log("step", time.thread_time() - _step_began.pop())
+    else:
+        _step_began.append(time.thread_time())
     return time.perf_counter()
-
-
-def _time_step(account: Account, seconds: float) -> None:
-    # A listener's work is charged for with no reading.
-    if len(_last_readings) == 2:
-        _log("step", _last_readings.pop() - _last_readings.pop())
-    _charge_time(account, seconds)
 
 
 def _time_passes(loop: asyncio.AbstractEventLoop, began: float) -> None:
@@ -58,5 +51,5 @@ if __name__ == "__main__":
     from arbiter.__main__ import main
 
     uvloop.run = partial(uvloop.run, loop_factory=_timed_loop)
-    with patch.object(paying, "perf_counter", _read_clock), patch.object(Account, "charge_time", _time_step):
+    with patch.object(paying, "perf_counter", _read_clock):
         main()

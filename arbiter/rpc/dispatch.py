@@ -1,27 +1,25 @@
-"""What every call goes through, whichever listener it came by: admission, costs, metrics and errors.
-
-Each loop over a stream deletes a message that it has passed on, or an idle stream would keep it uncharged.
-"""
+"""What every call goes through, whichever listener it came by: admission, costs, metrics and errors."""
 
 import asyncio
-import re
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
-from contextlib import ExitStack, aclosing, suppress
+from collections.abc import AsyncGenerator, Callable, Iterable
+from contextlib import suppress
 from time import perf_counter
-from typing import Any, Final, Protocol
-
-from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
-from google.protobuf.message import DecodeError, Message
-from google.protobuf.message_factory import GetMessageClass
+from typing import Any, Final
 
 from arbiter.core.refusal import Code, General, Refusal
-from arbiter.rpc.access import AUDIENCES
-from arbiter.rpc.bounds import BOUNDS
 from arbiter.rpc.call_log import SLOW_SECONDS, CallLog, note_match
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
-from arbiter.rpc.heartbeats import with_heartbeats
-from arbiter.rpc.message_costs import hold_until_sent, holding_request, paced, write_when_room
+from arbiter.rpc.heartbeats import Heartbeats, Send
+from arbiter.rpc.message_costs import (
+    Receive,
+    Requests,
+    hold_request,
+    hold_until_sent,
+    send_at_a_cost,
+    write_when_room,
+)
+from arbiter.rpc.method import Method, Service
 from arbiter.runtime.costs.accounts import LISTENER_SECONDS, REFUSAL_SECONDS, Account
 from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.costs.paying import PAYER, metered
@@ -29,48 +27,8 @@ from arbiter.runtime.health import StoreHealth, unavailable
 from arbiter.runtime.metrics import Metrics
 from arbiter.store.database import StoreError
 
-MAX_REQUEST_BYTES: Final = 1024 * 1024
 # A request this short costs next to nothing to parse.
 _SHORT_BYTES: Final = 500
-
-
-class Service(Protocol):
-    """Has a handler for each method, named in snake case, that takes the request and a Caller."""
-
-    @property
-    def descriptor(self) -> ServiceDescriptor: ...
-
-
-class Method:
-    # A message with nothing in it.
-    empty = b""
-
-    def __init__(self, service: Service, descriptor: MethodDescriptor, metrics: Metrics) -> None:
-        self.descriptor = descriptor
-        self.path = f"/{service.descriptor.full_name}/{descriptor.name}"
-        self.label = f"{service.descriptor.name}/{descriptor.name}"
-        self.audience = AUDIENCES[self.label]
-        self.bound = BOUNDS[self.label]
-        self.is_move = descriptor.name == "SubmitAction"
-        self.is_play = descriptor.name == "Play"
-        self.request_class = GetMessageClass(descriptor.input_type)
-        self.handler = getattr(service, re.sub(r"(?<=.)([A-Z])", r"_\1", descriptor.name).lower())
-        self.succeeded = metrics.calls.labels(self.label, "OK")
-        if descriptor.server_streaming:
-            self.open_streams = metrics.open_streams.labels(self.label)
-        else:
-            self.seconds = metrics.call_seconds.labels(self.label)
-
-    async def read(self, request: bytes) -> Message:
-        try:
-            return self.request_class.FromString(request)
-        except DecodeError:
-            raise Refusal(
-                General.INVALID_REQUEST, f"the message is no {self.descriptor.input_type.name}"
-            ) from None
-
-    async def write(self, response: Message | bytes) -> bytes:
-        return response if isinstance(response, bytes) else response.SerializeToString()
 
 
 class Dispatcher:
@@ -139,27 +97,23 @@ class Dispatcher:
     async def stream(
         self,
         method: Method,
-        request: bytes | AsyncIterator[bytes],
+        request: bytes | Receive,
         authorization: str,
         arrival: Arrival,
+        send: Send,
         beating: bool = False,
-    ) -> AsyncGenerator[bytes]:
-        """The listener must close this when its client goes, so that the stream's place is freed at once."""
+    ) -> None:
+        """The listener must cancel this when its client goes, so that the stream's place is freed at once."""
         about: dict[str, Any] = {}
         try:
             caller = await self._begin(request, authorization, arrival, about, method.is_play)
             method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
-                responses = self._responses(method, request, caller)
-                if beating:
-                    responses = with_heartbeats(responses, method.empty)
-                async with aclosing(paced(responses, caller)) as messages:
-                    async for response in messages:
-                        yield response
-                        del response
+                respond = self._respond_with_heartbeats if beating else self._respond
+                await metered(caller.account, respond(method, request, caller, send))
         except Exception as error:
             raise await self._refusal(method, request, about, error) from None
-        except (asyncio.CancelledError, GeneratorExit):
+        except asyncio.CancelledError:
             self._metrics.calls.labels(method.label, "CANCELLED").inc()
             raise
         method.succeeded.inc()
@@ -170,22 +124,13 @@ class Dispatcher:
         handler: Callable[[Any, Caller], AsyncGenerator[Any]],
         request: Any,
         arrival: Arrival,
-    ) -> AsyncGenerator[bytes]:
+        send: Send,
+    ) -> None:
         """A stream of health or reflection, which needs no key and counts against its address's limits."""
-
-        async def responses(caller: Caller) -> AsyncGenerator[bytes]:
-            async with aclosing(handler(request, caller)) as messages:
-                async for message in messages:
-                    yield message.SerializeToString()
-                    caller.account.charge_calls(1)
-                    await caller.account.wait_for_calls()
-
         try:
             caller = await self._begin(request, "", arrival, {})
             with self._gate.streaming(caller):
-                async with aclosing(paced(responses(caller), caller)) as messages:
-                    async for response in messages:
-                        yield response
+                await metered(caller.account, _send_each_as_a_call(handler(request, caller), send, caller))
         except Refusal as refusal:
             self._call_log.refused(refusal, label)
             raise
@@ -221,42 +166,51 @@ class Dispatcher:
         request = await method.read(data)
         note_match(caller.about, request)
         response = await method.handler(request, caller)
-        return await write_when_room(method.write, response, caller.account)
+        return await write_when_room(method, response, caller.account)
 
     async def _answer_at_a_cost(self, method: Method, request: bytes, caller: Caller) -> bytes:
         account = caller.account
-        with holding_request(request, account):
+        held = hold_request(request, account)
+        try:
             async with account.place(method.label, method.bound.at_once):
                 await account.wait_turn()
                 response = await metered(account, self._answer(method, request, caller))
+        finally:
+            account.release(held)
         hold_until_sent(response, account)
         return response
 
-    async def _responses(
-        self, method: Method, request: bytes | AsyncIterator[bytes], caller: Caller
-    ) -> AsyncGenerator[bytes]:
-        with ExitStack() as stack:
-            parsed: Message | AsyncIterator[Message]
-            if isinstance(request, bytes):
-                stack.enter_context(holding_request(request, caller.account))
-                parsed = await method.read(request)
-                note_match(caller.about, parsed)
-            else:
-                parsed = _requests(method, request, caller)
-            async with aclosing(method.handler(parsed, caller)) as responses:
-                first = True
-                async for response in responses:
-                    if first:
-                        self._call_log.answered(method.label, caller.about)
-                        first = False
-                    if isinstance(response, Message):
-                        # One piece of news can wake all of a caller's streams at once.
-                        await caller.account.wait_turn()
-                    data = await write_when_room(method.write, response, caller.account)
-                    # Only its bytes are charged for, and the message takes several times as much.
-                    del response
-                    yield data
-                    del data
+    async def _respond_with_heartbeats(
+        self, method: Method, source: bytes | Receive, caller: Caller, send: Send
+    ) -> None:
+        heartbeats, is_cancelled = Heartbeats(send, method.empty), False
+        try:
+            await self._respond(method, source, caller, heartbeats.send)
+        except asyncio.CancelledError:
+            is_cancelled = True
+            raise
+        finally:
+            await heartbeats.stop(wait=not is_cancelled)
+
+    async def _respond(self, method: Method, source: bytes | Receive, caller: Caller, send: Send) -> None:
+        requests, responses = Requests(method, source, caller), None
+        try:
+            await caller.account.wait_turn()
+            request: Any = await requests.next() if isinstance(source, bytes) else requests
+            note_match(caller.about, request)
+            responses = method.handler(request, caller)
+            data = await _write_next(method, responses, caller)
+            if data is not None:
+                self._call_log.answered(method.label, caller.about)
+            while data is not None:
+                await send_at_a_cost(data, send, caller)
+                # Or an idle stream would keep its last message, uncharged.
+                data = None
+                data = await _write_next(method, responses, caller)
+        finally:
+            requests.release()
+            if responses is not None:
+                await responses.aclose()
 
     async def _refusal(
         self, method: Method, request: object, about: dict[str, Any], error: Exception
@@ -296,11 +250,23 @@ async def _take_turn(account: Account, arrival: Arrival) -> None:
         account.charge_time(LISTENER_SECONDS)
 
 
-async def _requests(method: Method, stream: AsyncIterator[bytes], caller: Caller) -> AsyncIterator[Message]:
-    """Each is parsed only when it is the caller's turn, and is charged for until the next is asked for."""
-    async for request in stream:
-        with holding_request(request, account := caller.account):
-            await account.wait_for_calls()
-            await account.wait_turn()
-            yield await method.read(request)
-        del request
+async def _write_next(method: Method, responses: AsyncGenerator[Any], caller: Caller) -> bytes | None:
+    """Only its bytes are kept and charged for, since the message takes several times as much."""
+    try:
+        response = await anext(responses)
+    except StopAsyncIteration:
+        return None
+    if not isinstance(response, bytes):
+        # One piece of news can wake all of a caller's streams at once.
+        await caller.account.wait_turn()
+    return await write_when_room(method, response, caller.account)
+
+
+async def _send_each_as_a_call(responses: AsyncGenerator[Any], send: Send, caller: Caller) -> None:
+    try:
+        async for response in responses:
+            await send_at_a_cost(response.SerializeToString(), send, caller)
+            caller.account.charge_calls(1)
+            await caller.account.wait_for_calls()
+    finally:
+        await responses.aclose()

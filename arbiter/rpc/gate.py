@@ -12,18 +12,17 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.runtime.bounded_log import seat_fields
 from arbiter.runtime.costs.accounts import Account, Accounts
-from arbiter.runtime.costs.paying import PAYER, slices
+from arbiter.runtime.costs.paying import PAYER
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.players.registry import Players
 from arbiter.runtime.policy import Policy
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.database import StoreError
 
 _SLICE_STREAMS: Final = 250
-_STREAMS_A_SECOND: Final = 500
 _UNSEATED: Final = "unseated:"
 
 
@@ -142,9 +141,10 @@ class Gate:
         for wakeup in self._streams:
             wakeup.fail(self._closed)
 
-    async def end_revoked_streams(self) -> None:
+    async def end_revoked_streams(self, doubt_all: bool = False) -> None:
+        """It asks the store only about players that seem to have lost a key, unless it must `doubt_all`."""
         async for callers in slices(list(self._streams.values()), _SLICE_STREAMS):
-            streams = [(caller, caller.players()) for caller in callers]
+            streams = [(each, each.players()) for each in callers if doubt_all or self._is_doubtful(each)]
             active = await self._players.read_active([*{id for _, ids in streams for id in ids}])
             for caller, ids in streams:
                 lost, own = ids - active.keys(), caller.player
@@ -153,13 +153,17 @@ class Gate:
                 if lost:
                     caller.lose(lost, _wrong_token())
 
-    async def run(self, signals: Signals) -> None:
-        """On a store of our own, this finds only keys that have run out, so a crowd is checked less often."""
+    async def run(self, poll_seconds: float, shared: bool) -> None:
+        """Ends the streams of keys that ran out or were replaced, or that another replica revoked."""
         while True:
-            for_crowd = min(len(self._streams) / _STREAMS_A_SECOND, signals.quiet_poll_seconds)
-            await asyncio.sleep(max(2 * signals.poll_seconds, for_crowd))
+            await asyncio.sleep(2 * poll_seconds)
             with suppress(StoreError):
-                await self.end_revoked_streams()
+                await self.end_revoked_streams(doubt_all=shared)
+
+    def _is_doubtful(self, caller: Caller) -> bool:
+        if caller.player and not self._players.had_key(caller.player.id, caller.key_hash):
+            return True
+        return not all(self._players.was_active(id) for id in caller.players())
 
     async def _identify(self, authorization: str, caller: Caller) -> None:
         scheme, _, secret = authorization.strip().partition(" ")
@@ -197,4 +201,6 @@ class Gate:
         return self._accounts.of(f"misses:{address}")
 
     def _knows(self, credential: Credential) -> bool:
-        return self._seat_tokens.knows(credential) or self._players.knows(credential)
+        return self._seat_tokens.knows(credential) or self._players.had_key(
+            credential.subject, credential.hash
+        )

@@ -1,36 +1,52 @@
 """Empty messages on a quiet stream, by which its client tells a quiet match from a dead connection."""
 
 import asyncio
-from collections.abc import AsyncGenerator
-from typing import Final
+from collections.abc import Callable, Coroutine
+from typing import Any, Final, TypeAlias
 
-from arbiter.runtime.costs.accounts import LISTENER_SECONDS
-from arbiter.runtime.costs.paying import PAYER, spawn
+from arbiter.runtime.costs.paying import spawn
 
-HEARTBEAT_SECONDS: Final = 4.0
+HEARTBEAT_SECONDS = 4.0
 # A stream with this header gets heartbeats. A WebSocket always does.
 HEARTBEAT_HEADER: Final = "arbiter-heartbeat"
 
+# How a listener sends one message of a stream. If its client has gone, the call is cancelled.
+Send: TypeAlias = Callable[[bytes], Coroutine[Any, Any, None]]
 
-async def with_heartbeats(responses: AsyncGenerator[bytes], empty: bytes) -> AsyncGenerator[bytes]:
-    async def take() -> bytes | None:
-        return await anext(responses, None)
 
-    while True:
-        coming = spawn(take())
-        try:
-            while not (await asyncio.wait([coming], timeout=HEARTBEAT_SECONDS))[0]:
-                if (payer := PAYER.get()) and payer.limited:
-                    payer.charge_time(LISTENER_SECONDS)
-                yield empty
-            if coming.result() is None:
-                return
-            yield coming.result() or b""
-        except BaseException:
-            coming.cancel()
-            await asyncio.gather(coming, return_exceptions=True)
-            await responses.aclose()
-            raise
-        finally:
-            # Or it would be in a cycle with its error.
-            del coming
+class Heartbeats:
+    """Sends a stream's messages, and `empty` in each lull. It never has two on their way at once."""
+
+    def __init__(self, send: Send, empty: bytes) -> None:
+        self._send = send
+        self._empty = empty
+        self._loop = asyncio.get_running_loop()
+        self._now = self._loop.time
+        self._sent_at = self._now()
+        self._is_sending = False
+        self._beat: asyncio.Task[None] | None = None
+        self._timer = self._loop.call_later(HEARTBEAT_SECONDS, self._tick)
+
+    async def send(self, message: bytes) -> None:
+        self._is_sending = True
+        if self._beat:
+            await self._beat
+            self._beat = None
+        await self._send(message)
+        self._is_sending, self._sent_at = False, self._now()
+
+    async def stop(self, wait: bool) -> None:
+        """With `wait`, a heartbeat on its way goes out first, so that the call's status can follow it."""
+        self._timer.cancel()
+        if self._beat and wait:
+            await self._beat
+        elif self._beat:
+            self._beat.cancel()
+
+    def _tick(self) -> None:
+        # Timers are never exact.
+        if self._now() - self._sent_at > 0.9 * HEARTBEAT_SECONDS:
+            self._sent_at = self._now()
+            if not self._is_sending and (self._beat is None or self._beat.done()):
+                self._beat = spawn(self._send(self._empty))
+        self._timer = self._loop.call_at(self._sent_at + HEARTBEAT_SECONDS, self._tick)

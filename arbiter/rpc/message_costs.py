@@ -1,16 +1,20 @@
 """The memory that a call's messages take, from their arrival until they are sent, charged to its caller."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import AbstractContextManager, aclosing, nullcontext
-from typing import Final
+from collections.abc import Awaitable, Callable
+from typing import Any, Final, TypeAlias
 
 from google.protobuf.message import Message
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
+from arbiter.rpc.heartbeats import Send
+from arbiter.rpc.method import Method
 from arbiter.runtime.costs.accounts import Account
-from arbiter.runtime.costs.paying import metered
+from arbiter.runtime.costs.paying import PAYER
+
+# How a listener gets the next message of a client's stream, or None at its end.
+Receive: TypeAlias = Callable[[], Awaitable[bytes | None]]
 
 # What an open call takes besides its messages.
 CALL_BYTES: Final = 12 * 1024
@@ -27,24 +31,63 @@ MAX_REQUEST_TAGS: Final = 200_000
 _NOT_TAGS: Final = bytes(byte for byte in range(256) if byte & 7 != 2)
 
 
-def holding_request(request: bytes, account: Account) -> AbstractContextManager[None]:
+def hold_request(request: bytes, account: Account) -> int:
+    """Returns how many bytes to release when the request is done with."""
     if not account.limited:
-        return nullcontext()
-    if len(request.translate(None, _NOT_TAGS)) > MAX_REQUEST_TAGS:
+        return 0
+    if len(request) > MAX_REQUEST_TAGS and len(request.translate(None, _NOT_TAGS)) > MAX_REQUEST_TAGS:
         raise Refusal(General.LIMIT_REACHED, f"a request may hold {MAX_REQUEST_TAGS} messages and strings")
-    return account.holding(CALL_BYTES + len(request) * PARSED_REQUEST_FACTOR)
+    size = CALL_BYTES + len(request) * PARSED_REQUEST_FACTOR
+    account.check_room(size)
+    account.hold(size)
+    return size
 
 
-async def write_when_room(
-    write: Callable[[Message | bytes], Awaitable[bytes]], response: Message | bytes, account: Account
-) -> bytes:
-    size = response.ByteSize() if account.limited and isinstance(response, Message) else 0
+class Requests:
+    """Reads a stream's requests. Each is charged for until the next is asked for, or until `release`."""
+
+    def __init__(self, method: Method, source: bytes | Receive, caller: Caller) -> None:
+        self._method = method
+        self._source = source
+        self._caller = caller
+        self._payer = caller.account
+        self._held = 0
+
+    async def next(self) -> Any:
+        """None at the end. One of many is parsed only when it is the caller's turn."""
+        self.release()
+        source = self._source
+        request = source if isinstance(source, bytes) else await source()
+        if request is None:
+            return None
+        account = self._payer = self._caller.account
+        self._held = hold_request(request, account)
+        if request is not source:
+            await account.wait_for_calls()
+            await account.wait_turn()
+        return await self._method.read(request)
+
+    def release(self) -> None:
+        self._payer.release(self._held)
+        self._held = 0
+
+
+async def write_when_room(method: Method, response: Any, account: Account) -> bytes:
+    is_weighed = account.limited and not isinstance(response, bytes)
+    size: int = response.ByteSize() if is_weighed else 0
     if size <= LARGE_RESPONSE_BYTES:
-        return await write(response)
+        return await method.write(response)
+    return await _write_large(method, response, size, account)
+
+
+async def _write_large(method: Method, response: Message, size: int, account: Account) -> bytes:
+    """One at a time, and they leave most of the caller's memory to its other calls."""
     # A tournament's watchers all wait with the same message.
     with account.sharing(id(response), size * UNWRITTEN_RESPONSE_FACTOR):
-        async with account.room_to_answer():
-            return await write(response)
+        async with account.place("large answer", 1):
+            await account.wait_for_room()
+            data = await method.write(response)
+    return data
 
 
 def hold_until_sent(response: bytes, account: Account) -> None:
@@ -54,20 +97,14 @@ def hold_until_sent(response: bytes, account: Account) -> None:
         task.add_done_callback(lambda _: account.note_unsent(-size))
 
 
-def paced(responses: AsyncGenerator[bytes], caller: Caller) -> AsyncGenerator[bytes]:
-    """Each is made when it is the caller's turn, and is charged for until it has been sent."""
-
-    async def at_a_cost() -> AsyncGenerator[bytes]:
-        async with aclosing(responses):
-            await caller.account.wait_turn()
-            while (response := await metered(caller.account, anext(responses, None))) is not None:
-                account = caller.account
-                account.note_unsent(size := len(response) * UNSENT_RESPONSE_FACTOR)
-                try:
-                    yield response
-                finally:
-                    account.note_unsent(-size)
-                del response
-                await caller.account.wait_turn()
-
-    return at_a_cost() if caller.limited else responses
+async def send_at_a_cost(response: bytes, send: Send, caller: Caller) -> None:
+    """A stream's message is charged for until it is sent. The next is then made at the caller's turn."""
+    account, size = caller.account, len(response) * UNSENT_RESPONSE_FACTOR
+    if PAYER.get() is not account:
+        PAYER.set(account)
+    account.note_unsent(size)
+    try:
+        await send(response)
+    finally:
+        account.note_unsent(-size)
+    await account.wait_turn()

@@ -21,9 +21,15 @@ class Signals:
     @property
     def quiet_poll_seconds(self) -> float:
         """How often to look when nothing is amiss. On a store of our own, no signal should be lost."""
-        if self._shared:
-            return self.poll_seconds
-        return max(30 * self.poll_seconds, len(self._listeners) / _POLLS_A_SECOND)
+        return self.poll_seconds if self._shared else 30 * self.poll_seconds
+
+    @property
+    def crowd_poll_seconds(self) -> float:
+        """The same for each of a crowd of listeners, which together look only so often."""
+        return max(self.quiet_poll_seconds, len(self._listeners) / _POLLS_A_SECOND)
+
+    def keys_heard(self, topic: Topic) -> list[str]:
+        return [key for its_topic, key in self._listeners if its_topic is topic]
 
     def send(self, topic: Topic, key: str) -> None:
         for listener in self._listeners.get((topic, key), ()):

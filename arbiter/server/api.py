@@ -8,8 +8,9 @@ from arbiter.games import GAMES
 from arbiter.games.clash import CLASH
 from arbiter.reports.tournament.verdict import verdict_of
 from arbiter.rpc.call_log import CallLog
-from arbiter.rpc.dispatch import Dispatcher, Service
+from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.gate import Gate
+from arbiter.rpc.method import Service
 from arbiter.rpc.services.bot import BotService
 from arbiter.rpc.services.clash import ClashService
 from arbiter.rpc.services.color_clash import ColorClashService
@@ -82,7 +83,8 @@ class Api:
         info.labels(build.version(), str(build.is_compiled()).lower(), self.catalog_digest).set(1)
 
     def start(self) -> None:
-        self._replica.background.spawn(self.gate.run(self._replica.signals))
+        replica = self._replica
+        replica.background.spawn(self.gate.run(replica.policy.poll_seconds, replica.database.shared))
 
     def close(self) -> None:
         """Refuses calls from now on, and so stops the clocks too."""

@@ -9,7 +9,7 @@ from arbiter.match.header import Header
 from arbiter.match.inputs import dump_input, load_input
 from arbiter.match.referee import Referee
 from arbiter.match.setup_cache import SetupCache
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.worker_pool import WorkerPool
 
 SLICE_INPUTS: Final = 2_000

@@ -155,6 +155,8 @@ class Replica:
         spawn(count_results(self.ratings, self.signals, self.metrics))
         spawn(retention.fold_tallies(self.store))
         spawn(retention.delete_old_guests(self.players))
+        if self.database.shared:
+            spawn(self._notifications.look_for_seats(self.store))
         if seconds := self.policy.retention_seconds:
             spawn(retention.delete_ended(self.store, seconds))
             spawn(retention.delete_ended(self.tournaments.store, seconds))

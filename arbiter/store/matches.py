@@ -178,6 +178,15 @@ class MatchStore:
             "owners CROSS JOIN matches WHERE player_id = ? AND number = match_number", player_id
         )
 
+    async def seat_digests(self, player_ids: Sequence[str]) -> dict[str, int]:
+        """For each of the players that has unfinished matches, a number that changes when they do."""
+        statement = (
+            "SELECT player_id, CAST(sum(match_number) AS BIGINT) FROM given CROSS JOIN owners"
+            " WHERE player_id = wanted GROUP BY player_id"
+        )
+        wanted = [(id,) for id in player_ids]
+        return dict(await self._database.read(lambda sql: sql.last().run_with("wanted", wanted, statement)))
+
     async def ids_of_driver(self, driver: str) -> list[str]:
         return await self._ids("matches WHERE driver = ? AND ended_ms IS NULL", driver)
 

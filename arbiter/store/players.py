@@ -149,16 +149,19 @@ class PlayerStore:
         rows = await self._database.read(lambda sql: sql.last().run(statement, id, NOW))
         return [StoredKey(*row) for row in rows]
 
-    async def delete_guests(self, age_ms: int, limit: int) -> None:
-        def work(sql: Sql) -> None:
+    async def delete_guests(self, age_ms: int, limit: int) -> list[str]:
+        """Returns their ids."""
+
+        def work(sql: Sql) -> list[str]:
             ids = sql.run(
                 "DELETE FROM players WHERE number IN (SELECT number FROM players"
                 " WHERE guest = 1 AND created_ms < ? - ? ORDER BY created_ms LIMIT ?) RETURNING id",
                 *(NOW, age_ms, limit),
             )
             delete_rows_of(sql, ids)
+            return [id for (id,) in ids]
 
-        await self._database.write(work)
+        return await self._database.write(work)
 
 
 def _select(sql: Sql) -> str:

@@ -2,12 +2,14 @@ import asyncio
 import signal
 import threading
 import time
-from contextlib import aclosing, closing
+from contextlib import closing
 
 import pytest
 
-from arbiter.rpc import dispatch, heartbeats
+from arbiter.rpc import heartbeats
+from arbiter.rpc.heartbeats import Heartbeats
 from arbiter.rpc.listening import Address
+from arbiter.rpc.message_costs import Requests
 from arbiter.store import open_database
 from arbiter.store.database import StoreError
 from arbiter_client import ArbiterError, Client, play_locally
@@ -88,17 +90,16 @@ def impatient(monkeypatch):
 async def test_streams_that_go_silent_are_replaced_although_pings_are_answered(
     client, server, impatient, monkeypatch
 ):
-    beat, muted = dispatch.with_heartbeats, []
+    send, muted = Heartbeats.send, []
 
-    async def first_two_go_mute(*arguments):
-        async with aclosing(beat(*arguments)) as responses:
-            async for response in responses:
-                yield response
-                if len(muted) < 2:
-                    muted.append(None)
-                    await asyncio.Future()
+    async def first_two_go_mute(heartbeats, message):
+        await send(heartbeats, message)
+        if len(muted) < 2:
+            muted.append(None)
+            await heartbeats.stop(wait=True)
+            await asyncio.Future()
 
-    monkeypatch.setattr(dispatch, "with_heartbeats", first_two_go_mute)
+    monkeypatch.setattr(Heartbeats, "send", first_two_go_mute)
     match_id, tokens = await create(client)
     both = asyncio.gather(collect(client.play(First, tokens[1])), collect(client.watch(match_id)))
     await eventually(lambda: len(muted) == 2)
@@ -111,16 +112,13 @@ async def test_streams_that_go_silent_are_replaced_although_pings_are_answered(
 async def test_a_stream_whose_batches_are_lost_is_replaced_although_it_gets_heartbeats(
     client, impatient, monkeypatch
 ):
-    read, streams = dispatch._requests, []
+    read, streams = Requests.next, []
 
-    async def first_is_deaf(*arguments):
-        streams.append(None)
-        if len(streams) == 1:
-            await asyncio.Future()
-        async for request in read(*arguments):
-            yield request
+    async def first_is_deaf(requests):
+        streams.append(requests)
+        return await (asyncio.Future() if requests is streams[0] else read(requests))
 
-    monkeypatch.setattr(dispatch, "_requests", first_is_deaf)
+    monkeypatch.setattr(Requests, "next", first_is_deaf)
     match_id, tokens = await create(client)
     await client.resign(match_id, token=tokens[0])
     assert [each.won for each in await collect(client.play(First, tokens[1]))] == [True]

@@ -4,13 +4,14 @@ import asyncio
 import random
 import selectors
 from contextlib import aclosing, closing
-from functools import wraps
+from functools import partial, wraps
 from unittest.mock import patch
 
 from google.protobuf.json_format import ParseDict
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.games import GAMES
+from arbiter.rpc.pulling import pull
 from arbiter.runtime.costs import paying
 from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.policy import Policy
@@ -103,7 +104,7 @@ class SimulatedServer(Calls):
             return reply(await self._dispatcher.unary(*call))
 
         async def stream(*call):
-            async with aclosing(self._dispatcher.stream(*call)) as responses:
+            async with aclosing(pull(partial(self._dispatcher.stream, *call))) as responses:
                 async for response in responses:
                     yield reply(response)
 
@@ -139,6 +140,7 @@ class World:
         )
         self.replicas.append(server)
         await server.replica.start()
+        server.api.start()
         return server
 
     def stored_inputs(self, match_id):

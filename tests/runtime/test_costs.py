@@ -1,6 +1,7 @@
 """What one caller can make the arbiter do, counted in reads, writes and inputs looked at."""
 
 import asyncio
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -8,12 +9,15 @@ import pytest
 from arbiter.core.refusal import Refusal
 from arbiter.match.act import Act
 from arbiter.match.referee import Referee
+from arbiter.rpc.pulling import pull
+from arbiter.runtime import signals
 from arbiter.runtime.driving import driver
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.matches import live_match
 from arbiter.runtime.matches.live_match import BYTES_PER_INPUT
 from arbiter.runtime.matches.orders import Order
 from arbiter.store.matches import MatchStore
+from arbiter.store.players import MAX_KEYS
 from arbiter.v1.bot_service_pb2 import PlayResponse
 from tests.runtime.simulation import simulated, stall
 from tests.servers import OPERATOR_KEY
@@ -263,17 +267,50 @@ async def test_an_idle_play_stream_seldom_reads_a_store_that_no_other_replica_wr
     arbiter = await world.start()
     key = (await arbiter.CreatePlayer()).key
 
-    async def silence():
-        await asyncio.Event().wait()
-        yield b""
-
-    stream = arbiter._dispatcher.stream(
-        arbiter._methods["Play"], silence(), f"Bearer {key}", arbiter.arrival()
-    )
-    await anext(stream)
+    [stream] = await idle_crowd(arbiter, [key])
     reads = count_calls(arbiter.replica.store, "ids_of_player")
     await asyncio.sleep(60)
     assert len(reads) <= 3
     await arbiter.CreateTable(key, colorClash={}, seats=[{}, {}])
     assert PlayResponse.FromString(await asyncio.wait_for(anext(stream), 0.5)).prompts
     await stream.aclose()
+
+
+async def idle_crowd(arbiter, keys):
+    """A Play stream for each key, which has had its first message."""
+    calls = [(arbiter._methods["Play"], asyncio.Event().wait, f"Bearer {key}") for key in keys]
+    streams = [pull(partial(arbiter._dispatcher.stream, *call, arbiter.arrival())) for call in calls]
+    await asyncio.gather(*map(anext, streams))
+    return streams
+
+
+@simulated
+async def test_a_crowd_on_a_shared_store_looks_for_its_seats_together_and_misses_none(world, monkeypatch):
+    monkeypatch.setattr(signals, "_POLLS_A_SECOND", 1)
+    here, there = await world.start(shared=True), await world.start(shared=True)
+    keys = [(await here.CreatePlayer()).key for _ in range(40)]
+    streams = await idle_crowd(here, keys)
+    await asyncio.sleep(50)
+    reads = count_calls(here.replica.store, "ids_of_player")
+    await asyncio.sleep(10)
+    assert len(reads) <= len(keys)
+    for key, stream in zip(keys[:5], streams, strict=False):
+        await there.CreateTable(key, colorClash={}, seats=[{}, {}])
+        assert PlayResponse.FromString(await asyncio.wait_for(anext(stream), 1.5)).prompts
+    await asyncio.gather(*(stream.aclose() for stream in streams))
+
+
+@simulated
+async def test_a_crowds_keys_cost_no_reads_and_a_replaced_one_still_ends_its_stream_in_time(world):
+    arbiter = await world.start()
+    players = [await arbiter.CreatePlayer() for _ in range(30)]
+    streams = await idle_crowd(arbiter, [each.key for each in players])
+    reads = count_calls(arbiter.replica.players.store, "load")
+    await asyncio.sleep(10)
+    assert not reads
+    for _ in range(MAX_KEYS):
+        await arbiter.IssueKey(playerId=players[0].player.id)
+    with pytest.raises(Refusal, match="has run out"):
+        await asyncio.wait_for(anext(streams[0]), 2.5)
+    assert len(reads) == 1
+    await asyncio.gather(*(stream.aclose() for stream in streams))

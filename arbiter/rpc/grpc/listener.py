@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 import sys
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
-from contextlib import aclosing, nullcontext, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any, Final, NoReturn, cast
 
@@ -15,12 +15,14 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
+from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.grpc.health import HEALTH, HealthService
 from arbiter.rpc.grpc.reflection import REFLECTIONS, Reflection
 from arbiter.rpc.grpc.relay import MAX_FRAME_BYTES, TICKET_HEADER, Core, Relay
 from arbiter.rpc.heartbeats import HEARTBEAT_HEADER
 from arbiter.rpc.listening import Address, ServerTls
+from arbiter.rpc.message_costs import Receive
+from arbiter.rpc.method import MAX_REQUEST_BYTES, Method
 from arbiter.rpc.port import HANDSHAKE_SECONDS, Port
 from arbiter.rpc.refusals import Calling, not_one_request, status_of
 from arbiter.rpc.request_ids import Headers, take_request_ids
@@ -68,18 +70,18 @@ class _Call:
         self.arrival = arrival
         self.authorization = metadata.get("authorization", "")
         self.beating = HEARTBEAT_HEADER in metadata
-        self.echo = take_request_ids(metadata)
+        self.echo = self._unsent_echo = take_request_ids(metadata)
 
     async def request(self) -> bytes:
         """Every method is registered as taking a stream, since gRPC would wait for one request for good."""
         try:
             async with nullcontext() if self.arrival.is_whole else asyncio.timeout(REQUEST_SECONDS):
-                request = await self._read()
+                request = await self.receive()
                 if not self.arrival.is_open:
                     # The call is over, and gRPC is about to cancel this task.
                     raise asyncio.CancelledError
                 if request is None or (
-                    self.arrival.is_whole and self.arrival.unread and await self._read() is not None
+                    self.arrival.is_whole and self.arrival.unread and await self.receive() is not None
                 ):
                     raise not_one_request()
                 return request
@@ -88,18 +90,21 @@ class _Call:
             await self.context.abort(grpc.StatusCode.DEADLINE_EXCEEDED, message)
             raise
 
-    async def requests(self) -> AsyncIterator[bytes]:
-        """gRPC's own iterator warns of a coroutine that was never awaited, if it goes unread."""
-        while (request := await self._read()) is not None:
-            yield request
-            # Or an idle stream would keep its last message.
-            del request
-
-    async def _read(self) -> bytes | None:
+    async def receive(self) -> bytes | None:
         if (request := await self.context.read()) is grpc.aio.EOF:
             return None
         self.arrival.hold(max(0, self.arrival.unread - _PREFIX_BYTES - len(request)))
         return cast(bytes, request)
+
+    async def send(self, response: bytes) -> None:
+        try:
+            if self._unsent_echo:
+                self._unsent_echo = ()
+                await _send_echo(self.context, self.echo)
+            await self.context.write(response)
+        except grpc.aio.BaseError:
+            # This is how a write reports that the client has gone.
+            raise asyncio.CancelledError from None
 
 
 class GrpcListener(grpc.GenericRpcHandler):
@@ -196,14 +201,12 @@ class GrpcListener(grpc.GenericRpcHandler):
         return response
 
     async def _stream(self, method: Method, call: _Call) -> None:
-        request: bytes | AsyncIterator[bytes]
-        if method.descriptor.client_streaming:
-            request = call.requests()
-        else:
+        request: bytes | Receive = call.receive
+        if not method.descriptor.client_streaming:
             await self._dispatcher.screen(method, call.authorization, call.arrival)
             request = await call.request()
-        await _write(
-            call, self._dispatcher.stream(method, request, call.authorization, call.arrival, call.beating)
+        await self._dispatcher.stream(
+            method, request, call.authorization, call.arrival, call.send, call.beating
         )
 
     async def _check(self, call: _Call) -> bytes:
@@ -220,14 +223,15 @@ class GrpcListener(grpc.GenericRpcHandler):
 
     async def _watch(self, call: _Call) -> None:
         request = _parse(HealthCheckRequest, await call.request())
-        await _write(
-            call, self._dispatcher.standard("Health/Watch", self.health.watch, request, call.arrival)
-        )
+        await self._dispatcher.standard("Health/Watch", self.health.watch, request, call.arrival, call.send)
 
     async def _reflect(self, call: _Call) -> None:
-        requests = (_parse(ServerReflectionRequest, each) async for each in call.requests())
-        await _write(
-            call, self._dispatcher.standard("reflection", self._reflection.answer, requests, call.arrival)
+        async def requests() -> AsyncIterator[ServerReflectionRequest]:
+            while (request := await call.receive()) is not None:
+                yield _parse(ServerReflectionRequest, request)
+
+        await self._dispatcher.standard(
+            "reflection", self._reflection.answer, requests(), call.arrival, call.send
         )
 
     async def _unknown(self, call: _Call) -> bytes:
@@ -240,21 +244,6 @@ def _parse(kind: Any, request: bytes) -> Any:
         return kind.FromString(request)
     except DecodeError:
         raise Refusal(General.INVALID_REQUEST, "the message is not this method's request") from None
-
-
-async def _write(call: _Call, responses: AsyncGenerator[bytes]) -> None:
-    context, unsent = call.context, call.echo
-    try:
-        async with aclosing(responses):
-            async for response in responses:
-                if unsent:
-                    await _send_echo(context, unsent)
-                    unsent = ()
-                await context.write(response)
-                del response
-    except grpc.aio.InternalError:
-        # This is how a write reports that the client has gone.
-        pass
 
 
 async def _send_echo(context: Any, echo: Headers) -> None:

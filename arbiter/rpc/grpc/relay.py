@@ -10,9 +10,10 @@ import secrets
 import socket
 import struct
 from collections import deque
-from collections.abc import Iterator
 from functools import partial
 from typing import Final, cast
+
+from librt.strings import read_i32_be
 
 from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
@@ -27,30 +28,39 @@ _LONG_QUEUE: Final = 128
 _HELD_CALL_BYTES: Final = 2_000
 
 _PREFACE_BYTES: Final = 24
-# The length and type in one number, the flags, and the stream.
-_HEADER: Final = struct.Struct(">IBI")
+# A frame's header has its length, type, flags and stream.
+_HEADER_BYTES: Final = 9
+_KIND_AT: Final = 3
+_FLAGS_AT: Final = 4
+_STREAM_AT: Final = 5
 _STREAM_MASK: Final = 0x7FFF_FFFF
-_DATA, _HEADERS, _RESET, _CONTINUATION = 0, 1, 3, 9
-_END_STREAM, _END_HEADERS = 1, 4
-# Clients report the second as RESOURCE_EXHAUSTED.
-_CANCEL, _ENHANCE_YOUR_CALM = 8, 11
+_DATA: Final = 0
+_HEADERS: Final = 1
+_RESET: Final = 3
+_CONTINUATION: Final = 9
+_END_STREAM: Final = 1
+_END_HEADERS: Final = 4
+_CANCEL: Final = 8
+# Clients report this as RESOURCE_EXHAUSTED.
+_ENHANCE_YOUR_CALM: Final = 11
 # A literal that changes no state of the decoder (RFC 7541, 6.2.2).
 _TICKET_NAME: Final = bytes([0, len(TICKET_HEADER)]) + TICKET_HEADER.encode()
 
 
 def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
-    return _HEADER.pack(len(payload) << 8 | kind, flags, stream) + payload
+    return struct.pack(">IBI", len(payload) << 8 | kind, flags, stream) + payload
 
 
-def _frames(buffer: bytearray) -> Iterator[tuple[int, int, int, bytearray]]:
-    """Takes each whole frame out of `buffer`, and gives its type, flags, stream and bytes."""
-    while len(buffer) >= _HEADER.size:
-        first, flags, stream = _HEADER.unpack_from(buffer)
-        if (end := _HEADER.size + (first >> 8)) > len(buffer):
-            return
-        frame = buffer[:end]
-        del buffer[:end]
-        yield first & 0xFF, flags, stream & _STREAM_MASK, frame
+def _frame_end(data: bytes, start: int) -> int:
+    """Where the frame that begins at `start` ends, or 0 if some of it has yet to come."""
+    if start + _HEADER_BYTES > len(data):
+        return 0
+    end = start + _HEADER_BYTES + (data[start] << 16 | data[start + 1] << 8 | data[start + 2])
+    return end if end <= len(data) else 0
+
+
+def _stream_of(data: bytes, start: int) -> int:
+    return int(read_i32_be(data, start + _STREAM_AT)) & _STREAM_MASK
 
 
 class Core:
@@ -93,7 +103,9 @@ class Relay(asyncio.Protocol):
         self._connection = connection
         self._secret = secrets.token_hex(8)
         self._inner: asyncio.Transport | None = None
-        self._from_client, self._from_core, self._to_core = bytearray(), bytearray(), bytearray()
+        # The start of a frame from each side.
+        self._from_client = self._from_core = b""
+        self._to_core = bytearray()
         self._greeted = False
         self._calls: dict[int, _Call] = {}
         self._last_stream = 0
@@ -109,19 +121,20 @@ class Relay(asyncio.Protocol):
         self._connecting = asyncio.create_task(self._connect())
 
     def data_received(self, data: bytes) -> None:
-        buffer = self._from_client
-        buffer += data
-        if not self._greeted and len(buffer) >= _PREFACE_BYTES:
-            self._greeted, self._to_core = True, buffer[:_PREFACE_BYTES]
-            del buffer[:_PREFACE_BYTES]
-        if self._greeted:
-            if not all(self._read(*frame) for frame in _frames(buffer)):
+        data, start = self._from_client + data, 0
+        if not self._greeted and len(data) >= _PREFACE_BYTES:
+            self._greeted, start = True, _PREFACE_BYTES
+            self._to_core += data[:start]
+        while self._greeted and (end := _frame_end(data, start)):
+            if not self._read(data[start:end]):
                 self._client.abort()
                 return
-            if len(buffer) > _HEADER.size + MAX_FRAME_BYTES:
-                self._client.abort()
-                return
-        self._pass_on()
+            start = end
+        self._from_client = data[start:]
+        if len(self._from_client) > _HEADER_BYTES + MAX_FRAME_BYTES:
+            self._client.abort()
+        else:
+            self._pass_on()
 
     def pause_writing(self) -> None:
         if self._inner:
@@ -152,15 +165,16 @@ class Relay(asyncio.Protocol):
 
     def answer_received(self, data: bytes) -> None:
         """Only whole frames are passed on, so that a reset can be sent at any time."""
-        self._from_core += data
-        frames = []
-        for kind, flags, stream, frame in _frames(self._from_core):
-            frames.append(frame)
-            ends = kind == _RESET or (kind == _HEADERS and flags & _END_STREAM)
-            if ends and (call := self._calls.get(stream)) and call.arrival:
+        data, start = self._from_core + data, 0
+        while end := _frame_end(data, start):
+            kind = data[start + _KIND_AT]
+            ends = kind == _RESET or (kind == _HEADERS and data[start + _FLAGS_AT] & _END_STREAM > 0)
+            if ends and (call := self._calls.get(_stream_of(data, start))) and call.arrival:
                 self._forget(call)
+            start = end
+        self._from_core = data[start:]
         if not self._client.is_closing():
-            self._client.write(b"".join(frames))
+            self._client.write(data[:start])
             self._weigh()
 
     async def _connect(self) -> None:
@@ -178,8 +192,9 @@ class Relay(asyncio.Protocol):
         else:
             self._pass_on()
 
-    def _read(self, kind: int, flags: int, stream: int, frame: bytearray) -> bool:
+    def _read(self, frame: bytes) -> bool:
         """False for a frame that no gRPC client sends."""
+        kind, flags, stream = frame[_KIND_AT], frame[_FLAGS_AT], _stream_of(frame, 0)
         call = self._opening
         if kind == _HEADERS and not call and stream > self._last_stream:
             self._last_stream = stream
@@ -192,12 +207,12 @@ class Relay(asyncio.Protocol):
             self._to_core += frame
             return True
         if call is self._opening and flags & _END_HEADERS:
-            frame[4] &= ~_END_HEADERS
+            frame = _frame(kind, flags & ~_END_HEADERS, stream, frame[_HEADER_BYTES:])
             ticket = _TICKET_NAME + bytes([len(call.ticket)]) + call.ticket.encode()
             frame += _frame(_CONTINUATION, _END_HEADERS, stream, ticket)
             self._opening, call.came_at = None, self._core.arrivals.now()
             self._held.append(call)
-        size = len(frame) - _HEADER.size if kind == _DATA else 0
+        size = len(frame) - _HEADER_BYTES if kind == _DATA else 0
         is_last = kind in (_DATA, _HEADERS) and bool(flags & _END_STREAM)
         if arrival := call.arrival:
             self._to_core += frame

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, Final
@@ -12,10 +12,11 @@ from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.call_log import SLOW_SECONDS, CallLog
 from arbiter.rpc.caller import Caller, pick_seat
 from arbiter.rpc.gate import Gate
+from arbiter.rpc.message_costs import Requests
 from arbiter.rpc.services.prompts import MAX_BATCH_ITEMS, PLAY, Prompter, action_order
 from arbiter.rpc.services.requests import join_of
 from arbiter.runtime.bounded_log import seat_fields
-from arbiter.runtime.costs.paying import rest, slices
+from arbiter.runtime.costs.slicing import rest, slices
 from arbiter.runtime.health import unavailable
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.matches.live_match import LiveMatch
@@ -27,7 +28,6 @@ from arbiter.runtime.signals import Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.database import StoreError, Topic
-from arbiter.v1 import bot_service_pb2 as pb
 
 # A refused item costs as much of the caller's rate as a whole batch, and so does this many good ones.
 _ITEMS_PER_CALL: Final = 64
@@ -68,7 +68,7 @@ class BatchReader:
         self._unsettled_items = 0
         self._refusals_charged = 0
 
-    async def read(self, requests: AsyncIterator[pb.PlayRequest]) -> None:
+    async def read(self, requests: Requests) -> None:
         """Reads on while batches commit, so that small ones share a commit, but only one full batch ahead."""
         while await self._read_next(requests):
             await self._prompter.wait_for_room()
@@ -82,7 +82,7 @@ class BatchReader:
                 with suppress(StoreError):
                     await self.attach_owned(player_id)
                     if self._prompter.has_room():
-                        seconds = self._signals.quiet_poll_seconds
+                        seconds = self._signals.crowd_poll_seconds
                 await news.wait_up_to(seconds)
 
     async def attach_owned(self, player_id: str) -> None:
@@ -109,9 +109,9 @@ class BatchReader:
         owners = {owner for match, seat in seats if (owner := owner_of(match, seat))}
         return await self._collections.read(owners) if owners else {}
 
-    async def _read_next(self, requests: AsyncIterator[pb.PlayRequest]) -> bool:
+    async def _read_next(self, requests: Requests) -> bool:
         """False at the end. It is a method of its own so that an idle stream keeps no parsed request."""
-        request = await anext(requests, None)
+        request = await requests.next()
         if request is None:
             return False
         # The writing half may be blocked, and so cannot be left to notice a revocation.

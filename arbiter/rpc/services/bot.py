@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.gate import Gate
+from arbiter.rpc.message_costs import Requests
 from arbiter.rpc.services.batches import BatchReader
 from arbiter.rpc.services.prompts import Prompter
 from arbiter.runtime.costs.paying import spawn
@@ -41,7 +42,7 @@ class BotService:
         self._call_log = call_log
         self._limits = limits
 
-    async def play(self, requests: AsyncIterator[pb.PlayRequest], caller: Caller) -> AsyncIterator[bytes]:
+    async def play(self, requests: Requests, caller: Caller) -> AsyncIterator[bytes]:
         prompter = Prompter(
             caller.wakeup, self._limits.stream_seats, self._presence, self._time, self._call_log
         )

@@ -26,7 +26,7 @@ from arbiter.games.clash.decks.deck import faults_of, usage_of
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.pages import MAX_PAGE_SIZE, unknown_page_token
 from arbiter.rpc.services.requests import chosen_seed_of
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.players.registry import Players

@@ -11,7 +11,7 @@ from arbiter.rpc.services.match_messages import write_match
 from arbiter.rpc.services.pages import MATCHES_A_SLICE, Page, write_page
 from arbiter.rpc.services.requests import request_id_of
 from arbiter.rpc.services.terms import quick_terms_of, terms_of
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.modes import Modes

@@ -26,7 +26,7 @@ from arbiter.rpc.services.requests import (
 )
 from arbiter.rpc.services.terms import terms_of
 from arbiter.rpc.services.timeline import write_entries
-from arbiter.runtime.costs.paying import rest, slices
+from arbiter.runtime.costs.slicing import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.lobby.match_factory import MatchFactory
 from arbiter.runtime.lobby.match_plan import MatchPlan

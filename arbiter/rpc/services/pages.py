@@ -6,7 +6,7 @@ from typing import Any, Final, Protocol
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.match_messages import write_match
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.matches.registry import Matches
 from arbiter.store.database import FIRST_PAGE
 from arbiter.store.history import MatchPage

@@ -6,7 +6,7 @@ from typing import Final
 
 from arbiter.core.refusal import Refusal
 from arbiter.core.signing import SigningKey
-from arbiter.runtime.costs.paying import rest, slices
+from arbiter.runtime.costs.slicing import rest, slices
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access

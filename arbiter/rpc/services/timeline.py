@@ -6,7 +6,7 @@ from typing import Final
 from arbiter.match.act import Act
 from arbiter.match.events import Departure
 from arbiter.match.inputs import Claim, Input, Join, Leave, Timeout
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.v1 import match_service_pb2 as pb
 from arbiter.v1 import record_pb2

@@ -14,7 +14,7 @@ from arbiter.rpc.caller import Caller
 from arbiter.rpc.services.pages import Page
 from arbiter.rpc.services.requests import chosen_seed_of, request_id_of
 from arbiter.rpc.services.terms import tournament_terms_of
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.lobby.modes import Modes
 from arbiter.runtime.tournaments.matches import fixture_of
 from arbiter.runtime.tournaments.registry import Tournaments, hosted_of, reading

@@ -11,7 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from arbiter.core.refusal import Refusal
 from arbiter.rpc import request_ids
 from arbiter.rpc.call_log import CallLog
-from arbiter.rpc.dispatch import Dispatcher, Method
+from arbiter.rpc.dispatch import Dispatcher
+from arbiter.rpc.method import Method
 from arbiter.rpc.refusals import Calling
 from arbiter.rpc.web.calls import WebCalls
 from arbiter.rpc.web.origins import Origins

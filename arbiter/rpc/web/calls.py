@@ -4,6 +4,7 @@ import asyncio
 import gzip
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from functools import partial
 from typing import Any, Final, NamedTuple
 
 from connectrpc.code import Code
@@ -17,8 +18,10 @@ from protobuf import wkt
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.call_log import CallLog
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES, Dispatcher, Method
+from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.heartbeats import HEARTBEAT_HEADER
+from arbiter.rpc.method import MAX_REQUEST_BYTES, Method
+from arbiter.rpc.pulling import pull
 from arbiter.rpc.refusals import error_info_of, message_of, not_one_request
 from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.listener import ARRIVAL
@@ -152,12 +155,18 @@ class WebCalls(ConnectASGIApplication[Dispatcher]):
                 raise _error(refusal) from None
 
         async def stream(body: _Body, ctx: Context) -> AsyncIterator[bytes]:
+            call = partial(
+                dispatcher.stream,
+                by_codec[body.codec],
+                body.data,
+                *_credentials(ctx),
+                beating=HEARTBEAT_HEADER in ctx.request_headers,
+            )
             try:
-                beating = HEARTBEAT_HEADER in ctx.request_headers
-                call = dispatcher.stream(by_codec[body.codec], body.data, *_credentials(ctx), beating)
-                async with aclosing(call) as responses:
+                async with aclosing(pull(call)) as responses:
                     async for response in responses:
                         yield response
+                        # Or an idle stream would keep its last message, uncharged.
                         del response
             except Refusal as refusal:
                 raise _error(refusal) from None

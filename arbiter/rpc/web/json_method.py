@@ -10,8 +10,8 @@ from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc.dispatch import Method
-from arbiter.runtime.costs.paying import slices
+from arbiter.rpc.method import Method
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.worker_pool import WorkerPool
 from arbiter.wire.json_reader import read_plain
 from arbiter.wire.json_writer import json_writer

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Final
 
@@ -13,7 +13,9 @@ from websockets import Headers, Opcode, Request, ServerProtocol, Subprotocol
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.call_log import CallLog
-from arbiter.rpc.dispatch import Dispatcher, Method
+from arbiter.rpc.dispatch import Dispatcher
+from arbiter.rpc.message_costs import Receive
+from arbiter.rpc.method import Method
 from arbiter.rpc.refusals import not_one_request
 from arbiter.rpc.request_ids import take_request_ids
 from arbiter.rpc.web import listener
@@ -64,15 +66,11 @@ class SocketCalls:
     async def _serve(self, method: Method, opcode: Opcode, socket: WebSocket, arrival: Arrival) -> None:
         try:
             authorization, request = await self._open(method, opcode, socket, arrival)
-            socket.keep_beating(method.empty)
             watcher = spawn(self._hear_out(method, opcode, socket)) if isinstance(request, bytes) else None
             try:
-                async with aclosing(
-                    self._dispatcher.stream(method, request, authorization, arrival)
-                ) as stream:
-                    async for response in stream:
-                        await socket.send(response)
-                        del response
+                await self._dispatcher.stream(
+                    method, request, authorization, arrival, socket.send, beating=True
+                )
             finally:
                 if watcher:
                     watcher.cancel()
@@ -85,12 +83,12 @@ class SocketCalls:
 
     async def _open(
         self, method: Method, opcode: Opcode, socket: WebSocket, arrival: Arrival
-    ) -> tuple[str, bytes | AsyncIterator[bytes]]:
+    ) -> tuple[str, bytes | Receive]:
         """The call's authorization, and its request or requests."""
         async with self._reading(method, listener.REQUEST_SECONDS):
             authorization = _authorization_in(await socket.receive(Opcode.TEXT))
         if method.descriptor.client_streaming:
-            return authorization, _messages(socket, opcode)
+            return authorization, partial(socket.receive, opcode)
         await self._dispatcher.screen(method, authorization, arrival)
         async with self._reading(method, listener.REQUEST_SECONDS):
             return authorization, await socket.receive(opcode)
@@ -133,11 +131,6 @@ def _authorization_in(frame: bytes) -> str:
     headers = {name.lower(): value for name, value in given.items()}
     take_request_ids(headers)
     return headers.get("authorization", "")
-
-
-async def _messages(socket: WebSocket, opcode: Opcode) -> AsyncIterator[bytes]:
-    while True:
-        yield await socket.receive(opcode)
 
 
 def _close(socket: WebSocket, refusal: Refusal) -> None:

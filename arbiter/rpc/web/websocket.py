@@ -13,8 +13,7 @@ from websockets.frames import Close, Frame, Opcode
 from websockets.protocol import Protocol, Side
 
 from arbiter.core.refusal import General, Refusal
-from arbiter.rpc import heartbeats
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
+from arbiter.rpc.method import MAX_REQUEST_BYTES
 from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.wakeup import Wakeup
 
@@ -49,7 +48,6 @@ class WebSocket:
         self._arrived = Wakeup()
         self._drained: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._sent_at = self._loop.time()
         self._is_open = self._is_reading = True
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -119,19 +117,8 @@ class WebSocket:
 
     async def send(self, message: bytes) -> None:
         self._write(self._opcode, message)
-        self._sent_at = self._loop.time()
         if self._drained:
             await self._drain()
-
-    def keep_beating(self, empty: bytes) -> None:
-        """Sends `empty` whenever nothing has been sent for a while. It spares each message a task."""
-        now, seconds = self._loop.time(), heartbeats.HEARTBEAT_SECONDS
-        if now - self._sent_at > 0.9 * seconds:
-            self._sent_at = now
-            if not self._drained:
-                self._write(self._opcode, empty)
-        if self._is_open:
-            self._timer = self._loop.call_at(self._sent_at + seconds, self.keep_beating, empty)
 
     def close(self, code: int, reason: str = "", last_words: bytes = b"") -> None:
         """It reads on until the client answers, since a reset could destroy what is still on its way."""

@@ -5,11 +5,10 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import Iterator
 from contextlib import (
     AbstractAsyncContextManager,
     AbstractContextManager,
-    asynccontextmanager,
     contextmanager,
     nullcontext,
     suppress,
@@ -18,6 +17,7 @@ from typing import Final
 from weakref import WeakValueDictionary
 
 import structlog
+from mypy_extensions import mypyc_attr
 
 from arbiter.core.credentials import is_id
 from arbiter.runtime.costs.rates import Rate
@@ -103,21 +103,7 @@ class Accounts:
             log.warning("flooded", sign=sign, **fields)
 
 
-class _Holding:
-    """Every request enters one, and this is cheaper than a generator."""
-
-    __slots__ = ("_account", "_size")
-
-    def __init__(self, account: "Account", size: int) -> None:
-        self._account, self._size = account, size
-
-    def __enter__(self) -> None:
-        self._account.hold(self._size)
-
-    def __exit__(self, *_: object) -> None:
-        self._account.release(self._size)
-
-
+@mypyc_attr(weakrefs=True)
 class Account:
     """It lives while something of the caller's is under way. Its rates outlive it."""
 
@@ -167,7 +153,7 @@ class Account:
         if self._streams and seconds < LISTENER_SECONDS:
             self._uncharged_seconds = seconds
             return
-        self._uncharged_seconds = 0
+        self._uncharged_seconds = 0.0
         accounts, time, ms = self._all, self._all.time, min(seconds * 1000, MAX_STEP_MS)
         # Enough callers could fill the loop with their allowances, so those shrink while others wait.
         crowding = min(time.longest_wait(time.now() - _CROWDED_SECONDS) / TICK_SECONDS, _MOST_CROWDING)
@@ -228,16 +214,19 @@ class Account:
     def release(self, size: int) -> None:
         self.held_bytes -= size
 
+    def check_room(self, size: int) -> None:
+        if self.limited and self.held_bytes + size > self._all.max_held_bytes:
+            raise self._all.limits.reached("caller_megabytes")
+
     def holding(self, size: int) -> AbstractContextManager[None]:
         """Refuses if that would take the caller past its limit."""
-        self._check_room(size)
-        return _Holding(self, size)
+        return self.sharing(object(), size)
 
     @contextmanager
     def sharing(self, thing: object, size: int) -> Iterator[None]:
         """As `holding`, but `thing` counts once, however many of the caller's calls hold it."""
         if thing not in self._holders:
-            self._check_room(size)
+            self.check_room(size)
             self.hold(size)
         self._holders[thing] = self._holders.get(thing, 0) + 1
         try:
@@ -252,14 +241,11 @@ class Account:
         self._unsent_bytes += change
         self.held_bytes += change
 
-    @asynccontextmanager
-    async def room_to_answer(self) -> AsyncIterator[None]:
-        """Large answers are written one at a time, and leave most of the caller's memory to other calls."""
-        async with self.place("large answer", 1):
-            while self._unsent_bytes > self._all.max_held_bytes // 3:
-                await asyncio.sleep(_ROOM_POLL_SECONDS)
-            await self.rest()
-            yield
+    async def wait_for_room(self) -> None:
+        """Until little of what the caller has been answered is still unsent."""
+        while self._unsent_bytes > self._all.max_held_bytes // 3:
+            await asyncio.sleep(_ROOM_POLL_SECONDS)
+        await self.rest()
 
     def open_stream(self) -> None:
         if self.limited and self._streams >= self._all.limits.caller_streams:
@@ -287,7 +273,3 @@ class Account:
         while accounts.own_time.debt_seconds(self.name) and arrivals != accounts.arrivals:
             arrivals = accounts.arrivals
             await asyncio.sleep(_LULL_SECONDS)
-
-    def _check_room(self, size: int) -> None:
-        if self.limited and self.held_bytes + size > self._all.max_held_bytes:
-            raise self._all.limits.reached("caller_megabytes")

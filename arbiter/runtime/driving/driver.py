@@ -7,7 +7,7 @@ from typing import Final
 
 import structlog
 
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.driving.house import HouseSeats
 from arbiter.runtime.driving.roll_call import LEASE_MS, RollCall
 from arbiter.runtime.driving.timekeeper import Timekeeper

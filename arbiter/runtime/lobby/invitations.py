@@ -3,7 +3,7 @@
 from typing import Final
 
 from arbiter.core.refusal import Refusal
-from arbiter.runtime.costs.paying import rest
+from arbiter.runtime.costs.slicing import rest
 from arbiter.runtime.lobby.invitation_orders import DeclineOrder
 from arbiter.runtime.lobby.seat_tokens import SeatTokens
 from arbiter.runtime.matches.live_match import LiveMatch

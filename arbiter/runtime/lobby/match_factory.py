@@ -8,7 +8,8 @@ from typing import Final
 from arbiter.core.credentials import INVITATION, SEAT, Credential
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.header import Seat, Setup
-from arbiter.runtime.costs.paying import charge_rows, slices
+from arbiter.runtime.costs.paying import charge_rows
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.driving.driver import Driver
 from arbiter.runtime.driving.house import HouseBots
 from arbiter.runtime.fair_time import FairTime

@@ -12,7 +12,8 @@ from arbiter.core.credentials import is_id
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.setup_cache import SetupCache
 from arbiter.runtime.costs.accounts import Account
-from arbiter.runtime.costs.paying import PAYER, rest, slices, spawn
+from arbiter.runtime.costs.paying import PAYER, spawn
+from arbiter.runtime.costs.slicing import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.finished_matches import FinishedMatches
 from arbiter.runtime.matches.listing import Listing

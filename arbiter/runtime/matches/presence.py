@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from arbiter.runtime.bounded_log import BoundedLog, seat_fields
-from arbiter.runtime.costs.paying import slices
+from arbiter.runtime.costs.slicing import slices
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.wakeup import Listener, Wakeup
 from arbiter.store.database import StoreError

@@ -38,8 +38,7 @@ class Reactions:
         log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
         if match.referee.position is not None:
             self._metrics.matches_started[match.game_name].inc()
-        for owner in match.owners():
-            self._signals.send(Topic.PLAYER, owner)
+        self._signal_owners(match)
         if match.referee.result is not None:
             self._changed_state(match, False, None)
             self._report_end(match)
@@ -63,8 +62,7 @@ class Reactions:
                 self._signals.send(Topic.RESULTS, RATED_RESULTS)
         else:
             # This may be the first that we know of a seat, if its commit lost its reply.
-            for owner in match.owners():
-                self._signals.send(Topic.PLAYER, owner)
+            self._signal_owners(match)
 
     def lease_lost(self, match: LiveMatch) -> None:
         self._driver.drop(match)
@@ -88,6 +86,11 @@ class Reactions:
         # If its stored inputs still replay, the match needs a driver again.
         self._driver.recheck()
         match.wake_listeners()
+        self._signal_owners(match)
+
+    def _signal_owners(self, match: LiveMatch) -> None:
+        for owner in match.owners():
+            self._signals.send(Topic.PLAYER, owner)
 
     def _report_setback(self, match: LiveMatch, entry: Timeout | Leave) -> None:
         """A forfeit's note stays out of the log, since it may name a card."""

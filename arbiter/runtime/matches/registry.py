@@ -10,7 +10,8 @@ from arbiter.core.log import log_of
 from arbiter.core.refereeing import Refereeing
 from arbiter.core.refusal import General, Refusal
 from arbiter.match.record import Record, check_over, record_of
-from arbiter.runtime.costs.paying import charge_rows, rest, slices
+from arbiter.runtime.costs.paying import charge_rows
+from arbiter.runtime.costs.slicing import rest, slices
 from arbiter.runtime.fair_time import FairTime
 from arbiter.runtime.matches.listing import Listing
 from arbiter.runtime.matches.live_match import LiveMatch, damaged

@@ -12,7 +12,7 @@ from typing import Final
 import structlog
 
 from arbiter.match.inputs import Leave
-from arbiter.runtime.costs.paying import rest
+from arbiter.runtime.costs.slicing import rest
 from arbiter.runtime.lobby.invitations import Invitations
 from arbiter.runtime.matches.live_match import LiveMatch
 from arbiter.runtime.matches.match_cache import MatchCache

@@ -103,10 +103,15 @@ class Players:
     def forget_all(self) -> None:
         self._cache.clear()
 
-    def knows(self, key: Credential) -> bool:
+    def had_key(self, player_id: str, key_hash: str) -> bool:
         """Whether the key was genuine at the last reading, and has not run out since."""
-        player, read_at = self._cache.get(key.subject, (None, 0.0))
-        return player is not None and player.has_key(key.hash, (self._now() - read_at) * 1000)
+        player, read_at = self._cache.get(player_id, (None, 0.0))
+        return player is not None and player.has_key(key_hash, (self._now() - read_at) * 1000)
+
+    def was_active(self, player_id: str) -> bool:
+        """At the last reading, if there was one."""
+        player = self._cache.get(player_id, (None, 0.0))[0]
+        return player is not None and not player.revoked
 
     async def active(self, player_id: str) -> StoredPlayer | None:
         """The player, unless it is unknown or revoked."""
@@ -126,14 +131,16 @@ class Players:
 
     async def holder_of(self, key: Credential) -> StoredPlayer | None:
         # Another replica may just have issued a key that we do not know.
-        if self.knows(key):
+        if self.had_key(key.subject, key.hash):
             player = await self.active(key.subject)
         else:
             player = (await self.read_active([key.subject])).get(key.subject)
         return player if player is not None and player.has_key(key.hash) else None
 
     async def delete_old_guests(self) -> None:
-        await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000)
+        for player_id in await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000):
+            if player_id in self._cache:
+                self.note_deleted(player_id)
 
     def _changed(self, player: StoredPlayer | None) -> StoredPlayer:
         """Takes note of what a write to the store returned."""

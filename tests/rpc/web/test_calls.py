@@ -8,7 +8,7 @@ from base64 import b64decode, b64encode
 import pytest
 from google.rpc import error_details_pb2
 
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
+from arbiter.rpc.method import MAX_REQUEST_BYTES
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1.match_service_pb2 import GetMatchRequest

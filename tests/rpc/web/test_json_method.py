@@ -8,7 +8,7 @@ from google.protobuf.message_factory import GetMessageClass
 from arbiter.core.refusal import Refusal
 from arbiter.rpc.web import json_method
 from arbiter.rpc.web.json_method import MAX_COMMAS_ON_THE_LOOP, JsonMethod, json_of
-from arbiter.runtime.costs import paying
+from arbiter.runtime.costs import slicing
 from arbiter.v1.record_pb2 import Record
 from tests.rpc.test_any_message import arbitrary
 from tests.servers import METHODS
@@ -21,7 +21,7 @@ def rests(monkeypatch):
     async def rest():
         taken.append(None)
 
-    monkeypatch.setattr(paying, "rest", rest)
+    monkeypatch.setattr(slicing, "rest", rest)
     return taken
 
 

@@ -8,8 +8,8 @@ import pytest
 from wsproto import events
 
 from arbiter.rpc import heartbeats
-from arbiter.rpc.dispatch import MAX_REQUEST_BYTES
 from arbiter.rpc.listening import ServerTls
+from arbiter.rpc.method import MAX_REQUEST_BYTES
 from arbiter.rpc.web import listener
 from arbiter.rpc.web.websocket import WebSocket
 from arbiter.runtime.limits import Limits

@@ -5,7 +5,7 @@ from asyncio import sleep
 
 import pytest
 
-from arbiter.runtime.costs import paying
+from arbiter.runtime.costs import paying, slicing
 from arbiter.runtime.limits import Limits
 from arbiter.v1 import match_pb2
 from arbiter.v1.tournament_service_pb2 import WatchTournamentResponse
@@ -100,7 +100,7 @@ async def test_long_work_gets_shared_time_only_while_no_calls_are_arriving(world
 
     async def long_work():
         for _ in range(100 // at_once):
-            await paying.rest()
+            await slicing.rest()
             stall(0.004)
 
     began, work = now(), asyncio.gather(*[paying.spawn(long_work(), account) for _ in range(at_once)])
