@@ -11,6 +11,7 @@ from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 # A compiled class checks its annotations when it runs. Interpreted code cannot patch it, or subclass any but
 # Position. Enums and frozen dataclasses gain nothing, so modules of only those are left out.
+# Compiled code must not await in `except` or `finally`, since other tasks would see its exception.
 COMPILED = [
     "arbiter/core/position.py",
     "arbiter/core/randomness.py",
@@ -58,7 +59,6 @@ COMPILED = [
     "arbiter/games/color_clash/bots/strategist.py",
     "arbiter/rpc/call_log.py",
     "arbiter/rpc/caller.py",
-    "arbiter/rpc/dispatch.py",
     "arbiter/rpc/gate.py",
     "arbiter/rpc/grpc/relay.py",
     "arbiter/rpc/heartbeats.py",

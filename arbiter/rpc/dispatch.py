@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import suppress
+from contextlib import aclosing, closing, nullcontext, suppress
+from functools import partial
 from time import perf_counter
 from typing import Any, Final
 
@@ -16,6 +17,7 @@ from arbiter.rpc.message_costs import (
     Requests,
     hold_request,
     hold_until_sent,
+    send_all,
     send_at_a_cost,
     write_when_room,
 )
@@ -109,8 +111,8 @@ class Dispatcher:
             caller = await self._begin(request, authorization, arrival, about, method.is_play)
             method.audience.check(caller)
             with self._gate.streaming(caller), method.open_streams.track_inprogress():
-                respond = self._respond_with_heartbeats if beating else self._respond
-                await metered(caller.account, respond(method, request, caller, send))
+                async with Heartbeats(send, method.empty) if beating else nullcontext(send) as send:
+                    await metered(caller.account, self._respond(method, request, caller, send))
         except Exception as error:
             raise await self._refusal(method, request, about, error) from None
         except asyncio.CancelledError:
@@ -180,37 +182,14 @@ class Dispatcher:
         hold_until_sent(response, account)
         return response
 
-    async def _respond_with_heartbeats(
-        self, method: Method, source: bytes | Receive, caller: Caller, send: Send
-    ) -> None:
-        heartbeats, is_cancelled = Heartbeats(send, method.empty), False
-        try:
-            await self._respond(method, source, caller, heartbeats.send)
-        except asyncio.CancelledError:
-            is_cancelled = True
-            raise
-        finally:
-            await heartbeats.stop(wait=not is_cancelled)
-
     async def _respond(self, method: Method, source: bytes | Receive, caller: Caller, send: Send) -> None:
-        requests, responses = Requests(method, source, caller), None
-        try:
+        with closing(Requests(method, source, caller)) as requests:
             await caller.account.wait_turn()
-            request: Any = await requests.next() if isinstance(source, bytes) else requests
+            request = await requests.next() if isinstance(source, bytes) else requests
             note_match(caller.about, request)
-            responses = method.handler(request, caller)
-            data = await _write_next(method, responses, caller)
-            if data is not None:
-                self._call_log.answered(method.label, caller.about)
-            while data is not None:
-                await send_at_a_cost(data, send, caller)
-                # Or an idle stream would keep its last message, uncharged.
-                data = None
-                data = await _write_next(method, responses, caller)
-        finally:
-            requests.release()
-            if responses is not None:
-                await responses.aclose()
+            answered = partial(self._call_log.answered, method.label, caller.about)
+            async with aclosing(method.handler(request, caller)) as responses:
+                await send_all(method, responses, caller, send, answered)
 
     async def _refusal(
         self, method: Method, request: object, about: dict[str, Any], error: Exception
@@ -250,23 +229,9 @@ async def _take_turn(account: Account, arrival: Arrival) -> None:
         account.charge_time(LISTENER_SECONDS)
 
 
-async def _write_next(method: Method, responses: AsyncGenerator[Any], caller: Caller) -> bytes | None:
-    """Only its bytes are kept and charged for, since the message takes several times as much."""
-    try:
-        response = await anext(responses)
-    except StopAsyncIteration:
-        return None
-    if not isinstance(response, bytes):
-        # One piece of news can wake all of a caller's streams at once.
-        await caller.account.wait_turn()
-    return await write_when_room(method, response, caller.account)
-
-
 async def _send_each_as_a_call(responses: AsyncGenerator[Any], send: Send, caller: Caller) -> None:
-    try:
+    async with aclosing(responses):
         async for response in responses:
             await send_at_a_cost(response.SerializeToString(), send, caller)
             caller.account.charge_calls(1)
             await caller.account.wait_for_calls()
-    finally:
-        await responses.aclose()

@@ -35,13 +35,16 @@ class Heartbeats:
         await self._send(message)
         self._is_sending, self._sent_at = False, self._now()
 
-    async def stop(self, wait: bool) -> None:
-        """With `wait`, a heartbeat on its way goes out first, so that the call's status can follow it."""
+    async def __aenter__(self) -> Send:
+        return self.send
+
+    async def __aexit__(self, kind: object, error: object, traceback: object) -> None:
+        """A heartbeat on its way goes out first, unless the call is cancelled. Its status comes after it."""
         self._timer.cancel()
-        if self._beat and wait:
-            await self._beat
-        elif self._beat:
+        if self._beat and isinstance(error, asyncio.CancelledError):
             self._beat.cancel()
+        elif self._beat:
+            await self._beat
 
     def _tick(self) -> None:
         # Timers are never exact.

@@ -1,7 +1,7 @@
 """The memory that a call's messages take, from their arrival until they are sent, charged to its caller."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, Final, TypeAlias
 
 from google.protobuf.message import Message
@@ -44,7 +44,7 @@ def hold_request(request: bytes, account: Account) -> int:
 
 
 class Requests:
-    """Reads a stream's requests. Each is charged for until the next is asked for, or until `release`."""
+    """Reads a stream's requests. Each is charged for until the next is asked for, or until `close`."""
 
     def __init__(self, method: Method, source: bytes | Receive, caller: Caller) -> None:
         self._method = method
@@ -55,7 +55,7 @@ class Requests:
 
     async def next(self) -> Any:
         """None at the end. One of many is parsed only when it is the caller's turn."""
-        self.release()
+        self.close()
         source = self._source
         request = source if isinstance(source, bytes) else await source()
         if request is None:
@@ -67,7 +67,7 @@ class Requests:
             await account.wait_turn()
         return await self._method.read(request)
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._payer.release(self._held)
         self._held = 0
 
@@ -95,6 +95,31 @@ def hold_until_sent(response: bytes, account: Account) -> None:
     if (size := len(response) * UNSENT_RESPONSE_FACTOR) > CALL_BYTES and (task := asyncio.current_task()):
         account.note_unsent(size)
         task.add_done_callback(lambda _: account.note_unsent(-size))
+
+
+async def send_all(
+    method: Method, responses: AsyncIterator[Any], caller: Caller, send: Send, on_first: Callable[[], None]
+) -> None:
+    data = await _write_next(method, responses, caller)
+    if data is not None:
+        on_first()
+    while data is not None:
+        await send_at_a_cost(data, send, caller)
+        # Or an idle stream would keep its last message, uncharged.
+        data = None
+        data = await _write_next(method, responses, caller)
+
+
+async def _write_next(method: Method, responses: AsyncIterator[Any], caller: Caller) -> bytes | None:
+    """Only its bytes are kept and charged for, since the message takes several times as much."""
+    try:
+        response = await anext(responses)
+    except StopAsyncIteration:
+        return None
+    if not isinstance(response, bytes):
+        # One piece of news can wake all of a caller's streams at once.
+        await caller.account.wait_turn()
+    return await write_when_room(method, response, caller.account)
 
 
 async def send_at_a_cost(response: bytes, send: Send, caller: Caller) -> None:

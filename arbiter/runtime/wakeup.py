@@ -33,7 +33,9 @@ class Wakeup:
 
     async def wait(self) -> None:
         if not self._woken and self._refusal is None:
-            self._waiter = asyncio.get_running_loop().create_future()
+            # Asking for the running loop takes a system call.
+            loop = asyncio.get_running_loop() if self._waiter is None else self._waiter.get_loop()
+            self._waiter = loop.create_future()
             await self._waiter
         self._woken = False
         self.check()

@@ -79,7 +79,10 @@ class JsonWriter:
     def write(self, packed: bytes) -> str:
         if not self._is_quick:
             message = GetMessageClass(self._descriptor).FromString(packed)
-            plain = json_format.MessageToDict(message, always_print_fields_with_no_presence=self._zeros)
+            # The stubs say a dict, but a Timestamp gives a string.
+            plain: object = json_format.MessageToDict(
+                message, always_print_fields_with_no_presence=self._zeros
+            )
             return json.dumps(plain, separators=(",", ":"))
         is_short = len(packed) <= _MAX_REMEMBERED_BYTES
         if is_short and packed in self._remembered:

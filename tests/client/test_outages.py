@@ -96,7 +96,7 @@ async def test_streams_that_go_silent_are_replaced_although_pings_are_answered(
         await send(heartbeats, message)
         if len(muted) < 2:
             muted.append(None)
-            await heartbeats.stop(wait=True)
+            await heartbeats.__aexit__(None, None, None)
             await asyncio.Future()
 
     monkeypatch.setattr(Heartbeats, "send", first_two_go_mute)

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import resource
 import signal
 import sys
@@ -225,6 +226,10 @@ def _tune_process() -> None:
     # Moves make little cyclic garbage, and a full collection visits every live match. The others stay short.
     gc.freeze()
     gc.set_threshold(10_000, 0, 3_000)
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        # A call wakes several threads. Under this policy none interrupts another, so each finds more to do.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     with suppress(ValueError, OSError):
         _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

@@ -163,6 +163,7 @@ class BatchReader:
 
     async def _read_actions(self, actions: Iterable[Any], batch: _Batch) -> None:
         for item in actions:
+            refused = self._prompter.refused
             try:
                 order = self._prompter.order_for(item)
                 if order is None:
@@ -172,8 +173,8 @@ class BatchReader:
                 batch.items.append(item)
             except (Refusal, StoreError) as error:
                 self._refuse(_as_refusal(error), item)
-                if self._prompter.refused % _REFUSALS_A_SLICE == 0:
-                    await rest()
+            if refused < self._prompter.refused and self._prompter.refused % _REFUSALS_A_SLICE == 0:
+                await rest()
 
     def _submit(self, batch: _Batch) -> None:
         done = self._matches.submit(batch.orders)

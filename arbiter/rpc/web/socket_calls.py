@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -21,7 +22,7 @@ from arbiter.rpc.request_ids import take_request_ids
 from arbiter.rpc.web import listener
 from arbiter.rpc.web.json_method import JsonMethod
 from arbiter.rpc.web.refusals import Web, error_of
-from arbiter.rpc.web.websocket import SILENT, WebSocket
+from arbiter.rpc.web.websocket import WebSocket
 from arbiter.runtime.costs.arrivals import Arrival
 from arbiter.runtime.costs.paying import PAYER, spawn
 from arbiter.runtime.worker_pool import WorkerPool
@@ -29,6 +30,8 @@ from arbiter.runtime.worker_pool import WorkerPool
 MAX_HEADERS_BYTES: Final = 8 * 1024
 _JSON: Final = Subprotocol("arbiter.json")
 _PROTO: Final = Subprotocol("arbiter.proto")
+# The library would log each handshake's headers.
+_SILENT: Final = logging.Logger("websockets", logging.CRITICAL)
 _CLOSED_WELL: Final = 1000
 # RFC 6455 leaves the close codes from here on to applications. We add the gRPC code.
 _CLOSED_IN_ERROR: Final = 4000
@@ -44,7 +47,7 @@ class SocketCalls:
         """Takes over the connection of a request for a WebSocket, or raises a Refusal."""
         if not method.descriptor.server_streaming:
             raise Refusal(Web.UNSUPPORTED_REQUEST, f"{method.label} is no stream, so use POST")
-        handshake = ServerProtocol(subprotocols=[_PROTO, _JSON], logger=SILENT)
+        handshake = ServerProtocol(subprotocols=[_PROTO, _JSON], logger=_SILENT)
         handshake.parser.close()
         asked = [(name, value) for name, value in scope["headers"] if value.isascii()]
         headers = Headers((name.decode(), value.decode()) for name, value in asked)

@@ -4,13 +4,11 @@ Bytes are parsed only as a call asks for its next message, so that the caller pa
 """
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator
 from typing import Final, cast
 
-from websockets.exceptions import PayloadTooBig
+from websockets.exceptions import PayloadTooBig, ProtocolError
 from websockets.frames import Close, Frame, Opcode
-from websockets.protocol import Protocol, Side
 
 from arbiter.core.refusal import General, Refusal
 from arbiter.rpc.method import MAX_REQUEST_BYTES
@@ -20,21 +18,18 @@ from arbiter.runtime.wakeup import Wakeup
 # How long a client gets to answer our close, and to take what we had left to send.
 CLOSE_SECONDS: Final = 2
 FLUSH_SECONDS: Final = 20
-# Even as tiny frames, this much is parsed in a millisecond.
-_SLICE_BYTES: Final = 1024
 _READ_AHEAD_BYTES: Final = 64 * 1024
 # A move is shorter, and is not worth weighing.
 _FEW_BYTES: Final = 500
 _MAX_CLOSE_BYTES: Final = 131
-# The library would log every frame, keys included.
-SILENT: Final = logging.Logger("websockets", logging.CRITICAL)
+# What comes before a short message depends only on its opcode and length, so it is made once.
+_SHORT_BYTES: Final = 4096
+_HEADS: Final[dict[Opcode, dict[int, bytes]]] = {Opcode.TEXT: {}, Opcode.BINARY: {}}
+_CONTINUATION: Final = Opcode.CONT
 
 
-class WebSocket:
-    """An asyncio protocol. It has no base class, so that it can be compiled.
-
-    `pay` is awaited for each frame that ends no message, such as a ping. `task` ends with the socket.
-    """
+class WebSocket(asyncio.Protocol):
+    """`pay` is awaited for each frame that ends no message, such as a ping. `task` ends with the socket."""
 
     def __init__(self, arrival: Arrival, opcode: Opcode, pay: Callable[[], Awaitable[None]]) -> None:
         self.task: asyncio.Task[None] | None = None
@@ -42,9 +37,12 @@ class WebSocket:
         self._opcode = opcode
         self._pay = pay
         self._loop = asyncio.get_running_loop()
-        self._parser = Protocol(Side.SERVER, max_size=MAX_REQUEST_BYTES, logger=SILENT)
-        self._unparsed, self._fragments = bytearray(), bytearray()
-        self._frames: list[Frame] = []
+        self._heads = _HEADS[opcode]
+        self._unparsed = bytearray()
+        # How many bytes the frame that is being parsed needs next.
+        self._wanted = 0
+        # Those of a message that has begun in an earlier frame.
+        self._fragments: bytearray | None = None
         self._arrived = Wakeup()
         self._drained: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
@@ -59,15 +57,12 @@ class WebSocket:
         if self._is_open:
             self._unparsed += data
             self._arrived.wake()
-            if len(self._unparsed) > _READ_AHEAD_BYTES and self._is_reading:
+            if len(self._unparsed) > self._wanted + _READ_AHEAD_BYTES and self._is_reading:
                 self._is_reading = False
                 self._transport.pause_reading()
             self._weigh()
         elif len(data) <= _MAX_CLOSE_BYTES:
             self._transport.close()
-
-    def eof_received(self) -> None:
-        """Returning nothing closes the connection."""
 
     def pause_writing(self) -> None:
         self._drained = self._loop.create_future()
@@ -83,40 +78,17 @@ class WebSocket:
 
     async def receive(self, expected: Opcode) -> bytes:
         """The next message. Once the client has closed, it waits to be cancelled."""
-        while True:
-            while not self._frames:
-                if self._unparsed:
-                    self._parse()
-                else:
-                    self._read_on()
-                    await self._arrived.wait()
-            frame = self._frames.pop()
-            if frame.opcode is expected or frame.opcode is Opcode.CONT:
-                if frame.fin and not self._fragments:
-                    self._weigh()
-                    return bytes(frame.data)
-                self._fragments += frame.data
-                if frame.fin:
-                    message = bytes(self._fragments)
-                    self._fragments.clear()
-                    self._weigh()
-                    return message
-            elif frame.opcode is Opcode.CLOSE:
-                self._write(Opcode.CLOSE, frame.data)
-                self._stop()
-                self._hang_up()
-            elif frame.opcode is Opcode.PING:
-                self._write(Opcode.PONG, frame.data)
-                await self._drain()
-            elif frame.opcode is not Opcode.PONG:
-                raise Refusal(
-                    General.INVALID_REQUEST, f"this message must be a {expected.name.lower()} frame"
-                )
-            del frame
+        while (message := await self._take_frame(expected)) is None:
             await self._pay()
+        return message
 
     async def send(self, message: bytes) -> None:
-        self._write(self._opcode, message)
+        if (head := self._heads.get(len(message))) is not None:
+            self._write_bytes(head + message)
+        else:
+            self._write_bytes(frame := Frame(self._opcode, message).serialize(mask=False))
+            if len(message) <= _SHORT_BYTES:
+                self._heads[len(message)] = frame.removesuffix(message)
         if self._drained:
             await self._drain()
 
@@ -131,18 +103,58 @@ class WebSocket:
             self._arrival.hold(self._transport.get_write_buffer_size())
             self._timer = self._loop.call_later(CLOSE_SECONDS, self._hang_up)
 
-    def _parse(self) -> None:
-        parser = self._parser
-        parser.receive_data(self._unparsed[:_SLICE_BYTES])
-        del self._unparsed[:_SLICE_BYTES]
-        # Its own answers would be out of order, and would close with no reason.
-        parser.data_to_send()
-        if error := parser.parser_exc:
-            error.__traceback__ = None
-            if isinstance(error, PayloadTooBig):
-                raise Refusal(General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes")
-            raise Refusal(General.INVALID_REQUEST, f"the frame is malformed: {error}")
-        self._frames = cast(list[Frame], parser.events_received())[::-1]
+    async def _take_frame(self, expected: Opcode) -> bytes | None:
+        """The message that the next frame ends, if any."""
+        frame = await self._parse_frame()
+        opcode, data, fragments = frame.opcode, frame.data, self._fragments
+        if opcode is (expected if fragments is None else _CONTINUATION):
+            if fragments is not None:
+                fragments += data
+                data = fragments
+            self._fragments = None if frame.fin else fragments or bytearray(data)
+            self._weigh()
+            return bytes(data) if frame.fin else None
+        if opcode is Opcode.CLOSE:
+            self._write(Opcode.CLOSE, data)
+            self._stop()
+            self._hang_up()
+        elif opcode is Opcode.PING:
+            self._write(Opcode.PONG, data)
+            await self._drain()
+        elif opcode is not Opcode.PONG:
+            due = expected.name.lower() if fragments is None else "continuation"
+            raise Refusal(General.INVALID_REQUEST, f"this message must be a {due} frame")
+        return None
+
+    async def _parse_frame(self) -> Frame:
+        while not self._unparsed:
+            await self._wait_for_bytes()
+        room = MAX_REQUEST_BYTES - len(self._fragments or b"")
+        steps = Frame.parse(self._take_bytes, mask=True, max_size=room)
+        while True:
+            try:
+                next(steps)
+            except StopIteration as end:
+                return cast(Frame, end.value)
+            except PayloadTooBig:
+                raise Refusal(
+                    General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes"
+                ) from None
+            except ProtocolError as error:
+                raise Refusal(General.INVALID_REQUEST, f"the frame is malformed: {error}") from None
+            await self._wait_for_bytes()
+
+    def _take_bytes(self, count: int) -> Generator[None, None, bytearray]:
+        self._wanted = count
+        while len(self._unparsed) < count:
+            yield None
+        taken, self._wanted = self._unparsed[:count], 0
+        del self._unparsed[:count]
+        return taken
+
+    async def _wait_for_bytes(self) -> None:
+        self._read_on()
+        await self._arrived.wait()
 
     def _read_on(self) -> None:
         if not self._is_reading and not self._transport.is_closing():
@@ -150,13 +162,16 @@ class WebSocket:
             self._transport.resume_reading()
 
     def _weigh(self) -> None:
-        size = len(self._unparsed) + len(self._parser.reader.buffer) + len(self._fragments)
+        size = len(self._unparsed) + len(self._fragments or b"")
         if size > _FEW_BYTES or self._arrival.unread:
             self._arrival.hold(size)
 
     def _write(self, opcode: Opcode, data: bytes | bytearray | memoryview) -> None:
+        self._write_bytes(Frame(opcode, data).serialize(mask=False))
+
+    def _write_bytes(self, frame: bytes) -> None:
         if self._is_open and not self._transport.is_closing():
-            self._transport.write(Frame(opcode, data).serialize(mask=False))
+            self._transport.write(frame)
 
     async def _drain(self) -> None:
         if self._drained:
@@ -173,8 +188,5 @@ class WebSocket:
         if self.task:
             self.task.cancel()
             self.task = None
-        # The parser and its generator are in a cycle, which only a garbage collection would free.
-        self._parser.parser.close()
-        self._frames.clear()
-        for buffer in self._parser.reader.buffer, self._unparsed, self._fragments:
-            buffer.clear()
+        self._unparsed.clear()
+        self._fragments = None

@@ -58,11 +58,13 @@ class SeatTokens:
     async def claim(self, match: LiveMatch, seat: int, name: str, player_id: str, origin: str = "") -> str:
         """Takes an invited seat, and returns its token. With no player, only `origin` can show a repeat."""
         token = Credential.mint(SEAT, match.id, origin)
+        refusal = None
         try:
             await self._matches.settle(ClaimOrder(match, Claim(seat, name, player_id), token.hash))
-        except Refusal:
-            if not origin or token.hash not in await self._store.tokens(match.id):
-                raise
+        except Refusal as error:
+            refusal = error.with_traceback(None)
+        if refusal is not None and not (origin and token.hash in await self._store.tokens(match.id)):
+            raise Refusal(refusal.reason, refusal.message)
         match.set_tokens(
             await self._store.tokens(match.id) if player_id else match.tokens | {token.hash: seat}
         )

@@ -103,12 +103,27 @@ async def test_a_wrong_frame_is_refused_and_counted(server, name, frames, reason
     assert server.metric("arbiter_refusals_total", reason=reason) == 1
 
 
-async def test_a_frame_that_breaks_the_protocol_is_refused(server):
+def masked(first_byte, size=0):
+    return bytes([first_byte, 0x80 | 127]) + size.to_bytes(8) + bytes(4 + size)
+
+
+@pytest.mark.parametrize(
+    ("frames", "reason", "cause"),
+    [
+        (b"\x81\x02{}", "INVALID_REQUEST", "masking"),
+        (masked(0xC1), "INVALID_REQUEST", "reserved bits"),
+        (masked(0x80), "INVALID_REQUEST", "must be a text frame"),
+        (masked(0x01) + masked(0x81), "INVALID_REQUEST", "must be a continuation frame"),
+        (masked(0x01, MAX_REQUEST_BYTES) + masked(0x80, 1), "LIMIT_REACHED", "a request may have"),
+    ],
+    ids=["unmasked", "reserved", "no beginning", "no end", "too many fragments"],
+)
+async def test_a_frame_that_breaks_the_protocol_is_refused(server, frames, reason, cause):
     async with connected(server, "Play") as socket:
-        socket.writer.write(b"\x81\x02{}")
-        with refused("INVALID_REQUEST") as caught:
+        socket.writer.write(frames)
+        with refused(reason) as caught:
             await socket.read()
-    assert "masking" in caught.value.message
+    assert cause in caught.value.message
 
 
 async def test_headers_or_a_request_that_never_come_end_the_call(server, monkeypatch):
