@@ -1,14 +1,29 @@
+import gc
+import shutil
 import signal
 from contextlib import AsyncExitStack, ExitStack, closing
 
 import pytest
 
-from arbiter.store import open_database
+from arbiter.store import open_database, sqlite_path
 from tests.postgres import postgres, postgres_url  # noqa: F401
 from tests.servers import ServerProcess, serving
 
 # A run in the background inherits an ignored SIGINT, and would pass that on to what the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    # Or each full collection would visit every test and module.
+    gc.freeze()
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    """A SQLite file to copy, since migrating a new one costs more than most tests do."""
+    path = tmp_path_factory.mktemp("empty") / "arbiter.db"
+    open_database(f"sqlite:///{path}").close()
+    return path
 
 
 @pytest.fixture
@@ -35,10 +50,16 @@ def world(tmp_path):
 
 
 @pytest.fixture
-async def start_server(store_url):
+async def start_server(store_url, empty_store):
     """Starts real servers on this test's loop. Keywords go to ServerConfig; each gives a Client."""
+
+    def start(store=store_url, **config):
+        if store == store_url and not sqlite_path(store).exists():
+            shutil.copy(empty_store, sqlite_path(store))
+        return stack.enter_async_context(serving(store, **config))
+
     async with AsyncExitStack() as stack:
-        yield lambda store=store_url, **config: stack.enter_async_context(serving(store, **config))
+        yield start
 
 
 @pytest.fixture

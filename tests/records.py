@@ -10,6 +10,7 @@ from arbiter.match.act import Act
 from arbiter.match.header import Header, Seat, Setup
 from arbiter.match.record import record_of
 from arbiter.match.referee import Referee
+from arbiter.wire.record import message_from_json, read_record
 
 
 def played(game="color-clash", names=("ann", "bo"), seed="replay", then=None, after=0):
@@ -22,6 +23,10 @@ def played(game="color-clash", names=("ann", "bo"), seed="replay", then=None, af
         action = Act(seat, referee.decision, bot.act(referee.bot_view(seat)))
         referee.play([then if then and len(referee.inputs) == after else action])
     return record_of(referee)
+
+
+def record_from_json(data):
+    return read_record(message_from_json(data))
 
 
 def page_data(html):

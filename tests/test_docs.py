@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from arbiter.runtime.limits import Limits
-from arbiter.wire.record import record_from_json
 from tests.cli.test_verify import ENTROPY, played  # noqa: F401
 from tests.programs import require
+from tests.records import record_from_json
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

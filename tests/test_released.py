@@ -11,10 +11,11 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from arbiter.match.record import verify
 from arbiter.runtime.policy import Policy
 from arbiter.v1.match_pb2 import MatchView
-from arbiter.wire.record import read_record, record_from_json
+from arbiter.wire.record import read_record
 from arbiter_client import Client, verify_record
 from tests.offline.runs import arbiter, result_of
 from tests.postgres import restore
+from tests.records import record_from_json
 from tests.released.capture import LADDER_BOTS, TOURNAMENT, run_ladder
 from tests.released.surface import json_keys, surface
 from tests.servers import OPERATOR_KEY

@@ -10,6 +10,11 @@ from arbiter.tournament.results import Cause
 _MAX_NOTE_CHARS: Final = 200
 
 
+def gist_of(detail: str) -> str:
+    """Of a traceback, its last line."""
+    return detail.strip().rpartition("\n")[2]
+
+
 class Misconduct(Exception):
     def __init__(self, cause: Cause, detail: str, public: str = "", out_of_step: bool = False) -> None:
         """`detail` may hold source code and local paths. `public` never does, so a site may show it.
@@ -60,7 +65,7 @@ class Misconduct(Exception):
     def leave(self, seat: int) -> Leave:
         """The forfeit as the match's record has it, with the last line of a traceback."""
         cause = LeaveCause(self.cause) if self.cause.value in list(LeaveCause) else LeaveCause.BOT_FAULT
-        return Leave(seat, cause, self.detail.strip().rpartition("\n")[2][:_MAX_NOTE_CHARS])
+        return Leave(seat, cause, gist_of(self.detail)[:_MAX_NOTE_CHARS])
 
 
 class NoBot(Misconduct):

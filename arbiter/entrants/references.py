@@ -98,7 +98,10 @@ def numbered(name: str, taken: Collection[str]) -> str:
 
 def write_entrant(entrant: Entrant) -> str:
     """The text that gives the same bot again."""
-    return f"{entrant.folder}/" if entrant.folder else _PREFIXES.get(entrant.kind, "") + entrant.source
+    if not entrant.folder:
+        return _PREFIXES.get(entrant.kind, "") + entrant.source
+    # With no name, a folder of several programs would be a folder of bots.
+    return f"{re.sub(r'[^A-Za-z0-9]', '_', entrant.name)}={entrant.folder}/"
 
 
 def _read(text: str, house_bots: Collection[str], directory: Path) -> list[tuple[str, Entrant]]:

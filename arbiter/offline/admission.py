@@ -9,7 +9,7 @@ from typing import NamedTuple
 from arbiter.core.refusal import invalid_request
 from arbiter.entrants.fingerprint import Fingerprint, fingerprint_of
 from arbiter.entrants.kinds import load_errors
-from arbiter.entrants.misconduct import Misconduct, NoBot
+from arbiter.entrants.misconduct import Misconduct, NoBot, gist_of
 from arbiter.entrants.program import Program
 from arbiter.entrants.sandbox.private_copies import private_copies
 from arbiter.entrants.unpacking import main_file
@@ -59,7 +59,7 @@ def admit(field: Field, at_once: int, say: Callable[[str], None]) -> Field:
     errors = {entrants[number]: error for number, error in load_errors(due, context.setup, at_once).items()}
     details = field.broken | {entrant.name: error.detail for entrant, error in errors.items()}
     failing = [each for each in entrants if each.name in details]
-    lines = [f"{each.name} cannot load: {_gist(details[each.name])}" for each in failing]
+    lines = [f"{each.name} cannot load: {gist_of(details[each.name])}" for each in failing]
     if any(isinstance(error, NoBot) and not entrant.entry for entrant, error in errors.items()):
         raise invalid_request("\n".join(lines))
     for line in lines:
@@ -84,11 +84,6 @@ def only(context: JobContext, entrants: Sequence[Entrant]) -> JobContext:
     old = map(context.plan.entrants.index, entrants)
     programs = {new: context.programs[number] for new, number in enumerate(old) if number in context.programs}
     return replace(context, plan=replace(context.plan, entrants=tuple(entrants)), programs=programs)
-
-
-def _gist(detail: str) -> str:
-    """Of a traceback, its last line."""
-    return detail.strip().rpartition("\n")[2]
 
 
 def _is_packed(program: Program) -> bool:

@@ -90,9 +90,6 @@ class Folder:
         if len(draws) > len(self.draws):
             self.draws = list(draws)
             self.store.keep("draws", self.draws)
-        # Only a damaged job is played after the end.
-        if self.store.facts.get("report"):
-            self.store.keep("report", None)
         self.store.append(str(played.results.pairing), played.results, played.inputs)
 
     def write(self, name: str, text: str) -> None:

@@ -170,7 +170,7 @@ class JobStore:
     def _load_facts(self) -> None:
         rows = self._database.execute("SELECT name, json, checksum FROM facts").fetchall()
         sound = [(name, text) for name, text, checksum in rows if checksum == _checksum(name, text)]
-        self.facts = {name: read_json(text.encode()) for name, text in dict(sound).items()}
+        self.facts = {name: read_json(text.encode(), has_paths=True) for name, text in dict(sound).items()}
         if len(rows) > _COPIES * len(self.facts):
             raise ValueError("both copies of a fact have changed")
         if self._to_play and len(sound) < _COPIES * len(self.facts):
@@ -189,6 +189,9 @@ class JobStore:
                 "%r is damaged. Set aside, to be played again: %s.", str(self.file), name
             )
         if self._to_play and self.damaged:
+            # A report that was kept rests on those matches.
+            if self.facts.get("report"):
+                self.keep("report", None)
             self.forget(self.damaged)
             self.damaged = {}
 

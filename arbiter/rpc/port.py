@@ -13,6 +13,8 @@ from arbiter.rpc.listening import BACKLOG, Address
 from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
 HANDSHAKE_SECONDS: Final = 20
+# For a whole request to arrive, and for an HTTP connection to idle between requests.
+REQUEST_SECONDS: Final = 20
 # A full port makes room only at the cost of a caller that has more connections than this.
 FEW_CONNECTIONS: Final = 16
 _ACCEPTS_A_PASS: Final = 32

@@ -108,7 +108,7 @@ class StoredMatch(NamedTuple):
 
     def _has_its_header(self) -> bool:
         header = checksum_of(zip(HEADER_COLUMNS, self[:_HEADER_FIELDS] + self.options, strict=True))
-        return self.checksum == header + self.number + self.created_ms
+        return isinstance(self.created_ms, int) and self.checksum == header + self.number + self.created_ms
 
 
 _OWN_COLUMNS: Final = StoredMatch._fields[:-3]

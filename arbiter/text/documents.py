@@ -12,8 +12,8 @@ TOO_DEEP: Final = f"it is nested over {MAX_DEPTH} deep"
 _SURROGATE: Final = re.compile(r"[\ud800-\udfff]")
 
 
-def read_json(data: bytes) -> Any:
-    """Raises ValueError, with the cause."""
+def read_json(data: bytes, has_paths: bool = False) -> Any:
+    """Raises ValueError, with the cause. A path has a surrogate for each byte of it that is not UTF-8."""
     # Counted before parsing, since a value of two bytes takes a hundred in memory.
     if sum(map(data.count, b",[{")) > MAX_JSON_VALUES:
         raise ValueError(f"it has over {MAX_JSON_VALUES:,} values")
@@ -23,22 +23,22 @@ def read_json(data: bytes) -> Any:
         raise ValueError(f"it is not JSON: {error}") from None
     except RecursionError:
         raise ValueError(TOO_DEEP) from None
-    check_document(document)
+    check_document(document, has_paths)
     return document
 
 
-def check_document(value: object, depth: int = 0) -> None:
+def check_document(value: object, has_paths: bool = False, depth: int = 0) -> None:
     """Raises ValueError, with the cause."""
     if isinstance(value, str):
         if len(value) > MAX_STRING_CHARS:
             raise ValueError(f"it holds a string of over {MAX_STRING_CHARS:,} characters")
-        if _SURROGATE.search(value):
+        if not has_paths and _SURROGATE.search(value):
             raise ValueError(f"{value[:40]!r} holds half of a surrogate pair, which is not text")
     elif isinstance(value, dict | list):
         if depth == MAX_DEPTH:
             raise ValueError(TOO_DEEP)
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
-            check_document(part, depth + 1)
+            check_document(part, has_paths, depth + 1)
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

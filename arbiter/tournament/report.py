@@ -137,6 +137,8 @@ class Report:
     @property
     def first_is_better(self) -> bool:
         """Whether the first entrant passed the sequential test, or else is clearly above all the others."""
+        if any(self.standing_of(entrant).rank is None for entrant in self.compared):
+            return False
         if self.sprt:
             return self.sprt.finding is Finding.UPPER
         return self.compared[0] == 0 and (self.lead_without_luck or self.lead).low > 0

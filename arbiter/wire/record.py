@@ -109,10 +109,6 @@ def record_to_json(record: Record, key: SigningKey | None = None) -> str:
     return json_format.MessageToJson(message) + "\n"
 
 
-def record_from_json(data: bytes) -> Record:
-    return read_record(message_from_json(data))
-
-
 def message_from_json(data: bytes) -> record_pb2.Record:
     """Takes a Record or a whole GetRecord reply, in any encoding that a shell's redirection may give it."""
     if len(data) > MAX_RECORD_BYTES:

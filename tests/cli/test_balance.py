@@ -3,9 +3,10 @@ import json
 
 import pytest
 
+from arbiter.analysis.balance import study
+from arbiter.analysis.balance.jobs import budget_for
 from tests.analysis.balance.test_strength import twins
 from tests.client import commands
-from tests.offline.runs import arbiter
 
 QUICK = "balance", "--catalog", "new.json", "--effort", 0.01
 
@@ -13,6 +14,8 @@ QUICK = "balance", "--catalog", "new.json", "--effort", 0.01
 @pytest.fixture(autouse=True)
 def _catalogs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # Even the least effort searches for decks for far longer than these tests need.
+    monkeypatch.setattr(study, "budget_for", lambda *size: budget_for(*size)._replace(rounds=1, swings=1000))
     new = twins(c=1.5)
     new[2]["name"] = "=<b>Champion"
     (tmp_path / "new.json").write_text(json.dumps(new))
@@ -20,7 +23,7 @@ def _catalogs(tmp_path, monkeypatch):
 
 
 def test_a_seed_gives_one_result_on_any_number_of_workers_and_its_decks_are_legal(tmp_path):
-    one, two = (arbiter(*QUICK, "--format", "json", "--workers", n, cwd=tmp_path).stdout for n in (1, 2))
+    one, two = (commands.run(*QUICK, "--format", "json", "--workers", n).stdout for n in (1, 2))
     result = json.loads(one)
     assert one == two and result["cards"][0]["id"] == "c" and result["cards"][0]["elo_low"] > 0
     assert sum(deck["weight"] for deck in result["decks"]) == pytest.approx(1)
@@ -29,7 +32,7 @@ def test_a_seed_gives_one_result_on_any_number_of_workers_and_its_decks_are_lega
 
 
 def test_a_patch_is_named_in_the_spreadsheet_and_on_the_page_where_a_name_stays_text(tmp_path):
-    ran = arbiter(*QUICK, "--against", "old.json", "--format", "csv", "--html", "page.html", cwd=tmp_path)
+    ran = commands.run(*QUICK, "--against", "old.json", "--format", "csv", "--html", "page.html")
     first = next(csv.DictReader(ran.stdout.splitlines()))
     assert (first["name"], first["beyond_noise"]) == ("'=<b>Champion", "True") and "hp" in first["edits"]
     page = (tmp_path / "page.html").read_text()

@@ -17,7 +17,8 @@ from arbiter.match.inputs import Leave
 from arbiter.match.record import record_of
 from arbiter.match.referee import Referee
 from arbiter.v1.record_pb2 import Record
-from arbiter.wire.record import record_from_json, record_to_json
+from arbiter.wire.record import record_to_json
+from tests.records import record_from_json
 from tests.servers import refused, serving
 
 ENTROPY = ["a1" * 32, "b2" * 16]

@@ -13,9 +13,9 @@ from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
 from arbiter.offline.resuming import Beginning
 from arbiter.tournament.plan import Sprt, System
-from arbiter.wire.record import record_from_json
 from tests.client import commands
 from tests.offline.runs import HOUSE, arbiter, result_of, running, wait_for, write_bot
+from tests.records import record_from_json
 from tests.tournament.plans import plan_of
 
 

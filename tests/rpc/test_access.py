@@ -5,6 +5,7 @@ import pytest
 from structlog.testing import CapturingLogger
 
 from arbiter.rpc.listening import ServerTls
+from arbiter.rpc.message_costs import Requests
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1 import color_clash_pb2 as cc
@@ -168,18 +169,14 @@ async def test_a_revoked_player_cannot_act_on_a_stream_that_it_has_stopped_readi
     match_id, _ = await server.create(seats=[{"playerId": created.player.id}, {}])
     batches = asyncio.Queue()
 
-    async def requests():
-        while True:
-            yield await batches.get()
-
     caller = await server.api.gate.admit(f"Bearer {created.key}", "test", {})
     with server.api.gate.streaming(caller):
         # Not asking it for more is what a write that blocks looks like to the service.
         [play] = [method for method in server.api.dispatcher.methods if method.descriptor.name == "Play"]
-        stream = play.handler(requests(), caller)
+        stream = play.handler(Requests(play, batches.get, caller), caller)
         await anext(stream)
         await server.RevokePlayer(playerId=created.player.id)
-        batches.put_nowait(PlayRequest(actions=[action(match_id, 0, 1, cc.MOVE_DRAW)]))
+        batches.put_nowait(PlayRequest(actions=[action(match_id, 0, 1, cc.MOVE_DRAW)]).SerializeToString())
         await eventually(batches.empty)
         await server.replica.sequencer.flush()
         assert (await server.view(match_id)).decision == 1

@@ -17,7 +17,7 @@ from arbiter.runtime.matches import restoring
 from arbiter.runtime.results import retention
 from arbiter.store import open_database, sqlite_path
 from arbiter.store.matches import MatchStore
-from arbiter.store.rows import HEADER_COLUMNS
+from arbiter.store.rows import HEADER_COLUMNS, Damaged
 from arbiter.v1.match_pb2 import MATCH_STATE_ABORTED
 from tests.postgres import query
 from tests.servers import eventually, refused, serving
@@ -274,3 +274,14 @@ async def test_a_backup_and_a_copy_name_the_damaged_match_and_keep_the_rest(
     assert copy.exit_code == 0 and f"Not copied: match {hurt}" in copy.stderr
     assert await survey_of(postgres_url) == (set(), whole)
     assert not query(postgres_url, "SELECT 1 FROM inputs WHERE match_number = 2")
+
+
+@pytest.mark.parametrize("url", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("column", ["state", "result", "last_input_ms", "created_ms"])
+async def test_a_column_that_changes_its_type_fails_its_check_like_any_other(url, matches, column):
+    damaged = matches["over"][0]
+    change(url, f"UPDATE matches SET {column} = CAST({column} AS BLOB) WHERE id = ?", damaged)
+    with closing(open_database(url)) as database:
+        [row] = await MatchStore(database).rows([damaged])
+    with pytest.raises(Damaged):
+        row.check()

@@ -100,8 +100,8 @@ class Options:
                 words += [f"--sandbox-{cap}", str(value)]
         for entrant in fixture.entrants:
             words += ["--bot", write_entrant(context.plan.entrants[entrant])]
-        line = shlex.join([*words, "--deal", context.seed(fixture).hex()])
-        return line if self.directory == Path() else f"cd {shlex.quote(str(self.directory))} && {line}"
+        line = " ".join(map(_quoted, [*words, "--deal", context.seed(fixture).hex()]))
+        return line if self.directory == Path() else f"cd {_quoted(str(self.directory))} && {line}"
 
     def _check(self) -> None:
         is_folder = self.folder or any(map(os.path.isdir, (self.directory / bot for bot in self.bots)))
@@ -163,3 +163,8 @@ class Options:
             sprt=read_sprt(self.sprt, self.sprt_errors),
         )
         return replace(plan, matches=1, seats=len(plan.entrants), duplicate=False) if self.deal else plan
+
+
+def _quoted(word: str) -> str:
+    """For a shell. A file's name may have bytes that are not text, which need escapes."""
+    return re.sub(r"[\udc80-\udcff]", lambda byte: f"'$'\\x{ord(byte[0]) & 0xFF:x}''", shlex.quote(word))

@@ -60,7 +60,10 @@ class _Globals:
 
     def _claim_modules(self, imported: set[str]) -> None:
         """A module is the bot's own if its package came from a folder that the bot put on the path."""
-        folders = [Path(folder).absolute() for folder in Counter(sys.path) - Counter(_WORKER_PATH)]
+        # Python passes over whatever else a bot has put there, such as a Path.
+        entries: Any = sys.path
+        added = Counter([entry for entry in entries if isinstance(entry, str)]) - Counter(_WORKER_PATH)
+        folders = [Path(folder).absolute() for folder in added]
         for name in sorted(imported):
             attributes = getattr(sys.modules[name], "__dict__", {})
             places = attributes.get("__path__") or [attributes.get("__file__") or ""]

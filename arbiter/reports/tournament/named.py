@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from arbiter.entrants.misconduct import gist_of
 from arbiter.reports.tournament.verdict import verdict_of
 from arbiter.text.cells import spreadsheet
 from arbiter.tournament.plan import Plan
@@ -91,8 +92,7 @@ def as_csv(report: NamedReport) -> str:
 
 
 def summary_of(broken: Mapping[str, str]) -> str:
-    """Of a traceback, its last line."""
-    return broken.get("summary") or broken["error"].strip().rpartition("\n")[2]
+    return broken.get("summary") or gist_of(broken["error"])
 
 
 def _interval(key: str, estimate: Estimate) -> dict[str, float]:

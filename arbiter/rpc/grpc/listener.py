@@ -23,13 +23,11 @@ from arbiter.rpc.heartbeats import HEARTBEAT_HEADER
 from arbiter.rpc.listening import Address, ServerTls
 from arbiter.rpc.message_costs import Receive
 from arbiter.rpc.method import MAX_REQUEST_BYTES, Method
-from arbiter.rpc.port import HANDSHAKE_SECONDS, Port
+from arbiter.rpc.port import HANDSHAKE_SECONDS, REQUEST_SECONDS, Port
 from arbiter.rpc.refusals import Calling, not_one_request, status_of
 from arbiter.rpc.request_ids import Headers, take_request_ids
 from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
-# How long a call's one request may take to arrive.
-REQUEST_SECONDS: Final = 20
 # What comes before each message: whether it is compressed, and its length.
 _PREFIX_BYTES: Final = 5
 

@@ -13,11 +13,9 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from uvicorn.server import ServerState
 
 from arbiter.rpc.listening import Address, ServerTls
-from arbiter.rpc.port import Port
+from arbiter.rpc.port import REQUEST_SECONDS, Port
 from arbiter.runtime.costs.arrivals import Arrival, Arrivals
 
-# For a whole request to arrive, and for a connection to idle between requests.
-REQUEST_SECONDS: Final = 20
 # That of the running request's connection, which carries one call at a time.
 ARRIVAL: Final[ContextVar[Arrival]] = ContextVar("arrival")
 # Where a request's scope has the function that gives its connection to another protocol.

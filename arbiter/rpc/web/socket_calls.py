@@ -17,6 +17,7 @@ from arbiter.rpc.call_log import CallLog
 from arbiter.rpc.dispatch import Dispatcher
 from arbiter.rpc.message_costs import Receive
 from arbiter.rpc.method import Method
+from arbiter.rpc.port import REQUEST_SECONDS
 from arbiter.rpc.refusals import not_one_request
 from arbiter.rpc.request_ids import take_request_ids
 from arbiter.rpc.web import listener
@@ -88,12 +89,12 @@ class SocketCalls:
         self, method: Method, opcode: Opcode, socket: WebSocket, arrival: Arrival
     ) -> tuple[str, bytes | Receive]:
         """The call's authorization, and its request or requests."""
-        async with self._reading(method, listener.REQUEST_SECONDS):
+        async with self._reading(method, REQUEST_SECONDS):
             authorization = _authorization_in(await socket.receive(Opcode.TEXT))
         if method.descriptor.client_streaming:
             return authorization, partial(socket.receive, opcode)
         await self._dispatcher.screen(method, authorization, arrival)
-        async with self._reading(method, listener.REQUEST_SECONDS):
+        async with self._reading(method, REQUEST_SECONDS):
             return authorization, await socket.receive(opcode)
 
     async def _hear_out(self, method: Method, opcode: Opcode, socket: WebSocket) -> None:

@@ -23,9 +23,10 @@ def checksum_of(columns: Iterable[tuple[str, object]]) -> int:
     return sum([crc32(f"{name} {value}".encode(errors="replace")) for name, value in columns if value])
 
 
-def summary_checksum(inputs: int, last_input_ms: int | None, state: str, result: str | None) -> int:
+def summary_checksum(inputs: object, last_input_ms: object, state: object, result: object) -> int:
+    """Damage can change a column's type too."""
     return crc32(f"{inputs} {last_input_ms or 0} {state} {result or ''}".encode(errors="replace"))
 
 
-def seats_checksum(claimed_seats: str | None) -> int:
+def seats_checksum(claimed_seats: object) -> int:
     return checksum_of([("claimed_seats", claimed_seats)])

@@ -85,7 +85,10 @@ export class Connection {
     let tries = 0;
     await this.#retrying(async (answered) => {
       if (tries++ && (await listener.mayEndFirst?.())) return;
-      await converse(url, method, headers, listener, answered, signal);
+      await converse(url, method, headers, listener, answered, signal).catch((error) => {
+        const outlasted = error instanceof ArbiterError && listener.outlasts?.(error);
+        throw outlasted ? new ArbiterError(error.reason, error.message, true) : error;
+      });
     }, signal);
   }
 

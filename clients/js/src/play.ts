@@ -33,6 +33,7 @@ type Request = MessageInitShape<typeof PlayRequestSchema>;
 interface Unsettled {
   request: Request;
   decision: number;
+  followers: (() => void)[];
   settle(error?: unknown): void;
 }
 
@@ -45,16 +46,26 @@ export async function play(
   const cursor = new Cursor();
   // By batch id. All of them are sent again on a new connection, which is harmless.
   const unsettled = new Map<number, Unsettled>();
-  let [batches, news] = [0, { events: [] as Event[], rewound: false }];
+  // `resent` is the last batch that came before this connection.
+  let [batches, resent, news] = [0, 0, { events: [] as Event[], rewound: false }];
   let [socket, joined, result]: [Socket<typeof PlayRequestSchema>?, Turn["joined"]?, Result?] = [];
+  let ending: unknown;
 
   function send(request: Request, decision: number): Promise<void> {
     return new Promise((resolve, reject) => {
+      if (ending) return reject(ending);
+      // A refusal names only its decision, so answers to one decision go one at a time.
+      const earlier = [...unsettled.values()].find((one) => one.decision === decision);
+      if (earlier) return void earlier.followers.push(() => send(request, decision).then(resolve, reject));
       const batch = { ...request, batchId: ++batches };
       unsettled.set(batches, {
         request: batch,
         decision,
-        settle: (error) => (error ? reject(error) : resolve()),
+        followers: [],
+        settle(error) {
+          error ? reject(error) : resolve();
+          for (const follower of this.followers) queueMicrotask(follower);
+        },
       });
       socket?.send(batch);
     });
@@ -95,10 +106,14 @@ export async function play(
     }
     for (const [id, one] of unsettled) if (id <= settledBatchId) (unsettled.delete(id), one.settle());
     prompts.forEach(prompted);
-    if (result && !unsettled.size) socket!.close();
+    if (result && !unsettled.size) {
+      ending = new ArbiterError("MATCH_OVER", "the match is over");
+      socket!.close();
+    }
   }
 
   function opened(fresh: Socket<typeof PlayRequestSchema>) {
+    resent = batches;
     (socket = fresh).send({
       follow: true,
       attachments: [{ seatToken, afterRevision: cursor.afterRevision }],
@@ -111,11 +126,16 @@ export async function play(
     unsettled.clear();
   }
 
+  const isBehind = () => [...unsettled.keys()].some((id) => id <= resent);
+  // After a restart, a crowd behind one address reconnects faster than it is let in.
+  const outlasts = ({ reason }: ArbiterError) => reason === "LIMIT_REACHED";
+
   connection.refuseClearText();
   try {
-    await connection.stream(BotService.method.play, { opened, received }, { key: "", signal });
+    const listener = { opened, received, isBehind, outlasts };
+    await connection.stream(BotService.method.play, listener, { key: "", signal });
   } catch (error) {
-    fail(error);
+    fail((ending = error));
     throw error;
   }
   return result!;

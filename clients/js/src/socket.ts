@@ -18,6 +18,10 @@ export interface Listener<Input extends DescMessage, Output extends DescMessage>
   opened(socket: Socket<Input>): void;
   /** An error that it throws ends the call. */
   received(response: MessageShape<Output>, socket: Socket<Input>): void;
+  /** Whether what an earlier connection sent is still unanswered. Until then, the outage goes on. */
+  isBehind?(): boolean;
+  /** Whether the call should be tried again, although its error is not temporary. */
+  outlasts?(error: ArbiterError): boolean;
 }
 
 /** Resolves when either side ends the call well. `answered` is called at each frame, heartbeats included. */
@@ -61,8 +65,8 @@ export function converse<Input extends DescMessage, Output extends DescMessage>(
       listen();
       try {
         if (typeof data === "string") return void (refusal = errorFrom(JSON.parse(data).error));
-        answered();
         if (data.byteLength) listener.received(fromBinary(method.output, new Uint8Array(data)), socket);
+        if (!listener.isBehind?.()) answered();
       } catch (error) {
         end(error);
       }

@@ -1,12 +1,18 @@
 import csv
 import json
+import os
 import shlex
 import shutil
+import sqlite3
+import sys
+from contextlib import closing
 
 import pytest
 
+from arbiter.offline.folder import open_folder
 from tests.client import commands
 from tests.offline.runs import arbiter, result_of, row_of, write_bot
+from tests.test_docs import shell
 
 SHORT = "--matches", 2, "--workers", 1
 
@@ -24,6 +30,43 @@ def test_a_folders_bots_join_the_others_and_a_fault_in_a_subfolder_can_be_played
     assert row_of(result, "bo")["forfeits"] == 4
     again = shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:]
     assert "--sandbox" in again and "KeyError: 'its own file'" in arbiter(*again, cwd=tmp_path).stdout
+
+
+def test_an_entry_of_several_files_with_no_bot_py_is_played_again_as_one_bot(tmp_path):
+    (tmp_path / "class/ann lee").mkdir(parents=True)
+    write_bot(tmp_path / "class/ann lee/agent.py", "raise KeyError('again')")
+    (tmp_path / "class/ann lee/weights.npy").touch()
+    result = result_of("class", "--bot", "random", *SHORT, cwd=tmp_path)
+    again = shlex.split(result["faults"][0]["examples"][0]["reproduce"])[1:]
+    assert "KeyError: 'again'" in arbiter(*again, cwd=tmp_path).stdout
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_an_entry_whose_file_name_is_not_utf_8_plays_resumes_and_can_be_played_again(tmp_path):
+    (tmp_path / "class").mkdir()
+    write_bot(tmp_path / "class" / os.fsdecode(b"j\xf6rg's.py"), "raise KeyError('again')")
+    command = "class", "--bot", "random", *SHORT, "--out", "cup"
+    result = result_of(*command, cwd=tmp_path)
+    assert result_of(*command, cwd=tmp_path) == result
+    assert "KeyError: 'again'" in shell(result["faults"][0]["examples"][0]["reproduce"], tmp_path)
+
+
+def test_a_finished_folders_damaged_match_is_not_played_again_outside_the_sandbox_unasked(tmp_path):
+    (tmp_path / "class").mkdir()
+    write_bot(tmp_path / "class/ann.py")
+    command = "class", "--bot", "random", *SHORT, "--out", "cup"
+    result_of(*command, "--no-sandbox", cwd=tmp_path)
+    with closing(sqlite3.connect(tmp_path / "cup/tournament.db")) as database, database:
+        database.execute("UPDATE jobs SET checksum = checksum + 1")
+    result_of(*command, cwd=tmp_path)
+    with open_folder(tmp_path / "cup", to_play=False) as folder:
+        assert folder.beginning.sandboxed
+
+
+def test_a_bot_is_not_shown_to_be_better_than_one_that_never_played(tmp_path):
+    write_bot(tmp_path / "old.py", top="raise ImportError")
+    bots = "--bot", "random", "--bot", "old.py"
+    assert arbiter("tournament", *bots, "--matches", 50, "--require-better", cwd=tmp_path).returncode == 3
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,9 @@ class Bot:
 def test_bots_that_share_a_process_give_the_result_that_they_give_apart(tmp_path):
     for folder, index in (("v1", 0), ("v2", -1)):
         (tmp_path / folder).mkdir()
-        (tmp_path / folder / "bot.py").write_text(MOODY)
+        (tmp_path / folder / "bot.py").write_text(
+            f"import pathlib, sys\nsys.path.append(pathlib.Path())\n{MOODY}"
+        )
         (tmp_path / folder / "taste.py").write_text(f"def pick(view): return view.legal_moves[{index}]")
     (tmp_path / "cup.toml").write_text(
         """bots = ["v1/bot.py:Bot(400, seen=[])", "two = v2/bot.py:Bot(luck=500, seen=[])"]\n"""

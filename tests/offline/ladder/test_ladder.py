@@ -7,6 +7,7 @@ from functools import partial
 
 import pytest
 
+from arbiter.core.refusal import Refusal
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.offline.ladder.entries import Playing
@@ -104,3 +105,11 @@ def test_a_stored_match_replays_to_its_result_after_the_field_has_changed(state)
     for pairing in schedule.pairings:
         replayed = [ladder.replay(schedule, pairing.fixtures.at(index)) for index in range(5)]
         assert [referee.result.winner for referee in replayed] == list(pairing.winners)
+
+
+@pytest.mark.parametrize("name", ["copies", "private"])
+def test_a_state_folder_with_someone_elses_files_is_refused(tmp_path, name):
+    (tmp_path / name).mkdir()
+    with pytest.raises(Refusal, match="would be overwritten"), open_state(tmp_path, "", "strategist"):
+        pass
+    assert [path.name for path in tmp_path.iterdir()] == [name]

@@ -13,10 +13,10 @@ from arbiter.match.record import verify
 from arbiter.rpc.services.clash import SLICE_BATTLES
 from arbiter.v1 import clash_pb2
 from arbiter.v1.clash_pb2 import CollapseTiming
-from arbiter.wire.record import record_from_json
 from tests.games.clash.battles import TIMING_DECIDES, card, line_up
 from tests.games.clash.test_vectors import BATTLES
 from tests.offline.runs import arbiter
+from tests.records import record_from_json
 from tests.servers import OPERATOR_KEY, Client, eventually, refused
 
 FIRE = ["mortar-newt", "kiln-hound", "furnace-mastiff", "lantern-moth", "soot-newt"]

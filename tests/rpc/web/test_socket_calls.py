@@ -10,7 +10,6 @@ from wsproto import events
 from arbiter.rpc import heartbeats
 from arbiter.rpc.listening import ServerTls
 from arbiter.rpc.method import MAX_REQUEST_BYTES
-from arbiter.rpc.web import listener
 from arbiter.rpc.web.websocket import WebSocket
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
@@ -127,7 +126,7 @@ async def test_a_frame_that_breaks_the_protocol_is_refused(server, frames, reaso
 
 
 async def test_headers_or_a_request_that_never_come_end_the_call(server, monkeypatch):
-    monkeypatch.setattr(listener, "REQUEST_SECONDS", 0.3)
+    monkeypatch.setattr("arbiter.rpc.web.socket_calls.REQUEST_SECONDS", 0.3)
     for frames in [], ["{}"]:
         async with connected(server, "WatchMatch") as socket:
             for frame in frames:

@@ -19,8 +19,9 @@ from arbiter.runtime.lobby.match_plan import MatchPlan
 from arbiter.runtime.matches import match_cache
 from arbiter.runtime.players import erasure
 from arbiter.store import open_database
-from arbiter.wire.record import read_record, record_from_json
+from arbiter.wire.record import read_record
 from arbiter_client import ArbiterError, verify_record
+from tests.records import record_from_json
 from tests.runtime.conftest import CONFIG
 from tests.runtime.tournaments import steps
 from tests.servers import OPERATOR_KEY as KEY
