@@ -19,10 +19,10 @@ serve: export ARBITER_UI ?= true
 serve: $(PRODUCT)
 	$(BIN)/arbiter serve $(ARGS)
 
-# Many tests wait on clocks, so three at a time keep two cores busy. They start hundreds of
+# Many tests wait on clocks, so four at a time keep two cores busy. They start hundreds of
 # interpreters, and without the cache of bytecode each would compile all that it imports.
 test: $(READY) $(NODE_PACKAGES)
-	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

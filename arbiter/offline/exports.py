@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from arbiter.offline.folder import Folder
+from arbiter.offline.storage.folder import Folder
 from arbiter.reports.replay.page import published_record, replay_html, shared_files
 from arbiter.reports.tournament.examples import Example, examples_of
 from arbiter.reports.tournament.matches import write_matches

@@ -10,16 +10,16 @@ from arbiter.entrants.base import TAIL_BYTES
 from arbiter.entrants.fingerprint import Fingerprint, changed
 from arbiter.offline.admission import Field
 from arbiter.offline.job import PlayedJob
-from arbiter.offline.resuming import Beginning
 from arbiter.offline.runner import Pool, Runner
 from arbiter.offline.seeds import new_seed, private_seed
+from arbiter.offline.storage.resuming import Beginning
 from arbiter.tournament.fixtures import Fixture, parse_key
 from arbiter.tournament.report import Report
 from arbiter.tournament.schedule import Schedule
 
 # What only some runs need, or only their ends, is imported when they do.
 if TYPE_CHECKING:
-    from arbiter.offline.folder import Folder
+    from arbiter.offline.storage.folder import Folder
     from arbiter.reports.tournament.named import NamedReport
 
 

@@ -18,7 +18,7 @@ from arbiter.match.header import Setup
 from arbiter.match.referee import Referee
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import Job, PlayedJob
-from arbiter.offline.packed_inputs import inputs_text, pack_inputs
+from arbiter.offline.storage.packed_inputs import inputs_text, pack_inputs
 from arbiter.tournament.fault_tally import FaultTally
 from arbiter.tournament.fixtures import Fixture
 from arbiter.tournament.plan import Kind

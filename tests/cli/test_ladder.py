@@ -20,7 +20,7 @@ from arbiter.wire.record import message_from_json
 from arbiter_client import verify_record
 from tests.offline.runs import ARBITER, arbiter, row_of, wait_for, write_bot
 from tests.programs import require
-from tests.web.browsing import PHONE
+from tests.web.browsing import PHONE, chromium_path
 
 QUICK = ("ladder", "bots", "--out", "site", "--workers", "1", "--decision-time", "30", "--matches", "2")
 UNSANDBOXED = (*QUICK, "--no-sandbox")
@@ -131,7 +131,7 @@ def test_the_site_holds_no_secret_source_traceback_or_path(term):
 
 def test_the_site_can_be_followed_from_its_files_on_a_phone(term):
     home, _, result, _ = term
-    chromium = require("chromium", "apt-get install chromium")
+    chromium = chromium_path()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
         fetched = []

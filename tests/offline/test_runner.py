@@ -11,11 +11,11 @@ from arbiter.core.randomness import seed_from_text
 from arbiter.games import GAMES
 from arbiter.match.header import Setup
 from arbiter.match.record import verify
-from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
 from arbiter.offline.pools import local_pool
-from arbiter.offline.resuming import Beginning
 from arbiter.offline.runner import Pool, Runner
+from arbiter.offline.storage.folder import open_folder
+from arbiter.offline.storage.resuming import Beginning
 from arbiter.offline.worker import MAX_KEPT_ENTRANTS
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from arbiter.tournament.standings import report_of

@@ -36,9 +36,14 @@ _FLAGS = [
 expect.set_options(timeout=PATIENCE_MS)
 
 
+def chromium_path():
+    """Without the desktop's parts, a page takes little over half the work."""
+    return require("chromium-headless-shell", "apt-get install chromium-headless-shell")
+
+
 @asynccontextmanager
 async def chromium():
-    path = require("chromium", "apt-get install chromium")
+    path = chromium_path()
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(

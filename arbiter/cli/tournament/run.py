@@ -14,12 +14,12 @@ from arbiter.cli.tournament.play import cores, progress, stoppable
 from arbiter.cli.tournament.terms import misuse
 from arbiter.offline.admission import admit, gathered, readmit
 from arbiter.offline.pools import dask_pool, local_pool
-from arbiter.offline.resuming import DATABASE, as_begun
 from arbiter.offline.run import Run
+from arbiter.offline.storage.resuming import DATABASE, as_begun
 from arbiter.text.terminal import escaped
 
 if TYPE_CHECKING:
-    from arbiter.offline.folder import Folder
+    from arbiter.offline.storage.folder import Folder
     from arbiter.reports.tournament.named import NamedReport
     from arbiter.rpc.listening import Address
 
@@ -67,7 +67,7 @@ def _open(options: Options, stack: ExitStack) -> "Folder | None":
     if not options.out:
         return None
     from arbiter.offline.exports import OUTPUTS
-    from arbiter.offline.folder import open_folder
+    from arbiter.offline.storage.folder import open_folder
 
     return stack.enter_context(open_folder(options.out, to_play=True, outputs=OUTPUTS))
 
@@ -114,7 +114,7 @@ def _say_where_to_look(report: "NamedReport", options: Options) -> None:
 
 def _write_records(out: Path | None, key: str) -> None:
     from arbiter.offline.exports import write_records
-    from arbiter.offline.folder import open_folder
+    from arbiter.offline.storage.folder import open_folder
     from arbiter.wire.record import record_to_json
 
     if out is None:

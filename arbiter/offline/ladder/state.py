@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple
 
 from arbiter.core.refusal import invalid_request
 from arbiter.entrants.base import TAIL_BYTES
-from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
+from arbiter.offline.storage.job_store import JobStore, StoredJob, open_jobs
 from arbiter.tournament.results import ResultBatch
 
 # The anchor's place among the ids of versions, which start at 1.

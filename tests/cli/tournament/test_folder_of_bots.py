@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from arbiter.offline.folder import open_folder
+from arbiter.offline.storage.folder import open_folder
 from tests.client import commands
 from tests.offline.runs import arbiter, result_of, row_of, write_bot
 from tests.test_docs import shell

@@ -5,9 +5,8 @@ from arbiter.reports.tournament.terminal import fault_lines
 from arbiter.tournament.plan import Entrant, Kind, Plan, System
 from arbiter.tournament.results import Cause, Fault, ResultBatch, Thinking
 from arbiter.tournament.schedule import Schedule
-from tests.programs import require
 from tests.tournament.plans import best_seed_wins, due, shown
-from tests.web.browsing import PHONE
+from tests.web.browsing import PHONE, chromium_path
 
 NAMES = ["<script>document.title='x'</script>", '"><img src=x>', "[bold]{{ 7 * 7 }}"]
 PRINTED = "</pre><b>\x1b[2J"
@@ -24,7 +23,7 @@ def hostile_report():
 
 
 def test_the_report_shows_everything_fetches_nothing_and_keeps_text_as_text():
-    chromium = require("chromium", "apt-get install chromium")
+    chromium = chromium_path()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         fetched = []
@@ -47,7 +46,7 @@ def test_the_plot_keeps_names_whole_and_its_labels_apart_on_a_phone():
         fixture = due(schedule)[0]
         winner = best_seed_wins(fixture) if fixture.match else 1 - best_seed_wins(fixture)
         schedule.add(ResultBatch(*fixture[:2], [winner], [10]))
-    chromium = require("chromium", "apt-get install chromium")
+    chromium = chromium_path()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page(viewport=PHONE)
         page.set_content(as_html(shown(schedule, "clash", "seed", {}, lambda _: "")))

@@ -23,8 +23,8 @@ from arbiter.core.refusal import Refusal, invalid_request
 from arbiter.core.signing import SigningKey, new_private_key
 from arbiter.match.header import Header
 from arbiter.match.referee import Referee
-from arbiter.offline.old_formats import migrate
-from arbiter.offline.packed_inputs import read_inputs, unpack_inputs
+from arbiter.offline.storage.old_formats import migrate
+from arbiter.offline.storage.packed_inputs import read_inputs, unpack_inputs
 from arbiter.text.documents import read_json
 from arbiter.tournament.plan import Plan
 from arbiter.tournament.results import DRAW, VOID, ResultBatch, winner_of

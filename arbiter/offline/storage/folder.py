@@ -11,8 +11,8 @@ from arbiter.core.refusal import invalid_request
 from arbiter.match.record import Record, record_of
 from arbiter.offline.headers import Headers
 from arbiter.offline.job import JobContext, PlayedJob
-from arbiter.offline.job_store import JobStore, StoredJob, open_jobs
-from arbiter.offline.resuming import DATABASE, Beginning, differences
+from arbiter.offline.storage.job_store import JobStore, StoredJob, open_jobs
+from arbiter.offline.storage.resuming import DATABASE, Beginning, differences
 from arbiter.text.files import replace_text
 from arbiter.tournament.fixtures import match_key, parse_key
 from arbiter.tournament.plan import Plan

@@ -12,18 +12,19 @@ import pytest
 
 from arbiter.core.randomness import seed_from_text
 from arbiter.core.refusal import Refusal
-from arbiter.offline import old_formats, runner
-from arbiter.offline.folder import open_folder
+from arbiter.offline import runner
 from arbiter.offline.job import JobContext
-from arbiter.offline.job_store import open_jobs
 from arbiter.offline.ladder.state import open_state
-from arbiter.offline.resuming import Beginning
 from arbiter.offline.runner import Pool, Runner
+from arbiter.offline.storage import old_formats
+from arbiter.offline.storage.folder import open_folder
+from arbiter.offline.storage.job_store import open_jobs
+from arbiter.offline.storage.resuming import Beginning
 from arbiter.tournament.plan import Entrant, Kind, Plan
 from tests.offline.ladder.test_ladder import SETUP, run
 from tests.test_released import unpack
 
-RELEASED = Path(__file__).parents[1] / "released"
+RELEASED = Path(__file__).parents[2] / "released"
 PLAN = Plan(tuple(Entrant(name, Kind.HOUSE, "random") for name in "ab"), 8, duplicate=False)
 FIELD = {"ann": "first", "bo": "first"}
 

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from arbiter.offline.folder import open_folder
+from arbiter.offline.storage.folder import open_folder
 from arbiter.reports.tournament.named import as_json, with_names
 from arbiter.tournament.schedule import Schedule
 from tests.offline.runs import arbiter, result_of
@@ -18,8 +18,8 @@ from tests.released.tournaments.opening import RELEASES, less_the_winner, unpack
 
 KILLED_HALFWAY = """
 import os, pathlib, signal, sys
-from arbiter.offline import old_formats
-from arbiter.offline.folder import open_folder
+from arbiter.offline.storage import old_formats
+from arbiter.offline.storage.folder import open_folder
 
 old_formats.compress = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 open_folder(pathlib.Path(sys.argv[1]), to_play=True).__enter__()

@@ -9,9 +9,9 @@ import pytest
 
 from arbiter.core.refusal import Refusal
 from arbiter.match.record import verify
-from arbiter.offline.folder import open_folder
 from arbiter.offline.job import JobContext
-from arbiter.offline.resuming import Beginning
+from arbiter.offline.storage.folder import open_folder
+from arbiter.offline.storage.resuming import Beginning
 from arbiter.tournament.plan import Sprt, System
 from tests.client import commands
 from tests.offline.runs import HOUSE, arbiter, result_of, running, wait_for, write_bot

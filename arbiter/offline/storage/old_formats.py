@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from arbiter.offline.packed_inputs import unpack_inputs
+from arbiter.offline.storage.packed_inputs import unpack_inputs
 from arbiter.text.documents import read_json
 from arbiter.tournament.pairing import Pairing
 from arbiter.tournament.plan import Plan, System
