@@ -17,8 +17,9 @@ ROOT = Path(__file__).resolve().parent.parent
 TESTS = ["tests/core", "tests/games", "tests/match", "tests/bots", "tests/analysis", "tests/wire"]
 # The path of a move is compiled too.
 TESTS += [
-    "tests/rpc/services/test_match.py",
-    "tests/rpc/services/test_bot.py",
+    "tests/rpc/services",
+    "tests/rpc/web",
+    "tests/rpc/test_heartbeats.py",
     "tests/runtime/driving/test_clocks.py",
 ]
 TESTS += [
@@ -26,7 +27,6 @@ TESTS += [
     "tests/rpc/test_access.py",
     "tests/rpc/test_limits.py::test_play_streams_that_were_sent_huge_batches_keep_none_of_them",
 ]
-TESTS += ["tests/rpc/web/test_socket_calls.py"]
 TESTS += ["tests/rpc/test_secrecy.py", "tests/runtime/lobby/test_match_factory.py"]
 # So are a tournament's worker, and the base class of an interpreted game's position.
 TESTS += [
@@ -127,7 +127,7 @@ def check(scratch: Path, tests: list[str]) -> None:
     check_compiled(python, venv, bare)
     expect("(compiled)" in run(arbiter, "--version", cwd=bare), "--version says compiled")
     expect("verified" in run(arbiter, "demo", cwd=scratch).lower(), "the demo plays and verifies its matches")
-    report = run(python, "-m", "pytest", "-q", *tests, cwd=bare)
+    report = run(python, "-m", "pytest", "-q", "-m", "not patches_compiled_code", *tests, cwd=bare)
     print(f"ok: compiled, {report.splitlines()[-1]}", flush=True)
     compiled = run(python, "tests/games/digests.py", cwd=bare, PYTHONHASHSEED="1")
 

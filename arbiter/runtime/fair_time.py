@@ -16,6 +16,9 @@ _TOLERANCE_SECONDS: Final = 0.005
 SLOW_STORE_SECONDS: Final = 0.05
 # A decision may wait for this many calls in a row: one that learns of it, one for its view, and the move.
 CALLS_A_DECISION: Final = 3
+# A wait is known only once it has ended, so this much is allowed for those that have not.
+UNSEEN_WAIT_SECONDS: Final = 3.0
+_MAX_SPANS: Final = 64
 
 
 class FairTime:
@@ -27,6 +30,8 @@ class FairTime:
         # When a wait ended, and its length, for each that is longer than all after it.
         self._wait_ends: list[float] = []
         self._waits: list[float] = []
+        # The start and end of each stretch in which some call was waiting.
+        self._spans: list[tuple[float, float]] = []
         self.paused = False
         # The real time at which the sequencer began to wait for the store, while it does.
         self.waiting_since = inf
@@ -47,6 +52,7 @@ class FairTime:
                 del ends[-1], waits[-1]
             ends.append(self.now())
             waits.append(seconds)
+            self._note_span(ends[-1] - seconds, ends[-1])
 
     def longest_wait(self, since: float) -> float:
         if not self._waits or self._wait_ends[-1] < since:
@@ -54,8 +60,12 @@ class FairTime:
         return self._waits[bisect_left(self._wait_ends, since)]
 
     def extra_seconds(self, opened_at: float) -> float:
-        """What a decision that opened then is not charged."""
-        return CALLS_A_DECISION * self.longest_wait(opened_at)
+        """What a decision that opened then is not charged. No call of its own waited while none did."""
+        seconds = CALLS_A_DECISION * self.longest_wait(opened_at)
+        if seconds <= UNSEEN_WAIT_SECONDS:
+            return seconds
+        waited = sum([end - max(start, opened_at) for start, end in self._spans if end > opened_at])
+        return min(seconds, waited + UNSEEN_WAIT_SECONDS)
 
     async def tick(self) -> float:
         """Sleeps for a tick, and returns how many seconds late it woke."""
@@ -64,3 +74,11 @@ class FairTime:
         self._elapsed, self._ticked_at = self.now(), self._real()
         self._held = self._ticked_at - self.waiting_since > SLOW_STORE_SECONDS
         return max(0.0, self._ticked_at - began - TICK_SECONDS)
+
+    def _note_span(self, start: float, end: float) -> None:
+        spans = self._spans
+        while spans and spans[-1][1] >= start:
+            start = min(start, spans.pop()[0])
+        spans.append((start, end))
+        if len(spans) > _MAX_SPANS:
+            spans[:2] = [(spans[0][0], spans[1][1])]

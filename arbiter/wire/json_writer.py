@@ -79,10 +79,9 @@ class JsonWriter:
     def write(self, packed: bytes) -> str:
         if not self._is_quick:
             message = GetMessageClass(self._descriptor).FromString(packed)
-            # The stubs say a dict, but a Timestamp gives a string.
-            plain: object = json_format.MessageToDict(
-                message, always_print_fields_with_no_presence=self._zeros
-            )
+            # Its stub says a dict, which compiled code would insist on, but a Timestamp gives a string.
+            to_plain: Any = json_format.MessageToDict
+            plain = to_plain(message, always_print_fields_with_no_presence=self._zeros)
             return json.dumps(plain, separators=(",", ":"))
         is_short = len(packed) <= _MAX_REMEMBERED_BYTES
         if is_short and packed in self._remembered:

@@ -52,6 +52,7 @@ async def test_a_match_is_played_and_watched_to_its_end_as_over_grpc(server, web
     assert await web.GetRecord(matchId=match_id) == await server.GetRecord(matchId=match_id)
 
 
+@pytest.mark.patches_compiled_code
 async def test_a_refused_call_leaves_nothing_for_a_garbage_collection_to_free(server, web, monkeypatch):
     admit, callers = server.api.gate.admit, []
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
+from arbiter.runtime.fair_time import UNSEEN_WAIT_SECONDS
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1.bot_service_pb2 import PlayRequest
@@ -34,19 +35,20 @@ async def test_a_wait_in_a_queue_is_not_charged_to_the_decisions_that_were_open(
     await sleep(0.2)
     assert await time_left(arbiter, match_id, 0) == (800, 500)
     assert kinds(world, match_id) == ["act"]
-    assert arbiter.metric("arbiter_extra_seconds") == pytest.approx(12, abs=0.2)
+    assert arbiter.metric("arbiter_extra_seconds") == pytest.approx(4 + UNSEEN_WAIT_SECONDS, abs=0.2)
 
 
 @simulated
 async def test_a_flood_that_never_ends_gains_a_seat_only_a_few_of_its_waits(world):
     arbiter = await world.start()
     arrivals = arbiter.replica.arrivals
-    match_id, _ = await arbiter.create(clock={"decisionMs": 1000})
-    began = arrivals.now()
-    while not kinds(world, match_id) and arrivals.now() < began + 10:
-        arrivals.note_wait(arrivals.now() - 0.49)
-        await sleep(0.01)
-    assert arrivals.now() - began == pytest.approx(1 + 3 * 0.5, abs=0.1)
+    for wait in 0.5, 4:
+        match_id, _ = await arbiter.create(clock={"decisionMs": 1000})
+        began = arrivals.now()
+        while not kinds(world, match_id) and arrivals.now() < began + 20:
+            arrivals.note_wait(arrivals.now() - wait + 0.01)
+            await sleep(0.01)
+        assert arrivals.now() - began == pytest.approx(1 + 3 * wait, abs=0.1)
 
 
 @pytest.fixture
