@@ -21,7 +21,10 @@ PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 
 
 def text_of(page):
-    return (ROOT / page).read_text(encoding="utf-8")
+    """A page, or with `page#Heading` one section of it."""
+    path, _, heading = str(page).partition("#")
+    text = (ROOT / path).read_text(encoding="utf-8")
+    return text.split(f"\n## {heading}\n")[1].partition("\n## ")[0] if heading else text
 
 
 def blocks(page, language):

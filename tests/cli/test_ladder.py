@@ -241,7 +241,7 @@ def test_what_would_leak_overwrite_or_run_unprotected_is_refused(
 
 
 def test_every_key_of_the_result_is_on_the_docs_page(term):
-    page, result = (Path(__file__).parents[2] / "docs/ladder.md").read_text(), term[1]
+    page, result = (Path(__file__).parents[2] / "docs/competitions.md").read_text(), term[1]
     assert {
         key for key in [*result, *result["faults"][0], *result["broken"][0]] if f"`{key}`" not in page
     } == set()

@@ -108,7 +108,7 @@ def test_a_decision_that_cannot_be_asked_is_refused_with_the_cause(flags, cause)
 
 def test_the_manuals_commands_run(tmp_path):
     write_bot(tmp_path / "my_bot.py")
-    printed = shell("".join(blocks("docs/debugging.md", "sh")), tmp_path)
+    printed = shell("".join(blocks("docs/bots.md#Debugging a lost match", "sh")), tmp_path)
     played_then, played_now = re.findall("(?:it played|The bot plays) (.*)", printed)
     assert played_then == played_now
     assert (tmp_path / "match.html").read_text().startswith("<!doctype html>")

@@ -9,7 +9,17 @@ import pytest
 from arbiter_client import BlockingClient, Client, play_locally
 from tests.test_docs import blocks, shell, text_of
 
-PAGES = [f"docs/{name}.md" for name in ("views", "sdk", "bots", "stdio", "look-ahead", "lobby")]
+PAGES = [
+    "docs/bots.md#What a bot sees",
+    "docs/sdk.md",
+    *(
+        f"docs/bots.md#{step}"
+        for step in ("1. Write it", "3. Test it", "5. Enter it in a competition", "6. Play it on a server")
+    ),
+    "docs/remote-bots.md#Stdio bots",
+    "docs/look-ahead.md",
+    "docs/frontends.md#The lobby",
+]
 VIEWS, SDK = map(text_of, PAGES[:2])
 
 

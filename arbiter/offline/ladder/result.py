@@ -1,4 +1,4 @@
-"""A ladder's result as plain data, which is also its JSON. docs/ladder.md lists the keys."""
+"""A ladder's result as plain data, which is also its JSON. docs/competitions.md lists the keys."""
 
 from typing import Any, Final
 
