@@ -36,14 +36,14 @@ _FLAGS = [
 expect.set_options(timeout=PATIENCE_MS)
 
 
-def chromium_path():
+def chromium_path(program="chromium-headless-shell"):
     """Without the desktop's parts, a page takes little over half the work."""
-    return require("chromium-headless-shell", "apt-get install chromium-headless-shell")
+    return require(program, f"apt-get install {program}")
 
 
 @asynccontextmanager
-async def chromium():
-    path = chromium_path()
+async def chromium(*program):
+    path = chromium_path(*program)
     async with (
         async_playwright() as playwright,
         await playwright.chromium.launch(

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest_asyncio
 from playwright.async_api import expect
 
 from arbiter.rpc.listening import ServerTls
@@ -14,11 +15,13 @@ from tests.web.browsing import (
     ONE_BROWSER,
     blank_site,
     button,
+    chromium,
     hide,
     pick,
     seated,
     shared,
     url_of,
+    visiting,
 )
 from tests.web.firefox import firefox
 
@@ -57,8 +60,15 @@ async def test_a_match_is_played_to_its_end_over_tls(start_server, visit, tmp_pa
     await expect(page.locator(".ending")).to_contain_text("Download my commitment")
 
 
-async def test_back_from_another_site_shows_no_hand_on_a_shared_device(server, visit):
-    page, _, _ = await shared(server, visit, "web")
+@pytest_asyncio.fixture(loop_scope="module")
+async def desktop_visit():
+    """Only the whole browser has a back-forward cache."""
+    async with chromium("chromium") as browser, visiting(browser) as visit:
+        yield visit
+
+
+async def test_back_from_another_site_shows_no_hand_on_a_shared_device(server, desktop_visit):
+    page, _, _ = await shared(server, desktop_visit, "web")
     await page.evaluate("""addEventListener("pageshow", ({ persisted }) => {
         const hands = document.getElementsByClassName("hand");
         const report = () => console.log(JSON.stringify([persisted, hands.length]));
