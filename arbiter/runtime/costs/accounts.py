@@ -5,6 +5,7 @@ docs/limits.md has the rules, and paying.py is how the work of a call finds its 
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Iterator
 from contextlib import (
     AbstractAsyncContextManager,
@@ -53,6 +54,7 @@ _FLOODED_LINE: Final = 100
 _MOST_EXCUSED_SECONDS: Final = 3.0
 _FLOOD_LOG_SECONDS: Final = 10
 _SCRAPE_SECONDS: Final = 30
+_KEPT_OPEN: Final = 256
 
 log = structlog.get_logger()
 
@@ -85,6 +87,8 @@ class Accounts:
         self.arrivals = 0
         self._flood_lines = Rate(1 / _FLOOD_LOG_SECONDS, 1)
         self._open: WeakValueDictionary[str, Account] = WeakValueDictionary()
+        # Kept open, or a caller of one call at a time would need a new account for each.
+        self._newest: deque[Account] = deque(maxlen=_KEPT_OPEN)
         metrics.extra_seconds.set_function(lambda: time.extra_seconds(time.now() - _SCRAPE_SECONDS))
         metrics.waiting_calls.set_function(lambda: sum(each.in_line for each in self._open.values()))
 
@@ -92,6 +96,7 @@ class Accounts:
         account = self._open.get(name)
         if account is None:
             account = self._open[name] = Account(self, name, limited=not (operator or self.keyless))
+            self._newest.append(account)
         return account
 
     def of_creator(self, creator: str) -> "Account":
