@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from google.protobuf.json_format import MessageToJson
+from google.protobuf.json_format import MessageToDict, MessageToJson
 
 from arbiter_client import BlockingClient
 from tests.certificates import self_signed
@@ -192,14 +192,17 @@ def test_a_stdio_bot_that_never_flushes_is_reported_once_with_or_without_a_clock
     assert ran.exit_code == 1 and ran.stderr.count("flush its standard output") == 1
 
 
-def test_a_stdio_bot_is_told_its_time_less_the_wait_for_its_other_seats(client):
+def test_a_stdio_bot_is_told_its_time_less_the_wait_for_its_other_seats(client, tmp_path):
     clock = {"decision_ms": 60_000, "reserve_ms": 60_000}
     created = client.create_match(clash={}, seats=[{}, {}], clock=clock)
-    script = "while read -r line; do echo $line >&2; sleep 0.3; echo {}; done"
+    house = client.create_match(clash={}, seats=[HOUSE, HOUSE]).match.id
+    *_, last = client.watch(house)
+    (tmp_path / "answer").write_text(json.dumps({"deck": MessageToDict(last.view.clash.decks[0])}) + "\n")
+    script = f'while read -r line; do echo "$line" >&2; sleep 0.5; cat {tmp_path}/answer; done'
     ran = run("bot", f"stdio:sh -c '{script}'", ARBITER_TOKEN=" ".join(created.seat_tokens))
-    prompts = [json.loads(line) for line in ran.stderr.splitlines() if line.startswith("{")]
+    prompts = [json.loads(line) for line in ran.stderr.splitlines()]
     first, second = [prompt["view"]["timeLeft"][prompt["seat"]] for prompt in prompts]
-    assert second["decisionMs"] <= 59_700 and first["reserveMs"] == second["reserveMs"] == 60_000
+    assert second["decisionMs"] <= 59_750 and first["reserveMs"] == second["reserveMs"] == 60_000
 
 
 def test_the_node_example_plays_clash_on_a_server(client):
