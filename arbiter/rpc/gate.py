@@ -144,7 +144,8 @@ class Gate:
     async def end_revoked_streams(self, doubt_all: bool = False) -> None:
         """It asks the store only about players that seem to have lost a key, unless it must `doubt_all`."""
         async for callers in slices(list(self._streams.values()), _SLICE_STREAMS):
-            streams = [(each, each.players()) for each in callers if doubt_all or self._is_doubtful(each)]
+            streams = [(each, each.players()) for each in callers]
+            streams = [(each, ids) for each, ids in streams if doubt_all or self._is_doubtful(each, ids)]
             active = await self._players.read_active([*{id for _, ids in streams for id in ids}])
             for caller, ids in streams:
                 lost, own = ids - active.keys(), caller.player
@@ -160,10 +161,10 @@ class Gate:
             with suppress(StoreError):
                 await self.end_revoked_streams(doubt_all=shared)
 
-    def _is_doubtful(self, caller: Caller) -> bool:
+    def _is_doubtful(self, caller: Caller, player_ids: set[str]) -> bool:
         if caller.player and not self._players.had_key(caller.player.id, caller.key_hash):
             return True
-        return not all(self._players.was_active(id) for id in caller.players())
+        return not all(self._players.was_active(id) for id in player_ids)
 
     async def _identify(self, authorization: str, caller: Caller) -> None:
         scheme, _, secret = authorization.strip().partition(" ")

@@ -58,9 +58,9 @@ class Eraser:
 
     async def delete(self, player_id: str) -> None:
         await self._invitations.decline_all(player_id)
-        if not await self._store.begin(player_id, LAST_PASS_AFTER_MS):
+        begin = self._store.begin(player_id, LAST_PASS_AFTER_MS)
+        if not await self._players.change(player_id, begin, lambda _: None):
             raise no_such_player()
-        self._players.note_deleted(player_id)
         log.info("player deleted", player_id=player_id)
         await self._erase(player_id)
         await self._store.drop_old_pages()

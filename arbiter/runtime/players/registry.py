@@ -1,8 +1,8 @@
 """Players and their keys."""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Final
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Final, TypeVar
 
 import structlog
 
@@ -12,6 +12,8 @@ from arbiter.match.header import check_name
 from arbiter.runtime.ids import new_id
 from arbiter.runtime.reasons import Access
 from arbiter.store.players import NewPlayer, PlayerStore, StoredKey, StoredPlayer
+
+T = TypeVar("T")
 
 GUEST_DAYS: Final = 30
 MAX_EXTERNAL_ID_CHARS: Final = 256
@@ -26,6 +28,12 @@ def no_such_player() -> Refusal:
     return Refusal(Access.PLAYER_NOT_FOUND, "no player has this id")
 
 
+def _existing(player: StoredPlayer | None) -> StoredPlayer:
+    if player is None:
+        raise no_such_player()
+    return player
+
+
 def _revoked() -> Refusal:
     return Refusal(Access.PLAYER_REVOKED, "the player has been revoked, and gets no more keys")
 
@@ -33,7 +41,7 @@ def _revoked() -> Refusal:
 class Players:
     def __init__(self, store: PlayerStore) -> None:
         self.store = store
-        # Each with the time of its reading. None stands for a deleted player.
+        # Each with the time of its reading. None stands for one that is deleted, or must be read again.
         self._cache: dict[str, tuple[StoredPlayer | None, float]] = {}
         self._now = asyncio.get_running_loop().time
 
@@ -55,7 +63,8 @@ class Players:
             log.info("player created", player_id=player.id, guest=guest)
         else:
             log.info("key replaced", player_id=player.id)
-        return self._changed(player), key.text(player.id)
+        self._remember(player.id, player, self._now())
+        return player, key.text(player.id)
 
     async def get(self, player_id: str) -> StoredPlayer:
         """As the store has it now, revoked or not."""
@@ -72,33 +81,47 @@ class Players:
         return player
 
     async def rename(self, player_id: str, name: str) -> StoredPlayer:
-        return self._changed(await self.store.rename(player_id, check_name(name)))
+        rename = self.store.rename(player_id, check_name(name))
+        return _existing(await self.change(player_id, rename, lambda player: player))
 
     async def revoke(self, player_id: str) -> StoredPlayer:
-        player = self._changed(await self.store.revoke(player_id))
+        player = _existing(await self.change(player_id, self.store.revoke(player_id), lambda player: player))
         log.info("player revoked", player_id=player_id)
         return player
 
     async def issue_key(self, player_id: str, lifetime_ms: int, origin: str = "") -> tuple[StoredKey, str]:
         """What is public of the new key, and the key itself. A lifetime of 0 has no end."""
         key = Credential.mint(PLAYER, player_id, origin and f"{lifetime_ms} {origin}")
-        player, stored = await self.store.add_key(player_id, key.hash, lifetime_ms)
-        self._changed(player)
+        add = self.store.add_key(player_id, key.hash, lifetime_ms)
+        player, stored = await self.change(player_id, add, lambda added: added[0])
+        _existing(player)
         if stored is None:
             raise _revoked()
         log.info("key issued", player_id=player_id, key_id=stored.id)
         return stored, key.text()
 
     async def revoke_key(self, player_id: str, key_id: str) -> None:
-        player = await self.store.revoke_key(player_id, key_id)
-        if player is None:
+        if (
+            await self.change(player_id, self.store.revoke_key(player_id, key_id), lambda player: player)
+            is None
+        ):
             await self.get(player_id)
             raise Refusal(Access.KEY_NOT_FOUND, "the player has no key with this id")
-        self._changed(player)
         log.info("key revoked", player_id=player_id, key_id=key_id)
 
-    def note_deleted(self, player_id: str) -> None:
-        self._remember(player_id, None, self._now())
+    async def change(
+        self, player_id: str, write: Awaitable[T], player_in: Callable[[T], StoredPlayer | None]
+    ) -> T:
+        """Notes what becomes of the player, since a write can take effect after its caller has hung up."""
+
+        def note(done: asyncio.Future[T]) -> None:
+            has_failed = done.cancelled() or done.exception()
+            if is_id(player_id):
+                self._remember(player_id, None if has_failed else player_in(done.result()), self._now())
+
+        task = asyncio.ensure_future(write)
+        task.add_done_callback(note)
+        return await asyncio.shield(task)
 
     def forget_all(self) -> None:
         self._cache.clear()
@@ -140,14 +163,7 @@ class Players:
     async def delete_old_guests(self) -> None:
         for player_id in await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000):
             if player_id in self._cache:
-                self.note_deleted(player_id)
-
-    def _changed(self, player: StoredPlayer | None) -> StoredPlayer:
-        """Takes note of what a write to the store returned."""
-        if player is None:
-            raise no_such_player()
-        self._remember(player.id, player, self._now())
-        return player
+                self._remember(player_id, None, self._now())
 
     def _remember(self, player_id: str, player: StoredPlayer | None, read_at: float) -> StoredPlayer | None:
         """Keeps the newer of two readings, so that a slow read cannot undo a revocation."""

@@ -1,5 +1,6 @@
 """External ids, keys, names and private matches, as callers see them."""
 
+import asyncio
 import time
 
 import pytest
@@ -87,6 +88,29 @@ async def test_revoking_one_key_ends_its_streams_and_no_others(server, ann):
     assert left.id != laptop.key_id and left.id not in ann.key and not left.HasField("expire_time")
     with refused("KEY_NOT_FOUND"):
         await server.RevokeKey(KEY, playerId=(await server.CreatePlayer(KEY)).player.id, keyId=left.id)
+
+
+@pytest.mark.parametrize("name", ["RevokeKey", "RevokePlayer", "DeletePlayer"])
+async def test_a_stream_ends_even_if_whoever_ended_its_key_hung_up(server, ann, name, monkeypatch):
+    own = {"playerId": ann.player.id}
+    [key] = (await server.ListKeys(KEY, **own)).keys
+    stream = server.Play(ann.key)
+    await stream.read()
+    database, write = server.replica.database, server.replica.database.write
+
+    async def write_and_hang_up(work):
+        written = await write(work)
+        players = await server.replica.players.store.load([ann.player.id])
+        if not players or players[0].revoked or not players[0].key_lines:
+            call.cancel()
+            await asyncio.sleep(0.3)
+        return written
+
+    monkeypatch.setattr(database, "write", write_and_hang_up)
+    call = getattr(server, name)(KEY, **own, **({"keyId": key.id} if name == "RevokeKey" else {}))
+    with refused("WRONG_TOKEN"):
+        await asyncio.wait_for(stream.read(), 10)
+    assert call.cancelled()
 
 
 async def test_a_key_and_its_streams_end_with_its_lifetime(server, ann):
