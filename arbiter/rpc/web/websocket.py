@@ -26,6 +26,19 @@ _MAX_CLOSE_BYTES: Final = 131
 _SHORT_BYTES: Final = 4096
 _HEADS: Final[dict[Opcode, dict[int, bytes]]] = {Opcode.TEXT: {}, Opcode.BINARY: {}}
 _CONTINUATION: Final = Opcode.CONT
+_CLOSE: Final = Opcode.CLOSE
+
+
+def _finished(steps: Generator[None, None, Frame]) -> Frame | None:
+    """None if the parser needs more bytes."""
+    try:
+        next(steps)
+    except StopIteration as end:
+        frame = cast(Frame, end.value)
+        if frame.opcode is _CLOSE:
+            Close.parse(frame.data)
+        return frame
+    return None
 
 
 class WebSocket(asyncio.Protocol):
@@ -133,14 +146,13 @@ class WebSocket(asyncio.Protocol):
         steps = Frame.parse(self._take_bytes, mask=True, max_size=room)
         while True:
             try:
-                next(steps)
-            except StopIteration as end:
-                return cast(Frame, end.value)
+                if frame := _finished(steps):
+                    return frame
             except PayloadTooBig:
                 raise Refusal(
                     General.LIMIT_REACHED, f"a request may have {MAX_REQUEST_BYTES} bytes"
                 ) from None
-            except ProtocolError as error:
+            except (ProtocolError, UnicodeDecodeError) as error:
                 raise Refusal(General.INVALID_REQUEST, f"the frame is malformed: {error}") from None
             await self._wait_for_bytes()
 

@@ -114,8 +114,18 @@ def masked(first_byte, size=0):
         (masked(0x80), "INVALID_REQUEST", "must be a text frame"),
         (masked(0x01) + masked(0x81), "INVALID_REQUEST", "must be a continuation frame"),
         (masked(0x01, MAX_REQUEST_BYTES) + masked(0x80, 1), "LIMIT_REACHED", "a request may have"),
+        (masked(0x88, 2), "INVALID_REQUEST", "status code"),
+        (masked(0x88, 3)[:-3] + b"\x03\xe8\xff", "INVALID_REQUEST", "utf-8"),
     ],
-    ids=["unmasked", "reserved", "no beginning", "no end", "too many fragments"],
+    ids=[
+        "unmasked",
+        "reserved",
+        "no beginning",
+        "no end",
+        "too many fragments",
+        "close code",
+        "close reason",
+    ],
 )
 async def test_a_frame_that_breaks_the_protocol_is_refused(server, frames, reason, cause):
     async with connected(server, "Play") as socket:
