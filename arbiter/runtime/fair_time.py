@@ -16,8 +16,8 @@ _TOLERANCE_SECONDS: Final = 0.005
 SLOW_STORE_SECONDS: Final = 0.05
 # A decision may wait for this many calls in a row: one that learns of it, one for its view, and the move.
 CALLS_A_DECISION: Final = 3
-# A wait is known only once it has ended, so this much is allowed for those that have not.
-UNSEEN_WAIT_SECONDS: Final = 3.0
+# The most that is allowed for a wait that has not ended yet, or that its caller could have lengthened.
+UNPROVEN_WAIT_SECONDS: Final = 3.0
 _MAX_SPANS: Final = 64
 
 
@@ -62,10 +62,10 @@ class FairTime:
     def extra_seconds(self, opened_at: float) -> float:
         """What a decision that opened then is not charged. No call of its own waited while none did."""
         seconds = CALLS_A_DECISION * self.longest_wait(opened_at)
-        if seconds <= UNSEEN_WAIT_SECONDS:
+        if seconds <= UNPROVEN_WAIT_SECONDS:
             return seconds
         waited = sum([end - max(start, opened_at) for start, end in self._spans if end > opened_at])
-        return min(seconds, waited + UNSEEN_WAIT_SECONDS)
+        return min(seconds, waited + UNPROVEN_WAIT_SECONDS)
 
     async def tick(self) -> float:
         """Sleeps for a tick, and returns how many seconds late it woke."""

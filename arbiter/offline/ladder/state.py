@@ -44,10 +44,7 @@ class JobTerms(NamedTuple):
 @contextmanager
 def open_state(path: Path, setup_text: str, anchor: str) -> Iterator["LadderState"]:
     """Locks it against other runs. Results compare only under one set of rules, so others are refused."""
-    for name in "copies", "private":
-        if (path / name).exists() and not (path / "ladder.db").exists():
-            raise invalid_request(f"{path} is not a ladder's state, and its {name} would be overwritten")
-    with open_jobs(path / "ladder.db", to_play=True) as store:
+    with open_jobs(path / "ladder.db", to_play=True, outputs=("copies", "private")) as store:
         wanted = {"setup": setup_text, "anchor": anchor}
         if "terms" not in store.facts and not store.jobs:
             store.keep("terms", wanted)

@@ -25,12 +25,9 @@ from arbiter.tournament.schedule import Draw, Schedule
 def open_folder(path: Path, to_play: bool, outputs: Iterable[str] = ()) -> Iterator["Folder"]:
     """To play, it is made if need be, and locked against other runs. Readers need no lock."""
     file = path / DATABASE
-    for name in outputs:
-        if (path / name).exists() and not file.exists():
-            raise invalid_request(f"{path} is not a tournament's folder, and its {name} would be overwritten")
     if not to_play and not file.is_file():
         raise invalid_request(f"there is no tournament in {path}")
-    with open_jobs(file, to_play) as store:
+    with open_jobs(file, to_play, outputs) as store:
         store.set_aside(_name_of)
         yield Folder(path, store)
 

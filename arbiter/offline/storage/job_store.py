@@ -62,8 +62,14 @@ class StoredJob(NamedTuple):
 
 
 @contextmanager
-def open_jobs(file: Path, to_play: bool) -> Iterator["JobStore"]:
-    """To play, it is made if need be, and its folder is locked against other runs. Readers need no lock."""
+def open_jobs(file: Path, to_play: bool, outputs: Iterable[str] = ()) -> Iterator["JobStore"]:
+    """To play, it is made if need be, and its folder is locked against other runs. Readers need no lock.
+
+    `outputs` names what a run writes beside it.
+    """
+    for name in outputs:
+        if (file.parent / name).exists() and not file.exists():
+            raise invalid_request(f"{file.parent} has no {file.name}, and its {name} would be overwritten")
     with ExitStack() as stack:
         if to_play:
             file.parent.mkdir(parents=True, exist_ok=True)

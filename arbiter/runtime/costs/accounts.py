@@ -23,7 +23,7 @@ from mypy_extensions import mypyc_attr
 from arbiter.core.credentials import is_id
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.costs.turns import Turns
-from arbiter.runtime.fair_time import TICK_SECONDS, FairTime
+from arbiter.runtime.fair_time import TICK_SECONDS, UNPROVEN_WAIT_SECONDS, FairTime
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.metrics import Metrics
 
@@ -50,8 +50,6 @@ _CROWDED_SECONDS: Final = 0.1
 _LONG_LINE: Final = 20
 # More calls than a player's matches can need.
 _FLOODED_LINE: Final = 100
-# A caller can lengthen its own line, so no more of a wait there is excused.
-_MOST_EXCUSED_SECONDS: Final = 3.0
 _FLOOD_LOG_SECONDS: Final = 10
 _SCRAPE_SECONDS: Final = 30
 _KEPT_OPEN: Final = 256
@@ -172,7 +170,7 @@ class Account:
     def excuse_move(self, seconds: float) -> None:
         """For an accepted move that took this long. If others made it wait in line, clocks allow for it."""
         if 0 < self.in_line <= _FLOODED_LINE and self._all.turns.is_wanted_by_others(self.name):
-            self._all.time.note_wait(min(seconds, _MOST_EXCUSED_SECONDS))
+            self._all.time.note_wait(min(seconds, UNPROVEN_WAIT_SECONDS))
 
     async def wait_turn(self) -> None:
         """Returns when the caller may do a little more. Never wait here while holding what others need."""

@@ -33,7 +33,7 @@ type Request = MessageInitShape<typeof PlayRequestSchema>;
 interface Unsettled {
   request: Request;
   decision: number;
-  followers: (() => void)[];
+  settled: Promise<void>;
   settle(error?: unknown): void;
 }
 
@@ -51,24 +51,20 @@ export async function play(
   let [socket, joined, result]: [Socket<typeof PlayRequestSchema>?, Turn["joined"]?, Result?] = [];
   let ending: unknown;
 
-  function send(request: Request, decision: number): Promise<void> {
-    return new Promise((resolve, reject) => {
-      if (ending) return reject(ending);
-      // A refusal names only its decision, so answers to one decision go one at a time.
-      const earlier = [...unsettled.values()].find((one) => one.decision === decision);
-      if (earlier) return void earlier.followers.push(() => send(request, decision).then(resolve, reject));
-      const batch = { ...request, batchId: ++batches };
-      unsettled.set(batches, {
-        request: batch,
-        decision,
-        followers: [],
-        settle(error) {
-          error ? reject(error) : resolve();
-          for (const follower of this.followers) queueMicrotask(follower);
-        },
-      });
-      socket?.send(batch);
+  const unsettledFor = (decision: number) => [...unsettled.values()].find((one) => one.decision === decision);
+
+  async function send(request: Request, decision: number): Promise<void> {
+    // A refusal names only its decision, so answers to one decision go one at a time.
+    for (let earlier; (earlier = unsettledFor(decision)); ) await earlier.settled.catch(() => {});
+    if (ending) throw ending;
+    const batch = { ...request, batchId: ++batches };
+    let settle!: Unsettled["settle"];
+    const settled = new Promise<void>((resolve, reject) => {
+      settle = (error) => (error ? reject(error) : resolve());
     });
+    unsettled.set(batches, { request: batch, decision, settled, settle });
+    socket?.send(batch);
+    return settled;
   }
 
   function prompted({ matchId, seat, events, view, match }: Prompt) {
@@ -88,8 +84,7 @@ export async function play(
           : ({ case: "deck", value: answer } as const);
       return send({ actions: [{ matchId, seat, decision, action: { kind } }] }, decision);
     }
-    const isOpen =
-      view.toAct.includes(seat!) && ![...unsettled.values()].some((one) => one.decision === decision);
+    const isOpen = view.toAct.includes(seat!) && !unsettledFor(decision);
     const turn = { ...news, view, joined, act: isOpen ? act : undefined };
     [news, result] = [{ events: [], rewound: false }, view.result];
     onTurn(turn);
