@@ -1,6 +1,7 @@
 """Protobuf's JSON form, written straight from a message's bytes."""
 
 import json
+from json.encoder import encode_basestring_ascii
 from typing import Any, Final, final
 
 from google.protobuf import json_format
@@ -137,7 +138,7 @@ class _Field:
         if self._message is not None:
             return [self._message.write(body)]
         if self._is_string:
-            return [json.dumps(body.decode())]
+            return [encode_basestring_ascii(body.decode())]
         reader, texts = _Reader(body), []
         while reader.has_more():
             texts.append(self.name_of(reader.number()))

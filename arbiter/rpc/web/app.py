@@ -1,9 +1,8 @@
 """What the web port does with a request: checks where it came from, and routes it to a call or a file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Final, cast
 
-from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,6 +21,8 @@ from arbiter.rpc.web.text import TEXT_TYPES, call_as_text
 from arbiter.rpc.web.ui_files import read_ui
 from arbiter.runtime.worker_pool import WorkerPool
 
+# Where a request's scope has the first value of each header.
+_HEADERS: Final = "arbiter.headers"
 _GRPC_WEB_TYPES: Final = (
     "application/grpc-web+proto",
     "application/grpc-web",
@@ -64,7 +65,7 @@ class WebApp:
         scope["headers"] = [
             (name, value.decode(errors="replace").encode()) for name, value in scope["headers"]
         ]
-        headers = Headers(scope=scope)
+        headers = scope[_HEADERS] = {name.decode(): value.decode() for name, value in scope["headers"][::-1]}
         if echo := request_ids.take_request_ids(headers):
             send = _echoing(send, echo)
         try:
@@ -75,7 +76,7 @@ class WebApp:
             await self._with_cors(scope, receive, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path, headers = scope["path"], Headers(scope=scope)
+        path, headers = scope["path"], scope[_HEADERS]
         app: ASGIApp
         if path in self._methods and _asks_for_socket(scope, headers):
             try:
@@ -94,7 +95,7 @@ class WebApp:
             app = self._refuse(Refusal(reason, message), 404)
         await app(scope, receive, send)
 
-    def _call(self, method: Method, scope: Scope, headers: Headers) -> ASGIApp:
+    def _call(self, method: Method, scope: Scope, headers: Mapping[str, str]) -> ASGIApp:
         """connectrpc would turn down a wrong verb or content type with an empty body."""
         # Any page can send a GET with no Origin, as an image, so no call is ever one.
         if scope["method"] != "POST":
@@ -116,7 +117,7 @@ class WebApp:
         return JSONResponse(error_of(refusal), http_status, headers)
 
 
-def _asks_for_socket(scope: Scope, headers: Headers) -> bool:
+def _asks_for_socket(scope: Scope, headers: Mapping[str, str]) -> bool:
     return scope["method"] == "GET" and headers.get("upgrade", "").lower() == "websocket"
 
 

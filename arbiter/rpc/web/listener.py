@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from contextvars import Context, ContextVar
 from functools import partial
-from typing import Any, Final
+from typing import Any, Final, cast
 
 import h11
 import uvicorn
@@ -22,6 +22,33 @@ ARRIVAL: Final[ContextVar[Arrival]] = ContextVar("arrival")
 HAND_OVER: Final = "arbiter.hand_over"
 
 
+class _Joining:
+    """A transport that can join several writes into one. uvicorn writes even a short reply in three."""
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._pieces: list[bytes] | None = None
+        self.is_closing = transport.is_closing
+
+    def hold(self) -> None:
+        self._pieces = self._pieces or []
+
+    def write(self, data: bytes) -> None:
+        if self._pieces is None:
+            self._transport.write(data)
+        else:
+            self._pieces.append(data)
+
+    def flush(self) -> None:
+        pieces, self._pieces = self._pieces, None
+        if pieces and not self.is_closing():
+            self._transport.write(b"".join(pieces))
+
+    def close(self) -> None:
+        self.flush()
+        self._transport.close()
+
+
 class _BoundedProtocol(H11Protocol):
     """By itself, uvicorn waits for a slow request for ever, and holds any number of them."""
 
@@ -35,6 +62,7 @@ class _BoundedProtocol(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._out = _Joining(transport)
         self._time_request(True)
 
     def data_received(self, data: bytes) -> None:
@@ -56,6 +84,7 @@ class _BoundedProtocol(H11Protocol):
                 arrival.hold_read(size - arrival.unread)
 
     def on_response_complete(self) -> None:
+        self._out.flush()
         self._arrival.is_whole = False
         self._arrival.begin()
         super().on_response_complete()
@@ -76,9 +105,10 @@ class _BoundedProtocol(H11Protocol):
         ARRIVAL.set(self._arrival)
         scope[HAND_OVER] = self._hand_over
         task = self._running = asyncio.current_task()
+        self.cycle.transport = cast(asyncio.Transport, self._out)
         try:
             if self._arrival.is_open:
-                await self.config.loaded_app(scope, receive, send)
+                await self.config.loaded_app(scope, receive, partial(self._send, send))
         except asyncio.CancelledError as ending:
             ending.__traceback__ = None
             if not self._cut_short:
@@ -89,6 +119,12 @@ class _BoundedProtocol(H11Protocol):
                 self._running = None
             # Or uvicorn would log that there was no response.
             self.cycle.disconnected |= not self._arrival.is_open
+
+    async def _send(self, send: Any, message: Any) -> None:
+        self._out.hold()
+        await send(message)
+        if message["type"] != "http.response.start":
+            self._out.flush()
 
     def _hand_over(
         self, response: bytes, protocol: asyncio.Protocol, work: Coroutine[Any, Any, None]

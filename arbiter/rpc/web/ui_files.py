@@ -1,11 +1,11 @@
 """Serves the built web client, which `make web` writes to ui/."""
 
 import gzip
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
 
-from starlette.datastructures import Headers
 from starlette.responses import Response
 
 _FOLDER: Final = Path(__file__).with_name("ui")
@@ -37,7 +37,7 @@ class UiFile:
         self._packed = gzip.compress(self._plain)
         self._headers = {**_HEADERS, "etag": f'W/"{sha256(self._plain).hexdigest()[:32]}"'}
 
-    def response_to(self, request: Headers) -> Response:
+    def response_to(self, request: Mapping[str, str]) -> Response:
         if request.get("if-none-match") == self._headers["etag"]:
             return Response(None, 304, self._headers)
         if "gzip" in request.get("accept-encoding", ""):
