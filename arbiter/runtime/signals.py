@@ -7,16 +7,17 @@ from typing import Final
 from arbiter.runtime.wakeup import Listener
 from arbiter.store.database import Topic
 
+ANYWHERE: Final = ""
 _POLLS_A_SECOND: Final = 100
 
 
 class Signals:
-    """A signal says only "look again". On a shared store one may be lost, so listeners also poll."""
+    """A signal says "look again", and maybe where. On a shared store one may be lost, so listeners poll."""
 
     def __init__(self, poll_seconds: float, shared: bool) -> None:
         self.poll_seconds = poll_seconds
         self._shared = shared
-        self._listeners: dict[tuple[Topic, str], list[Listener]] = {}
+        self._listeners: dict[tuple[Topic, str], dict[Listener, set[str] | None]] = {}
 
     @property
     def quiet_poll_seconds(self) -> float:
@@ -31,8 +32,10 @@ class Signals:
     def keys_heard(self, topic: Topic) -> list[str]:
         return [key for its_topic, key in self._listeners if its_topic is topic]
 
-    def send(self, topic: Topic, key: str) -> None:
-        for listener in self._listeners.get((topic, key), ()):
+    def send(self, topic: Topic, key: str, where: str = ANYWHERE) -> None:
+        for listener, places in self._listeners.get((topic, key), {}).items():
+            if places is not None:
+                places.add(where)
             listener.wake()
 
     def is_heard(self, topic: Topic, key: str) -> bool:
@@ -40,12 +43,15 @@ class Signals:
         return (topic, key) in self._listeners
 
     @contextmanager
-    def listening(self, topic: Topic, key: str, listener: Listener) -> Iterator[None]:
-        listeners = self._listeners.setdefault((topic, key), [])
-        listeners.append(listener)
+    def listening(
+        self, topic: Topic, key: str, listener: Listener, places: set[str] | None = None
+    ) -> Iterator[None]:
+        """Each signal's `where` is added to `places`."""
+        listeners = self._listeners.setdefault((topic, key), {})
+        listeners[listener] = places
         try:
             yield
         finally:
-            listeners.remove(listener)
+            del listeners[listener]
             if not listeners:
                 del self._listeners[topic, key]

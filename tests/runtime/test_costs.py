@@ -301,6 +301,19 @@ async def test_a_crowd_on_a_shared_store_looks_for_its_seats_together_and_misses
 
 
 @simulated
+async def test_a_seat_that_is_given_here_reaches_its_stream_with_no_read_of_the_store(world):
+    arbiter = await world.start()
+    created = await arbiter.CreatePlayer()
+    [stream] = await idle_crowd(arbiter, [created.key])
+    await asyncio.sleep(1)
+    reads = count_calls(arbiter.replica.store, "ids_of_player")
+    match_id, _ = await arbiter.create(seats=[{"playerId": created.player.id}] * 2)
+    assert PlayResponse.FromString(await anext(stream)).prompts[0].match_id == match_id
+    assert not reads
+    await stream.aclose()
+
+
+@simulated
 async def test_a_crowds_keys_cost_no_reads_and_a_replaced_one_still_ends_its_stream_in_time(world):
     arbiter = await world.start()
     players = [await arbiter.CreatePlayer() for _ in range(30)]

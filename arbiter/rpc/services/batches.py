@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from time import perf_counter
 from typing import Any, Final
@@ -24,7 +24,7 @@ from arbiter.runtime.matches.orders import Order, refusals_of
 from arbiter.runtime.matches.owned_cards import owner_of
 from arbiter.runtime.matches.registry import Matches
 from arbiter.runtime.reasons import Access
-from arbiter.runtime.signals import Signals
+from arbiter.runtime.signals import ANYWHERE, Signals
 from arbiter.runtime.wakeup import Wakeup
 from arbiter.store.collections import CollectionStore, Owner
 from arbiter.store.database import StoreError, Topic
@@ -75,19 +75,24 @@ class BatchReader:
         await self._settle_down_to(0)
 
     async def follow_player(self, player_id: str) -> None:
-        news = Wakeup()
-        with self._signals.listening(Topic.PLAYER, player_id, news):
+        news, places = Wakeup(), {ANYWHERE}
+        with self._signals.listening(Topic.PLAYER, player_id, news, places):
             while True:
-                seconds = self._signals.poll_seconds
+                ids = [] if ANYWHERE in places else [*places]
+                places.clear()
+                is_whole = False
                 with suppress(StoreError):
-                    await self.attach_owned(player_id)
-                    if self._prompter.has_room():
-                        seconds = self._signals.crowd_poll_seconds
-                await news.wait_up_to(seconds)
+                    await self.attach_owned(player_id, ids)
+                    is_whole = self._prompter.has_room()
+                if not is_whole:
+                    places.add(ANYWHERE)
+                signals = self._signals
+                await news.wait_up_to(signals.crowd_poll_seconds if is_whole else signals.poll_seconds)
 
-    async def attach_owned(self, player_id: str) -> None:
+    async def attach_owned(self, player_id: str, ids: Sequence[str] = ()) -> None:
+        """The player's seats in these matches, or else in all that the store lists."""
         prompter = self._prompter
-        ids = await self._matches.ids_of_player(player_id)
+        ids = ids or await self._matches.ids_of_player(player_id)
         async for some in slices(ids, MAX_BATCH_ITEMS):
             new = [id for id in some if not prompter.has_all_of(id, player_id)]
             matches = await self._matches.read_many(new)

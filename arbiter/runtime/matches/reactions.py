@@ -11,7 +11,7 @@ from arbiter.runtime.matches.match_cache import MatchCache
 from arbiter.runtime.matches.sequencer import Sequencer
 from arbiter.runtime.metrics import Metrics
 from arbiter.runtime.results.ratings import RATED_RESULTS
-from arbiter.runtime.signals import Signals
+from arbiter.runtime.signals import ANYWHERE, Signals
 from arbiter.store.database import Topic
 from arbiter.store.database.heads import Loss
 from arbiter.store.feed import NEW_RESULTS
@@ -38,7 +38,7 @@ class Reactions:
         log.info("match created", match_id=match.id, game=match.game_name, seats=len(match.header.seats))
         if match.referee.position is not None:
             self._metrics.matches_started[match.game_name].inc()
-        self._signal_owners(match)
+        self._signal_owners(match, match.id)
         if match.referee.result is not None:
             self._changed_state(match, False, None)
             self._report_end(match)
@@ -88,9 +88,9 @@ class Reactions:
         match.wake_listeners()
         self._signal_owners(match)
 
-    def _signal_owners(self, match: LiveMatch) -> None:
+    def _signal_owners(self, match: LiveMatch, where: str = ANYWHERE) -> None:
         for owner in match.owners():
-            self._signals.send(Topic.PLAYER, owner)
+            self._signals.send(Topic.PLAYER, owner, where)
 
     def _report_setback(self, match: LiveMatch, entry: Timeout | Leave) -> None:
         """A forfeit's note stays out of the log, since it may name a card."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from structlog.testing import capture_logs
 
-from arbiter.runtime.fair_time import UNSEEN_WAIT_SECONDS
+from arbiter.runtime.fair_time import UNPROVEN_WAIT_SECONDS
 from arbiter.runtime.limits import Limits
 from arbiter.runtime.policy import Policy
 from arbiter.v1.bot_service_pb2 import PlayRequest
@@ -35,7 +35,7 @@ async def test_a_wait_in_a_queue_is_not_charged_to_the_decisions_that_were_open(
     await sleep(0.2)
     assert await time_left(arbiter, match_id, 0) == (800, 500)
     assert kinds(world, match_id) == ["act"]
-    assert arbiter.metric("arbiter_extra_seconds") == pytest.approx(4 + UNSEEN_WAIT_SECONDS, abs=0.2)
+    assert arbiter.metric("arbiter_extra_seconds") == pytest.approx(4 + UNPROVEN_WAIT_SECONDS, abs=0.2)
 
 
 @simulated
