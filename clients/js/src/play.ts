@@ -55,7 +55,7 @@ export async function play(
 
   async function send(request: Request, decision: number): Promise<void> {
     // A refusal names only its decision, so answers to one decision go one at a time.
-    for (let earlier; (earlier = unsettledFor(decision)); ) await earlier.settled.catch(() => {});
+    for (let earlier; (earlier = unsettledFor(decision));) await earlier.settled.catch(() => {});
     if (ending) throw ending;
     const batch = { ...request, batchId: ++batches };
     let settle!: Unsettled["settle"];
