@@ -13,6 +13,9 @@ from tests.servers import ServerProcess, serving
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+gc.set_threshold(50_000)
+
+
 def pytest_collection_finish():
     # Or each full collection would visit every test and module.
     gc.freeze()
