@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Final, TypeVar
+from typing import Final, NamedTuple, TypeVar
 
 import structlog
 
@@ -38,11 +38,22 @@ def _revoked() -> Refusal:
     return Refusal(Access.PLAYER_REVOKED, "the player has been revoked, and gets no more keys")
 
 
+class _Reading(NamedTuple):
+    # None for one that is deleted, or must be read again.
+    player: StoredPlayer | None
+    at: float
+    # Which of two is the newer. The clock is too coarse to tell.
+    order: int
+
+
+_UNREAD: Final = _Reading(None, 0.0, 0)
+
+
 class Players:
     def __init__(self, store: PlayerStore) -> None:
         self.store = store
-        # Each with the time of its reading. None stands for one that is deleted, or must be read again.
-        self._cache: dict[str, tuple[StoredPlayer | None, float]] = {}
+        self._cache: dict[str, _Reading] = {}
+        self._order = 0
         self._now = asyncio.get_running_loop().time
 
     async def create(
@@ -52,7 +63,7 @@ class Players:
         check_name(external_id, "external_id", MAX_EXTERNAL_ID_CHARS)
         new = NewPlayer(new_id(), check_name(name), external_id, guest, request)
         key = Credential.mint(PLAYER)
-        player = await self.store.create(new, key.hash)
+        player = await self.change(new.id, self.store.create(new, key.hash), lambda player: player)
         if player is None:
             raise Refusal(Access.EXTERNAL_ID_TAKEN, "another player has this external_id; GetPlayer finds it")
         if player.revoked:
@@ -63,7 +74,6 @@ class Players:
             log.info("player created", player_id=player.id, guest=guest)
         else:
             log.info("key replaced", player_id=player.id)
-        self._remember(player.id, player, self._now())
         return player, key.text(player.id)
 
     async def get(self, player_id: str) -> StoredPlayer:
@@ -115,9 +125,9 @@ class Players:
         """Notes what becomes of the player, since a write can take effect after its caller has hung up."""
 
         def note(done: asyncio.Future[T]) -> None:
-            has_failed = done.cancelled() or done.exception()
-            if is_id(player_id):
-                self._remember(player_id, None if has_failed else player_in(done.result()), self._now())
+            player = None if done.cancelled() or done.exception() else player_in(done.result())
+            if player or is_id(player_id):
+                self._remember(player.id if player else player_id, self._reading_of(player))
 
         task = asyncio.ensure_future(write)
         task.add_done_callback(note)
@@ -128,27 +138,29 @@ class Players:
 
     def had_key(self, player_id: str, key_hash: str) -> bool:
         """Whether the key was genuine at the last reading, and has not run out since."""
-        player, read_at = self._cache.get(player_id, (None, 0.0))
+        player, read_at, _ = self._cache.get(player_id, _UNREAD)
         return player is not None and player.has_key(key_hash, (self._now() - read_at) * 1000)
 
     def was_active(self, player_id: str) -> bool:
         """At the last reading, if there was one."""
-        player = self._cache.get(player_id, (None, 0.0))[0]
+        player = self._cache.get(player_id, _UNREAD).player
         return player is not None and not player.revoked
 
     async def active(self, player_id: str) -> StoredPlayer | None:
         """The player, unless it is unknown or revoked."""
-        player, read_at = self._cache.get(player_id, (None, 0.0))
+        player, read_at, _ = self._cache.get(player_id, _UNREAD)
         if player is None or self._now() - read_at > CACHE_SECONDS:
             return (await self.read_active([player_id])).get(player_id)
         return None if player.revoked else player
 
     async def read_active(self, ids: Sequence[str]) -> dict[str, StoredPlayer]:
         """Those of the players that the store has, and that are not revoked."""
-        started, valid = self._now(), [id for id in ids if is_id(id)]
+        started, valid = self._reading_of(None), [id for id in ids if is_id(id)]
         found = {player.id: player for player in await self.store.load(valid)} if valid else {}
         players = [
-            self._remember(id, found.get(id), started) for id in valid if id in found or id in self._cache
+            self._remember(id, _Reading(found.get(id), started.at, started.order)) or found.get(id)
+            for id in valid
+            if id in found or id in self._cache
         ]
         return {player.id: player for player in players if player and not player.revoked}
 
@@ -163,12 +175,16 @@ class Players:
     async def delete_old_guests(self) -> None:
         for player_id in await self.store.delete_guests(GUEST_DAYS * 24 * 3600 * 1000, limit=10_000):
             if player_id in self._cache:
-                self._remember(player_id, None, self._now())
+                self._remember(player_id, self._reading_of(None))
 
-    def _remember(self, player_id: str, player: StoredPlayer | None, read_at: float) -> StoredPlayer | None:
+    def _reading_of(self, player: StoredPlayer | None) -> _Reading:
+        self._order += 1
+        return _Reading(player, self._now(), self._order)
+
+    def _remember(self, player_id: str, reading: _Reading) -> StoredPlayer | None:
         """Keeps the newer of two readings, so that a slow read cannot undo a revocation."""
         if len(self._cache) >= MAX_CACHED:
             self._cache.clear()
-        if player_id not in self._cache or self._cache[player_id][1] <= read_at:
-            self._cache[player_id] = player, read_at
-        return self._cache[player_id][0]
+        if self._cache.get(player_id, _UNREAD).order <= reading.order:
+            self._cache[player_id] = reading
+        return self._cache[player_id].player
