@@ -310,6 +310,10 @@ async def test_a_seat_that_is_given_here_reaches_its_stream_with_no_read_of_the_
     match_id, _ = await arbiter.create(seats=[{"playerId": created.player.id}] * 2)
     assert PlayResponse.FromString(await anext(stream)).prompts[0].match_id == match_id
     assert not reads
+    for _ in range(40):
+        await asyncio.sleep(1)
+        await arbiter.create(seats=[{"playerId": created.player.id}, {}])
+    assert len(reads) == 1, "a busy stream still polls, in case a signal was lost"
     await stream.aclose()
 
 

@@ -75,19 +75,20 @@ class BatchReader:
         await self._settle_down_to(0)
 
     async def follow_player(self, player_id: str) -> None:
-        news, places = Wakeup(), {ANYWHERE}
+        news, now = Wakeup(), asyncio.get_running_loop().time
+        places: set[str] = set()
+        poll_at = 0.0
         with self._signals.listening(Topic.PLAYER, player_id, news, places):
             while True:
-                ids = [] if ANYWHERE in places else [*places]
+                ids = [] if ANYWHERE in places or now() >= poll_at else [*places]
                 places.clear()
-                is_whole = False
+                seconds = self._signals.poll_seconds
                 with suppress(StoreError):
                     await self.attach_owned(player_id, ids)
-                    is_whole = self._prompter.has_room()
-                if not is_whole:
-                    places.add(ANYWHERE)
-                signals = self._signals
-                await news.wait_up_to(signals.crowd_poll_seconds if is_whole else signals.poll_seconds)
+                    if self._prompter.has_room():
+                        seconds = self._signals.crowd_poll_seconds
+                poll_at = min(poll_at, now() + seconds) if ids else now() + seconds
+                await news.wait_up_to(poll_at - now())
 
     async def attach_owned(self, player_id: str, ids: Sequence[str] = ()) -> None:
         """The player's seats in these matches, or else in all that the store lists."""
