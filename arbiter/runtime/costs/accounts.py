@@ -21,6 +21,7 @@ import structlog
 from mypy_extensions import mypyc_attr
 
 from arbiter.core.credentials import is_id
+from arbiter.core.refusal import General, Refusal
 from arbiter.runtime.costs.rates import Rate
 from arbiter.runtime.costs.turns import Turns
 from arbiter.runtime.fair_time import TICK_SECONDS, UNPROVEN_WAIT_SECONDS, FairTime
@@ -53,6 +54,9 @@ _FLOODED_LINE: Final = 100
 _FLOOD_LOG_SECONDS: Final = 10
 _SCRAPE_SECONDS: Final = 30
 _KEPT_OPEN: Final = 256
+# Callers together may hold as much as this many do at their limit. Past that, each may hold only a little.
+_BUSY_CALLERS: Final = 10
+_LITTLE_BYTES: Final = 1 << 20
 
 log = structlog.get_logger()
 
@@ -66,6 +70,7 @@ class Accounts:
         self.time = time
         self.keyless = keyless
         self.max_held_bytes = limits.caller_megabytes << 20
+        self.held_bytes = 0
         self.operator_calls, self.calls, self.rows = (
             Rate(rate, rate * BURST_SECONDS)
             for rate in (
@@ -213,13 +218,20 @@ class Account:
 
     def hold(self, size: int) -> None:
         self.held_bytes += size
+        if self.limited:
+            self._all.held_bytes += size
 
     def release(self, size: int) -> None:
-        self.held_bytes -= size
+        self.hold(-size)
 
     def check_room(self, size: int) -> None:
-        if self.limited and self.held_bytes + size > self._all.max_held_bytes:
-            raise self._all.limits.reached("caller_megabytes")
+        accounts, held = self._all, self.held_bytes + size
+        if self.limited and held > _LITTLE_BYTES:
+            if held > accounts.max_held_bytes:
+                raise accounts.limits.reached("caller_megabytes")
+            if accounts.held_bytes + size > _BUSY_CALLERS * accounts.max_held_bytes:
+                message = f"callers together hold {_BUSY_CALLERS} times one's limit (caller_megabytes)"
+                raise Refusal(General.LIMIT_REACHED, message)
 
     def holding(self, size: int) -> AbstractContextManager[None]:
         """Refuses if that would take the caller past its limit."""
@@ -242,7 +254,7 @@ class Account:
 
     def note_unsent(self, change: int) -> None:
         self._unsent_bytes += change
-        self.held_bytes += change
+        self.hold(change)
 
     async def wait_for_room(self) -> None:
         """Until little of what the caller has been answered is still unsent."""

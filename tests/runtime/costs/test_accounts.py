@@ -2,9 +2,11 @@
 
 import asyncio
 from asyncio import sleep
+from contextlib import ExitStack
 
 import pytest
 
+from arbiter.core.refusal import Refusal
 from arbiter.runtime.costs import paying, slicing
 from arbiter.runtime.limits import Limits
 from arbiter.v1 import match_pb2
@@ -131,6 +133,22 @@ async def test_a_caller_past_its_memory_is_refused_until_its_calls_end_and_other
     assert 100 < len(refusals) < 150 and all("caller_megabytes" in refusal for refusal in refusals)
     assert not isinstance(other, Exception)
     await arbiter.ListMatches(ann)
+
+
+@simulated
+async def test_while_ten_callers_hold_their_most_others_may_hold_only_a_little(world):
+    arbiter, ann = await start(world, 1, caller_megabytes=4)
+    large = {"pageToken": "0" * 50_000}
+    with ExitStack() as stack:
+        for number in range(10):
+            stack.enter_context(arbiter.replica.accounts.of(f"busy {number}").holding(4 << 20))
+        await arbiter.ListMatches(ann)
+        with pytest.raises(Refusal, match="callers together"):
+            await arbiter.ListMatches(ann, **large)
+    with pytest.raises(Refusal, match="page_token"):
+        await arbiter.ListMatches(ann, **large)
+    await sleep(1)
+    assert arbiter.replica.accounts.held_bytes == 0
 
 
 @simulated
