@@ -1,7 +1,9 @@
 import gc
+import os
 import shutil
 import signal
 from contextlib import AsyncExitStack, ExitStack, closing
+from unittest import mock
 
 import pytest
 
@@ -79,6 +81,13 @@ def start_process(store_url, tmp_path):
             return stack.enter_context(ServerProcess(tmp_path, store, *flags, **options))
 
         yield start
+
+
+@pytest.fixture(autouse=True)
+def _no_variable_outlives_its_test():
+    """Commands set some for the processes that they start."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.fixture(autouse=True, scope="session")

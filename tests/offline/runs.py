@@ -6,12 +6,10 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import chdir, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-
-from tests.client import commands
 
 ARBITER = [sys.executable, "-m", "arbiter"]
 HOUSE = ["--bot", "random", "--bot", "strategist"]
@@ -24,10 +22,8 @@ def arbiter(*arguments, cwd=None):
 
 
 def result_of(*arguments, cwd=None):
-    """The command runs in this process, and its workers and bots in their own."""
-    with chdir(cwd or "."):
-        run = commands.run("tournament", *arguments, "--format", "json")
-    assert run.exit_code == 0, run.stderr
+    run = arbiter("tournament", *arguments, "--format", "json", cwd=cwd)
+    assert run.returncode == 0, run.stderr
     return json.loads(run.stdout)
 
 

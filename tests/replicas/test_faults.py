@@ -63,6 +63,9 @@ async def move_call_by_call(client, acknowledged, hurry):
 @asynccontextmanager
 async def in_full_play(fleet):
     """The block is the fault. After it, everything must come right with no help."""
+    # If the last fault let a lease run out, that replica would be replaced the moment that it died.
+    fresh = "SELECT 1 FROM leases WHERE expires_ms > 1000 * extract(epoch FROM now()) + 3000"
+    await eventually(lambda: len(query(fleet.url, fresh)) == len(fleet.replicas))
     async with AsyncExitStack() as stack:
         direct = [await stack.enter_async_context(Client(replica.address)) for replica in fleet.replicas]
         operator = await stack.enter_async_context(arbiter_client.Client(fleet.address, key=KEY))

@@ -10,7 +10,9 @@ RELEASES = ("1.0", "1.1")
 def unpack_release(release, folder):
     """Gives what release 1.1 showed of its tournaments."""
     with tarfile.open(Path(__file__).with_name(f"{release}.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        # Debian 12's Python has no filters.
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)
+        archive.extractall(folder)
     return json.loads((folder / "shown.json").read_text())
 
 
