@@ -13,7 +13,8 @@ class Rate:
         self._interval = 1 / per_second
         self._window = burst / per_second
         self._full_at: dict[str, float] = {}
-        self._now = asyncio.get_running_loop().time
+        self._clock = asyncio.get_running_loop().time
+        self._last_read = 0.0
 
     def has_room(self, account: str) -> bool:
         return self._full_at.get(account, 0.0) + self._interval - self._now() <= self._window + 1e-9
@@ -36,4 +37,12 @@ class Rate:
 
     def debt_seconds(self, account: str) -> float:
         """How long it is until what the account took on credit is paid."""
-        return max(0.0, self._full_at.get(account, 0.0) - self._now() - self._window)
+        full_at: float = self._full_at.get(account, 0.0)
+        # Most calls are far from any debt, and the clock is slow to read.
+        if full_at <= self._last_read + self._window:
+            return 0.0
+        return max(0.0, full_at - self._now() - self._window)
+
+    def _now(self) -> float:
+        self._last_read = self._clock()
+        return self._last_read

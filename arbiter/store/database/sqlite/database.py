@@ -1,13 +1,12 @@
 """SQLite as the database: one process, one writer thread, and an fsync for each commit."""
 
-import asyncio
 import fcntl
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Final, TypeVar
@@ -17,6 +16,7 @@ from arbiter.store.database.schema import migrate
 from arbiter.store.database.sqlite import packing
 from arbiter.store.database.sqlite.journal import Journal
 from arbiter.store.database.sqlite.sql import SqliteSql
+from arbiter.store.database.sqlite.thread import StoreThread
 
 T = TypeVar("T")
 
@@ -56,8 +56,8 @@ class SqliteDatabase:
             except (OSError, sqlite3.Error) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise StoreError(f"cannot open the store {path}: {cause}") from error
-            self._writing = stack.enter_context(ThreadPoolExecutor(1, "store-write"))
-            self._reading = stack.enter_context(ThreadPoolExecutor(1, "store-read"))
+            self._writing = stack.enter_context(closing(StoreThread("store-write")))
+            self._reading = stack.enter_context(closing(StoreThread("store-read")))
             self._resources = stack.pop_all()
 
     def _prepare(self) -> None:
@@ -92,14 +92,13 @@ class SqliteDatabase:
         self.journal.recover(self.writer)
 
     async def write(self, work: Callable[[Sql], T]) -> T:
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._writing, self.writer.transact, work)
+        return await self._writing.run(partial(self.writer.transact, work))
 
     async def read(self, work: Callable[[Sql], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._reading, self.reader.transact, work)
+        return await self._reading.run(partial(self.reader.transact, work))
 
     async def drop_old_pages(self) -> bool:
-        return await asyncio.get_running_loop().run_in_executor(self._writing, self._drop_old_pages)
+        return await self._writing.run(self._drop_old_pages)
 
     def _drop_old_pages(self) -> bool:
         """Even with `secure_delete`, a row that moves to another page can leave a copy in the first."""
