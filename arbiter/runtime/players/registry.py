@@ -19,6 +19,8 @@ GUEST_DAYS: Final = 30
 MAX_EXTERNAL_ID_CHARS: Final = 256
 # How long another replica's change to a player may go unseen.
 CACHE_SECONDS: Final = 2.0
+# With no other replica, every change is seen at once.
+SOLE_CACHE_SECONDS: Final = 60.0
 MAX_CACHED: Final = 50_000
 
 log = structlog.get_logger()
@@ -50,8 +52,9 @@ _UNREAD: Final = _Reading(None, 0.0, 0)
 
 
 class Players:
-    def __init__(self, store: PlayerStore) -> None:
+    def __init__(self, store: PlayerStore, shared: bool) -> None:
         self.store = store
+        self._shared = shared
         self._cache: dict[str, _Reading] = {}
         self._order = 0
         self._now = asyncio.get_running_loop().time
@@ -149,7 +152,7 @@ class Players:
     async def active(self, player_id: str) -> StoredPlayer | None:
         """The player, unless it is unknown or revoked."""
         player, read_at, _ = self._cache.get(player_id, _UNREAD)
-        if player is None or self._now() - read_at > CACHE_SECONDS:
+        if player is None or self._now() - read_at > (CACHE_SECONDS if self._shared else SOLE_CACHE_SECONDS):
             return (await self.read_active([player_id])).get(player_id)
         return None if player.revoked else player
 

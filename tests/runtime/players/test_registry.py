@@ -13,7 +13,7 @@ from arbiter.store.players import PlayerStore
 
 @pytest.fixture
 async def players(database):
-    players = Players(PlayerStore(database))
+    players = Players(PlayerStore(database), database.shared)
     # All in one instant, as a coarse clock may see it.
     players._now = lambda: 0.0
     return players
