@@ -116,9 +116,10 @@ async def _write_next(method: Method, responses: AsyncIterator[Any], caller: Cal
         response = await anext(responses)
     except StopAsyncIteration:
         return None
-    if not isinstance(response, bytes):
-        # One piece of news can wake all of a caller's streams at once.
-        await caller.account.wait_turn()
+    if isinstance(response, bytes):
+        return await method.write(response)
+    # One piece of news can wake all of a caller's streams at once.
+    await caller.account.wait_turn()
     return await write_when_room(method, response, caller.account)
 
 

@@ -1,5 +1,6 @@
 """A match on the wire: its public facts, and one seat's view and events."""
 
+from functools import cache
 from typing import Any, Final
 
 from librt.strings import BytesWriter
@@ -51,14 +52,19 @@ def charged_ms(match: LiveMatch, time: FairTime, now: float) -> int:
     return match.elapsed_ms(now - time.extra_seconds(match.opened_at)) if match.referee.decision_ms else 0
 
 
+@cache
+def _field_numbers(kind: Any) -> dict[str, int]:
+    return {field.name: field.number for field in kind.DESCRIPTOR.fields}
+
+
 def pack_update(
     kind: Any, match: LiveMatch, seat: int, time: FairTime | None, after: int = 0, until: int = 0
 ) -> bytes:
     """A response of that kind, with the seat's `view` unless `time` is None, and `events` up to `until`."""
-    fields, codec, out = kind.DESCRIPTOR.fields_by_name, CODECS[match.game_name], BytesWriter()
+    fields, codec, out = _field_numbers(kind), CODECS[match.game_name], BytesWriter()
     if time is not None:
         view = pack_view(match.referee, codec, seat, charged_ms(match, time, time.now()))
-        put_sized(out, fields["view"].number, view)
+        put_sized(out, fields["view"], view)
     for revision in range(after + 1, until + 1):
-        put_sized(out, fields["events"].number, pack_event(match.referee, codec, seat, revision))
+        put_sized(out, fields["events"], pack_event(match.referee, codec, seat, revision))
     return out.getvalue()

@@ -21,9 +21,9 @@ class CommitDelay:
         self._last_matches.append(match_id)
 
     async def wait(self) -> None:
-        """Waits until about half of the matches in play have called. A lone call never waits."""
+        """Waits until about two thirds of the matches in play have called. A lone call never waits."""
         if self._calls > 1:
-            enough = (len(set(self._last_matches)) - _FEW_MATCHES) // 2
+            enough = (len(set(self._last_matches)) - _FEW_MATCHES) * 2 // 3
             for _ in range(MAX_STEPS):
                 if self._calls >= enough:
                     break
