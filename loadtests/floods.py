@@ -91,9 +91,11 @@ async def run_flood(server: Server, flood: Flood, guests: list[Guest], seconds: 
                         await _Http2(writer, flood, key, move if flood.repeats else _SMALL, outcomes).run(
                             reader
                         )
+                continue
             except* (OSError, asyncio.IncompleteReadError):
                 outcomes["closed"] += 1
-                await asyncio.sleep(seconds if flood.stops_at else 0.5)
+            # Inside `except*`, early 3.11 releases would wrap its cancellation in a group.
+            await asyncio.sleep(seconds if flood.stops_at else 0.5)
 
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds), asyncio.TaskGroup() as group:
