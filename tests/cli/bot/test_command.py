@@ -202,7 +202,7 @@ def test_a_stdio_bot_is_told_its_time_less_the_wait_for_its_other_seats(client, 
     ran = run("bot", f"stdio:sh -c '{script}'", ARBITER_TOKEN=" ".join(created.seat_tokens))
     prompts = [json.loads(line) for line in ran.stderr.splitlines()]
     first, second = [prompt["view"]["timeLeft"][prompt["seat"]] for prompt in prompts]
-    assert second["decisionMs"] <= 59_750 and first["reserveMs"] == second["reserveMs"] == 60_000
+    assert second["decisionMs"] <= 59_700 and first["reserveMs"] == second["reserveMs"] == 60_000
 
 
 def test_the_node_example_plays_clash_on_a_server(client):
