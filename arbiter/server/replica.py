@@ -79,7 +79,7 @@ class Replica:
         self.arrivals = Arrivals(self.accounts)
         self.health = health = StoreHealth(time, metrics)
         self.signals = signals = Signals(policy.poll_seconds, shared)
-        self.players = players = Players(PlayerStore(database), database.shared)
+        self.players = players = Players(PlayerStore(database), shared)
 
         self.collections = CollectionStore(database)
         self.sequencer = sequencer = Sequencer(store, self.collections, shared, name, time, health, metrics)

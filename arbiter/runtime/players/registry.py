@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Final, NamedTuple, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 
 import structlog
 
@@ -66,7 +66,7 @@ class Players:
         check_name(external_id, "external_id", MAX_EXTERNAL_ID_CHARS)
         new = NewPlayer(new_id(), check_name(name), external_id, guest, request)
         key = Credential.mint(PLAYER)
-        player = await self.change(new.id, self.store.create(new, key.hash), lambda player: player)
+        player = await self.change(new.id, self.store.create(new, key.hash))
         if player is None:
             raise Refusal(Access.EXTERNAL_ID_TAKEN, "another player has this external_id; GetPlayer finds it")
         if player.revoked:
@@ -94,11 +94,10 @@ class Players:
         return player
 
     async def rename(self, player_id: str, name: str) -> StoredPlayer:
-        rename = self.store.rename(player_id, check_name(name))
-        return _existing(await self.change(player_id, rename, lambda player: player))
+        return _existing(await self.change(player_id, self.store.rename(player_id, check_name(name))))
 
     async def revoke(self, player_id: str) -> StoredPlayer:
-        player = _existing(await self.change(player_id, self.store.revoke(player_id), lambda player: player))
+        player = _existing(await self.change(player_id, self.store.revoke(player_id)))
         log.info("player revoked", player_id=player_id)
         return player
 
@@ -114,16 +113,16 @@ class Players:
         return stored, key.text()
 
     async def revoke_key(self, player_id: str, key_id: str) -> None:
-        if (
-            await self.change(player_id, self.store.revoke_key(player_id, key_id), lambda player: player)
-            is None
-        ):
+        if await self.change(player_id, self.store.revoke_key(player_id, key_id)) is None:
             await self.get(player_id)
             raise Refusal(Access.KEY_NOT_FOUND, "the player has no key with this id")
         log.info("key revoked", player_id=player_id, key_id=key_id)
 
     async def change(
-        self, player_id: str, write: Awaitable[T], player_in: Callable[[T], StoredPlayer | None]
+        self,
+        player_id: str,
+        write: Awaitable[T],
+        player_in: Callable[[Any], StoredPlayer | None] = lambda player: player,
     ) -> T:
         """Notes what becomes of the player, since a write can take effect after its caller has hung up."""
 
